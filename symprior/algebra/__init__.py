@@ -1,0 +1,1 @@
+"""Factoring, signs, identities, limits and equations, all relative to declared domains."""

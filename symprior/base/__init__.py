@@ -1,0 +1,1 @@
+"""Steps, domains, numbers, time limits and errors: what every other layer stands on."""

@@ -1,0 +1,1 @@
+"""Integrals, sums and their convergence."""

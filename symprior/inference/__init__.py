@@ -1,0 +1,1 @@
+"""The operations: information, priors, invariance, posteriors and marking."""

@@ -1,0 +1,1 @@
+"""Models, densities, named families and changes of variables."""
