@@ -131,9 +131,9 @@ class Domain:
         return sp.Or(*(span.contains(x) for span in self.spans))
 
 
-REALS = Domain.interval(-sp.oo, sp.oo)
-POSITIVE = Domain.interval(0, sp.oo)
-UNIT = Domain.interval(0, 1)
+REAL_LINE = Domain.interval(-sp.oo, sp.oo)
+HALF_LINE = Domain.interval(0, sp.oo)
+UNIT_INTERVAL = Domain.interval(0, 1)
 
 
 def _spans(values: sp.Set) -> list[Span]:

@@ -100,6 +100,11 @@ class Scope:
             self.memo[key] = Scope({**self.declarations, symbol: declaration}, self.facts)
         return self.memo[key]
 
+    def merged(self, other: Scope) -> Scope:
+        """This scope, followed by whatever else `other` declares."""
+        extra = {s: d for s, d in other.declarations.items() if s not in self}
+        return Scope({**self.declarations, **extra}, self.facts)
+
     def assuming(self, *positive: sp.Expr) -> Scope:
         new = tuple(fact for fact in positive if fact not in self.facts)
         return Scope(self.declarations, self.facts + new) if new else self

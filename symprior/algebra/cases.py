@@ -1,0 +1,251 @@
+"""Cutting domains into cells, on each of which a formula has no kink and a sign is settled."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import mpmath
+import sympy as sp
+
+from symprior.algebra.equations import Unsolved, solve
+from symprior.algebra.kernels import depends
+from symprior.algebra.positivity import NEGATIVE, POSITIVE, ZERO
+from symprior.algebra.products import factored, product
+from symprior.algebra.signs import NeedSign, compare, direction, sign
+from symprior.algebra.tidy import tidy
+from symprior.base.clock import tick
+from symprior.base.domains import Domain, Span
+from symprior.base.numeric.points import points
+from symprior.base.numeric.precise import precise
+from symprior.base.scope import Scope
+
+T = TypeVar("T")
+KINKS = (sp.Piecewise, sp.Abs, sp.sign, sp.Max, sp.Min)
+_DEEPEST_SPLIT = 40
+_MOST_LISTED_POINTS = 400
+
+
+def holds(condition: Any, scope: Scope) -> bool:
+    """Whether a condition is true on the scope, or false on it; NeedSign if that varies.
+
+    Where a symbol is continuous, a boundary has measure 0 and is ignored.
+    """
+    if condition in (sp.true, sp.false):
+        return bool(condition)
+    if isinstance(condition, sp.Not):
+        return not holds(condition.args[0], scope)
+    if isinstance(condition, sp.And | sp.Or):
+        decisive, pending = isinstance(condition, sp.Or), None
+        for part in condition.args:
+            try:
+                if holds(part, scope) == decisive:
+                    return decisive
+            except NeedSign as need:
+                pending = pending or need
+        if pending:
+            raise pending
+        return not decisive
+    if not condition.is_Relational:
+        return holds(condition.to_nnf(), scope)
+    gap = condition.lhs - condition.rhs
+    signs = sign(gap, scope)
+    if len(signs) > 1 and not product(gap, scope).number:
+        signs = ZERO
+    elif len(signs) > 1 and any(s in scope and not scope[s].discrete for s in gap.free_symbols):
+        signs -= ZERO
+    truths = {bool(condition.func(s, 0)) for s in signs}
+    if len(truths) > 1:
+        raise NeedSign(gap)
+    return truths.pop()
+
+
+def smoothed(expr: Any, variables: Iterable[sp.Symbol], scope: Scope) -> sp.Expr:
+    """`expr` with each kink in `variables` resolved on the scope; NeedSign if one lies inside it."""
+    variables = tuple(variables)
+    if not expr.has(*KINKS) or not depends(expr, variables):
+        return expr
+    if isinstance(expr, sp.Piecewise):
+        for k, (piece, condition) in enumerate(expr.args):
+            if holds(smoothed(condition, variables, scope), scope):
+                return smoothed(piece, variables, scope)
+            if k + 1 == len(expr.args):
+                return sp.S.Zero
+    if expr.is_Mul:  # a factor that is 0 here spares us the kinks of the others
+        factors = []
+        for factor in sorted(expr.args, key=lambda f: not isinstance(f, sp.Piecewise)):
+            factors.append(smoothed(factor, variables, scope))
+            if factors[-1] == 0:
+                return sp.S.Zero
+        return sp.Mul(*factors)
+    if isinstance(expr, sp.Integral | sp.Sum):
+        return expr
+    args = [smoothed(arg, variables, scope) for arg in expr.args]
+    if isinstance(expr, sp.Abs | sp.sign):
+        side = direction(args[0], scope)
+        if isinstance(expr, sp.sign) and not holds(sp.Ne(args[0], 0, evaluate=False), scope):
+            return sp.S.Zero
+        return side * args[0] if isinstance(expr, sp.Abs) else sp.Integer(side)
+    if isinstance(expr, sp.Max | sp.Min):
+        fixed = [arg for arg in args if not depends(arg, variables)]
+        args = [arg for arg in args if arg not in fixed] + ([expr.func(*fixed)] if fixed else [])
+        way = 1 if isinstance(expr, sp.Max) else -1
+        return functools.reduce(lambda a, b: a if way * compare(a, b, scope) >= 0 else b, args)
+    return expr.func(*args)
+
+
+def by_cases(
+    compute: Callable[[Scope], T], scope: Scope, variables: Iterable[sp.Symbol] | None = None, depth: int = 0
+) -> list[tuple[Scope, T]]:
+    """Run `compute` on each cell of a split fine enough for it. Only `variables` are split, if given."""
+    tick()
+    try:
+        return [(scope, compute(scope))]
+    except NeedSign as need:
+        variables = None if variables is None else tuple(variables)
+        if depth == _DEEPEST_SPLIT:
+            raise
+        cells = _split(need, scope, variables)
+    return [case for cell in cells for case in by_cases(compute, cell, variables, depth + 1)]
+
+
+def pieces(expr: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) -> list[tuple[Scope, sp.Expr]]:
+    """Cells of `variables`, in order, with the smooth formula that `expr` is on each."""
+    variables = tuple(variables)
+    cells = single_spans(scope, variables)
+    return [p for cell in cells for p in by_cases(lambda c: smoothed(expr, variables, c), cell, variables)]
+
+
+def single_spans(scope: Scope, variables: Iterable[sp.Symbol]) -> list[Scope]:
+    cells = [scope]
+    for x in variables:
+        cells = [cell.narrowed(x, Domain((span,))) for cell in cells for span in scope[x].spans]
+    return cells
+
+
+def _split(need: NeedSign, scope: Scope, variables: tuple[sp.Symbol, ...] | None) -> list[Scope]:
+    symbols = scope.ordered(need.expr.free_symbols)
+    if not symbols or (variables is not None and symbols[-1] not in variables):
+        raise need
+    x = symbols[-1]
+    if len(scope[x].spans) > 1:
+        return single_spans(scope, [x])
+    try:
+        if need.expr.has(*KINKS) and (smooth := smoothed(need.expr, [x], scope)) != need.expr:
+            return _split(NeedSign(smooth), scope, variables) if len(sign(smooth, scope) - ZERO) > 1 else [
+                _with_sign_of(need.expr, scope, need)]  # fmt: skip
+        if scope[x].discrete:
+            return _split_lattice(need, x, scope)
+        cells = [scope.narrowed(x, Domain((span,))) for span in _cut(scope[x].spans[0], need.expr, x, scope)]
+    except NeedSign as earlier:
+        if earlier.expr == need.expr:
+            raise
+        return _split(earlier, scope, variables)
+    except Unsolved:
+        raise need from None
+    return cells if len(cells) > 1 else [_with_sign_of(need.expr, scope, need)]
+
+
+def _with_sign_of(expr: sp.Expr, scope: Scope, need: NeedSign) -> Scope:
+    """`expr` has no zero, pole or jump in this cell, so one value gives its sign."""
+    values = [precise(expr, point) for point in points(scope, 6)]
+    seen = {int(mpmath.sign(value)) for value in values if mpmath.isfinite(value) and abs(value) > 1e-25}
+    if len(seen) != 1 or (fact := seen.pop() * expr) in scope.facts:
+        raise need
+    return scope.assuming(fact)
+
+
+def _cut(span: Span, expr: sp.Expr, x: sp.Symbol, scope: Scope) -> list[Span]:
+    inside = []
+    for root in breaks(expr, x, scope):
+        if compare(root, span.low, scope) > 0 and compare(root, span.high, scope) < 0:
+            inside.append(root)
+    ends = [span.low, *in_order(inside, scope), span.high]
+    return [Span(low, high) for low, high in itertools.pairwise(ends)]
+
+
+def in_order(values: Iterable[sp.Expr], scope: Scope) -> list[sp.Expr]:
+    ordered = sorted(dict.fromkeys(values), key=functools.cmp_to_key(lambda a, b: compare(a, b, scope)))
+    return [v for k, v in enumerate(ordered) if k == 0 or compare(v, ordered[k - 1], scope) != 0]
+
+
+def breaks(expr: sp.Expr, x: sp.Symbol, scope: Scope) -> list[sp.Expr]:
+    """Every x at which `expr` may be zero, be singular or jump."""
+    if expr.has(sp.floor, sp.ceiling, sp.Mod, sp.atan2, sp.Piecewise):
+        raise Unsolved(f"The places where {expr} changes sign could not be found.")
+    guards = list(product(expr, scope).powers)
+    guards += [p.base for p in expr.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0)]
+    guards += [call.args[0] for call in expr.atoms(sp.log, sp.Abs, sp.sign)]
+    guards += [sp.cos(call.args[0]) for call in expr.atoms(sp.tan)]
+    found = []
+    for guard in dict.fromkeys(guards):
+        if depends(guard, [x]) and 0 in sign(guard, scope):
+            for root in solve(guard, sp.S.Zero, x, scope):
+                if all(direction(need, scope) >= 0 for need in root.needs):
+                    found.append(tidy(root.value, scope))
+    return list(dict.fromkeys(found))
+
+
+def _split_lattice(need: NeedSign, x: sp.Symbol, scope: Scope) -> list[Scope]:
+    (span,) = scope[x].spans
+    if span.is_point:
+        at_point = need.expr.xreplace({x: span.low})
+        signs = sign(at_point, scope)
+        if signs not in (POSITIVE, NEGATIVE) or (fact := max(signs) * need.expr) in scope.facts:
+            raise NeedSign(at_point) if len(signs) > 1 else need
+        return [scope.assuming(fact)]
+    for root in breaks(need.expr, x, scope):
+        steps = factored((root - span.low) / span.step, scope) if span.low != -sp.oo else root
+        if not (steps.is_integer or steps.is_number):
+            raise need
+        start = span.low if span.low != -sp.oo else 0
+        below, above = start + (sp.ceiling(steps) - 1) * span.step, start + (sp.floor(steps) + 1) * span.step
+        if compare(root, span.low, scope) >= 0 and compare(root, span.high, scope) <= 0:
+            parts = [(span.low, below), *([(root, root)] if steps.is_integer else []), (above, span.high)]
+            spans = [Span.lattice(a, b, span.step) for a, b in parts if not _is_empty(a, b, scope)]
+            return [scope.narrowed(x, Domain((part,))) for part in spans]
+    return [_with_sign_of(need.expr, scope, need)]
+
+
+def _is_empty(low: sp.Expr, high: sp.Expr, scope: Scope) -> bool:
+    return low != -sp.oo and high != sp.oo and sign(high - low, scope) == NEGATIVE
+
+
+def listed(domain: Domain) -> list[sp.Expr] | None:
+    """The points of a small finite domain."""
+    if not domain.discrete:
+        return None
+    counts = [sp.S.One if span.is_point else (span.high - span.low) / span.step + 1 for span in domain.spans]
+    if not all(count.is_Integer for count in counts) or sum(counts) > _MOST_LISTED_POINTS:
+        return None
+    return [span.low + k * span.step for span, count in zip(domain.spans, counts, strict=True) for k in range(count)]
+
+
+def cell_condition(cell: Scope, whole: Scope) -> sp.Basic:
+    """What singles a cell out from the scope that was split."""
+    parts = []
+    for x in whole.declarations:
+        if cell[x] != whole[x]:
+            (span,) = cell[x].spans
+            if span.is_point:
+                parts.append(sp.Eq(x, span.low))
+                continue
+            if span.low != whole[x].low:
+                parts.append(x >= span.low)
+            if span.high != whole[x].high:
+                parts.append(x <= span.high if span.discrete else x < span.high)
+    return sp.And(*parts)
+
+
+def joined(cases: list[tuple[Scope, sp.Expr]], whole: Scope) -> sp.Expr:
+    """One formula from the values on the cells of a split, which are in order."""
+    if len({value for _, value in cases}) == 1:
+        return cases[0][1]
+    split = [x for x in whole.declarations if any(cell[x] != whole[x] for cell, _ in cases)]
+    if len(split) == 1 and not whole[split[0]].discrete:  # in order, so only the upper ends are needed
+        conditions = [split[0] < cell[split[0]].high for cell, _ in cases[:-1]]
+    else:
+        conditions = [cell_condition(cell, whole) for cell, _ in cases[:-1]]
+    return sp.Piecewise(*zip((value for _, value in cases), [*conditions, sp.true], strict=True))

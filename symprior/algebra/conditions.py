@@ -1,0 +1,93 @@
+"""The exact condition under which a test holds, found by splitting on every sign that it asks for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+
+import sympy as sp
+
+from symprior.algebra.equations import Unsolved, solve
+from symprior.algebra.growth import Growth, T
+from symprior.algebra.positivity import NONPOSITIVE, Signs
+from symprior.algebra.products import product
+from symprior.algebra.signs import NeedSign, sign
+from symprior.algebra.tidy import tidy
+from symprior.base.evidence import End
+from symprior.base.scope import Scope
+
+Values = Mapping[sp.Symbol, sp.Expr]
+Test = Callable[[Values, Scope], bool]  # of the symbols that are pinned by an equality, and the scope
+
+_MOST_SPLITS = 10
+_RELATIONS = {
+    frozenset({1}): sp.Gt, frozenset({0, 1}): sp.Ge, frozenset({0}): sp.Eq,
+    frozenset({-1}): sp.Lt, frozenset({-1, 0}): sp.Le, frozenset({-1, 1}): sp.Ne,
+}  # fmt: skip
+_BORDERLINE = T * Growth.of(2) * Growth.of(3) * Growth.of(4)  # 1/(t log t log log t ...) just diverges
+
+
+def is_integrable(growth: Growth, end: End, scope: Scope) -> bool:
+    """Bertrand's test. At a finite end, x - end = ±1/t brings the factor 1/t²."""
+    jacobian = Growth() if end.point.is_infinite else Growth.of(1, sp.Integer(-2))
+    return (growth * jacobian * _BORDERLINE).trend(scope) < 0
+
+
+def relation(expr: sp.Expr, signs: Signs = frozenset({1})) -> sp.Basic:
+    """`expr` compared with 0, with its negative terms moved across: y < n."""
+    terms = sp.Add.make_args(expr)
+    right = -sp.Add(*(term for term in terms if term.could_extract_minus_sign()))
+    left = expr + right
+    if not right.free_symbols and left.is_Add:
+        constant = left.as_coeff_Add()[0]
+        left, right = left - constant, right - constant
+    found = _RELATIONS[signs](left, right)
+    return found.reversed if found.is_Relational and left.is_number else found
+
+
+def positive_parts(conditions: Iterable[sp.Basic]) -> list[sp.Expr]:
+    """The formulas that the strict inequalities among `conditions` make positive."""
+    parts = (part for condition in conditions for part in sp.And.make_args(condition))
+    return [part.gts - part.lts for part in parts if isinstance(part, sp.Gt | sp.Lt)]
+
+
+def undecided_part(expr: sp.Expr, scope: Scope) -> sp.Expr:
+    """`expr` without its factors that are known to be positive."""
+    form = product(expr, scope)
+    open_ = {b: e for b, e in form.powers.items() if sign(b, scope) != frozenset({1})}
+    return sp.sign(form.number) * tidy(form.only(open_).expr, scope)
+
+
+def condition_for(test: Test, scope: Scope, pinned: Values | None = None, depth: int = 0) -> sp.Basic:
+    pinned = pinned or {}
+    try:
+        return sp.true if test(pinned, scope) else sp.false
+    except NeedSign as need:
+        open_ = [b for b in product(need.expr, scope).powers if len(sign(b, scope)) > 1]
+        if depth == _MOST_SPLITS or not open_ or not open_[0].free_symbols:
+            raise
+        pivot = open_[0].args[0] if isinstance(open_[0], sp.Abs) else open_[0]
+        outcomes: dict[sp.Basic, set[int]] = {}
+        for side in sorted(sign(pivot, scope), reverse=True):
+            for values, cell in _branches(pivot, side, pinned, scope, need):
+                outcomes.setdefault(condition_for(test, cell, values, depth + 1), set()).add(side)
+    if len(outcomes) == 1:
+        return next(iter(outcomes))
+    return sp.Or(*(sp.And(relation(pivot, frozenset(sides)), outcome) for outcome, sides in outcomes.items()))
+
+
+def _branches(pivot: sp.Expr, side: int, pinned: Values, scope: Scope, need: NeedSign) -> list[tuple[Values, Scope]]:
+    if side:
+        return [(pinned, scope.assuming(side * pivot))]
+    for x in reversed(scope.ordered(pivot.free_symbols)):
+        try:
+            roots = solve(pivot, sp.S.Zero, x, scope)
+        except Unsolved:
+            continue
+        if len(roots) == 1:
+            value = {x: roots[0].value}
+            facts = tuple(fact.xreplace(value) for fact in scope.facts)
+            if any(sign(f, Scope(scope.declarations)) <= NONPOSITIVE for f in facts):
+                return []
+            earlier = {s: v.xreplace(value) for s, v in pinned.items()}
+            return [({**earlier, **value}, Scope(scope.declarations, tuple(f for f in facts if f.free_symbols)))]
+    raise need

@@ -1,0 +1,111 @@
+"""Proving that two formulas are equal, or proportional, on a whole scope. False means "not shown"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import sympy as sp
+
+from symprior.algebra import special
+from symprior.algebra.cases import KINKS, by_cases, listed, smoothed
+from symprior.algebra.derivatives import log_derivative
+from symprior.algebra.kernels import depends, separate
+from symprior.algebra.products import product
+from symprior.algebra.signs import UNDEFINED, NeedSign, sign
+from symprior.base.scope import Scope
+
+
+def are_equal(a: Any, b: Any, scope: Scope) -> bool:
+    if isinstance(a, sp.MatrixBase | sp.Tuple) or isinstance(b, sp.MatrixBase | sp.Tuple):
+        alike = isinstance(a, Iterable) and isinstance(b, Iterable) and len(a) == len(b)
+        return alike and all(are_equal(i, j, scope) for i, j in zip(a, b, strict=True))
+    return bool(a == b) or is_zero(a - b, scope)
+
+
+def is_zero(expr: sp.Expr, scope: Scope) -> bool:
+    if expr.has(*UNDEFINED):
+        return False
+    if _vanishes(expr, scope):
+        return True
+    if expr.has(*KINKS) and _vanishes_on_every_piece(expr, scope):
+        return True
+    for x in reversed(scope.ordered(expr.free_symbols)):
+        meaning = scope.declarations[x].meaning
+        if (values := listed(scope[x])) is not None and len(values) <= 12 and meaning is None:
+            return all(is_zero(expr.xreplace({x: value}), scope) for value in values)
+    return False
+
+
+def _vanishes(expr: sp.Expr, scope: Scope) -> bool:
+    form = product(expr, scope)
+    if not form.number:
+        return True
+    sums = [base for base, exponent in form.powers.items() if base.is_Add and exponent.is_positive]
+    for base in sums:
+        rewritten = special.with_gammas_halved(special.with_angles_expanded(base))
+        if base.has(sp.asinh, sp.acosh):
+            rewritten = rewritten.replace(lambda e: isinstance(e, sp.asinh | sp.acosh), lambda e: e.rewrite(sp.log))
+        if rewritten != base and not product(rewritten, scope).number:
+            return True
+    return False
+
+
+def _vanishes_on_every_piece(expr: sp.Expr, scope: Scope) -> bool:
+    def on(cell: Scope) -> bool:
+        fixed = {x: cell[x].low for x in cell.ordered(expr.free_symbols) if cell[x].low == cell[x].high}
+        return _vanishes(smoothed(expr.xreplace(fixed), expr.free_symbols, cell), cell)
+
+    try:
+        return all(vanishes for _, vanishes in by_cases(on, scope))
+    except NeedSign:
+        return False
+
+
+def constant_factor(ratio: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) -> sp.Expr | None:
+    """`ratio` written without `variables`, if it is shown not to depend on them."""
+    variables = tuple(variables)
+    if ratio.has(*UNDEFINED):
+        return None
+    if ratio.has(*KINKS) and depends(separate(product(ratio, scope), variables)[1].expr, variables):
+        try:
+            cases = by_cases(lambda c: _smooth_constant(smoothed(ratio, variables, c), variables, c), scope, variables)
+        except NeedSign:
+            return None
+        first = cases[0][1]
+        same = all(c is not None and first is not None and are_equal(c, first, scope) for _, c in cases)
+        return first if same else None
+    return _smooth_constant(ratio, variables, scope)
+
+
+def _smooth_constant(ratio: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -> sp.Expr | None:
+    constant, kernel = separate(product(ratio, scope), variables)
+    if not kernel.powers:
+        return constant.expr
+    rewritten = special.with_gammas_halved(special.with_angles_expanded(kernel.expr))
+    more, rest = separate(product(rewritten, scope), variables)
+    if not rest.powers:
+        return constant.expr * more.expr
+    inside = _inner_point(variables, scope)
+    if inside is None or any(0 in sign(base, scope) for base in kernel.powers):
+        return None
+    # Smooth and free of zeros on a connected region, so a zero gradient makes it constant.
+    if all(is_zero(log_derivative(kernel.expr, x), scope) for x in variables):
+        return constant.expr * kernel.expr.xreplace(inside)
+    return None
+
+
+def _inner_point(variables: tuple[sp.Symbol, ...], scope: Scope) -> dict[sp.Symbol, sp.Expr] | None:
+    point: dict[sp.Symbol, sp.Expr] = {}
+    for x in scope.ordered(variables):
+        if scope[x].discrete or len(scope[x].spans) > 1:
+            return None
+        point[x] = middle(scope[x].low.xreplace(point), scope[x].high.xreplace(point))
+    return point
+
+
+def middle(low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    """A point between two ends, either of which may be infinite."""
+    if low == -sp.oo:
+        return sp.S.Zero if high == sp.oo else high - 1
+    return low + 1 if high == sp.oo else (low + high) / 2

@@ -1,0 +1,116 @@
+"""Separating what depends on some variables from what does not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprior.algebra import special
+from symprior.algebra.polynomials import LARGEST_EXPANDED_POWER
+from symprior.algebra.products import Product, expanded, multiplied, product, summed
+from symprior.base.scope import Scope
+
+Variables = tuple[sp.Symbol, ...]
+
+
+def depends(expr: sp.Basic, variables: Iterable[sp.Symbol]) -> bool:
+    return not expr.free_symbols.isdisjoint(variables)
+
+
+def separate(form: Product, variables: Variables) -> tuple[Product, Product]:
+    """The factor free of `variables`, and the kernel."""
+    constant, kernel = {}, {}
+    for base, exponent in form.powers.items():
+        if depends(base, variables):
+            kernel[base] = exponent
+            continue
+        terms = sp.Add.make_args(exponent)
+        moving = sp.Add(*(term for term in terms if depends(term, variables)))
+        if moving != 0:
+            kernel[base] = moving
+        if moving != exponent:
+            constant[base] = exponent - moving
+    return Product(form.number, constant), Product(powers=kernel)
+
+
+def is_multiplied_out(base: sp.Expr, exponent: sp.Expr) -> bool:
+    return bool(base.is_Add and exponent.is_Integer and 0 < exponent <= LARGEST_EXPANDED_POWER)
+
+
+def linear_terms(
+    form: Product, variables: Variables, scope: Scope, keep: Iterable[sp.Expr] = ()
+) -> list[tuple[Product, Product]]:
+    """`form` as a sum of constant × kernel, with whole powers of sums multiplied out, except `keep`."""
+    sums = [b for b, e in form.powers.items() if is_multiplied_out(b, e) and depends(b, variables) and b not in keep]
+    terms = [separate(form.without(*sums), variables)]
+    for base in sums:
+        parts = _gathered([separate(product(term, scope), variables) for term in base.args], scope)
+        for _ in range(form.powers[base]):
+            pairs = (
+                (multiplied([c1, c2], scope), multiplied([k1, k2], scope)) for c1, k1 in terms for c2, k2 in parts
+            )
+            terms = _gathered(pairs, scope)
+    return terms
+
+
+def _gathered(terms: Iterable[tuple[Product, Product]], scope: Scope) -> list[tuple[Product, Product]]:
+    groups: dict[frozenset[tuple[sp.Expr, sp.Expr]], tuple[list[Product], Product]] = {}
+    for constant, kernel in terms:
+        if kernel.number != 1:
+            constant, kernel = multiplied([constant, Product(kernel.number)], scope), Product(powers=kernel.powers)
+        groups.setdefault(frozenset(kernel.powers.items()), ([], kernel))[0].append(constant)
+    totals = ((summed(constants, scope), kernel) for constants, kernel in groups.values())
+    return [(constant, kernel) for constant, kernel in totals if constant.number]
+
+
+def coefficients(expr: sp.Expr, variables: Variables, scope: Scope) -> dict[sp.Expr, sp.Expr]:
+    """`expr` as a sum of coefficient × statistic; the statistic 1 holds the constant term."""
+    found: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(expr):
+        if not depends(term, variables):
+            parts = [(term, sp.S.One)]
+        else:
+            parts = [(c.expr, k.expr) for c, k in linear_terms(product(term, scope), variables, scope)]
+        for constant, statistic in parts:
+            found[statistic] = found.get(statistic, sp.S.Zero) + constant
+    return {statistic: c for statistic, c in found.items() if product(c, scope).number}
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The normal form  Π base**power × exp(Σ coefficient × statistic),  free of constant factors.
+
+    It serves integration, recognition and conjugacy alike. A factor such as z^x is in `exponent`, as
+    the statistic x with the coefficient log z.
+    """
+
+    powers: Mapping[sp.Expr, sp.Expr]
+    exponent: Mapping[sp.Expr, sp.Expr]
+
+    @staticmethod
+    def of(form: Product, variables: Variables, scope: Scope) -> Kernel:
+        powers: dict[sp.Expr, sp.Expr] = {}
+        exponent: dict[sp.Expr, sp.Expr] = {}
+        for base, power in separate(form, variables)[1].powers.items():
+            if power.has(sp.sin, sp.cos):
+                power = expanded(special.with_angles_expanded(power), scope)
+            for statistic, amount in coefficients(power, variables, scope).items():
+                if depends(base, variables) and statistic == 1:
+                    powers[base] = amount
+                elif statistic != 1:
+                    if depends(base, variables):
+                        statistic *= sp.log(base)
+                    else:
+                        amount *= sp.log(base)
+                    exponent[statistic] = exponent.get(statistic, sp.S.Zero) + amount
+        return Kernel(powers, exponent)
+
+    @property
+    def statistics(self) -> dict[sp.Expr, sp.Expr]:
+        """The logarithm of the kernel, as a coefficient for each statistic."""
+        found = dict(self.exponent)
+        for base, power in self.powers.items():
+            found[sp.log(base)] = found.get(sp.log(base), sp.S.Zero) + power
+        return found

@@ -1,0 +1,173 @@
+"""Formulas as quotients of polynomials, whose arithmetic FLINT does.
+
+Whatever is not a sum, a product or a whole power becomes a generator. Powers of one base share a
+generator where they can, so that e^(2x) is the square of e^x and x that of √x.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import flint
+import sympy as sp
+
+from symprior.base.clock import tick
+
+Polynomial = Any  # flint.fmpq_mpoly
+Fraction = tuple[Polynomial, Polynomial]
+Direction = tuple[sp.Expr, sp.Expr]  # (base, monomial of the exponent)
+
+LARGEST_EXPANDED_POWER = 120
+
+
+def context(size: int) -> Any:
+    return flint.fmpq_mpoly_ctx.get(("g", max(size, 1)), "lex")
+
+
+def rational(number: Any) -> sp.Rational:
+    return sp.Rational(int(number.p), int(number.q))
+
+
+def add(a: Fraction, b: Fraction) -> Fraction:
+    if a[1] == b[1]:
+        return a[0] + b[0], a[1]
+    common = a[1].gcd(b[1])
+    return a[0] * (b[1] / common) + b[0] * (a[1] / common), a[1] * (b[1] / common)
+
+
+def multiply(a: Fraction, b: Fraction) -> Fraction:
+    return a[0] * b[0], a[1] * b[1]
+
+
+def reduced(fraction: Fraction) -> Fraction:
+    common = fraction[0].gcd(fraction[1])
+    return fraction[0] / common, fraction[1] / common
+
+
+def coefficients(polynomial: Polynomial, index: int) -> dict[int, Polynomial]:
+    """The coefficient of each power of one generator."""
+    parts: dict[int, dict[tuple[int, ...], Any]] = {}
+    for powers, number in polynomial.terms():
+        parts.setdefault(int(powers[index]), {})[(*powers[:index], 0, *powers[index + 1 :])] = number
+    return {power: polynomial.context().from_dict(part) for power, part in parts.items()}
+
+
+def directions(base: sp.Expr, exponent: sp.Expr) -> Iterator[tuple[Direction, sp.Rational]]:
+    for term in sp.Add.make_args(exponent):
+        amount, monomial = term.as_coeff_Mul(rational=True)
+        if base.is_Rational and base > 0:
+            yield from (((prime, monomial), amount * count) for prime, count in prime_powers(base).items())
+        else:
+            yield (base, monomial), amount
+
+
+@sp.cacheit
+def prime_powers(number: sp.Rational) -> dict[sp.Integer, sp.Integer]:
+    """Small primes are split off; what is left stays whole, since factoring it could take years."""
+    found = {}
+    for part, side in ((number.p, 1), (number.q, -1)):
+        for prime, count in flint.fmpz(part).factor(trial_limit=200):
+            found[sp.Integer(int(prime))] = sp.Integer(side * int(count))
+    return found
+
+
+def base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    if expr.is_Pow:
+        return expr.args
+    return (sp.E, expr.args[0]) if isinstance(expr, sp.exp) else (expr, sp.S.One)
+
+
+def _is_compound(base: sp.Expr) -> bool:
+    return bool(base.is_Add or base.is_Mul or base.is_Rational)
+
+
+class Ring:
+    """The polynomial ring in which some given formulas, or powers, are quotients."""
+
+    def __init__(self, exprs: Iterable[sp.Expr] = (), powers: Iterable[tuple[sp.Expr, sp.Expr]] = ()) -> None:
+        self._units: dict[Direction, sp.Rational] = {}
+        self._scanned: set[sp.Expr] = set()
+        for expr in exprs:
+            self._scan(expr)
+        for base, exponent in powers:
+            self._scan_power(base, exponent)
+        self.context = context(len(self._units))
+        self.one = self.context.constant(1)
+        self._gens = dict(zip(self._units, self.context.gens(), strict=False))
+        self._fractions: dict[sp.Expr, Fraction] = {}
+
+    def _scan(self, expr: sp.Expr) -> None:
+        if expr.is_Rational or expr in self._scanned:
+            return
+        self._scanned.add(expr)
+        if expr.is_Add or expr.is_Mul:
+            for arg in expr.args:
+                self._scan(arg)
+        else:
+            self._scan_power(*base_and_exponent(expr))
+
+    def _scan_power(self, base: sp.Expr, exponent: sp.Expr) -> None:
+        for direction, amount in directions(base, exponent):
+            whole, amount = self._split(direction, amount)
+            if whole:
+                self._scan(base)
+            if amount:
+                old = self._units.get(direction, sp.S.One if direction[1] is sp.S.One else sp.S.Zero)
+                self._units[direction] = sp.Rational(math.gcd(old.p, amount.p), math.lcm(old.q, amount.q))
+
+    @staticmethod
+    def _split(direction: Direction, amount: sp.Rational) -> tuple[int, sp.Rational]:
+        """The part of a power that is multiplied out, and the part left to a generator."""
+        base, monomial = direction
+        if monomial is sp.S.One and _is_compound(base) and abs(amount.p) <= LARGEST_EXPANDED_POWER * amount.q:
+            return int(amount.p // amount.q), sp.Rational(amount.p % amount.q, amount.q)
+        return 0, amount
+
+    @functools.cached_property
+    def generators(self) -> list[sp.Expr]:
+        return [base ** (monomial * unit) for (base, monomial), unit in self._units.items()]
+
+    def overflows(self, polynomial: Polynomial) -> bool:
+        """Whether a root of a sum or number has reached a whole power, and should be multiplied out."""
+        return any(
+            monomial is sp.S.One and _is_compound(base) and unit < 1 and unit * int(degree) >= 1
+            for ((base, monomial), unit), degree in zip(self._units.items(), polynomial.degrees(), strict=False)
+        )
+
+    def fraction(self, expr: sp.Expr) -> Fraction:
+        found = self._fractions.get(expr)
+        if found is None:
+            tick()
+            if expr.is_Rational:
+                found = self.context.constant(flint.fmpq(expr.p, expr.q)), self.one
+            elif expr.is_Add or expr.is_Mul:
+                found = functools.reduce(add if expr.is_Add else multiply, map(self.fraction, expr.args))
+            else:
+                found = self.power(*base_and_exponent(expr))
+            self._fractions[expr] = found
+        return found
+
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> Fraction:
+        result = self.one, self.one
+        for direction, amount in directions(base, exponent):
+            whole, amount = self._split(direction, amount)
+            if whole:
+                result = multiply(result, _raised(self.fraction(base), whole))
+            if amount:
+                count = int(amount / self._units[direction])
+                result = multiply(result, _raised((self._gens[direction], self.one), count))
+        return result
+
+    def monomial(self, powers: Iterable[int]) -> list[sp.Expr]:
+        return [g ** int(k) for g, k in zip(self.generators, powers, strict=False) if k]
+
+    def expr(self, polynomial: Polynomial) -> sp.Expr:
+        return sp.Add(*(sp.Mul(rational(number), *self.monomial(powers)) for powers, number in polynomial.terms()))
+
+
+def _raised(fraction: Fraction, power: int) -> Fraction:
+    top, bottom = fraction if power >= 0 else fraction[::-1]
+    return top ** abs(power), bottom ** abs(power)

@@ -1,0 +1,364 @@
+"""The canonical form: a number times powers of irreducible factors, each positive where it can be.
+
+Equal formulas mostly get equal forms, and unequal ones never do. Every rewrite here is valid on the
+scope: (ab)^c is split only for factors shown not to be negative.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import flint
+import sympy as sp
+
+from symprior.algebra import polynomials, special
+from symprior.algebra.hypergeometric import elementary
+from symprior.algebra.polynomials import Polynomial, Ring, directions, prime_powers, rational
+from symprior.algebra.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
+from symprior.algebra.signs import is_nonnegative, sampled_signs, sign
+from symprior.base.clock import tick
+from symprior.base.scope import Scope, remembered
+
+_HIGHEST_FACTORED_DEGREE = 400
+
+
+@dataclass(frozen=True)
+class Product:
+    """`number` times base**exponent for each of `powers`. An exponential has the base e."""
+
+    number: sp.Rational = sp.S.One
+    powers: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)
+
+    @functools.cached_property
+    def expr(self) -> sp.Expr:
+        return sp.Mul(self.number, *(base**exponent for base, exponent in self.powers.items()))
+
+    def only(self, bases: Iterable[sp.Expr]) -> Product:
+        return Product(sp.S.One, {base: self.powers[base] for base in bases})
+
+    def without(self, *bases: sp.Expr) -> Product:
+        return Product(self.number, {b: e for b, e in self.powers.items() if b not in bases})
+
+
+def factored(expr: sp.Expr, scope: Scope) -> sp.Expr:
+    return product(expr, scope).expr
+
+
+@remembered
+def product(expr: sp.Expr, scope: Scope) -> Product:
+    tick()
+    if expr.is_Rational:
+        return Product(expr)
+    if expr.is_Mul:
+        return multiplied([product(factor, scope) for factor in expr.args], scope)
+    if expr.is_Add:
+        return summed([product(term, scope) for term in expr.args], scope)
+    if isinstance(expr, sp.exp):
+        return _exponential(expanded(expr.args[0], scope), scope)
+    if expr.is_Pow:
+        return raised(product(expr.base, scope), expanded(expr.exp, scope), scope)
+    if isinstance(expr, sp.log):
+        return _logarithm(expr, scope)
+    if isinstance(expr, sp.Abs):
+        return _absolute(product(expr.args[0], scope), scope)
+    if isinstance(expr, sp.hyper):
+        simpler = elementary(list(expr.ap), list(expr.bq), factored(expr.argument, scope))
+        return Product(powers={expr: sp.S.One}) if simpler is None else product(simpler, scope)
+    if isinstance(expr, sp.Function) and all(isinstance(arg, sp.Expr) for arg in expr.args):
+        return _function(expr, scope)
+    return _oriented(expr, scope)
+
+
+@remembered
+def expanded(expr: sp.Expr, scope: Scope) -> sp.Expr:
+    """`expr` as a sum of monomials: the canonical form of exponents and arguments."""
+    if all(term.is_Rational or term.as_coeff_Mul()[1].is_Symbol for term in sp.Add.make_args(expr)):
+        return expr
+    whole = product(expr, scope)
+    sums = {b: e for b, e in whole.powers.items() if b.is_Add and e.is_Integer}
+    if not sums:
+        return whole.expr
+    above = {b: e for b, e in whole.powers.items() if e.is_Integer and e > 0}
+    below = whole.only(b for b, e in sums.items() if e < 0)
+    ring = Ring(powers=[*above.items(), *below.powers.items()])
+    top, bottom = _fraction(Product(whole.number, {**above, **below.powers}), ring)
+    quotient, remainder = divmod(top, bottom)
+    rest = whole.without(*above, *below.powers).expr / whole.number
+    terms = [term * rest for term in sp.Add.make_args(ring.expr(quotient))]
+    return sp.Add(*terms, *(sp.Mul(term, rest, below.expr) for term in sp.Add.make_args(ring.expr(remainder))))
+
+
+def multiplied(factors: Iterable[Product], scope: Scope) -> Product:
+    number, powers = sp.S.One, {}
+    for factor in factors:
+        number *= factor.number
+        for base, exponent in factor.powers.items():
+            if base in powers:
+                exponent += powers[base]
+                if exponent.is_Add and any(p.base.is_Add for p in exponent.atoms(sp.Pow)):
+                    exponent = expanded(exponent, scope)
+            powers[base] = exponent
+    return _settled(number, powers, scope) if number else Product(sp.S.Zero)
+
+
+def raised(base: Product, exponent: sp.Expr, scope: Scope) -> Product:
+    if exponent.is_Integer:
+        if base.number == 0 and exponent < 0:
+            return Product(sp.S.One, {sp.zoo: sp.S.One})
+        return _settled(base.number**exponent, {b: e * exponent for b, e in base.powers.items()}, scope)
+    if base.number == 0:
+        return Product(sp.S.Zero) if sign(exponent, scope) == POSITIVE else Product(powers={sp.S.Zero: exponent})
+    parts, unsigned = [], {}
+    for b, e in (*prime_powers(abs(base.number)).items(), *base.powers.items()):
+        if not (b is sp.E or is_nonnegative(b, scope)) and e.is_integer:
+            if not e.is_even:
+                unsigned[b] = e
+                continue
+            b = sp.Abs(b, evaluate=False)
+        total = e * exponent if e.is_Rational else expanded(e * exponent, scope)
+        if b is sp.E or total.has(sp.log):
+            parts.append(_exponential(expanded(total * sp.log(b), scope), scope))
+        else:
+            parts.append(Product(powers={b: total}))
+    if len(unsigned) == 1 and (e := next(iter(unsigned.values()))).is_Integer:
+        parts.append(Product(powers={sp.sign(base.number) * next(iter(unsigned)): e * exponent}))
+    elif unsigned or base.number < 0:
+        parts.append(Product(powers={Product(sp.sign(base.number), unsigned).expr: exponent}))
+    return multiplied(parts, scope)
+
+
+def _settled(number: sp.Rational, powers: dict[sp.Expr, sp.Expr], scope: Scope) -> Product:
+    """Restore the canonical form after exponents were added."""
+    kept, extra = {}, []
+    for base, exponent in powers.items():
+        if exponent == 0:
+            continue
+        if base.is_Rational or base.is_Mul or (base.is_Add and _is_turned(base, scope)):
+            constant = exponent.as_coeff_Add()[0]
+            if base != 0 and (whole := constant.p // constant.q):
+                extra.append(raised(product(base, scope), sp.Integer(whole), scope))
+                exponent -= whole
+        if exponent != 0:
+            kept[base] = exponent
+    if any(isinstance(base, sp.Abs | sp.gamma) for base in kept):
+        extra += _merge_absolutes(kept) + _merge_gammas(kept, scope)
+    result = Product(number, kept)
+    return multiplied([result, *extra], scope) if extra else result
+
+
+def _is_turned(base: sp.Add, scope: Scope) -> bool:
+    """Whether a sum of unknown sign was turned round to go under a root."""
+    return not is_nonnegative(base, scope) and _orientation(base, scope) < 0
+
+
+def _merge_absolutes(powers: dict[sp.Expr, sp.Expr]) -> list[Product]:
+    extra = []
+    for base in [b for b in powers if isinstance(b, sp.Abs)]:
+        inside = base.args[0]
+        signed = powers.get(inside, sp.S.Zero)
+        if signed.is_Integer and (even := signed - signed % 2):
+            powers[base] += even
+            powers[inside] -= even
+            if powers[inside] == 0:
+                del powers[inside]
+        if powers[base].is_Integer and powers[base].is_even:
+            extra.append(Product(powers={inside: powers.pop(base)}))
+    return extra
+
+
+def _ladders(bases: Iterable[sp.Expr]) -> dict[sp.Expr, list[sp.gamma]]:
+    """Gamma functions whose arguments differ by whole numbers, lowest first."""
+    found: dict[sp.Expr, list[sp.gamma]] = {}
+    for base in dict.fromkeys(b for b in bases if isinstance(b, sp.gamma)):
+        shift, core = base.args[0].as_coeff_Add()
+        found.setdefault(core + shift % 1, []).append(base)
+    return {key: sorted(rungs, key=lambda g: g.args[0].as_coeff_Add()[0]) for key, rungs in found.items()}
+
+
+def _descended(high: sp.gamma, low: sp.gamma, exponent: sp.Expr, scope: Scope) -> list[Product]:
+    steps = (product(low.args[0] + k, scope) for k in range(high.args[0] - low.args[0]))
+    return [Product(powers={low: exponent}), *(raised(step, exponent, scope) for step in steps)]
+
+
+def _merge_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> list[Product]:
+    ladders = _ladders(base for base, exponent in powers.items() if exponent.is_Rational)
+    for key, rungs in ladders.items():
+        for low, high in zip(rungs, rungs[1:], strict=False):
+            if powers[low] * powers[high] < 0 and high.args[0] - low.args[0] <= special.LONGEST_RECURRENCE:
+                return _descended(high, low, powers.pop(high), scope)
+        shift, core = (-key).as_coeff_Add()
+        for mirror in ladders.get(core + shift % 1, []):
+            z, total = rungs[0].args[0], rungs[0].args[0] + mirror.args[0]
+            if mirror != rungs[0] and powers[mirror] == powers[rungs[0]] and 1 <= total <= 8 and not z.is_integer:
+                if 0 in sign(sp.sin(sp.pi * z), scope):
+                    continue
+                powers.pop(mirror)
+                reflected = sp.pi / sp.sin(sp.pi * z) * sp.Mul(*(k - z for k in range(1, total)))
+                return [raised(product(reflected, scope), powers.pop(rungs[0]), scope)]
+    return []
+
+
+def summed(terms: list[Product], scope: Scope) -> Product:
+    terms = _on_shared_ladders([term for term in terms if term.number], scope)
+    if len(terms) < 2:
+        return terms[0] if terms else Product(sp.S.Zero)
+    common = _common_powers(terms)
+    rests = [
+        Product(term.number, {b: term.powers.get(b, 0) - common.get(b, sp.S.Zero) for b in {**term.powers, **common}})
+        for term in terms
+    ]
+    ring = Ring(powers=[power for rest in rests for power in rest.powers.items() if power[1] != 0])
+    top, bottom = functools.reduce(polynomials.add, (_fraction(rest, ring) for rest in rests))
+    top = _with_fewest_waves(top, ring)
+    if top.is_zero():
+        return Product(sp.S.Zero)
+    parts = [Product(powers=common), _of_polynomial(top, ring, scope)]
+    if not bottom.is_one():
+        parts.append(raised(_of_polynomial(bottom, ring, scope), sp.S.NegativeOne, scope))
+    return multiplied(parts, scope)
+
+
+def _on_shared_ladders(terms: list[Product], scope: Scope) -> list[Product]:
+    lowest = {
+        high: rungs[0]
+        for rungs in _ladders(base for term in terms for base in term.powers).values()
+        for high in rungs[1:]
+        if high.args[0] - rungs[0].args[0] <= polynomials.LARGEST_EXPANDED_POWER
+    }
+
+    def lowered(term: Product) -> Product:
+        moved = [base for base in term.powers if base in lowest]
+        steps = (part for g in moved for part in _descended(g, lowest[g], term.powers[g], scope))
+        return multiplied([term.without(*moved), *steps], scope) if moved else term
+
+    return [lowered(term) for term in terms]
+
+
+def _common_powers(terms: list[Product]) -> dict[sp.Expr, sp.Expr]:
+    amounts = [dict(d for power in term.powers.items() for d in directions(*power)) for term in terms]
+    common: dict[sp.Expr, sp.Expr] = {}
+    for base, monomial in dict.fromkeys(key for row in amounts for key in row):
+        if least := min(row.get((base, monomial), 0) for row in amounts):
+            common[base] = common.get(base, 0) + least * monomial
+    return common
+
+
+def _fraction(form: Product, ring: Ring) -> polynomials.Fraction:
+    start = ring.one * flint.fmpq(form.number.p, form.number.q), ring.one
+    powers = (ring.power(base, exponent) for base, exponent in form.powers.items() if exponent != 0)
+    return functools.reduce(polynomials.multiply, powers, start)
+
+
+def _with_fewest_waves(polynomial: Polynomial, ring: Ring) -> Polynomial:
+    """Use sin² + cos² = 1 where both appear and it saves terms."""
+    generators = ring.generators
+    for i, wave in enumerate(generators):
+        if isinstance(wave, sp.sin) and (partner := sp.cos(wave.args[0])) in generators:
+            j = generators.index(partner)
+            options = [polynomial]
+            for gone, kept in ((i, j), (j, i)):
+                g, square = ring.context.gen(gone), 1 - ring.context.gen(kept) ** 2
+                parts = polynomials.coefficients(polynomial, gone).items()
+                options.append(sum((c * g ** (k % 2) * square ** (k // 2) for k, c in parts), ring.one * 0))
+            polynomial = min(options, key=len)
+    return polynomial
+
+
+def _of_polynomial(polynomial: Polynomial, ring: Ring, scope: Scope) -> Product:
+    if ring.overflows(polynomial):
+        return product(ring.expr(polynomial), scope)
+    if polynomial.total_degree() > _HIGHEST_FACTORED_DEGREE:
+        return _oriented(ring.expr(polynomial), scope)
+    number, factors = polynomial.factor()
+    parts = [Product(rational(number))]
+    for factor, count in factors:
+        if all(abs(c) == 1 for c in factor.coeffs()) or len(factor) == 1:
+            content = sp.S.One
+        else:
+            whole = functools.reduce(flint.fmpq.gcd, factor.coeffs())
+            content, factor = rational(whole), factor / whole
+        base = ring.expr(factor)
+        form = _oriented(base, scope) if len(factor) > 1 and base.is_Add else product(base, scope)
+        parts += [Product(content ** int(count)), raised(form, sp.Integer(int(count)), scope)]
+    return multiplied(parts, scope)
+
+
+@remembered
+def _orientation(base: sp.Expr, scope: Scope) -> int:
+    signs = sign(base, scope)
+    if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
+        return 1 if signs <= NONNEGATIVE else -1
+    if not base.is_Add:
+        return 1
+    if len(seen := sampled_signs(base, scope)) == 1:
+        return -1 if seen == NEGATIVE else 1
+    symbols = scope.ordered(base.free_symbols)
+    terms = [term.as_coeff_Mul() for term in base.args if not symbols or term.has_free(symbols[-1])]
+    return 1 if max(terms, key=lambda term: sp.default_sort_key(term[1]))[0] > 0 else -1
+
+
+def _oriented(base: sp.Expr, scope: Scope) -> Product:
+    if base.is_Add and _orientation(base, scope) < 0:
+        return Product(sp.S.NegativeOne, {-base: sp.S.One})
+    return Product(powers={base: sp.S.One})
+
+
+def _exponential(exponent: sp.Expr, scope: Scope) -> Product:
+    parts, rest = [], []
+    for term in sp.Add.make_args(exponent):
+        logs = [factor for factor in sp.Mul.make_args(term) if factor.has(sp.log)]
+        if len(logs) == 1 and isinstance(logs[0], sp.log):
+            parts.append(raised(product(logs[0].args[0], scope), term / logs[0], scope))
+        else:
+            rest.append(term)
+    return multiplied([Product(powers={sp.E: sp.Add(*rest)}), *parts], scope)
+
+
+def _logarithm(expr: sp.log, scope: Scope) -> Product:
+    inside = product(expr.args[0], scope)
+    if inside.number == 0:
+        return Product(powers={sp.zoo: sp.S.One})
+    terms, unsigned = [], {}
+    for base, exponent in (*prime_powers(abs(inside.number)).items(), *inside.powers.items()):
+        if base is sp.E:
+            terms.append(product(exponent, scope))
+            continue
+        if not is_nonnegative(base, scope) and exponent.is_integer:
+            if not exponent.is_even:
+                unsigned[base] = exponent
+                continue
+            base = sp.Abs(base, evaluate=False)
+        single = Product(powers={sp.log(base, evaluate=False): sp.S.One})
+        terms.append(multiplied([product(exponent, scope), single], scope))
+    if unsigned or inside.number < 0:
+        rest = Product(sp.sign(inside.number), unsigned).expr
+        terms.append(Product(powers={sp.log(rest, evaluate=False): sp.S.One}))
+    return summed(terms, scope)
+
+
+def _absolute(inside: Product, scope: Scope) -> Product:
+    parts = [Product(abs(inside.number))]
+    for base, exponent in inside.powers.items():
+        signs = sign(base, scope)
+        if signs <= NONNEGATIVE or not exponent.is_integer:
+            parts.append(Product(powers={base: exponent}))
+        elif signs <= NONPOSITIVE and exponent.is_Integer:
+            parts.append(Product(sp.S.NegativeOne**exponent, {base: exponent}))
+        else:
+            parts.append(Product(powers={sp.Abs(base, evaluate=False): exponent}))
+    return multiplied(parts, scope)
+
+
+def _function(expr: Any, scope: Scope) -> Product:
+    if (simpler := special.by_definition(expr)) is not None:
+        return product(simpler, scope)
+    rebuilt = expr.func(*(expanded(arg, scope) for arg in expr.args))
+    number, call = rebuilt.as_coeff_Mul()
+    if call.func != expr.func:
+        return product(rebuilt, scope)
+    if (simpler := special.by_recurrence(call, scope)) is not None:
+        return product(number * simpler, scope)
+    return Product(number, {call: sp.S.One})

@@ -1,0 +1,388 @@
+"""The signs that a formula can take on a scope. The answer may be too wide, and never too narrow."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import flint
+import mpmath
+import numpy as np
+import sympy as sp
+
+from symprior.algebra import polynomials
+from symprior.algebra.derivatives import derivative
+from symprior.algebra.polynomials import Fraction, Ring
+from symprior.algebra.positivity import (
+    ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO, Signs, plus, polynomial_sign, raised, times,
+)  # fmt: skip
+from symprior.base.clock import tick
+from symprior.base.domains import Span
+from symprior.base.errors import UndecidedError
+from symprior.base.numeric.floats import Floats
+from symprior.base.numeric.points import sample
+from symprior.base.numeric.precise import precise
+from symprior.base.scope import Scope, remembered
+
+UNDEFINED = (sp.nan, sp.zoo, sp.AccumBounds)
+_ODD_AND_INCREASING = (sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.atan, sp.asin, sp.erf, sp.erfinv, sp.sign)
+_POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.lowergamma)
+_SMOOTH = (sp.exp, sp.log, sp.sin, sp.cos, sp.cosh, sp.erfc, sp.acos, sp.Abs, *_ODD_AND_INCREASING[:-1])
+_RANGES = {
+    sp.sin: (-1, 1, True), sp.cos: (-1, 1, True), sp.sign: (-1, 1, True), sp.erf: (-1, 1, False),
+    sp.tanh: (-1, 1, False), sp.erfc: (0, 2, False), sp.cosh: (1, sp.oo, True), sp.acos: (0, sp.pi, True),
+    sp.atan: (-sp.pi / 2, sp.pi / 2, False), sp.asin: (-sp.pi / 2, sp.pi / 2, True),
+    sp.atan2: (-sp.pi, sp.pi, False),  # π itself is taken on a set of measure 0
+}  # fmt: skip
+
+
+class NeedSign(UndecidedError):
+    """The next move depends on the sign of `expr`. A caller may split into cases and try again."""
+
+    def __init__(self, expr: sp.Expr) -> None:
+        super().__init__(expr)
+        self.expr = expr
+
+    def __str__(self) -> str:
+        return f"The sign of {self.expr} could not be decided. Declaring where its symbols lie would settle it."
+
+
+def is_positive(expr: sp.Expr, scope: Scope) -> bool:
+    return sign(expr, scope) == POSITIVE
+
+
+def is_nonnegative(expr: sp.Expr, scope: Scope) -> bool:
+    return sign(expr, scope) <= NONNEGATIVE
+
+
+def direction(expr: sp.Expr, scope: Scope) -> int:
+    """+1 if `expr` is never negative, -1 if never positive, 0 if it is zero; otherwise NeedSign."""
+    signs = sign(expr, scope) - ZERO
+    if len(signs) > 1:
+        raise NeedSign(expr)
+    return next(iter(signs), 0)
+
+
+def compare(a: sp.Expr, b: sp.Expr, scope: Scope) -> int:
+    """`direction(a - b)`, for ends that may be infinite."""
+    if a == b:
+        return 0
+    if a == sp.oo or b == -sp.oo:
+        return 1
+    return -1 if a == -sp.oo or b == sp.oo else direction(a - b, scope)
+
+
+def sampled_signs(expr: sp.Expr, scope: Scope) -> Signs:
+    """The signs seen at sample points: a hint for appearance and for what is worth trying, not a proof."""
+    if not expr.free_symbols <= scope.declarations.keys() or expr.has(sp.Integral, sp.Sum, sp.Derivative):
+        return ANY
+    seen: set[int] = set()
+    for wide in (False, True):
+        if (values := sample(scope, wide=wide)) and not expr.atoms(sp.core.function.AppliedUndef):
+            floats = Floats(values)
+            with np.errstate(all="ignore"):
+                noise = 1e-9 * sum(np.abs(floats(term)) for term in sp.Add.make_args(expr))
+                seen.update(s for s in (1, -1) if np.any(s * floats(expr) > noise))
+    return frozenset(seen)
+
+
+def sign(expr: sp.Expr, scope: Scope) -> Signs:
+    return _sign(expr, scope, 3)
+
+
+@remembered
+def _sign(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
+    tick()
+    if expr.is_Number:
+        return ANY if expr is sp.nan else ZERO if expr.is_zero else POSITIVE if expr > 0 else NEGATIVE
+    found = _by_structure(expr, scope, effort)
+    if len(found) == 1:
+        return found
+    if all(s in scope and _is_named_number(s, scope) for s in expr.free_symbols):
+        return found & _of_number(expr, scope)
+    methods = (_by_facts, _by_linear_bounds, _by_mapping, _by_monotony) if expr.is_Add else (_by_facts,)
+    for method in methods:
+        if len(found - ZERO) > 1 or (0 in found and method in (_by_facts, _by_linear_bounds)):
+            found = found & method(expr, scope, effort) or found
+    return found
+
+
+def _is_named_number(symbol: sp.Symbol, scope: Scope) -> bool:
+    meaning = scope.declarations[symbol].meaning
+    return meaning is not None and bool(meaning.is_number)
+
+
+def _of_number(expr: sp.Expr, scope: Scope) -> Signs:
+    if expr.has(sp.Integral, sp.Sum):
+        return ANY
+    point = {s: scope.declarations[s].meaning for s in expr.free_symbols}
+    rough, fine = precise(expr, point, 40), precise(expr, point, 120)
+    if mpmath.isfinite(fine) and fine != 0 and abs(rough - fine) < abs(fine) * 1e-6:
+        return POSITIVE if fine > 0 else NEGATIVE
+    return ZERO if expr.is_polynomial() and expr.xreplace(point) == 0 else ANY
+
+
+def _by_structure(expr: Any, scope: Scope, effort: int) -> Signs:
+    def of(part: sp.Expr) -> Signs:
+        return _sign(part, scope, effort)
+
+    if expr.is_Symbol:
+        return _of_symbol(expr, scope)
+    if expr.is_Add:
+        return plus(map(of, expr.args))
+    if expr.is_Mul:
+        return times(*map(of, expr.args))
+    if expr.is_Pow:
+        if expr.exp.is_Integer:
+            return raised(of(expr.base), int(expr.exp))
+        if expr.exp.is_integer and -1 in of(expr.base):
+            return ANY
+        # A real power has no negative base.
+        return POSITIVE if 0 not in of(expr.base) or of(expr.exp) == NEGATIVE else NONNEGATIVE
+    if isinstance(expr, sp.exp | sp.cosh | sp.erfc | sp.NumberSymbol):
+        return POSITIVE
+    if isinstance(expr, sp.Piecewise):
+        return frozenset().union(*(of(piece) for piece, _ in expr.args))
+    if isinstance(expr, sp.Max | sp.Min):
+        pick = max if isinstance(expr, sp.Max) else min
+        return functools.reduce(lambda a, b: frozenset(pick(i, j) for i in a for j in b), map(of, expr.args))
+    if isinstance(expr, sp.Integral | sp.Sum):
+        return POSITIVE if expr.function.is_positive else NONNEGATIVE if expr.function.is_nonnegative else ANY
+    return _of_function(expr, scope, effort) if isinstance(expr, sp.Function) else ANY
+
+
+def _of_symbol(x: sp.Symbol, scope: Scope) -> Signs:
+    if x.is_positive or x not in scope:
+        return POSITIVE if x.is_positive else ANY
+    found: set[int] = set()
+    for span in scope[x].spans:
+        above = plus([sign(span.low, scope), NONNEGATIVE if span.low_closed else POSITIVE])
+        below = plus([sign(span.high, scope), NONPOSITIVE if span.high_closed else NEGATIVE])
+        found |= above & below
+    return frozenset(found) or ANY
+
+
+def _of_function(expr: Any, scope: Scope, effort: int) -> Signs:
+    def of(part: sp.Expr) -> Signs:
+        return _sign(part, scope, effort)
+
+    def positive(*parts: sp.Expr) -> bool:
+        return all(of(part) == POSITIVE for part in parts)
+
+    first, last = expr.args[0], expr.args[-1]
+    if isinstance(expr, _ODD_AND_INCREASING):
+        return of(first)
+    if isinstance(expr, sp.Abs):
+        return raised(of(first), 2)
+    if isinstance(expr, sp.log):
+        return of(first - 1)
+    if isinstance(expr, sp.acos | sp.acosh):
+        return NONNEGATIVE if 0 in of(first - 1) else POSITIVE
+    if isinstance(expr, sp.tan | sp.cot):
+        return times(of(sp.sin(first)), of(sp.cos(first)))
+    if isinstance(expr, sp.sin | sp.cos):
+        angle = first + (sp.pi / 2 if isinstance(expr, sp.cos) else 0)
+        for turn in (0, 1, -1, 2, -2):
+            inside = times(of(angle - turn * sp.pi), of((turn + 1) * sp.pi - angle))
+            if inside <= NONNEGATIVE:
+                return times(inside, NEGATIVE if turn % 2 else POSITIVE)
+    if isinstance(expr, sp.polygamma) and first.is_Integer and first > 0 and positive(last):
+        return POSITIVE if first % 2 else NEGATIVE
+    if isinstance(expr, sp.binomial) and positive(first + 1):
+        if positive(last + 1, first - last + 1):
+            return POSITIVE
+        return NONNEGATIVE if first.is_integer and last.is_integer else ANY
+    always = (
+        (isinstance(expr, _POSITIVE_ON_POSITIVES) and positive(*expr.args))
+        or (isinstance(expr, sp.factorial) and positive(first + 1))
+        or (isinstance(expr, sp.besselk | sp.uppergamma | sp.expint) and positive(last))
+        or (isinstance(expr, sp.besseli) and (first == 0 or positive(first + 1, last)))
+        or (isinstance(expr, sp.zeta) and positive(first - 1, last))
+    )
+    return POSITIVE if always else ANY
+
+
+def _by_facts(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
+    """A multiple of a known positive fact, plus something of the same sign."""
+    terms = expr.as_coefficients_dict()
+    for fact in scope.facts:
+        for term, amount in fact.as_coefficients_dict().items():
+            if term != 1 and terms.get(term):
+                multiple = terms[term] / amount
+                rest = expr - multiple * fact
+                if rest.is_Number or effort > 1:
+                    found = plus([sign(multiple, scope), _sign(rest, scope, effort - 1)])
+                    if found != ANY:
+                        return found
+    return ANY
+
+
+def _hull(x: sp.Symbol, scope: Scope) -> Span:
+    if x in scope and _is_named_number(x, scope):
+        return Span.point(scope.declarations[x].meaning)
+    if x not in scope or (len(scope[x].spans) > 1 and scope[x].free_symbols):
+        return Span(sp.S.Zero if x.is_positive else -sp.oo, sp.oo)
+    first, last = scope[x].spans[0], scope[x].spans[-1]
+    return Span(first.low, last.high, sp.S.Zero, first.low_closed, last.high_closed)
+
+
+def _between_ends(expr: sp.Expr, x: sp.Symbol, slope: Signs, scope: Scope, effort: int) -> Signs:
+    """The sign of a continuous formula that is monotone in x, from its values at the ends."""
+    span, found = _hull(x, scope), ANY
+    for end, closed, inward in ((span.low, span.low_closed, POSITIVE), (span.high, span.high_closed, NEGATIVE)):
+        value = expr.xreplace({x: end})
+        if not value.has(*UNDEFINED, sp.oo, -sp.oo, sp.I):
+            found &= plus([_sign(value, scope, effort), times(slope, inward | (ZERO if closed else inward))])
+    return found or ANY
+
+
+def _by_linear_bounds(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
+    for extreme in sorted(expr.atoms(sp.Max, sp.Min), key=sp.default_sort_key)[:1]:
+        options = [_sign(expr.xreplace({extreme: arg}), scope, effort) for arg in extreme.args]
+        found = frozenset().union(*options)
+        slope = expr.coeff(extreme)
+        if slope != 0 and not (expr - slope * extreme).has(extreme):
+            gain = times(sign(slope, scope), NONNEGATIVE if isinstance(extreme, sp.Max) else NONPOSITIVE)
+            found = found.intersection(*(plus([option, gain]) for option in options))
+        if found != ANY:
+            return found
+    symbols = scope.ordered(expr.free_symbols)
+    if not symbols:
+        return ANY
+    x = symbols[-1]
+    moving = [term.as_coeff_Mul() for term in expr.args if term.has_free(x)]
+    if len(moving) != 1 or moving[0][1] != x:
+        return ANY
+    return _between_ends(expr, x, sign(moving[0][0], scope), scope, effort)
+
+
+def _by_monotony(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
+    symbols = scope.ordered(expr.free_symbols)
+    if effort == 0 or not symbols or len(sampled_signs(expr, scope)) != 1:
+        return ANY
+    x = symbols[-1]
+    if len(scope[x].spans) > 1 or not _is_continuous(expr, x, scope, effort):
+        return ANY
+    slope = _sign(derivative(expr, x), scope, effort - 1)
+    return _between_ends(expr, x, slope, scope, effort - 1) if len(slope - ZERO) == 1 else ANY
+
+
+def _is_continuous(expr: sp.Expr, x: sp.Symbol, scope: Scope, effort: int) -> bool:
+    if expr.is_Atom or not expr.has_free(x):
+        return True
+    if expr.is_Pow and not expr.exp.is_positive and 0 in _sign(expr.base, scope, effort - 1):
+        return False
+    if isinstance(expr, sp.log) and _sign(expr.args[0], scope, effort - 1) != POSITIVE:
+        return False
+    allowed = expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, _SMOOTH)
+    return allowed and all(_is_continuous(arg, x, scope, effort) for arg in expr.args)
+
+
+def _by_mapping(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
+    """Write each generator as a function of a new one that runs over t > 0, and read off the polynomial."""
+    ranges: dict[sp.Expr, Span] = {}
+    exprs = [expr]
+    while True:
+        ring = Ring(exprs)
+        new = [g for g in ring.generators if g not in ranges]
+        if not new:
+            break
+        ranges.update((g, _range_of(g, scope, effort)) for g in new)
+        exprs += [end for g in new for end in (ranges[g].low, ranges[g].high) if not end.is_Number]
+    top, bottom = polynomials.reduced(ring.fraction(expr))
+    if top.is_zero() or bottom.is_zero():
+        return ZERO if not bottom.is_zero() else ANY
+    mapping = _Mapping(ring, [ranges[g] for g in ring.generators])
+    number, factors = top.factor()
+    parts = [(f, int(k)) for f, k in factors] + [(f, -int(k)) for f, k in bottom.factor()[1]]
+    signs = [raised(mapping.sign(factor), power) for factor, power in parts]
+    if len(parts) > 1 and effort > 0:
+        direct = (raised(_sign(ring.expr(f), scope, effort - 1), k) if len(s) > 1 else s
+                  for (f, k), s in zip(parts, signs, strict=True))  # fmt: skip
+        signs = [a & b or a for a, b in zip(signs, direct, strict=True)]
+    return times(POSITIVE if number * bottom.factor()[0] > 0 else NEGATIVE, *signs)
+
+
+class _Mapping:
+    """Each generator of a ring as a fraction in new generators, which take the same places."""
+
+    def __init__(self, ring: Ring, ranges: list[Span]) -> None:
+        self.ring, self.ranges = ring, ranges
+        self.signs = [
+            ANY if (r.low, r.high) == (-sp.oo, sp.oo) else NONNEGATIVE if r.low_closed or r.high_closed else POSITIVE
+            for r in ranges
+        ]
+        self.images: dict[int, Fraction] = {}
+
+    def sign(self, polynomial: Any) -> Signs:
+        top, bottom = polynomials.reduced(self.image(polynomial))
+        found = times(polynomial_sign(top, self.signs), raised(polynomial_sign(bottom, self.signs), -1))
+        # One end of a closed range is reached only as t → ∞, where the sign may weaken.
+        closed = any(self.ranges[k].low_closed and self.ranges[k].high_closed for k in self.images
+                     if not self.ranges[k].is_point and self.ranges[k].high != sp.oo)  # fmt: skip
+        return found | ZERO if closed and not self._keeps_degree(top, bottom) else found
+
+    def _keeps_degree(self, top: Any, bottom: Any) -> bool:
+        closed = [k for k in self.images if self.ranges[k].low_closed and self.ranges[k].high_closed]
+        closed = [k for k in closed if top.degrees()[k] or bottom.degrees()[k]]
+        if len(closed) != 1:
+            return not closed
+        leading = polynomials.coefficients(top, closed[0]).get(int(bottom.degrees()[closed[0]]))
+        return leading is not None and 0 not in polynomial_sign(leading, self.signs)
+
+    def image(self, polynomial: Any) -> Fraction:
+        one = self.ring.one
+        total = one * 0, one
+        for powers, number in polynomial.terms():
+            tick()
+            term = one * number, one
+            for index, power in enumerate(powers):
+                if power:
+                    top, bottom = self._of_generator(index)
+                    term = polynomials.multiply(term, (top**power, bottom**power))
+            total = polynomials.add(total, term)
+        return total
+
+    def _of_generator(self, index: int) -> Fraction:
+        if index not in self.images:
+            span, t, one = self.ranges[index], self.ring.context.gen(index), self.ring.one
+            self.images[index] = t, one  # stands while the ends, which are simpler, are mapped
+            if span.low == -sp.oo and span.high != sp.oo:
+                self.images[index] = polynomials.add(self._of_end(span.high), (-t, one))
+            elif span.high == sp.oo and span.low != -sp.oo:
+                self.images[index] = polynomials.add(self._of_end(span.low), (t, one))
+            elif span.high != sp.oo:
+                near, far = (span.high, span.low) if span.high_closed else (span.low, span.high)
+                total = polynomials.add(self._of_end(near), polynomials.multiply(self._of_end(far), (t, one)))
+                self.images[index] = polynomials.reduced((total[0], total[1] * (1 + t)))
+        return self.images[index]
+
+    def _of_end(self, end: sp.Expr) -> Fraction:
+        if end.is_Rational:
+            return self.ring.one * flint.fmpq(end.p, end.q), self.ring.one
+        top, bottom = self.ring.fraction(end)
+        return polynomials.multiply(self.image(top), self.image(bottom)[::-1])
+
+
+def _range_of(generator: sp.Expr, scope: Scope, effort: int) -> Span:
+    if generator.is_Symbol:
+        return _hull(generator, scope)
+    if generator.is_number and mpmath.isfinite(value := precise(generator, {}, 40)) and 1e-30 < abs(value) < 1e30:
+        middle = sp.Rational(mpmath.nstr(value, 20))
+        return Span(middle - abs(middle) / 10**15, middle + abs(middle) / 10**15)
+    low, high, closed = _RANGES.get(type(generator), (-sp.oo, sp.oo, False))
+    span = Span(sp.S(low), sp.S(high), sp.S.Zero, closed, closed and high != sp.oo)
+    span = _cut(span, sp.S.Zero, _sign(generator, scope, effort))
+    base, exponent = polynomials.base_and_exponent(generator)
+    if exponent != 1 and span.low == 0:
+        past_one = times(_sign(base - 1, scope, effort), _sign(exponent, scope, effort))
+        return _cut(span, sp.S.One, past_one) if is_nonnegative(base, scope) else span
+    return span
+
+
+def _cut(span: Span, at: sp.Expr, side: Signs) -> Span:
+    if side <= NONNEGATIVE and span.low < at:
+        return Span(at, span.high, sp.S.Zero, 0 in side, span.high_closed)
+    if side <= NONPOSITIVE and span.high > at:
+        return Span(span.low, at, sp.S.Zero, span.low_closed, 0 in side)
+    return span

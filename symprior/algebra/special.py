@@ -1,0 +1,130 @@
+"""Rewrites that bring special functions to a few standard ones, so that equal formulas look equal."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+from symprior.algebra.signs import is_positive
+from symprior.base.scope import Scope
+
+LONGEST_RECURRENCE = 8
+
+_DEFINITIONS: dict[type, Any] = {
+    sp.factorial: lambda n: sp.gamma(n + 1),
+    sp.binomial: lambda n, k: sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)),
+    sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
+    sp.RisingFactorial: lambda a, k: sp.gamma(a + k) / sp.gamma(a),
+    sp.FallingFactorial: lambda a, k: sp.gamma(a + 1) / sp.gamma(a - k + 1),
+    sp.loggamma: lambda a: sp.log(sp.gamma(a)),
+    sp.erfc: lambda u: 1 - sp.erf(u),
+    sp.erfcinv: lambda u: sp.erfinv(1 - u),
+    sp.lowergamma: lambda a, u: sp.gamma(a) - sp.uppergamma(a, u),
+    sp.cosh: lambda u: (sp.exp(u) + sp.exp(-u)) / 2,
+    sp.sinh: lambda u: (sp.exp(u) - sp.exp(-u)) / 2,
+    sp.tanh: lambda u: (sp.exp(2 * u) - 1) / (sp.exp(2 * u) + 1),
+    sp.coth: lambda u: 1 / sp.tanh(u),
+    sp.sech: lambda u: 1 / sp.cosh(u),
+    sp.csch: lambda u: 1 / sp.sinh(u),
+    sp.atanh: lambda u: (sp.log(1 + u) - sp.log(1 - u)) / 2,
+    sp.tan: lambda u: sp.sin(u) / sp.cos(u),
+    sp.cot: lambda u: sp.cos(u) / sp.sin(u),
+    sp.sec: lambda u: 1 / sp.cos(u),
+    sp.csc: lambda u: 1 / sp.sin(u),
+    sp.acos: lambda u: sp.pi / 2 - sp.asin(u),
+    sp.dirichlet_eta: lambda s: (1 - 2 ** (1 - s)) * sp.zeta(s),
+    sp.sign: lambda u: u / sp.Abs(u),
+}
+
+
+def by_definition(expr: sp.Expr) -> sp.Expr | None:
+    """`expr` in simpler functions, if it has such a definition."""
+    if isinstance(expr, sp.binomial) and expr.args[0].is_negative:
+        top, k = expr.args
+        return (-1) ** k * sp.binomial(k - top - 1, k)
+    define = _DEFINITIONS.get(type(expr))
+    return define(*expr.args) if define else None
+
+
+def by_recurrence(expr: Any, scope: Scope) -> sp.Expr | None:
+    """`expr` one step nearer the first member of its ladder, such as ψ(a + 1) = ψ(a) + 1/a."""
+    if isinstance(expr, sp.polygamma) and expr.args[0].is_Integer:
+        order, z = expr.args
+        jump = (-1) ** order * sp.factorial(order)
+        if _can_descend(z, scope):
+            return sp.polygamma(order, z - 1) + jump / (z - 1) ** (order + 1)
+        if -LONGEST_RECURRENCE <= z.as_coeff_Add()[0] < 0:
+            return sp.polygamma(order, z + 1) - jump / z ** (order + 1)
+    if isinstance(expr, sp.uppergamma) and _can_descend(expr.args[0], scope):
+        a, z = expr.args
+        return (a - 1) * sp.uppergamma(a - 1, z) + z ** (a - 1) * sp.exp(-z)
+    if isinstance(expr, sp.expint) and expr.args[0] != 1:
+        return _expint_step(expr)
+    if isinstance(expr, sp.besseli | sp.besselk):
+        return _bessel_step(expr)
+    if isinstance(expr, sp.zeta | sp.lerchphi | sp.polylog):
+        return _zeta_step(expr)
+    return None
+
+
+def _zeta_step(expr: Any) -> sp.Expr | None:
+    if isinstance(expr, sp.polylog):
+        order = expr.args[0]
+        return sp.expand_func(expr) if order.is_Integer and order <= 1 else None
+    z, s, a = expr.args if isinstance(expr, sp.lerchphi) else (sp.S.One, *expr.args, None)[:3]
+    if a is not None and a.is_Integer and 0 < a <= LONGEST_RECURRENCE:
+        whole = sp.zeta(s) if z == 1 else sp.polylog(s, z)
+        return (whole - sp.Add(*(z**k / sp.Integer(k) ** s for k in range(1, a)))) / z**a
+    if a is not None and z == 1 and s.is_Integer and s > 1:
+        return (-1) ** s * sp.polygamma(s - 1, a) / sp.factorial(s - 1)
+    return sp.zeta(s, a) if z == 1 and isinstance(expr, sp.lerchphi) else None
+
+
+def _expint_step(expr: sp.expint) -> sp.Expr | None:
+    order, z = expr.args
+    if not (order.is_Rational and 1 < order <= LONGEST_RECURRENCE):
+        return None
+    return (sp.exp(-z) - z * sp.expint(order - 1, z)) / (order - 1)
+
+
+def _can_descend(z: sp.Expr, scope: Scope) -> bool:
+    return bool(1 <= z.as_coeff_Add()[0] <= LONGEST_RECURRENCE and is_positive(z - 1, scope))
+
+
+def _bessel_step(expr: Any) -> sp.Expr | None:
+    order, z = expr.args
+    shift, core = order.as_coeff_Add()
+    is_k = isinstance(expr, sp.besselk)
+    if is_k and (core if core != 0 else shift).could_extract_minus_sign():
+        return sp.besselk(-order, z)
+    if is_k and order in (sp.S.Half, 3 * sp.S.Half):
+        return sp.sqrt(sp.pi / (2 * z)) * sp.exp(-z) * (1 + (order - sp.S.Half) / z)
+    if not is_k and abs(order) == sp.S.Half:
+        return sp.sqrt(2 / (sp.pi * z)) * (sp.sinh(z) if order > 0 else sp.cosh(z))
+    turn = 1 if is_k else -1
+    top = 3 * sp.S.Half if core == 0 and not is_k and shift.q == 2 else 2
+    if top <= shift <= LONGEST_RECURRENCE:
+        return expr.func(order - 2, z) + turn * 2 * (order - 1) / z * expr.func(order - 1, z)
+    if -LONGEST_RECURRENCE <= shift < 0:
+        return expr.func(order + 2, z) - turn * 2 * (order + 1) / z * expr.func(order + 1, z)
+    return None
+
+
+def with_angles_expanded(expr: sp.Expr) -> sp.Expr:
+    """Sines and cosines of sums and multiples, written in those of the parts."""
+    waves = expr.atoms(sp.sin, sp.cos, sp.tan)
+    return expr.xreplace({w: sp.expand_trig(w.func(sp.expand_mul(w.args[0]))) for w in waves})
+
+
+def with_gammas_halved(expr: sp.Expr) -> sp.Expr:
+    """Legendre's duplication formula, wherever Γ(2z + j) stands beside Γ(z + k)."""
+    gammas = {g: g.args[0] for g in expr.atoms(sp.gamma)}
+    cores = {z.as_coeff_Add()[1] for z in gammas.values()}
+    return expr.xreplace(
+        {
+            g: 2 ** (z - 1) / sp.sqrt(sp.pi) * sp.gamma(z / 2) * sp.gamma(z / 2 + sp.S.Half)
+            for g, z in gammas.items()
+            if not z.is_number and z.as_coeff_Add()[1] / 2 in cores
+        }
+    )

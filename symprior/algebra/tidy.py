@@ -1,0 +1,271 @@
+"""Choosing, among equal forms, the one that a person would write."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprior.algebra.kernels import coefficients, depends, separate
+from symprior.algebra.polynomials import Ring, base_and_exponent
+from symprior.algebra.polynomials import coefficients as coefficients_in
+from symprior.algebra.products import Product, expanded, multiplied, product
+from symprior.algebra.signs import is_positive
+from symprior.base.scope import Scope, remembered
+
+_LONGEST_SEARCHED_SUM = 48
+_GENERATORS_TRIED = 4
+
+
+@sp.cacheit
+def size(expr: sp.Basic) -> float:
+    """Roughly the ink that a formula takes."""
+    if expr.is_Rational:
+        return 0.5 + (expr.q != 1) + (int(expr.p).bit_length() + int(expr.q).bit_length()) / 20
+    if expr.is_Pow and expr.exp == -1:
+        return size(expr.base) + 0.1
+    own = len(expr.args) - 1 if expr.is_Add or expr.is_Mul else 1
+    if expr.is_Mul and expr.args[0] == -1:
+        own -= 1.3
+    return own + sum(map(size, expr.args))
+
+
+def tidy(expr: Any, scope: Scope) -> Any:
+    if isinstance(expr, sp.MatrixBase):
+        return sp.ImmutableMatrix(expr.applyfunc(lambda entry: tidy(entry, scope)))
+    return _tidy(sp.S(expr), scope)
+
+
+@remembered
+def _tidy(expr: sp.Expr, scope: Scope) -> sp.Expr:
+    if expr.is_Atom or expr.has(sp.oo, -sp.oo) and not expr.has(sp.Integral, sp.Sum):
+        return expr
+    if isinstance(expr, sp.Piecewise):
+        return sp.Piecewise(*((_tidy(piece, scope), holds) for piece, holds in expr.args))
+    best = arranged(product(expr, scope), scope)
+    # The form as given must be clearly shorter to win, since its factors may not be positive.
+    return best if size(best) <= size(expr) + 2 else min(best, _in_place(expr, scope), key=size)
+
+
+def tidy_kernel(expr: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -> tuple[sp.Expr, sp.Expr]:
+    """The constant factor and the kernel, each tidy, with any square in the exponent left whole."""
+    constant, kernel = separate(product(expr, scope), variables)
+    options = [(arranged(constant, scope), arranged(kernel, scope))]
+    if kernel.powers and any(b is sp.E or b.is_Add for b in kernel.powers):
+        for whole in (tidy(expr, scope), expr):
+            outer, inner = whole.as_independent(*variables, as_Add=False)
+            options.append((tidy(outer, scope), _in_place(inner, scope) if inner.is_Mul else inner))
+    return min(options, key=lambda pair: size(pair[1]) + size(pair[0]) / 2)
+
+
+def _in_place(expr: sp.Expr, scope: Scope) -> sp.Expr:
+    """Tidy the parts and keep the whole as it is."""
+    if expr.is_Add:
+        return sp.Add(*(_tidy(term, scope) for term in expr.args))
+    powers: dict[sp.Expr, sp.Expr] = {}
+    for factor in sp.Mul.make_args(expr):
+        base, exponent = base_and_exponent(factor)
+        powers[base] = powers.get(base, sp.S.Zero) + exponent
+    if len(powers) == 1 and powers.get(expr) == 1:
+        return _with_tidy_arguments(expr, scope)
+    return sp.Mul(*(_tidy(b, scope) ** min(e, _tidy(e, scope), key=size) for b, e in powers.items()))
+
+
+def arranged(form: Product, scope: Scope) -> sp.Expr:
+    """The neatest way found to write a canonical product."""
+    if not form.powers:
+        return form.number
+    powers = _with_named_gammas(dict(form.powers), scope)
+    number = form.number * _join_numbers(powers)
+    _join_conjugates(powers)
+    _join_ratios(powers)
+    factors = (_neat_base(base, scope) ** _neat_exponent(e, base, scope) for base, e in powers.items())
+    best = sp.Mul(number, *factors)
+    sums = [b for b, e in form.powers.items() if b.is_Add and e == 1 and len(b.args) <= _LONGEST_SEARCHED_SUM]
+    for base in sums:
+        if len(form.powers) > 1 and (spread := _by_functions(base, form.without(base), scope)) is not None:
+            best = min(best, spread, key=size)
+    return best
+
+
+def _with_named_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> dict[sp.Expr, sp.Expr]:
+    """Gather gamma functions into binomial coefficients, beta functions and factorials."""
+
+    def move(changes: dict[sp.Expr, int]) -> None:
+        for base, change in changes.items():
+            powers[base] = powers.get(base, sp.S.Zero) + change
+            if powers[base] == 0:
+                del powers[base]
+
+    def side(base: sp.Expr) -> int:
+        exponent = powers.get(base, sp.S.Zero)
+        return int(sp.sign(exponent)) if exponent.is_Integer else 0
+
+    gammas = [base for base in powers if isinstance(base, sp.gamma)]
+    for offset in (1, 0):
+        for a, b in itertools.combinations(gammas, 2):
+            (x,), (y,), way = a.args, b.args, side(a)
+            total = sp.gamma(x + y - offset, evaluate=False)
+            if not way or side(b) != way or side(total) != -way:
+                continue
+            if offset and (x.is_integer or y.is_integer):
+                count = min((z for z in (x, y) if z.is_integer), key=size)
+                move({a: -way, b: -way, total: way, sp.binomial(x + y - 2, count - 1): -way})
+            elif not offset and is_positive(x, scope) and is_positive(y, scope):
+                move({a: -way, b: -way, total: way, sp.beta(x, y): way})
+    for base in [b for b in powers if isinstance(b, sp.gamma)]:
+        (z,) = base.args
+        if z.is_integer and z.as_coeff_Add()[0] >= 1:
+            move({base: -powers[base], sp.factorial(z - 1): powers[base]})
+    return powers
+
+
+def _join_numbers(powers: dict[sp.Expr, sp.Expr]) -> sp.Rational:
+    """2^x 3^(-x) becomes (2/3)^x."""
+    joined: dict[sp.Expr, sp.Rational] = {}
+    roots = sp.S.One
+    for base in [b for b in powers if b.is_Rational and b > 0]:
+        for term in sp.Add.make_args(powers.pop(base)):
+            amount, monomial = term.as_coeff_Mul()
+            if monomial == 1:
+                roots *= base**amount
+            else:
+                joined[monomial / amount.q] = joined.get(monomial / amount.q, 1) * base**amount.p
+    for exponent, base in joined.items():
+        base, exponent = (1 / base, -exponent) if base.p == 1 else (base, exponent)
+        powers[base] = powers.get(base, 0) + exponent
+    return roots
+
+
+def _join_conjugates(powers: dict[sp.Expr, sp.Expr]) -> None:
+    """(1 - ρ)(1 + ρ) becomes 1 - ρ²."""
+    for a, b in itertools.combinations([base for base in powers if base.is_Add and len(base.args) == 2], 2):
+        if a in powers and powers[a] == powers.get(b) and not (a + b).is_Add and not (a - b).is_Add:
+            joined = sp.expand_mul(a * b, deep=False)
+            for wave in joined.atoms(sp.sin, sp.cos):
+                if joined == 1 - wave**2:
+                    joined = (sp.cos if isinstance(wave, sp.sin) else sp.sin)(*wave.args) ** 2
+            del powers[a]
+            powers[joined] = powers.get(joined, 0) + powers.pop(b)
+
+
+def _join_ratios(powers: dict[sp.Expr, sp.Expr]) -> None:
+    """x^k s^(-k) becomes (x/s)^k."""
+    simple = [b for b, e in powers.items() if b.is_Symbol and b.is_positive and not e.is_number]
+    for a, b in itertools.permutations(simple, 2):
+        if a in powers and b in powers and powers[a] == -powers[b] and not powers[a].could_extract_minus_sign():
+            del powers[b]
+            powers[a / b] = powers.pop(a)
+
+
+def _neat_base(base: sp.Expr, scope: Scope) -> sp.Expr:
+    return _neat_sum(base, scope) if base.is_Add else _with_tidy_arguments(base, scope)
+
+
+def _with_tidy_arguments(call: Any, scope: Scope) -> sp.Expr:
+    if isinstance(call, sp.Piecewise):
+        return _tidy(call, scope)
+    if not isinstance(call, sp.Function) or not all(isinstance(arg, sp.Expr) for arg in call.args):
+        return call
+    return call.func(*(_neat_exponent(arg, call, scope) for arg in call.args))
+
+
+def _neat_exponent(exponent: sp.Expr, base: sp.Expr, scope: Scope) -> sp.Expr:
+    if all(term.is_Rational or term.as_coeff_Mul()[1].is_Symbol for term in sp.Add.make_args(exponent)):
+        return exponent
+    options = [_tidy(exponent, scope), exponent]
+    if base is sp.E:
+        options += _completed_squares(exponent, scope)
+    return min(options, key=size)
+
+
+def _completed_squares(exponent: sp.Expr, scope: Scope) -> Iterator[sp.Expr]:
+    squares = [p.base for p in exponent.atoms(sp.Pow) if p.exp == 2 and not p.base.is_Add]
+    for x in reversed(scope.ordered(exponent.free_symbols)):
+        for g in sorted((s for s in squares if depends(s, [x])), key=sp.default_sort_key):
+            terms = coefficients(exponent, (x,), scope)
+            if g in terms and g**2 in terms and set(terms) <= {1, g, g**2}:
+                centre = _tidy(-terms[g] / (2 * terms[g**2]), scope)
+                rest = expanded(terms.get(1, 0) - terms[g**2] * centre**2, scope)
+                yield _tidy(terms[g**2], scope) * (g - centre) ** 2 + _neat_exponent(rest, sp.E, scope)
+                return
+
+
+@remembered
+def _neat_sum(total: sp.Add, scope: Scope) -> sp.Expr:
+    """An irreducible sum, grouped by one of its generators if that is shorter."""
+    if len(total.args) == 2 and (complement := _as_erfc(total, scope)) is not None:
+        return complement
+    if not total.has(sp.Function) and all(t.as_coeff_Mul()[1].is_Atom for t in total.args):
+        return total
+    if len(total.args) > _LONGEST_SEARCHED_SUM:
+        return total
+    options = [sp.Add(*(arranged(product(term, scope), scope) for term in total.args))]
+    if len(total.args) > 2:
+        options += _groupings(total, scope)
+    if (spread := _by_functions(total, Product(), scope)) is not None:
+        options.append(spread)
+    return min(options, key=size)
+
+
+def _as_erfc(total: sp.Add, scope: Scope) -> sp.Expr | None:
+    amount, call = (total - 1).as_coeff_Mul()
+    return sp.erfc(_tidy(call.args[0], scope)) if amount == -1 and isinstance(call, sp.erf) else None
+
+
+def _groupings(total: sp.Add, scope: Scope) -> Iterator[sp.Expr]:
+    ring = Ring([total])
+    polynomial, below = ring.fraction(total)
+    if not below.is_one():
+        return
+    uses = [sum(1 for powers in polynomial.monoms() if powers[k]) for k in range(len(ring.generators))]
+    ranked = sorted(range(len(uses)), key=lambda k: (ring.generators[k].is_Symbol, -uses[k]))
+    for k in ranked[: _GENERATORS_TRIED if len(total.args) < 16 else 2]:
+        g = _neat_base(ring.generators[k], scope)
+        parts = {power: ring.expr(part) for power, part in coefficients_in(polynomial, k).items()}
+        if len(parts) < len(total.args):
+            yield sp.Add(*(_tidy(part, scope) * g**power for power, part in parts.items()))
+        if set(parts) == {0, 1, 2}:
+            shift = product(parts[1] / (2 * parts[2]), scope)
+            if all(exponent.is_positive for exponent in shift.powers.values()):
+                rest = product(parts[0] - parts[2] * shift.expr**2, scope)
+                square = _tidy(g + shift.expr, scope) ** 2
+                yield _tidy(parts[2], scope) * square + arranged(rest, scope)
+
+
+def _by_functions(total: sp.Add, outer: Product, scope: Scope) -> sp.Expr | None:
+    """outer × total as a sum of rational coefficients times special functions: ψ′(a) − 1/a."""
+    groups: dict[sp.Expr, list[sp.Expr]] = {}
+    for term in total.args:
+        factors = sp.Mul.make_args(term)
+        special = sp.Mul(*(f for f in factors if not f.is_rational_function() or f.has(sp.NumberSymbol, sp.Function)))
+        groups.setdefault(special, []).append(term / special)
+    if len(groups) < 2:
+        return None
+    by_coefficient: dict[sp.Expr, list[sp.Expr]] = {}
+    for special, terms in groups.items():
+        scale = multiplied([product(sp.Add(*terms), scope), outer], scope)
+        if special.has(sp.exp) or any(special.has(base) for base in scale.powers if not base.is_Symbol):
+            whole = multiplied([scale, product(special, scope)], scope)
+            by_coefficient.setdefault(sp.S.One, []).append(_flat(whole, scope))
+            continue
+        shared = _flat(Product(abs(scale.number), scale.powers), scope)
+        by_coefficient.setdefault(shared, []).append(sp.sign(scale.number) * _flat(product(special, scope), scope))
+    return sp.Add(*(shared * _with_logs_joined(terms, scope) for shared, terms in by_coefficient.items()))
+
+
+def _flat(form: Product, scope: Scope) -> sp.Expr:
+    """`arranged`, one factor at a time, so that it cannot lead back to the sum being arranged."""
+    sums = [base for base in form.powers if base.is_Add and base.has(sp.Function, sp.NumberSymbol)]
+    rest = arranged(form.without(*sums), scope)
+    return sp.Mul(rest, *(_neat_sum(base, scope) ** form.powers[base] for base in sums))
+
+
+def _with_logs_joined(terms: list[sp.Expr], scope: Scope) -> sp.Expr:
+    logs = [term for term in terms if isinstance(term, sp.log) or isinstance(-term, sp.log)]
+    if len(logs) < 2:
+        return sp.Add(*terms)
+    inside = sp.Mul(*(term.args[0] if isinstance(term, sp.log) else 1 / (-term).args[0] for term in logs))
+    return sp.Add(*(term for term in terms if term not in logs), sp.log(_tidy(inside, scope)))

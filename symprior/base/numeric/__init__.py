@@ -1,0 +1,1 @@
+"""Numerical values of formulas: fast, precise, and by quadrature."""

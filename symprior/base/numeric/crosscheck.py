@@ -1,0 +1,105 @@
+"""Holding a derived formula against quadrature. Agreement is never a proof, but disagreement is final."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from symprior.base.errors import UndecidedError
+from symprior.base.numeric.points import Point, points
+from symprior.base.numeric.precise import precise
+from symprior.base.numeric.quadrature import Ranges, estimate, integral_value
+from symprior.base.scope import Scope
+
+TOLERANCE = 2e-5
+_POINTS_WANTED = 2
+_POINTS_TRIED = 5
+
+
+def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:
+    """A value that is stable under more digits. At a removable pole it is the limit, at a true one NaN."""
+    if expr.has(sp.Integral, sp.Sum):
+        return precise(expr, point, 30, integral_value)
+    previous = precise(expr, point, 30)
+    for digits in (60, 240, 960):
+        value = precise(expr, point, digits)
+        if _close(value, previous, 1e-17) and (value != 0 or digits > 60):
+            return value
+        if not mpmath.isfinite(value):
+            return _limit_at(expr, point)
+        previous, shrinking = value, abs(value) < abs(previous) * 1e-100
+        if shrinking:
+            return value * 0  # only rounding error was left
+    return _limit_at(expr, point)
+
+
+def _limit_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:
+    def nudged(power: int) -> Any:
+        shift = sp.Rational(1, 10**power)
+        moved = {s: sp.Rational(v) if isinstance(v, float) else sp.S(v) for s, v in point.items()}
+        return precise(expr, {s: v + shift * sp.prime(k + 1) for k, (s, v) in enumerate(moved.items())}, 400)
+
+    near, nearer = nudged(25), nudged(50)
+    if _close(near, nearer, 1e-12):
+        return nearer
+    return nearer * (0 if abs(nearer) < abs(near) * 1e-5 else mpmath.nan)
+
+
+def _close(a: Any, b: Any, tolerance: float) -> bool:
+    return bool(mpmath.isfinite(a) and mpmath.isfinite(b) and abs(a - b) <= tolerance * abs(b))
+
+
+def differ(a: Any, b: Any, tolerance: float) -> bool:
+    return bool(mpmath.isfinite(a) and mpmath.isfinite(b) and abs(a - b) > tolerance * max(abs(a), abs(b)))
+
+
+def points_where(conditions: Sequence[sp.Basic], scope: Scope, count: int) -> list[Point]:
+    if not conditions:
+        return points(scope, count)
+    candidates = points(scope, 48) + points(scope, 48, wide=True)
+    return [p for p in candidates if all(precise(c, p, 20) is True for c in conditions)][:count]
+
+
+def cross_check(
+    weight: sp.Expr,
+    ranges: Ranges,
+    claimed: Mapping[sp.Expr, sp.Expr],
+    scope: Scope,
+    conditions: Sequence[sp.Basic] = (),
+    *,
+    is_density: bool = False,
+) -> int:
+    """Check that `weight` times each key of `claimed` integrates to its value; count the points compared.
+
+    A point counts only if the quadrature's error is small and, for a density, its mass is 1.
+    """
+    bound, compared = {x for x, _ in ranges}, 0
+    used = weight.free_symbols.union(*(d.free_symbols for _, d in ranges), *(f.free_symbols for f in claimed))
+    for full_point in points_where(conditions, scope, _POINTS_TRIED if used - bound else 1):
+        point = {s: value for s, value in full_point.items() if s not in bound}
+        mass, *found = estimate(weight, ranges, point, [sp.S.One, *claimed])
+        if is_density and not (mass.trusted and abs(mass.number() - 1) < TOLERANCE / 10):
+            continue
+        complete = True
+        for integral, formula in zip(found, claimed.values(), strict=True):
+            if not integral.trusted:
+                complete = False
+            elif not _agrees(formula, point, integral.number(), integral.magnitude()):
+                raise UndecidedError(
+                    "A derived formula disagrees with numerical integration, so it is withheld. "
+                    f"Quadrature gives {mpmath.nstr(integral.number(), 8)} at {point}."
+                )
+        compared += complete
+        if compared == _POINTS_WANTED:
+            break
+    return compared
+
+
+def _agrees(formula: sp.Expr, point: Point, wanted: Any, size: Any) -> bool:
+    def near(value: Any) -> bool:
+        return bool(abs(value - wanted) <= TOLERANCE * size + 1e-13 * (size < 1e-9 and value == 0))
+
+    return near(precise(formula, point, 30, integral_value)) or near(value_at(formula, point))

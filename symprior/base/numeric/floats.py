@@ -1,0 +1,157 @@
+"""The value of a formula at many points at once, in floating point.
+
+Formulas are walked, never compiled to code. `logged` works with logarithms throughout, so that a
+density neither overflows nor underflows.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from scipy import special
+
+from symprior.base.clock import tick
+from symprior.base.numeric.precise import COMPARISONS, precise
+
+Array = Any  # a NumPy array or scalar; the two broadcast alike
+
+
+def _polygamma(order: Array, x: Array) -> Array:
+    return special.digamma(x) if order == 0 else special.polygamma(order, x)
+
+
+def _folded(function: Callable[[Array, Array], Array]) -> Callable[..., Array]:
+    return lambda *args: functools.reduce(function, args)
+
+
+_FUNCTIONS: dict[type, Callable[..., Array]] = {
+    sp.Add: _folded(np.add), sp.Mul: _folded(np.multiply), sp.Pow: np.power, sp.exp: np.exp,
+    sp.Abs: np.abs, sp.sign: np.sign, sp.floor: np.floor, sp.ceiling: np.ceil, sp.Mod: np.mod,
+    sp.Max: _folded(np.maximum), sp.Min: _folded(np.minimum),
+    sp.And: _folded(np.logical_and), sp.Or: _folded(np.logical_or), sp.Not: np.logical_not,
+    sp.sin: np.sin, sp.cos: np.cos, sp.tan: np.tan, sp.cot: lambda x: 1 / np.tan(x),
+    sp.asin: np.arcsin, sp.acos: np.arccos, sp.atan: np.arctan, sp.atan2: np.arctan2,
+    sp.sinh: np.sinh, sp.cosh: np.cosh, sp.tanh: np.tanh,
+    sp.asinh: np.arcsinh, sp.acosh: np.arccosh, sp.atanh: np.arctanh,
+    sp.gamma: special.gamma, sp.loggamma: special.gammaln, sp.polygamma: _polygamma,
+    sp.factorial: lambda x: special.gamma(x + 1), sp.binomial: special.binom, sp.beta: special.beta,
+    sp.erf: special.erf, sp.erfc: special.erfc, sp.erfinv: special.erfinv, sp.erfcinv: special.erfcinv,
+    sp.besseli: special.iv, sp.besselk: special.kv, sp.besselj: special.jv, sp.Ei: special.expi,
+    **COMPARISONS,
+}  # fmt: skip
+_LOGARITHMS: dict[type, Callable[..., Array]] = {
+    sp.exp: lambda x: x,
+    sp.cosh: lambda x: np.logaddexp(x, -x) - np.log(2),
+    sp.erfc: lambda x: special.log_ndtr(-x * np.sqrt(2)) + np.log(2),
+    sp.besselk: lambda order, x: np.log(special.kve(order, x)) - x,
+}
+
+
+class Floats:
+    """Evaluates formulas where each symbol has an array of values."""
+
+    def __init__(self, values: Mapping[sp.Basic, Array]) -> None:
+        self.values = values
+        self._plain: dict[sp.Basic, Array] = dict(values)
+        self._logged: dict[sp.Basic, tuple[Array, Array]] = {}
+
+    def __call__(self, expr: sp.Basic) -> Array:
+        with np.errstate(all="ignore"):
+            return self._value(expr)
+
+    def logged(self, expr: sp.Expr) -> tuple[Array, Array]:
+        """The sign, and the logarithm of the absolute value."""
+        with np.errstate(all="ignore"):
+            return self._log(expr)
+
+    def _value(self, expr: Any) -> Array:
+        found = self._plain.get(expr)
+        if found is None:
+            found = self._plain[expr] = self._evaluate(expr)
+        return found
+
+    def _evaluate(self, expr: Any) -> Array:
+        if expr.is_Number or expr.is_NumberSymbol:
+            return np.float64(expr)
+        if expr is sp.true or expr is sp.false:
+            return np.bool_(bool(expr))
+        if type(expr) in _FUNCTIONS:
+            return _FUNCTIONS[type(expr)](*map(self._value, expr.args))
+        if isinstance(expr, sp.log):
+            sign, size = self._log(expr.args[0])
+            return np.where(sign < 0, np.nan, size)
+        if isinstance(expr, sp.Piecewise):
+            return self._choose(expr, [self._value(piece) for piece, _ in expr.args])
+        sign, size = self.rare(expr)
+        return sign * np.exp(size)
+
+    def _choose(self, expr: sp.Piecewise, choices: list[Array]) -> Array:
+        return np.select([self._value(holds) for _, holds in expr.args], choices, np.nan)
+
+    def _log(self, expr: Any) -> tuple[Array, Array]:
+        found = self._logged.get(expr)
+        if found is None:
+            tick()
+            found = self._logged[expr] = self._evaluate_log(expr)
+        return found
+
+    def _evaluate_log(self, expr: Any) -> tuple[Array, Array]:
+        kind = type(expr)
+        if expr.is_Mul:
+            signs, sizes = zip(*map(self._log, expr.args), strict=True)
+            return functools.reduce(np.multiply, signs), functools.reduce(np.add, sizes)
+        if expr.is_Pow:
+            (sign, size), power = self._log(expr.base), self._value(expr.exp)
+            return np.where(sign < 0, np.power(sign, power), 1.0), np.where(power == 0, 0.0, power * size)
+        if kind in _LOGARITHMS:
+            return 1.0, _LOGARITHMS[kind](*map(self._value, expr.args))
+        if kind in (sp.gamma, sp.factorial):
+            x = self._value(expr.args[0]) + (kind is sp.factorial)
+            return np.nan_to_num(special.gammasgn(x), nan=1.0), special.gammaln(x)
+        if kind is sp.beta:
+            return 1.0, special.betaln(*map(self._value, expr.args))
+        if kind is sp.besseli:
+            order, x = map(self._value, expr.args)
+            scaled = special.ive(order, x)
+            return np.sign(scaled), np.log(np.abs(scaled)) + np.abs(x)
+        if kind is sp.binomial:
+            n, k = map(self._value, expr.args)
+            direct = special.binom(n, k)
+            large = -np.log1p(n) - special.betaln(k + 1, n - k + 1)
+            return np.sign(direct), np.where(np.isinf(direct), large, np.log(np.abs(direct)))
+        if kind is sp.Piecewise:
+            signs, sizes = zip(*(self._log(piece) for piece, _ in expr.args), strict=True)
+            return self._choose(expr, list(signs)), self._choose(expr, list(sizes))
+        if expr.is_Rational and max(abs(expr.p), expr.q) > 1e300:
+            return self.rare(expr)
+        if not (expr.is_Atom or kind in _FUNCTIONS or kind is sp.log or expr in self.values):
+            return self.rare(expr)
+        value = self._value(expr)
+        sign, size = np.sign(value), np.log(np.abs(value))
+        if expr.is_Add and not np.isfinite(size).all():
+            return self._log_of_sum(expr, sign, size)
+        return sign, size
+
+    def _log_of_sum(self, expr: sp.Add, sign: Array, size: Array) -> tuple[Array, Array]:
+        """Mend the places where adding the terms directly overflowed or underflowed."""
+        terms = [self._log(term) for term in expr.args]
+        top = np.nan_to_num(functools.reduce(np.maximum, (s for _, s in terms)), nan=np.nan, neginf=0.0)
+        total = sum(g * np.exp(s - top) for g, s in terms)
+        fine = np.isfinite(size)
+        return np.where(fine, sign, np.sign(total)), np.where(fine, size, np.log(np.abs(total)) + top)
+
+    def rare(self, expr: sp.Expr) -> tuple[Array, Array]:
+        """`logged` for a function that SciPy lacks: one point at a time, by mpmath."""
+        symbols = [s for s in self.values if s in expr.free_symbols]
+
+        def one(*values: float) -> tuple[float, float]:
+            found = precise(expr, dict(zip(symbols, values, strict=True)), 20)
+            return float(found.context.sign(found)), float(found.context.log(abs(found)))
+
+        if not symbols:
+            return one()
+        return np.vectorize(one, otypes=[float, float])(*(self.values[s] for s in symbols))

@@ -1,0 +1,174 @@
+"""Quadrature nodes for one variable, for many values of the others at once.
+
+The rule is double-exponential, on pieces cut at the integrand's kinks and at its peak.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from symprior.base.domains import Span
+from symprior.base.numeric.floats import Array, Floats
+
+Profile = Callable[[Array], Array]  # the log of the integrand on a (rows, points) grid
+_SCAN = np.linspace(-1, 1, 49)
+_ZOOM = np.linspace(0, 1, 17)
+_FARTHEST_TERM = 1e11  # beyond it, differences of log-gammas are noise
+_MOST_SMOOTH_CUTS = 6
+
+
+class Nodes(NamedTuple):
+    """Arrays of shape (rows, nodes)."""
+
+    points: Array
+    weights: Array
+    coarse: Array  # multiplies the weights to give the rule with half as many nodes
+    edge: Array  # nodes whose contribution must be negligible for the rule to hold
+
+
+def joined(parts: list[Nodes]) -> Nodes:
+    full = [Nodes(*np.broadcast_arrays(*part)) for part in parts]
+    return Nodes(*(np.concatenate(arrays, axis=1) for arrays in zip(*full, strict=True)))
+
+
+def lattice_nodes(low: Array, high: Array, step: Array, level: int) -> Nodes:
+    """The terms of a sum; those beyond the first few thousand are replaced by an integral."""
+    if np.isinf(low).any():
+        start = np.where(np.isinf(high), 0.0, high)
+        down = lattice_nodes(-start, -low, step, level)
+        return joined([down._replace(points=-down.points), lattice_nodes(start + step, high, step, level)])
+    counts = np.round((high - low) / step) + 1
+    most = 12 * 4**level
+    index = np.arange(int(np.clip(np.nanmax(counts), 1, most)))
+    head = Nodes(low + step * index, (index < counts) * 1.0, 1.0, False)
+    if (counts <= most).all():
+        return head
+    start = low + step * (most - 0.5)
+    tail = _piece(start, np.maximum(start, high + step / 2), np.abs(start), min(level, 3))
+    far = tail.points > _FARTHEST_TERM
+    tail = tail._replace(weights=np.where(far, 0, tail.weights / step), edge=np.roll(far, -1, axis=1))
+    # The integral stands in for the terms only where they change slowly, so the last one counts as error.
+    head = head._replace(coarse=np.where(index == most - 1, 1 + 1 / most, 1.0))
+    return joined([head, tail])
+
+
+def interval_nodes(low: Array, high: Array, cuts: list[Array], profile: Profile | None, level: int) -> Nodes:
+    high = np.maximum(low, high)
+    peak = _peak(low, high, profile) if profile else _spread(low, high, np.zeros(1))
+    inner = [np.clip(np.where(np.isfinite(cut), cut, peak), low, high) for cut in cuts]
+    ends = np.sort(np.concatenate([low, peak, *inner, high], axis=1), axis=1)
+    parts = []
+    for k in range(ends.shape[1] - 1):
+        left, right = ends[:, k : k + 1], ends[:, k + 1 : k + 2]
+        if (left < right).any() or not parts:
+            parts.append(_piece(left, right, _tail_width(left, right, profile), level))
+    return joined(parts)
+
+
+def cut_points(expr: sp.Expr, x: sp.Symbol, span: Span, rows: Mapping[sp.Basic, Array]) -> list[Array]:
+    """Where `expr` may have a kink, a pole or a separate bump, as x runs over `span`."""
+    usable = {x, *rows}
+    kinks, smooth = {}, {}
+    for node in sp.preorder_traversal(expr):
+        if isinstance(node, sp.Abs | sp.sign):
+            kinks[node.args[0]] = None
+        elif node.is_Relational:
+            kinks[node.lhs - node.rhs] = None
+        elif isinstance(node, sp.Max | sp.Min):
+            kinks.update({a - b: None for a in node.args for b in node.args if a.compare(b) < 0})
+        elif node.is_Pow and node.base.is_Add:
+            smooth[node.base] = None
+    smooth = {g: None for g in smooth if x in g.free_symbols and _is_linear(g, x)}
+    at_rows = Floats(rows)
+    low, high = np.broadcast_arrays(at_rows(span.low), at_rows(span.high), rows[sp.S.Zero])[:2]
+    found = []
+    for g in kinks | (smooth if len(smooth) <= _MOST_SMOOTH_CUTS else {}):
+        if x not in g.free_symbols or not g.free_symbols <= usable:
+            continue
+        along = lambda grid, g=g: Floats({**rows, x: grid})(g)  # noqa: E731
+        if _is_linear(g, x):
+            zero = np.zeros_like(low)
+            with np.errstate(all="ignore"):
+                found.append(along(zero) / (along(zero) - along(zero + 1)))
+        else:
+            found += _crossings(low, high, along)
+    return found
+
+
+def _is_linear(g: sp.Expr, x: sp.Symbol) -> bool:
+    moving = [arg for arg in g.args if x in arg.free_symbols]
+    return g == x or ((g.is_Add or (g.is_Mul and len(moving) == 1)) and all(_is_linear(a, x) for a in moving))
+
+
+def _spread(low: Array, high: Array, t: Array) -> Array:
+    """Map t in [-1, 1] to the interval, reaching very near its ends and very far out."""
+    with np.errstate(all="ignore"):
+        far = np.exp(np.sinh(4 * t))
+        finite = low + (high - low) / (1 + 1 / far)
+        one_end = np.where(np.isinf(high), low + far, high - 1 / far)
+        both = np.isinf(low) & np.isinf(high)
+        return np.where(both, far - 1 / far, np.where(np.isinf(low) | np.isinf(high), one_end, finite))
+
+
+def _peak(low: Array, high: Array, profile: Profile) -> Array:
+    """Where the mass lies: the top of the integrand, weighted so that a pole at an end does not count."""
+    rows = np.arange(len(low))[:, None]
+    grid = _spread(low, high, _SCAN)
+    for _ in range(14):
+        with np.errstate(all="ignore"):
+            weight = sum(np.log(np.where(np.isinf(end), 1, np.abs(grid - end))) for end in (low, high))
+            height = np.nan_to_num(profile(grid) + weight, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+            best = np.clip(np.argmax(height, axis=1), 1, grid.shape[1] - 2)[:, None]
+            drop = height[rows, best] - np.minimum(height[rows, best - 1], height[rows, best + 1])
+        peak, left, right = grid[rows, best], grid[rows, best - 1], grid[rows, best + 1]
+        # Rows far below the highest add nothing, so they need no sharper aim.
+        if not ((drop > 1) & (height[rows, best] > height.max() - 200)).any():
+            break
+        grid = left + (right - left) * _ZOOM
+    return peak
+
+
+def _crossings(low: Array, high: Array, along: Callable[[Array], Array]) -> list[Array]:
+    grid = _spread(low, high, np.linspace(-1, 1, 401))
+    changes = np.diff(np.broadcast_to(along(grid) > 0, grid.shape), axis=1)
+    rows, found = np.arange(len(low))[:, None], []
+    for count in range(1, min(int(changes.sum(axis=1).max()), 8) + 1):
+        at = np.argmax(np.cumsum(changes, axis=1) >= count, axis=1)[:, None]
+        left, right = grid[rows, at], grid[rows, at + 1]
+        for _ in range(13):
+            fine = left + (right - left) * _ZOOM
+            at = np.argmax(np.diff(along(fine) > 0, axis=1), axis=1)[:, None]
+            left, right = fine[rows, at], fine[rows, at + 1]
+        found.append(right)
+    return found
+
+
+def _tail_width(left: Array, right: Array, profile: Profile | None) -> Array:
+    """How far from its finite end an endless piece has its mass."""
+    if profile is None or not np.isinf(right - left).any():
+        return np.ones_like(left)
+    distance = np.exp(np.linspace(-24, 24, 25))
+    grid = np.where(np.isinf(left), right - distance, left + distance)
+    height = np.nan_to_num(profile(grid) + np.log(distance), nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+    return distance[np.argmax(height, axis=1)][:, None]
+
+
+def _piece(left: Array, right: Array, width: Array, level: int) -> Nodes:
+    step, reach = 2.0**-level, 3.5 if level < 4 else 5.5
+    index = np.arange(-round(reach / step), round(reach / step) + 1)
+    t = index * step
+    stretch, speed = np.pi / 2 * np.sinh(t), np.pi / 2 * np.cosh(t) * step
+    with np.errstate(all="ignore"):
+        endless = np.isinf(right - left)
+        near = (right - left) / (1 + np.exp(2 * np.abs(stretch)))
+        distance = np.where(endless, width * np.exp(stretch), near)
+        from_right = np.where(endless, np.isinf(left), t > 0)
+        end = np.where(from_right, right, left)
+        points = np.where(from_right, end - distance, end + distance)
+        weights = np.where(endless, distance * speed, (right - left) / 2 * speed / np.cosh(stretch) ** 2)
+    edge = (np.abs(t) >= reach) | (distance < 4e-15 * np.abs(end))
+    return Nodes(points, np.where(points == end, 0, weights), np.where(index % 2, 0.0, 2.0), edge)

@@ -1,0 +1,163 @@
+"""Numerical integrals and sums over several variables, each with an estimate of its error."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import mpmath
+import numpy as np
+import sympy as sp
+
+from symprior.base.clock import tick
+from symprior.base.domains import Domain, Span
+from symprior.base.errors import UndecidedError
+from symprior.base.numeric.floats import Array, Floats
+from symprior.base.numeric.nodes import Nodes, cut_points, interval_nodes, joined, lattice_nodes
+
+Ranges = Sequence[tuple[sp.Symbol, Domain]]  # outermost first
+Rows = Mapping[sp.Basic, Array]
+
+TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
+_MOST_NODES = 1_500_000
+_ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
+
+
+class Estimate(NamedTuple):
+    """An integral is `exp(scale) * value`. `size` is that of its absolute value, and `error` is relative."""
+
+    value: Array
+    size: Array
+    scale: Array
+    error: Array
+
+    @property
+    def trusted(self) -> bool:
+        return bool(np.all(self.error < TRUSTED_ERROR))
+
+    def number(self) -> Any:
+        return mpmath.mpf(float(self.value[0])) * mpmath.exp(float(self.scale[0]))
+
+    def magnitude(self) -> Any:
+        return mpmath.mpf(float(self.size[0])) * mpmath.exp(float(self.scale[0]))
+
+
+class WithIntegrals(Floats):
+    """Evaluates unevaluated integrals and sums too; NaN where their value cannot be trusted."""
+
+    def rare(self, expr: sp.Expr) -> tuple[Array, Array]:
+        if not isinstance(expr, sp.Integral | sp.Sum):
+            return super().rare(expr)
+        symbols = [s for s in self.values if s in expr.free_symbols]
+        arrays = np.broadcast_arrays(0.0, *(self.values[s] for s in symbols))
+        rows = {s: array.ravel() for s, array in zip([_ROW, *symbols], arrays, strict=True)}
+        (found,) = _refine(*integrand_and_ranges(expr), [sp.S.One], rows)
+        size = np.where(found.error < TRUSTED_ERROR, np.log(np.abs(found.value)) + found.scale, np.nan)
+        return np.sign(found.value).reshape(arrays[0].shape), size.reshape(arrays[0].shape)
+
+
+def estimate(
+    weight: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float], factors: Sequence[sp.Expr] = (sp.S.One,)
+) -> list[Estimate]:
+    """The integrals of `weight` times each factor, on shared nodes."""
+    rows = {symbol: np.array([float(value)]) for symbol, value in {_ROW: 0, **point}.items()}
+    return _refine(weight, ranges, factors, rows)
+
+
+def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Any:
+    (found,) = estimate(*integrand_and_ranges(expr), point)
+    if not found.trusted:
+        raise UndecidedError("An integral could not be evaluated accurately at this point; it may diverge.")
+    return found.number()
+
+
+def integrand_and_ranges(expr: sp.Expr) -> tuple[sp.Expr, Ranges]:
+    ranges = []
+    while isinstance(expr, sp.Integral | sp.Sum):
+        make = Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice
+        ranges += [(x, make(low, high)) for x, low, high in reversed(expr.limits)]
+        expr = expr.function
+    return expr, ranges
+
+
+def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows) -> list[Estimate]:
+    endless = sum(not domain.discrete or domain.high == sp.oo for _, domain in ranges)
+    levels = {0: (4, 7), 1: (4, 6, 8), 2: (3, 4, 5), 3: (2, 3)}.get(endless, (1, 2))
+    best = [Estimate(*np.full((4, len(rows[_ROW])), np.nan))] * len(factors)
+    for level in levels:
+        try:
+            best = _sums(weight, ranges, factors, rows, level, aim=endless <= 2)
+        except _TooManyNodes:
+            break
+        if all(found.trusted for found in best):
+            break
+    return best
+
+
+class _TooManyNodes(Exception):
+    pass
+
+
+def _sums(
+    weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows, level: int, aim: bool
+) -> list[Estimate]:
+    count = len(rows[_ROW])
+    origin, weights, coarse, edge = np.arange(count), np.zeros(count), np.ones(count), np.zeros(count, bool)
+    for k, (x, domain) in enumerate(ranges):
+        tick()
+        nodes = joined([_nodes(weight, x, span, ranges[k + 1 :], rows, level, aim) for span in domain.spans])
+        row, column = np.nonzero(nodes.weights > 0)
+        rows = {**{s: values[row] for s, values in rows.items()}, x: nodes.points[row, column]}
+        origin, weights = origin[row], weights[row] + np.log(nodes.weights[row, column])
+        coarse, edge = coarse[row] * nodes.coarse[row, column], edge[row] | nodes.edge[row, column]
+        if not len(origin):
+            return [Estimate(*np.zeros((4, count)))] * len(factors)
+    at_nodes = WithIntegrals(rows)
+    sign, size = at_nodes.logged(weight)
+    found = []
+    with np.errstate(all="ignore"):
+        for factor in factors:
+            extra_sign, extra_size = at_nodes.logged(factor)
+            signs = np.where(size == -np.inf, 0, sign * extra_sign)
+            sizes = np.where(size == -np.inf, -np.inf, size + extra_size) + weights
+            found.append(_total(signs, sizes, origin, coarse, edge, count))
+    return found
+
+
+def _total(signs: Array, sizes: Array, origin: Array, coarse: Array, edge: Array, count: int) -> Estimate:
+    lost = np.isnan(sizes) | np.isnan(signs) | (sizes == np.inf)
+    sizes = np.where(lost, -np.inf, sizes)
+    scale = np.full(count, -np.inf)
+    np.maximum.at(scale, origin, sizes)
+    scale = np.nan_to_num(scale, neginf=0.0)
+    terms = np.where(lost, 0, signs * np.exp(sizes - scale[origin]))
+    # A node with no value may be dropped only where its neighbours add nothing.
+    doubtful = edge | np.roll(lost, 1) | np.roll(lost, -1)
+    value, size, rough, doubt, missing = (
+        np.bincount(origin, part, count)
+        for part in (terms, np.abs(terms), terms * coarse, np.abs(terms) * doubtful, lost)
+    )
+    error = np.where(size > 0, (np.abs(value - rough) + doubt) / size, np.where(missing > 0, np.inf, 0))
+    return Estimate(value, size, scale, error)
+
+
+def _nodes(weight: sp.Expr, x: sp.Symbol, span: Span, inner: Ranges, rows: Rows, level: int, aim: bool) -> Nodes:
+    count = len(rows[_ROW])
+    columns = {symbol: values[:, None] for symbol, values in rows.items()}
+    at_rows = Floats(columns)
+    low, high, step = (np.broadcast_to(at_rows(end), (count, 1)) for end in (span.low, span.high, span.step))
+    width = min(np.nanmax(high - low) + 1, 12 * 4**level) if span.discrete else 14 * 2**level
+    if count * width > _MOST_NODES:
+        raise _TooManyNodes
+    if span.discrete:
+        return lattice_nodes(low, high, step, level)
+
+    def profile(grid: Array) -> Array:
+        if not inner:
+            return np.broadcast_to(WithIntegrals({**columns, x: grid}).logged(weight)[1], grid.shape)
+        flat = {s: np.broadcast_to(values, grid.shape).ravel() for s, values in {**columns, x: grid}.items()}
+        (marginal,) = _sums(weight, inner, [sp.S.One], flat, 2, aim)
+        with np.errstate(all="ignore"):
+            return (np.log(marginal.size) + marginal.scale).reshape(grid.shape)
+
+    return interval_nodes(low, high, cut_points(weight, x, span, columns), profile if aim else None, level)

@@ -1,0 +1,105 @@
+"""Integrals by the fundamental theorem: powers, rational functions, and polynomials times waves."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy.simplify.fu import TR8
+
+from symprior.algebra.kernels import coefficients, depends
+from symprior.algebra.limits import value_or_limit
+from symprior.algebra.products import Product, factored
+from symprior.algebra.signs import direction, sign
+from symprior.base.derivation import Step
+from symprior.base.evidence import Antiderivative, End
+from symprior.base.scope import Scope
+from symprior.calculus.fractions import degree, partial_fractions, rational_part
+from symprior.calculus.problems import Diverges, Problem
+
+_HIGHEST_DEGREE = 24
+
+
+def by_antiderivative(problem: Problem) -> Step | None:
+    x, span, scope = problem.x, problem.span, problem.scope
+    if any(0 in sign(base, scope) for base, power in problem.kernel.powers.items() if not power.is_positive and depends(base, [x])):
+        return None  # a pole may lie inside
+    function = _of_power(problem) or _of_rational(problem) or _of_waves(problem)
+    if function is None:
+        return None
+    low, high = (value_or_limit(function, End(x, *end), scope) for end in ((span.low, 1), (span.high, -1)))
+    if low.is_infinite or high.is_infinite:
+        raise Diverges
+    return problem.solved("antiderivative", high - low, Antiderivative(function), function=function)
+
+
+def _of_power(problem: Problem) -> sp.Expr | None:
+    x, powers = problem.x, problem.kernel.powers
+    if not powers:
+        return x
+    (base, power), *others = powers.items()
+    if others or power == -1 or depends(power, [x]) or degree(base, x, problem.scope) != 1:
+        return None
+    return base ** (power + 1) / ((power + 1) * coefficients(base, (x,), problem.scope)[x])
+
+
+def _of_rational(problem: Problem) -> sp.Expr | None:
+    x, scope = problem.x, problem.scope
+    if rational_part(problem.kernel, x, scope).powers != problem.kernel.powers:
+        return None
+    parts = []
+    for numerator, base, order in partial_fractions(problem.kernel, x):
+        top = coefficients(numerator, (x,), scope)
+        if order == 0:
+            parts += [c * monomial * x / (sp.degree(monomial, x) + 1) for monomial, c in top.items()]
+        else:
+            parts.append(_of_fraction(top.get(x, sp.S.Zero), top.get(1, sp.S.Zero), base, order, x, scope))
+    return sp.Add(*parts)
+
+
+def _of_fraction(slope: sp.Expr, level: sp.Expr, base: sp.Expr, order: int, x: sp.Symbol, scope: Scope) -> sp.Expr:
+    """Of (slope x + level)/base**order."""
+    terms = coefficients(base, (x,), scope)
+    a, b, c = (terms.get(monomial, sp.S.Zero) for monomial in (x**2, x, 1))
+    chain = sp.log(direction(base, scope) * base) if order == 1 else base ** (1 - order) / (1 - order)
+    if a == 0:
+        return level / b * chain
+    room, gradient = factored(4 * a * c - b**2, scope), 2 * a * x + b
+    if direction(room, scope) > 0:
+        plain = 2 / sp.sqrt(room) * sp.atan(gradient / sp.sqrt(room))
+    else:
+        plain = sp.log(sp.Abs((gradient - sp.sqrt(-room)) / (gradient + sp.sqrt(-room)))) / sp.sqrt(-room)
+    for k in range(1, order):
+        plain = (gradient / base**k + 2 * a * (2 * k - 1) * plain) / (k * room)
+    return slope / (2 * a) * chain + factored(level - slope * b / (2 * a), scope) * plain
+
+
+def _of_waves(problem: Problem) -> sp.Expr | None:
+    """Of x^k e^(bx) times sines and cosines of linear arguments."""
+    x, scope, powers = problem.x, problem.scope, dict(problem.kernel.powers)
+    order = powers.pop(x, sp.S.Zero)
+    growth = Product(powers={b: powers.pop(b) for b in list(powers) if not depends(b, [x])})
+    rates = [coefficients(e * sp.log(b), (x,), scope) for b, e in growth.powers.items()]
+    if not (order.is_Integer and 0 <= order <= _HIGHEST_DEGREE) or any(set(rate) != {x} for rate in rates):
+        return None
+    for wave, power in powers.items():
+        linear = isinstance(wave, sp.sin | sp.cos) and degree(wave.args[0], x, scope) == 1
+        if not (linear and power.is_Integer and 0 < power <= 8):
+            return None
+    rate, parts = sp.Add(*(r[x] for r in rates)), []
+    waves = Product(powers=powers).expr
+    while (flatter := sp.expand_mul(TR8(waves))) != waves:
+        waves = flatter
+    for wave, amount in coefficients(waves, (x,), scope).items():
+        parts.append(amount * _by_parts(int(order), rate, wave, x, scope))
+    return growth.expr * sp.Add(*parts)
+
+
+def _by_parts(order: int, rate: sp.Expr, wave: sp.Expr, x: sp.Symbol, scope: Scope) -> sp.Expr:
+    """Of x**order e^(rate x) wave, without the exponential."""
+    if wave == 1 and rate == 0:
+        return x ** (order + 1) / (order + 1)
+    speed = sp.S.Zero if wave == 1 else coefficients(wave.args[0], (x,), scope)[x]
+    terms = []
+    for k in range(order + 1):
+        wave = sp.expand_mul((rate * wave - sp.diff(wave, x)) / (rate**2 + speed**2))
+        terms.append((-1) ** k * sp.ff(order, k) * x ** (order - k) * wave)
+    return sp.Add(*terms)

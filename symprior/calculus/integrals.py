@@ -1,0 +1,205 @@
+"""The search for a chain of moves from an integral to standard ones."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symprior.algebra import masters
+from symprior.algebra.limits import limit
+from symprior.algebra.products import Product, multiplied
+from symprior.base.clock import tick
+from symprior.base.derivation import Step
+from symprior.base.domains import Domain
+from symprior.base.errors import UndecidedError
+from symprior.base.evidence import End, Regulator
+from symprior.calculus import rewrites
+from symprior.calculus.antiderivatives import by_antiderivative
+from symprior.calculus.convergence import convergence
+from symprior.calculus.problems import Diverges, Problem, Reduction
+from symprior.calculus.standard import by_master
+from symprior.calculus.substitutions import candidates, substituted, tangle
+
+Solver = Callable[[Problem], Step | None]
+
+_MOVES = 150  # for one integral, all its terms together
+_MOVES_PER_TERM = 36
+_LONGEST_CHAIN = 5
+_DEEPEST_NESTING = 3
+
+
+def attempt(problem: Problem, reduction: Reduction | None, solver: Solver) -> Step | None:
+    """Solve every part of a reduction, or give up."""
+    if reduction is None:
+        return None
+    lemmas = []
+    for _, part in reduction.parts:
+        try:
+            lemma = solver(part)
+        except Diverges:
+            if len(reduction.parts) == 1:
+                raise
+            return None  # the terms' divergences may cancel
+        if lemma is None:
+            return None
+        lemmas.append(lemma)
+    return reduction.step(problem.expr, lemmas, problem.scope, problem.outer)
+
+
+def justified(move: Callable[[Problem], Step | Reduction | None], problem: Problem):  # type: ignore[no-untyped-def]
+    """The move, or None where it rests on a sign or a limit that cannot be settled."""
+    try:
+        return move(problem)
+    except UndecidedError:
+        return None
+
+
+@dataclass(frozen=True)
+class _Node:
+    problem: Problem
+    parent: _Node | None = None
+    reduction: Reduction | None = None
+    length: int = 0
+
+    def finished(self, step: Step) -> Step:
+        """Carry a solution back along the chain."""
+        if self.parent is None or self.reduction is None:
+            return step
+        above = self.parent.problem
+        return self.parent.finished(self.reduction.step(above.expr, [step], above.scope, above.outer))
+
+
+class Search:
+    """Best first over substitutions, with a count of moves that bounds the work."""
+
+    def __init__(self) -> None:
+        self.moves_left = _MOVES
+        self.nesting = 0
+
+    def solve(self, problem: Problem) -> Step | None:
+        if self.nesting > _DEEPEST_NESTING:
+            return _directly(problem)
+        self.nesting += 1
+        try:
+            return self._solve(problem)
+        finally:
+            self.nesting -= 1
+
+    def _solve(self, problem: Problem) -> Step | None:
+        visited = []
+        for node in self._explore(problem):
+            if node.reduction is not None and not node.reduction.parts and node.parent is not None:
+                above = node.parent
+                return above.finished(node.reduction.step(above.problem.expr, [], above.problem.scope, problem.outer))
+            if (step := _directly(node.problem)) is not None:
+                return node.finished(step)
+            visited.append(node)
+        simplest = sorted(visited, key=lambda node: tangle(node.problem) + node.length / 2)
+        for finish, nodes in ((self._in_parts, simplest[:2]), (_regulated, simplest[:6]), (_by_last_resort, simplest)):
+            for node in nodes:
+                if (step := finish(node.problem)) is not None:
+                    return node.finished(step)
+        return None
+
+    def _explore(self, problem: Problem) -> Iterator[_Node]:
+        order, seen, moves = itertools.count(), {_key(problem)}, 0
+        queue = [(0.0, next(order), _Node(problem))]
+        ceiling = tangle(problem) * 1.5 + 3
+        yield queue[0][2]
+        while queue:
+            node = heapq.heappop(queue)[2]
+            for reduction in _single_moves(node.problem):
+                tick()
+                moves, self.moves_left = moves + 1, self.moves_left - 1
+                if not reduction.parts:
+                    yield _Node(node.problem, node, reduction)
+                    return
+                child = _Node(reduction.parts[0][1], node, reduction, node.length + 1)
+                if _key(child.problem) not in seen and (cost := tangle(child.problem)) <= ceiling:
+                    seen.add(_key(child.problem))
+                    yield child
+                    if child.length < _LONGEST_CHAIN:
+                        heapq.heappush(queue, (cost + child.length / 2, next(order), child))
+                        if cost < tangle(node.problem) - 1 and reduction.rule != "substitute":
+                            break  # symmetry and periodicity never mislead
+                if moves >= _MOVES_PER_TERM or self.moves_left <= 0:
+                    return
+
+    def _in_parts(self, problem: Problem) -> Step | None:
+        for move in (rewrites.multiplied_out, rewrites.in_partial_fractions, rewrites.cut_at_zero):
+            if self.moves_left > 0 and (step := attempt(problem, justified(move, problem), self.solve)):
+                return step
+        return None
+
+
+def _key(problem: Problem) -> tuple[sp.Expr, ...]:
+    return problem.kernel.expr.xreplace({problem.x: masters.u}), problem.span.low, problem.span.high
+
+
+def _single_moves(problem: Problem) -> Iterator[Reduction]:
+    for move in (rewrites.turned, rewrites.folded):
+        if (reduction := justified(move, problem)) is not None:
+            yield reduction
+    for formula in candidates(problem):
+        if (reduction := substituted(problem, formula)) is not None:
+            yield reduction
+
+
+def _at_once(problem: Problem) -> Step | None:
+    key = ("at once", problem.kernel.expr, problem.x, problem.span)
+    if key not in problem.scope.memo:
+        problem.scope.memo[key] = justified(by_master, problem) or (
+            justified(by_antiderivative, problem) if _suits_antiderivative(problem) else None
+        )
+    return problem.scope.memo[key]
+
+
+def _suits_antiderivative(problem: Problem) -> bool:
+    """On an endless range, a substitution to a gamma or beta integral is the shorter way where it exists."""
+    poles = [base for base, power in problem.kernel.powers.items() if base.is_Add and power.is_negative]
+    endless = problem.span.low == -sp.oo or problem.span.high == sp.oo
+    return not endless or len(poles) > 1 or problem.kernel.expr.has(sp.sin, sp.cos)
+
+
+def _directly(problem: Problem) -> Step | None:
+    return _at_once(problem) or attempt(problem, rewrites.multiplied_out(problem), _term_by_term)
+
+
+def _term_by_term(problem: Problem) -> Step | None:
+    return _directly(problem) if 1 - problem.x in problem.kernel.powers else _at_once(problem)
+
+
+def _by_last_resort(problem: Problem) -> Step | None:
+    def at_once(part: Problem) -> Step | None:
+        return (
+            _at_once(part)
+            or justified(by_antiderivative, part)
+            or justified(lambda p: by_master(p, last_resort=True), part)
+        )
+
+    return (
+        at_once(problem)
+        or attempt(problem, rewrites.in_powers_of_a_base(problem), at_once)
+        or attempt(problem, rewrites.multiplied_out(problem), at_once)
+    )
+
+
+def _regulated(problem: Problem) -> Step | None:
+    """Terms that diverge at 0 but cancel: insert x^ε, integrate for large ε, and continue to ε = 0."""
+    if problem.span.low != 0 or rewrites.multiplied_out(problem) is None:
+        return None
+    epsilon, outer = problem.outer.extended("epsilon", Domain.interval(12, sp.oo))
+    scope = outer.merged(problem.scope).narrowed(problem.x, problem.scope[problem.x])
+    softened = Problem(multiplied([problem.kernel, Product(powers={problem.x: epsilon})], scope), problem.x, scope, outer)
+    try:
+        lemma = _directly(softened)
+        if lemma is None or lemma.conditions or convergence(problem.kernel.expr, problem.scope, problem.x).condition is not sp.true:
+            return None
+        value = limit(lemma.output, End(epsilon, sp.S.Zero, 1), outer)
+    except (UndecidedError, Diverges):
+        return None
+    return replace(problem.solved("regulate", value, Regulator(epsilon)), substeps=(lemma,))

@@ -1,0 +1,146 @@
+"""Changes of variable that an integrand's own structure suggests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprior.algebra import special
+from symprior.algebra.derivatives import derivative
+from symprior.algebra.equations import Root, solve
+from symprior.algebra.kernels import Kernel, coefficients, depends, is_multiplied_out
+from symprior.algebra.limits import value_or_limit
+from symprior.algebra.products import Product, factored, product
+from symprior.algebra.signs import UNDEFINED, direction, sign
+from symprior.base.display import Relation
+from symprior.base.domains import Span
+from symprior.base.errors import UndecidedError
+from symprior.base.evidence import End, Substitution
+from symprior.base.numeric.points import points
+from symprior.base.numeric.precise import precise
+from symprior.calculus.problems import Problem, Reduction
+
+_STANDARD_ENDS = (0, 1, sp.oo, -sp.oo)
+
+
+def hard_part(problem: Problem) -> Product:
+    """The factors that multiplying out does not remove."""
+    powers = problem.kernel.powers
+    return problem.kernel.only(base for base, power in powers.items() if not is_multiplied_out(base, power))
+
+
+def tangle(problem: Problem) -> float:
+    """How far a problem looks from a standard one; it orders the search."""
+    x = problem.x
+
+    def nodes(expr: sp.Expr) -> float:
+        if not depends(expr, [x]):
+            return 0.0 if expr.is_Rational else 0.1
+        return 0.5 + expr.is_Function + sum(map(nodes, expr.args))
+
+    hard = hard_part(problem).powers
+    inside = sum((nodes(b) + nodes(e)) * (1 if b in hard else 0.2) for b, e in problem.kernel.powers.items())
+    return inside + sum(end not in _STANDARD_ENDS for end in (problem.span.low, problem.span.high))
+
+
+def candidates(problem: Problem) -> Iterator[sp.Expr]:
+    """Formulas for the new variable, the most promising first."""
+    seen = {problem.x}
+    for source in (_from_kernel, _from_range, _from_inner_functions):
+        for formula in source(problem):
+            if formula not in seen:
+                seen.add(formula)
+                yield formula
+
+
+def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
+    x, scope = problem.x, problem.scope
+    hard = hard_part(problem)
+    exponent = Kernel.of(hard, (x,), scope).exponent
+    sums = [coefficients(base, (x,), scope) for base in hard.powers if base.is_Add]
+    for terms in sums:
+        moving = [(statistic, c) for statistic, c in terms.items() if statistic != 1]
+        if len(moving) == 1 and 1 in terms:
+            yield _made_positive(moving[0][0] * moving[0][1] / terms[sp.S.One], problem)
+    for statistic, coefficient in sorted(exponent.items(), key=lambda item: -item[0].count_ops()):
+        if len(exponent) == 1 or not statistic.is_polynomial(x):
+            yield _made_positive(statistic * coefficient, problem)
+    for terms in (*sums, exponent):
+        for g in terms:
+            if g != 1 and g**2 in terms:
+                yield g + factored(terms[g] / (2 * terms[g**2]), scope)
+    yield from (base for base in hard.powers if base.is_Add)
+
+
+def _made_positive(formula: sp.Expr, problem: Problem) -> sp.Expr:
+    formula = factored(formula, problem.scope)
+    return -formula if 1 not in sign(formula, problem.scope) else formula
+
+
+def _from_range(problem: Problem) -> Iterator[sp.Expr]:
+    x, low, high = problem.x, problem.span.low, problem.span.high
+    if low == -sp.oo:
+        if high != sp.oo:
+            yield high - x
+    elif high == sp.oo:
+        yield x - low
+        if 0 not in sign(low, problem.scope):
+            yield from (low / x, x / low)
+    else:
+        yield from ((x - low) / (high - low), (high - x) / (high - low))
+
+
+def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
+    x, expr = problem.x, problem.kernel.expr
+    inner = [e for e in sp.preorder_traversal(expr) if depends(e, [x]) and isinstance(e, sp.Function | sp.Pow)]
+    for node in dict.fromkeys(inner):
+        if isinstance(node, sp.exp):
+            for statistic, rate in coefficients(node.args[0], (x,), problem.scope).items():
+                if statistic != 1:
+                    yield sp.exp(-_made_positive(rate * statistic, problem))
+        elif isinstance(node, sp.sin | sp.cos):
+            yield from (sp.cos(node.args[0]), sp.sin(node.args[0]), sp.tan(node.args[0] / 2))
+        elif isinstance(node, sp.Function):
+            yield from (node, node.args[-1])
+        elif node.base == x and node != expr and not (node in expr.args and expr.is_Mul):
+            yield node
+        elif not node.exp.is_Integer and node.base != x:
+            yield node
+    if (problem.span.low, problem.span.high) == (0, sp.oo):
+        yield from (1 / x, x / (1 + x))
+    if (problem.span.low, problem.span.high) == (0, 1):
+        yield x / (1 - x)
+
+
+def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
+    """The problem in the variable `formula`, if that is monotone and can be inverted."""
+    x, span, scope = problem.x, problem.span, problem.scope
+    try:
+        slope = product(derivative(formula, x), scope)
+        if any(0 in sign(b, scope) for b, e in slope.powers.items() if not (e.is_positive and depends(b, [x]))):
+            return None
+        way = direction(slope.expr, scope)
+        ends = [value_or_limit(formula, End(x, *end), scope) for end in ((span.low, 1), (span.high, -1))]
+        if not way or any(end.has(*UNDEFINED) for end in ends):
+            return None
+        target = problem.in_new_variable(Span(*(e if e.is_infinite else factored(e, scope) for e in ends[::way])))
+        inverse = _branch(solve(formula, target.x, x, scope.merged(target.scope)), formula, problem, target.x)
+    except UndecidedError:
+        return None  # not a substitution that can be justified; the search has others
+    if inverse is None:
+        return None
+    integrand = problem.kernel.expr.xreplace({x: inverse}) * way * derivative(inverse, target.x)
+    if inverse.has(sp.atan, sp.acos, sp.asin):
+        integrand = special.with_angles_expanded(integrand)
+    notes = {"change": Relation(target.x, "=", formula)}
+    return Reduction("substitute", [target.with_integrand(integrand)], Substitution(inverse), notes)
+
+
+def _branch(roots: list[Root], formula: sp.Expr, problem: Problem, new: sp.Symbol) -> sp.Expr | None:
+    """A monotone map has one inverse, so among continuous candidates a few points single it out."""
+    if len(roots) == 1:
+        return roots[0].value
+    trials = [(point[problem.x], {**point, new: precise(formula, point)}) for point in points(problem.scope, 8)]
+    fits = [r for r in roots if trials and all(abs(precise(r.value, at) - x) < 1e-12 for x, at in trials)]
+    return fits[0].value if len(fits) == 1 else None
