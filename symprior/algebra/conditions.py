@@ -46,8 +46,9 @@ def relation(expr: sp.Expr, signs: Signs = frozenset({1})) -> sp.Basic:
 
 def positive_parts(conditions: Iterable[sp.Basic]) -> list[sp.Expr]:
     """The formulas that the strict inequalities among `conditions` make positive."""
-    parts = (part for condition in conditions for part in sp.And.make_args(condition))
-    return [part.gts - part.lts for part in parts if isinstance(part, sp.Gt | sp.Lt)]
+    parts = [part for condition in conditions for part in sp.And.make_args(condition)]
+    nonzero = [(part.lhs - part.rhs) ** 2 for part in parts if isinstance(part, sp.Ne)]
+    return [part.gts - part.lts for part in parts if isinstance(part, sp.Gt | sp.Lt)] + nonzero
 
 
 def undecided_part(expr: sp.Expr, scope: Scope) -> sp.Expr:

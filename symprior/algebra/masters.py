@@ -113,7 +113,7 @@ def integrals() -> tuple[Master, ...]:
             height * erf((d + b * c / (2 * a)) / sqrt(1 + c**2 / a)), (a,), by_u,
         ),
         Master("incomplete gamma (lower)", UNIT_INTERVAL, decay, sp.lowergamma(a, b) / b**a, (a,), needs=(b,)),
-        Master("incomplete gamma (upper)", beyond_one, decay, sp.uppergamma(a, b) / b**a, needs=(b,)),
+        Master("incomplete gamma (upper)", beyond_one, decay, sp.uppergamma(a, b) / b**a, (b,)),
         Master("exponential", beyond_one, log(u) * exp(-b * u), sp.expint(1, b) / b, (), ((u, _by(b, -1)),), (b,)),
         Master(
             "Stieltjes", HALF_LINE, decay / (1 + u), gamma(a) * exp(b) * sp.uppergamma(1 - a, b), (a,), needs=(b,)

@@ -206,6 +206,8 @@ def _by_facts(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     """A multiple of a known positive fact, plus something of the same sign."""
     terms = expr.as_coefficients_dict()
     for fact in scope.facts:
+        if fact.is_Pow and fact.exp == 2 and fact.base in (expr, -expr):
+            return ANY - ZERO
         for term, amount in fact.as_coefficients_dict().items():
             if term != 1 and terms.get(term):
                 multiple = terms[term] / amount

@@ -62,6 +62,20 @@ def limit(seconds: float) -> Iterator[None]:
             _deadline.set(None)
 
 
+@contextmanager
+def optional(seconds: float) -> Iterator[None]:
+    """A remark that a result can do without: abandon it, and nothing else, if it takes too long."""
+    outer = _deadline.get() or math.inf
+    token = _deadline.set(min(outer, time.monotonic() + seconds))
+    try:
+        yield
+    except OutOfTime:
+        if time.monotonic() > outer:
+            raise
+    finally:
+        _deadline.reset(token)
+
+
 class _Watchdog(threading.Thread):
     def __init__(self, seconds: float) -> None:
         super().__init__(daemon=True)

@@ -78,6 +78,14 @@ class MasterUse:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """A product over `size` observations, written in statistics that have these definitions."""
+
+    size: sp.Expr
+    definitions: Mapping[sp.Symbol, sp.Expr]
+
+
+@dataclass(frozen=True)
 class Inverse:
     """Putting `inverse` (old symbol to formula) into `forward` (new symbol to formula) gives the identity."""
 

@@ -27,6 +27,7 @@ class Declaration:
     role: Role = "known"
     meaning: sp.Expr | None = None  # the number or sample statistic that it stands for, if any
     is_square: bool = False  # declared as sigma^2, and so printed
+    stated: Domain | None = None  # with its end points, where `domain` is only the interior
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,10 @@ class Scope:
         private: dict[sp.Symbol, Declaration] = {}
         for name in _in_dependency_order(by_name):
             declaration = by_name[name]
-            domain = declaration.domain.map(Scope(private).adopt)
-            private[sp.Symbol(name, **assumptions(domain))] = replace(declaration, domain=domain)
+            stated = (declaration.stated or declaration.domain).map(Scope(private).adopt)
+            # End points have measure 0 for a variable, but a known constant may sit on one.
+            domain = stated if declaration.role == "known" else stated.interior()
+            private[sp.Symbol(name, **assumptions(domain))] = replace(declaration, domain=domain, stated=stated)
         return Scope(private)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -67,13 +70,17 @@ class Scope:
     def with_role(self, role: Role) -> tuple[sp.Symbol, ...]:
         return tuple(s for s, d in self.declarations.items() if d.role == role)
 
+    def stated(self, symbol: sp.Symbol) -> Domain:
+        return self.declarations[symbol].stated or self[symbol]
+
     def ordered(self, symbols: Iterable[sp.Symbol]) -> list[sp.Symbol]:
         wanted = set(symbols)
         return [s for s in self.declarations if s in wanted]
 
     def adopt(self, expr: sp.Basic) -> Any:
         """`expr` in this scope's private symbols, matched by name."""
-        symbols = (s for s in expr.atoms(sp.Symbol) if not s.is_Dummy)
+        labels = {base.label for base in expr.atoms(sp.IndexedBase)}
+        symbols = (s for s in expr.atoms(sp.Symbol) if not s.is_Dummy and s not in labels)
         return expr.xreplace({s: self.named[s.name] for s in symbols if self.named.get(s.name, s) != s})
 
     def fresh_name(self, *preferred: str, avoid: Iterable[str] = ()) -> str:
@@ -96,9 +103,20 @@ class Scope:
             return self
         key = ("narrowed", symbol, domain, tuple(self.declarations))
         if key not in self.memo:
-            declaration = replace(self.declarations[symbol], domain=domain)
+            declaration = replace(self.declarations[symbol], domain=domain, stated=None)
             self.memo[key] = Scope({**self.declarations, symbol: declaration}, self.facts)
         return self.memo[key]
+
+    def renamed(self, changes: Mapping[sp.Symbol, sp.Symbol]) -> Scope:
+        """With some private symbols replaced by new caller's symbols. `adopt` then completes a renaming."""
+
+        def change(expr: Any) -> Any:
+            return expr.xreplace(changes)
+
+        return Scope.of(
+            replace(d, symbol=changes.get(s, d.symbol), stated=self.stated(s).map(change))
+            for s, d in self.declarations.items()
+        )
 
     def merged(self, other: Scope) -> Scope:
         """This scope, followed by whatever else `other` declares."""
@@ -140,7 +158,7 @@ def assumptions(domain: Domain) -> dict[str, bool]:
 
 
 def _in_dependency_order(by_name: Mapping[str, Declaration]) -> list[str]:
-    needs = {name: sorted(s.name for s in d.domain.free_symbols) for name, d in by_name.items()}
+    needs = {name: sorted(s.name for s in (d.stated or d.domain).free_symbols) for name, d in by_name.items()}
     for name, others in needs.items():
         if missing := [other for other in others if other not in by_name]:
             raise InputError(f"The set of {name} mentions {missing[0]}, which is not declared.")

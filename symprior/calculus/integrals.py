@@ -30,6 +30,7 @@ _MOVES = 150  # for one integral, all its terms together
 _MOVES_PER_TERM = 36
 _LONGEST_CHAIN = 5
 _DEEPEST_NESTING = 3
+_MOST_FACTORS = 12
 
 
 def attempt(problem: Problem, reduction: Reduction | None, solver: Solver) -> Step | None:
@@ -81,6 +82,8 @@ class Search:
         self.nesting = 0
 
     def solve(self, problem: Problem) -> Step | None:
+        if len(problem.kernel.powers) > _MOST_FACTORS:
+            return None
         if self.nesting > _DEEPEST_NESTING:
             return _directly(problem)
         self.nesting += 1

@@ -11,6 +11,7 @@ import sympy as sp
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.products import product
+from symprior.algebra.signs import is_nonnegative
 from symprior.base.derivation import Step
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import End
@@ -33,25 +34,54 @@ class Mass:
         return tuple(part for part in sp.And.make_args(self.condition) if part is not sp.true)
 
 
-def total_mass(integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Mass:
-    """By Tonelli's theorem any order of integration decides, so the first that works is taken."""
+def total_mass(integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope, *, value: bool = True) -> Mass:
+    """By Tonelli's theorem any order of integration decides, so the first that works is taken.
+
+    Without `value`, nothing is integrated that a comparison alone can judge.
+    """
     failure = None
+    for x in variables if not value and len(variables) > 1 else ():
+        if (kernel := _own_factor(integrand, x, [v for v in variables if v != x], scope)) is not None:
+            try:
+                if (alone := _in_order(kernel, [x], scope, value)).condition is sp.false:
+                    return alone
+            except UndecidedError as error:
+                failure = error
     for order in itertools.islice(orders(variables, scope), _MOST_ORDERS):
         try:
-            return _in_order(integrand, order, scope)
+            return _in_order(integrand, order, scope, value)
         except UndecidedError as error:
             failure = failure or error
     assert failure is not None
     raise failure
 
 
-def _in_order(integrand: sp.Expr, order: Sequence[sp.Symbol], scope: Scope) -> Mass:
+def holds_but_for_a_boundary(step: Step, scope: Scope) -> bool:
+    """Whether each condition fails at most where it is an equality; a finite total is continuous there."""
+    return all(is_nonnegative(gap, scope) for gap in positive_parts(step.conditions))
+
+
+def _own_factor(integrand: sp.Expr, x: sp.Symbol, others: Sequence[sp.Symbol], scope: Scope) -> sp.Expr | None:
+    """The factor in x, if x is independent of the other variables."""
+    kernel = separate(product(integrand, scope), (x,))[1].expr
+    tied = scope[x].free_symbols.intersection(others) or any(x in scope[v].free_symbols for v in others)
+    return None if tied or depends(kernel, others) else kernel
+
+
+def _in_order(integrand: sp.Expr, order: Sequence[sp.Symbol], scope: Scope, value: bool) -> Mass:
     condition, lemmas, comparisons, current, closed = sp.true, [], [], integrand, True
     for k, x in enumerate(order):
         later = order[k + 1 :]
-        step = over_one(current, scope, x)
+        independent = _own_factor(current, x, later, scope) is not None
+        wanted = value or not independent
+        step = over_one(current, scope, x) if wanted else None
         if step is None or step.conditions:
-            found = convergence(current, scope, x)
+            try:
+                found = convergence(current, scope, x)
+            except UndecidedError:
+                if wanted:
+                    raise
+                return _in_order(integrand, order, scope, value=True)  # a closed form may settle it
             steps, culprit = found.steps()
             comparisons += [*lemmas[-1:], *steps]
             if found.condition is sp.false:
@@ -61,15 +91,14 @@ def _in_order(integrand: sp.Expr, order: Sequence[sp.Symbol], scope: Scope) -> M
             if found.condition is not sp.true:
                 condition &= found.condition
                 scope = scope.assuming(*positive_parts([found.condition]))
-                step = over_one(current, scope, x)
-        if step is not None and not step.conditions:
+                step = over_one(current, scope, x) if wanted else None
+        if step is not None and holds_but_for_a_boundary(step, scope):
             lemmas.append(step)
             current = step.output
             continue
-        constant, kernel = separate(product(current, scope), (x,))
-        if depends(kernel.expr, later) or scope[x].free_symbols.intersection(later):
+        if not independent:
             raise UndecidedError(f"The integral over {x} has no closed form, so the next cannot be judged.")
-        current, closed = constant.expr, False  # a finite positive factor
+        current, closed = separate(product(current, scope), (x,))[0].expr, False  # times a finite factor
     if not closed:
         return Mass(condition, None, tuple(comparisons))
     integral = lemmas[0] if len(lemmas) == 1 else iterated(integrand, lemmas, order, scope)

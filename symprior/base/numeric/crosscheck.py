@@ -11,12 +11,15 @@ import sympy as sp
 from symprior.base.errors import UndecidedError
 from symprior.base.numeric.points import Point, points
 from symprior.base.numeric.precise import precise
-from symprior.base.numeric.quadrature import Ranges, estimate, integral_value
+from symprior.base.numeric.quadrature import Inaccurate, Ranges, estimate, integral_value
 from symprior.base.scope import Scope
 
 TOLERANCE = 2e-5
-_POINTS_WANTED = 2
 _POINTS_TRIED = 5
+
+
+class Disagreement(UndecidedError):
+    pass
 
 
 def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:
@@ -71,6 +74,7 @@ def cross_check(
     conditions: Sequence[sp.Basic] = (),
     *,
     is_density: bool = False,
+    wanted: int = 2,
 ) -> int:
     """Check that `weight` times each key of `claimed` integrates to its value; count the points compared.
 
@@ -85,21 +89,26 @@ def cross_check(
             continue
         complete = True
         for integral, formula in zip(found, claimed.values(), strict=True):
-            if not integral.trusted:
-                complete = False
-            elif not _agrees(formula, point, integral.number(), integral.magnitude()):
-                raise UndecidedError(
+            agrees = _agrees(formula, point, integral.number(), integral.magnitude()) if integral.trusted else None
+            complete &= agrees is not None
+            if agrees is False:
+                raise Disagreement(
                     "A derived formula disagrees with numerical integration, so it is withheld. "
                     f"Quadrature gives {mpmath.nstr(integral.number(), 8)} at {point}."
                 )
         compared += complete
-        if compared == _POINTS_WANTED:
+        if compared == wanted:
             break
     return compared
 
 
-def _agrees(formula: sp.Expr, point: Point, wanted: Any, size: Any) -> bool:
+def _agrees(formula: sp.Expr, point: Point, wanted: Any, size: Any) -> bool | None:
+    """None if the formula holds an integral that quadrature cannot do either."""
+
     def near(value: Any) -> bool:
         return bool(abs(value - wanted) <= TOLERANCE * size + 1e-13 * (size < 1e-9 and value == 0))
 
-    return near(precise(formula, point, 30, integral_value)) or near(value_at(formula, point))
+    try:
+        return near(precise(formula, point, 30, integral_value)) or near(value_at(formula, point))
+    except Inaccurate:
+        return None

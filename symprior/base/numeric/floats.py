@@ -20,10 +20,6 @@ from symprior.base.numeric.precise import COMPARISONS, precise
 Array = Any  # a NumPy array or scalar; the two broadcast alike
 
 
-def _polygamma(order: Array, x: Array) -> Array:
-    return special.digamma(x) if order == 0 else special.polygamma(order, x)
-
-
 def _folded(function: Callable[[Array, Array], Array]) -> Callable[..., Array]:
     return lambda *args: functools.reduce(function, args)
 
@@ -37,7 +33,7 @@ _FUNCTIONS: dict[type, Callable[..., Array]] = {
     sp.asin: np.arcsin, sp.acos: np.arccos, sp.atan: np.arctan, sp.atan2: np.arctan2,
     sp.sinh: np.sinh, sp.cosh: np.cosh, sp.tanh: np.tanh,
     sp.asinh: np.arcsinh, sp.acosh: np.arccosh, sp.atanh: np.arctanh,
-    sp.gamma: special.gamma, sp.loggamma: special.gammaln, sp.polygamma: _polygamma,
+    sp.gamma: special.gamma, sp.loggamma: special.gammaln, sp.polygamma: special.polygamma,
     sp.factorial: lambda x: special.gamma(x + 1), sp.binomial: special.binom, sp.beta: special.beta,
     sp.erf: special.erf, sp.erfc: special.erfc, sp.erfinv: special.erfinv, sp.erfcinv: special.erfcinv,
     sp.besseli: special.iv, sp.besselk: special.kv, sp.besselj: special.jv, sp.Ei: special.expi,

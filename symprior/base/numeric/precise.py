@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import operator
 import threading
-from collections.abc import Callable, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 import mpmath
 import sympy as sp
 
 from symprior.base.clock import tick
-from symprior.base.errors import UndecidedError
+from symprior.base.display import SampleMax
+from symprior.base.errors import InputError, UndecidedError
 
 Integrator = Callable[[sp.Expr, Mapping[sp.Basic, float]], Any]
 
@@ -50,18 +52,20 @@ def precise(
 class _Walk:
     def __init__(self, context: Any, point: Mapping[sp.Basic, Any], integrator: Integrator | None) -> None:
         self.mp, self.integrator = context, integrator
-        self.point = {key: self._number(value) for key, value in point.items()}
-        self.seen = dict(self.point)
+        self.point: MutableMapping[sp.Basic, Any] = {key: self._number(value) for key, value in point.items()}
+        self.seen: dict[sp.Basic, Any] = {}
 
     def _number(self, value: Any) -> Any:
         return _Walk(self.mp, {}, None).of(value) if isinstance(value, sp.Basic) else self.mp.convert(value)
 
     def _moved(self, changes: Mapping[sp.Basic, Any]) -> _Walk:
-        return _Walk(self.mp, {**self.point, **changes}, self.integrator)
+        moved = _Walk(self.mp, changes, self.integrator)
+        moved.point = ChainMap(moved.point, self.point)  # not a copy: a sample may be long
+        return moved
 
     def of(self, expr: Any) -> Any:
         if expr not in self.seen:
-            self.seen[expr] = self._evaluate(expr)
+            self.seen[expr] = self.point[expr] if expr in self.point else self._evaluate(expr)
         return self.seen[expr]
 
     def _evaluate(self, expr: Any) -> Any:
@@ -72,6 +76,14 @@ class _Walk:
             return mp.mpf(expr._mpf_)
         if expr in (sp.true, sp.false):
             return bool(expr)
+        if isinstance(expr, sp.Indexed) and not expr.indices[0].is_Integer:
+            return self.of(expr.base[int(self.of(expr.indices[0]))])
+        if isinstance(expr, SampleMax):
+            term, (index, first, last) = expr.args
+            terms = (self._moved({index: k}).of(term) for k in range(int(first), int(self.of(last)) + 1))
+            return (max if expr.pick is sp.Max else min)(terms)
+        if expr.is_Symbol or isinstance(expr, sp.Indexed):
+            raise InputError(f"A value for {expr} is needed.")
         if isinstance(expr, sp.Piecewise):
             return next((self.of(piece) for piece, holds in expr.args if self.of(holds)), mp.nan)
         if isinstance(expr, sp.And | sp.Or):
@@ -107,7 +119,7 @@ class _Walk:
             return mp.gammainc(args[0], 0, args[1])
         if isinstance(expr, sp.gamma | sp.factorial) and mp.isnpint(args[0] + isinstance(expr, sp.factorial)):
             return mp.inf  # so that 1/(-1)! is 0, as in a probability function
-        known = None if expr.is_Symbol else getattr(mp, _MPMATH_NAMES.get(name, name), None)
+        known = getattr(mp, _MPMATH_NAMES.get(name, name), None)
         if known is None or isinstance(expr, sp.core.function.AppliedUndef):
             raise UndecidedError(f"{expr} has no numerical value that symprior can compute.")
         tick()

@@ -23,6 +23,10 @@ _MOST_NODES = 1_500_000
 _ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
 
 
+class Inaccurate(UndecidedError):
+    pass
+
+
 class Estimate(NamedTuple):
     """An integral is `exp(scale) * value`. `size` is that of its absolute value, and `error` is relative."""
 
@@ -67,7 +71,7 @@ def estimate(
 def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Any:
     (found,) = estimate(*integrand_and_ranges(expr), point)
     if not found.trusted:
-        raise UndecidedError("An integral could not be evaluated accurately at this point; it may diverge.")
+        raise Inaccurate("An integral could not be evaluated accurately at this point; it may diverge.")
     return found.number()
 
 

@@ -1,0 +1,141 @@
+"""Whether a rule for priors gives the same answer on two scales."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symprior.algebra.identities import are_equal, constant_factor
+from symprior.algebra.refutation import counterexample
+from symprior.algebra.tidy import tidy, tidy_kernel
+from symprior.base.clock import DEFAULT_TIME_LIMIT
+from symprior.base.derivation import Claim, Step, Verdict, Witness
+from symprior.base.display import Quantity, Relation
+from symprior.base.errors import InputError, UndecidedError
+from symprior.base.evidence import FreeOf, Varies
+from symprior.base.scope import Scope
+from symprior.base.work import Work, judged
+from symprior.inference.theorem import for_any_map
+from symprior.probability import inputs
+from symprior.probability.charts import Reparameterization
+from symprior.probability.density import Density
+from symprior.probability.model import Model
+from symprior.probability.results import public
+from symprior.probability.transforms import carried_over
+
+Rule = Callable[[Model], Density]
+_MILESTONES = ("take-logs", "assemble")
+
+
+def check_invariance(rule: Rule, model: Model, to: inputs.MapLike, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Verdict:
+    """Compare the rule's prior, carried over by `to`, with the rule applied afresh in the new parameters.
+
+    With an unspecified map, {phi: Function("g")(theta)} or "phi = g(theta)", this is the general theorem.
+    """
+
+    def judge(work: Work) -> Verdict:
+        if not callable(rule) or not isinstance(model, Model):
+            raise InputError("check_invariance needs a rule, such as jeffreys_prior, and then a Model.")
+        work.scope = model.scope
+        variables = inputs.read_map(to, model.scope)
+        if any(formula.atoms(AppliedUndef) for _, formula in variables):
+            return for_any_map(rule, model, variables, work)
+        model.introduce(work)
+        old = _applied(rule, model)
+        work.include(_outline(old.derivation.steps, ()))
+        work.scope = model.scope
+        change = Reparameterization.of(variables, model.parameters, work)
+        routes = [Quantity.named("route", change.new, index=[sp.Integer(k)]) for k in (1, 2)]
+
+        carrying = Work(work.topic, old.scope)
+        carried = carried_over(old, [(d, old.scope.adopt(f)) for d, f in variables], carrying)
+        afresh = _applied(rule, model.in_terms_of(change))
+        scope = _shared_scope(change, carried, afresh)
+        new = tuple(map(scope.adopt, change.new))
+        first, second = (tidy_kernel(scope.adopt(d.formula), new, scope)[1] for d in (carried, afresh))
+        is_constant = constant_factor(first / second, new, scope) is not None
+
+        work.remark("route-carry")
+        work.include(replace(s, minor=s.minor or s.rule in ("map", "inverse", "new-support")) for s in carrying.steps)
+        work.scope = scope
+        work.add("route-1", Claim("proportional", first, routes[0], scope.adopt(carried.name), variables=new))
+        work.remark("route-afresh", parameters=new)
+        work.include(_outline(afresh.derivation.steps, _MILESTONES))
+        work.add("route-2", Claim("proportional", first if is_constant else second, routes[1], scope.adopt(afresh.name), variables=new))
+        return _compare(first, second, routes, is_constant, (carried, afresh), work)
+
+    return judged("invariance", time_limit, judge)
+
+
+def _applied(rule: Rule, model: Model) -> Density:
+    prior = rule(model)
+    if not isinstance(prior, Density) or {x.name for x in prior.variables} != {x.name for x in model.parameters}:
+        raise InputError(f"The rule must return a Density over {', '.join(map(str, model.parameters))}.")
+    return prior
+
+
+def _outline(steps: Iterable[Step], milestones: tuple[str, ...]) -> list[Step]:
+    """A prior's derivation with only its result, and a few milestones, left for the lecture."""
+    steps = list(steps)
+    last = max(k for k, step in enumerate(steps) if step.claim.value is not None)
+    found = [replace(step, minor=k != last and step.rule not in milestones) for k, step in enumerate(steps)]
+    lines = [k for k in range(last) if steps[k].claim.value is not None]
+    information = next((s.claim.name for s in steps if getattr(s.claim.name, "kind", "") == "information"), None)
+    if milestones and information is not None and len(information.of) == 1:
+        value = steps[lines[-1]].claim.value
+        found.insert(last, Step("information-afresh", Claim("equal", value, information, information), steps[last].scope))
+    return found
+
+
+def _shared_scope(change: Reparameterization, *priors: Density) -> Scope:
+    """The new parameters on the carried prior's support, and any constants that the rule brought in."""
+    extra = (d for prior in priors for s, d in prior.scope.declarations.items() if s.name not in change.scope.named)
+    own = (priors[0].scope.declarations[x] for x in priors[0].variables)
+    scope = Scope.of([*extra, *change.scope.declarations.values(), *own])
+    return scope.assuming(*(scope.adopt(fact) for prior in priors for fact in prior.scope.facts))
+
+
+def _compare(
+    first: sp.Expr, second: sp.Expr, routes: list[Quantity], is_constant: bool, priors: tuple[Density, Density], work: Work
+) -> Verdict:
+    scope = work.scope
+    new = tuple(map(scope.adopt, routes[0].of))
+    if (witness := _outside_one_support(priors, new, scope)) is not None:
+        work.remark("supports-differ", point=_relations(witness.points[0]))
+        return work.verdict("refuted", witness)
+    if is_constant:
+        work.state("routes-agree", FreeOf(routes[0] / routes[1], new))
+        return work.verdict("proved")
+    witness, _ = counterexample(first, second, scope, new)
+    if witness is None:
+        raise UndecidedError(f"The two routes agree at every point tried, but {first} ∝ {second} was not proved.")
+    ratio = work.add("ratio", Claim("equal", tidy(first / second, scope), source=routes[0] / routes[1]))
+    values = [sp.N(a / b) if b else sp.oo for a, b in zip(witness.left, witness.right, strict=True)]
+    points = [_relations({x: v for x, v in point.items() if x in new}) for point in witness.points]
+    work.state("routes-differ", Varies(ratio, witness.points), first=points[0], second=points[1], values=tuple(values))
+    return work.verdict("refuted", published(witness, scope))
+
+
+def _outside_one_support(priors: tuple[Density, Density], new: tuple[sp.Symbol, ...], scope: Scope) -> Witness | None:
+    domains = [[p.scope[p.scope.adopt(x)].map(scope.adopt) for x in new] for p in priors]
+    ends = [sp.Tuple(*(end for domain in row for s in domain.spans for end in (s.low, s.high))) for row in domains]
+    if are_equal(*ends, scope):
+        return None
+    inside = [sp.Piecewise((1, sp.And(*(d.contains(x) for d, x in zip(row, new, strict=True)))), (0, True)) for row in domains]
+    for prior in priors:
+        if (witness := counterexample(*(prior.scope.adopt(i) for i in inside), prior.scope, tries=40)[0]) is not None:
+            return published(witness, prior.scope)
+    raise UndecidedError("The two routes' supports were not shown to be the same.")
+
+
+def _relations(point: dict[sp.Symbol, sp.Expr]) -> tuple[Relation, ...]:
+    return tuple(Relation(x, "=", sp.Float(value, 6)) for x, value in point.items())
+
+
+def published(witness: Witness, scope: Scope) -> Witness:
+    """A witness in the caller's own symbols."""
+    named = lambda x: scope.declarations[x].meaning is None  # noqa: E731
+    return replace(witness, points=tuple({public(x, scope): v for x, v in p.items() if named(x)} for p in witness.points))

@@ -1,0 +1,1 @@
+"""Text to formulas, sets and data. Nothing here evaluates text as code."""

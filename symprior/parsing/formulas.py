@@ -1,0 +1,223 @@
+"""Text to SymPy formulas."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+
+from symprior.base.errors import InputError
+from symprior.parsing import functions, syntax
+from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS, Refused
+
+RELATIONS = {
+    "<": sp.Lt, "<=": sp.Le, "≤": sp.Le, ">": sp.Gt, ">=": sp.Ge, "≥": sp.Ge,
+    "=": sp.Eq, "==": sp.Eq, "!=": sp.Ne, "≠": sp.Ne,
+}  # fmt: skip
+_LONGEST_LITERAL = 1_000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The declared names. Each of `squares`, such as sigma, is the root of a declared sigma2."""
+
+    names: frozenset[str] = frozenset()
+    squares: frozenset[str] = frozenset()
+    closed: bool = False  # whether any other name is an error
+
+    def adding(self, names: Iterable[str] = (), squares: Iterable[str] = ()) -> Vocabulary:
+        return Vocabulary(self.names.union(names), self.squares.union(squares), self.closed)
+
+    def complete(self) -> Vocabulary:
+        return Vocabulary(self.names, self.squares, closed=True)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names or name in self.squares
+
+
+def parse_formula(text: str, vocabulary: Vocabulary = Vocabulary()) -> sp.Expr:  # noqa: B008
+    reader = Reader(text, vocabulary)
+    first, *others = reader.items()
+    if others:
+        raise reader.error(others[0], "One formula is expected. For a decimal, write a point and not a comma.")
+    return reader.formula(first)
+
+
+def undeclared_message(name: str, declared: Iterable[str]) -> str:
+    declared = sorted(declared)
+    pattern = "|".join(map(re.escape, sorted(declared, key=len, reverse=True)))
+    if pattern and "".join(parts := re.findall(pattern, name)) == name:
+        return f"{name} is not declared. Did you mean {'*'.join(parts)}?"
+    if close := difflib.get_close_matches(name, [*declared, *FUNCTIONS], n=1, cutoff=0.66):
+        return f"{name} is not declared. Did you mean {close[0]}?"
+    return f"{name} is not declared. If it is a constant, list it as known with its range, such as {name} > 0."
+
+
+class Reader:
+    """Builds formulas from the syntax trees of one text."""
+
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self.text, self.vocabulary = text, vocabulary
+        self.places: dict[str, Any] = {}
+
+    def items(self, start: int = 0, stop: int | None = None) -> list[Any]:
+        def is_function(name: str) -> bool:
+            return name in FUNCTIONS and (name not in self.vocabulary or name in ("Gamma", "Γ"))
+
+        return syntax.parse(self.text, is_function, start, stop)
+
+    def error(self, tree: Any, message: str) -> InputError:
+        return syntax.error_at(self.text, tree.meta.start_pos if hasattr(tree, "meta") else tree.start_pos, message)
+
+    def source(self, tree: Any) -> str:
+        return self.text[tree.meta.start_pos : tree.meta.end_pos]
+
+    def formula(self, tree: Any) -> sp.Expr:
+        """A whole formula, with every name in it accounted for."""
+        value = self._value(tree)
+        names = sorted(symbol.name for symbol in value.free_symbols)
+        for name in names if self.vocabulary.closed else ():
+            if name not in self.vocabulary:
+                raise self.error(self.places.get(name, tree), undeclared_message(name, self.vocabulary.names))
+        return value
+
+    def condition(self, chain: Any) -> sp.Basic:
+        """A comparison such as 0 < p < 1/2."""
+        for side in chain.children[::2]:
+            self.formula(side)
+        return self._build(chain)
+
+    def _value(self, tree: Any) -> sp.Expr:
+        value = self._build(tree)
+        if not isinstance(value, sp.Expr):
+            raise self.error(tree, "A formula is expected here, not a comparison.")
+        return value
+
+    def _build(self, tree: Any) -> Any:
+        if tree.data in ("member", "kind"):
+            raise self.error(tree, "A formula is expected here, not a declaration.")
+        try:
+            value = getattr(self, f"_{tree.data}")(tree, *tree.children)
+        except Refused as refusal:
+            raise self.error(tree, str(refusal)) from None
+        except (TypeError, ValueError, ZeroDivisionError, OverflowError, NotImplementedError):
+            value = sp.nan  # SymPy's ways of refusing, say, the maximum of complex numbers
+        if value.has(sp.nan, sp.zoo, sp.I, sp.AccumBounds) or (value.is_Pow and value.is_number and value.base.is_negative):
+            raise self.error(tree, "This has no real value.")
+        if any(functions.digits(n) > functions.MOST_DIGITS for n in (value, *value.args[:1]) if n.is_Rational):
+            raise self.error(tree, f"This number has more than {functions.MOST_DIGITS:,} digits.")
+        return value
+
+    def _number(self, tree: Any, token: str) -> sp.Expr:
+        mantissa, _, exponent = token.lower().partition("e")
+        if len(token) > _LONGEST_LITERAL or len(mantissa) + abs(int(exponent or 0)) > _LONGEST_LITERAL:
+            raise Refused(f"A number may be written with at most {_LONGEST_LITERAL:,} digits.")
+        return sp.Rational(*Decimal(str(token)).as_integer_ratio())
+
+    def _name(self, tree: Any, token: str) -> sp.Expr:
+        name = syntax.plain_name(token)
+        self.places.setdefault(name, tree)
+        if name in self.vocabulary.squares:
+            return sp.sqrt(sp.Symbol(name + "2"))
+        if name not in self.vocabulary.names:
+            if name in CONSTANTS:
+                return CONSTANTS[name]
+            if name in FUNCTIONS and name not in ALSO_NAMES:
+                raise Refused(f"{name} is a function: put its argument in brackets, as in {name}(x) or {name}(x)^2.")
+        return sp.Symbol(name)
+
+    def _chain(self, tree: Any, *parts: Any) -> sp.Basic:
+        values = [self._value(part) for part in parts[::2]]
+        if unknown := [sign for sign in parts[1::2] if sign not in RELATIONS]:
+            raise self.error(unknown[0], f"{unknown[0]} is not expected here.")
+        return sp.And(*(RELATIONS[sign](a, b) for a, sign, b in zip(values, parts[1::2], values[1:], strict=False)))
+
+    def _sum(self, tree: Any, first: Any, *rest: Any) -> sp.Expr:
+        terms = (self._negated(tree, sign, term) for sign, term in zip(rest[::2], rest[1::2], strict=True))
+        return sp.Add(self._value(first), *terms)
+
+    def _negated(self, tree: Any, sign: str, operand: Any) -> sp.Expr:
+        return self._value(operand) if sign == "+" else -self._value(operand)
+
+    def _term(self, tree: Any, first: Any, *rest: Any) -> sp.Expr:
+        factors = [self._value(first)]
+        for sign, operand in zip(rest[::2], rest[1::2], strict=True):
+            bare = operand.children[1] if operand.data == "negated" else operand
+            if sign.type == "OVER" and bare.data == "adjacent":
+                top, head = self.text[tree.meta.start_pos : sign.start_pos].strip(), self.source(bare.children[0])
+                tail = self.text[bare.children[1].meta.start_pos : bare.meta.end_pos]
+                raise self.error(sign, f"This is ambiguous. Write ({top}/{head})*{tail} or {top}/({head}*{tail}).")
+            factors.append(self._value(operand) if sign.type == "TIMES" else 1 / self._value(operand))
+        return self._product(factors)
+
+    def _adjacent(self, tree: Any, *factors: Any) -> sp.Expr:
+        for left, right in zip(factors, factors[1:], strict=False):
+            a, b, touching = self.source(left), self.source(right), left.meta.end_pos == right.meta.start_pos
+            if b[0] in "0123456789.":
+                raise self.error(right, f"An operator is missing before {b}. For a product, write {a}*{b}.")
+            if left.data == "power" and touching and b[0].isalpha() and re.search(r"(\^|\*\*)[-−]?[\d.]+$", a):
+                base, exponent = map(self.source, left.children)
+                raise self.error(right, f"This is ambiguous. Write {base}^({exponent}*{b}) or {a}*{b}.")
+            name = syntax.plain_name(a) if left.data == "name" else ""
+            if touching and b[0] == "(" and len(name) > 2 and name not in self.vocabulary:
+                if close := difflib.get_close_matches(name, FUNCTIONS, n=1, cutoff=0.74):
+                    raise self.error(left, f"{name} is not a function. Did you mean {close[0]}?")
+        return self._product([self._value(factor) for factor in factors])
+
+    @staticmethod
+    def _product(factors: list[sp.Expr]) -> sp.Expr:
+        if sum(functions.digits(f.as_coeff_Mul(rational=True)[0]) for f in factors) > 2 * functions.MOST_DIGITS:
+            raise Refused(f"This number has more than {functions.MOST_DIGITS:,} digits.")
+        return sp.Mul(*factors)
+
+    def _power(self, tree: Any, base: Any, exponent: Any) -> sp.Expr:
+        return functions.power(self._value(base), self._value(exponent))
+
+    def _superscript(self, tree: Any, base: Any, digits: str) -> sp.Expr:
+        exponent = int(unicodedata.normalize("NFKC", digits[:12]).replace("−", "-"))
+        return functions.power(self._value(base), sp.Integer(exponent))
+
+    def _factorial(self, tree: Any, operand: Any, bang: Any) -> sp.Expr:
+        if operand.data == "factorial":
+            raise self.error(bang, "!! is ambiguous. For the factorial of a factorial, write (x!)!.")
+        return self._applied("factorial", [self._value(operand)])
+
+    def _root(self, tree: Any, sign: str, operand: Any) -> sp.Expr:
+        return self._applied("sqrt", [self._value(operand)])
+
+    def _absolute(self, tree: Any, operand: Any) -> sp.Expr:
+        return sp.Abs(self._value(operand))
+
+    def _inside(self, group: Any) -> list[Any]:
+        opening, *parts, closing = group.children
+        if opening + closing not in ("()", "[]", "{}"):
+            raise self.error(closing, f"Syntax error: {closing} does not close {opening}.")
+        return parts
+
+    def _group(self, tree: Any, *children: Any) -> sp.Expr:
+        first, *others = self._inside(tree)
+        if others:
+            raise self.error(others[0], "A comma stands only between a function's arguments; a decimal has a point.")
+        return self._build(first)
+
+    def _call(self, tree: Any, token: str, group: Any) -> sp.Expr:
+        build = self._build if token == "piecewise" else self._value
+        args = [build(part) for part in self._inside(group)]
+        if token[1:2] == "/":
+            return self._applied("diff", [*args, self._name(tree, token[3:].strip())])
+        return self._applied(syntax.plain_name(token), args)
+
+    @staticmethod
+    def _applied(name: str, args: list[Any]) -> sp.Expr:
+        function = FUNCTIONS[name]
+        if len(args) not in function.counts:
+            raise Refused(f"{name} takes {function.counts[0]} argument{'s' * (function.counts[0] > 1)}, not {len(args)}.")
+        if function.largest and any(a.is_Rational and max(abs(a), a.q) > function.largest for a in args):
+            raise Refused(f"{name} is worked out exactly only for numbers up to {function.largest:,}. Use a symbol.")
+        return function.build(*args)

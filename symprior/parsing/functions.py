@@ -1,0 +1,109 @@
+"""The functions and constants that text may name, and guards against numbers too large to hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+MOST_DIGITS = 5_000
+LARGEST_EXPONENT = 10**7
+LARGEST_SPECIAL_ARGUMENT = 1_500
+_HIGHEST_ORDER = 50
+
+
+class Refused(Exception):
+    """The reader adds the place in the text."""
+
+
+class Function(NamedTuple):
+    build: Callable[..., sp.Expr]
+    counts: range  # how many arguments it takes
+    largest: int | None = None  # of a number among them, since SymPy works out 1000000! at once
+
+
+def _variable(symbol: sp.Expr) -> sp.Symbol:
+    if not symbol.is_Symbol:
+        raise Refused(f"{symbol} stands where the name of a variable belongs.")
+    return symbol
+
+
+def _derivative(expr: sp.Expr, x: sp.Expr, order: sp.Expr = sp.S.One) -> sp.Expr:
+    if not (order.is_Integer and 0 < order <= 8):
+        raise Refused("The order of a derivative must be a whole number from 1 to 8.")
+    return sp.Derivative(expr, (_variable(x), order))
+
+
+def _piecewise(*args: Any) -> sp.Expr:
+    pairs = [*zip(args[::2], args[1::2], strict=False), (args[-1] if len(args) % 2 else 0, sp.true)]
+    if not all(isinstance(v, sp.Expr | int) and not isinstance(c, sp.Expr) for v, c in pairs):
+        raise Refused("Write piecewise(value, condition, ..., value otherwise).")
+    return sp.Piecewise(*pairs)
+
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if base is sp.E:
+        return _exp(exponent)
+    _guard_power(base, exponent)
+    return base**exponent
+
+
+def _exp(exponent: sp.Expr) -> sp.Expr:
+    for term in sp.Add.make_args(exponent):
+        for call in term.atoms(sp.log):  # SymPy turns exp(k log a) into a**k
+            _guard_power(call.args[0], term.as_coeff_Mul()[0])
+    return sp.exp(exponent)
+
+
+def _guard_power(base: sp.Expr, exponent: sp.Expr) -> None:
+    size = max(abs(term.as_coeff_Mul()[0]) for term in sp.Add.make_args(exponent))
+    numbers = [b for b, _ in (f.as_base_exp() for f in sp.Mul.make_args(base)) if b.is_Rational and abs(b) != 1]
+    inner = max((abs(p.exp) for p in base.atoms(sp.Pow) if p.exp.is_Rational), default=1)
+    if size * max(inner, 1) > LARGEST_EXPONENT or any(digits(n) * size > MOST_DIGITS for n in numbers):
+        raise Refused(f"This power is too large. The limits: exponents to {LARGEST_EXPONENT:,}, numbers to {MOST_DIGITS:,} digits.")
+    if exponent.is_Rational and exponent.q > 1 and any(digits(n) * min(exponent.q, 100) > 2000 for n in numbers):
+        raise Refused("This root is of too long a number.")
+
+
+def digits(number: sp.Rational) -> float:
+    return max(abs(int(number.p)), int(number.q)).bit_length() * 0.301
+
+
+_ONE, _TWO, _BIG = range(1, 2), range(2, 3), LARGEST_SPECIAL_ARGUMENT
+_ELEMENTARY = "sin cos tan cot sec csc sinh cosh tanh sech asin acos atan asinh acosh atanh erf erfc erfinv sign"
+FUNCTIONS: dict[str, Function] = {
+    **{name: Function(getattr(sp, name), _ONE) for name in _ELEMENTARY.split()},
+    **{"arc" + name: Function(getattr(sp, "a" + name), _ONE) for name in ("sin", "cos", "tan", "sinh", "tanh")},
+    **dict.fromkeys(("log", "ln"), Function(sp.log, _ONE)),
+    **dict.fromkeys(("abs", "Abs"), Function(sp.Abs, _ONE)),
+    **dict.fromkeys(("max", "Max"), Function(sp.Max, range(2, 9))),
+    **dict.fromkeys(("min", "Min"), Function(sp.Min, range(2, 9))),
+    **dict.fromkeys(("Gamma", "gamma"), Function(sp.gamma, _ONE, _BIG)),
+    **dict.fromkeys(("B", "Beta", "beta"), Function(sp.beta, _TWO, _BIG)),
+    **dict.fromkeys(("choose", "binomial", "C"), Function(sp.binomial, _TWO, _BIG)),
+    **dict.fromkeys(("digamma", "psi"), Function(lambda x: sp.polygamma(0, x), _ONE, _BIG)),
+    **dict.fromkeys(("expit", "logistic"), Function(lambda x: _exp(x) / (1 + _exp(x)), _ONE)),
+    **dict.fromkeys(("integral", "int"), Function(lambda f, x, a, b: sp.Integral(f, (_variable(x), a, b)), range(4, 5))),
+    "exp": Function(_exp, _ONE),
+    "sqrt": Function(lambda x: power(x, sp.S.Half), _ONE),
+    "log10": Function(lambda x: sp.log(x) / sp.log(10), _ONE),
+    "log2": Function(lambda x: sp.log(x) / sp.log(2), _ONE),
+    "logit": Function(lambda p: sp.log(p / (1 - p)), _ONE),
+    "Phi": Function(lambda x: (1 + sp.erf(x / sp.sqrt(2))) / 2, _ONE),
+    "probit": Function(lambda p: sp.sqrt(2) * sp.erfinv(2 * p - 1), _ONE),
+    "atan2": Function(sp.atan2, _TWO),
+    "factorial": Function(sp.factorial, _ONE, _BIG),
+    "trigamma": Function(lambda x: sp.polygamma(1, x), _ONE, _BIG),
+    "polygamma": Function(sp.polygamma, _TWO, _HIGHEST_ORDER),
+    "zeta": Function(sp.zeta, range(1, 3), _HIGHEST_ORDER),
+    "besseli": Function(sp.besseli, _TWO),
+    "besselk": Function(sp.besselk, _TWO),
+    "uppergamma": Function(sp.uppergamma, _TWO, _HIGHEST_ORDER),
+    "lowergamma": Function(sp.lowergamma, _TWO, _HIGHEST_ORDER),
+    "piecewise": Function(_piecewise, range(2, 40)),
+    "diff": Function(_derivative, range(2, 4)),
+    "sum": Function(lambda f, k, a, b: sp.Sum(f, (_variable(k), a, b)), range(4, 5)),
+}  # fmt: skip
+CONSTANTS = {"e": sp.E, "pi": sp.pi, "oo": sp.oo, "inf": sp.oo, "infinity": sp.oo, "EulerGamma": sp.EulerGamma}
+ALSO_NAMES = {"gamma", "beta", "B", "Beta", "Gamma", "C", "psi", "zeta", "Phi"}  # when no bracket follows

@@ -1,0 +1,148 @@
+"""The grammar, and the limits on what it reads."""
+
+from __future__ import annotations
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from symprior.base.errors import InputError
+
+if TYPE_CHECKING:
+    from lark import Lark, Token, Tree
+
+LONGEST_TEXT = 10_000
+DEEPEST_NESTING = 40
+
+_GRAMMAR = r"""
+start: item (_SEPARATOR item)*
+?item: chain | sum _IN sum [_DOTS sum] -> member | sum KIND -> kind
+?chain: sum (RELATION sum)*
+?sum: term (SIGN term)*
+?term: signed ((TIMES | OVER) signed)*
+?signed: SIGN signed -> negated | adjacent
+?adjacent: power+
+?power: postfix (_RAISE exponent)?
+?exponent: SIGN exponent -> negated | power
+?postfix: atom | postfix BANG -> factorial | postfix SUPERSCRIPT -> superscript
+?atom: NUMBER -> number | NAME -> name | group | FUNCTION group -> call | ROOT atom -> root
+     | _OPEN_BAR sum _CLOSE_BAR -> absolute
+group: OPEN chain (_SEPARATOR chain)* CLOSE
+
+NUMBER: /([0-9]+(\.(?!\.)[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?/
+NAME: /[A-Za-z][A-Za-z0-9_₀-₉]*|[Α-ωϕϑϵµ](_[A-Za-z0-9]+|[0-9₀-₉]*)|[∞ℝℕℤ]/
+DERIVATIVE.2: /(d\/d|∂\/∂) ?([A-Za-z][A-Za-z0-9_]*|[Α-ω])(?=\s*[(\[{])/
+SUPERSCRIPT: /⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+/
+RELATION.2: /<=|>=|!=|==|[<>=≤≥≠∝]/
+SIGN: /[-+−–]/
+_RAISE.2: "^" | "**"
+TIMES: /[*×·⋅∗]/
+OVER: /[\/÷]/
+BANG: "!"
+ROOT: "√"
+_DOTS.2: /\.\.\.?|…/
+_SEPARATOR: /[,;]/
+_IN: "∈"
+OPEN: /[(\[{]/
+CLOSE: /[)\]}]/
+BAR: "|"
+%declare FUNCTION KIND _OPEN_BAR _CLOSE_BAR
+%ignore /[\s\ufeff\u200b]+/
+"""
+_KEYWORDS = {"in": "_IN", "and": "_SEPARATOR", "real": "KIND", "positive": "KIND", "integer": "KIND"}
+_OPERAND_ENDS = ("NAME", "NUMBER", "CLOSE", "_CLOSE_BAR", "BANG", "SUPERSCRIPT")
+
+
+def error_at(text: str, position: int, message: str) -> InputError:
+    """An error that shows the place, with a caret under it."""
+    start = max(0, position - 40)
+    shown = "".join(c if c.isprintable() else " " for c in text[start : position + 30])
+    return InputError(f"{message}\n    {shown}\n    {' ' * (position - start)}^")
+
+
+def plain_name(spelling: str) -> str:
+    """λ is lambda, and σ₁ is sigma1."""
+    spelling = unicodedata.normalize("NFKC", spelling)
+    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (?:FINAL )?(\w+)", unicodedata.name(spelling[0], ""))
+    if greek is None:
+        return "oo" if spelling == "∞" else spelling
+    letter = greek[2].lower().replace("lamda", "lambda")
+    return (letter if greek[1] == "SMALL" else letter.capitalize()) + spelling[1:]
+
+
+@functools.cache
+def _parser() -> Lark:
+    from lark import Lark  # loaded only when there is text to read
+
+    class KeepRawTokens:
+        always_accept = ("BAR", "DERIVATIVE")
+
+        @staticmethod
+        def process(stream: Iterator[Token]) -> Iterator[Token]:
+            return stream
+
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True, postlex=KeepRawTokens())  # type: ignore[arg-type]
+
+
+def parse(text: str, is_function: Callable[[str], bool], start: int = 0, stop: int | None = None) -> list[Tree]:
+    """The comma-separated items of text[start:stop]. `is_function` tells f(x) from p(1 - p)."""
+    from lark import UnexpectedCharacters, UnexpectedToken
+
+    if len(text) > LONGEST_TEXT:
+        raise InputError(f"The text has {len(text):,} characters; the limit is {LONGEST_TEXT:,}.")
+    part = " " * start + text[start:stop]
+    try:
+        tokens = _classified(list(_parser().lex(part)), text, is_function)
+        if not tokens:
+            raise InputError("The text is empty.")
+        reader = _parser().parse_interactive()
+        for token in tokens:
+            reader.feed_token(token)
+        items = reader.feed_eof(tokens[-1]).children
+    except UnexpectedCharacters as error:
+        position = error.pos_in_stream or 0
+        raise error_at(text, position, f"Syntax error: {part[position]!r} cannot be read here.") from None
+    except UnexpectedToken as error:
+        if error.token.type == "$END":
+            raise error_at(text, len(part.rstrip()), "Syntax error: the text ends too soon.") from None
+        message = f"Syntax error: {error.token.value!r} is not expected here."
+        raise error_at(text, error.token.start_pos, message) from None
+    _check_depth(items, text)
+    return items
+
+
+def _classified(tokens: list[Token], text: str, is_function: Callable[[str], bool]) -> list[Token]:
+    """Settle what the lexer cannot: keywords, function names, and which bars open."""
+    open_: list[Token] = []
+    for k, token in enumerate(tokens):
+        called = k + 1 < len(tokens) and tokens[k + 1].type == "OPEN"
+        if token.type == "NAME" and token in _KEYWORDS:
+            token.type = _KEYWORDS[token]
+        elif token.type == "DERIVATIVE" or (token.type == "NAME" and called and is_function(plain_name(token))):
+            token.type = "FUNCTION"
+        elif token.type == "BAR":
+            closes = open_ and open_[-1] == "|" and tokens[k - 1].type in _OPERAND_ENDS
+            token.type = "_CLOSE_BAR" if closes else "_OPEN_BAR"
+        if token.type in ("OPEN", "_OPEN_BAR"):
+            open_.append(token)
+            if len(open_) > DEEPEST_NESTING:
+                raise _too_deep(text, token.start_pos or 0)
+        elif token.type in ("CLOSE", "_CLOSE_BAR") and open_:
+            open_.pop()
+    if open_:
+        raise error_at(text, open_[-1].start_pos or 0, f"Syntax error: this {open_[-1].value!r} is never closed.")
+    return tokens
+
+
+def _check_depth(items: list[Tree], text: str) -> None:
+    level = items
+    for _ in range(3 * DEEPEST_NESTING):
+        level = [child for tree in level for child in tree.children if hasattr(child, "children")]
+    if level:
+        raise _too_deep(text, level[0].meta.start_pos)
+
+
+def _too_deep(text: str, position: int) -> InputError:
+    return error_at(text, position, f"The formula is nested too deeply; the limit is {DEEPEST_NESTING} levels.")

@@ -1,0 +1,193 @@
+"""Text to tables of sets, to maps, and to calls of named families."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy as sp
+
+from symprior.base.errors import InputError
+from symprior.parsing import syntax
+from symprior.parsing.formulas import RELATIONS, Reader, Vocabulary
+from symprior.parsing.functions import CONSTANTS
+
+_NAMED_SETS = {
+    "real": sp.S.Reals, "r": sp.S.Reals, "reals": sp.S.Reals, "positive": sp.Interval.open(0, sp.oo),
+    "integer": sp.S.Integers, "z": sp.S.Integers, "integers": sp.S.Integers,
+    "naturals": sp.S.Naturals, "naturals0": sp.S.Naturals0,
+}  # fmt: skip
+_LAW = re.compile(r"\s*(?:(?P<variables>[^~∼|]+)(?:\|[^~∼]*)?[~∼])?\s*(?P<name>[^\W\d][\w '’-]*?)\s*\((?P<arguments>.*)\)\s*", re.S)
+
+
+@dataclass
+class Table:
+    """Each name with its set, or None where a family is to supply it."""
+
+    sets: dict[sp.Symbol, sp.Set | None] = field(default_factory=dict)
+    squares: set[str] = field(default_factory=set)
+
+
+def _subject(tree: Any) -> tuple[str, bool] | None:
+    """The name that `tree` would declare, and whether it is written as a square."""
+    if tree.data == "name":
+        return syntax.plain_name(tree.children[0]), False
+    if tree.data in ("power", "superscript") and tree.children[0].data == "name":
+        exponent = tree.children[1]
+        if exponent == "²" or getattr(exponent, "children", None) == ["2"]:
+            return syntax.plain_name(tree.children[0].children[0]), True
+    return None
+
+
+def _declared(reader: Reader, tree: Any, squares: set[str]) -> sp.Symbol:
+    subject = _subject(tree)
+    if subject is None or subject[0] == "oo":
+        raise reader.error(tree, "A name is expected here. Bound each symbol by earlier ones: 0 < p2 < 1 - p1.")
+    name, is_square = subject
+    squares.update([name] * is_square)
+    reader.vocabulary = reader.vocabulary.adding([name + "2" * is_square], squares)
+    return sp.Symbol(name + "2" * is_square)
+
+
+def parse_table(text: str, vocabulary: Vocabulary = Vocabulary()) -> Table:  # noqa: B008
+    """Such as "0 < p < 1, mu real, sigma^2 > 0, y in 0..n"."""
+    reader, table = Reader(text, vocabulary), Table()
+    for item in reader.items():
+        if item.data == "chain":
+            symbol, values = _between(reader, item, table)
+        elif item.data in ("member", "kind"):
+            symbol = _declared(reader, item.children[0], table.squares)
+            values = _NAMED_SETS[item.children[1]] if item.data == "kind" else _members(reader, *item.children[1:])
+        else:
+            symbol, values = _declared(reader, item, table.squares), None
+        earlier = table.sets.get(symbol)
+        table.sets[symbol] = values if earlier is None else earlier if values is None else earlier & values
+    return table
+
+
+def _between(reader: Reader, chain: Any, table: Table) -> tuple[sp.Symbol, sp.Set]:
+    sides, signs = chain.children[::2], [RELATIONS.get(sign) for sign in chain.children[1::2]]
+    if len(sides) > 3 or None in signs or sp.Eq in signs:
+        raise reader.error(chain, "Declare one symbol at a time, as in 0 < p < 1, sigma > 0 or y in 0..n.")
+
+    def rank(k: int) -> tuple[bool, bool, bool]:
+        name = (_subject(sides[k]) or ("",))[0]
+        elsewhere = name in reader.vocabulary and sp.Symbol(name) not in table.sets
+        return not name, name in CONSTANTS, elsewhere
+
+    at = 1 if len(sides) == 3 else min((0, 1), key=rank)
+    symbol = _declared(reader, sides[at], table.squares)
+    bounds: dict[str, tuple[sp.Expr, bool]] = {}
+    for k, sign in enumerate(signs):
+        end = reader.formula(sides[k] if k < at else sides[k + 1])
+        if sign is sp.Ne and len(signs) == 1:
+            return symbol, sp.Union(sp.Interval.open(-sp.oo, end), sp.Interval.open(end, sp.oo))
+        side = "low" if (sign in (sp.Lt, sp.Le)) == (k < at) else "high"
+        if side in bounds or sign is sp.Ne:
+            raise reader.error(chain, "Both comparisons must point the same way, as in 0 < p < 1.")
+        bounds[side] = end, sign in (sp.Lt, sp.Gt)
+    (low, low_open), (high, high_open) = bounds.get("low", (-sp.oo, True)), bounds.get("high", (sp.oo, True))
+    return symbol, _interval(reader, chain, low, high, low_open, high_open)
+
+
+def _interval(reader: Reader, tree: Any, low: sp.Expr, high: sp.Expr, low_open: bool, high_open: bool) -> sp.Set:
+    try:
+        return sp.Interval(low, high, low_open, high_open)
+    except (ValueError, TypeError):
+        raise reader.error(tree, "The ends of this range are not real.") from None
+
+
+def _members(reader: Reader, first: Any, last: Any) -> sp.Set:
+    if last is not None:
+        low, high = reader.formula(first), reader.formula(last)
+        try:
+            return sp.Range(low, high + 1)
+        except ValueError:
+            raise reader.error(first, "The ends of a range a..b must be whole numbers.") from None
+    if first.data == "name":
+        name = syntax.plain_name(first.children[0]).lower()
+        if name in _NAMED_SETS:
+            return _NAMED_SETS[name]
+    if first.data == "group":
+        opening, *parts, closing = first.children
+        values = [reader.formula(part) for part in parts]
+        if opening + closing == "{}":
+            return sp.FiniteSet(*values)
+        if len(values) == 2 and opening != "{" and closing != "}":
+            return _interval(reader, first, values[0], values[1], opening == "(", closing == ")")
+    raise reader.error(first, "Write the set as 0..n, 1..oo, {0, 1}, (0, 1), [0, oo), R or Z.")
+
+
+def parse_map(text: str, vocabulary: Vocabulary) -> tuple[dict[sp.Symbol, sp.Expr], set[str]]:
+    """Such as "phi = logit(p)", with the names that are written as squares."""
+    reader, found, squares = Reader(text, vocabulary), {}, set[str]()
+    for left, right in _equations(reader):
+        symbol = _declared(Reader(text, vocabulary), left, squares)
+        if symbol in found:
+            raise reader.error(left, f"{symbol} is defined twice.")
+        general = re.fullmatch(r"([gh])\((.+)\)", reader.source(right))
+        if general and general[1] not in vocabulary:  # an unspecified map
+            found[symbol] = sp.Function(general[1])(reader.formula(right.children[1]))
+        else:
+            found[symbol] = reader.formula(right)
+    return found, squares
+
+
+def parse_equations(text: str, vocabulary: Vocabulary) -> dict[sp.Expr, sp.Expr]:
+    """Such as "x = m, x^2 = m^2 + v"; a left side may be wrapped as E[x]."""
+    reader, found = Reader(text, vocabulary), {}
+    for left, right in _equations(reader):
+        if left.data == "adjacent" and len(left.children) == 2 and "E" not in vocabulary:
+            left = left.children[1] if reader.source(left.children[0]) == "E" else left
+        found[reader.formula(left)] = reader.formula(right)
+    return found
+
+
+def _equations(reader: Reader) -> list[tuple[Any, Any]]:
+    items = reader.items()
+    for item in items:
+        if item.data != "chain" or item.children[1::2] != ["="]:
+            raise reader.error(item, "An equation is expected here, as in phi = logit(p).")
+    return [(item.children[0], item.children[2]) for item in items]
+
+
+@dataclass(frozen=True)
+class Call:
+    """`variables ~ name(positional, keyword=...)`, as typed."""
+
+    variables: Table
+    name: str
+    positional: tuple[sp.Expr, ...]
+    keywords: dict[str, sp.Expr]
+
+
+def called_name(text: str) -> str | None:
+    """The name, if the text has the form name(...) or variables ~ name(...)."""
+    found = _LAW.fullmatch(text) if len(text) <= syntax.LONGEST_TEXT else None
+    depth = 0
+    for character in found["arguments"] if found else "":
+        depth += (character == "(") - (character == ")")
+        if depth < 0:
+            return None
+    return found["name"] if found else None
+
+
+def parse_call(text: str, vocabulary: Vocabulary) -> Call:
+    found = _LAW.fullmatch(text) if called_name(text) else None
+    if found is None:
+        raise InputError(f"{text.strip()[:80]!r} is not of the form y ~ Family(arguments).")
+    variables = parse_table(found["variables"].strip().strip("()")) if found["variables"] else Table()
+    reader = Reader(text, vocabulary.adding(map(str, variables.sets), variables.squares))
+    positional, keywords = [], {}
+    for item in reader.items(*found.span("arguments")) if found["arguments"].strip() else ():
+        if item.data == "chain" and item.children[1::2] == ["="] and (key := _subject(item.children[0])):
+            name = key[0].lower() + "2" * key[1]
+            if name in keywords:
+                raise reader.error(item, f"{name} is given twice.")
+            keywords[name] = reader.formula(item.children[2])
+        elif keywords:
+            raise reader.error(item, "After an argument given by name, the rest must be named too.")
+        else:
+            positional.append(reader.formula(item))
+    return Call(variables, found["name"], tuple(positional), keywords)

@@ -1,0 +1,183 @@
+"""A map from old variables to new ones: its branches, its image and its Jacobian."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import mpmath
+import sympy as sp
+
+from symprior.algebra.derivatives import jacobian
+from symprior.algebra.kernels import depends, separate
+from symprior.algebra.matrices import determinant
+from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE
+from symprior.algebra.products import product
+from symprior.algebra.signs import UNDEFINED, NeedSign, sign
+from symprior.algebra.tidy import tidy
+from symprior.base.derivation import Claim
+from symprior.base.display import Det, Member, Partial, Quantity, Relation
+from symprior.base.domains import REAL_LINE, Domain
+from symprior.base.errors import InputError, UndecidedError
+from symprior.base.evidence import Inverse
+from symprior.base.numeric.points import points
+from symprior.base.numeric.precise import precise
+from symprior.base.scope import Declaration, Scope
+from symprior.base.work import Work
+from symprior.probability.branches import Branch, branches
+from symprior.probability.regions import one_formula, region
+
+NewVariables = Sequence[tuple[Declaration, sp.Expr]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`scope` declares the old variables and the new; `target` the new ones alone, on their outer bounds."""
+
+    old: tuple[sp.Symbol, ...]
+    new: tuple[sp.Symbol, ...]  # an old variable that is kept is among them
+    forward: Mapping[sp.Symbol, sp.Expr]
+    branches: tuple[Branch, ...]
+    scope: Scope
+    target: Scope
+
+    @staticmethod
+    def of(variables: NewVariables, old: Sequence[sp.Symbol], scope: Scope) -> Chart:
+        discrete, role = scope[old[0]].discrete, scope.declarations[old[0]].role
+        if any(scope[x].discrete != discrete for x in old):
+            raise UndecidedError("A map of discrete and continuous variables together is not supported.")
+        constants = [d for s, d in scope.declarations.items() if s not in old and not depends_on(s, old, scope)]
+        fresh = [replace(d, domain=_outer_bounds(f, old, scope), stated=None, role=role) for d, f in variables]
+        target = Scope.of([*constants, *fresh])
+        target = target.assuming(*map(target.adopt, scope.facts))
+        new = tuple(target.named[d.symbol.name] for d in fresh)
+        # A kept variable may have changed its assumptions; it stays one symbol throughout.
+        kept = {f: y for y, (_, f) in zip(new, variables, strict=True) if f.is_Symbol and f.name == y.name}
+        renamed = {kept.get(s, s): replace(d, domain=d.domain.map(lambda e: e.xreplace(kept))) for s, d in scope.declarations.items()}
+        both = Scope(renamed, scope.facts).merged(target)
+        old = tuple(kept.get(x, x) for x in old)
+        forward = {y: f.xreplace(kept) for y, (_, f) in zip(new, variables, strict=True) if y not in old}
+        if any(depends(formula, [s for s in scope.declarations if s not in target and s not in old]) for formula in forward.values()):
+            raise InputError("The map may use only the variables that it replaces, and known constants.")
+        found = branches(forward, old, [x for x in old if x not in new], both)
+        return Chart(old, new, forward, tuple(found), both, target)
+
+    @property
+    def discrete(self) -> bool:
+        return self.scope[self.old[0]].discrete
+
+    def active(self, cell: Scope) -> list[Branch]:
+        return [branch for branch in self.branches if branch.is_active(cell, self.discrete)]
+
+    def with_old(self, cell: Scope) -> Scope:
+        """A cell of the new variables, with the old ones declared too, so that a step can show both."""
+        return cell.merged(self.scope)
+
+    def stretch(self, branch: Branch, cell: Scope) -> sp.Expr:
+        """The absolute Jacobian determinant of one branch."""
+        if not branch.inverse:
+            return sp.S.One
+        signed = determinant(jacobian(list(branch.inverse.values()), list(self.forward)), cell)
+        constant = separate(product(signed, cell), self.new)[0]
+        if signed == 0 or signed.has(*UNDEFINED):
+            raise InputError("The new variables are functions of one another, so they have no joint density.")
+        for base in constant.powers:
+            if 0 in sign(base, cell):
+                raise NeedSign(base)  # the map collapses where this is 0
+        return tidy(sp.Abs(product(signed, cell).expr, evaluate=False), cell)
+
+    def show_branch(self, branch: Branch, cell: Scope, work: Work, number: int | None) -> sp.Expr:
+        """Add the inverse and the Jacobian of a branch, and return the Jacobian's name."""
+        work.scope = self.with_old(cell)
+        if not branch.inverse:
+            return sp.S.One
+        inverse = tuple(Relation(x, "=", tidy(value, cell)) for x, value in branch.inverse.items())
+        work.state("inverse" if number is None else "branch", Inverse(self.forward, branch.inverse), inverse=inverse, number=number)
+        if self.discrete:
+            return sp.S.One
+        name = Quantity.named("jacobian", branch.inverse, self.forward, [] if number is None else [sp.Integer(number)])
+        slopes = sp.ImmutableMatrix([[Partial(value, y) for y in self.forward] for value in branch.inverse.values()])
+        source = sp.Abs(Det(slopes) if slopes.rows > 1 else slopes[0], evaluate=False)
+        shown = tidy(jacobian(list(branch.inverse.values()), list(self.forward)), cell)
+        via = sp.Abs(Det(shown), evaluate=False) if slopes.rows > 1 else None
+        work.add("jacobian", Claim("equal", self.stretch(branch, cell), name, source, via))
+        return name
+
+    def introduce(self, work: Work) -> None:
+        work.scope = self.scope
+        work.remark("map", map=tuple(Relation(y, "=", formula) for y, formula in self.forward.items()))
+
+
+def depends_on(symbol: sp.Symbol, old: Sequence[sp.Symbol], scope: Scope) -> bool:
+    """Whether a symbol's domain leads back to any of `old`."""
+    return any(s in old or depends_on(s, old, scope) for s in scope[symbol].free_symbols)
+
+
+def _outer_bounds(formula: sp.Expr, old: Sequence[sp.Symbol], scope: Scope) -> Domain:
+    """A first bound on a new variable, which the branches' conditions then narrow."""
+    if formula in old and not depends_on(formula, old, scope):
+        return scope[formula]
+    if isinstance(formula, sp.atan2):
+        return Domain.interval(-sp.pi, sp.pi)
+    signs = sign(formula, scope)
+    low, high = (0 if signs <= NONNEGATIVE else -sp.oo), (0 if signs <= NONPOSITIVE else sp.oo)
+    if scope[old[0]].discrete:
+        return Domain.lattice(low, high)
+    return Domain.interval(low, high) if low != high else REAL_LINE
+
+
+@dataclass(frozen=True)
+class Reparameterization:
+    """A one-to-one map: the scope of the new parameters, and the old ones as formulas in them."""
+
+    scope: Scope
+    new: tuple[sp.Symbol, ...]
+    inverse: Mapping[sp.Symbol, sp.Expr]
+
+    @staticmethod
+    def of(variables: NewVariables, old: Sequence[sp.Symbol], work: Work) -> Reparameterization:
+        source = work.scope
+        if len(variables) != len(old):
+            raise InputError(f"A reparameterization needs {len(old)} new parameter(s), not {len(variables)}.")
+        chart = Chart.of(variables, old, source)
+        found = region(lambda cell: chart.active(cell) or None, chart.new, chart.target)
+        if found is None:
+            raise UndecidedError("The image of the map could not be found.")
+        for cell, active in found.cells:
+            if len(active) > 1:
+                raise _collision(chart, active, cell)
+            chart.stretch(active[0], cell)
+        whole = chart.target
+        for y, domain in found.domains.items():
+            whole = whole.narrowed(y, domain)
+        inverse = {
+            x: one_formula([(cell, tidy(active[0].inverse[x], cell)) for cell, active in found.cells], whole)
+            for x in chart.branches[0].inverse
+        }
+        chart.introduce(work)
+        work.scope = chart.with_old(whole)
+        work.state(
+            "one-to-one",
+            Inverse(chart.forward, inverse),
+            old=tuple(Member(x, source[x].as_set()) for x in old),
+            new=tuple(Member(y, whole[y].as_set()) for y in chart.new),
+            inverse=tuple(Relation(x, "=", value) for x, value in inverse.items()),
+        )
+        by_name = {source.named[x.name]: value for x, value in inverse.items()}
+        rest = [
+            replace(d, domain=d.domain, stated=source.stated(s).map(lambda end: end.xreplace(by_name)))
+            for s, d in source.declarations.items()
+            if s not in old and s.name not in whole.named
+        ]
+        scope = Scope.of([*whole.declarations.values(), *rest])
+        return Reparameterization(scope, tuple(map(scope.adopt, chart.new)), {x: scope.adopt(v) for x, v in by_name.items()})
+
+
+def _collision(chart: Chart, active: list[Branch], cell: Scope) -> Exception:
+    for point in points(cell, 1):
+        first, second, image = (
+            ", ".join(f"{s} = {mpmath.nstr(precise(value, point), 6)}" for s, value in values.items())
+            for values in (active[0].inverse, active[1].inverse, {y: y for y in chart.new})
+        )
+        return InputError(f"The map is not one-to-one: {first} and {second} both give {image}. Narrow the range.")
+    return UndecidedError("Whether the map is one-to-one could not be decided.")

@@ -1,0 +1,159 @@
+"""The named families: names and parameterizations for densities, and nothing more."""
+
+from __future__ import annotations
+
+import difflib
+import functools
+import itertools
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import resources
+
+import sympy as sp
+
+from symprior.base.display import NamedLaw
+from symprior.base.errors import InputError
+from symprior.parsing.formulas import Vocabulary, parse_formula
+from symprior.parsing.tables import Call, parse_table
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """One entry of families.toml, which explains the fields."""
+
+    name: str
+    density: str
+    support: str
+    arguments: str
+    also: Sequence[str] = ()
+    keywords: Mapping[str, str] = field(default_factory=dict)
+    instead: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    named: Sequence[str] = ()
+    note: str = ""
+    recognise: bool = False
+
+    @functools.cached_property
+    def domains(self) -> dict[str, sp.Set]:
+        return {symbol.name: values for symbol, values in parse_table(self.arguments).sets.items()}
+
+    @functools.cached_property
+    def supports(self) -> dict[sp.Symbol, sp.Set]:
+        return dict(parse_table(self.support, Vocabulary(frozenset(self.domains))).sets)
+
+    @functools.cached_property
+    def formula(self) -> sp.Expr:
+        return parse_formula(self.density, Vocabulary(frozenset([*self.domains, *map(str, self.supports)])))
+
+    def values(self, given: Mapping[str, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+        """The family's own arguments, from any accepted choice of them."""
+        found = {}
+        for key, value in given.items():
+            if key in self.instead:
+                own, formula = self.instead[key]
+                found[sp.Symbol(own)] = parse_formula(formula).xreplace({sp.Symbol(key): value})
+            else:
+                found[sp.Symbol(key)] = value
+        return found
+
+    def at(self, variables: Sequence[sp.Symbol], given: Mapping[str, sp.Expr]) -> tuple[sp.Expr, dict[sp.Symbol, sp.Set]]:
+        """The density and support in these variables, at these arguments."""
+        changes = {**self.values(given), **dict(zip(self.supports, variables, strict=True))}
+        supports = {x.xreplace(changes): values.xreplace(changes) for x, values in self.supports.items()}
+        return self.formula.xreplace(changes), supports
+
+    def domain_of(self, key: str, given: Mapping[str, sp.Expr]) -> sp.Set:
+        if key in self.instead:
+            return sp.Interval.open(0, sp.oo)
+        return self.domains[key].xreplace(self.values(given))
+
+    def choices(self) -> list[list[str]]:
+        """For each argument, the names under which it can be given."""
+        return [[own, *(k for k, (other, _) in self.instead.items() if other == own)] for own in self.domains]
+
+    def usage(self) -> str:
+        calls = (", ".join(f"{key}=…" for key in keys) for keys in itertools.product(*self.choices()))
+        return " or ".join(f"{self.name}({call})" for call in calls) + (f"; {self.note}" if self.note else "")
+
+
+@functools.cache
+def families() -> tuple[Family, ...]:
+    entries = tomllib.loads(resources.files(__package__).joinpath("families.toml").read_text("utf-8"))
+    return tuple(Family(name, **entry) for name, entry in entries.items())
+
+
+def _cells(letter: str, size: int, total: str) -> tuple[list[str], list[str]]:
+    """The names of `size` cells, and what is left of `total` before each and after the last."""
+    names = [f"{letter}{k}" for k in range(1, size + 1)]
+    return names, [" - ".join([total, *names[:k]]) for k in range(size + 1)]
+
+
+@functools.cache
+def dirichlet(size: int) -> Family:
+    """On `size` free proportions, with one more that takes the rest."""
+    xs, left = _cells("x", size, "1")
+    weights, _ = _cells("alpha", size + 1, "")
+    powers = " ".join(f"(({x})^({a}-1)/Gamma({a}))" for x, a in zip([*xs, left[-1]], weights, strict=True))
+    support = ", ".join(f"0 < {x} < {rest}" for x, rest in zip(xs, left, strict=False))
+    arguments = ", ".join(f"{a} > 0" for a in weights)
+    return Family("Dirichlet", f"Gamma({'+'.join(weights)}) {powers}", support, arguments, recognise=True)
+
+
+@functools.cache
+def multinomial(size: int) -> Family:
+    """On `size` free counts, with one more cell that takes the rest."""
+    (xs, unused), (ps, left) = _cells("x", size, "n"), _cells("p", size, "1")
+    powers = " ".join(f"(({p})^({x})/({x})!)" for x, p in zip([*xs, unused[-1]], [*ps, left[-1]], strict=True))
+    support = ", ".join(f"{x} in 0..{rest}" for x, rest in zip(xs, unused, strict=False))
+    arguments = ", ".join(["n in 1..oo", *(f"0 < {p} < {rest}" for p, rest in zip(ps, left, strict=False))])
+    return Family("Multinomial", f"n! {powers}", support, arguments)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def find(name: str, size: int = 1) -> Family | None:
+    """The family of this name, in any case and with any spacing."""
+    sized = {"dirichlet": dirichlet, "dir": dirichlet, "multinomial": multinomial}.get(_letters(name))
+    if sized is not None:
+        return sized(size)
+    return next((f for f in families() if _letters(name) in map(_letters, [f.name, *f.also])), None)
+
+
+def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:
+    """The family that a call names, for `size` variables, with every argument named."""
+    family = find(call.name, size)
+    if family is None:
+        names = {f.name.lower(): f.name for f in (*families(), dirichlet(1), multinomial(1))}
+        close = difflib.get_close_matches(call.name.lower(), names, n=1)
+        hint = f"Did you mean {names[close[0]]}?" if close else "Give its density as a formula instead."
+        raise InputError(f"There is no family called {call.name}. {hint}")
+    if len(family.supports) != size:
+        raise InputError(f"{family.name} is the law of {len(family.supports)} variable(s), not {size}.")
+    choices, positional = family.choices(), call.positional
+    if family.name == "Multinomial" and len(positional) == size + 2 and sp.expand(sum(positional[1:])) == 1:
+        positional = positional[:-1]
+    given = {family.keywords.get(key, key): value for key, value in call.keywords.items()}
+    if len(positional) > len(choices) or len(given) < len(call.keywords):
+        raise InputError(f"{family.name} has too many arguments. Write {family.usage()}.")
+    arguments = {}
+    for k, names in enumerate(choices):
+        present = [name for name in names if name in given]
+        if len(present) + (k < len(positional)) > 1:
+            raise InputError(f"{family.name}'s {names[0]} is given twice. Write {family.usage()}.")
+        if k < len(positional):
+            if names[0] in family.named or (len(names) > 1 and positional[k] != 1):  # at 1 all readings agree
+                raise InputError(f"Books differ on the arguments of {family.name}, so name them: {family.usage()}.")
+            arguments[names[0]] = positional[k]
+        elif present:
+            arguments[present[0]] = given.pop(present[0])
+        elif names[0] in family.defaults:
+            arguments[names[0]] = parse_formula(family.defaults[names[0]])
+        else:
+            raise InputError(f"{family.name} needs its {' or '.join(names)}. Write {family.usage()}.")
+    if given:
+        raise InputError(f"{family.name} has no argument {next(iter(given))}. Write {family.usage()}.")
+    return family, NamedLaw(family.name, arguments)

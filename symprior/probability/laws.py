@@ -1,0 +1,121 @@
+"""A density given by name: as text, as a recognised family, or as a `sympy.stats` variable."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+from symprior.base.display import NamedLaw
+from symprior.base.domains import Domain
+from symprior.base.errors import InputError
+from symprior.base.scope import Role
+from symprior.parsing.formulas import Reader
+from symprior.parsing.tables import Call, Table, called_name, parse_call
+from symprior.probability import families
+from symprior.probability.families import Family
+from symprior.probability.inputs import Declarations, as_formula, exact, is_unwieldy
+
+Laws = tuple[tuple[tuple[sp.Symbol, ...], NamedLaw], ...]  # which variables follow which family
+
+_HALF_LINE = sp.Interval.open(0, sp.oo)
+
+
+def read_density(given: Any, declarations: Declarations, role: Role, *, improper: bool) -> tuple[sp.Expr, Laws]:
+    """The formula that `given` stands for. A family declares its variables, in `role`, and its arguments."""
+    if isinstance(given, sp.Basic) and type(given).__name__ == "RandomSymbol":
+        return _from_random_variable(given, declarations, role), ()
+    if isinstance(given, NamedLaw):
+        arguments = {key: as_formula(value, declarations.vocabulary) for key, value in given.args.items()}
+        calls = [Call(Table(), given.name, (), arguments)]
+    elif isinstance(given, str) and _names_a_family(given, declarations, role):
+        calls = [parse_call(part, declarations.vocabulary) for part in given.split(";") if part.strip()]
+    else:
+        return declarations.with_large_numbers_named(as_formula(given, declarations.vocabulary.complete())), ()
+    formula, laws = sp.S.One, []
+    for call in calls:
+        variables = declarations.add_table(call.variables, role) or declarations.with_role(role)
+        if not variables:
+            raise InputError(f"Say which variable follows {call.name}, as in \"x ~ {call.name}(...)\".")
+        family, law = families.bind(call, len(variables))
+        formula *= _instantiate(family, law, variables, declarations, improper)
+        laws.append((tuple(variables), law))
+    return formula, tuple(laws)
+
+
+def _names_a_family(text: str, declarations: Declarations, role: Role) -> bool:
+    if "~" in text or "∼" in text:
+        return True
+    name = called_name(text)
+    if name is None or name in declarations.vocabulary:
+        return False
+    if "=" in text and name != "piecewise":
+        return True
+    reader = Reader(text, declarations.vocabulary)
+    if families.find(name) is None:
+        return name[0].isupper() and "," in text and name not in ("B", "C", "Max", "Min")
+    # exp(-x) is a formula in x, and Exp(1) a law for it.
+    used = {s.name for item in reader.items(text.index("(") + 1, text.rindex(")")) for s in reader.formula(item).free_symbols}
+    return used.isdisjoint(s.name for s in declarations.with_role(role))
+
+
+def _instantiate(
+    family: Family, law: NamedLaw, variables: list[sp.Symbol], declarations: Declarations, improper: bool
+) -> sp.Expr:
+    arguments, supplied, on_boundary = dict(law.args), dict[sp.Symbol, sp.Set](), False
+    for key, value in law.args.items():
+        values = family.domain_of(key, law.args)
+        if value.is_number and values.contains(value) is sp.false:
+            if not (improper and value == 0 and values == _HALF_LINE and key in family.domains):
+                raise InputError(f"The {key} of {family.name} must lie in {values}, and {value} does not.")
+            on_boundary = True
+        elif is_unwieldy(value) and _is_worked_out(key, family):
+            arguments[key] = declarations.name_number(value, key, _HALF_LINE if value > 0 and not Domain.from_set(values).discrete else values)
+        else:
+            symbol, power = value.as_base_exp()
+            if symbol.is_Symbol and (power == 1 or (values == _HALF_LINE and power.is_Rational)):
+                supplied[symbol] = _narrower(supplied.get(symbol), values)
+            for other in values.free_symbols if value.is_number and isinstance(values, sp.Interval) else ():
+                if values.start == other:  # Uniform(a, 1) says that a < 1
+                    supplied[other] = _narrower(supplied.get(other), sp.Interval.open(-sp.oo, value))
+    formula, supports = family.at(variables, arguments)
+    declarations.suggest(supplied | supports)
+    if on_boundary:  # Beta(0, 0): the kernel without its constant
+        kernel = sp.powsimp(family.formula).as_independent(*family.supports, as_Add=False)[1]
+        formula = kernel.xreplace({**family.values(arguments), **dict(zip(family.supports, variables, strict=True))})
+    if formula.has(sp.zoo, sp.nan) or formula == 0:
+        raise InputError(f"{law} is not a density, not even an improper one.")
+    return formula
+
+
+def _is_worked_out(key: str, family: Family) -> bool:
+    """Whether SymPy would raise something to this argument, or take its factorial."""
+    symbol = sp.Symbol(key)
+    calls = family.formula.atoms(sp.gamma, sp.beta, sp.binomial, sp.factorial)
+    return any(c.has(symbol) for c in calls) or any(p.exp.has(symbol) for p in family.formula.atoms(sp.Pow))
+
+
+def _narrower(earlier: sp.Set | None, values: sp.Set) -> sp.Set:
+    return values if earlier is None or earlier == sp.S.Reals else earlier & values
+
+
+def _from_random_variable(variable: Any, declarations: Declarations, role: Role) -> sp.Expr:
+    distribution, x = getattr(variable.pspace, "distribution", None), sp.Symbol(variable.symbol.name)
+    kind = type(distribution).__name__
+    if getattr(distribution, "is_symbolic", False) or kind == "BinomialDistribution":
+        formula, support = distribution.pmf(x).args[0].expr, sp.Range(distribution.low, distribution.high + 1)
+    elif hasattr(distribution, "dict"):
+        masses = distribution.dict
+        formula = sp.Piecewise(*((mass, sp.Eq(x, value)) for value, mass in masses.items()), (0, True))
+        support = sp.FiniteSet(*masses)
+    elif hasattr(distribution, "pdf") and not hasattr(variable.pspace, "component_count"):
+        formula, support = distribution.pdf(x), distribution.set
+    else:
+        raise InputError(f"{variable} is not a single random variable with a density. Give its formula.")
+    if kind == "KumaraswamyDistribution":  # sympy.stats declares these two supports wrongly
+        support = sp.Interval.open(0, 1)
+    if kind == "DavisDistribution":
+        support = sp.Interval.open(distribution.mu, sp.oo)
+    declarations.add_table(Table({x: None}), role)
+    declarations.suggest({x: exact(support)})
+    return as_formula(formula, declarations.vocabulary)

@@ -1,0 +1,165 @@
+"""Naming the family of a density, from its kernel and support alone."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symprior.algebra.identities import constant_factor
+from symprior.algebra.kernels import Kernel
+from symprior.algebra.matching import Shape, as_gammas, matches
+from symprior.algebra.products import product
+from symprior.algebra.signs import UNDEFINED, is_nonnegative, is_positive
+from symprior.algebra.tidy import tidy
+from symprior.base.display import NamedLaw
+from symprior.base.domains import Domain
+from symprior.base.scope import Scope
+from symprior.probability import families
+from symprior.probability.families import Family
+
+Arguments = dict[str, sp.Expr]
+
+
+@dataclass(frozen=True)
+class Recognised:
+    family: Family
+    variables: tuple[sp.Symbol, ...]  # in the family's order
+    arguments: Arguments
+    truncated: bool = False
+
+    @property
+    def law(self) -> NamedLaw:
+        name = self.family.name
+        return NamedLaw(f"Truncated {name[0].lower()}{name[1:]}" if self.truncated else name, self.arguments)
+
+    @property
+    def density(self) -> sp.Expr:
+        """The family's own normalised form, untruncated."""
+        return self.family.at(self.variables, self.arguments)[0]
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    """A family in dummy symbols, which cannot clash with a user's."""
+
+    shape: Shape
+    variables: tuple[sp.Symbol, ...]
+    arguments: tuple[sp.Symbol, ...]
+    scope: Scope
+
+
+@functools.cache
+def _pattern(family: Family) -> _Pattern:
+    sets = {**{sp.Symbol(key): values for key, values in family.domains.items()}, **family.supports}
+    scope, dummies = Scope(), dict[sp.Symbol, sp.Symbol]()
+    for symbol, values in sets.items():
+        domain = Domain.from_set(values).map(lambda end: end.xreplace(dummies)).interior()
+        dummies[symbol], scope = scope.extended(symbol.name, domain)
+    variables = tuple(dummies[x] for x in family.supports)
+    kernel = Kernel.of(product(family.formula.xreplace(dummies), scope), variables, scope)
+    arguments = tuple(dummies[sp.Symbol(key)] for key in family.domains)
+    return _Pattern(Shape.of(kernel, {x: x for x in variables}, scope), variables, arguments, scope)
+
+
+def candidates(variables: Sequence[sp.Symbol], scope: Scope) -> Iterator[tuple[Family, tuple[sp.Symbol, ...]]]:
+    """The families that could live on these variables, each with the variables in its own order."""
+    if any(len(scope[x].spans) > 1 and not scope[x].discrete for x in variables):
+        return
+    sized = [families.dirichlet(len(variables))] if len(variables) > 1 else []
+    for family in (*sized, *families.families()):
+        if family.recognise and family.support.count(",") + 1 == len(variables):
+            if (" in " in family.support) == scope[variables[0]].discrete:
+                orders = itertools.permutations(variables) if len(variables) == 2 else [scope.ordered(variables)]
+                yield from ((family, tuple(order)) for order in orders)
+
+
+def recognise(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Recognised | None:
+    """The family, if the formula is shown to be a multiple of one of its members."""
+    if formula.has(sp.Integral, sp.Sum, sp.Product):
+        return None
+    options = list(candidates(variables, scope))
+    for truncated in (False, True) if len(variables) == 1 else (False,):
+        for family, order in options:
+            if (found := as_member(formula, family, order, scope, truncated)) is not None:
+                return found
+    return None
+
+
+def as_member(
+    formula: sp.Expr, family: Family, variables: tuple[sp.Symbol, ...], scope: Scope, truncated: bool = False
+) -> Recognised | None:
+    pattern = _pattern(family)
+    renaming = dict(zip(variables, pattern.variables, strict=True))
+    if not all(len(scope[x].spans) == 1 or _is_run(scope[x]) for x in variables):
+        return None
+    ends = [
+        (getattr(pattern.scope[own], side), getattr(scope[x], side).xreplace(renaming))
+        for x, own in renaming.items()
+        for side in ("low", "high")
+    ]
+    fixed = [(a, b) for a, b in ends if a.free_symbols.isdisjoint(pattern.arguments)]
+    if truncated != any(a != b for a, b in fixed) or (truncated and (len(fixed) < len(ends) or not _within(ends, scope))):
+        return None
+    for arguments in _readings(formula, family, pattern, renaming, [e for e in ends if e not in fixed], scope):
+        found = Recognised(family, variables, {key: tidy(value, scope) for key, value in arguments.items()}, truncated)
+        if _is_valid(found, pattern, scope) and _is_multiple(formula, found, scope):
+            return found
+    return None
+
+
+def _is_run(domain: Domain) -> bool:
+    return domain.discrete and all(b.low - a.high == 1 for a, b in itertools.pairwise(domain.spans))
+
+
+def _within(ends: list[tuple[sp.Expr, sp.Expr]], scope: Scope) -> bool:
+    (own_low, low), (own_high, high) = ends
+    above = own_low == -sp.oo or (low != -sp.oo and is_nonnegative(low - own_low, scope))
+    return above and (own_high == sp.oo or (high != sp.oo and is_nonnegative(own_high - high, scope)))
+
+
+def _readings(
+    formula: sp.Expr,
+    family: Family,
+    pattern: _Pattern,
+    renaming: dict[sp.Symbol, sp.Symbol],
+    ends: list[tuple[sp.Expr, sp.Expr]],
+    scope: Scope,
+) -> Iterator[Arguments]:
+    (x, *_) = variables = tuple(renaming)
+    if family.name == "Bernoulli":  # every formula on two points is one
+        zero, one = (formula.xreplace({x: sp.Integer(k)}) for k in (0, 1))
+        yield {"p": one / (zero + one)}
+        return
+    kernel = Kernel.of(product(formula, scope), variables, scope)
+    if family.name == "Von Mises":  # its arguments are polar coordinates, which no one equation gives
+        if not kernel.powers and kernel.exponent and kernel.exponent.keys() <= {sp.cos(x), sp.sin(x)}:
+            a, b = (kernel.exponent.get(wave(x), sp.S.Zero) for wave in (sp.cos, sp.sin))
+            yield {"mean": sp.atan2(b, a), "concentration": sp.sqrt(tidy(a**2 + b**2, scope))}
+        return
+    shape = Shape.of(as_gammas(kernel, x, scope) if scope[x].discrete else kernel, renaming, scope)
+    free = {s: replace(d, domain=Domain.interval(0 if s.is_positive else -sp.oo, sp.oo)) for s, d in pattern.scope.declarations.items()}
+    for found in matches(pattern.shape, pattern.arguments, shape, ends, scope.merged(Scope(free))):
+        yield {symbol.name: found[symbol] for symbol in pattern.arguments}
+
+
+def _is_valid(found: Recognised, pattern: _Pattern, scope: Scope) -> bool:
+    if any(value.has(*UNDEFINED) for value in found.arguments.values()):
+        return False
+    values = {symbol: found.arguments[symbol.name] for symbol in pattern.arguments}
+    for symbol, value in values.items():
+        (span,) = pattern.scope[symbol].map(lambda end: end.xreplace(values)).spans
+        gaps = [gap for gap in (value - span.low, span.high - value) if not gap.has(sp.oo, -sp.oo)]
+        inside = is_nonnegative if span.discrete or found.family.name == "Von Mises" else is_positive
+        if not all(inside(gap, scope) for gap in gaps):
+            return False
+    return True
+
+
+def _is_multiple(formula: sp.Expr, found: Recognised, scope: Scope) -> bool:
+    if found.family.name in ("Bernoulli", "Von Mises"):
+        return True  # by construction
+    return constant_factor(formula / found.density, found.variables, scope) is not None
