@@ -220,7 +220,11 @@ def listed(domain: Domain) -> list[sp.Expr] | None:
     counts = [sp.S.One if span.is_point else (span.high - span.low) / span.step + 1 for span in domain.spans]
     if not all(count.is_Integer for count in counts) or sum(counts) > _MOST_LISTED_POINTS:
         return None
-    return [span.low + k * span.step for span, count in zip(domain.spans, counts, strict=True) for k in range(count)]
+    return [
+        span.low + k * span.step
+        for span, count in zip(domain.spans, counts, strict=True)
+        for k in range(count)
+    ]
 
 
 def cell_condition(cell: Scope, whole: Scope) -> sp.Basic:

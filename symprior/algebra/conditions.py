@@ -76,7 +76,9 @@ def condition_for(test: Test, scope: Scope, pinned: Values | None = None, depth:
     return sp.Or(*(sp.And(relation(pivot, frozenset(sides)), outcome) for outcome, sides in outcomes.items()))
 
 
-def _branches(pivot: sp.Expr, side: int, pinned: Values, scope: Scope, need: NeedSign) -> list[tuple[Values, Scope]]:
+def _branches(
+    pivot: sp.Expr, side: int, pinned: Values, scope: Scope, need: NeedSign
+) -> list[tuple[Values, Scope]]:
     if side:
         return [(pinned, scope.assuming(side * pivot))]
     for x in reversed(scope.ordered(pivot.free_symbols)):
@@ -90,5 +92,7 @@ def _branches(pivot: sp.Expr, side: int, pinned: Values, scope: Scope, need: Nee
             if any(sign(f, Scope(scope.declarations)) <= NONPOSITIVE for f in facts):
                 return []
             earlier = {s: v.xreplace(value) for s, v in pinned.items()}
-            return [({**earlier, **value}, Scope(scope.declarations, tuple(f for f in facts if f.free_symbols)))]
+            return [
+                ({**earlier, **value}, Scope(scope.declarations, tuple(f for f in facts if f.free_symbols)))
+            ]
     raise need

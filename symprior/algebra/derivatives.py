@@ -29,7 +29,9 @@ def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return derivative(expr.rewrite(sp.Piecewise), x)
     if isinstance(expr, sp.Function) and all(isinstance(arg, sp.Expr) for arg in args):
         try:
-            return sp.Add(*(expr.fdiff(k + 1) * derivative(a, x) for k, a in enumerate(args) if a.has_free(x)))
+            return sp.Add(
+                *(expr.fdiff(k + 1) * derivative(a, x) for k, a in enumerate(args) if a.has_free(x))
+            )
         except sp.core.function.ArgumentIndexError:
             pass  # no formula in that argument: SymPy keeps an unevaluated derivative
     return sp.diff(expr, x)

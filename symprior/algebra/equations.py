@@ -133,7 +133,9 @@ def _angles(wave: sp.Expr, angle: sp.Expr, y: sp.Expr, scope: Scope) -> list[Roo
         return None
     # The k-th branch covers a half turn; `quarter` is where it starts, in quarter turns.
     start = 0 if isinstance(wave, sp.cos) else -1
-    branches = [k for k in range(-_MOST_TURNS, _MOST_TURNS) if 2 * k + start < high and 2 * k + start + 2 > -low]
+    branches = [
+        k for k in range(-_MOST_TURNS, _MOST_TURNS) if 2 * k + start < high and 2 * k + start + 2 > -low
+    ]
     if isinstance(wave, sp.tan):
         return [Root(sp.atan(y) + k * sp.pi) for k in branches]
     if isinstance(wave, sp.sin):
@@ -141,7 +143,9 @@ def _angles(wave: sp.Expr, angle: sp.Expr, y: sp.Expr, scope: Scope) -> list[Roo
     return [Root((k + k % 2) * sp.pi + (-1) ** (k % 2) * sp.acos(y), (1 + y, 1 - y)) for k in branches]
 
 
-def _gathered(expr: sp.Expr, target: sp.Expr, x: sp.Symbol, scope: Scope) -> list[tuple[sp.Expr, Root]] | None:
+def _gathered(
+    expr: sp.Expr, target: sp.Expr, x: sp.Symbol, scope: Scope
+) -> list[tuple[sp.Expr, Root]] | None:
     """Equations in parts of `expr`, when the unknown stands in several places."""
     for kink in sorted((a for a in expr.atoms(sp.Abs) if depends(a, [x])), key=sp.default_sort_key)[:1]:
         sides = (kink.args[0], -kink.args[0])
@@ -150,7 +154,13 @@ def _gathered(expr: sp.Expr, target: sp.Expr, x: sp.Symbol, scope: Scope) -> lis
     for base, exponent in product(expr - target, scope).powers.items():
         if not depends(base, [x]) or sign(exponent, scope) == NEGATIVE or 0 not in sign(base, scope):
             continue
-        found = _zeros_of_sum(base, x, scope) if base.is_Add else None if base == expr else [(base, Root(sp.S.Zero))]
+        found = (
+            _zeros_of_sum(base, x, scope)
+            if base.is_Add
+            else None
+            if base == expr
+            else [(base, Root(sp.S.Zero))]
+        )
         if found is None:
             return None
         options += found
@@ -170,7 +180,9 @@ def _zeros_of_sum(total: sp.Add, x: sp.Symbol, scope: Scope) -> list[tuple[sp.Ex
         unit = next(iter(terms.values()))
         powers = {statistic.args[0]: factored(c / unit, scope) for statistic, c in terms.items()}
         if all(power.is_Rational for power in powers.values()):
-            return [(sp.Mul(*(b**e for b, e in powers.items())), Root(sp.exp(-constant / unit), tuple(powers)))]
+            return [
+                (sp.Mul(*(b**e for b, e in powers.items())), Root(sp.exp(-constant / unit), tuple(powers)))
+            ]
     if len(terms) + (constant != 0) == 2:
         (first, c1), (second, c2) = [*terms.items(), (sp.S.One, constant)][:2]
         if (joined := _as_one_power(product(first / second, scope), scope)) is not None:
@@ -218,18 +230,26 @@ def solve_system(
     if not unknowns:
         return [({}, ())]
     attempts = [(k, x) for k, (formula, _) in enumerate(equations) for x in unknowns if depends(formula, [x])]
-    attempts.sort(key=lambda a: (len(equations[a[0]][0].free_symbols & set(unknowns)), equations[a[0]][0].count(a[1])))
+    attempts.sort(
+        key=lambda a: (len(equations[a[0]][0].free_symbols & set(unknowns)), equations[a[0]][0].count(a[1]))
+    )
     for k, x in attempts:
         try:
             return _eliminating(x, k, equations, unknowns, scope)
         except Unsolved:
             continue  # another order of elimination may do
     names = ", ".join(map(str, unknowns))
-    raise Unsolved(f"The equations {'; '.join(f'{b} = {a}' for a, b in equations)} could not be solved for {names}.")
+    raise Unsolved(
+        f"The equations {'; '.join(f'{b} = {a}' for a, b in equations)} could not be solved for {names}."
+    )
 
 
 def _eliminating(
-    x: sp.Symbol, k: int, equations: Sequence[tuple[sp.Expr, sp.Expr]], unknowns: Sequence[sp.Symbol], scope: Scope
+    x: sp.Symbol,
+    k: int,
+    equations: Sequence[tuple[sp.Expr, sp.Expr]],
+    unknowns: Sequence[sp.Symbol],
+    scope: Scope,
 ) -> list[tuple[dict[sp.Symbol, sp.Expr], tuple[sp.Expr, ...]]]:
     solutions = []
     for root in solve(*equations[k], x, scope):

@@ -37,7 +37,9 @@ class Growth:
         return Growth(frozenset(item for item in rates.items() if item[1] != 0))
 
     def power(self, exponent: sp.Expr, scope: Scope) -> Growth:
-        return Growth(frozenset((s, expanded(rate * exponent, scope)) for s, rate in self.rates if exponent != 0))
+        return Growth(
+            frozenset((s, expanded(rate * exponent, scope)) for s, rate in self.rates if exponent != 0)
+        )
 
     def inverse(self) -> Growth:
         return Growth(frozenset((scale, -rate) for scale, rate in self.rates))

@@ -13,12 +13,16 @@ def elementary(upper: list[sp.Expr], lower: list[sp.Expr], z: sp.Expr) -> sp.Exp
         return found
     if (len(upper), len(lower)) == (1, 1) and lower[0] == 2 * upper[0]:
         order = upper[0] - sp.S.Half
-        return sp.gamma(order + 1) * sp.exp(z / 2) * (sp.Abs(z) / 4) ** -order * sp.besseli(order, sp.Abs(z) / 2)
+        return (
+            sp.gamma(order + 1) * sp.exp(z / 2) * (sp.Abs(z) / 4) ** -order * sp.besseli(order, sp.Abs(z) / 2)
+        )
     if (len(upper), len(lower)) == (2, 1):
         for a, b in (upper, upper[::-1]):
             if lower[0] == 2 * b:  # Gauss's quadratic transformation
                 root = sp.sqrt(1 - z)
-                inner = _by_transformation([a, a - b + sp.S.Half], [b + sp.S.Half], ((1 - root) / (1 + root)) ** 2)
+                inner = _by_transformation(
+                    [a, a - b + sp.S.Half], [b + sp.S.Half], ((1 - root) / (1 + root)) ** 2
+                )
                 if inner is not None:
                     return ((1 + root) / 2) ** (-2 * a) * inner
         if (upper, lower) == ([1, 1], [2]):
@@ -49,5 +53,7 @@ def _polynomial(upper: list[sp.Expr], lower: list[sp.Expr], z: sp.Expr) -> sp.Ex
         return None
     terms = [sp.S.One]
     for k in range(min(degrees)):
-        terms.append(terms[-1] * z / (k + 1) * sp.Mul(*(a + k for a in upper)) / sp.Mul(*(b + k for b in lower)))
+        terms.append(
+            terms[-1] * z / (k + 1) * sp.Mul(*(a + k for a in upper)) / sp.Mul(*(b + k for b in lower))
+        )
     return sp.Add(*terms)

@@ -45,7 +45,9 @@ def _vanishes(expr: sp.Expr, scope: Scope) -> bool:
     for base in sums:
         rewritten = special.with_gammas_halved(special.with_angles_expanded(base))
         if base.has(sp.asinh, sp.acosh):
-            rewritten = rewritten.replace(lambda e: isinstance(e, sp.asinh | sp.acosh), lambda e: e.rewrite(sp.log))
+            rewritten = rewritten.replace(
+                lambda e: isinstance(e, sp.asinh | sp.acosh), lambda e: e.rewrite(sp.log)
+            )
         if rewritten != base and not product(rewritten, scope).number:
             return True
     return False
@@ -69,7 +71,9 @@ def constant_factor(ratio: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope
         return None
     if ratio.has(*KINKS) and depends(separate(product(ratio, scope), variables)[1].expr, variables):
         try:
-            cases = by_cases(lambda c: _smooth_constant(smoothed(ratio, variables, c), variables, c), scope, variables)
+            cases = by_cases(
+                lambda c: _smooth_constant(smoothed(ratio, variables, c), variables, c), scope, variables
+            )
         except NeedSign:
             return None
         first = cases[0][1]

@@ -43,13 +43,19 @@ def linear_terms(
     form: Product, variables: Variables, scope: Scope, keep: Iterable[sp.Expr] = ()
 ) -> list[tuple[Product, Product]]:
     """`form` as a sum of constant × kernel, with whole powers of sums multiplied out, except `keep`."""
-    sums = [b for b, e in form.powers.items() if is_multiplied_out(b, e) and depends(b, variables) and b not in keep]
+    sums = [
+        b
+        for b, e in form.powers.items()
+        if is_multiplied_out(b, e) and depends(b, variables) and b not in keep
+    ]
     terms = [separate(form.without(*sums), variables)]
     for base in sums:
         parts = _gathered([separate(product(term, scope), variables) for term in base.args], scope)
         for _ in range(form.powers[base]):
             pairs = (
-                (multiplied([c1, c2], scope), multiplied([k1, k2], scope)) for c1, k1 in terms for c2, k2 in parts
+                (multiplied([c1, c2], scope), multiplied([k1, k2], scope))
+                for c1, k1 in terms
+                for c2, k2 in parts
             )
             terms = _gathered(pairs, scope)
     return terms
@@ -59,7 +65,10 @@ def _gathered(terms: Iterable[tuple[Product, Product]], scope: Scope) -> list[tu
     groups: dict[frozenset[tuple[sp.Expr, sp.Expr]], tuple[list[Product], Product]] = {}
     for constant, kernel in terms:
         if kernel.number != 1:
-            constant, kernel = multiplied([constant, Product(kernel.number)], scope), Product(powers=kernel.powers)
+            constant, kernel = (
+                multiplied([constant, Product(kernel.number)], scope),
+                Product(powers=kernel.powers),
+            )
         groups.setdefault(frozenset(kernel.powers.items()), ([], kernel))[0].append(constant)
     totals = ((summed(constants, scope), kernel) for constants, kernel in groups.values())
     return [(constant, kernel) for constant, kernel in totals if constant.number]

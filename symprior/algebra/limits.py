@@ -132,7 +132,9 @@ class _Expansion:
             while len(derivatives) <= k:
                 derivatives.append(derivative(derivatives[-1], _U))
             value = derivatives[k].subs(_U, point)
-            if value.has(*UNDEFINED, sp.oo, -sp.oo) or isinstance(call, sp.floor | sp.ceiling | sp.Mod | sp.atan2):
+            if value.has(*UNDEFINED, sp.oo, -sp.oo) or isinstance(
+                call, sp.floor | sp.ceiling | sp.Mod | sp.atan2
+            ):
                 raise NoExpansion(f"{call.func} is not smooth at {point}.")
             return value / sp.factorial(k)
 
@@ -152,22 +154,32 @@ class _Expansion:
             return self.of(side * sp.pi / 2 - sp.atan(1 / z, evaluate=False))
         if isinstance(call, sp.erf):
             tail = self._in_powers(1 / z**2, lambda k: (-1) ** k * sp.rf(sp.S.Half, k))
-            return math.add(math.constant(side), math.multiply(self.of(-sp.exp(-(z**2)) / (z * sp.sqrt(sp.pi))), tail))
+            return math.add(
+                math.constant(side), math.multiply(self.of(-sp.exp(-(z**2)) / (z * sp.sqrt(sp.pi))), tail)
+            )
         if side > 0 and isinstance(call, sp.gamma):
-            stirling = self._in_powers(1 / z, lambda k: sp.bernoulli(k + 1) / (k * (k + 1)) if k else sp.S.Zero)
-            return math.exp(math.add(self.of((z - sp.S.Half) * sp.log(z) - z + sp.log(2 * sp.pi) / 2), stirling))
+            stirling = self._in_powers(
+                1 / z, lambda k: sp.bernoulli(k + 1) / (k * (k + 1)) if k else sp.S.Zero
+            )
+            return math.exp(
+                math.add(self.of((z - sp.S.Half) * sp.log(z) - z + sp.log(2 * sp.pi) / 2), stirling)
+            )
         if side > 0 and isinstance(call, sp.polygamma) and order.is_Integer:
             if order == 0:
                 rest = self._in_powers(1 / z, lambda k: -sp.bernoulli(k, 1) / k if k else sp.S.Zero)
                 return math.add(self.of(sp.log(z)), rest)
-            rest = self._in_powers(1 / z, lambda k: sp.bernoulli(k, 1) * sp.gamma(k + order) / sp.factorial(k))
+            rest = self._in_powers(
+                1 / z, lambda k: sp.bernoulli(k, 1) * sp.gamma(k + order) / sp.factorial(k)
+            )
             return math.multiply(self.of((-1) ** (order + 1) / z**order), rest)
         if side > 0 and isinstance(call, sp.uppergamma):
             rest = self._in_powers(1 / z, lambda k: sp.ff(order - 1, k))
             return math.multiply(self.of(z ** (order - 1) * sp.exp(-z)), rest)
         if side > 0 and isinstance(call, sp.besseli | sp.besselk):
             way = 1 if isinstance(call, sp.besselk) else -1
-            hankel = lambda k: sp.Mul(*(way * (4 * order**2 - (2 * j + 1) ** 2) / (8 * j + 8) for j in range(k)))  # noqa: E731
+            hankel = lambda k: sp.Mul(
+                *(way * (4 * order**2 - (2 * j + 1) ** 2) / (8 * j + 8) for j in range(k))
+            )  # noqa: E731
             front = sp.exp(-way * z) * sp.sqrt(sp.pi**way / (2 * z))
             return math.multiply(self.of(front), self._in_powers(1 / z, hankel))
         if side > 0 and isinstance(call, sp.zeta) and len(call.args) == 1:

@@ -45,7 +45,9 @@ class Master:
         values = {**arguments, **{j: sp.Integer(k) for j, k in zip(ORDERS, orders, strict=False)}}
         return [condition.xreplace(values) for condition in self.converges]
 
-    def evaluated(self, arguments: Mapping[sp.Symbol, sp.Expr], orders: tuple[int, ...], scope: Scope) -> sp.Expr:
+    def evaluated(
+        self, arguments: Mapping[sp.Symbol, sp.Expr], orders: tuple[int, ...], scope: Scope
+    ) -> sp.Expr:
         formula = _tilted(self, orders)
         value = formula.xreplace(arguments)
         if not value.has(*UNDEFINED):

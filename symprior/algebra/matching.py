@@ -37,18 +37,28 @@ class Shape:
     @staticmethod
     def of(kernel: Kernel, renaming: Mapping[sp.Symbol, sp.Symbol], scope: Scope) -> Shape:
         variables = tuple(renaming)
-        factors = [f for base, power in kernel.powers.items() for f in _factors(base, power, variables, scope)]
+        factors = [
+            f for base, power in kernel.powers.items() for f in _factors(base, power, variables, scope)
+        ]
 
         def renamed(terms: Mapping[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
             return {key.xreplace(renaming): value for key, value in terms.items()}
 
-        return Shape(tuple(Factor(f.head, renamed(f.inside), f.power) for f in factors), renamed(kernel.exponent))
+        return Shape(
+            tuple(Factor(f.head, renamed(f.inside), f.power) for f in factors), renamed(kernel.exponent)
+        )
 
 
 def _factors(base: sp.Expr, power: sp.Expr, variables: Variables, scope: Scope) -> list[Factor]:
     if isinstance(base, sp.gamma | sp.erf) and power.is_Integer and abs(power) <= 4:
-        return [Factor(type(base), coefficients(base.args[0], variables, scope), sp.sign(power))] * abs(int(power))
-    inside = coefficients(base, variables, scope) if base.is_Add else {sp.log(base.args[0]) if isinstance(base, sp.log) else base: sp.S.One}
+        return [Factor(type(base), coefficients(base.args[0], variables, scope), sp.sign(power))] * abs(
+            int(power)
+        )
+    inside = (
+        coefficients(base, variables, scope)
+        if base.is_Add
+        else {sp.log(base.args[0]) if isinstance(base, sp.log) else base: sp.S.One}
+    )
     return [Factor(None, inside, power)]
 
 
@@ -124,7 +134,9 @@ def _solved(
         for formula, value in equations:
             if depends(formula, unknowns):
                 waiting.append((formula, value))
-            elif formula != value and (formula.is_infinite or value.is_infinite or product(formula - value, scope).number):
+            elif formula != value and (
+                formula.is_infinite or value.is_infinite or product(formula - value, scope).number
+            ):
                 return None
         if not waiting:
             return found if len(found) == len(unknowns) else None

@@ -134,7 +134,9 @@ class Ring:
         """Whether a root of a sum or number has reached a whole power, and should be multiplied out."""
         return any(
             monomial is sp.S.One and _is_compound(base) and unit < 1 and unit * int(degree) >= 1
-            for ((base, monomial), unit), degree in zip(self._units.items(), polynomial.degrees(), strict=False)
+            for ((base, monomial), unit), degree in zip(
+                self._units.items(), polynomial.degrees(), strict=False
+            )
         )
 
     def fraction(self, expr: sp.Expr) -> Fraction:
@@ -165,7 +167,9 @@ class Ring:
         return [g ** int(k) for g, k in zip(self.generators, powers, strict=False) if k]
 
     def expr(self, polynomial: Polynomial) -> sp.Expr:
-        return sp.Add(*(sp.Mul(rational(number), *self.monomial(powers)) for powers, number in polynomial.terms()))
+        return sp.Add(
+            *(sp.Mul(rational(number), *self.monomial(powers)) for powers, number in polynomial.terms())
+        )
 
 
 def _raised(fraction: Fraction, power: int) -> Fraction:

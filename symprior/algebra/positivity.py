@@ -37,7 +37,10 @@ def polynomial_sign(polynomial: Polynomial, generators: Sequence[Signs], depth: 
     if polynomial.is_zero():
         return ZERO
     found = plus(
-        times(POSITIVE if number > 0 else NEGATIVE, *(raised(g, int(k)) for g, k in zip(generators, powers, strict=False) if k))
+        times(
+            POSITIVE if number > 0 else NEGATIVE,
+            *(raised(g, int(k)) for g, k in zip(generators, powers, strict=False) if k),
+        )
         for powers, number in polynomial.terms()
     )
     if found != ANY or depth == 0 or len(polynomial) > 400:

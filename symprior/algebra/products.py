@@ -88,7 +88,9 @@ def expanded(expr: sp.Expr, scope: Scope) -> sp.Expr:
     quotient, remainder = divmod(top, bottom)
     rest = whole.without(*above, *below.powers).expr / whole.number
     terms = [term * rest for term in sp.Add.make_args(ring.expr(quotient))]
-    return sp.Add(*terms, *(sp.Mul(term, rest, below.expr) for term in sp.Add.make_args(ring.expr(remainder))))
+    return sp.Add(
+        *terms, *(sp.Mul(term, rest, below.expr) for term in sp.Add.make_args(ring.expr(remainder)))
+    )
 
 
 def multiplied(factors: Iterable[Product], scope: Scope) -> Product:
@@ -110,7 +112,9 @@ def raised(base: Product, exponent: sp.Expr, scope: Scope) -> Product:
             return Product(sp.S.One, {sp.zoo: sp.S.One})
         return _settled(base.number**exponent, {b: e * exponent for b, e in base.powers.items()}, scope)
     if base.number == 0:
-        return Product(sp.S.Zero) if sign(exponent, scope) == POSITIVE else Product(powers={sp.S.Zero: exponent})
+        return (
+            Product(sp.S.Zero) if sign(exponent, scope) == POSITIVE else Product(powers={sp.S.Zero: exponent})
+        )
     parts, unsigned = [], {}
     for b, e in (*prime_powers(abs(base.number)).items(), *base.powers.items()):
         if not (b is sp.E or is_nonnegative(b, scope)) and e.is_integer:
@@ -192,7 +196,12 @@ def _merge_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> list[Product]
         shift, core = (-key).as_coeff_Add()
         for mirror in ladders.get(core + shift % 1, []):
             z, total = rungs[0].args[0], rungs[0].args[0] + mirror.args[0]
-            if mirror != rungs[0] and powers[mirror] == powers[rungs[0]] and 1 <= total <= 8 and not z.is_integer:
+            if (
+                mirror != rungs[0]
+                and powers[mirror] == powers[rungs[0]]
+                and 1 <= total <= 8
+                and not z.is_integer
+            ):
                 if 0 in sign(sp.sin(sp.pi * z), scope):
                     continue
                 powers.pop(mirror)
@@ -207,7 +216,10 @@ def summed(terms: list[Product], scope: Scope) -> Product:
         return terms[0] if terms else Product(sp.S.Zero)
     common = _common_powers(terms)
     rests = [
-        Product(term.number, {b: term.powers.get(b, 0) - common.get(b, sp.S.Zero) for b in {**term.powers, **common}})
+        Product(
+            term.number,
+            {b: term.powers.get(b, 0) - common.get(b, sp.S.Zero) for b in {**term.powers, **common}},
+        )
         for term in terms
     ]
     ring = Ring(powers=[power for rest in rests for power in rest.powers.items() if power[1] != 0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -38,7 +39,9 @@ def counterexample(
             continue
         compared += 1
         if len(group) == 2:
-            found = differ(a[0] * b[1], a[1] * b[0], tolerance) or any((i == 0) != (j == 0) for i, j in zip(a, b, strict=True))
+            found = differ(a[0] * b[1], a[1] * b[0], tolerance) or any(
+                (i == 0) != (j == 0) for i, j in zip(a, b, strict=True)
+            )
         else:
             found = differ(a[0], b[0], tolerance) and not (numerical and abs(a[0] - b[0]) < 1e-9)
         if found:
@@ -55,7 +58,9 @@ def _groups(
 ) -> Iterator[list[Point]]:
     """Single points, or pairs that differ only in `variables`."""
     moderate, wide = points(scope, 48), points(scope, 48, wide=True)
-    mixed = [p for pair in zip(moderate, wide, strict=False) for p in pair] or moderate or wide
+    mixed = moderate[:3] + [
+        p for pair in itertools.zip_longest(wide, moderate[3:]) for p in pair if p is not None
+    ]
     usable = (p for p in mixed if all(precise(c, p, 20) is True for c in conditions))
     if variables is None:
         yield from ([point] for point, _ in zip(usable, range(tries), strict=False))

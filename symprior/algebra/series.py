@@ -60,7 +60,9 @@ class Arithmetic:
         return Series({g: c for g, c in simplified if c != 0}, tuple(kept))
 
     def add(self, *parts: Series) -> Series:
-        return self._collected((t for p in parts for t in p.terms.items()), (e for p in parts for e in p.errors))
+        return self._collected(
+            (t for p in parts for t in p.terms.items()), (e for p in parts for e in p.errors)
+        )
 
     def multiply(self, *parts: Series) -> Series:
         def pair(a: Series, b: Series) -> Series:
@@ -76,7 +78,9 @@ class Arithmetic:
         beats = lambda g, others: all(g == h or self._surely(h, g, (-1,)) for h in others)  # noqa: E731
         best = next((g for g in series.terms if beats(g, series.terms)), None)
         if best is None:  # no clear winner: compare in earnest, which asks for the sign that decides
-            best = functools.reduce(lambda g, h: g if (g * h.inverse()).trend(self.scope) >= 0 else h, series.terms)
+            best = functools.reduce(
+                lambda g, h: g if (g * h.inverse()).trend(self.scope) >= 0 else h, series.terms
+            )
         if any((error * best.inverse()).trend(self.scope) >= 0 for error in series.errors):
             raise NeedMoreTerms
         if not self.generic and 0 in sign(series.terms[best], self.scope):
@@ -126,4 +130,6 @@ class Arithmetic:
     def exp(self, series: Series) -> Series:
         large, constant, small = self.parts(series)
         growth = functools.reduce(Growth.__mul__, (Growth.of(g, c) for g, c in large.items()), STEADY)
-        return self.multiply(Series({growth: sp.exp(constant)}), self.taylor(lambda k: 1 / sp.factorial(k), small))
+        return self.multiply(
+            Series({growth: sp.exp(constant)}), self.taylor(lambda k: 1 / sp.factorial(k), small)
+        )

@@ -14,7 +14,17 @@ from symprior.algebra import polynomials
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.polynomials import Fraction, Ring
 from symprior.algebra.positivity import (
-    ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO, Signs, plus, polynomial_sign, raised, times,
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    ZERO,
+    Signs,
+    plus,
+    polynomial_sign,
+    raised,
+    times,
 )  # fmt: skip
 from symprior.base.clock import tick
 from symprior.base.domains import Span
@@ -44,7 +54,9 @@ class NeedSign(UndecidedError):
         self.expr = expr
 
     def __str__(self) -> str:
-        return f"The sign of {self.expr} could not be decided. Declaring where its symbols lie would settle it."
+        return (
+            f"The sign of {self.expr} could not be decided. Declaring where its symbols lie would settle it."
+        )
 
 
 def is_positive(expr: sp.Expr, scope: Scope) -> bool:
@@ -231,7 +243,10 @@ def _hull(x: sp.Symbol, scope: Scope) -> Span:
 def _between_ends(expr: sp.Expr, x: sp.Symbol, slope: Signs, scope: Scope, effort: int) -> Signs:
     """The sign of a continuous formula that is monotone in x, from its values at the ends."""
     span, found = _hull(x, scope), ANY
-    for end, closed, inward in ((span.low, span.low_closed, POSITIVE), (span.high, span.high_closed, NEGATIVE)):
+    for end, closed, inward in (
+        (span.low, span.low_closed, POSITIVE),
+        (span.high, span.high_closed, NEGATIVE),
+    ):
         value = expr.xreplace({x: end})
         if not value.has(*UNDEFINED, sp.oo, -sp.oo, sp.I):
             found &= plus([_sign(value, scope, effort), times(slope, inward | (ZERO if closed else inward))])
@@ -311,7 +326,11 @@ class _Mapping:
     def __init__(self, ring: Ring, ranges: list[Span]) -> None:
         self.ring, self.ranges = ring, ranges
         self.signs = [
-            ANY if (r.low, r.high) == (-sp.oo, sp.oo) else NONNEGATIVE if r.low_closed or r.high_closed else POSITIVE
+            ANY
+            if (r.low, r.high) == (-sp.oo, sp.oo)
+            else NONNEGATIVE
+            if r.low_closed or r.high_closed
+            else POSITIVE
             for r in ranges
         ]
         self.images: dict[int, Fraction] = {}
@@ -369,7 +388,11 @@ class _Mapping:
 def _range_of(generator: sp.Expr, scope: Scope, effort: int) -> Span:
     if generator.is_Symbol:
         return _hull(generator, scope)
-    if generator.is_number and mpmath.isfinite(value := precise(generator, {}, 40)) and 1e-30 < abs(value) < 1e30:
+    if (
+        generator.is_number
+        and mpmath.isfinite(value := precise(generator, {}, 40))
+        and 1e-30 < abs(value) < 1e30
+    ):
         middle = sp.Rational(mpmath.nstr(value, 20))
         return Span(middle - abs(middle) / 10**15, middle + abs(middle) / 10**15)
     low, high, closed = _RANGES.get(type(generator), (-sp.oo, sp.oo, False))

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprior.algebra.signs import is_positive
+from symprior.algebra.signs import is_nonnegative, is_positive
 from symprior.base.scope import Scope
 
 LONGEST_RECURRENCE = 8
@@ -63,8 +63,26 @@ def by_recurrence(expr: Any, scope: Scope) -> sp.Expr | None:
         return _expint_step(expr)
     if isinstance(expr, sp.besseli | sp.besselk):
         return _bessel_step(expr)
+    if isinstance(expr, sp.asin | sp.atan | sp.atan2):
+        return _unwound(expr, scope)
     if isinstance(expr, sp.zeta | sp.lerchphi | sp.polylog):
         return _zeta_step(expr)
+    return None
+
+
+def _unwound(expr: Any, scope: Scope) -> sp.Expr | None:
+    """The angle itself, for arcsin(sin u) and its like, where u lies in the principal range."""
+    for wave in sorted(expr.atoms(sp.sin, sp.cos), key=sp.default_sort_key):
+        u, reach = wave.args[0], sp.pi / 2
+        if isinstance(expr, sp.atan2):
+            radius = expr.args[0] / sp.sin(u)
+            fits, reach = expr.args[1] == radius * sp.cos(u) and is_positive(radius, scope), sp.pi
+        elif isinstance(expr, sp.atan):
+            fits = expr.args[0] == sp.sin(u) / sp.cos(u)
+        else:
+            fits, u = expr.args[0] == wave, u if isinstance(wave, sp.sin) else sp.pi / 2 - u
+        if fits and is_nonnegative(reach - u, scope) and is_nonnegative(reach + u, scope):
+            return u
     return None
 
 

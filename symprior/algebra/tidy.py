@@ -79,6 +79,7 @@ def arranged(form: Product, scope: Scope) -> sp.Expr:
         return form.number
     powers = _with_named_gammas(dict(form.powers), scope)
     number = form.number * _join_numbers(powers)
+    number *= _join_turned(powers)
     _join_conjugates(powers)
     _join_ratios(powers)
     factors = (_neat_base(base, scope) ** _neat_exponent(e, base, scope) for base, e in powers.items())
@@ -110,8 +111,8 @@ def _with_named_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> dict[sp.
             total = sp.gamma(x + y - offset, evaluate=False)
             if not way or side(b) != way or side(total) != -way:
                 continue
-            if offset and (x.is_integer or y.is_integer):
-                count = min((z for z in (x, y) if z.is_integer), key=size)
+            if offset and x.is_integer and y.is_integer and (x + y).as_coeff_Add()[0] <= 2:
+                count = min((x, y), key=size)
                 move({a: -way, b: -way, total: way, sp.binomial(x + y - 2, count - 1): -way})
             elif not offset and is_positive(x, scope) and is_positive(y, scope):
                 move({a: -way, b: -way, total: way, sp.beta(x, y): way})
@@ -139,6 +140,16 @@ def _join_numbers(powers: dict[sp.Expr, sp.Expr]) -> sp.Rational:
     return roots
 
 
+def _join_turned(powers: dict[sp.Expr, sp.Expr]) -> int:
+    """√(-b)/b becomes -1/√(-b). Returns the sign that this leaves."""
+    way = 1
+    for base in [b for b, e in powers.items() if not e.is_Integer and (b.is_Mul or b.is_Add)]:
+        if -base in powers and powers[-base].is_Integer:
+            way *= (-1) ** int(powers[-base] % 2)
+            powers[base] += powers.pop(-base)
+    return way
+
+
 def _join_conjugates(powers: dict[sp.Expr, sp.Expr]) -> None:
     """(1 - ρ)(1 + ρ) becomes 1 - ρ²."""
     for a, b in itertools.combinations([base for base in powers if base.is_Add and len(base.args) == 2], 2):
@@ -155,7 +166,12 @@ def _join_ratios(powers: dict[sp.Expr, sp.Expr]) -> None:
     """x^k s^(-k) becomes (x/s)^k."""
     simple = [b for b, e in powers.items() if b.is_Symbol and b.is_positive and not e.is_number]
     for a, b in itertools.permutations(simple, 2):
-        if a in powers and b in powers and powers[a] == -powers[b] and not powers[a].could_extract_minus_sign():
+        if (
+            a in powers
+            and b in powers
+            and powers[a] == -powers[b]
+            and not powers[a].could_extract_minus_sign()
+        ):
             del powers[b]
             powers[a / b] = powers.pop(a)
 
@@ -240,7 +256,9 @@ def _by_functions(total: sp.Add, outer: Product, scope: Scope) -> sp.Expr | None
     groups: dict[sp.Expr, list[sp.Expr]] = {}
     for term in total.args:
         factors = sp.Mul.make_args(term)
-        special = sp.Mul(*(f for f in factors if not f.is_rational_function() or f.has(sp.NumberSymbol, sp.Function)))
+        special = sp.Mul(
+            *(f for f in factors if not f.is_rational_function() or f.has(sp.NumberSymbol, sp.Function))
+        )
         groups.setdefault(special, []).append(term / special)
     if len(groups) < 2:
         return None
@@ -252,7 +270,9 @@ def _by_functions(total: sp.Add, outer: Product, scope: Scope) -> sp.Expr | None
             by_coefficient.setdefault(sp.S.One, []).append(_flat(whole, scope))
             continue
         shared = _flat(Product(abs(scale.number), scale.powers), scope)
-        by_coefficient.setdefault(shared, []).append(sp.sign(scale.number) * _flat(product(special, scope), scope))
+        by_coefficient.setdefault(shared, []).append(
+            sp.sign(scale.number) * _flat(product(special, scope), scope)
+        )
     return sp.Add(*(shared * _with_logs_joined(terms, scope) for shared, terms in by_coefficient.items()))
 
 

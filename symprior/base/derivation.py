@@ -90,6 +90,9 @@ class Displayed:
 
         return rendering.markdown(self)
 
+    def _repr_latex_(self) -> str:
+        return self.latex()
+
 
 @dataclass(frozen=True, repr=False)
 class Derivation(Displayed):
@@ -133,6 +136,8 @@ class Verdict(Displayed):
     def __bool__(self) -> bool:
         if self.status in ("proved", "refuted"):
             return self.status == "proved"
-        error = UndecidedError(f"The verdict is {self.status}, so it is neither true nor false. Read .status.")
+        error = UndecidedError(
+            f"The verdict is {self.status}, so it is neither true nor false. Read .status."
+        )
         error.derivation = self.derivation
         raise error

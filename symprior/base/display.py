@@ -43,7 +43,7 @@ class Partial(Inert):
 
 
 class Det(Inert):
-    """Det(matrix): a determinant that is not worked out. The matrix may be a Quantity."""
+    """Det(matrix): a determinant that is not worked out. The matrix may be a Label."""
 
 
 class At(Inert):
@@ -72,14 +72,14 @@ class SampleMin(SampleMax):
     pick = sp.Min
 
 
-class Quantity(Inert):
+class Label(Inert):
     """A name such as ℓ(p), I(p) or π(p | y). `kind` says which; rendering chooses the letter."""
 
     @staticmethod
     def named(
         kind: str, of: Iterable[sp.Basic] = (), given: Iterable[sp.Basic] = (), index: Iterable[sp.Basic] = ()
-    ) -> Quantity:
-        return Quantity(Str(kind), sp.Tuple(*of), sp.Tuple(*given), sp.Tuple(*index))
+    ) -> Label:
+        return Label(Str(kind), sp.Tuple(*of), sp.Tuple(*given), sp.Tuple(*index))
 
     @property
     def kind(self) -> str:

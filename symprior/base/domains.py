@@ -111,7 +111,9 @@ class Domain:
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
-        return {s for span in self.spans for end in (span.low, span.high, span.step) for s in end.free_symbols}
+        return {
+            s for span in self.spans for end in (span.low, span.high, span.step) for s in end.free_symbols
+        }
 
     def map(self, change: Callable[[sp.Expr], sp.Expr]) -> Domain:
         return Domain(tuple(span.map(change) for span in self.spans))
@@ -152,7 +154,9 @@ def _spans(values: sp.Set) -> list[Span]:
         start, stop, step = values.args
         if start == stop:
             return []
-        return [Span.lattice(start, stop - step, step) if step > 0 else Span.lattice(stop - step, start, -step)]
+        return [
+            Span.lattice(start, stop - step, step) if step > 0 else Span.lattice(stop - step, start, -step)
+        ]
     raise InputError(
         f"{values} cannot be used as a domain. Use an Interval, a Range, a FiniteSet, Reals, Integers, "
         "Naturals, Naturals0 or a union of them."

@@ -78,6 +78,11 @@ class MasterUse:
 
 
 @dataclass(frozen=True)
+class Asserted:
+    """A conclusion from an argument in words, which a checker cannot redo."""
+
+
+@dataclass(frozen=True)
 class Sample:
     """A product over `size` observations, written in statistics that have these definitions."""
 

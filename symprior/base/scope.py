@@ -51,7 +51,9 @@ class Scope:
             stated = (declaration.stated or declaration.domain).map(Scope(private).adopt)
             # End points have measure 0 for a variable, but a known constant may sit on one.
             domain = stated if declaration.role == "known" else stated.interior()
-            private[sp.Symbol(name, **assumptions(domain))] = replace(declaration, domain=domain, stated=stated)
+            private[sp.Symbol(name, **assumptions(domain))] = replace(
+                declaration, domain=domain, stated=stated
+            )
         return Scope(private)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -97,6 +99,10 @@ class Scope:
             # Nothing learnt so far changes, so the memo is shared.
             self.memo[key] = dummy, Scope(declarations, self.facts, self.memo)
         return self.memo[key]
+
+    def including(self, symbol: sp.Symbol, domain: Domain) -> Scope:
+        """With a symbol that already exists, such as the variable of an integral."""
+        return Scope({**self.declarations, symbol: Declaration(symbol, domain, "data")}, self.facts)
 
     def narrowed(self, symbol: sp.Symbol, domain: Domain) -> Scope:
         if domain == self[symbol]:

@@ -20,7 +20,11 @@ _HIGHEST_DEGREE = 24
 
 def by_antiderivative(problem: Problem) -> Step | None:
     x, span, scope = problem.x, problem.span, problem.scope
-    if any(0 in sign(base, scope) for base, power in problem.kernel.powers.items() if not power.is_positive and depends(base, [x])):
+    if any(
+        0 in sign(base, scope)
+        for base, power in problem.kernel.powers.items()
+        if not power.is_positive and depends(base, [x])
+    ):
         return None  # a pole may lie inside
     function = _of_power(problem) or _of_rational(problem) or _of_waves(problem)
     if function is None:
@@ -55,7 +59,9 @@ def _of_rational(problem: Problem) -> sp.Expr | None:
     return sp.Add(*parts)
 
 
-def _of_fraction(slope: sp.Expr, level: sp.Expr, base: sp.Expr, order: int, x: sp.Symbol, scope: Scope) -> sp.Expr:
+def _of_fraction(
+    slope: sp.Expr, level: sp.Expr, base: sp.Expr, order: int, x: sp.Symbol, scope: Scope
+) -> sp.Expr:
     """Of (slope x + level)/base**order."""
     terms = coefficients(base, (x,), scope)
     a, b, c = (terms.get(monomial, sp.S.Zero) for monomial in (x**2, x, 1))

@@ -85,7 +85,9 @@ def _ends(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Iterator[tuple[sp.E
             yield from ((piece, end, cell) for end in _lattice_ends(piece, x, span, cell))
             continue
         poles = [root for guard in _guards(product(piece, cell), x, cell) for root in breaks(guard, x, cell)]
-        inside = in_order((r for r in poles if compare(r, span.low, cell) > 0 > compare(r, span.high, cell)), cell)
+        inside = in_order(
+            (r for r in poles if compare(r, span.low, cell) > 0 > compare(r, span.high, cell)), cell
+        )
         for low, high in zip([span.low, *inside], [*inside, span.high], strict=True):
             yield from ((piece, End(x, low, 1), cell), (piece, End(x, high, -1), cell))
 
@@ -163,7 +165,13 @@ def _at_end(integrand: sp.Expr, end: End, values: Values, scope: Scope) -> bool:
 
 def _comparison(integrand: sp.Expr, end: End, condition: sp.Basic, scope: Scope) -> list[Step]:
     place = Relation(end.variable, "→", end.point)
-    rule = "integrable" if condition is sp.true else "not-integrable" if condition is sp.false else "integrable-if"
+    rule = (
+        "integrable"
+        if condition is sp.true
+        else "not-integrable"
+        if condition is sp.false
+        else "integrable-if"
+    )
     try:
         coefficient, growth = leading_term(integrand, end, scope)
     except UndecidedError:  # no one comparison function serves every case

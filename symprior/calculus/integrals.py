@@ -97,12 +97,18 @@ class Search:
         for node in self._explore(problem):
             if node.reduction is not None and not node.reduction.parts and node.parent is not None:
                 above = node.parent
-                return above.finished(node.reduction.step(above.problem.expr, [], above.problem.scope, problem.outer))
+                return above.finished(
+                    node.reduction.step(above.problem.expr, [], above.problem.scope, problem.outer)
+                )
             if (step := _directly(node.problem)) is not None:
                 return node.finished(step)
             visited.append(node)
         simplest = sorted(visited, key=lambda node: tangle(node.problem) + node.length / 2)
-        for finish, nodes in ((self._in_parts, simplest[:2]), (_regulated, simplest[:6]), (_by_last_resort, simplest)):
+        for finish, nodes in (
+            (self._in_parts, simplest[:2]),
+            (_regulated, simplest[:6]),
+            (_by_last_resort, simplest),
+        ):
             for node in nodes:
                 if (step := finish(node.problem)) is not None:
                     return node.finished(step)
@@ -165,7 +171,12 @@ def _suits_antiderivative(problem: Problem) -> bool:
     """On an endless range, a substitution to a gamma or beta integral is the shorter way where it exists."""
     poles = [base for base, power in problem.kernel.powers.items() if base.is_Add and power.is_negative]
     endless = problem.span.low == -sp.oo or problem.span.high == sp.oo
-    return not endless or len(poles) > 1 or problem.kernel.expr.has(sp.sin, sp.cos)
+    is_power = (
+        len(problem.kernel.powers) == 1
+        and sp.E not in problem.kernel.powers
+        and not problem.kernel.expr.has(problem.x**2)
+    )
+    return not endless or is_power or len(poles) > 1 or problem.kernel.expr.has(sp.sin, sp.cos)
 
 
 def _directly(problem: Problem) -> Step | None:
@@ -197,10 +208,16 @@ def _regulated(problem: Problem) -> Step | None:
         return None
     epsilon, outer = problem.outer.extended("epsilon", Domain.interval(12, sp.oo))
     scope = outer.merged(problem.scope).narrowed(problem.x, problem.scope[problem.x])
-    softened = Problem(multiplied([problem.kernel, Product(powers={problem.x: epsilon})], scope), problem.x, scope, outer)
+    softened = Problem(
+        multiplied([problem.kernel, Product(powers={problem.x: epsilon})], scope), problem.x, scope, outer
+    )
     try:
         lemma = _directly(softened)
-        if lemma is None or lemma.conditions or convergence(problem.kernel.expr, problem.scope, problem.x).condition is not sp.true:
+        if (
+            lemma is None
+            or lemma.conditions
+            or convergence(problem.kernel.expr, problem.scope, problem.x).condition is not sp.true
+        ):
             return None
         value = limit(lemma.output, End(epsilon, sp.S.Zero, 1), outer)
     except (UndecidedError, Diverges):

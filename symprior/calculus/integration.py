@@ -14,9 +14,10 @@ from symprior.algebra.products import Product, factored, multiplied, product
 from symprior.algebra.signs import UNDEFINED, NeedSign
 from symprior.base.derivation import Claim, Step
 from symprior.base.evidence import Cases, Enumeration, Iteration, Rewriting
+from symprior.base.integrals import unevaluated
 from symprior.base.scope import Scope, remembered
 from symprior.calculus.integrals import Search, attempt
-from symprior.calculus.problems import Diverges, Problem, Reduction, unevaluated
+from symprior.calculus.problems import Diverges, Problem, Reduction
 from symprior.calculus.sums import solve_sum
 
 _WRITTEN_OUT_AT_ONCE = 12
@@ -37,8 +38,12 @@ def integrate(integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) 
     return None
 
 
-def iterated(integrand: sp.Expr, lemmas: Sequence[Step], variables: Sequence[sp.Symbol], scope: Scope) -> Step:
-    claim = Claim("integral", lemmas[-1].output, source=unevaluated(integrand, variables, scope), evidence=Iteration())
+def iterated(
+    integrand: sp.Expr, lemmas: Sequence[Step], variables: Sequence[sp.Symbol], scope: Scope
+) -> Step:
+    claim = Claim(
+        "integral", lemmas[-1].output, source=unevaluated(integrand, variables, scope), evidence=Iteration()
+    )
     conditions = dict.fromkeys(c for lemma in lemmas for c in lemma.conditions)
     return Step("iterate", claim, scope, {}, tuple(lemmas), tuple(conditions))
 
@@ -83,7 +88,9 @@ def _on_cell(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Step | None:
     if total.has(*UNDEFINED):
         return None
     source = unevaluated(integrand, [x], scope)
-    return Step("write-out", Claim("integral", factored(total, scope), source=source, evidence=Enumeration()), scope)
+    return Step(
+        "write-out", Claim("integral", factored(total, scope), source=source, evidence=Enumeration()), scope
+    )
 
 
 def _by_pieces(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Step | None:

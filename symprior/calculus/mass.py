@@ -34,7 +34,9 @@ class Mass:
         return tuple(part for part in sp.And.make_args(self.condition) if part is not sp.true)
 
 
-def total_mass(integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope, *, value: bool = True) -> Mass:
+def total_mass(
+    integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope, *, value: bool = True
+) -> Mass:
     """By Tonelli's theorem any order of integration decides, so the first that works is taken.
 
     Without `value`, nothing is integrated that a comparison alone can judge.
@@ -61,7 +63,9 @@ def holds_but_for_a_boundary(step: Step, scope: Scope) -> bool:
     return all(is_nonnegative(gap, scope) for gap in positive_parts(step.conditions))
 
 
-def _own_factor(integrand: sp.Expr, x: sp.Symbol, others: Sequence[sp.Symbol], scope: Scope) -> sp.Expr | None:
+def _own_factor(
+    integrand: sp.Expr, x: sp.Symbol, others: Sequence[sp.Symbol], scope: Scope
+) -> sp.Expr | None:
     """The factor in x, if x is independent of the other variables."""
     kernel = separate(product(integrand, scope), (x,))[1].expr
     tied = scope[x].free_symbols.intersection(others) or any(x in scope[v].free_symbols for v in others)

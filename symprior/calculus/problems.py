@@ -13,29 +13,12 @@ from symprior.algebra.products import Product, multiplied, product, summed
 from symprior.base.derivation import Claim, Step
 from symprior.base.display import Terms
 from symprior.base.domains import Domain, Span
+from symprior.base.integrals import accumulated
 from symprior.base.scope import Scope
 
 
 class Diverges(Exception):
     """A standard integral applies and its condition fails. That settles nothing about a sum of terms."""
-
-
-def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
-    """The unevaluated integral or sum."""
-    if not span.discrete:
-        return sp.Integral(integrand, (x, span.low, span.high))
-    if span.step == 1:
-        return sp.Sum(integrand, (x, span.low, span.high))
-    k = sp.Dummy("k", integer=True)
-    start = span.low if span.low != -sp.oo else span.high if span.high != sp.oo else 0
-    ends = ((end - start) / span.step for end in (span.low, span.high))
-    return sp.Sum(integrand.xreplace({x: start + span.step * k}), (k, *ends))
-
-
-def unevaluated(integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> sp.Expr:
-    for x in reversed(scope.ordered(variables)):
-        integrand = sp.Add(*(accumulated(integrand, x, span) for span in scope[x].spans))
-    return integrand
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,12 @@ def multiplied_out(problem: Problem) -> Reduction | None:
     if not sums:
         return None
     spare = (1 - x,) if (problem.span.low, problem.span.high) == (0, 1) and sums != [1 - x] else ()
-    if sp.Mul(*(sp.binomial(form.powers[b] + len(b.args) - 1, len(b.args) - 1) for b in sums if b not in spare)) > 40 * _MOST_TERMS:
+    if (
+        sp.Mul(
+            *(sp.binomial(form.powers[b] + len(b.args) - 1, len(b.args) - 1) for b in sums if b not in spare)
+        )
+        > 40 * _MOST_TERMS
+    ):
         return None
     parts = _as_parts(problem, form, spare)
     return Reduction("multiply-out", parts, Rewriting()) if len(parts) <= _MOST_TERMS else None
@@ -47,13 +52,17 @@ def in_powers_of_a_base(problem: Problem) -> Reduction | None:
     x, scope, span = problem.x, problem.scope, problem.span
     hard = hard_part(problem)
     linear = [base for base in hard.powers if base.is_Add and degree(base, x, scope) == 1]
-    inner = [b for b in linear if all(product(b.xreplace({x: end}), scope).number for end in (span.low, span.high))]
+    inner = [
+        b for b in linear if all(product(b.xreplace({x: end}), scope).number for end in (span.low, span.high))
+    ]
     soft = problem.kernel.without(*hard.powers)
     if span.high == sp.oo or len(inner) != 1 or not soft.powers or degree(soft.expr, x, scope) is None:
         return None
     terms, y = coefficients(inner[0], (x,), scope), sp.Dummy("y", real=True)
     shifted = coefficients(soft.expr.xreplace({x: (y - terms.get(1, 0)) / terms[x]}), (y,), scope)
-    parts = [problem.with_integrand(c * power.xreplace({y: inner[0]}) * hard.expr) for power, c in shifted.items()]
+    parts = [
+        problem.with_integrand(c * power.xreplace({y: inner[0]}) * hard.expr) for power, c in shifted.items()
+    ]
     return Reduction("multiply-out", parts, Rewriting()) if len(parts) > 1 else None
 
 
@@ -71,7 +80,9 @@ def in_partial_fractions(problem: Problem) -> Reduction | None:
     if len(fractions) < 2:
         return None
     terms = (product(top / base**order * rest, scope) for top, base, order in fractions)
-    return Reduction("partial-fractions", [part for term in terms for part in _as_parts(problem, term)], Rewriting())
+    return Reduction(
+        "partial-fractions", [part for term in terms for part in _as_parts(problem, term)], Rewriting()
+    )
 
 
 def folded(problem: Problem) -> Reduction | None:
@@ -103,7 +114,9 @@ def cut_at_zero(problem: Problem) -> Reduction | None:
         spans = [Span.lattice(span.low, -span.step, span.step), Span.lattice(sp.S.Zero, span.high, span.step)]
     else:
         spans = [Span(span.low, sp.S.Zero), Span(sp.S.Zero, span.high)]
-    return Reduction("split", [problem.over(s).with_integrand(problem.kernel.expr) for s in spans], Rewriting())
+    return Reduction(
+        "split", [problem.over(s).with_integrand(problem.kernel.expr) for s in spans], Rewriting()
+    )
 
 
 def turned(problem: Problem) -> Reduction | None:
@@ -111,7 +124,11 @@ def turned(problem: Problem) -> Reduction | None:
     x, span, scope = problem.x, problem.span, problem.scope
     expr = problem.kernel.expr
     waves = sorted((w for w in expr.atoms(sp.sin, sp.cos) if depends(w, [x])), key=sp.default_sort_key)
-    if span.high - span.low != 2 * sp.pi or not waves or depends(expr.xreplace(dict.fromkeys(waves, sp.Dummy())), [x]):
+    if (
+        span.high - span.low != 2 * sp.pi
+        or not waves
+        or depends(expr.xreplace(dict.fromkeys(waves, sp.Dummy())), [x])
+    ):
         return None
     angles = [coefficients(wave.args[0], (x,), scope) for wave in waves]
     if not all(set(angle) <= {1, x} and angle[x].is_Integer for angle in angles):

@@ -44,7 +44,12 @@ def by_master(problem: Problem, *, last_resort: bool = False) -> Step | None:
     for master in masters.series() if span.discrete else masters.integrals():
         (standard,) = master.domain.spans
         fits = span.high.is_finite is not False if standard.high == masters.n else span.high == standard.high
-        if master.last_resort != last_resort or span.low != standard.low or span.step != standard.step or not fits:
+        if (
+            master.last_resort != last_resort
+            or span.low != standard.low
+            or span.step != standard.step
+            or not fits
+        ):
             continue
         if (step := _apply(master, problem)) is not None:
             return step

@@ -93,7 +93,9 @@ def _from_range(problem: Problem) -> Iterator[sp.Expr]:
 
 def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
     x, expr = problem.x, problem.kernel.expr
-    inner = [e for e in sp.preorder_traversal(expr) if depends(e, [x]) and isinstance(e, sp.Function | sp.Pow)]
+    inner = [
+        e for e in sp.preorder_traversal(expr) if depends(e, [x]) and isinstance(e, sp.Function | sp.Pow)
+    ]
     for node in dict.fromkeys(inner):
         if isinstance(node, sp.exp):
             for statistic, rate in coefficients(node.args[0], (x,), problem.scope).items():
@@ -118,13 +120,17 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
     x, span, scope = problem.x, problem.span, problem.scope
     try:
         slope = product(derivative(formula, x), scope)
-        if any(0 in sign(b, scope) for b, e in slope.powers.items() if not (e.is_positive and depends(b, [x]))):
+        if any(
+            0 in sign(b, scope) for b, e in slope.powers.items() if not (e.is_positive and depends(b, [x]))
+        ):
             return None
         way = direction(slope.expr, scope)
         ends = [value_or_limit(formula, End(x, *end), scope) for end in ((span.low, 1), (span.high, -1))]
         if not way or any(end.has(*UNDEFINED) for end in ends):
             return None
-        target = problem.in_new_variable(Span(*(e if e.is_infinite else factored(e, scope) for e in ends[::way])))
+        target = problem.in_new_variable(
+            Span(*(e if e.is_infinite else factored(e, scope) for e in ends[::way]))
+        )
         inverse = _branch(solve(formula, target.x, x, scope.merged(target.scope)), formula, problem, target.x)
     except UndecidedError:
         return None  # not a substitution that can be justified; the search has others
@@ -141,6 +147,8 @@ def _branch(roots: list[Root], formula: sp.Expr, problem: Problem, new: sp.Symbo
     """A monotone map has one inverse, so among continuous candidates a few points single it out."""
     if len(roots) == 1:
         return roots[0].value
-    trials = [(point[problem.x], {**point, new: precise(formula, point)}) for point in points(problem.scope, 8)]
+    trials = [
+        (point[problem.x], {**point, new: precise(formula, point)}) for point in points(problem.scope, 8)
+    ]
     fits = [r for r in roots if trials and all(abs(precise(r.value, at) - x) < 1e-12 for x, at in trials)]
     return fits[0].value if len(fits) == 1 else None

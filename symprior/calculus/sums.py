@@ -43,7 +43,9 @@ def _solve(problem: Problem) -> Step | None:
         part = problem.over(nonzero).with_integrand(problem.kernel)
         return attempt(problem, Reduction("drop-zeros", [part], Rewriting()), solve_sum)
     if span.low != 0 or span.step != 1:
-        return attempt(problem, _completed(problem), solve_sum) or attempt(problem, _from_zero(problem), solve_sum)
+        return attempt(problem, _completed(problem), solve_sum) or attempt(
+            problem, _from_zero(problem), solve_sum
+        )
     return (
         justified(by_master, problem)
         or attempt(problem, rewrites.multiplied_out(problem), solve_sum)
@@ -77,7 +79,10 @@ def _completed(problem: Problem) -> Reduction | None:
     if any(problem.kernel.expr.xreplace({x: sp.Integer(k)}).has(*UNDEFINED) for k in range(span.low)):
         return None
     parts = []
-    for number, part in ((1, Span.lattice(sp.S.Zero, span.high)), *((-1, Span.point(sp.Integer(k))) for k in range(span.low))):
+    for number, part in (
+        (1, Span.lattice(sp.S.Zero, span.high)),
+        *((-1, Span.point(sp.Integer(k))) for k in range(span.low)),
+    ):
         target = problem.in_new_variable(part if number > 0 else Span.lattice(sp.S.Zero, span.high))
         constant, term = target.with_integrand(number * problem.kernel.expr.xreplace({x: target.x}))
         parts.append((constant, term if number > 0 else replace(term.over(part), kernel=term.kernel)))
@@ -86,7 +91,11 @@ def _completed(problem: Problem) -> Reduction | None:
 
 def _from_zero(problem: Problem) -> Reduction:
     x, span = problem.x, problem.span
-    count = sp.oo if span.low == -sp.oo or span.high == sp.oo else factored((span.high - span.low) / span.step, problem.scope)
+    count = (
+        sp.oo
+        if span.low == -sp.oo or span.high == sp.oo
+        else factored((span.high - span.low) / span.step, problem.scope)
+    )
     target = problem.in_new_variable(Span.lattice(sp.S.Zero, count))
     start, step = (span.high, -span.step) if span.low == -sp.oo else (span.low, span.step)
     inverse = start + step * target.x
@@ -102,7 +111,10 @@ def _telescoped(problem: Problem) -> Step | None:
         function = sp.Add(*(c * sp.bernoulli(order, x) / order for order, c in orders))
     else:
         others = problem.kernel.without(*rational_part(problem.kernel, x, scope).powers).powers
-        if not all(isinstance(b, sp.gamma) and e.is_Integer or not b.has_free(x) and degree(e, x, scope) == 1 for b, e in others.items()):
+        if not all(
+            isinstance(b, sp.gamma) and e.is_Integer or not b.has_free(x) and degree(e, x, scope) == 1
+            for b, e in others.items()
+        ):
             return None
         if len(term.free_symbols) > 3 or (ratio := gosper_term(term, x)) is None:
             return None

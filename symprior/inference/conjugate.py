@@ -16,7 +16,7 @@ from symprior.algebra.signs import sign
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
-from symprior.base.display import Factors, NamedLaw, Quantity, Relation
+from symprior.base.display import Factors, Label, NamedLaw, Relation
 from symprior.base.domains import HALF_LINE, REAL_LINE, Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.scope import Declaration, Scope
@@ -52,17 +52,29 @@ def conjugate_prior(model: Model, *, time_limit: float = DEFAULT_TIME_LIMIT) -> 
     """A conjugate family: its hyperparameters are in `.known`, and their rule for one observation in `.update`."""
     with working("conjugate", time_limit) as work:
         if not isinstance(model, Model) or not model.observables:
-            raise InputError("conjugate_prior needs a Model with `data`, to tell the data from the constants.")
+            raise InputError(
+                "conjugate_prior needs a Model with `data`, to tell the data from the constants."
+            )
         work.scope = model.scope
         density, conditions = without_indicators(checked_density(model, work))
         own, data = model.scope, model.observables
-        conditions += [c for x in data for c in sp.And.make_args(own.stated(x).contains(x)) if depends(c, model.parameters)]
-        widened = [replace(own.declarations[x], stated=widest(own.stated(x), model.parameters, own)) for x in data]
+        conditions += [
+            c
+            for x in data
+            for c in sp.And.make_args(own.stated(x).contains(x))
+            if depends(c, model.parameters)
+        ]
+        widened = [
+            replace(own.declarations[x], stated=widest(own.stated(x), model.parameters, own)) for x in data
+        ]
         base = [d for d in own.declarations.values() if d.role == "known"] + widened
         scope = work.scope = Scope.of([*base, *(own.declarations[theta] for theta in model.parameters)])
         model, conditions = model.moved_to(scope), [scope.adopt(c) for c in conditions]
         density, terms = _exponential_form(scope.adopt(density), model, work)
-        named = (_in_family(family, order, density, conditions, model) for family, order in candidates(model.parameters, scope))
+        named = (
+            _in_family(family, order, density, conditions, model)
+            for family, order in candidates(model.parameters, scope)
+        )
         closure = next(filter(None, named), None) or _natural(terms, conditions, model)
         return _prove(closure, density, model, work)
 
@@ -73,8 +85,14 @@ def _exponential_form(density: sp.Expr, model: Model, work: Work) -> tuple[sp.Ex
     for formula in (density, by_categories(density, model.observables, scope)):
         terms = None if formula is None else Kernel.of(product(formula, scope), parameters, scope).statistics
         if terms is not None and not any(depends(function, model.observables) for function in terms):
-            exponent = in_order(Factors(tidy(c, scope), function) for function, c in terms.items())
-            claim = Claim("proportional", sp.exp(exponent), Quantity.named("likelihood", parameters), model.name, variables=parameters)
+            exponent = in_order(tidy(c, scope) * function for function, c in terms.items())
+            claim = Claim(
+                "proportional",
+                sp.exp(exponent),
+                Label.named("likelihood", parameters),
+                model.name,
+                variables=parameters,
+            )
             work.add("exponential-form", claim, parameters=parameters)
             return formula, terms
     raise UndecidedError(
@@ -83,9 +101,14 @@ def _exponential_form(density: sp.Expr, model: Model, work: Work) -> tuple[sp.Ex
     )
 
 
-def _with_hyperparameters(hyper: Sequence[Declaration], domains: dict[sp.Symbol, Domain], model: Model) -> Scope:
+def _with_hyperparameters(
+    hyper: Sequence[Declaration], domains: dict[sp.Symbol, Domain], model: Model
+) -> Scope:
     own = model.scope
-    moved = [replace(own.declarations[theta], stated=domains.get(theta, own.stated(theta))) for theta in model.parameters]
+    moved = [
+        replace(own.declarations[theta], stated=domains.get(theta, own.stated(theta)))
+        for theta in model.parameters
+    ]
     return Scope.of([*hyper, *(d for s, d in own.declarations.items() if s not in model.parameters), *moved])
 
 
@@ -99,9 +122,15 @@ def _in_family(
     domains = {theta: Domain.from_set(values) for theta, values in supports.items()}
     ends = [(getattr(domains[t], side), getattr(own[t], side)) for t in order for side in ("low", "high")]
     free = [end for end, _ in ends if end in symbols.values()]
-    if any(a != b for a, b in ends if a not in free) or len(free) != len(conditions) or own[order[0]].discrete:
+    if (
+        any(a != b for a, b in ends if a not in free)
+        or len(free) != len(conditions)
+        or own[order[0]].discrete
+    ):
         return None
-    if any(a in free and b != (0 if family.name == "Pareto" else b if b.is_infinite else None) for a, b in ends):
+    if any(
+        a in free and b != (0 if family.name == "Pareto" else b if b.is_infinite else None) for a, b in ends
+    ):
         return None
     hyper = [Declaration(s, Domain.from_set(family.domain_of(key, symbols))) for key, s in symbols.items()]
     scope = _with_hyperparameters(hyper, domains, model)
@@ -120,7 +149,9 @@ def _natural(terms: dict[sp.Expr, sp.Expr], conditions: list[sp.Basic], model: M
     own, hyper, steps, exponent = model.scope, list[Declaration](), {}, sp.S.Zero
 
     def declare(domain: Domain, *names: str) -> sp.Symbol:
-        hyper.append(Declaration(sp.Symbol(own.fresh_name(*names, avoid=(d.symbol.name for d in hyper))), domain))
+        hyper.append(
+            Declaration(sp.Symbol(own.fresh_name(*names, avoid=(d.symbol.name for d in hyper))), domain)
+        )
         return hyper[-1].symbol
 
     for function, coefficient in terms.items():
@@ -139,7 +170,9 @@ def _natural(terms: dict[sp.Expr, sp.Expr], conditions: list[sp.Basic], model: M
         for side, pick in (("low", sp.Max), ("high", sp.Min)):
             end, moved = getattr(own[theta], side), getattr(after[theta], side)
             if depends(moved, model.parameters) and moved != end or leftover != 1:
-                raise UndecidedError("The support moves in a way that no finite set of extremes was found to describe.")
+                raise UndecidedError(
+                    "The support moves in a way that no finite set of extremes was found to describe."
+                )
             if moved != end:
                 end = declare(own[theta], f"{theta}_{side}")
                 steps[end] = pick(end, moved)
@@ -147,7 +180,12 @@ def _natural(terms: dict[sp.Expr, sp.Expr], conditions: list[sp.Basic], model: M
         if ends != [own[theta].low, own[theta].high]:
             domains[theta] = Domain.interval(*ends)
     scope = _with_hyperparameters(hyper, domains, model)
-    kernel = tidy(separate(product(scope.adopt(sp.exp(exponent)), scope), tuple(map(scope.adopt, model.parameters)))[1].expr, scope)
+    kernel = tidy(
+        separate(product(scope.adopt(sp.exp(exponent)), scope), tuple(map(scope.adopt, model.parameters)))[
+            1
+        ].expr,
+        scope,
+    )
     return _Closure(kernel, {scope.adopt(h): tidy(scope.adopt(v), scope) for h, v in steps.items()}, scope)
 
 
@@ -155,15 +193,26 @@ def _prove(closure: _Closure, density: sp.Expr, model: Model, work: Work) -> Den
     scope = work.scope = closure.scope
     model = model.moved_to(scope)
     parameters, hyper = model.parameters, tuple(closure.update)
-    name = Quantity.named("prior", parameters)
-    work.remark("conjugate-family", law=closure.law, support=members(parameters, scope), known=members(hyper, scope))
+    name = Label.named("prior", parameters)
+    work.remark(
+        "conjugate-family", law=closure.law, support=members(parameters, scope), known=members(hyper, scope)
+    )
     kernel = work.add("same-form", Claim("given", closure.kernel, name), up_to_constant=True)
     work.mark_result()
-    likelihood, updated = tidy_kernel(scope.adopt(density), parameters, scope)[1], kernel.xreplace(closure.update)
+    likelihood, updated = (
+        tidy_kernel(scope.adopt(density), parameters, scope)[1],
+        kernel.xreplace(closure.update),
+    )
     if constant_factor(likelihood * kernel / updated, parameters, scope) is None:
-        raise UndecidedError("The family that the likelihood suggests was not shown to be closed under updating.")
-    after = Quantity.named("prior", parameters, model.observables)
-    work.add("bayes", Claim("proportional", Factors(likelihood, kernel), after, model.name * name, variables=parameters), parameters=parameters)
+        raise UndecidedError(
+            "The family that the likelihood suggests was not shown to be closed under updating."
+        )
+    after = Label.named("prior", parameters, model.observables)
+    work.add(
+        "bayes",
+        Claim("proportional", Factors(likelihood, kernel), after, model.name * name, variables=parameters),
+        dropped="constants",
+    )
     work.add("closure", Claim("proportional", updated, variables=parameters))
     work.remark("update", update=tuple(Relation(h, "→", value) for h, value in closure.update.items()))
     work.mark_result()

@@ -14,26 +14,28 @@ from symprior.algebra.products import product
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim, Step
-from symprior.base.display import Expectation, Held, Partial, Quantity, Relation, plain
+from symprior.base.display import Expectation, Held, Label, Partial, Relation, plain
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.work import Work, working
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
-from symprior.calculus.problems import unevaluated
 from symprior.inference.log_likelihood import Linear, differentiated, in_order, log_terms, terms_of
 from symprior.inference.regularity import establish_regularity, require_data_and_continuous_parameters
 from symprior.probability.model import Model
 from symprior.probability.results import Result
 from symprior.probability.totals import note_cross_check
-from symprior.probability.validity import checked_density, ranges_of
+from symprior.probability.validity import checked_density
 
 Method = Literal["auto", "score", "hessian", "both"]
 Pair = tuple[sp.Symbol, sp.Symbol]
 _MOST_ENTRIES_IN_A_LECTURE = 6
 
 
-def fisher_information(model: Model, *, method: Method = "auto", time_limit: float = DEFAULT_TIME_LIMIT) -> Result:
+def fisher_information(
+    model: Model, *, method: Method = "auto", time_limit: float = DEFAULT_TIME_LIMIT
+) -> Result:
     """The information in the model's parameters: a scalar for one, a matrix for several.
 
     `method` picks the definition: "score" is E[(∂ℓ)²], "hessian" is −E[∂²ℓ], and "both" shows that
@@ -46,7 +48,7 @@ def fisher_information(model: Model, *, method: Method = "auto", time_limit: flo
 @dataclass(frozen=True)
 class Information:
     matrix: sp.ImmutableMatrix
-    name: Quantity
+    name: Label
     conditions: tuple[sp.Basic, ...]
 
 
@@ -58,7 +60,9 @@ def derive_information(model: Model, work: Work, method: Method = "auto") -> Inf
     density = checked_density(model, work)
     is_smooth = establish_regularity(density, model, work)
     if not is_smooth and method in ("hessian", "both"):
-        raise InputError('The density has a moving kink, where the Hessian form is wrong. Use method="score".')
+        raise InputError(
+            'The density has a moving kink, where the Hessian form is wrong. Use method="score".'
+        )
     return _Derivation(model, density, work).run(method if is_smooth else "score")
 
 
@@ -71,7 +75,7 @@ class _Derivation:
         self.lemmas: dict[sp.Expr, Step | None] = {}
         self.shown: set[sp.Expr] = set()
         self.scores: dict[sp.Symbol, Linear] = {}
-        self.log_likelihood = Quantity.named("log-likelihood", self.parameters)
+        self.log_likelihood = Label.named("log-likelihood", self.parameters)
 
     def run(self, method: Method) -> Information:
         work = self.work
@@ -79,15 +83,24 @@ class _Derivation:
         entries = {pair: self._entry(pair, method) for pair in self.pairs}
         conditions = self._where_finite(entries)
         self._cross_check(entries, conditions)
-        matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in self.parameters] for a in self.parameters])
-        name = Quantity.named("information", self.parameters)
+        matrix = sp.ImmutableMatrix(
+            [[entries.get((a, b), entries.get((b, a))) for b in self.parameters] for a in self.parameters]
+        )
+        name = Label.named("information", self.parameters)
         if matrix.rows > 1:
-            names = [[self._name((a, b) if (a, b) in entries else (b, a)) for b in self.parameters] for a in self.parameters]
+            names = [
+                [self._name((a, b) if (a, b) in entries else (b, a)) for b in self.parameters]
+                for a in self.parameters
+            ]
             work.add("assemble", Claim("equal", matrix, name, sp.ImmutableMatrix(names)))
         if (n := self.model.size) is not None:
-            one, name = name, Quantity.named("information", self.parameters, index=[n])
+            one, name = name, Label.named("information", self.parameters, index=[n])
             matrix = tidy(n * matrix, work.scope)
-            work.add("sample-information", Claim("equal", matrix if matrix.rows > 1 else matrix[0], name, n * one, show_source=True), size=n)
+            work.add(
+                "sample-information",
+                Claim("equal", matrix if matrix.rows > 1 else matrix[0], name, n * one, show_source=True),
+                size=n,
+            )
         return Information(matrix, name, conditions)
 
     def _differentiate(self) -> None:
@@ -96,14 +109,23 @@ class _Derivation:
         work.add("take-logs", Claim("equal", in_order(terms), self.log_likelihood, sp.log(self.model.name)))
         for theta in self.parameters:
             self.scores[theta] = differentiated(terms, theta, self.data, scope)
-            claim = Claim("equal", in_order(terms_of(self.scores[theta])), self._score(theta), Partial(self.log_likelihood, theta))
+            claim = Claim(
+                "equal",
+                in_order(terms_of(self.scores[theta])),
+                self._score(theta),
+                Partial(self.log_likelihood, theta),
+            )
             work.add("differentiate", claim, minor=self.brief)
 
-    def _score(self, *by: sp.Symbol) -> Quantity:
-        return Quantity.named("slope", self.parameters, index=by)
+    def _score(self, *by: sp.Symbol) -> Label:
+        return Label.named("slope", self.parameters, index=by)
 
-    def _name(self, pair: Pair) -> Quantity:
-        return Quantity.named("information", self.parameters) if len(self.pairs) == 1 else Quantity.named("entry", index=pair)
+    def _name(self, pair: Pair) -> Label:
+        return (
+            Label.named("information", self.parameters)
+            if len(self.pairs) == 1
+            else Label.named("entry", index=pair)
+        )
 
     def _entry(self, pair: Pair, method: Method) -> sp.Expr:
         scope = self.work.scope
@@ -121,7 +143,11 @@ class _Derivation:
         if len(values) == 2:
             if not are_equal(*values, scope):
                 raise UndecidedError("The two definitions of the information were not shown to agree.")
-            self.work.add("definitions-agree", Claim("equal", values[0], self._name(pair), self._name(pair)), minor=self.brief)
+            self.work.add(
+                "definitions-agree",
+                Claim("equal", values[0], self._name(pair), self._name(pair)),
+                minor=self.brief,
+            )
         return values[0]
 
     def _missing(self, linear: Linear) -> list[sp.Expr]:
@@ -156,7 +182,9 @@ class _Derivation:
         is_random = any(statistic != 1 for statistic in negated)
         value = Expectation(in_order(terms_of(negated))) if is_random else in_order(terms_of(negated))
         rule = "negative-hessian" if is_random else "constant-hessian"
-        self.work.add(rule, Claim("equal", value, self._name(pair), definition), definition=definition, minor=self.brief)
+        self.work.add(
+            rule, Claim("equal", value, self._name(pair), definition), definition=definition, minor=self.brief
+        )
         return self._expect(negated) if is_random else plain(value)
 
     def _compact(self, theta: sp.Symbol) -> Linear:
@@ -172,7 +200,9 @@ class _Derivation:
         first, second = (self._compact(theta) for theta in pair)
         found: Linear = {}
         for (s, c), (t, d) in itertools.product(first.items(), second.items()):
-            statistic = (s * t).replace(lambda e: e.is_Pow and isinstance(e.base, sp.sign) and e.exp == 2, lambda _: sp.S.One)
+            statistic = (s * t).replace(
+                lambda e: e.is_Pow and isinstance(e.base, sp.sign) and e.exp == 2, lambda _: sp.S.One
+            )
             found[statistic] = found.get(statistic, sp.S.Zero) + c * d
         return {s: tidy(c, self.work.scope) for s, c in found.items() if product(c, self.work.scope).number}
 
@@ -186,7 +216,9 @@ class _Derivation:
             whole = tidy_kernel(plain(first * second), self.data, work.scope)
             expanded = {whole[1]: whole[0]}
         if len(expanded) > 1:
-            work.add("expand-square", Claim("equal", Expectation(in_order(terms_of(expanded)))), minor=self.brief)
+            work.add(
+                "expand-square", Claim("equal", Expectation(in_order(terms_of(expanded)))), minor=self.brief
+            )
         return self._expect(expanded)
 
     def _expect(self, linear: Linear) -> sp.Expr:
@@ -208,7 +240,9 @@ class _Derivation:
         is_closed = len(facts) == len(values)
         substituted = in_order(c * Held(values[s]) if s != 1 else c for s, c in linear.items())
         rule = "expect" if is_closed and facts else "no-closed-form" if values else "no-data"
-        total = work.add(rule, Claim("equal", substituted), substeps=lemmas, facts=tuple(facts), minor=self.brief)
+        total = work.add(
+            rule, Claim("equal", substituted), substeps=lemmas, facts=tuple(facts), minor=self.brief
+        )
         value = tidy(total, scope) if is_closed else total
         if value != total or len(linear) > 1 or not is_closed or size(substituted) > size(value) + 1:
             rule = "cancel-and-add" if len(linear) > 1 else "cancel"
@@ -232,7 +266,9 @@ class _Derivation:
             if mass.condition is sp.false:
                 work.remark("infinite-information", parameter=theta)
                 where = f" as {mass.culprit.variable} tends to {mass.culprit.point}" if mass.culprit else ""
-                raise work.impossible("infinite", f"The information in {theta} is infinite: its integral diverges{where}.")
+                raise work.impossible(
+                    "infinite", f"The information in {theta} is infinite: its integral diverges{where}."
+                )
             needed.update(dict.fromkeys(mass.conditions))
         conditions = tuple(c for c in sp.And.make_args(sp.And(*needed)) if c is not sp.true)
         if conditions:
@@ -245,10 +281,18 @@ class _Derivation:
         scope = self.work.scope
         claimed = {sp.Add(*terms_of(score)): sp.S.Zero for score in self.scores.values()}
         claimed |= {self._square(pair): value for pair, value in entries.items()}
-        compared = cross_check(self.density, ranges_of(self.data, scope), claimed, scope, conditions, is_density=True)
+        compared = cross_check(
+            self.density, ranges_of(self.data, scope), claimed, scope, conditions, is_density=True
+        )
         if not compared and any(value.has(sp.Integral, sp.Sum) for value in entries.values()):
-            raise UndecidedError("The information has no closed form here, and could not be evaluated numerically.")
-        last = self.work.steps.pop() if len(self.pairs) == 1 and self.work.steps[-1].claim.value is not None else None
+            raise UndecidedError(
+                "The information has no closed form here, and could not be evaluated numerically."
+            )
+        last = (
+            self.work.steps.pop()
+            if len(self.pairs) == 1 and self.work.steps[-1].claim.value is not None
+            else None
+        )
         note_cross_check(compared, self.work)
         if last is not None:
             self.work.steps.append(last)

@@ -13,7 +13,7 @@ from symprior.algebra.refutation import counterexample
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim, Step, Verdict, Witness
-from symprior.base.display import Quantity, Relation
+from symprior.base.display import Label, Relation
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import FreeOf, Varies
 from symprior.base.scope import Scope
@@ -23,14 +23,16 @@ from symprior.probability import inputs
 from symprior.probability.charts import Reparameterization
 from symprior.probability.density import Density
 from symprior.probability.model import Model
-from symprior.probability.results import public
+from symprior.probability.results import published
 from symprior.probability.transforms import carried_over
 
 Rule = Callable[[Model], Density]
 _MILESTONES = ("take-logs", "assemble")
 
 
-def check_invariance(rule: Rule, model: Model, to: inputs.MapLike, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Verdict:
+def check_invariance(
+    rule: Rule, model: Model, to: inputs.MapLike, *, time_limit: float = DEFAULT_TIME_LIMIT
+) -> Verdict:
     """Compare the rule's prior, carried over by `to`, with the rule applied afresh in the new parameters.
 
     With an unspecified map, {phi: Function("g")(theta)} or "phi = g(theta)", this is the general theorem.
@@ -48,23 +50,45 @@ def check_invariance(rule: Rule, model: Model, to: inputs.MapLike, *, time_limit
         work.include(_outline(old.derivation.steps, ()))
         work.scope = model.scope
         change = Reparameterization.of(variables, model.parameters, work)
-        routes = [Quantity.named("route", change.new, index=[sp.Integer(k)]) for k in (1, 2)]
+        routes = [Label.named("route", change.new, index=[sp.Integer(k)]) for k in (1, 2)]
 
         carrying = Work(work.topic, old.scope)
         carried = carried_over(old, [(d, old.scope.adopt(f)) for d, f in variables], carrying)
         afresh = _applied(rule, model.in_terms_of(change))
         scope = _shared_scope(change, carried, afresh)
         new = tuple(map(scope.adopt, change.new))
-        first, second = (tidy_kernel(scope.adopt(d.formula), new, scope)[1] for d in (carried, afresh))
+        (dropped, first), (_, second) = (
+            tidy_kernel(scope.adopt(d.formula), new, scope) for d in (carried, afresh)
+        )
         is_constant = constant_factor(first / second, new, scope) is not None
 
         work.remark("route-carry")
-        work.include(replace(s, minor=s.minor or s.rule in ("map", "inverse", "new-support")) for s in carrying.steps)
+        work.include(
+            replace(s, minor=s.minor or s.rule in ("map", "inverse", "new-support")) for s in carrying.steps
+        )
         work.scope = scope
-        work.add("route-1", Claim("proportional", first, routes[0], scope.adopt(carried.name), variables=new))
+        work.add(
+            "route-1",
+            Claim(
+                "proportional", first, routes[0], scope.adopt(carried.name), show_source=True, variables=new
+            ),
+            dropped=None if dropped == 1 else dropped,
+        )
         work.remark("route-afresh", parameters=new)
         work.include(_outline(afresh.derivation.steps, _MILESTONES))
-        work.add("route-2", Claim("proportional", first if is_constant else second, routes[1], scope.adopt(afresh.name), variables=new))
+        origin = _origin(afresh, scope)
+        work.add(
+            "route-2",
+            Claim(
+                "proportional",
+                first if is_constant else second,
+                routes[1],
+                origin[0],
+                show_source=True,
+                variables=new,
+            ),
+            dropped=origin[1],
+        )
         return _compare(first, second, routes, is_constant, (carried, afresh), work)
 
     return judged("invariance", time_limit, judge)
@@ -72,7 +96,9 @@ def check_invariance(rule: Rule, model: Model, to: inputs.MapLike, *, time_limit
 
 def _applied(rule: Rule, model: Model) -> Density:
     prior = rule(model)
-    if not isinstance(prior, Density) or {x.name for x in prior.variables} != {x.name for x in model.parameters}:
+    if not isinstance(prior, Density) or {x.name for x in prior.variables} != {
+        x.name for x in model.parameters
+    }:
         raise InputError(f"The rule must return a Density over {', '.join(map(str, model.parameters))}.")
     return prior
 
@@ -80,26 +106,46 @@ def _applied(rule: Rule, model: Model) -> Density:
 def _outline(steps: Iterable[Step], milestones: tuple[str, ...]) -> list[Step]:
     """A prior's derivation with only its result, and a few milestones, left for the lecture."""
     steps = list(steps)
-    last = max(k for k, step in enumerate(steps) if step.claim.value is not None)
+    last = max(k for k, step in enumerate(steps) if step.claim.value is not None and step.is_result)
     found = [replace(step, minor=k != last and step.rule not in milestones) for k, step in enumerate(steps)]
     lines = [k for k in range(last) if steps[k].claim.value is not None]
-    information = next((s.claim.name for s in steps if getattr(s.claim.name, "kind", "") == "information"), None)
+    found[last] = replace(found[last], minor=bool(milestones))  # the route's own line says it again
+    information = next(
+        (s.claim.name for s in steps if getattr(s.claim.name, "kind", "") == "information"), None
+    )
     if milestones and information is not None and len(information.of) == 1:
         value = steps[lines[-1]].claim.value
-        found.insert(last, Step("information-afresh", Claim("equal", value, information, information), steps[last].scope))
+        found.insert(
+            last,
+            Step("information-afresh", Claim("equal", value, information, information), steps[last].scope),
+        )
     return found
+
+
+def _origin(prior: Density, scope: Scope) -> tuple[sp.Expr, sp.Expr | None]:
+    """What a prior was taken to be proportional to, such as √I(φ), and the constant that was dropped."""
+    step = next(s for s in reversed(prior.derivation.steps) if s.is_result and s.claim.value is not None)
+    source = step.claim.source if step.claim.show_source else prior.name
+    return scope.adopt(source), step.notes["dropped"] if step.rule == "drop-constant" else None
 
 
 def _shared_scope(change: Reparameterization, *priors: Density) -> Scope:
     """The new parameters on the carried prior's support, and any constants that the rule brought in."""
-    extra = (d for prior in priors for s, d in prior.scope.declarations.items() if s.name not in change.scope.named)
+    extra = (
+        d for prior in priors for s, d in prior.scope.declarations.items() if s.name not in change.scope.named
+    )
     own = (priors[0].scope.declarations[x] for x in priors[0].variables)
     scope = Scope.of([*extra, *change.scope.declarations.values(), *own])
     return scope.assuming(*(scope.adopt(fact) for prior in priors for fact in prior.scope.facts))
 
 
 def _compare(
-    first: sp.Expr, second: sp.Expr, routes: list[Quantity], is_constant: bool, priors: tuple[Density, Density], work: Work
+    first: sp.Expr,
+    second: sp.Expr,
+    routes: list[Label],
+    is_constant: bool,
+    priors: tuple[Density, Density],
+    work: Work,
 ) -> Verdict:
     scope = work.scope
     new = tuple(map(scope.adopt, routes[0].of))
@@ -111,31 +157,43 @@ def _compare(
         return work.verdict("proved")
     witness, _ = counterexample(first, second, scope, new)
     if witness is None:
-        raise UndecidedError(f"The two routes agree at every point tried, but {first} ∝ {second} was not proved.")
+        raise UndecidedError(
+            f"The two routes agree at every point tried, but {first} ∝ {second} was not proved."
+        )
     ratio = work.add("ratio", Claim("equal", tidy(first / second, scope), source=routes[0] / routes[1]))
     values = [sp.N(a / b) if b else sp.oo for a, b in zip(witness.left, witness.right, strict=True)]
     points = [_relations({x: v for x, v in point.items() if x in new}) for point in witness.points]
-    work.state("routes-differ", Varies(ratio, witness.points), first=points[0], second=points[1], values=tuple(values))
+    work.state(
+        "routes-differ",
+        Varies(ratio, witness.points),
+        first=points[0],
+        second=points[1],
+        first_value=values[0],
+        second_value=values[1],
+    )
     return work.verdict("refuted", published(witness, scope))
 
 
-def _outside_one_support(priors: tuple[Density, Density], new: tuple[sp.Symbol, ...], scope: Scope) -> Witness | None:
+def _outside_one_support(
+    priors: tuple[Density, Density], new: tuple[sp.Symbol, ...], scope: Scope
+) -> Witness | None:
     domains = [[p.scope[p.scope.adopt(x)].map(scope.adopt) for x in new] for p in priors]
-    ends = [sp.Tuple(*(end for domain in row for s in domain.spans for end in (s.low, s.high))) for row in domains]
+    ends = [
+        sp.Tuple(*(end for domain in row for s in domain.spans for end in (s.low, s.high))) for row in domains
+    ]
     if are_equal(*ends, scope):
         return None
-    inside = [sp.Piecewise((1, sp.And(*(d.contains(x) for d, x in zip(row, new, strict=True)))), (0, True)) for row in domains]
+    inside = [
+        sp.Piecewise((1, sp.And(*(d.contains(x) for d, x in zip(row, new, strict=True)))), (0, True))
+        for row in domains
+    ]
     for prior in priors:
-        if (witness := counterexample(*(prior.scope.adopt(i) for i in inside), prior.scope, tries=40)[0]) is not None:
+        if (
+            witness := counterexample(*(prior.scope.adopt(i) for i in inside), prior.scope, tries=40)[0]
+        ) is not None:
             return published(witness, prior.scope)
     raise UndecidedError("The two routes' supports were not shown to be the same.")
 
 
 def _relations(point: dict[sp.Symbol, sp.Expr]) -> tuple[Relation, ...]:
-    return tuple(Relation(x, "=", sp.Float(value, 6)) for x, value in point.items())
-
-
-def published(witness: Witness, scope: Scope) -> Witness:
-    """A witness in the caller's own symbols."""
-    named = lambda x: scope.declarations[x].meaning is None  # noqa: E731
-    return replace(witness, points=tuple({public(x, scope): v for x, v in p.items() if named(x)} for p in witness.points))
+    return tuple(Relation(x, "=", value) for x, value in point.items())

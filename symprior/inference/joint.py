@@ -38,7 +38,9 @@ def as_prior(prior: Any, model: Model) -> Density:
         prior = Density.declared(prior, declarations)
     ours, theirs = ([x.name for x in symbols] for symbols in (model.parameters, prior.variables))
     if set(ours) != set(theirs):
-        raise InputError(f"The prior is over {', '.join(theirs)}, but the model's parameters are {', '.join(ours)}.")
+        raise InputError(
+            f"The prior is over {', '.join(theirs)}, but the model's parameters are {', '.join(ours)}."
+        )
     return prior
 
 
@@ -49,7 +51,9 @@ def mentioned(prior: Density) -> set[sp.Symbol]:
     for symbol in reversed(prior.scope.declarations):
         if symbol in found:
             meaning = prior.scope.declarations[symbol].meaning
-            found |= prior.scope[symbol].free_symbols | (meaning.free_symbols if meaning is not None else set())
+            found |= prior.scope[symbol].free_symbols | (
+                meaning.free_symbols if meaning is not None else set()
+            )
     return {s for s in found if s in prior.scope and s not in prior.variables}
 
 
@@ -73,37 +77,61 @@ class Joint:
     requirements: tuple[sp.Basic, ...]
 
 
-def join(model: Model, prior: Density, work: Work, extra: Sequence[Declaration] = (), rule: str = "prior") -> Joint:
+def join(
+    model: Model, prior: Density, work: Work, extra: Sequence[Declaration] = (), rule: str = "prior"
+) -> Joint:
     """Introduce both. The prior's constants must not share a name with the model's data."""
     prior, own = _apart(prior, model), model.scope
     work.scope = own
     density = checked_density(model, work)
-    constants = [replace(prior.scope.declarations[s], role="known") for s in prior.scope.ordered(mentioned(prior))]
+    constants = [
+        replace(prior.scope.declarations[s], role="known") for s in prior.scope.ordered(mentioned(prior))
+    ]
     variables = []
     for x in prior.variables:
         theta = own.declarations[own.named[x.name]]
         if theta.domain.discrete and not prior.scope[x].discrete:
             raise InputError(f"{x} is discrete in the model, and continuous in the prior.")
         variables.append(replace(theta, domain=prior.scope[x], stated=prior.scope.stated(x)))
-    data = [replace(own.declarations[x], stated=widest(own.stated(x), model.parameters, own)) for x in model.observables]
+    data = [
+        replace(own.declarations[x], stated=widest(own.stated(x), model.parameters, own))
+        for x in model.observables
+    ]
     known = (d for d in own.declarations.values() if d.role == "known")
-    scope = Scope.of([*constants, *known, *extra, *data, *variables])  # the model's word on a shared constant stands
+    scope = Scope.of(
+        [*constants, *known, *extra, *data, *variables]
+    )  # the model's word on a shared constant stands
     requirements = tuple(map(scope.adopt, prior.requirements))
     scope = work.scope = scope.assuming(*positive_parts(requirements))
     refuse_negative(prior.formula, prior.scope.assuming(*positive_parts(prior.requirements)), "The prior")
     belief, prior_conditions = without_indicators(prior.introduce(work, rule))
     density, conditions = without_indicators(scope.adopt(density))
     moving = [x for x in model.observables if own[x].free_symbols.intersection(model.parameters)]
-    conditions += [c for x in moving for c in sp.And.make_args(_within(own, x, scope)) if depends(c, map(scope.adopt, model.parameters))]
+    conditions += [
+        c
+        for x in moving
+        for c in sp.And.make_args(_within(own, x, scope))
+        if depends(c, map(scope.adopt, model.parameters))
+    ]
     prior_conditions += [_within(own, theta, scope, closed=True) for theta in model.parameters]
-    return Joint(model.moved_to(scope), prior, density, tuple(conditions), belief, tuple(prior_conditions), requirements)
+    return Joint(
+        model.moved_to(scope),
+        prior,
+        density,
+        tuple(conditions),
+        belief,
+        tuple(prior_conditions),
+        requirements,
+    )
 
 
 def _within(own: Scope, symbol: sp.Symbol, scope: Scope, closed: bool = False) -> sp.Basic:
     """The inequalities of a symbol's domain in `own`, in the symbols of `scope`."""
     spans = own.stated(symbol).map(scope.adopt).spans
     x = scope.adopt(symbol)
-    return sp.Or(*((replace(s, low_closed=True, high_closed=True) if closed else s).contains(x) for s in spans))
+    return sp.Or(
+        *((replace(s, low_closed=True, high_closed=True) if closed else s).contains(x) for s in spans)
+    )
 
 
 def _apart(prior: Density, model: Model) -> Density:
@@ -111,5 +139,7 @@ def _apart(prior: Density, model: Model) -> Density:
     taken = [*model.scope.named, *prior.scope.named]
     ours = {name: model.scope.declarations[s].meaning for name, s in model.scope.named.items()}
     meanings = {s: prior.scope.declarations[s].meaning for s in mentioned(prior)}
-    clashes = [s for s, meaning in meanings.items() if meaning is not None and ours.get(s.name, meaning) != meaning]
+    clashes = [
+        s for s, meaning in meanings.items() if meaning is not None and ours.get(s.name, meaning) != meaning
+    ]
     return prior.renamed({s: sp.Symbol(Scope().fresh_name(s.name, avoid=taken)) for s in clashes})

@@ -12,9 +12,9 @@ from symprior.algebra.kernels import depends, separate
 from symprior.algebra.positivity import NEGATIVE, POSITIVE
 from symprior.algebra.products import multiplied, product, raised
 from symprior.algebra.signs import UNDEFINED, sign
-from symprior.algebra.tidy import size, tidy, tidy_kernel
+from symprior.algebra.tidy import size, tidy_kernel
 from symprior.base.derivation import Claim
-from symprior.base.display import At, Quantity, Relation, SampleMax, SampleMin
+from symprior.base.display import At, Label, Relation, SampleMax, SampleMin
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import Sample
@@ -36,47 +36,90 @@ class Likelihood:
 
     formula: sp.Expr
     conditions: tuple[sp.Basic, ...]
-    name: Quantity
+    name: Label
 
 
 def of_sample(
-    model: Model, density: sp.Expr, conditions: Sequence[sp.Basic], observed: Observations | None, work: Work, *, whole: bool
+    model: Model,
+    density: sp.Expr,
+    conditions: Sequence[sp.Basic],
+    observed: Observations | None,
+    work: Work,
+    *,
+    whole: bool,
 ) -> Likelihood:
     """Add the likelihood's line. Unless `whole`, factors free of the parameters may be dropped."""
-    name = Quantity.named("likelihood", model.parameters)
+    name = Label.named("likelihood", model.parameters)
     if observed is None and model.size is None:
         return Likelihood(density, tuple(conditions), model.name)
     scope, data = work.scope, model.observables
     named = {s for s, d in scope.declarations.items() if d.meaning is not None}
     kept = density if whole else separate(product(density, scope), model.parameters)[1].expr
-    unknown = model.parameters if observed is None else [s for s in scope.declarations if s not in data and s not in named]
-    form = None if observed is not None and observed.numbers is None else exponential_form(kept, data, unknown, scope)
+    unknown = (
+        model.parameters
+        if observed is None
+        else [s for s in scope.declarations if s not in data and s not in named]
+    )
+    form = (
+        None
+        if observed is not None and observed.numbers is None
+        else exponential_form(kept, data, unknown, scope)
+    )
     if observed is not None and (form is None or _is_small(observed, form, data, scope)):
         return _multiplied_out(model, density, conditions, observed, name, work, whole)
     summary = Summary(data, model.size if observed is None else sp.S.One, model.index, scope)
     if observed is not None:
         summary.columns = dict(zip(data, observed.numbers.T, strict=True))
-        summary.size = summary.declare(["n", "m", "N"], Domain.lattice(1, sp.oo), sp.Integer(len(observed)), sp.Integer(len(observed)))
+        summary.size = summary.declare(
+            ["n", "m", "N"], Domain.lattice(1, sp.oo), sp.Integer(len(observed)), sp.Integer(len(observed))
+        )
         summary.definitions[summary.size] = summary.size
     if form is None:
         formula = sp.Product(summary.indexed(kept), (summary.index, 1, summary.size))
     else:
         totals = summary.totals(list(form.terms))
-        formula = form.constant**summary.size * sp.exp(sp.Add(*(c * totals[t] for t, c in form.terms.items())))
+        formula = form.constant**summary.size * sp.exp(
+            sp.Add(*(c * totals[t] for t, c in form.terms.items()))
+        )
     bounds = [_for_all(c, summary, observed) for c in conditions]
-    scope = work.scope = Scope.of([*summary.declarations, *scope.declarations.values()]).assuming(*scope.facts)
+    scope = work.scope = Scope.of([*summary.declarations, *scope.declarations.values()]).assuming(
+        *scope.facts
+    )
     shown = {scope.adopt(s): scope.adopt(d) for s, d in summary.definitions.items() if s != summary.size}
     values = {scope.adopt(d.symbol): d.meaning for d in summary.declarations if d.meaning.is_number}
     if shown:
-        work.remark("statistics", definitions=tuple(Relation(s, "=", d.xreplace({v: k for k, v in shown.items() if k != s})) for s, d in shown.items()))
+        work.remark(
+            "statistics",
+            definitions=tuple(
+                Relation(s, "=", d.xreplace({v: k for k, v in shown.items() if k != s}))
+                for s, d in shown.items()
+            ),
+        )
     if values:
         work.remark("statistic-values", values=tuple(Relation(s, "=", v) for s, v in values.items()))
     count = scope.adopt(summary.size)
     each = At(model.name, sp.Tuple(*data), summary.indexed(sp.Tuple(*data)))
     source, formula = sp.Product(each, (summary.index, 1, count)), scope.adopt(formula)
-    value = formula if form is None else sp.Mul(*tidy_kernel(formula, model.parameters, scope)[0 if whole else 1 :])
-    claim = Claim("equal" if whole else "proportional", value, name, source, None, True, model.parameters, Sample(count, shown))
-    return Likelihood(work.add("independence", claim), tuple(map(scope.adopt, bounds)), name)
+    value = (
+        formula
+        if form is None
+        else sp.Mul(*tidy_kernel(formula, model.parameters, scope)[0 if whole else 1 :])
+    )
+    claim = Claim(
+        "equal" if whole else "proportional",
+        value,
+        name,
+        source,
+        None,
+        True,
+        model.parameters,
+        Sample(count, shown),
+    )
+    return Likelihood(
+        work.add("independence", claim, parameters=None if whole else model.parameters),
+        tuple(map(scope.adopt, bounds)),
+        name,
+    )
 
 
 def _is_small(observed: Observations, form: ExponentialForm, data: Sequence[sp.Symbol], scope: Scope) -> bool:
@@ -85,18 +128,28 @@ def _is_small(observed: Observations, form: ExponentialForm, data: Sequence[sp.S
         return False
     rows = observed.counted()
     for statistic, coefficient in form.terms.items():
-        total = sp.Add(*(count * statistic.xreplace(dict(zip(data, row, strict=True))) for row, count in rows.items()))
+        total = sp.Add(
+            *(count * statistic.xreplace(dict(zip(data, row, strict=True))) for row, count in rows.items())
+        )
         if total.has(*UNDEFINED):
             return True  # a value on the edge of the support, where only the product itself is defined
         if coefficient.has(sp.log) and is_unwieldy(total.as_coeff_Add()[0]):
             return False
-        if coefficient.free_symbols and (size(total) > 30 or any(n.q > 10**9 for n in total.atoms(sp.Rational))):
+        if coefficient.free_symbols and (
+            size(total) > 30 or any(n.q > 10**9 for n in total.atoms(sp.Rational))
+        ):
             return False
     return True
 
 
 def _multiplied_out(
-    model: Model, density: sp.Expr, conditions: Sequence[sp.Basic], observed: Observations, name: Quantity, work: Work, whole: bool
+    model: Model,
+    density: sp.Expr,
+    conditions: Sequence[sp.Basic],
+    observed: Observations,
+    name: Label,
+    work: Work,
+    whole: bool,
 ) -> Likelihood:
     if observed.distinct > MOST_DISTINCT_VALUES:
         raise InputError(
@@ -112,17 +165,38 @@ def _multiplied_out(
         if one == 0 or one.has(*UNDEFINED):
             raise InputError(f"The observation {', '.join(map(str, row))} has a density of 0 or infinity.")
         form = product(one, scope)
-        factors.append(raised(form if whole else separate(form, model.parameters)[1], sp.Integer(count), scope))
+        factors.append(
+            raised(form if whole else separate(form, model.parameters)[1], sp.Integer(count), scope)
+        )
         bounds += [condition.xreplace(values) for condition in conditions]
     if len(observed) <= _MOST_LISTED:
-        work.remark("observed", data=data, values=tuple(sp.Tuple(*r) if len(data) > 1 else r[0] for r in observed.rows()))
+        work.remark(
+            "observed",
+            data=data,
+            values=tuple(sp.Tuple(*r) if len(data) > 1 else r[0] for r in observed.rows()),
+        )
     else:
-        counts = tuple(Relation(sp.Integer(count), "×", sp.Tuple(*r) if len(data) > 1 else r[0]) for r, count in rows.items())
+        counts = tuple(
+            Relation(sp.Integer(count), "×", sp.Tuple(*r) if len(data) > 1 else r[0])
+            for r, count in rows.items()
+        )
         work.remark("observed-many", size=len(observed), counts=counts if len(rows) <= _MOST_LISTED else ())
-    source = sp.Mul(*(At(model.name, sp.Tuple(*data), sp.Tuple(*row)) ** count for row, count in rows.items()))
-    value = sp.Mul(*tidy_kernel(multiplied(factors, scope).expr, model.parameters, scope)[0 if whole else 1 :])
+    source = sp.Mul(
+        *(At(model.name, sp.Tuple(*data), sp.Tuple(*row)) ** count for row, count in rows.items())
+    )
+    value = sp.Mul(
+        *tidy_kernel(multiplied(factors, scope).expr, model.parameters, scope)[0 if whole else 1 :]
+    )
     claim = Claim("equal" if whole else "proportional", value, name, source, variables=model.parameters)
-    return Likelihood(work.add("independence" if len(observed) > 1 else "at-the-data", claim), tuple(bounds), name)
+    return Likelihood(
+        work.add(
+            "independence" if len(observed) > 1 else "at-the-data",
+            claim,
+            parameters=None if whole else model.parameters,
+        ),
+        tuple(bounds),
+        name,
+    )
 
 
 def _for_all(condition: sp.Basic, summary: Summary, observed: Observations | None) -> sp.Basic:
@@ -131,12 +205,18 @@ def _for_all(condition: sp.Basic, summary: Summary, observed: Observations | Non
     if not involved:
         return condition
     x = involved[0]
-    slope = sign(derivative(condition.gts - condition.lts, x), summary.scope) if condition.is_Relational else None
+    slope = (
+        sign(derivative(condition.gts - condition.lts, x), summary.scope) if condition.is_Relational else None
+    )
     if len(involved) > 1 or slope not in (POSITIVE, NEGATIVE):
-        raise UndecidedError(f"No one extreme of the sample decides whether {condition} for every observation.")
+        raise UndecidedError(
+            f"No one extreme of the sample decides whether {condition} for every observation."
+        )
     extreme, label = (SampleMin, "min") if slope == POSITIVE else (SampleMax, "max")
     if observed is not None:
         return condition.xreplace({x: observed.extreme(summary.data.index(x), extreme.pick)})
     definition = extreme(summary.indexed(x), sp.Tuple(summary.index, 1, summary.size))
     symbol = next((s for s, d in summary.definitions.items() if d == definition), None)
-    return condition.xreplace({x: symbol or summary.declare([f"{x}_{label}"], summary.scope[x], definition, None)})
+    return condition.xreplace(
+        {x: symbol or summary.declare([f"{x}_{label}"], summary.scope[x], definition, None)}
+    )

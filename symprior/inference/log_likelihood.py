@@ -9,7 +9,7 @@ import sympy as sp
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import depends
 from symprior.algebra.polynomials import base_and_exponent
-from symprior.algebra.products import factored
+from symprior.algebra.products import product
 from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import size, tidy
 from symprior.base.display import Terms
@@ -23,12 +23,17 @@ def in_order(terms: Iterable[sp.Expr]) -> sp.Expr:
     return Terms(*terms) if len(terms) > 1 else sp.Add(*terms)
 
 
-def log_terms(density: sp.Expr, parameters: Sequence[sp.Symbol], data: Sequence[sp.Symbol], scope: Scope) -> list[sp.Expr]:
+def log_terms(
+    density: sp.Expr, parameters: Sequence[sp.Symbol], data: Sequence[sp.Symbol], scope: Scope
+) -> list[sp.Expr]:
     """The logarithm of each factor: constants first, and what involves the data last."""
     if density.has(sp.Piecewise) and depends(sp.Tuple(*density.atoms(sp.Piecewise)), data):
         folded = sp.piecewise_fold(density)
         if isinstance(folded, sp.Piecewise):
-            logs = ((sp.Add(*log_terms(f, parameters, data, scope)) if f != 0 else 0, holds) for f, holds in folded.args)
+            logs = (
+                (sp.Add(*log_terms(f, parameters, data, scope)) if f != 0 else 0, holds)
+                for f, holds in folded.args
+            )
             return [sp.Piecewise(*logs)]
     number, rest = density.as_independent(*density.free_symbols, as_Add=False)
     factors = [base_and_exponent(factor) for factor in sp.Mul.make_args(rest) if factor != 1]
@@ -42,7 +47,11 @@ def log_terms(density: sp.Expr, parameters: Sequence[sp.Symbol], data: Sequence[
     for base, exponent in factors:
         if base is sp.E:
             terms += sp.Add.make_args(exponent)
-        elif isinstance(base, sp.Mul) and exponent.is_Rational and all(is_nonnegative(f, scope) for f in base.args):
+        elif (
+            isinstance(base, sp.Mul)
+            and exponent.is_Rational
+            and all(is_nonnegative(f, scope) for f in base.args)
+        ):
             terms += [exponent * term for term in log_terms(base, parameters, data, scope)]
         else:
             terms.append(exponent * sp.log(_positive(base, exponent, scope)))
@@ -55,7 +64,9 @@ def _positive(base: sp.Expr, exponent: sp.Expr, scope: Scope) -> sp.Expr:
     return -base if is_nonnegative(-base, scope) else sp.Abs(base, evaluate=False) if base.is_Add else base
 
 
-def differentiated(terms: Iterable[sp.Expr], by: sp.Symbol, data: Sequence[sp.Symbol], scope: Scope) -> Linear:
+def differentiated(
+    terms: Iterable[sp.Expr], by: sp.Symbol, data: Sequence[sp.Symbol], scope: Scope
+) -> Linear:
     return collected((derivative(term, by) for term in terms), data, scope)
 
 
@@ -82,9 +93,15 @@ def _spread(term: sp.Expr, data: Sequence[sp.Symbol], scope: Scope) -> list[sp.E
         if factor.is_Add and depends(factor, data) and not factor.is_polynomial() and len(factors) > 1:
             rest = sp.Mul(*factors[:k], *factors[k + 1 :])
             return [part for arg in factor.args for part in _spread(rest * arg, data, scope)]
-    whole = (f.as_base_exp() for f in factors)
-    plain = [factored(b**e, scope) if b.is_Add and e.is_Integer and b.is_polynomial() and depends(b, data) else b**e for b, e in whole]
-    return [sp.Mul(*plain)] if term != 0 else []
+    parts = []
+    for factor in factors:
+        base, power = factor.as_base_exp()
+        if base.is_Add and power.is_Integer and base.is_polynomial() and depends(base, data):
+            form = product(factor, scope)
+            parts += [form.number, *(b**e for b, e in form.powers.items())]
+        else:
+            parts.append(factor)
+    return [sp.Mul(*parts)] if term != 0 else []
 
 
 def terms_of(linear: Linear) -> list[sp.Expr]:

@@ -35,7 +35,9 @@ class Observations:
     def distinct(self) -> int:
         if self.entries is not None:
             return len(set(self.entries))
-        return len(np.unique(self.numbers[:, 0]) if self.numbers.shape[1] == 1 else np.unique(self.numbers, axis=0))
+        return len(
+            np.unique(self.numbers[:, 0]) if self.numbers.shape[1] == 1 else np.unique(self.numbers, axis=0)
+        )
 
     def rows(self) -> list[Row]:
         return self.entries or [tuple(exact_number(float(value)) for value in row) for row in self.numbers]
@@ -44,13 +46,19 @@ class Observations:
         if self.entries is not None:
             return dict(Counter(self.entries))
         rows, counts = np.unique(self.numbers, axis=0, return_counts=True)
-        return {tuple(exact_number(float(v)) for v in row): int(n) for row, n in zip(rows, counts, strict=True)}
+        return {
+            tuple(exact_number(float(v)) for v in row): int(n) for row, n in zip(rows, counts, strict=True)
+        }
 
     def extreme(self, column: int, pick: type) -> sp.Expr:
         if self.numbers is None:
             return pick(*(row[column] for row in self.entries or ()))
         at = int((np.argmax if pick is sp.Max else np.argmin)(self.numbers[:, column]))
-        return exact_number(float(self.numbers[at, column])) if self.entries is None else self.entries[at][column]
+        return (
+            exact_number(float(self.numbers[at, column]))
+            if self.entries is None
+            else self.entries[at][column]
+        )
 
 
 def read(observed: Any, width: int, vocabulary: Vocabulary) -> Observations:
@@ -69,10 +77,14 @@ def read(observed: Any, width: int, vocabulary: Vocabulary) -> Observations:
     if table.ndim == 1 and (width == 1 or len(table) == width):
         table = table.reshape(-1, width)
     if table.ndim != 2 or table.shape[1] != width:
-        raise InputError(f"Every observation needs {width} value(s), but `observed` has the shape {table.shape}.")
+        raise InputError(
+            f"Every observation needs {width} value(s), but `observed` has the shape {table.shape}."
+        )
     if table.dtype.kind in "fiub" and not (table.dtype.kind in "iu" and np.abs(table).max() > 2**53):
         # A float32 holds 0.1 only roughly; its shortest decimal is what was meant.
-        numbers = (table.astype(str) if table.dtype.kind == "f" and table.dtype.itemsize < 8 else table).astype(float)
+        numbers = (
+            table.astype(str) if table.dtype.kind == "f" and table.dtype.itemsize < 8 else table
+        ).astype(float)
         _refuse(~np.isfinite(numbers).all(axis=1), numbers, "is not a finite number")
         return Observations(numbers, None)
     entries = [tuple(_entry(value, k, vocabulary) for value in row) for k, row in enumerate(table.tolist())]
@@ -101,25 +113,44 @@ def _refuse(faulty: Array, numbers: Array, problem: str) -> None:
         raise InputError(f"{_place(at)}, {value}, {problem}.")
 
 
-def check_support(observed: Observations, data: tuple[sp.Symbol, ...], density: sp.Expr, scope: Scope) -> None:
+def check_support(
+    observed: Observations, data: tuple[sp.Symbol, ...], density: sp.Expr, scope: Scope
+) -> None:
     """Refuse a value that no parameter could have produced. `scope` gives the data their widest domains."""
     numbers = observed.numbers
     if numbers is None:
-        numbers = np.array([[float(v) if v.is_number else np.nan for v in row] for row in observed.entries or ()])
-    named = {s: float(d.meaning) for s, d in scope.declarations.items() if d.meaning is not None and d.meaning.is_number}
+        numbers = np.array(
+            [[float(v) if v.is_number else np.nan for v in row] for row in observed.entries or ()]
+        )
+    named = {
+        s: float(d.meaning)
+        for s, d in scope.declarations.items()
+        if d.meaning is not None and d.meaning.is_number
+    }
     values = {**named, **dict(zip(data, numbers.T, strict=True))}
     floats = Floats(values)
     for x in data:
         inside = np.isnan(values[x])
         for span in scope.stated(x).spans:
-            ends = [floats(e) if e.free_symbols <= values.keys() else np.nan for e in (span.low, span.high, span.step)]
+            ends = [
+                floats(e) if e.free_symbols <= values.keys() else np.nan
+                for e in (span.low, span.high, span.step)
+            ]
             low, high, step = ends
-            with np.errstate(all="ignore"):  # an end that is not known compares as False, and so excludes nothing
+            with np.errstate(
+                all="ignore"
+            ):  # an end that is not known compares as False, and so excludes nothing
                 outside = (values[x] < low) | (values[x] > high)
-                outside |= (values[x] == low) & (not span.low_closed) | (values[x] == high) & (not span.high_closed)
+                outside |= (values[x] == low) & (not span.low_closed) | (values[x] == high) & (
+                    not span.high_closed
+                )
                 steps = (values[x] - np.where(np.isfinite(low), low, 0)) / step
                 inside |= ~outside & ~(span.discrete & (np.abs(steps - np.round(steps)) > 1e-9))
         _refuse(~inside, numbers, f"is outside the support of {x}, {scope.stated(x).as_set()}")
     for factor in sp.Mul.make_args(density):
         if depends(factor, data) and factor.free_symbols <= values.keys():
-            _refuse(np.isinf(floats.logged(factor)[1]), numbers, "has a density of 0 or infinity whatever the parameters")
+            _refuse(
+                np.isinf(floats.logged(factor)[1]),
+                numbers,
+                "has a density of 0 or infinity whatever the parameters",
+            )

@@ -12,16 +12,16 @@ from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
-from symprior.base.display import Factors, Quantity
+from symprior.base.display import Factors, Label
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import Disagreement
 from symprior.base.numeric.points import points
 from symprior.base.numeric.quadrature import estimate
 from symprior.base.scope import Declaration, Scope
 from symprior.base.work import Work, working
 from symprior.calculus.mass import total_mass
-from symprior.calculus.problems import unevaluated
 from symprior.calculus.sums import nonzero_span
 from symprior.inference import observations
 from symprior.inference.joint import Joint, as_prior, join, observed_names
@@ -33,40 +33,67 @@ from symprior.probability.density import Density
 from symprior.probability.inputs import vocabulary_of
 from symprior.probability.model import Model
 from symprior.probability.results import Result, members
-from symprior.probability.validity import ranges_of
 
 
-def posterior(model: Model, prior: Any, observed: Any = None, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
+def posterior(
+    model: Model, prior: Any, observed: Any = None, *, time_limit: float = DEFAULT_TIME_LIMIT
+) -> Density:
     """The normalised posterior. `observed` is a sequence of observations; None keeps the model's symbols."""
     with working("posterior", time_limit) as work:
         update = _update(model, prior, observed, work, whole=False)
         parameters, scope = update.joint.model.parameters, work.scope
-        name = Quantity.named("prior", parameters, update.given)
-        parts = [tidy_kernel(f, parameters, scope)[1] for f in (update.likelihood.formula, update.joint.belief)]
+        name = Label.named("prior", parameters, update.given)
+        constants, parts = zip(
+            *(tidy_kernel(f, parameters, scope) for f in (update.likelihood.formula, update.joint.belief)),
+            strict=True,
+        )
         kernel, scope = trimmed(sp.Mul(*parts, update.indicator), parameters, scope)
         work.scope = scope = _without_zero_terms(kernel, parameters, scope)
         if any(scope[theta] != update.prior_scope[theta] for theta in parameters):
             work.remark("posterior-support", support=members(parameters, scope))
         source = update.likelihood.name * scope.adopt(update.joint.prior.name) * update.indicator
-        work.add("bayes", Claim("proportional", Factors(*parts, *[update.indicator] * (update.indicator != 1)), name, source, variables=parameters), parameters=parameters)
+        work.add(
+            "bayes",
+            Claim(
+                "proportional",
+                Factors(*parts, *[update.indicator] * (update.indicator != 1)),
+                name,
+                source,
+                variables=parameters,
+            ),
+            dropped=None if constants == (1, 1) else "constants",
+        )
         kernel = tidy_kernel(kernel, parameters, scope)[1]
         completes = any(p.exp == 2 and p.base.is_Add for e in kernel.atoms(sp.exp) for p in e.atoms(sp.Pow))
-        kernel = work.add("complete-square" if completes else "collect", Claim("proportional", kernel, variables=parameters), minor=1 in parts)
-        constant = Quantity.named("normaliser")
+        kernel = work.add(
+            "complete-square" if completes else "collect",
+            Claim("proportional", kernel, variables=parameters),
+            parameters=parameters,
+            minor=1 in parts,
+        )
+        constant = Label.named("normaliser")
         value, conditions = _total(kernel, kernel, update, work, constant, "posterior")
-        formula = totals.conclude(kernel / value, kernel / constant, name, work, "normalise")
-        return _finished(Density.derived(work, formula, name, (*update.requirements, *conditions), is_normalised=True))
+        formula = totals.conclude(kernel / value, kernel / constant, name, work, "normalise", by_kernel=True)
+        return _finished(
+            Density.derived(work, formula, name, (*update.requirements, *conditions), is_normalised=True)
+        )
 
 
-def evidence(model: Model, prior: Any, observed: Any = None, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Result:
+def evidence(
+    model: Model, prior: Any, observed: Any = None, *, time_limit: float = DEFAULT_TIME_LIMIT
+) -> Result:
     """The marginal likelihood. A proper prior is normalised first; an improper one is refused."""
     with working("evidence", time_limit) as work:
         if isinstance(model, Model) and not model.observables:
-            raise InputError("The evidence needs the full density of the data, not a likelihood kernel: give `data`.")
+            raise InputError(
+                "The evidence needs the full density of the data, not a likelihood kernel: give `data`."
+            )
         update = _update(model, prior, observed, work, whole=True)
         shown = update.likelihood.name * work.scope.adopt(update.joint.prior.name) * update.indicator
         integrand = update.likelihood.formula * update.joint.belief * update.indicator
-        _, conditions = _total(integrand, shown, update, work, Quantity.named("evidence", update.given), "evidence")
+        _, conditions = _total(
+            integrand, shown, update, work, Label.named("evidence", update.given), "evidence"
+        )
         return Result.of(work, (*update.requirements, *conditions))
 
 
@@ -94,7 +121,9 @@ def _update(model: Model, prior: Any, observed: Any, work: Work, *, whole: bool)
     symbols = _symbolic_entries(rows, model)
     if rows is not None and (reused or {d.symbol.name for d in symbols} & {x.name for x in given}):
         taken = [*observed_names(prior), *(d.symbol.name for d in symbols)]
-        model = model.with_data_named([sp.Symbol(model.scope.fresh_name(f"{x}_new", avoid=taken)) for x in given])
+        model = model.with_data_named(
+            [sp.Symbol(model.scope.fresh_name(f"{x}_new", avoid=taken)) for x in given]
+        )
     joint = join(model, prior, work, symbols)
     requirements = joint.requirements
     work.scope, leftover, needed = restricted(joint.prior_conditions, joint.model.parameters, work.scope)
@@ -117,7 +146,10 @@ def _update(model: Model, prior: Any, observed: Any, work: Work, *, whole: bool)
 def normalised(joint: Joint, work: Work) -> tuple[Joint, tuple[sp.Basic, ...]]:
     """Divide the prior by its total over the parameter space."""
     name, parameters = work.scope.adopt(joint.prior.name), joint.model.parameters
-    if joint.prior.is_normalised and all(work.scope[x] == joint.prior.scope[joint.prior.scope.adopt(x)].map(work.scope.adopt) for x in parameters):
+    if joint.prior.is_normalised and all(
+        work.scope[x] == joint.prior.scope[joint.prior.scope.adopt(x)].map(work.scope.adopt)
+        for x in parameters
+    ):
         return joint, ()
     value, conditions = totals.total(joint.belief, joint.belief, parameters, work, what="prior", minor=True)
     if value == 1:
@@ -129,7 +161,9 @@ def normalised(joint: Joint, work: Work) -> tuple[Joint, tuple[sp.Basic, ...]]:
 
 def _read(observed: Any, model: Model) -> Observations:
     if not model.observables:
-        raise InputError("`observed` needs a model with `data`. In a bare kernel, put the numbers in directly.")
+        raise InputError(
+            "`observed` needs a model with `data`. In a bare kernel, put the numbers in directly."
+        )
     rows = observations.read(observed, len(model.observables), vocabulary_of(model.scope))
     if model.size is not None and model.size.is_Integer and model.size != len(rows):
         raise InputError(f"The model is of {model.size} observations, but `observed` has {len(rows)}.")
@@ -144,7 +178,9 @@ def _symbolic_entries(rows: Observations | None, model: Model) -> list[Declarati
             if entry.is_Symbol and model.scope.adopt(entry) in model.parameters:
                 raise InputError(f"{entry} is a parameter, so it cannot be an observation.")
             if entry.is_Symbol and model.scope.adopt(entry) not in model.scope.with_role("known"):
-                domain = widest(model.scope.stated(x), model.parameters, model.scope).map(lambda e, v=values: e.xreplace(v))  # type: ignore[misc]
+                domain = widest(model.scope.stated(x), model.parameters, model.scope).map(
+                    lambda e, v=values: e.xreplace(v)
+                )  # type: ignore[misc]
                 found[entry.name] = Declaration(entry, domain, "data")
     return list(found.values())
 
@@ -154,11 +190,18 @@ def _bounds_on_constants(rows: Observations, model: Model, scope: Scope) -> list
     found = []
     for k, x in enumerate(model.observables):
         domain = scope.stated(x)
-        if len(domain.spans) == 1 and domain.free_symbols and domain.free_symbols.isdisjoint(model.observables):
+        if (
+            len(domain.spans) == 1
+            and domain.free_symbols
+            and domain.free_symbols.isdisjoint(model.observables)
+        ):
             ends = (scope.adopt(rows.extreme(k, pick)) for pick in (sp.Min, sp.Max))
             found += [part for end in ends for part in sp.And.make_args(domain.contains(end))]
     open_ = (c for c in found if any(scope.declarations[s].meaning is None for s in c.free_symbols))
-    strict = [sp.Gt(c.gts + 1, c.lts) if isinstance(c, sp.Ge | sp.Le) and (c.gts - c.lts).is_integer else c for c in open_]
+    strict = [
+        sp.Gt(c.gts + 1, c.lts) if isinstance(c, sp.Ge | sp.Le) and (c.gts - c.lts).is_integer else c
+        for c in open_
+    ]
     return restricted(dict.fromkeys(strict), (), scope)[2]
 
 
@@ -170,7 +213,7 @@ def _without_zero_terms(kernel: sp.Expr, parameters: tuple[sp.Symbol, ...], scop
 
 
 def _total(
-    integrand: sp.Expr, shown: sp.Expr, update: _Update, work: Work, name: Quantity, what: str
+    integrand: sp.Expr, shown: sp.Expr, update: _Update, work: Work, name: Label, what: str
 ) -> tuple[sp.Expr, tuple[sp.Basic, ...]]:
     parameters = update.joint.model.parameters
     try:
@@ -184,14 +227,20 @@ def _total(
         claim = Claim("equal", constant * unevaluated(kernel, parameters, work.scope), name, source)
         return work.add("no-closed-form", claim), ()
     if not product(value, work.scope).number:
-        raise InputError("The observations are impossible for every value of the parameters that the prior allows.")
+        raise InputError(
+            "The observations are impossible for every value of the parameters that the prior allows."
+        )
     return value, conditions
 
 
 def _is_finite_by_the_prior(integrand: sp.Expr, update: _Update, scope: Scope) -> bool:
     """Under a proper prior the evidence is finite for almost all data, and for all if they are discrete."""
     model = update.joint.model
-    if not model.observables or total_mass(update.joint.belief, model.parameters, update.prior_scope, value=False).condition is not sp.true:
+    if (
+        not model.observables
+        or total_mass(update.joint.belief, model.parameters, update.prior_scope, value=False).condition
+        is not sp.true
+    ):
         return False
     if all(scope[x].discrete for x in model.observables) or integrand.has(sp.Product):
         return True
@@ -204,4 +253,6 @@ def _finished(density: Density) -> Density:
     scope = Scope.of(density.scope.declarations.values())
     moved = {"formula": scope.adopt(density.formula), "name": scope.adopt(density.name)}
     requirements = tuple(c for c in map(scope.adopt, density.requirements) if c is not sp.true)
-    return density.but(scope=scope, variables=tuple(map(scope.adopt, density.variables)), requirements=requirements, **moved)
+    return density.but(
+        scope=scope, variables=tuple(map(scope.adopt, density.variables)), requirements=requirements, **moved
+    )

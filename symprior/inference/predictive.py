@@ -12,13 +12,13 @@ from symprior.algebra.conditions import positive_parts
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
-from symprior.base.display import Factors, Quantity
+from symprior.base.display import Factors, Label
 from symprior.base.errors import InputError
+from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.work import Work, working
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import holds_but_for_a_boundary
-from symprior.calculus.problems import unevaluated
 from symprior.inference.joint import as_prior, join, observed_names
 from symprior.inference.likelihood import of_sample
 from symprior.inference.posterior import normalised
@@ -28,14 +28,15 @@ from symprior.probability import totals
 from symprior.probability.density import Density
 from symprior.probability.model import Model
 from symprior.probability.results import Result, Values, lies_in
-from symprior.probability.validity import ranges_of
 
 
 class SampleDensity(Density):
     """The joint density of z[1], ..., z[m]. `support` gives the set of each one."""
 
     def open_in(self, work: Work) -> sp.Expr:
-        raise InputError("This is the joint density of a whole sample. Predict one observation, or a total, instead.")
+        raise InputError(
+            "This is the joint density of a whole sample. Predict one observation, or a total, instead."
+        )
 
     @property
     def family(self) -> None:  # type: ignore[override]
@@ -45,11 +46,19 @@ class SampleDensity(Density):
         return Result._needed(self)
 
     def _is_on_support(self, values: Values) -> bool:
-        entries = ((self.scope.named.get(key.base.name), v) for key, v in values.items() if isinstance(key, sp.Indexed))
-        return all(lies_in(z, {**values, z: v}, self.scope) is not False for z, v in entries if z in self.variables)
+        entries = (
+            (self.scope.named.get(key.base.name), v)
+            for key, v in values.items()
+            if isinstance(key, sp.Indexed)
+        )
+        return all(
+            lies_in(z, {**values, z: v}, self.scope) is not False for z, v in entries if z in self.variables
+        )
 
 
-def predictive(model: Model, belief: Any, *, new: Any = None, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
+def predictive(
+    model: Model, belief: Any, *, new: Any = None, time_limit: float = DEFAULT_TIME_LIMIT
+) -> Density:
     """The normalised density of further data from `model`, named by `new`, under a prior or a posterior."""
     with working("predictive", time_limit) as work:
         belief = as_prior(belief, model)
@@ -60,20 +69,27 @@ def predictive(model: Model, belief: Any, *, new: Any = None, time_limit: float 
         requirements = (*joint.requirements, *needed, *more)
         likelihood = of_sample(joint.model, joint.density, joint.conditions, None, work, whole=True)
         scope = work.scope = work.scope.assuming(*positive_parts(requirements))
-        name = Quantity.named("density", data, map(scope.adopt, belief.name.given))
+        name = Label.named("density", data, map(scope.adopt, belief.name.given))
         inside = indicator(likelihood.conditions)
         integrand = likelihood.formula * joint.belief * inside
         constant, kernel = tidy_kernel(likelihood.formula * joint.belief, parameters, scope)
         source = unevaluated(likelihood.name * scope.adopt(joint.prior.name) * inside, parameters, scope)
         inner = unevaluated(kernel * inside, parameters, scope)
-        formula = work.add("average", Claim("equal", Factors(constant, inner) if constant != 1 else inner, name, source), parameters=parameters)
+        formula = work.add(
+            "average",
+            Claim("equal", Factors(constant, inner) if constant != 1 else inner, name, source),
+            parameters=parameters,
+        )
         lemma = integrate(kernel * inside, parameters, scope)
         if lemma is None or not holds_but_for_a_boundary(lemma, scope):
             work.remark("no-closed-form-remark")
             work.steps[-2] = replace(work.steps[-2], is_result=True)
         else:
             value = tidy(constant * lemma.output, scope)
-            totals.note_cross_check(cross_check(integrand, ranges_of(parameters, scope), {sp.S.One: value}, scope, requirements), work)
+            totals.note_cross_check(
+                cross_check(integrand, ranges_of(parameters, scope), {sp.S.One: value}, scope, requirements),
+                work,
+            )
             method = next((step.notes["name"] for step in lemma.walk() if "name" in step.notes), None)
             formula = work.add("total", Claim("equal", value), substeps=[lemma], method=method)
             if model.size is None:
@@ -87,10 +103,15 @@ def predictive(model: Model, belief: Any, *, new: Any = None, time_limit: float 
 
 def _names(new: Any, model: Model, belief: Density) -> list[sp.Symbol]:
     if not model.observables:
-        raise InputError("A predictive needs the full density of the data, not a likelihood kernel: give `data`.")
+        raise InputError(
+            "A predictive needs the full density of the data, not a likelihood kernel: give `data`."
+        )
     used = observed_names(belief)
     if new is None:
-        new = [x.name if x.name not in used and not belief.name.given else f"{x}_tilde" for x in model.observables]
+        new = [
+            x.name if x.name not in used and not belief.name.given else f"{x}_tilde"
+            for x in model.observables
+        ]
     elif isinstance(new, str):
         new = list(parse_table(new).sets)
     elif not isinstance(new, Iterable) or isinstance(new, Mapping):
@@ -99,6 +120,8 @@ def _names(new: Any, model: Model, belief: Density) -> list[sp.Symbol]:
     if len(set(names)) != len(model.observables) or not all(isinstance(name, sp.Symbol) for name in names):
         raise InputError(f"`new` needs one symbol for each of {', '.join(map(str, model.observables))}.")
     for name in names:
-        if name.name in used or (name.name in model.scope.named and model.scope.adopt(name) not in model.observables):
+        if name.name in used or (
+            name.name in model.scope.named and model.scope.adopt(name) not in model.observables
+        ):
             raise InputError(f"{name} is already in use. Give the new data another name.")
     return names

@@ -16,7 +16,7 @@ from symprior.algebra.tidy import arranged, tidy
 from symprior.base import clock
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
-from symprior.base.display import Det, Held, Partial, Quantity, Relation
+from symprior.base.display import Det, Held, Label, Partial, Relation
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import FreeOf, Signed, Varies
 from symprior.base.numeric.crosscheck import value_at
@@ -30,19 +30,31 @@ from symprior.probability.density import Density
 from symprior.probability.model import Model
 from symprior.probability.recognition import recognise
 from symprior.probability.results import Result, members
+from symprior.probability.textbook import Form
 
 _SECONDS_FOR_A_REMARK = 2.0
 
 
-def jeffreys_prior(model: Model, *, method: Method = "auto", time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
+def jeffreys_prior(
+    model: Model, *, method: Method = "auto", time_limit: float = DEFAULT_TIME_LIMIT
+) -> Density:
     """π ∝ √det I, up to a constant."""
     with working("jeffreys", time_limit) as work:
         information = derive_information(model, work, method)
         volume, shown = nonsingular_determinant(information, model, work)
-        name = Quantity.named("jeffreys", model.parameters)
+        name = Label.named("jeffreys", model.parameters)
         constant, kernel = root_of(volume, model.parameters, work.scope)
-        claim = Claim("proportional", kernel, name, sp.sqrt(shown), show_source=True, variables=model.parameters)
-        prior = conclude_prior("drop-constant" if constant != 1 else "take-root", claim, model, information.conditions, work, dropped=constant)
+        claim = Claim(
+            "proportional", kernel, name, sp.sqrt(shown), show_source=True, variables=model.parameters
+        )
+        prior = conclude_prior(
+            "drop-constant" if constant != 1 else "take-root",
+            claim,
+            model,
+            information.conditions,
+            work,
+            dropped=constant,
+        )
         if len(model.parameters) > 1:
             _compare_with_independence(kernel, information, model, work)
         return prior.but(derivation=work.derivation)
@@ -60,12 +72,16 @@ def independence_jeffreys_prior(model: Model, *, time_limit: float = DEFAULT_TIM
             factor = _own_factor(entry, theta, parameters, work.scope)
             if factor is None:
                 _refuse_entangled(entry, theta, parameters, work)
-            shown = information.name if len(parameters) == 1 else Quantity.named("entry", index=[theta, theta])
-            names.append(Quantity.named("prior", [theta]))
-            claim = Claim("proportional", factor, names[-1], sp.sqrt(shown), show_source=True, variables=(theta,))
+            shown = information.name if len(parameters) == 1 else Label.named("entry", index=[theta, theta])
+            names.append(Label.named("prior", [theta]))
+            claim = Claim(
+                "proportional", factor, names[-1], sp.sqrt(shown), show_source=True, variables=(theta,)
+            )
             factors.append(work.add("own-factor", claim, parameter=theta))
-        name = Quantity.named("independence", parameters)
-        claim = Claim("proportional", tidy(sp.Mul(*factors), work.scope), name, sp.Mul(*names), variables=parameters)
+        name = Label.named("independence", parameters)
+        claim = Claim(
+            "proportional", tidy(sp.Mul(*factors), work.scope), name, sp.Mul(*names), variables=parameters
+        )
         return conclude_prior("multiply-priors", claim, model, information.conditions, work)
 
 
@@ -76,11 +92,13 @@ def flat_prior(model: Model, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Densi
             raise InputError(f"flat_prior needs a Model, not {type(model).__name__}.")
         work.scope = model.scope
         work.remark("parameter-space", parameters=members(model.parameters, model.scope))
-        claim = Claim("given", sp.S.One, Quantity.named("prior", model.parameters))
+        claim = Claim("given", sp.S.One, Label.named("prior", model.parameters))
         return conclude_prior("flat", claim, model, (), work, up_to_constant=True)
 
 
-def cramer_rao_bound(model: Model, of: inputs.FormulaLike = None, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Result:
+def cramer_rao_bound(
+    model: Model, of: inputs.FormulaLike = None, *, time_limit: float = DEFAULT_TIME_LIMIT
+) -> Result:
     """The least variance of an unbiased estimator of `of`, a function of the parameters."""
     with working("cramer-rao", time_limit) as work:
         information, parameters = derive_information(model, work), model.parameters
@@ -94,11 +112,21 @@ def cramer_rao_bound(model: Model, of: inputs.FormulaLike = None, *, time_limit:
         bordered = sp.Matrix([[sp.zeros(1), gradient.T], [gradient, information.matrix]])
         value = tidy(-schur_complement(bordered, 1, scope)[0], scope)
         if len(parameters) == 1:
-            source, via = Partial(target, parameters[0]) ** 2 / information.name, Held(gradient[0]) ** 2 / Held(information.matrix[0])
+            source, via = (
+                Partial(target, parameters[0]) ** 2 / information.name,
+                Held(gradient[0]) ** 2 / Held(information.matrix[0]),
+            )
         else:
             source, via = -Det(sp.ImmutableMatrix(bordered)) / Det(information.name), None
-        claim = Claim("equal", value, Quantity.named("bound", [target]), source, via, show_source=via is not None)
-        work.add("cramer-rao" if via is not None else "cramer-rao-matrix", claim, gradient=gradient.T, information=information.name)
+        claim = Claim(
+            "equal", value, Label.named("bound", [target]), source, via, show_source=via is not None
+        )
+        work.add(
+            "cramer-rao" if via is not None else "cramer-rao-matrix",
+            claim,
+            gradient=gradient.T,
+            information=information.name,
+        )
         return Result.of(work, information.conditions)
 
 
@@ -111,12 +139,19 @@ def nonsingular_determinant(information: Information, model: Model, work: Work) 
         work.add("determinant", Claim("equal", volume, source=name))
     if volume == 0:
         direction = tidy(sp.Matrix(null_vector(matrix, scope)), scope)
-        work.state("singular", Signed(volume, frozenset({0})), direction=direction.T, parameters=model.parameters)
-        move = ", ".join(f"{theta} by {step}" for theta, step in zip(model.parameters, direction, strict=True))
-        raise work.impossible(
-            "singular", f"The information is singular: the data cannot identify a move of {move}. Use fewer parameters."
+        work.state(
+            "singular", Signed(volume, frozenset({0})), direction=direction.T, parameters=model.parameters
         )
-    if volume.has(sp.Function, sp.Integral, sp.Sum):  # a zero that the algebra missed would make a false prior
+        move = ", ".join(
+            f"{theta} by {step}" for theta, step in zip(model.parameters, direction, strict=True)
+        )
+        raise work.impossible(
+            "singular",
+            f"The information is singular: the data cannot identify a move of {move}. Use fewer parameters.",
+        )
+    if volume.has(
+        sp.Function, sp.Integral, sp.Sum
+    ):  # a zero that the algebra missed would make a false prior
         scale = sp.Mul(*matrix.diagonal())
         floor = 1e-7 if volume.has(sp.Integral, sp.Sum) else 0
         if not any(value_at(volume / scale, point) > floor for point in points(scope, 4)):
@@ -130,7 +165,9 @@ def root_of(square: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> tu
     return arranged(constant, scope), arranged(kernel, scope)
 
 
-def conclude_prior(rule: str, claim: Claim, model: Model, conditions: Sequence[sp.Basic], work: Work, **notes: object) -> Density:
+def conclude_prior(
+    rule: str, claim: Claim, model: Model, conditions: Sequence[sp.Basic], work: Work, **notes: object
+) -> Density:
     """Add a prior's line, and say whether it is proper and what it is called."""
     parameters, scope = model.parameters, work.scope
     kernel = work.add(rule, claim, parameters=parameters, **notes)  # type: ignore[arg-type]
@@ -143,7 +180,7 @@ def conclude_prior(rule: str, claim: Claim, model: Model, conditions: Sequence[s
     return Density.derived(work, kernel, claim.name, conditions, up_to_constant=True).but(scope=scope)
 
 
-def _describe(kernel: sp.Expr, name: Quantity, work: Work) -> None:
+def _describe(kernel: sp.Expr, name: Label, work: Work) -> None:
     variables = tuple(name.of)
     try:
         mass = total_mass(kernel, variables, work.scope, value=False)
@@ -152,16 +189,27 @@ def _describe(kernel: sp.Expr, name: Quantity, work: Work) -> None:
     found = recognise(kernel, variables, work.scope) if mass.condition is sp.true else None
     work.include(mass.comparisons, minor=True)
     if found is not None:
+        if not found.truncated and found.family.name in ("Beta", "Dirichlet"):
+            claim = Claim(
+                "proportional", Form.of(found, kernel, work).kernel, name, name, variables=variables
+            )
+            work.add("family-kernel", claim)
         work.remark("proper-family", law=found.law)
         work.mark_result()
     elif mass.condition is sp.false:
         place = Relation(mass.culprit.variable, "→", mass.culprit.point) if mass.culprit else None
         work.remark("prior-improper", place=place)
     else:
-        work.remark("prior-proper" if mass.condition is sp.true else "proper-if", what="prior", condition=mass.condition)
+        work.remark(
+            "prior-proper" if mass.condition is sp.true else "proper-if",
+            what="prior",
+            condition=mass.condition,
+        )
 
 
-def _own_factor(entry: sp.Expr, theta: sp.Symbol, parameters: Sequence[sp.Symbol], scope: Scope) -> sp.Expr | None:
+def _own_factor(
+    entry: sp.Expr, theta: sp.Symbol, parameters: Sequence[sp.Symbol], scope: Scope
+) -> sp.Expr | None:
     factor = root_of(entry, [theta], scope)[1]
     return None if depends(factor, [other for other in parameters if other != theta]) else factor
 
@@ -182,7 +230,9 @@ def _refuse_entangled(entry: sp.Expr, theta: sp.Symbol, parameters: Sequence[sp.
 
 def _compare_with_independence(kernel: sp.Expr, information: Information, model: Model, work: Work) -> None:
     scope, parameters = work.scope, model.parameters
-    factors = [_own_factor(information.matrix[k, k], theta, parameters, scope) for k, theta in enumerate(parameters)]
+    factors = [
+        _own_factor(information.matrix[k, k], theta, parameters, scope) for k, theta in enumerate(parameters)
+    ]
     if None in factors:
         return work.remark("no-independence-prior")
     other = tidy(sp.Mul(*factors), scope)

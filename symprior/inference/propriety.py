@@ -11,14 +11,13 @@ from symprior.base import clock
 from symprior.base.derivation import Claim, Verdict, Witness
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import End
+from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.scope import Scope
 from symprior.base.work import Work, judged
 from symprior.calculus.mass import Mass, total_mass
-from symprior.calculus.problems import unevaluated
 from symprior.probability.density import Density
 from symprior.probability.results import public
-from symprior.probability.validity import ranges_of
 
 _SECONDS_FOR_THE_VALUE = 2.0
 

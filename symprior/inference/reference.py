@@ -18,9 +18,9 @@ from symprior.algebra.signs import sign
 from symprior.algebra.tidy import tidy
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
-from symprior.base.display import Det, Quantity
+from symprior.base.display import Det, Label
 from symprior.base.errors import InputError, UndecidedError
-from symprior.base.evidence import End
+from symprior.base.evidence import Asserted, End
 from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.calculus.integration import integrate
@@ -53,20 +53,28 @@ def reference_prior(model: Model, *, order: Any = None, time_limit: float = DEFA
         places = [model.parameters.index(theta) for theta in flat]
         matrix = information.matrix.extract(places, places)
         scope = work.scope = _in_order(flat, work.scope)
-        work.remark("compact-sets", groups=tuple(sp.Tuple(*group) if len(group) > 1 else group[0] for group in groups))
+        work.remark(
+            "compact-sets", groups=tuple(sp.Tuple(*group) if len(group) > 1 else group[0] for group in groups)
+        )
         later: list[_Conditional] = []
         names, stop = [], len(flat)
         for group in reversed(groups):
             start = stop - len(group)
-            volume = tidy(determinant(schur_complement(matrix[start:, start:], len(group), scope), scope), scope)
+            volume = tidy(
+                determinant(schur_complement(matrix[start:, start:], len(group), scope), scope), scope
+            )
             source = Det(matrix[start:, start:]) / (Det(matrix[stop:, stop:]) if later else 1)
-            block = Quantity.named("block", index=group)
-            work.add("partial-information" if later else "last-block", Claim("equal", volume, block, source), group=group)
-            names.append(Quantity.named("prior", group, flat[:start]))
+            block = Label.named("block", index=group)
+            work.add(
+                "partial-information" if later else "last-block",
+                Claim("equal", volume, block, source),
+                group=group,
+            )
+            names.append(Label.named("prior", group, flat[:start]))
             later.append(_conditional(volume, block, names[-1], later, work))
             stop = start
         kernel = root_of(sp.Mul(*(part.formula for part in later)) ** 2, model.parameters, scope)[1]
-        name = Quantity.named("reference", model.parameters)
+        name = Label.named("reference", model.parameters)
         claim = Claim("proportional", kernel, name, sp.Mul(*names), variables=model.parameters)
         return conclude_prior("multiply-priors", claim, model, information.conditions, work)
 
@@ -95,7 +103,9 @@ def _in_order(parameters: list[sp.Symbol], scope: Scope) -> Scope:
     return scope
 
 
-def _conditional(volume: sp.Expr, block: Quantity, name: Quantity, later: list[_Conditional], work: Work) -> _Conditional:
+def _conditional(
+    volume: sp.Expr, block: Label, name: Label, later: list[_Conditional], work: Work
+) -> _Conditional:
     scope, group, earlier = work.scope, tuple(name.of), tuple(name.given)
     whole = sp.Mul(*root_of(volume, group, scope))
     averaged = whole
@@ -103,9 +113,13 @@ def _conditional(volume: sp.Expr, block: Quantity, name: Quantity, later: list[_
         averaged = _averaged(averaged, part, group, scope)
     kernel = root_of(averaged**2, group, scope)[1]
     if constant_factor(kernel / whole, group, scope) is not None:
-        work.add("own-factor", Claim("proportional", kernel, name, sp.sqrt(block), show_source=True, variables=group), parameter=group)
+        work.add(
+            "own-factor",
+            Claim("proportional", kernel, name, sp.sqrt(block), show_source=True, variables=group),
+            parameter=group,
+        )
     else:
-        work.add("average-out", Claim("given", kernel, name, evidence="limit"), up_to_constant=True)
+        work.add("average-out", Claim("given", kernel, name, evidence=Asserted()), up_to_constant=True)
     if not earlier:
         return _Conditional(group, kernel, False)
     tied = depends(kernel, earlier) or any(scope[x].free_symbols.intersection(earlier) for x in group)
@@ -117,7 +131,9 @@ def _conditional(volume: sp.Expr, block: Quantity, name: Quantity, later: list[_
         claim = Claim("equal", formula, name, name / mass.integral.claim.source)
         return _Conditional(group, work.add("normalise-conditional", claim, substeps=[mass.integral]), True)
     if mass.condition is not sp.false:
-        raise UndecidedError(f"The prior of {', '.join(map(str, group))} could not be normalised in closed form.")
+        raise UndecidedError(
+            f"The prior of {', '.join(map(str, group))} could not be normalised in closed form."
+        )
     formula = tidy(kernel / _at_divergent_ends(kernel, kernel, group, earlier, scope), scope)
     work.add("normalise-in-the-limit", Claim("proportional", formula, name, name, variables=group))
     return _Conditional(group, formula, False)
@@ -136,13 +152,19 @@ def _averaged(factor: sp.Expr, over: _Conditional, group: Group, scope: Scope) -
             return constant * tidy(sp.exp(mean.output / mass.integral.output), scope)
     elif mass.condition is sp.false and not tied:
         return constant * _at_divergent_ends(moving, over.formula, over.group, group, scope)
-    raise UndecidedError("An average over the nuisance parameters, which the reference prior needs, was not found.")
+    raise UndecidedError(
+        "An average over the nuisance parameters, which the reference prior needs, was not found."
+    )
 
 
 def _at_divergent_ends(factor: sp.Expr, weight: sp.Expr, over: Group, others: Group, scope: Scope) -> sp.Expr:
     """As the compact sets grow, an improper weight piles up at its divergent ends; this is `factor` there."""
     found = []
-    if len(over) == 1 and not scope[over[0]].free_symbols.intersection(others) and 0 not in sign(1 / weight, scope) | sign(weight, scope):
+    if (
+        len(over) == 1
+        and not scope[over[0]].free_symbols.intersection(others)
+        and 0 not in sign(1 / weight, scope) | sign(weight, scope)
+    ):
         (x,) = over
         for end in (End(x, scope[x].low, 1), End(x, scope[x].high, -1)):
             if not is_integrable(leading_term(weight, end, scope)[1], end, scope):

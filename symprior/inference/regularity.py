@@ -24,7 +24,9 @@ def require_data_and_continuous_parameters(model: Model, what: str) -> None:
     if not isinstance(model, Model):
         raise InputError(f"{what} needs a Model, not {type(model).__name__}.")
     if not model.observables:
-        raise InputError(f"{what} takes an expectation over the data, so the model needs `data` and a full density.")
+        raise InputError(
+            f"{what} takes an expectation over the data, so the model needs `data` and a full density."
+        )
     for theta in model.parameters:
         if model.scope[theta].discrete:
             raise InputError(f"{what} differentiates by each parameter, and {theta} is discrete.")
@@ -41,11 +43,15 @@ def moving_kinks(density: sp.Expr, model: Model) -> list[sp.Expr]:
 def establish_regularity(density: sp.Expr, model: Model, work: Work) -> bool:
     """Raise if the support or a jump moves. Return whether the density is smooth, with no moving kink."""
     scope, data, parameters = work.scope, model.observables, model.parameters
-    ends = sp.Tuple(*(end for x in data for span in scope[x].spans for end in (span.low, span.high, span.step)))
+    ends = sp.Tuple(
+        *(end for x in data for span in scope[x].spans for end in (span.low, span.high, span.step))
+    )
     for end in ends:
         _refuse_if_moving(end, "moving-support", parameters, work)
     if any(depends(step, parameters) for step in density.atoms(sp.floor, sp.ceiling, sp.Mod)):
-        raise UndecidedError("The density has steps that move with a parameter, which symprior cannot locate.")
+        raise UndecidedError(
+            "The density has steps that move with a parameter, which symprior cannot locate."
+        )
     kinks = moving_kinks(density, model)
     if any(not isinstance(kink, sp.Abs) for kink in kinks):
         _inspect_seams(density, model, work)
@@ -56,7 +62,11 @@ def establish_regularity(density: sp.Expr, model: Model, work: Work) -> bool:
 
 
 def _refuse_if_moving(place: sp.Expr, rule: str, parameters: Sequence[sp.Symbol], work: Work) -> None:
-    moving = [theta for theta in parameters if not place.is_infinite and product(derivative(place, theta), work.scope).number]
+    moving = [
+        theta
+        for theta in parameters
+        if not place.is_infinite and product(derivative(place, theta), work.scope).number
+    ]
     if not moving:
         return
     witness, _ = counterexample(place, sp.S.One, work.scope, moving)
@@ -88,9 +98,14 @@ def _inspect_seams(density: sp.Expr, model: Model, work: Work) -> None:
                     continue
                 if left == 0 or right == 0 or scope[x].discrete:
                     _refuse_if_moving(seam, "moving-support", model.parameters, work)
-                heights = value_or_limit(left, End(x, seam, -1), before), value_or_limit(right, End(x, seam, 1), after)
+                heights = (
+                    value_or_limit(left, End(x, seam, -1), before),
+                    value_or_limit(right, End(x, seam, 1), after),
+                )
                 if not are_equal(*heights, outer):
                     if counterexample(*heights, outer)[0] is None:
-                        raise UndecidedError(f"Whether the density is continuous at {x} = {seam} could not be decided.")
+                        raise UndecidedError(
+                            f"Whether the density is continuous at {x} = {seam} could not be decided."
+                        )
                     _refuse_if_moving(seam, "moving-jump", model.parameters, work)
     work.scope = scope

@@ -52,7 +52,9 @@ def exponential_form(
     return None
 
 
-def _read_off(density: sp.Expr, data: tuple[sp.Symbol, ...], fixed: Sequence[sp.Symbol], scope: Scope) -> ExponentialForm | None:
+def _read_off(
+    density: sp.Expr, data: tuple[sp.Symbol, ...], fixed: Sequence[sp.Symbol], scope: Scope
+) -> ExponentialForm | None:
     form, terms = product(density, scope), {}
     if sp.E in form.powers:  # keep (x - μ)² whole where μ is known
         coefficient, statistic = (part.expr for part in separate(product(form.powers[sp.E], scope), data))
@@ -84,17 +86,30 @@ class Summary:
     def total(self, term: sp.Expr) -> sp.Expr:
         return sp.Sum(self.indexed(term), (self.index, 1, self.size))
 
-    def declare(self, names: Sequence[str], domain: Domain, definition: sp.Expr, value: sp.Expr | None, square: bool = False) -> sp.Symbol:
+    def declare(
+        self,
+        names: Sequence[str],
+        domain: Domain,
+        definition: sp.Expr,
+        value: sp.Expr | None,
+        square: bool = False,
+    ) -> sp.Symbol:
         symbol = sp.Symbol(self.scope.fresh_name(*names, avoid=map(str, self.definitions)))
         written_out = definition.xreplace(self.definitions)
-        self.declarations.append(Declaration(symbol, domain, "known", written_out if value is None else value, square))
+        self.declarations.append(
+            Declaration(symbol, domain, "known", written_out if value is None else value, square)
+        )
         self.definitions[symbol] = written_out
         return symbol
 
     def _values(self, statistic: sp.Expr) -> Array | None:
         if self.columns is None:
             return None
-        named = {s: float(d.meaning) for s, d in self.scope.declarations.items() if d.meaning is not None and d.meaning.is_number}
+        named = {
+            s: float(d.meaning)
+            for s, d in self.scope.declarations.items()
+            if d.meaning is not None and d.meaning.is_number
+        }
         values = Floats({**named, **self.columns})(statistic)
         if not np.isfinite(values).all():
             at = int(np.argmin(np.isfinite(values)))
@@ -111,28 +126,54 @@ class Summary:
             if statistic**2 in statistics or (is_data and self.scope[statistic] == REAL_LINE):
                 centre = None if values is None else math.fsum(values) / len(values)
                 names = [f"{statistic}_bar"] if is_data else ["t_bar"]
-                mean = self.declare(names, self._range(statistic, 1, False), self.total(statistic) / self.size, _number(centre))
+                mean = self.declare(
+                    names,
+                    self._range(statistic, 1, False),
+                    self.total(statistic) / self.size,
+                    _number(centre),
+                )
                 found[statistic] = self.size * mean
                 if statistic**2 in statistics:
                     spread = None if values is None else math.fsum((values - centre) ** 2) / len(values)
                     definition = self.total((statistic - mean) ** 2) / self.size
-                    variance = self.declare(["s2", "d2"], _FROM_ZERO, definition, _number(spread), square=True)
+                    variance = self.declare(
+                        ["s2", "d2"], _FROM_ZERO, definition, _number(spread), square=True
+                    )
                     found[statistic**2] = self.size * (variance + mean**2)
             else:
                 value = _number(None if values is None else math.fsum(values))
-                found[statistic] = self.declare(["S", "T", "U", "V"], self._range(statistic, self.size, True), self.total(statistic), value)
+                found[statistic] = self.declare(
+                    ["S", "T", "U", "V"],
+                    self._range(statistic, self.size, True),
+                    self.total(statistic),
+                    value,
+                )
         return found
 
     def _range(self, statistic: sp.Expr, times: sp.Expr | int, keeps_lattice: bool) -> Domain:
-        if statistic in self.data and not (domain := self.scope[statistic]).free_symbols.intersection(self.data):
+        if statistic in self.data and not (domain := self.scope[statistic]).free_symbols.intersection(
+            self.data
+        ):
             low, high = (end if end.is_infinite else times * end for end in (domain.low, domain.high))
             if domain.discrete and statistic.is_integer and keeps_lattice:
                 return Domain.lattice(low, high)
-            return Domain((Span(low, high, sp.S.Zero, domain.discrete and low != -sp.oo, domain.discrete and high != sp.oo),))
+            return Domain(
+                (
+                    Span(
+                        low,
+                        high,
+                        sp.S.Zero,
+                        domain.discrete and low != -sp.oo,
+                        domain.discrete and high != sp.oo,
+                    ),
+                )
+            )
         signs = sign(statistic, self.scope)
         if signs <= NONNEGATIVE:
             return _FROM_ZERO if 0 in signs else _FROM_ZERO.interior()
-        return Domain((Span(-sp.oo, sp.S.Zero, high_closed=0 in signs),)) if signs <= NONPOSITIVE else REAL_LINE
+        return (
+            Domain((Span(-sp.oo, sp.S.Zero, high_closed=0 in signs),)) if signs <= NONPOSITIVE else REAL_LINE
+        )
 
 
 _FROM_ZERO = Domain((Span(sp.S.Zero, sp.oo, low_closed=True),))

@@ -32,7 +32,11 @@ def widest(domain: Domain, parameters: Sequence[sp.Symbol], scope: Scope) -> Dom
                 slope = sign(way * derivative(end, theta), scope)
                 if slope not in (POSITIVE, NEGATIVE):
                     return way * sp.oo
-                far = End(theta, scope[theta].high, -1) if slope == POSITIVE else End(theta, scope[theta].low, 1)
+                far = (
+                    End(theta, scope[theta].high, -1)
+                    if slope == POSITIVE
+                    else End(theta, scope[theta].low, 1)
+                )
                 end = value_or_limit(end, far, scope)
         return end
 
@@ -40,7 +44,9 @@ def widest(domain: Domain, parameters: Sequence[sp.Symbol], scope: Scope) -> Dom
         return domain
     first, last = domain.spans[0], domain.spans[-1]
     low, high = reach(first.low, -1), reach(last.high, 1)
-    return Domain((Span(low, high, first.step, first.low_closed and low != -sp.oo, last.high_closed and high != sp.oo),))
+    return Domain(
+        (Span(low, high, first.step, first.low_closed and low != -sp.oo, last.high_closed and high != sp.oo),)
+    )
 
 
 def without_indicators(formula: sp.Expr) -> tuple[sp.Expr, list[sp.Basic]]:
@@ -50,7 +56,9 @@ def without_indicators(formula: sp.Expr) -> tuple[sp.Expr, list[sp.Basic]]:
         if isinstance(factor, sp.Piecewise) and len(factor.args) == 2 and factor.args[1].cond is sp.true:
             (first, condition), (second, _) = factor.args
             parts = sp.And.make_args(condition if second == 0 else sp.Not(condition).to_nnf())
-            if 0 in (first, second) and all(isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) for part in parts):
+            if 0 in (first, second) and all(
+                isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) for part in parts
+            ):
                 conditions += parts
                 factor = first + second
         factors.append(factor)
@@ -91,7 +99,9 @@ def restricted(
 
 
 def _impossible() -> InputError:
-    return InputError("The observations are impossible for every value of the parameters that the prior allows.")
+    return InputError(
+        "The observations are impossible for every value of the parameters that the prior allows."
+    )
 
 
 def _bounded(condition: sp.Basic, theta: sp.Symbol, scope: Scope) -> Domain | None:
@@ -110,7 +120,13 @@ def _bounded(condition: sp.Basic, theta: sp.Symbol, scope: Scope) -> Domain | No
     except Unsolved:
         return None
     poles = any(0 in sign(b, scope) for b, e in product(gap, scope).powers.items() if e.is_negative)
-    if slope not in (POSITIVE, NEGATIVE) or len(roots) != 1 or roots[0].needs or len(domain.spans) > 1 or poles:
+    if (
+        slope not in (POSITIVE, NEGATIVE)
+        or len(roots) != 1
+        or roots[0].needs
+        or len(domain.spans) > 1
+        or poles
+    ):
         return None
     (span,), root, way = domain.spans, tidy(roots[0].value, scope), max(slope)
     if span.discrete:
@@ -123,7 +139,13 @@ def _bounded(condition: sp.Basic, theta: sp.Symbol, scope: Scope) -> Domain | No
         end = root if way * compare(root, old, scope) > 0 else old
     except NeedSign:
         end = (sp.Max if way > 0 else sp.Min)(old, root)
-    return Domain((replace(span, low=end, low_closed=span.discrete) if way > 0 else replace(span, high=end, high_closed=span.discrete),))
+    return Domain(
+        (
+            replace(span, low=end, low_closed=span.discrete)
+            if way > 0
+            else replace(span, high=end, high_closed=span.discrete),
+        )
+    )
 
 
 def trimmed(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> tuple[sp.Expr, Scope]:
@@ -131,7 +153,9 @@ def trimmed(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> t
     if not any(piece == 0 for p in formula.atoms(sp.Piecewise) for piece, _ in p.args):
         return formula, scope
     try:
-        found = region(lambda cell: (f if (f := smoothed(formula, variables, cell)) != 0 else None), variables, scope)
+        found = region(
+            lambda cell: f if (f := smoothed(formula, variables, cell)) != 0 else None, variables, scope
+        )
     except NeedSign:
         return formula, scope  # still right, on a support that is wider than it need be
     if found is None:

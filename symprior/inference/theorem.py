@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprior.base.derivation import Claim, Verdict
-from symprior.base.display import Expectation, Factors, Partial, Quantity, Relation
+from symprior.base.display import Expectation, Factors, Label, Partial, Relation
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import FreeOf
 from symprior.base.scope import Scope
@@ -23,32 +23,46 @@ from symprior.probability.results import public
 from symprior.probability.validity import checked_density
 
 
-def for_any_map(rule: Callable[[Model], Density], model: Model, variables: NewVariables, work: Work) -> Verdict:
+def for_any_map(
+    rule: Callable[[Model], Density], model: Model, variables: NewVariables, work: Work
+) -> Verdict:
     (declaration, g), *others = variables
     if others or not isinstance(g, AppliedUndef) or g.args != model.parameters:
-        raise UndecidedError("The general theorem is derived for one parameter and a map φ = g(θ). Give the map.")
+        raise UndecidedError(
+            "The general theorem is derived for one parameter and a map φ = g(θ). Give the map."
+        )
     if rule not in (jeffreys_prior, flat_prior):
-        raise UndecidedError("For an unspecified map, only jeffreys_prior and flat_prior can be judged. Give the map.")
+        raise UndecidedError(
+            "For an unspecified map, only jeffreys_prior and flat_prior can be judged. Give the map."
+        )
     if rule is jeffreys_prior:
         require_data_and_continuous_parameters(model, "Jeffreys' rule")
         is_general = bool(model.formula.atoms(AppliedUndef))
-        establish_regularity(model.introduce(work) if is_general else checked_density(model, work), model, work)
-    scope = work.scope = Scope.of([*model.scope.declarations.values(), replace(declaration, role="parameter")])
+        establish_regularity(
+            model.introduce(work) if is_general else checked_density(model, work), model, work
+        )
+    scope = work.scope = Scope.of(
+        [*model.scope.declarations.values(), replace(declaration, role="parameter")]
+    )
     (theta,), phi = model.parameters, scope.named[declaration.symbol.name]
     g = sp.Function(g.func.__name__, real=True)(theta)
     work.remark("any-map", map=Relation(phi, "=", g))
-    slope, stretch = (Quantity.named(kind, [theta], [phi]) for kind in ("derivative", "jacobian"))
+    slope, stretch = (Label.named(kind, [theta], [phi]) for kind in ("derivative", "jacobian"))
     work.add("inverse-function", Claim("equal", 1 / sp.Derivative(g, theta), slope, 1 / Partial(g, theta)))
-    work.add("jacobian", Claim("equal", sp.Abs(slope, evaluate=False), stretch, sp.Abs(slope, evaluate=False)), minor=True)
-    routes = [Quantity.named("route", [phi], index=[sp.Integer(k)]) for k in (1, 2)]
+    work.add(
+        "jacobian",
+        Claim("equal", sp.Abs(slope, evaluate=False), stretch, sp.Abs(slope, evaluate=False)),
+        minor=True,
+    )
+    routes = [Label.named("route", [phi], index=[sp.Integer(k)]) for k in (1, 2)]
     if rule is flat_prior:
         work.add("flat-afresh", Claim("given", sp.S.One, routes[1]), up_to_constant=True)
         work.add("flat-carried", Claim("given", Factors(sp.S.One, stretch), routes[0]), up_to_constant=True)
         condition = sp.Eq(sp.Derivative(variables[0][1], (theta, 2)), 0)
         work.remark("flat-invariant-if", jacobian=stretch, condition=condition)
         return work.verdict("conditional", condition=public(condition, scope))
-    old_score, new_score = (Quantity.named("slope", [x], index=[x]) for x in (theta, phi))
-    old, new = (Quantity.named("information", [x]) for x in (theta, phi))
+    old_score, new_score = (Label.named("slope", [x], index=[x]) for x in (theta, phi))
+    old, new = (Label.named("information", [x]) for x in (theta, phi))
     score = Partial(sp.log(model.name), theta)
     work.add("score", Claim("equal", score, old_score, score))
     work.add("definition", Claim("given", Expectation(old_score**2), old))
@@ -56,7 +70,17 @@ def for_any_map(rule: Callable[[Model], Density], model: Model, variables: NewVa
     work.add("definition", Claim("given", Expectation(new_score**2), new))
     work.add("slope-is-constant", Claim("equal", Factors(Expectation(old_score**2), slope**2)), slope=slope)
     work.add("definition-again", Claim("equal", Factors(old, slope**2)))
-    work.add("route-2", Claim("proportional", Factors(sp.sqrt(old), stretch), routes[1], sp.sqrt(new), show_source=True, variables=(theta,)))
+    work.add(
+        "route-2",
+        Claim(
+            "proportional",
+            Factors(sp.sqrt(old), stretch),
+            routes[1],
+            sp.sqrt(new),
+            show_source=True,
+            variables=(theta,),
+        ),
+    )
     work.add("route-1", Claim("given", Factors(sp.sqrt(old), stretch), routes[0]), up_to_constant=True)
     work.state("routes-agree", FreeOf(routes[0] / routes[1], (theta,)))
     return work.verdict("proved")

@@ -45,7 +45,9 @@ def parse_formula(text: str, vocabulary: Vocabulary = Vocabulary()) -> sp.Expr: 
     reader = Reader(text, vocabulary)
     first, *others = reader.items()
     if others:
-        raise reader.error(others[0], "One formula is expected. For a decimal, write a point and not a comma.")
+        raise reader.error(
+            others[0], "One formula is expected. For a decimal, write a point and not a comma."
+        )
     return reader.formula(first)
 
 
@@ -56,7 +58,9 @@ def undeclared_message(name: str, declared: Iterable[str]) -> str:
         return f"{name} is not declared. Did you mean {'*'.join(parts)}?"
     if close := difflib.get_close_matches(name, [*declared, *FUNCTIONS], n=1, cutoff=0.66):
         return f"{name} is not declared. Did you mean {close[0]}?"
-    return f"{name} is not declared. If it is a constant, list it as known with its range, such as {name} > 0."
+    return (
+        f"{name} is not declared. If it is a constant, list it as known with its range, such as {name} > 0."
+    )
 
 
 class Reader:
@@ -73,7 +77,9 @@ class Reader:
         return syntax.parse(self.text, is_function, start, stop)
 
     def error(self, tree: Any, message: str) -> InputError:
-        return syntax.error_at(self.text, tree.meta.start_pos if hasattr(tree, "meta") else tree.start_pos, message)
+        return syntax.error_at(
+            self.text, tree.meta.start_pos if hasattr(tree, "meta") else tree.start_pos, message
+        )
 
     def source(self, tree: Any) -> str:
         return self.text[tree.meta.start_pos : tree.meta.end_pos]
@@ -108,9 +114,13 @@ class Reader:
             raise self.error(tree, str(refusal)) from None
         except (TypeError, ValueError, ZeroDivisionError, OverflowError, NotImplementedError):
             value = sp.nan  # SymPy's ways of refusing, say, the maximum of complex numbers
-        if value.has(sp.nan, sp.zoo, sp.I, sp.AccumBounds) or (value.is_Pow and value.is_number and value.base.is_negative):
+        if value.has(sp.nan, sp.zoo, sp.I, sp.AccumBounds) or (
+            value.is_Pow and value.is_number and value.base.is_negative
+        ):
             raise self.error(tree, "This has no real value.")
-        if any(functions.digits(n) > functions.MOST_DIGITS for n in (value, *value.args[:1]) if n.is_Rational):
+        if any(
+            functions.digits(n) > functions.MOST_DIGITS for n in (value, *value.args[:1]) if n.is_Rational
+        ):
             raise self.error(tree, f"This number has more than {functions.MOST_DIGITS:,} digits.")
         return value
 
@@ -129,14 +139,18 @@ class Reader:
             if name in CONSTANTS:
                 return CONSTANTS[name]
             if name in FUNCTIONS and name not in ALSO_NAMES:
-                raise Refused(f"{name} is a function: put its argument in brackets, as in {name}(x) or {name}(x)^2.")
+                raise Refused(
+                    f"{name} is a function: put its argument in brackets, as in {name}(x) or {name}(x)^2."
+                )
         return sp.Symbol(name)
 
     def _chain(self, tree: Any, *parts: Any) -> sp.Basic:
         values = [self._value(part) for part in parts[::2]]
         if unknown := [sign for sign in parts[1::2] if sign not in RELATIONS]:
             raise self.error(unknown[0], f"{unknown[0]} is not expected here.")
-        return sp.And(*(RELATIONS[sign](a, b) for a, sign, b in zip(values, parts[1::2], values[1:], strict=False)))
+        return sp.And(
+            *(RELATIONS[sign](a, b) for a, sign, b in zip(values, parts[1::2], values[1:], strict=False))
+        )
 
     def _sum(self, tree: Any, first: Any, *rest: Any) -> sp.Expr:
         terms = (self._negated(tree, sign, term) for sign, term in zip(rest[::2], rest[1::2], strict=True))
@@ -150,9 +164,14 @@ class Reader:
         for sign, operand in zip(rest[::2], rest[1::2], strict=True):
             bare = operand.children[1] if operand.data == "negated" else operand
             if sign.type == "OVER" and bare.data == "adjacent":
-                top, head = self.text[tree.meta.start_pos : sign.start_pos].strip(), self.source(bare.children[0])
+                top, head = (
+                    self.text[tree.meta.start_pos : sign.start_pos].strip(),
+                    self.source(bare.children[0]),
+                )
                 tail = self.text[bare.children[1].meta.start_pos : bare.meta.end_pos]
-                raise self.error(sign, f"This is ambiguous. Write ({top}/{head})*{tail} or {top}/({head}*{tail}).")
+                raise self.error(
+                    sign, f"This is ambiguous. Write ({top}/{head})*{tail} or {top}/({head}*{tail})."
+                )
             factors.append(self._value(operand) if sign.type == "TIMES" else 1 / self._value(operand))
         return self._product(factors)
 
@@ -161,7 +180,12 @@ class Reader:
             a, b, touching = self.source(left), self.source(right), left.meta.end_pos == right.meta.start_pos
             if b[0] in "0123456789.":
                 raise self.error(right, f"An operator is missing before {b}. For a product, write {a}*{b}.")
-            if left.data == "power" and touching and b[0].isalpha() and re.search(r"(\^|\*\*)[-−]?[\d.]+$", a):
+            if (
+                left.data == "power"
+                and touching
+                and b[0].isalpha()
+                and re.search(r"(\^|\*\*)[-−]?[\d.]+$", a)
+            ):
                 base, exponent = map(self.source, left.children)
                 raise self.error(right, f"This is ambiguous. Write {base}^({exponent}*{b}) or {a}*{b}.")
             name = syntax.plain_name(a) if left.data == "name" else ""
@@ -172,7 +196,10 @@ class Reader:
 
     @staticmethod
     def _product(factors: list[sp.Expr]) -> sp.Expr:
-        if sum(functions.digits(f.as_coeff_Mul(rational=True)[0]) for f in factors) > 2 * functions.MOST_DIGITS:
+        if (
+            sum(functions.digits(f.as_coeff_Mul(rational=True)[0]) for f in factors)
+            > 2 * functions.MOST_DIGITS
+        ):
             raise Refused(f"This number has more than {functions.MOST_DIGITS:,} digits.")
         return sp.Mul(*factors)
 
@@ -203,7 +230,9 @@ class Reader:
     def _group(self, tree: Any, *children: Any) -> sp.Expr:
         first, *others = self._inside(tree)
         if others:
-            raise self.error(others[0], "A comma stands only between a function's arguments; a decimal has a point.")
+            raise self.error(
+                others[0], "A comma stands only between a function's arguments; a decimal has a point."
+            )
         return self._build(first)
 
     def _call(self, tree: Any, token: str, group: Any) -> sp.Expr:
@@ -217,7 +246,11 @@ class Reader:
     def _applied(name: str, args: list[Any]) -> sp.Expr:
         function = FUNCTIONS[name]
         if len(args) not in function.counts:
-            raise Refused(f"{name} takes {function.counts[0]} argument{'s' * (function.counts[0] > 1)}, not {len(args)}.")
+            raise Refused(
+                f"{name} takes {function.counts[0]} argument{'s' * (function.counts[0] > 1)}, not {len(args)}."
+            )
         if function.largest and any(a.is_Rational and max(abs(a), a.q) > function.largest for a in args):
-            raise Refused(f"{name} is worked out exactly only for numbers up to {function.largest:,}. Use a symbol.")
+            raise Refused(
+                f"{name} is worked out exactly only for numbers up to {function.largest:,}. Use a symbol."
+            )
         return function.build(*args)

@@ -58,11 +58,19 @@ def _exp(exponent: sp.Expr) -> sp.Expr:
 
 def _guard_power(base: sp.Expr, exponent: sp.Expr) -> None:
     size = max(abs(term.as_coeff_Mul()[0]) for term in sp.Add.make_args(exponent))
-    numbers = [b for b, _ in (f.as_base_exp() for f in sp.Mul.make_args(base)) if b.is_Rational and abs(b) != 1]
+    numbers = [
+        b for b, _ in (f.as_base_exp() for f in sp.Mul.make_args(base)) if b.is_Rational and abs(b) != 1
+    ]
     inner = max((abs(p.exp) for p in base.atoms(sp.Pow) if p.exp.is_Rational), default=1)
     if size * max(inner, 1) > LARGEST_EXPONENT or any(digits(n) * size > MOST_DIGITS for n in numbers):
-        raise Refused(f"This power is too large. The limits: exponents to {LARGEST_EXPONENT:,}, numbers to {MOST_DIGITS:,} digits.")
-    if exponent.is_Rational and exponent.q > 1 and any(digits(n) * min(exponent.q, 100) > 2000 for n in numbers):
+        raise Refused(
+            f"This power is too large. The limits: exponents to {LARGEST_EXPONENT:,}, numbers to {MOST_DIGITS:,} digits."
+        )
+    if (
+        exponent.is_Rational
+        and exponent.q > 1
+        and any(digits(n) * min(exponent.q, 100) > 2000 for n in numbers)
+    ):
         raise Refused("This root is of too long a number.")
 
 
@@ -71,7 +79,9 @@ def digits(number: sp.Rational) -> float:
 
 
 _ONE, _TWO, _BIG = range(1, 2), range(2, 3), LARGEST_SPECIAL_ARGUMENT
-_ELEMENTARY = "sin cos tan cot sec csc sinh cosh tanh sech asin acos atan asinh acosh atanh erf erfc erfinv sign"
+_ELEMENTARY = (
+    "sin cos tan cot sec csc sinh cosh tanh sech asin acos atan asinh acosh atanh erf erfc erfinv sign"
+)
 FUNCTIONS: dict[str, Function] = {
     **{name: Function(getattr(sp, name), _ONE) for name in _ELEMENTARY.split()},
     **{"arc" + name: Function(getattr(sp, "a" + name), _ONE) for name in ("sin", "cos", "tan", "sinh", "tanh")},
@@ -105,5 +115,12 @@ FUNCTIONS: dict[str, Function] = {
     "diff": Function(_derivative, range(2, 4)),
     "sum": Function(lambda f, k, a, b: sp.Sum(f, (_variable(k), a, b)), range(4, 5)),
 }  # fmt: skip
-CONSTANTS = {"e": sp.E, "pi": sp.pi, "oo": sp.oo, "inf": sp.oo, "infinity": sp.oo, "EulerGamma": sp.EulerGamma}
+CONSTANTS = {
+    "e": sp.E,
+    "pi": sp.pi,
+    "oo": sp.oo,
+    "inf": sp.oo,
+    "infinity": sp.oo,
+    "EulerGamma": sp.EulerGamma,
+}
 ALSO_NAMES = {"gamma", "beta", "B", "Beta", "Gamma", "C", "psi", "zeta", "Phi"}  # when no bracket follows

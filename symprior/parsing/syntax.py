@@ -86,7 +86,9 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True, postlex=KeepRawTokens())  # type: ignore[arg-type]
 
 
-def parse(text: str, is_function: Callable[[str], bool], start: int = 0, stop: int | None = None) -> list[Tree]:
+def parse(
+    text: str, is_function: Callable[[str], bool], start: int = 0, stop: int | None = None
+) -> list[Tree]:
     """The comma-separated items of text[start:stop]. `is_function` tells f(x) from p(1 - p)."""
     from lark import UnexpectedCharacters, UnexpectedToken
 
@@ -120,7 +122,9 @@ def _classified(tokens: list[Token], text: str, is_function: Callable[[str], boo
         called = k + 1 < len(tokens) and tokens[k + 1].type == "OPEN"
         if token.type == "NAME" and token in _KEYWORDS:
             token.type = _KEYWORDS[token]
-        elif token.type == "DERIVATIVE" or (token.type == "NAME" and called and is_function(plain_name(token))):
+        elif token.type == "DERIVATIVE" or (
+            token.type == "NAME" and called and is_function(plain_name(token))
+        ):
             token.type = "FUNCTION"
         elif token.type == "BAR":
             closes = open_ and open_[-1] == "|" and tokens[k - 1].type in _OPERAND_ENDS
@@ -132,7 +136,9 @@ def _classified(tokens: list[Token], text: str, is_function: Callable[[str], boo
         elif token.type in ("CLOSE", "_CLOSE_BAR") and open_:
             open_.pop()
     if open_:
-        raise error_at(text, open_[-1].start_pos or 0, f"Syntax error: this {open_[-1].value!r} is never closed.")
+        raise error_at(
+            text, open_[-1].start_pos or 0, f"Syntax error: this {open_[-1].value!r} is never closed."
+        )
     return tokens
 
 
@@ -145,4 +151,6 @@ def _check_depth(items: list[Tree], text: str) -> None:
 
 
 def _too_deep(text: str, position: int) -> InputError:
-    return error_at(text, position, f"The formula is nested too deeply; the limit is {DEEPEST_NESTING} levels.")
+    return error_at(
+        text, position, f"The formula is nested too deeply; the limit is {DEEPEST_NESTING} levels."
+    )

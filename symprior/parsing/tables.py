@@ -18,7 +18,10 @@ _NAMED_SETS = {
     "integer": sp.S.Integers, "z": sp.S.Integers, "integers": sp.S.Integers,
     "naturals": sp.S.Naturals, "naturals0": sp.S.Naturals0,
 }  # fmt: skip
-_LAW = re.compile(r"\s*(?:(?P<variables>[^~∼|]+)(?:\|[^~∼]*)?[~∼])?\s*(?P<name>[^\W\d][\w '’-]*?)\s*\((?P<arguments>.*)\)\s*", re.S)
+_LAW = re.compile(
+    r"\s*(?:(?P<variables>[^~∼|]+)(?:\|[^~∼]*)?[~∼])?\s*(?P<name>[^\W\d][\w '’-]*?)\s*\((?P<arguments>.*)\)\s*",
+    re.S,
+)
 
 
 @dataclass
@@ -43,7 +46,9 @@ def _subject(tree: Any) -> tuple[str, bool] | None:
 def _declared(reader: Reader, tree: Any, squares: set[str]) -> sp.Symbol:
     subject = _subject(tree)
     if subject is None or subject[0] == "oo":
-        raise reader.error(tree, "A name is expected here. Bound each symbol by earlier ones: 0 < p2 < 1 - p1.")
+        raise reader.error(
+            tree, "A name is expected here. Bound each symbol by earlier ones: 0 < p2 < 1 - p1."
+        )
     name, is_square = subject
     squares.update([name] * is_square)
     reader.vocabulary = reader.vocabulary.adding([name + "2" * is_square], squares)
@@ -58,7 +63,9 @@ def parse_table(text: str, vocabulary: Vocabulary = Vocabulary()) -> Table:  # n
             symbol, values = _between(reader, item, table)
         elif item.data in ("member", "kind"):
             symbol = _declared(reader, item.children[0], table.squares)
-            values = _NAMED_SETS[item.children[1]] if item.data == "kind" else _members(reader, *item.children[1:])
+            values = (
+                _NAMED_SETS[item.children[1]] if item.data == "kind" else _members(reader, *item.children[1:])
+            )
         else:
             symbol, values = _declared(reader, item, table.squares), None
         earlier = table.sets.get(symbol)
@@ -91,7 +98,9 @@ def _between(reader: Reader, chain: Any, table: Table) -> tuple[sp.Symbol, sp.Se
     return symbol, _interval(reader, chain, low, high, low_open, high_open)
 
 
-def _interval(reader: Reader, tree: Any, low: sp.Expr, high: sp.Expr, low_open: bool, high_open: bool) -> sp.Set:
+def _interval(
+    reader: Reader, tree: Any, low: sp.Expr, high: sp.Expr, low_open: bool, high_open: bool
+) -> sp.Set:
     try:
         return sp.Interval(low, high, low_open, high_open)
     except (ValueError, TypeError):

@@ -32,12 +32,17 @@ class Branch:
 
     def is_active(self, cell: Scope, discrete: bool) -> bool:
         if discrete:
-            return holds(self.pinned, cell) and all(holds(sp.Ge(need, 0, evaluate=False), cell) for need in self.needs)
+            return holds(self.pinned, cell) and all(
+                holds(sp.Ge(need, 0, evaluate=False), cell) for need in self.needs
+            )
         return all(direction(need, cell) >= 0 for need in self.needs)
 
 
 def branches(
-    forward: Mapping[sp.Symbol, sp.Expr], old: Sequence[sp.Symbol], unknowns: Sequence[sp.Symbol], scope: Scope
+    forward: Mapping[sp.Symbol, sp.Expr],
+    old: Sequence[sp.Symbol],
+    unknowns: Sequence[sp.Symbol],
+    scope: Scope,
 ) -> list[Branch]:
     """`forward` gives the new variables that are not old ones; `unknowns` are the old ones they replace."""
     found = []
@@ -53,7 +58,9 @@ def branches(
         equations, extra, wider = _without_angles(equations, old, cell)
         for solution, needs in solve_system(equations, [*unknowns, *extra], wider):
             inverse = {x: tidy(solution[x], wider) for x in unknowns}
-            gaps = [gap for x in scope.ordered(old) for gap in (x - cell[x].low, cell[x].high - x) if gap != sp.oo]
+            gaps = [
+                gap for x in scope.ordered(old) for gap in (x - cell[x].low, cell[x].high - x) if gap != sp.oo
+            ]
             gaps = [gap.xreplace(inverse) for gap in gaps if not gap.has(sp.oo, -sp.oo)]
             found.append(Branch(inverse, (*needs, *(solution[rho] for rho in extra), *gaps)))
     return found
@@ -66,7 +73,10 @@ def _without_angles(
     for formula, t in equations:
         if isinstance(formula, sp.atan2):
             rho, wider = scope.extended("rho", HALF_LINE)
-            polar = [(formula.args[1] - rho * sp.cos(t), sp.S.Zero), (formula.args[0] - rho * sp.sin(t), sp.S.Zero)]
+            polar = [
+                (formula.args[1] - rho * sp.cos(t), sp.S.Zero),
+                (formula.args[0] - rho * sp.sin(t), sp.S.Zero),
+            ]
             return polar + [e for e in equations if e[1] != t], [rho], wider
     for (first, x), (second, y) in itertools.permutations(equations, 2):
         for wave in (w for w in sp.Mul.make_args(first) if isinstance(w, sp.cos) and depends(w, old)):

@@ -16,7 +16,7 @@ from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, NeedSign, sign
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim
-from symprior.base.display import Det, Member, Partial, Quantity, Relation
+from symprior.base.display import Det, Label, Member, Partial, Relation
 from symprior.base.domains import REAL_LINE, Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import Inverse
@@ -46,18 +46,28 @@ class Chart:
         discrete, role = scope[old[0]].discrete, scope.declarations[old[0]].role
         if any(scope[x].discrete != discrete for x in old):
             raise UndecidedError("A map of discrete and continuous variables together is not supported.")
-        constants = [d for s, d in scope.declarations.items() if s not in old and not depends_on(s, old, scope)]
-        fresh = [replace(d, domain=_outer_bounds(f, old, scope), stated=None, role=role) for d, f in variables]
+        constants = [
+            d for s, d in scope.declarations.items() if s not in old and not depends_on(s, old, scope)
+        ]
+        fresh = [
+            replace(d, domain=_outer_bounds(f, old, scope), stated=None, role=role) for d, f in variables
+        ]
         target = Scope.of([*constants, *fresh])
         target = target.assuming(*map(target.adopt, scope.facts))
         new = tuple(target.named[d.symbol.name] for d in fresh)
         # A kept variable may have changed its assumptions; it stays one symbol throughout.
         kept = {f: y for y, (_, f) in zip(new, variables, strict=True) if f.is_Symbol and f.name == y.name}
-        renamed = {kept.get(s, s): replace(d, domain=d.domain.map(lambda e: e.xreplace(kept))) for s, d in scope.declarations.items()}
+        renamed = {
+            kept.get(s, s): replace(d, domain=d.domain.map(lambda e: e.xreplace(kept)))
+            for s, d in scope.declarations.items()
+        }
         both = Scope(renamed, scope.facts).merged(target)
         old = tuple(kept.get(x, x) for x in old)
         forward = {y: f.xreplace(kept) for y, (_, f) in zip(new, variables, strict=True) if y not in old}
-        if any(depends(formula, [s for s in scope.declarations if s not in target and s not in old]) for formula in forward.values()):
+        if any(
+            depends(formula, [s for s in scope.declarations if s not in target and s not in old])
+            for formula in forward.values()
+        ):
             raise InputError("The map may use only the variables that it replaces, and known constants.")
         found = branches(forward, old, [x for x in old if x not in new], both)
         return Chart(old, new, forward, tuple(found), both, target)
@@ -92,11 +102,20 @@ class Chart:
         if not branch.inverse:
             return sp.S.One
         inverse = tuple(Relation(x, "=", tidy(value, cell)) for x, value in branch.inverse.items())
-        work.state("inverse" if number is None else "branch", Inverse(self.forward, branch.inverse), inverse=inverse, number=number)
+        work.state(
+            "inverse" if number is None else "branch",
+            Inverse(self.forward, branch.inverse),
+            inverse=inverse,
+            number=number,
+        )
         if self.discrete:
             return sp.S.One
-        name = Quantity.named("jacobian", branch.inverse, self.forward, [] if number is None else [sp.Integer(number)])
-        slopes = sp.ImmutableMatrix([[Partial(value, y) for y in self.forward] for value in branch.inverse.values()])
+        name = Label.named(
+            "jacobian", branch.inverse, self.forward, [] if number is None else [sp.Integer(number)]
+        )
+        slopes = sp.ImmutableMatrix(
+            [[Partial(value, y) for y in self.forward] for value in branch.inverse.values()]
+        )
         source = sp.Abs(Det(slopes) if slopes.rows > 1 else slopes[0], evaluate=False)
         shown = tidy(jacobian(list(branch.inverse.values()), list(self.forward)), cell)
         via = sp.Abs(Det(shown), evaluate=False) if slopes.rows > 1 else None
@@ -170,7 +189,9 @@ class Reparameterization:
             if s not in old and s.name not in whole.named
         ]
         scope = Scope.of([*whole.declarations.values(), *rest])
-        return Reparameterization(scope, tuple(map(scope.adopt, chart.new)), {x: scope.adopt(v) for x, v in by_name.items()})
+        return Reparameterization(
+            scope, tuple(map(scope.adopt, chart.new)), {x: scope.adopt(v) for x, v in by_name.items()}
+        )
 
 
 def _collision(chart: Chart, active: list[Branch], cell: Scope) -> Exception:
@@ -179,5 +200,7 @@ def _collision(chart: Chart, active: list[Branch], cell: Scope) -> Exception:
             ", ".join(f"{s} = {mpmath.nstr(precise(value, point), 6)}" for s, value in values.items())
             for values in (active[0].inverse, active[1].inverse, {y: y for y in chart.new})
         )
-        return InputError(f"The map is not one-to-one: {first} and {second} both give {image}. Narrow the range.")
+        return InputError(
+            f"The map is not one-to-one: {first} and {second} both give {image}. Narrow the range."
+        )
     return UndecidedError("Whether the map is one-to-one could not be decided.")

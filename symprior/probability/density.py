@@ -12,10 +12,9 @@ import sympy as sp
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.tidy import tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
-from symprior.base.derivation import Claim, Derivation
-from symprior.base.display import NamedLaw, Quantity, Relation
+from symprior.base.derivation import Claim
+from symprior.base.display import Label, NamedLaw, Relation
 from symprior.base.errors import InputError
-from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.probability import inputs, modes, moments, quantiles, totals
 from symprior.probability.inputs import Declarations, FormulaLike, TableLike
@@ -34,7 +33,7 @@ class Density(Result):
     """
 
     variables: tuple[sp.Symbol, ...] = ()
-    name: Quantity = None  # type: ignore[assignment]
+    name: Label = None  # type: ignore[assignment]
     laws: Laws = ()
     is_normalised: bool = False  # known to have mass 1
     up_to_constant: bool = False
@@ -57,7 +56,7 @@ class Density(Result):
         variables = tuple(map(scope.adopt, declarations.with_role("parameter")))
         if not variables:
             raise InputError('A density needs its variables, as in over="0 < p < 1".')
-        name = Quantity.named("prior", variables)
+        name = Label.named("prior", variables)
         self._set(formula=scope.adopt(formula), scope=scope, variables=variables, name=name, laws=laws)
         work = Work("density", scope)
         self.introduce(work)
@@ -71,11 +70,13 @@ class Density(Result):
 
     @staticmethod
     def derived(
-        work: Work, formula: sp.Expr, name: Quantity, requirements: Iterable[sp.Basic] = (), **flags: Any
+        work: Work, formula: sp.Expr, name: Label, requirements: Iterable[sp.Basic] = (), **flags: Any
     ) -> Density:
         """The density `name`, with the steps in `work`. Its variables are those that the name is of."""
         values = {"variables": tuple(name.of), "requirements": tuple(dict.fromkeys(requirements)), **flags}
-        return object.__new__(Density)._set(formula=formula, scope=work.scope, derivation=work.derivation, name=name, **values)
+        return object.__new__(Density)._set(
+            formula=formula, scope=work.scope, derivation=work.derivation, name=name, **values
+        )
 
     def but(self, **changes: Any) -> Density:
         return object.__new__(Density)._set(**{f.name: getattr(self, f.name) for f in fields(self)} | changes)
@@ -85,7 +86,9 @@ class Density(Result):
         if not changes:
             return self
         scope = self.scope.renamed(changes)
-        formula, requirements = (scope.adopt(e.xreplace(changes)) for e in (self.formula, sp.Tuple(*self.requirements)))
+        formula, requirements = (
+            scope.adopt(e.xreplace(changes)) for e in (self.formula, sp.Tuple(*self.requirements))
+        )
         return self.but(scope=scope, formula=formula, requirements=tuple(requirements), laws=())
 
     def introduce(self, work: Work, rule: str = "given-density") -> sp.Expr:
@@ -140,7 +143,9 @@ class Density(Result):
         return {public(h, self.scope): public(value, self.scope) for h, value in self.rule_for_update.items()}
 
     def _needed(self) -> set[sp.Basic]:
-        return self.formula.free_symbols.union(self.variables, *(self.scope[x].free_symbols for x in self.variables))
+        return self.formula.free_symbols.union(
+            self.variables, *(self.scope[x].free_symbols for x in self.variables)
+        )
 
     def _values(self, point: Mapping[Any, Any], exempt: Iterable[sp.Symbol] = ()) -> Values:
         return super()._values(point, self.variables)
@@ -157,7 +162,9 @@ class Density(Result):
     def normalized(self, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
         with working("normalise", time_limit) as work:
             formula, conditions = totals.normalise(self.open_in(work), self.name, self.name, work)
-            return Density.derived(work, formula, self.name, (*self.requirements, *conditions), is_normalised=True)
+            return Density.derived(
+                work, formula, self.name, (*self.requirements, *conditions), is_normalised=True
+            )
 
     def probability(self, event: Any, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Result:
         """The probability of a set, a table of sets or an inequality. The density is normalised first."""
@@ -190,7 +197,9 @@ class Density(Result):
         with working("quantile", time_limit):
             return quantiles.quantile(self, level)
 
-    def credible_interval(self, level: float = 0.95, *, time_limit: float = DEFAULT_TIME_LIMIT) -> tuple[float, float]:
+    def credible_interval(
+        self, level: float = 0.95, *, time_limit: float = DEFAULT_TIME_LIMIT
+    ) -> tuple[float, float]:
         """The interval with equal tails."""
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, not {level}. For 95%, write 0.95.")

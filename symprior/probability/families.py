@@ -58,7 +58,9 @@ class Family:
                 found[sp.Symbol(key)] = value
         return found
 
-    def at(self, variables: Sequence[sp.Symbol], given: Mapping[str, sp.Expr]) -> tuple[sp.Expr, dict[sp.Symbol, sp.Set]]:
+    def at(
+        self, variables: Sequence[sp.Symbol], given: Mapping[str, sp.Expr]
+    ) -> tuple[sp.Expr, dict[sp.Symbol, sp.Set]]:
         """The density and support in these variables, at these arguments."""
         changes = {**self.values(given), **dict(zip(self.supports, variables, strict=True))}
         supports = {x.xreplace(changes): values.xreplace(changes) for x, values in self.supports.items()}
@@ -105,7 +107,9 @@ def dirichlet(size: int) -> Family:
 def multinomial(size: int) -> Family:
     """On `size` free counts, with one more cell that takes the rest."""
     (xs, unused), (ps, left) = _cells("x", size, "n"), _cells("p", size, "1")
-    powers = " ".join(f"(({p})^({x})/({x})!)" for x, p in zip([*xs, unused[-1]], [*ps, left[-1]], strict=True))
+    powers = " ".join(
+        f"(({p})^({x})/({x})!)" for x, p in zip([*xs, unused[-1]], [*ps, left[-1]], strict=True)
+    )
     support = ", ".join(f"{x} in 0..{rest}" for x, rest in zip(xs, unused, strict=False))
     arguments = ", ".join(["n in 1..oo", *(f"0 < {p} < {rest}" for p, rest in zip(ps, left, strict=False))])
     return Family("Multinomial", f"n! {powers}", support, arguments)
@@ -146,7 +150,9 @@ def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:
             raise InputError(f"{family.name}'s {names[0]} is given twice. Write {family.usage()}.")
         if k < len(positional):
             if names[0] in family.named or (len(names) > 1 and positional[k] != 1):  # at 1 all readings agree
-                raise InputError(f"Books differ on the arguments of {family.name}, so name them: {family.usage()}.")
+                raise InputError(
+                    f"Books differ on the arguments of {family.name}, so name them: {family.usage()}."
+                )
             arguments[names[0]] = positional[k]
         elif present:
             arguments[present[0]] = given.pop(present[0])

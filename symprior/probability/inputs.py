@@ -45,7 +45,9 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
     if isinstance(value, numbers.Real) and not isinstance(value, sp.Basic):
         return sp.S(float(value)) if abs(float(value)) == float("inf") else exact_number(float(value))
     if not isinstance(value, sp.Expr) or value.is_Matrix:
-        raise InputError(f"A formula must be text, a number or a SymPy expression, not {type(value).__name__}.")
+        raise InputError(
+            f"A formula must be text, a number or a SymPy expression, not {type(value).__name__}."
+        )
     if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta):
         raise InputError(f"{value} is not a real function.")
     steps = value.atoms(sp.Heaviside, sp.KroneckerDelta)
@@ -87,7 +89,11 @@ class Declarations:
             return parse_table(table, self.vocabulary)
         if not isinstance(table, Mapping | Iterable | sp.Symbol):
             raise InputError(f"A table must be text or map symbols to sets, not {type(table).__name__}.")
-        rows = table if isinstance(table, Mapping) else dict.fromkeys([table] if isinstance(table, sp.Symbol) else table)
+        rows = (
+            table
+            if isinstance(table, Mapping)
+            else dict.fromkeys([table] if isinstance(table, sp.Symbol) else table)
+        )
         found = Table()
         for key, values in rows.items():
             part = parse_table(key, self.vocabulary) if isinstance(key, str) else Table({key: None})
@@ -108,7 +114,9 @@ class Declarations:
         if isinstance(values, set | frozenset):
             return sp.FiniteSet(*(as_formula(value, self.vocabulary) for value in values))
         if not isinstance(values, sp.Set):
-            raise InputError(f"{values!r} is not a set. Use a SymPy set, a pair (low, high), or text for the table.")
+            raise InputError(
+                f"{values!r} is not a set. Use a SymPy set, a pair (low, high), or text for the table."
+            )
         return exact(values)
 
     def with_role(self, role: Role) -> list[sp.Symbol]:
@@ -131,7 +139,9 @@ class Declarations:
     def scope(self, *formulas: sp.Basic) -> Scope:
         """The scope, once every symbol of the formulas and the sets is accounted for."""
         sets = [values for _, values, _ in self.entries.values() if values is not None]
-        used = sorted({s for f in (*formulas, *sets) for s in f.free_symbols if s.is_Symbol}, key=sp.default_sort_key)
+        used = sorted(
+            {s for f in (*formulas, *sets) for s in f.free_symbols if s.is_Symbol}, key=sp.default_sort_key
+        )
         for symbol in used:
             self._account_for(symbol)
         declared = [d for s, d in self.inherited.declarations.items() if s.name not in self.entries]
@@ -140,7 +150,9 @@ class Declarations:
                 if role == wanted:
                     domain = Domain.from_set(values) if values is not None else self._default(symbol)
                     if domain is None:
-                        raise InputError(f"{name} needs a range, such as {name} > 0, 0 < {name} < 1 or {name} real.")
+                        raise InputError(
+                            f"{name} needs a range, such as {name} > 0, 0 < {name} < 1 or {name} real."
+                        )
                     is_square = name[:-1] in self.vocabulary.squares and name.endswith("2")
                     declared.append(Declaration(symbol, domain, role, self.meanings.get(name), is_square))
         return Scope.of(declared)
@@ -152,13 +164,25 @@ class Declarations:
     def with_large_numbers_named(self, formula: sp.Expr) -> sp.Expr:
         """Name each large whole number in an exponent or a factorial, here and in the sets."""
         places = [p.exp for p in formula.atoms(sp.Pow)]
-        places += [arg for call in formula.atoms(sp.gamma, sp.factorial, sp.binomial, sp.beta) for arg in call.args]
-        large = sorted({n for place in places if (n := place.as_coeff_Add()[0]).is_Integer and n > 4 * _LARGEST_WORKED_OUT})
+        places += [
+            arg for call in formula.atoms(sp.gamma, sp.factorial, sp.binomial, sp.beta) for arg in call.args
+        ]
+        large = sorted(
+            {
+                n
+                for place in places
+                if (n := place.as_coeff_Add()[0]).is_Integer and n > 4 * _LARGEST_WORKED_OUT
+            }
+        )
         names = {n: self.name_number(n, "N", sp.S.Naturals) for n in large}
         for key, (symbol, values, role) in self.entries.items():
             if values is not None and names:
                 ends = names | {n + 1: name + 1 for n, name in names.items()}
-                self.entries[key] = symbol, values.xreplace(ends) if isinstance(values, sp.Range) else values, role
+                self.entries[key] = (
+                    symbol,
+                    values.xreplace(ends) if isinstance(values, sp.Range) else values,
+                    role,
+                )
         return formula.xreplace(names)
 
     def _account_for(self, symbol: sp.Symbol) -> None:
@@ -178,8 +202,16 @@ def refuse_namesakes(*inputs: Any) -> None:
     """Two different SymPy symbols of one name: differentiating by the wrong one would silently give 0."""
     seen: dict[str, sp.Symbol] = {}
     for item in inputs:
-        parts = [*item, *item.values()] if isinstance(item, Mapping) else item if isinstance(item, list | tuple) else [item]
-        for symbol in (s for part in parts if isinstance(part, sp.Basic) for s in part.free_symbols if s.is_Symbol):
+        parts = (
+            [*item, *item.values()]
+            if isinstance(item, Mapping)
+            else item
+            if isinstance(item, list | tuple)
+            else [item]
+        )
+        for symbol in (
+            s for part in parts if isinstance(part, sp.Basic) for s in part.free_symbols if s.is_Symbol
+        ):
             if seen.setdefault(symbol.name, symbol) != symbol:
                 raise _namesakes(symbol)
 
@@ -219,7 +251,9 @@ def read_map(to: MapLike, scope: Scope) -> list[tuple[Declaration, sp.Expr]]:
     for key, value in to.items():
         symbol = sp.Symbol(key) if isinstance(key, str) else key
         if not isinstance(symbol, sp.Symbol):
-            raise InputError(f"The map must go from new symbols to formulas in the old ones; {key} is not a symbol.")
+            raise InputError(
+                f"The map must go from new symbols to formulas in the old ones; {key} is not a symbol."
+            )
         formula = formula_in(value, scope)
         if symbol.name in scope.named:
             if formula != scope.named[symbol.name]:

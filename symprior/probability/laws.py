@@ -21,29 +21,33 @@ Laws = tuple[tuple[tuple[sp.Symbol, ...], NamedLaw], ...]  # which variables fol
 _HALF_LINE = sp.Interval.open(0, sp.oo)
 
 
-def read_density(given: Any, declarations: Declarations, role: Role, *, improper: bool) -> tuple[sp.Expr, Laws]:
+def read_density(
+    given: Any, declarations: Declarations, role: Role, *, improper: bool
+) -> tuple[sp.Expr, Laws]:
     """The formula that `given` stands for. A family declares its variables, in `role`, and its arguments."""
     if isinstance(given, sp.Basic) and type(given).__name__ == "RandomSymbol":
         return _from_random_variable(given, declarations, role), ()
     if isinstance(given, NamedLaw):
         arguments = {key: as_formula(value, declarations.vocabulary) for key, value in given.args.items()}
         calls = [Call(Table(), given.name, (), arguments)]
-    elif isinstance(given, str) and _names_a_family(given, declarations, role):
+    elif isinstance(given, str) and names_a_family(given, declarations, role):
         calls = [parse_call(part, declarations.vocabulary) for part in given.split(";") if part.strip()]
     else:
-        return declarations.with_large_numbers_named(as_formula(given, declarations.vocabulary.complete())), ()
+        return declarations.with_large_numbers_named(
+            as_formula(given, declarations.vocabulary.complete())
+        ), ()
     formula, laws = sp.S.One, []
     for call in calls:
         variables = declarations.add_table(call.variables, role) or declarations.with_role(role)
         if not variables:
-            raise InputError(f"Say which variable follows {call.name}, as in \"x ~ {call.name}(...)\".")
+            raise InputError(f'Say which variable follows {call.name}, as in "x ~ {call.name}(...)".')
         family, law = families.bind(call, len(variables))
         formula *= _instantiate(family, law, variables, declarations, improper)
         laws.append((tuple(variables), law))
     return formula, tuple(laws)
 
 
-def _names_a_family(text: str, declarations: Declarations, role: Role) -> bool:
+def names_a_family(text: str, declarations: Declarations, role: Role) -> bool:
     if "~" in text or "∼" in text:
         return True
     name = called_name(text)
@@ -55,7 +59,11 @@ def _names_a_family(text: str, declarations: Declarations, role: Role) -> bool:
     if families.find(name) is None:
         return name[0].isupper() and "," in text and name not in ("B", "C", "Max", "Min")
     # exp(-x) is a formula in x, and Exp(1) a law for it.
-    used = {s.name for item in reader.items(text.index("(") + 1, text.rindex(")")) for s in reader.formula(item).free_symbols}
+    used = {
+        s.name
+        for item in reader.items(text.index("(") + 1, text.rindex(")"))
+        for s in reader.formula(item).free_symbols
+    }
     return used.isdisjoint(s.name for s in declarations.with_role(role))
 
 
@@ -70,7 +78,9 @@ def _instantiate(
                 raise InputError(f"The {key} of {family.name} must lie in {values}, and {value} does not.")
             on_boundary = True
         elif is_unwieldy(value) and _is_worked_out(key, family):
-            arguments[key] = declarations.name_number(value, key, _HALF_LINE if value > 0 and not Domain.from_set(values).discrete else values)
+            arguments[key] = declarations.name_number(
+                value, key, _HALF_LINE if value > 0 and not Domain.from_set(values).discrete else values
+            )
         else:
             symbol, power = value.as_base_exp()
             if symbol.is_Symbol and (power == 1 or (values == _HALF_LINE and power.is_Rational)):
@@ -82,7 +92,9 @@ def _instantiate(
     declarations.suggest(supplied | supports)
     if on_boundary:  # Beta(0, 0): the kernel without its constant
         kernel = sp.powsimp(family.formula).as_independent(*family.supports, as_Add=False)[1]
-        formula = kernel.xreplace({**family.values(arguments), **dict(zip(family.supports, variables, strict=True))})
+        formula = kernel.xreplace(
+            {**family.values(arguments), **dict(zip(family.supports, variables, strict=True))}
+        )
     if formula.has(sp.zoo, sp.nan) or formula == 0:
         raise InputError(f"{law} is not a density, not even an improper one.")
     return formula

@@ -12,7 +12,7 @@ import sympy as sp
 from symprior.algebra.tidy import tidy
 from symprior.base import clock
 from symprior.base.derivation import Claim, Derivation, Displayed
-from symprior.base.display import Quantity, Relation
+from symprior.base.display import Label, NamedLaw, Relation
 from symprior.base.errors import InputError
 from symprior.base.scope import Scope
 from symprior.base.work import Work, working
@@ -40,7 +40,12 @@ class Model(Displayed):
     size: sp.Expr | None  # of an independent sample
 
     def __init__(
-        self, density: FormulaLike, *, data: TableLike = None, params: TableLike = None, known: TableLike = None
+        self,
+        density: FormulaLike,
+        *,
+        data: TableLike = None,
+        params: TableLike = None,
+        known: TableLike = None,
     ) -> None:
         inputs.refuse_namesakes(density, data, params, known)
         declarations = Declarations()
@@ -93,8 +98,15 @@ class Model(Displayed):
         if self.size is None:
             return one
         i = self.index
-        each = one.xreplace({self.scope.declarations[x].symbol: sp.IndexedBase(x.name)[i] for x in self.observables})
+        each = one.xreplace(
+            {self.scope.declarations[x].symbol: sp.IndexedBase(x.name)[i] for x in self.observables}
+        )
         return sp.Product(each, (i, 1, public(self.size, self.scope)))
+
+    @property
+    def family(self) -> NamedLaw | None:
+        """The family that the model was named by, if it was."""
+        return self.laws[0][1] if len(self.laws) == 1 else None
 
     @property
     def index(self) -> sp.Symbol:
@@ -113,10 +125,10 @@ class Model(Displayed):
         return public_table(self.scope.with_role("known"), self.scope)
 
     @property
-    def name(self) -> Quantity:
+    def name(self) -> Label:
         if not self.observables:
-            return Quantity.named("likelihood", self.parameters)
-        return Quantity.named("density", self.observables, self.parameters)
+            return Label.named("likelihood", self.parameters)
+        return Label.named("density", self.observables, self.parameters)
 
     @property
     def derivation(self) -> Derivation:
@@ -134,13 +146,13 @@ class Model(Displayed):
             "likelihood-kernel" if not self.observables else "named-model" if self.laws else "model",
             laws=tuple(Relation(variables, "~", law) for variables, law in self.laws),
             data=self.observables,
-            support=members(self.observables, self.scope),
             parameters=members(self.parameters, self.scope),
             known=members(constants, self.scope),
             size=self.size,
         )
         rule = "density" if self.observables else "given"
-        return work.add(rule, Claim("given", scope.adopt(self.formula), scope.adopt(self.name)))
+        claim = Claim("given", scope.adopt(self.formula), scope.adopt(self.name))
+        return work.add(rule, claim, support=members(self.observables, self.scope))
 
     def iid(self, n: FormulaLike) -> Model:
         """The model of n independent observations, x[1] to x[n]."""
@@ -150,9 +162,13 @@ class Model(Displayed):
         size = inputs.as_formula(n, declarations.vocabulary)
         if size.is_Symbol and size.name in self.scope.named:
             symbol = self.scope.named[size.name]
-            in_use = self.formula.has(symbol) or any(symbol in self.scope[s].free_symbols for s in self.scope.named.values())
+            in_use = self.formula.has(symbol) or any(
+                symbol in self.scope[s].free_symbols for s in self.scope.named.values()
+            )
             if in_use or not (symbol.is_integer and symbol.is_positive):
-                raise InputError(f"{size} already has a meaning in this model. Give the sample size another name.")
+                raise InputError(
+                    f"{size} already has a meaning in this model. Give the sample size another name."
+                )
         elif size.is_Symbol:
             declarations.add_table({size: sp.S.Naturals}, "known")
         elif not (size.is_Integer and size > 0):
@@ -163,7 +179,9 @@ class Model(Displayed):
         """The same model in new parameters. The map must be one-to-one."""
         with working("reparameterize", time_limit) as work:
             work.scope = self.scope
-            return self.in_terms_of(Reparameterization.of(inputs.read_map(to, self.scope), self.parameters, work))
+            return self.in_terms_of(
+                Reparameterization.of(inputs.read_map(to, self.scope), self.parameters, work)
+            )
 
     def in_terms_of(self, change: Reparameterization) -> Model:
         formula = tidy(change.scope.adopt(self.formula.xreplace(change.inverse)), change.scope)

@@ -15,10 +15,10 @@ from symprior.algebra.products import factored, product
 from symprior.algebra.signs import NeedSign, compare, direction, is_positive, sign
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim
-from symprior.base.display import Member, Partial, Quantity
+from symprior.base.display import Label, Member, Partial
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
-from symprior.base.evidence import End, Signed
+from symprior.base.evidence import Asserted, End, Signed
 from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.probability.results import Result
@@ -31,17 +31,22 @@ def mode(density: Density, work: Work) -> Result:
     if len(density.variables) > 1:
         raise InputError("The mode is found for one variable. Take a marginal first.")
     formula, (x,), scope = density.open_in(work), density.variables, work.scope
-    name = Quantity.named("mode", [x], density.name.given)
+    name = Label.named("mode", [x], density.name.given)
     if (values := listed(scope[x])) is not None and formula.free_symbols <= {x}:
         heights = {value: formula.xreplace({x: value}) for value in values}
         best = max(values, key=lambda value: heights[value].evalf(40))
-        return _conclude([v for v in values if are_equal(heights[v], heights[best], scope)], name, (), density, work)
+        return _conclude(
+            [v for v in values if are_equal(heights[v], heights[best], scope)], name, (), density, work
+        )
     if len(scope[x].spans) > 1:
         raise UndecidedError("The mode is found only on a support in one piece.")
     if scope[x].discrete:
         step = scope[x].spans[0].step
         slope = tidy(formula / formula.xreplace({x: x - step}) - 1, scope)
-        work.add("term-ratio", Claim("equal", slope, Quantity.named("rise", [x]), formula / formula.xreplace({x: x - step}) - 1))
+        work.add(
+            "term-ratio",
+            Claim("equal", slope, Label.named("rise", [x]), formula / formula.xreplace({x: x - step}) - 1),
+        )
         return _on_lattice(slope, name, density, work)
     source = Partial(sp.log(density.name), x)
     slope = work.add("log-slope", Claim("equal", tidy(log_derivative(formula, x), scope), source=source))
@@ -55,7 +60,10 @@ def mode(density: Density, work: Work) -> Result:
         if not isinstance(condition, sp.And | sp.Gt | sp.Lt):
             raise
         conditions = sp.And.make_args(condition)
-        work.scope = scope = scope.assuming(*(c.gts - c.lts for c in conditions if isinstance(c, sp.Gt | sp.Lt)))
+        work.remark("interior-mode-if", condition=condition)
+        work.scope = scope = scope.assuming(
+            *(c.gts - c.lts for c in conditions if isinstance(c, sp.Gt | sp.Lt))
+        )
         cells = _slopes(slope, x, scope)
     for cell, way in cells:
         work.scope = cell
@@ -73,7 +81,9 @@ def _has_one_peak(slope: sp.Expr, x: sp.Symbol, values: Values, scope: Scope) ->
     """Whether the density rises from its lower end and falls to its upper."""
     slope = slope.xreplace(values)
     ends = ((End(x, scope[x].low, 1), 1), (End(x, scope[x].high, -1), -1))
-    return bool(product(slope, scope).number) and all(direction(leading_term(slope, e, scope)[0], scope) == way for e, way in ends)
+    return bool(product(slope, scope).number) and all(
+        direction(leading_term(slope, e, scope)[0], scope) == way for e, way in ends
+    )
 
 
 def _peaks(formula: sp.Expr, x: sp.Symbol, cells: list[tuple[Scope, int]], scope: Scope) -> list[sp.Expr]:
@@ -91,13 +101,15 @@ def _peaks(formula: sp.Expr, x: sp.Symbol, cells: list[tuple[Scope, int]], scope
     return [point for point in dict.fromkeys(point for point, _ in tops) if not point.is_infinite]
 
 
-def _on_lattice(rise: sp.Expr, name: Quantity, density: Density, work: Work) -> Result:
+def _on_lattice(rise: sp.Expr, name: Label, density: Density, work: Work) -> Result:
     """The terms grow while x is below the one root of `rise`, and fall after it."""
     scope, (x,) = work.scope, density.variables
     (span,) = scope[x].spans
     later = scope.narrowed(x, Domain.lattice(span.low + 1, span.high))
     if span.step == 1 and (signs := sign(rise, later)) in ({1}, {-1}):
-        return _conclude([e for e in [span.high if 1 in signs else span.low] if e.is_finite], name, (), density, work)
+        return _conclude(
+            [e for e in [span.high if 1 in signs else span.low] if e.is_finite], name, (), density, work
+        )
     for root in breaks(rise, x, later) if span.step == 1 else ():
         if is_positive(factored(rise / (root - x), later), later):
             inside = sp.Max(span.low, sp.Min(span.high, sp.floor(root)))
@@ -106,10 +118,14 @@ def _on_lattice(rise: sp.Expr, name: Quantity, density: Density, work: Work) -> 
     raise UndecidedError("The terms are not shown to rise and then fall, so the mode is not known.")
 
 
-def _conclude(tops: list[sp.Expr], name: Quantity, conditions: tuple[sp.Basic, ...], density: Density, work: Work) -> Result:
+def _conclude(
+    tops: list[sp.Expr], name: Label, conditions: tuple[sp.Basic, ...], density: Density, work: Work
+) -> Result:
     if len(tops) != 1:
         work.remark("several-modes" if tops else "no-mode", points=tuple(tops))
         found = f"it is highest at {' and '.join(map(str, tops))}" if tops else "it has no highest point"
         raise work.impossible("no-solution", f"The density has no single mode: {found}.")
-    work.add("mode", Claim("given", tidy(tops[0], work.scope), name), conditions=conditions)
+    work.add(
+        "mode", Claim("given", tidy(tops[0], work.scope), name, evidence=Asserted()), conditions=conditions
+    )
     return Result.of(work, (*density.requirements, *conditions))

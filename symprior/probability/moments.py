@@ -10,18 +10,17 @@ import sympy as sp
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim
-from symprior.base.display import Held, Quantity, Terms
+from symprior.base.display import Held, Label, Terms
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError
+from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.work import Work
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
-from symprior.calculus.problems import unevaluated
 from symprior.parsing.formulas import Reader
 from symprior.probability import inputs, totals
 from symprior.probability.results import Result
-from symprior.probability.validity import ranges_of
 
 if TYPE_CHECKING:
     from symprior.probability.density import Density
@@ -38,9 +37,11 @@ class _Averages:
             self.conditions += more
             if value != 1:
                 source = density.name / unevaluated(density.name, density.variables, work.scope)
-                self.formula = work.add("normalise", Claim("equal", tidy(self.formula / value, work.scope), density.name, source))
+                self.formula = work.add(
+                    "normalise", Claim("equal", tidy(self.formula / value, work.scope), density.name, source)
+                )
 
-    def add(self, statistic: sp.Expr, name: Quantity, rule: str, what: str) -> sp.Expr:
+    def add(self, statistic: sp.Expr, name: Label, rule: str, what: str) -> sp.Expr:
         work, variables = self.work, self.density.variables
         lemma = integrate(statistic * self.formula, variables, work.scope)
         if rule != "probability" and (lemma is None or lemma.conditions):
@@ -48,16 +49,27 @@ class _Averages:
             work.include(size.comparisons, minor=size.condition is sp.true)
             if size.condition is sp.false:
                 work.remark("no-moment", what=what)
-                raise work.impossible("infinite", f"The {what} does not exist: its integral does not converge absolutely.")
+                raise work.impossible(
+                    "infinite", f"The {what} does not exist: its integral does not converge absolutely."
+                )
             self.conditions += size.conditions
             work.scope = work.scope.assuming(*positive_parts(size.conditions))
             lemma = integrate(statistic * self.formula, variables, work.scope)
         source = unevaluated(statistic * self.density.name, variables, work.scope)
         if lemma is None or lemma.conditions:
             value = unevaluated(statistic * self.formula, variables, work.scope)
-            return work.add("no-closed-form", Claim("equal", value, name, source, show_source=rule != "probability"))
+            return work.add(
+                "no-closed-form", Claim("equal", value, name, source, show_source=rule != "probability")
+            )
         value = tidy(lemma.output, work.scope)
-        compared = cross_check(self.formula, ranges_of(variables, work.scope), {statistic: value}, work.scope, self.conditions, is_density=True)
+        compared = cross_check(
+            self.formula,
+            ranges_of(variables, work.scope),
+            {statistic: value},
+            work.scope,
+            self.conditions,
+            is_density=True,
+        )
         totals.note_cross_check(compared, work)
         claim = Claim("equal", value, name, source, show_source=rule != "probability")
         return work.add(rule, claim, substeps=[lemma], conditions=self.conditions)
@@ -73,15 +85,15 @@ def _statistic(density: Density, of: Any) -> sp.Expr:
 
 def mean(density: Density, of: Any, work: Work) -> Result:
     statistic, averages = _statistic(density, of), _Averages(density, work)
-    averages.add(statistic, Quantity.named("mean", [statistic], density.name.given), "moment", "mean")
+    averages.add(statistic, Label.named("mean", [statistic], density.name.given), "moment", "mean")
     return Result.of(work, averages.conditions)
 
 
 def variance(density: Density, of: Any, work: Work) -> Result:
     statistic, averages = _statistic(density, of), _Averages(density, work)
-    names = [Quantity.named("mean", [statistic**k], density.name.given) for k in (1, 2)]
+    names = [Label.named("mean", [statistic**k], density.name.given) for k in (1, 2)]
     first, second = (averages.add(name.of[0], name, "moment", "variance") for name in names)
-    name = Quantity.named("variance", [statistic], density.name.given)
+    name = Label.named("variance", [statistic], density.name.given)
     value, via = tidy(second - first**2, work.scope), Terms(second, -(Held(first) ** 2))
     work.add("variance", Claim("equal", value, name, names[1] - names[0] ** 2, via))
     return Result.of(work, averages.conditions)
@@ -101,7 +113,9 @@ def as_event(event: Any, density: Density) -> sp.Basic:
         event = {_statistic(density, None): event}
     if isinstance(event, Mapping):
         read = inputs.Declarations(scope).as_set
-        event = sp.And(*(_membership(inputs.formula_in(x, scope), read(values), density) for x, values in event.items()))
+        event = sp.And(
+            *(_membership(inputs.formula_in(x, scope), read(values), density) for x, values in event.items())
+        )
     if not isinstance(event, sp.logic.boolalg.Boolean) or event.is_Symbol:
         raise InputError('An event is a set, a table of sets or an inequality such as "p > 1/2".')
     for symbol in event.free_symbols:
@@ -116,12 +130,14 @@ def _membership(x: sp.Expr, values: sp.Set, density: Density) -> sp.Basic:
     if domain.discrete and not (x in density.variables and density.scope[x].discrete):
         return sp.false  # single points have no probability
     if domain.discrete and not (x.is_integer and all(span.step == 1 for span in domain.spans)):
-        return sp.Or(*(sp.Eq(x, value) for value in values)) if values.is_finite_set else sp.Contains(x, values)
+        return (
+            sp.Or(*(sp.Eq(x, value) for value in values)) if values.is_finite_set else sp.Contains(x, values)
+        )
     return domain.contains(x)
 
 
 def probability(density: Density, event: Any, work: Work) -> Result:
     condition, averages = as_event(event, density), _Averages(density, work)
-    name = Quantity.named("probability", [condition], density.name.given)
+    name = Label.named("probability", [condition], density.name.given)
     averages.add(sp.Piecewise((1, condition), (0, True)), name, "probability", "probability")
     return Result.of(work, averages.conditions)

@@ -29,7 +29,9 @@ def constants_of(density: Density) -> dict[sp.Symbol, float]:
     numbers = {s: float(meaning) for s, meaning in meanings.items() if meaning.is_number}
     used = density.formula.free_symbols.union(*(density.scope[x].free_symbols for x in density.variables))
     if free := sorted(map(str, used - numbers.keys() - set(density.variables))):
-        raise InputError(f"Numbers are needed here, but the density still has the symbol(s) {', '.join(free)}.")
+        raise InputError(
+            f"Numbers are needed here, but the density still has the symbol(s) {', '.join(free)}."
+        )
     return numbers
 
 
@@ -41,7 +43,9 @@ class Distribution:
             raise InputError("This needs a density in one variable. Take a marginal first.")
         self.constants, self.formula, (self.x,) = constants_of(density), density.formula, density.variables
         self.domain = density.scope[self.x].map(lambda end: sp.S(float(Floats(self.constants)(end))))
-        self.domain = Domain(tuple(Span(s.low, s.high, s.step if s.step != 0.0 else sp.S.Zero) for s in self.domain.spans))
+        self.domain = Domain(
+            tuple(Span(s.low, s.high, s.step if s.step != 0.0 else sp.S.Zero) for s in self.domain.spans)
+        )
         self.discrete = density.scope[self.x].discrete
         self.low, self.high = float(self.domain.low), float(self.domain.high)
         if not density.is_normalised:
@@ -63,7 +67,9 @@ class Distribution:
         tick()
         if not self.low < x < self.high and not (self.discrete and x == self.low):
             return float(x >= self.high)
-        below = Domain(tuple(Span(s.low, sp.S(min(float(s.high), x)), s.step) for s in self.domain.spans if s.low <= x))
+        below = Domain(
+            tuple(Span(s.low, sp.S(min(float(s.high), x)), s.step) for s in self.domain.spans if s.low <= x)
+        )
         (part,) = estimate(self.formula, [(self.x, below)], self.constants)
         share = float(part.value[0] * np.exp(part.scale[0] - self.log_mass))
         if not part.trusted and not share * part.error[0] < 1e-7:
@@ -82,7 +88,10 @@ class Distribution:
 
     def _bracket(self, level: float) -> tuple[float, float]:
         start, reach = min(max(0.0, self.low), self.high), 1.0
-        while self.cdf(max(self.low, start - reach) - self.discrete) >= level or self.cdf(min(self.high, start + reach)) < level:
+        while (
+            self.cdf(max(self.low, start - reach) - self.discrete) >= level
+            or self.cdf(min(self.high, start + reach)) < level
+        ):
             reach *= 4
         return max(self.low, start - reach), min(self.high, start + reach)
 
@@ -98,7 +107,10 @@ class Distribution:
         origin = next((float(end) for end in (ends.low, ends.high) if end.is_finite), 0.0)
         first = int(np.floor((max(low, float(ends.low)) - origin) / step))
         counts = range(first, int(np.ceil((min(high, float(ends.high)) - origin) / step)) + 1)
-        return origin + step * counts[bisect.bisect_left(counts, level, key=lambda k: self.cdf(origin + step * k))]
+        return (
+            origin
+            + step * counts[bisect.bisect_left(counts, level, key=lambda k: self.cdf(origin + step * k))]
+        )
 
 
 def quantile(density: Density, level: float | Sequence[float]) -> Any:
@@ -106,7 +118,9 @@ def quantile(density: Density, level: float | Sequence[float]) -> Any:
     if not ((levels >= 0) & (levels <= 1)).all():
         raise InputError(f"A level must lie between 0 and 1, not {level}.")
     distribution = Distribution(density)
-    return distribution.ppf(float(levels)) if levels.ndim == 0 else [distribution.ppf(float(q)) for q in levels]
+    return (
+        distribution.ppf(float(levels)) if levels.ndim == 0 else [distribution.ppf(float(q)) for q in levels]
+    )
 
 
 _SCIPY = {

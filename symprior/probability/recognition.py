@@ -65,7 +65,9 @@ def _pattern(family: Family) -> _Pattern:
     return _Pattern(Shape.of(kernel, {x: x for x in variables}, scope), variables, arguments, scope)
 
 
-def candidates(variables: Sequence[sp.Symbol], scope: Scope) -> Iterator[tuple[Family, tuple[sp.Symbol, ...]]]:
+def candidates(
+    variables: Sequence[sp.Symbol], scope: Scope
+) -> Iterator[tuple[Family, tuple[sp.Symbol, ...]]]:
     """The families that could live on these variables, each with the variables in its own order."""
     if any(len(scope[x].spans) > 1 and not scope[x].discrete for x in variables):
         return
@@ -73,7 +75,9 @@ def candidates(variables: Sequence[sp.Symbol], scope: Scope) -> Iterator[tuple[F
     for family in (*sized, *families.families()):
         if family.recognise and family.support.count(",") + 1 == len(variables):
             if (" in " in family.support) == scope[variables[0]].discrete:
-                orders = itertools.permutations(variables) if len(variables) == 2 else [scope.ordered(variables)]
+                orders = (
+                    itertools.permutations(variables) if len(variables) == 2 else [scope.ordered(variables)]
+                )
                 yield from ((family, tuple(order)) for order in orders)
 
 
@@ -102,10 +106,16 @@ def as_member(
         for side in ("low", "high")
     ]
     fixed = [(a, b) for a, b in ends if a.free_symbols.isdisjoint(pattern.arguments)]
-    if truncated != any(a != b for a, b in fixed) or (truncated and (len(fixed) < len(ends) or not _within(ends, scope))):
+    if truncated != any(a != b for a, b in fixed) or (
+        truncated and (len(fixed) < len(ends) or not _within(ends, scope))
+    ):
         return None
-    for arguments in _readings(formula, family, pattern, renaming, [e for e in ends if e not in fixed], scope):
-        found = Recognised(family, variables, {key: tidy(value, scope) for key, value in arguments.items()}, truncated)
+    for arguments in _readings(
+        formula, family, pattern, renaming, [e for e in ends if e not in fixed], scope
+    ):
+        found = Recognised(
+            family, variables, {key: tidy(value, scope) for key, value in arguments.items()}, truncated
+        )
         if _is_valid(found, pattern, scope) and _is_multiple(formula, found, scope):
             return found
     return None
@@ -141,7 +151,10 @@ def _readings(
             yield {"mean": sp.atan2(b, a), "concentration": sp.sqrt(tidy(a**2 + b**2, scope))}
         return
     shape = Shape.of(as_gammas(kernel, x, scope) if scope[x].discrete else kernel, renaming, scope)
-    free = {s: replace(d, domain=Domain.interval(0 if s.is_positive else -sp.oo, sp.oo)) for s, d in pattern.scope.declarations.items()}
+    free = {
+        s: replace(d, domain=Domain.interval(0 if s.is_positive else -sp.oo, sp.oo))
+        for s, d in pattern.scope.declarations.items()
+    }
     for found in matches(pattern.shape, pattern.arguments, shape, ends, scope.merged(Scope(free))):
         yield {symbol.name: found[symbol] for symbol in pattern.arguments}
 

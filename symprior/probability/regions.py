@@ -24,13 +24,19 @@ class Region(Generic[T]):
     cells: list[tuple[Scope, T]]  # in order, each with its own value
 
 
-def region(value_on: Callable[[Scope], T | None], variables: Sequence[sp.Symbol], scope: Scope) -> Region[T] | None:
+def region(
+    value_on: Callable[[Scope], T | None], variables: Sequence[sp.Symbol], scope: Scope
+) -> Region[T] | None:
     """Split until `value_on` can answer, and gather the cells where it has a value."""
     if not variables:
         value = value_on(scope)
         return None if value is None else Region({}, [(scope, value)])
     x, *inner = variables
-    split = (c for part in single_spans(scope, [x]) for c in by_cases(lambda s: region(value_on, inner, s), part, [x]))
+    split = (
+        c
+        for part in single_spans(scope, [x])
+        for c in by_cases(lambda s: region(value_on, inner, s), part, [x])
+    )
     slices = [(cell, found) for cell, found in split if found is not None]
     if not slices:
         return None
@@ -57,7 +63,9 @@ def _across(slices: list[tuple[Scope, Domain]], outer: Scope) -> Domain:
     if len({domain for _, domain in slices}) == 1:
         return slices[0][1]
     if any(len(domain.spans) > 1 for _, domain in slices):
-        raise UndecidedError("The new support cannot be written as one range for each variable. Try another order.")
+        raise UndecidedError(
+            "The new support cannot be written as one range for each variable. Try another order."
+        )
     ends = []
     for name, pick, way in (("low", sp.Max, 1), ("high", sp.Min, -1)):
         values = [(cell, getattr(domain, name)) for cell, domain in slices]
@@ -77,5 +85,9 @@ def one_formula(cells: list[tuple[Scope, sp.Expr]], whole: Scope) -> sp.Expr:
 
 
 def _serves(candidate: sp.Expr, value: sp.Expr, cell: Scope) -> bool:
-    points = {x: cell[x].low for x in cell.ordered(candidate.free_symbols | value.free_symbols) if cell[x].low == cell[x].high}
+    points = {
+        x: cell[x].low
+        for x in cell.ordered(candidate.free_symbols | value.free_symbols)
+        if cell[x].low == cell[x].high
+    }
     return are_equal(candidate.xreplace(points), value.xreplace(points), cell)

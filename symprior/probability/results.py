@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import mpmath
 import sympy as sp
 
 from symprior.base import clock
-from symprior.base.derivation import Derivation, Displayed
+from symprior.base.derivation import Derivation, Displayed, Witness
 from symprior.base.display import Member, Relation
 from symprior.base.errors import InputError
 from symprior.base.numeric.crosscheck import value_at
@@ -26,12 +26,16 @@ Values = dict[sp.Basic, sp.Expr]
 
 def public(expr: Any, scope: Scope) -> Any:
     """`expr` in the caller's own symbols, with named numbers and statistics written out."""
-    numbers = {s: d.meaning for s, d in scope.declarations.items() if d.meaning is not None and d.meaning.is_number}
+    numbers = {
+        s: d.meaning for s, d in scope.declarations.items() if d.meaning is not None and d.meaning.is_number
+    }
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(lambda entry: public(entry, scope))
     if numbers:
         expr = _with_numbers(expr, numbers)
-    meanings = {s: d.meaning for s, d in scope.declarations.items() if d.meaning is not None and s not in numbers}
+    meanings = {
+        s: d.meaning for s, d in scope.declarations.items() if d.meaning is not None and s not in numbers
+    }
     return expr.xreplace(meanings).xreplace({s: d.symbol for s, d in scope.declarations.items()})
 
 
@@ -39,7 +43,11 @@ def _with_numbers(expr: Any, numbers: Mapping[sp.Symbol, sp.Expr]) -> Any:
     """Exact where that is short, and a decimal where it would run to pages."""
     if expr.free_symbols.isdisjoint(numbers):
         return expr
-    if isinstance(expr, sp.Expr) and expr.free_symbols <= numbers.keys() and not expr.has(sp.Integral, sp.Sum):
+    if (
+        isinstance(expr, sp.Expr)
+        and expr.free_symbols <= numbers.keys()
+        and not expr.has(sp.Integral, sp.Sum)
+    ):
         if expr.is_rational_function() and not expr.has(sp.Function):
             value = expr.xreplace(numbers)
             if value.is_Rational and (value.q == 1 or len(str(value.q)) <= 9):
@@ -60,10 +68,27 @@ def public_table(symbols: Iterable[sp.Symbol], scope: Scope) -> dict[sp.Symbol, 
     }
 
 
+def published(witness: Witness, scope: Scope) -> Witness:
+    """A witness in the caller's own symbols."""
+    free = [
+        {
+            x: value
+            for x, value in point.items()
+            if scope.declarations[x].meaning is None or not scope.declarations[x].meaning.is_number
+        }
+        for point in witness.points
+    ]
+    return replace(
+        witness, points=tuple({scope.declarations[x].symbol: v for x, v in point.items()} for point in free)
+    )
+
+
 def members(symbols: Iterable[sp.Symbol], scope: Scope) -> tuple[Member | Relation, ...]:
     """Each symbol with its set or its value, for the wording of a step."""
     meanings = {s: scope.declarations[s].meaning for s in symbols}
-    return tuple(Member(s, scope.stated(s).as_set()) if m is None else Relation(s, "=", m) for s, m in meanings.items())
+    return tuple(
+        Member(s, scope.stated(s).as_set()) if m is None else Relation(s, "=", m) for s, m in meanings.items()
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -118,7 +143,9 @@ class Result(Displayed):
             if isinstance(key, sp.Indexed):
                 values[sp.IndexedBase(key.base.name)[key.indices]] = _coordinate(key, value)
             elif isinstance(value, Iterable) and not isinstance(value, str):
-                values.update({sp.IndexedBase(str(key))[k]: _coordinate(key, v) for k, v in enumerate(value, 1)})
+                values.update(
+                    {sp.IndexedBase(str(key))[k]: _coordinate(key, v) for k, v in enumerate(value, 1)}
+                )
             elif str(key) in self.scope.named:
                 values[self.scope.named[str(key)]] = _coordinate(key, value)
         needed = self._needed().union(*(c.free_symbols for c in self.requirements))
@@ -148,7 +175,9 @@ def lies_in(symbol: sp.Symbol, values: Values, scope: Scope) -> bool | None:
     for span in domain.spans:
         low, high, step = (precise(end, values) for end in (span.low, span.high, span.step))
         if (low < x or (span.low_closed and low == x)) and (x < high or (span.high_closed and x == high)):
-            steps = (x - (low if mpmath.isfinite(low) else high if mpmath.isfinite(high) else 0)) / (step or 1)
+            steps = (x - (low if mpmath.isfinite(low) else high if mpmath.isfinite(high) else 0)) / (
+                step or 1
+            )
             if not span.discrete or abs(steps - round(steps)) < 1e-25:
                 return True
     return False

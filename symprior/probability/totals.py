@@ -11,14 +11,14 @@ from symprior.algebra.identities import are_equal
 from symprior.algebra.products import product
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.base.derivation import Claim
-from symprior.base.display import Held, Quantity, Relation
+from symprior.base.display import Label, Relation
 from symprior.base.errors import DoesNotExistError, InputError
+from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.work import Work
 from symprior.calculus.mass import Mass, total_mass
-from symprior.calculus.problems import unevaluated
-from symprior.probability.recognition import Recognised, recognise
-from symprior.probability.validity import ranges_of
+from symprior.probability import textbook
+from symprior.probability.recognition import recognise
 
 Conditions = tuple[sp.Basic, ...]
 
@@ -60,7 +60,9 @@ def total(
         value, rule = constant * unevaluated(kernel, variables, scope), "no-closed-form"
     else:
         value = tidy(mass.integral.output, scope)
-        note_cross_check(cross_check(formula, ranges_of(variables, scope), {sp.S.One: value}, scope, mass.conditions), work)
+        note_cross_check(
+            cross_check(formula, ranges_of(variables, scope), {sp.S.One: value}, scope, mass.conditions), work
+        )
     lemmas = [mass.integral] if mass.integral else []
     claim = Claim("equal", value, name, source, show_source=True)
     method = next((s.notes["name"] for lemma in lemmas for s in lemma.walk() if "name" in s.notes), None)
@@ -69,50 +71,40 @@ def total(
 
 
 def normalise(
-    formula: sp.Expr, shown: sp.Expr, name: Quantity, work: Work, what: str = "density"
+    formula: sp.Expr, shown: sp.Expr, name: Label, work: Work, what: str = "density"
 ) -> tuple[sp.Expr, Conditions]:
     """Divide `shown`, which stands for `formula`, by its total; name the family, and mark the result."""
     variables = tuple(name.of)
-    constant = Quantity.named("normaliser")
+    constant = Label.named("normaliser")
     value, conditions = total(formula, shown, variables, work, name=constant, what=what)
     if not product(value, work.scope).number:
         raise InputError(f"The {what} is 0 everywhere, so it cannot be normalised.")
     return conclude(formula / value, shown / constant, name, work, "normalise"), conditions
 
 
-def conclude(formula: sp.Expr, source: sp.Expr, name: Quantity, work: Work, rule: str) -> sp.Expr:
-    """Add the result line of a normalised density, in its family's own form if it has one."""
+def conclude(
+    formula: sp.Expr, source: sp.Expr, name: Label, work: Work, rule: str, *, by_kernel: bool = False
+) -> sp.Expr:
+    """Add the result line of a normalised density, in its family's own form if it has one.
+
+    With `by_kernel`, recognising the kernel takes the place of the integral in the lecture.
+    """
     scope, variables = work.scope, tuple(name.of)
     found = recognise(formula, variables, scope)
-    constant, kernel = tidy_kernel(formula, variables, scope)
-    value = shown = constant * kernel
-    if found and not found.truncated and size(found.density) < 2 * size(value) + 12:
-        if are_equal(found.density, formula, scope):
-            value, shown = found.density, _textbook_form(found, work)
+    value = shown = sp.Mul(*tidy_kernel(formula, variables, scope))
+    law = found and found.law
+    if found and not found.truncated and are_equal(found.density, formula, scope):
+        form = textbook.Form.of(found, formula, work)
+        if by_kernel:
+            textbook.replace_integral_by_kernel(form, name, work)
+        else:
+            work.steps += form.definitions
+        law = form.law
+        if form.definitions or size(found.density) < 2 * size(value) + 12:
+            value, shown = found.density, form.density
     work.add(rule, Claim("equal", shown, name, source))
     work.mark_result()
     if found:
-        work.remark("family", law=Relation(_given(found.variables, name), "~", found.law))
+        work.remark("family", law=Relation(Label.named("conditional", found.variables, name.given), "~", law))
         work.mark_result()
     return value
-
-
-def _given(variables: tuple[sp.Symbol, ...], name: Quantity) -> Quantity:
-    return Quantity.named("conditional", variables, name.given)
-
-
-def _textbook_form(found: Recognised, work: Work) -> sp.Expr:
-    """1/B(17, 83) and not its twenty digits; long arguments get names of their own."""
-    shown = dict(found.arguments)
-    long = [key for key, value in shown.items() if size(value) > 9]
-    for key in long:
-        label = Quantity.named("argument", index=[sp.Symbol(key)], of=found.variables)
-        work.add("name-argument", Claim("given", shown[key], label), argument=key)
-        shown[key] = label
-    whole = found.family.at(found.variables, shown)[0]
-    if any(len(str(n.p)) + len(str(n.q)) > 5 for n in whole.atoms(sp.Rational)):
-        constant, kernel = found.family.formula.as_independent(*found.family.supports, as_Add=False)
-        values = found.family.values(shown) | dict(zip(found.family.supports, found.variables, strict=True))
-        held = {key: Held(value) if value.is_number else value for key, value in values.items()}
-        whole = constant.xreplace(held) * kernel.xreplace(values)
-    return whole

@@ -15,21 +15,20 @@ from symprior.algebra.signs import UNDEFINED, direction
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim, Step
-from symprior.base.display import At, Factors, Member, Quantity, Relation, Terms
+from symprior.base.display import At, Factors, Label, Member, Relation, Terms
 from symprior.base.domains import Domain, Span
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.scope import Declaration, Scope
 from symprior.base.work import Work, working
 from symprior.calculus.mass import total_mass
-from symprior.calculus.problems import unevaluated
 from symprior.probability import inputs, totals
 from symprior.probability.branches import Branch
 from symprior.probability.charts import Chart, NewVariables, depends_on
 from symprior.probability.density import Density
 from symprior.probability.inputs import MapLike
 from symprior.probability.regions import one_formula, region
-from symprior.probability.validity import ranges_of
 
 
 def change_variables(density: Density, to: MapLike, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
@@ -44,7 +43,9 @@ def change_variables(density: Density, to: MapLike, *, time_limit: float = DEFAU
 def carried_over(density: Density, variables: NewVariables, work: Work) -> Density:
     old, scope = density.variables, work.scope
     if len(variables) > len(old):
-        raise InputError(f"{len(variables)} new variables cannot have a density when there are {len(old)} old ones.")
+        raise InputError(
+            f"{len(variables)} new variables cannot have a density when there are {len(old)} old ones."
+        )
     for declaration, formula in variables:
         if not depends(formula, old):
             raise InputError(f"{declaration.symbol} does not depend on {', '.join(map(str, old))}.")
@@ -57,8 +58,8 @@ def carried_over(density: Density, variables: NewVariables, work: Work) -> Densi
     return Density.derived(work, formula, _name(density, new, work.scope), conditions, **flags)
 
 
-def _name(density: Density, new: Sequence[sp.Symbol], scope: Scope) -> Quantity:
-    return Quantity.named(density.name.kind, new, map(scope.adopt, density.name.given))
+def _name(density: Density, new: Sequence[sp.Symbol], scope: Scope) -> Label:
+    return Label.named(density.name.kind, new, map(scope.adopt, density.name.given))
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ class _Piece:
     lemmas: tuple[Step, ...] = ()
 
 
-def _through_chart(density: Density, variables: NewVariables, work: Work) -> tuple[sp.Expr, tuple[sp.Symbol, ...]]:
+def _through_chart(
+    density: Density, variables: NewVariables, work: Work
+) -> tuple[sp.Expr, tuple[sp.Symbol, ...]]:
     """Any old variables that complete the map serve; they are then integrated out."""
     scope, failure = work.scope, None
     spare = [x for x in reversed(density.variables) if all(d.symbol.name != x.name for d, _ in variables)]
@@ -101,7 +104,11 @@ def _derive(density: Density, chart: Chart, count: int, work: Work) -> tuple[sp.
         _require_whole_numbers(chart)
 
     def joint(cell: Scope) -> tuple[tuple[Branch, ...], sp.Expr] | None:
-        terms = {k: _term(formula, branch, chart, cell) for k, branch in enumerate(chart.branches) if branch.is_active(cell, chart.discrete)}
+        terms = {
+            k: _term(formula, branch, chart, cell)
+            for k, branch in enumerate(chart.branches)
+            if branch.is_active(cell, chart.discrete)
+        }
         terms = {k: term for k, term in terms.items() if product(term, cell).number}
         return (tuple(chart.branches[k] for k in terms), sp.Add(*terms.values())) if terms else None
 
@@ -122,29 +129,52 @@ def _derive(density: Density, chart: Chart, count: int, work: Work) -> tuple[sp.
         whole = whole.narrowed(y, domain)
     names = _show_branches(chart, [part for _, p in found.cells for part in p.parts], whole, work)
     work.scope = chart.with_old(whole)
-    work.remark("new-support" if not chart.discrete else "new-values", support=tuple(Member(y, whole[y].as_set()) for y in new))
+    work.remark(
+        "new-support" if not chart.discrete else "new-values",
+        support=tuple(Member(y, whole[y].as_set()) for y in new),
+    )
     old_name = chart.scope.adopt(density.name)
 
     def summed(active: tuple[Branch, ...]) -> sp.Expr:
-        return sp.Add(*(At(old_name, sp.Tuple(*b.inverse), sp.Tuple(*b.inverse.values())) * names[id(b)] if b.inverse else old_name for b in active))
+        return sp.Add(
+            *(
+                At(old_name, sp.Tuple(*b.inverse), sp.Tuple(*b.inverse.values())) * names[id(b)]
+                if b.inverse
+                else old_name
+                for b in active
+            )
+        )
 
-    sources = [(cell, sp.Add(*(unevaluated(summed(a), extra, part) for part, a, _ in p.parts))) for cell, p in found.cells]
+    sources = [
+        (cell, sp.Add(*(unevaluated(summed(a), extra, part) for part, a, _ in p.parts)))
+        for cell, p in found.cells
+    ]
     source, via = joined(sources, whole), None
     value = one_formula([(cell, p.value) for cell, p in found.cells], whole)
     (cell, first), *others = found.cells
     if extra:
-        via = joined([(c, sp.Add(*(unevaluated(v, extra, part) for part, _, v in p.parts))) for c, p in found.cells], whole)
+        via = joined(
+            [(c, sp.Add(*(unevaluated(v, extra, part) for part, _, v in p.parts))) for c, p in found.cells],
+            whole,
+        )
     elif not others and not chart.discrete and not formula.has(*KINKS):
-        terms = [Factors(formula.xreplace(b.inverse), chart.stretch(b, cell)) for b in first.parts[0][1]]
+        terms = [
+            Factors(tidy(formula.xreplace(b.inverse), cell), chart.stretch(b, cell))
+            for b in first.parts[0][1]
+        ]
         via = Terms(*terms) if len(terms) > 1 else terms[0]
     rule = "marginalise" if extra else "relabel" if chart.discrete else "change-variables"
     name = _name(density, new, whole)
     lemmas = [lemma for _, p in found.cells for lemma in p.lemmas]
     if not value.has(sp.Piecewise, sp.Integral, sp.Sum):
         value = sp.Mul(*tidy_kernel(value, new, whole))
-    value = work.add(rule, Claim("equal", value, name, source, via, show_source=not extra and not others), substeps=lemmas)
+    value = work.add(
+        rule, Claim("equal", value, name, source, via, show_source=not extra and not others), substeps=lemmas
+    )
     work.mark_result()
-    final = Scope.of(d for s, d in whole.declarations.items() if s not in extra and not depends_on(s, extra, whole))
+    final = Scope.of(
+        d for s, d in whole.declarations.items() if s not in extra and not depends_on(s, extra, whole)
+    )
     work.scope = final.assuming(*map(final.adopt, whole.facts))
     value, new = final.adopt(value), tuple(map(final.adopt, new))
     _cross_check(density, chart, value, new, work)
@@ -159,12 +189,22 @@ def _term(formula: sp.Expr, branch: Branch, chart: Chart, cell: Scope) -> sp.Exp
 
 
 def _require_whole_numbers(chart: Chart) -> None:
-    formulas = [*chart.forward.values(), *(value for branch in chart.branches for value in branch.inverse.values())]
-    if not all(f.is_integer or f.has(*KINKS) for f in formulas) or any(s.step != 1 for x in chart.old for s in chart.scope[x].spans):
+    formulas = [
+        *chart.forward.values(),
+        *(value for branch in chart.branches for value in branch.inverse.values()),
+    ]
+    if not all(f.is_integer or f.has(*KINKS) for f in formulas) or any(
+        s.step != 1 for x in chart.old for s in chart.scope[x].spans
+    ):
         raise UndecidedError("The new values are not evenly spaced, and there are too many of them to list.")
 
 
-def _integrated(parts: tuple[tuple[Scope, tuple[Branch, ...], sp.Expr], ...], extra: Sequence[sp.Symbol], cell: Scope, work: Work) -> _Piece:
+def _integrated(
+    parts: tuple[tuple[Scope, tuple[Branch, ...], sp.Expr], ...],
+    extra: Sequence[sp.Symbol],
+    cell: Scope,
+    work: Work,
+) -> _Piece:
     values, lemmas = [], []
     for part, _, value in parts:
         mass = total_mass(value, extra, part)
@@ -172,34 +212,46 @@ def _integrated(parts: tuple[tuple[Scope, tuple[Branch, ...], sp.Expr], ...], ex
             work.scope = part
             raise totals.improper(mass, "marginal", work)
         if mass.conditions:
-            raise UndecidedError(f"The marginal is finite only where {mass.condition}. Declaring that would settle it.")
+            raise UndecidedError(
+                f"The marginal is finite only where {mass.condition}. Declaring that would settle it."
+            )
         values.append(mass.integral.output if mass.integral else unevaluated(value, extra, part))
         lemmas += [mass.integral] if mass.integral else []
     return _Piece(tidy(sp.Add(*values), cell), parts, tuple(lemmas))
 
 
-def _show_branches(chart: Chart, parts: list[tuple[Scope, tuple[Branch, ...], sp.Expr]], whole: Scope, work: Work) -> dict[int, sp.Expr]:
+def _show_branches(
+    chart: Chart, parts: list[tuple[Scope, tuple[Branch, ...], sp.Expr]], whole: Scope, work: Work
+) -> dict[int, sp.Expr]:
     names = {}
     used = [b for b in chart.branches if any(b in active for _, active, _ in parts)]
     for k, branch in enumerate(used, 1):
         cells = [cell for cell, active, _ in parts if branch in active]
-        everywhere = len(cells) == len(parts) > 1 and not chart.new[len(chart.forward):]
-        names[id(branch)] = chart.show_branch(branch, whole if everywhere else cells[0], work, k if len(used) > 1 else None)
+        everywhere = len(cells) == len(parts) > 1 and not chart.new[len(chart.forward) :]
+        names[id(branch)] = chart.show_branch(
+            branch, whole if everywhere else cells[0], work, k if len(used) > 1 else None
+        )
     return names
 
 
-def _cross_check(density: Density, chart: Chart, value: sp.Expr, new: tuple[sp.Symbol, ...], work: Work) -> None:
+def _cross_check(
+    density: Density, chart: Chart, value: sp.Expr, new: tuple[sp.Symbol, ...], work: Work
+) -> None:
     """A bounded test function has the same integral on both scales, which tests the support too."""
     if len(chart.old) > 2 or value.has(sp.Integral, sp.Sum) or density.formula.has(sp.Integral, sp.Sum):
         return totals.note_cross_check(0, work)
     bump = sp.exp(-sp.Add(*((y - sp.Rational(k, 3)) ** 2 for k, y in enumerate(new, 1))) / 2)
     pulled_back = density.scope.adopt(chart.scope.adopt(bump).xreplace(chart.forward))
     before = unevaluated(density.formula * pulled_back, density.variables, density.scope)
-    compared = cross_check(value * bump, ranges_of(new, work.scope), {sp.S.One: work.scope.adopt(before)}, work.scope, wanted=1)
+    compared = cross_check(
+        value * bump, ranges_of(new, work.scope), {sp.S.One: work.scope.adopt(before)}, work.scope, wanted=1
+    )
     return totals.note_cross_check(compared, work)
 
 
-def relabelled(density: Density, declaration: Declaration, formula: sp.Expr, work: Work) -> tuple[sp.Expr, tuple[sp.Symbol]] | None:
+def relabelled(
+    density: Density, declaration: Declaration, formula: sp.Expr, work: Work
+) -> tuple[sp.Expr, tuple[sp.Symbol]] | None:
     """A probability function under an affine map, or under any map of a few points. There is no Jacobian."""
     (x,), scope = density.variables, work.scope
     terms, values = coefficients(formula, (x,), scope), listed(scope[x])
@@ -207,11 +259,19 @@ def relabelled(density: Density, declaration: Declaration, formula: sp.Expr, wor
     if set(terms) <= {1, x} and formula != x:
         way = direction(terms[x], scope)
         image = lambda end: end * way if end.is_infinite else tidy(formula.xreplace({x: end}), scope)  # noqa: E731
-        spans = [Span.lattice(*[image(s.low), image(s.high)][::way], s.step * terms[x] * way) for s in scope[x].spans]
+        spans = [
+            Span.lattice(*[image(s.low), image(s.high)][::way], s.step * terms[x] * way)
+            for s in scope[x].spans
+        ]
         domain = Domain(tuple(spans[::way]))
         if (points := listed(domain)) and not all(p.is_integer for p in points):
             domain = Domain(tuple(map(Span.point, points)))
-    elif values is not None and formula.free_symbols == {x} and formula != x and all(v.is_number for v in values):
+    elif (
+        values is not None
+        and formula.free_symbols == {x}
+        and formula != x
+        and all(v.is_number for v in values)
+    ):
         for value in values:
             groups.setdefault(tidy(formula.xreplace({x: value}), scope), []).append(value)
         if any(y.has(*UNDEFINED, sp.oo, -sp.oo, sp.I) for y in groups):
@@ -230,13 +290,20 @@ def relabelled(density: Density, declaration: Declaration, formula: sp.Expr, wor
         return At(density.name, sp.Tuple(x), sp.Tuple(value))
 
     if groups:
-        cases = [(sp.Add(*map(at, olds)), sp.Add(*(density.formula.xreplace({x: v}) for v in olds)), sp.Eq(y, new)) for new, olds in groups.items()]
+        cases = [
+            (sp.Add(*map(at, olds)), sp.Add(*(density.formula.xreplace({x: v}) for v in olds)), sp.Eq(y, new))
+            for new, olds in groups.items()
+        ]
         source = sp.Piecewise(*((shown, holds) for shown, _, holds in cases))
-        value = sp.Piecewise(*((tidy(mass, scope), holds) for _, mass, holds in cases[:-1]), (tidy(cases[-1][1], scope), True))
+        value = sp.Piecewise(
+            *((tidy(mass, scope), holds) for _, mass, holds in cases[:-1]), (tidy(cases[-1][1], scope), True)
+        )
     else:
         inverse = (y - terms.get(1, 0)) / terms[x]
         source, value = at(inverse), density.formula.xreplace({x: inverse})
-    value = work.add("relabel", Claim("equal", value, _name(density, [y], target), source, show_source=not groups))
+    value = work.add(
+        "relabel", Claim("equal", value, _name(density, [y], target), source, show_source=not groups)
+    )
     work.mark_result()
     work.scope = target
     return value, (y,)

@@ -14,23 +14,19 @@ from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim, Step
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import differ, value_at
 from symprior.base.numeric.floats import Floats
 from symprior.base.numeric.points import Point, points, sample
 from symprior.base.numeric.precise import precise
-from symprior.base.numeric.quadrature import Ranges, estimate
+from symprior.base.numeric.quadrature import estimate
 from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
-from symprior.calculus.problems import unevaluated
 from symprior.probability.model import Model
 
 _FLOAT_SLACK = 1e-12
-
-
-def ranges_of(variables: Sequence[sp.Symbol], scope: Scope) -> Ranges:
-    return [(x, scope[x]) for x in scope.ordered(variables)]
 
 
 def described(point: Point, symbols: set[sp.Symbol]) -> str:
@@ -41,7 +37,9 @@ def refuse_negative(formula: sp.Expr, scope: Scope, what: str) -> None:
     """Search for a point where the formula is negative or not real, unless its form rules that out."""
     if formula.has(sp.Integral, sp.Sum, sp.Product) or formula.atoms(sp.core.function.AppliedUndef):
         return
-    roots = [p.base for p in formula.atoms(sp.Pow) if not p.exp.is_integer] + [f.args[0] for f in formula.atoms(sp.log)]
+    roots = [p.base for p in formula.atoms(sp.Pow) if not p.exp.is_integer] + [
+        f.args[0] for f in formula.atoms(sp.log)
+    ]
     if all(is_nonnegative(part, scope) for part in (formula, *roots)):
         return
     for wide in (False, True):
@@ -74,7 +72,12 @@ def checked_density(model: Model, work: Work) -> sp.Expr:
             claim = Claim("equal", tidy(density / lemma.output, scope), model.name, model.name / source)
             return work.add("renormalise", claim, substeps=[lemma])
     _compare_with_one(density, lemma, model, scope)
-    work.add("mass-one-numerically", Claim("equal", sp.S.One, source=source), substeps=[lemma] if lemma else [], minor=True)
+    work.add(
+        "mass-one-numerically",
+        Claim("equal", sp.S.One, source=source),
+        substeps=[lemma] if lemma else [],
+        minor=True,
+    )
     return density
 
 
@@ -99,9 +102,16 @@ def _compare_with_one(density: sp.Expr, lemma: Step | None, model: Model, scope:
             mass = value_at(lemma.output, point)
         else:
             (found,) = estimate(density, ranges_of(model.observables, scope), point)
-            mass, slack = found.number() if found.trusted and (compared < 3 or found.value > 0) else mpmath.nan, 1e-5
+            mass, slack = (
+                found.number() if found.trusted and (compared < 3 or found.value > 0) else mpmath.nan,
+                1e-5,
+            )
         if differ(mass, 1, slack):
-            total = tidy(lemma.output, scope) if lemma else f"{float(mass):.6g} at {described(point, density.free_symbols)}"
+            total = (
+                tidy(lemma.output, scope)
+                if lemma
+                else f"{float(mass):.6g} at {described(point, density.free_symbols)}"
+            )
             raise InputError(
                 f"This is not a density: its total is {total}, not 1. Divide by the total, or check the support."
             )

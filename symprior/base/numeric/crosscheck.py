@@ -9,9 +9,10 @@ import mpmath
 import sympy as sp
 
 from symprior.base.errors import UndecidedError
+from symprior.base.integrals import Ranges
 from symprior.base.numeric.points import Point, points
 from symprior.base.numeric.precise import precise
-from symprior.base.numeric.quadrature import Inaccurate, Ranges, estimate, integral_value
+from symprior.base.numeric.quadrature import Inaccurate, estimate, integral_value
 from symprior.base.scope import Scope
 
 TOLERANCE = 2e-5
@@ -89,7 +90,9 @@ def cross_check(
             continue
         complete = True
         for integral, formula in zip(found, claimed.values(), strict=True):
-            agrees = _agrees(formula, point, integral.number(), integral.magnitude()) if integral.trusted else None
+            agrees = (
+                _agrees(formula, point, integral.number(), integral.magnitude()) if integral.trusted else None
+            )
             complete &= agrees is not None
             if agrees is False:
                 raise Disagreement(

@@ -65,7 +65,9 @@ def _inside(span: Span, known: Floats, uniform: Array, wide: bool) -> Array:
             share = low + count
         else:
             reach = np.round(10 ** (3.6 * u - 2), 3) if wide else np.round(1.2 + 1.6 * u, 2)
-            share = low + (high - low) * (np.sin(np.pi / 2 * u) ** 2 * 0.998 + 0.001 if wide else 0.2 + 0.6 * u)
+            share = low + (high - low) * (
+                np.sin(np.pi / 2 * u) ** 2 * 0.998 + 0.001 if wide else 0.2 + 0.6 * u
+            )
         either = side * (reach if wide or span.discrete else np.round(reach - 1, 2))
         value = np.select(
             [np.isinf(low) & np.isinf(high), np.isinf(high), np.isinf(low)],

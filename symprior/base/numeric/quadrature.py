@@ -10,12 +10,12 @@ import numpy as np
 import sympy as sp
 
 from symprior.base.clock import tick
-from symprior.base.domains import Domain, Span
+from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
+from symprior.base.integrals import Ranges, integrand_and_ranges
 from symprior.base.numeric.floats import Array, Floats
 from symprior.base.numeric.nodes import Nodes, cut_points, interval_nodes, joined, lattice_nodes
 
-Ranges = Sequence[tuple[sp.Symbol, Domain]]  # outermost first
 Rows = Mapping[sp.Basic, Array]
 
 TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
@@ -73,15 +73,6 @@ def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Any:
     if not found.trusted:
         raise Inaccurate("An integral could not be evaluated accurately at this point; it may diverge.")
     return found.number()
-
-
-def integrand_and_ranges(expr: sp.Expr) -> tuple[sp.Expr, Ranges]:
-    ranges = []
-    while isinstance(expr, sp.Integral | sp.Sum):
-        make = Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice
-        ranges += [(x, make(low, high)) for x, low, high in reversed(expr.limits)]
-        expr = expr.function
-    return expr, ranges
 
 
 def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows) -> list[Estimate]:
@@ -145,7 +136,9 @@ def _total(signs: Array, sizes: Array, origin: Array, coarse: Array, edge: Array
     return Estimate(value, size, scale, error)
 
 
-def _nodes(weight: sp.Expr, x: sp.Symbol, span: Span, inner: Ranges, rows: Rows, level: int, aim: bool) -> Nodes:
+def _nodes(
+    weight: sp.Expr, x: sp.Symbol, span: Span, inner: Ranges, rows: Rows, level: int, aim: bool
+) -> Nodes:
     count = len(rows[_ROW])
     columns = {symbol: values[:, None] for symbol, values in rows.items()}
     at_rows = Floats(columns)

@@ -1,0 +1,5 @@
+"""`python -m symprior`."""
+
+from symprior.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""The command line: arguments in, files out. SymPy is imported only once a command runs."""
+
+from __future__ import annotations
+
+import io
+import re
+import sys
+from collections.abc import Sequence
+
+import click
+
+from symprior.base.errors import InputError
+from symprior.cli import building, marking, operations
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="symprior")
+def symprior() -> None:
+    """Derive Fisher information, priors, posteriors and proofs, with every step shown.
+
+    \b
+    Examples:
+      symprior fisher "theta*x^(theta-1)" --data "0 < x < 1" --params "theta > 0"
+      symprior jeffreys "y ~ Binomial(n, p)" --params p -o jeffreys.tex
+
+    \b
+    Exit status: 0 done or proved; 1 refuted or does not exist; 2 bad input; 3 undecided or conditional.
+    """
+
+
+for _command in (*operations.COMMANDS, marking.check, building.build):
+    symprior.add_command(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console without Greek must not crash us
+    # A formula may start with a minus sign; a space in front keeps it from being read as an option.
+    given = sys.argv[1:] if arguments is None else arguments
+    spaced = [" " + a if re.match(r"-(?!-|[ho]$|$)", a) else a for a in given]
+    try:
+        status = symprior.main(spaced, prog_name="symprior", standalone_mode=False)
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        status = 2
+    except click.ClickException as error:
+        error.show()
+        status = 2
+    except click.Abort:
+        click.echo("Stopped.", err=True)
+        status = 130
+    sys.exit(status)

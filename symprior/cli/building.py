@@ -1,0 +1,50 @@
+"""The command that builds handouts from scripts."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from symprior.base.errors import SympriorError
+
+
+@click.command()
+@click.argument("source", type=click.Path(exists=True, path_type=Path), metavar="FILE_OR_FOLDER")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="build", show_default=True)
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice(["tex", "pdf", "html", "md"]),
+    multiple=True,
+    help="May be repeated. By default tex and html, and pdf where TeX is installed.",
+)
+@click.option("--student", is_flag=True, help="Also write NAME-student, with blanks and no answers.")
+@click.option("--solutions", is_flag=True, help="Also write NAME-solutions.")
+@click.option("--fragment", is_flag=True, help="No preamble, for \\input.")
+def build(
+    source: Path, out: Path, formats: tuple[str, ...], student: bool, solutions: bool, fragment: bool
+) -> int:
+    """Run handout scripts, recheck every step, and write the documents.
+
+    \b
+    symprior build derivations/proportions.py --out build --format pdf --solutions
+    """
+    from symprior.handouts import building, files
+
+    formats = formats or ("tex", "html", *["pdf"] * bool(files.tex_engine() and not fragment))
+    versions: list[Any] = ["handout", *["student"] * student, *["solutions"] * solutions]
+    scripts, status = building.scripts_in(source), 0
+    for number, script in enumerate(scripts, 1):
+        click.echo(f"[{number}/{len(scripts)}] {script}", err=True)
+        try:
+            written = building.build(script, out, formats, versions, fragment=fragment)
+        except SympriorError as error:
+            click.echo(f"  failed. {error}", err=True)
+            status = max(status, 1 if isinstance(error, building.FailedStep) else 2)
+        else:
+            click.echo(
+                f"  wrote {', '.join(path.name for path in written if '-figure-' not in path.name)}", err=True
+            )
+    return status

@@ -1,0 +1,306 @@
+"""One command for each operation."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import symprior
+from symprior.base.errors import InputError
+from symprior.cli.reporting import Decorator, Report, claim_option, output_options, plot_option, together
+
+COMMANDS: list[click.Command] = []
+_RULES = ("jeffreys", "flat", "independence-jeffreys")
+
+known_option = click.option("--known", metavar="SETS", help='Constants, such as "n in 1..oo, t > 0".')
+over_option = click.option(
+    "--over", required=True, metavar="SETS", help='The variables, such as "0 < p < 1".'
+)
+to_option = click.option(
+    "--to", required=True, metavar="MAP", help='The new variables, such as "phi = logit(p)".'
+)
+method_option = click.option(
+    "--method",
+    type=click.Choice(["auto", "score", "hessian", "both"]),
+    default="auto",
+    help="Which definition of the information to use.",
+)
+prior_option = click.option(
+    "--prior", required=True, help='A family such as "Beta(10, 40)", a formula, jeffreys or flat.'
+)
+observed_options = together(
+    click.option(
+        "--observed",
+        metavar="VALUES",
+        help='Such as 7, or "3, 4, 1"; for several data symbols, "2, 0; 3, 1".',
+    ),
+    click.option("--observed-file", type=Path, metavar="FILE", help="A CSV or text file of observations."),
+    click.option(
+        "--column", multiple=True, help="The file's column, by heading or number; once for each data symbol."
+    ),
+)
+
+
+def command(*options: Decorator) -> Decorator:
+    def register(function: Any) -> Any:
+        COMMANDS.append(click.command()(together(*options, output_options)(function)))
+        return function
+
+    return register
+
+
+def model_command(*options: Decorator) -> Decorator:
+    """A command whose function takes the Model that the shared options describe."""
+
+    def register(function: Callable[..., int]) -> Any:
+        @functools.wraps(function)
+        def with_model(
+            model: str, data: str | None, params: str, known: str | None, iid: str | None, **rest: Any
+        ) -> int:
+            built = symprior.Model(model, data=data, params=params, known=known)
+            return function(built if iid is None else built.iid(iid), **rest)
+
+        return command(
+            click.argument("model"),
+            click.option(
+                "--data", metavar="SETS", help='The support, such as "0 < x < 1"; a family has its own.'
+            ),
+            click.option(
+                "--params",
+                required=True,
+                metavar="SETS",
+                help='Such as "mu real, sigma > 0", or names alone for a family.',
+            ),
+            known_option,
+            click.option("--iid", metavar="N", help="Take N independent observations; N may be a symbol."),
+            *options,
+        )(with_model)
+
+    return register
+
+
+def _observations(model: Any, observed: str | None, path: Path | None, columns: tuple[str, ...]) -> Any:
+    names = [str(x) for x in model.data]
+    if observed is not None and path is not None:
+        raise InputError("Give --observed or --observed-file, not both.")
+    if path is not None:
+        import numpy as np
+
+        from symprior.parsing.datafiles import read_columns
+
+        return np.transpose(read_columns(path, columns, names or ["x"]))
+    if columns:
+        raise InputError("--column needs --observed-file.")
+    if observed is None:
+        return None
+    rows = [
+        re.split(r"\s*,\s*|\s+", row.strip())
+        for row in observed.strip().strip("[]").split(";")
+        if row.strip()
+    ]
+    if (
+        len(names) == 1
+        and len(rows) == 1
+        and re.search(r"\d,\d", observed)
+        and re.search(r"\d,?\s+[-\d]", observed)
+    ):
+        raise InputError(f"In {observed!r} a comma may be a decimal mark. Write decimals with a point.")
+    return rows[0] if len(rows) == 1 else rows
+
+
+@model_command(
+    method_option,
+    click.option("--bound", metavar="FORMULA", help="Give the Cramér-Rao bound for this function."),
+    claim_option,
+)
+def fisher(model: Any, method: str, bound: str | None, **report: Any) -> int:
+    """The Fisher information.
+
+    \b
+    symprior fisher "theta*x^(theta-1)" --data "0 < x < 1" --params "theta > 0"
+    symprior fisher "y ~ Binomial(n, p)" --params p --claim "n/(p*(1-p))"
+    """
+    if bound is not None:
+        return Report(**report).run(symprior.cramer_rao_bound, model, bound)
+    return Report(**report).run(symprior.fisher_information, model, method=method)
+
+
+@model_command(
+    click.option("--independence", is_flag=True, help="Take each parameter separately."),
+    method_option,
+    claim_option,
+    plot_option,
+)
+def jeffreys(model: Any, independence: bool, method: str, **report: Any) -> int:
+    """The Jeffreys prior.
+
+    \b
+    symprior jeffreys "y ~ Binomial(n, p)" --params p -o jeffreys.tex
+    symprior jeffreys "x ~ Normal(mean=mu, sd=sigma)" --params "mu, sigma" --independence
+    """
+    if independence:
+        return Report(**report).run(symprior.independence_jeffreys_prior, model)
+    return Report(**report).run(symprior.jeffreys_prior, model, method=method)
+
+
+@model_command(
+    click.option("--order", metavar="GROUPS", help='Most interest first, such as "mu; sigma".'),
+    claim_option,
+    plot_option,
+)
+def reference(model: Any, order: str | None, **report: Any) -> int:
+    """The Berger-Bernardo reference prior.
+
+    \b
+    symprior reference "x ~ Normal(mean=mu, sd=sigma)" --params "mu, sigma" --order "mu; sigma"
+    """
+    return Report(**report).run(symprior.reference_prior, model, order=order)
+
+
+@model_command(
+    to_option,
+    click.option("--rule", type=click.Choice(_RULES), default="jeffreys", show_default=True),
+    plot_option,
+)
+def invariance(model: Any, to: str, rule: str, **report: Any) -> int:
+    """Whether a rule for priors is invariant under a map.
+
+    \b
+    symprior invariance "y ~ Binomial(n, p)" --params p --to "phi = logit(p)" --rule flat
+    symprior invariance "y ~ Binomial(n, p)" --params p --to "phi = g(p)"
+    """
+    prior = getattr(symprior, rule.replace("-", "_") + "_prior")
+    return Report(**report).run(
+        symprior.check_invariance,
+        prior,
+        model,
+        to,
+        draw=lambda _: symprior.figures.two_scales(prior(model), to),
+    )
+
+
+@command(click.argument("density"), over_option, known_option, to_option, claim_option, plot_option)
+def transform(density: str, over: str, known: str | None, to: str, **report: Any) -> int:
+    """A density after a change of variables; fewer new variables marginalises.
+
+    \b
+    symprior transform "1" --over "0 < p < 1" --to "phi = logit(p)"
+    symprior transform "1" --over "0 < x < 1, 0 < y < 1" --to "s = x + y"
+    """
+    old = symprior.Density(density, over=over, known=known)
+
+    def draw(new: Any) -> Any:
+        return (
+            symprior.figures.two_scales(old, to) if len(old.support) == 1 else symprior.figures.densities(new)
+        )
+
+    return Report(**report).run(symprior.change_variables, old, to, draw=draw)
+
+
+@command(click.argument("density"), over_option, known_option)
+def proper(density: str, over: str, known: str | None, **report: Any) -> int:
+    """Whether a density has a finite total, or exactly when.
+
+    \b
+    symprior proper "p^(y-1)*(1-p)^(n-y-1)" --over "0 < p < 1" --known "n in 1..oo, y in 0..n"
+    """
+    return Report(**report).run(symprior.check_proper, symprior.Density(density, over=over, known=known))
+
+
+@model_command(
+    prior_option,
+    observed_options,
+    click.option("--evidence", is_flag=True, help="Give the marginal likelihood instead."),
+    claim_option,
+    plot_option,
+)
+def posterior(
+    model: Any,
+    prior: str,
+    observed: str | None,
+    observed_file: Path | None,
+    column: tuple[str, ...],
+    evidence: bool,
+    **report: Any,
+) -> int:
+    """The posterior, with its family named.
+
+    \b
+    symprior posterior "y ~ Binomial(50, p)" --params p --prior "Beta(10, 40)" --observed 7
+    symprior posterior "x ~ Poisson(lambda)" --params lambda --prior jeffreys --iid n
+    """
+    data = _observations(model, observed, observed_file, column)
+    operation = symprior.evidence if evidence else symprior.posterior
+    return Report(**report).run(
+        operation, model, prior, data, draw=lambda _: symprior.figures.update(model, prior, data)
+    )
+
+
+@model_command(
+    prior_option,
+    observed_options,
+    click.option("--future", metavar="MODEL", help="The model of the new data, if it is not the same."),
+    click.option("--new", metavar="NAMES", help="What to call the new data."),
+    claim_option,
+    plot_option,
+)
+def predictive(
+    model: Any,
+    prior: str,
+    observed: str | None,
+    observed_file: Path | None,
+    column: tuple[str, ...],
+    future: str | None,
+    new: str | None,
+    **report: Any,
+) -> int:
+    """The law of new data: under the prior, or after the observations.
+
+    \b
+    symprior predictive "y ~ Binomial(m, p)" --params p --prior "Beta(a, b)"
+    symprior predictive "y ~ Binomial(50, p)" --params p --prior "Beta(10, 40)" --observed 7 --future "z ~ Bernoulli(p)"
+    """
+    data = _observations(model, observed, observed_file, column)
+    given = click.get_current_context().params
+    support = None if future and "~" in future else given["data"]
+    ahead = symprior.Model(
+        future or given["model"], data=support, params=given["params"], known=given["known"]
+    )
+
+    def operation(time_limit: float) -> Any:
+        is_updated = data is not None or model.size is not None
+        belief = symprior.posterior(model, prior, data, time_limit=time_limit) if is_updated else prior
+        return symprior.predictive(ahead, belief, new=new, time_limit=time_limit)
+
+    return Report(**report).run(operation)
+
+
+@model_command(claim_option)
+def conjugate(model: Any, **report: Any) -> int:
+    """A conjugate family, with its update.
+
+    \b
+    symprior conjugate "x ~ Poisson(lambda)" --params lambda
+    """
+    return Report(**report).run(symprior.conjugate_prior, model)
+
+
+@command(
+    over_option,
+    click.option("--constraints", metavar="MEANS", help='Such as "x = m, x^2 = m^2 + v".'),
+    known_option,
+    claim_option,
+    plot_option,
+)
+def maxent(over: str, constraints: str | None, known: str | None, **report: Any) -> int:
+    """The density of greatest entropy with given means.
+
+    \b
+    symprior maxent --over "x > 0" --constraints "x = m" --known "m > 0"
+    """
+    return Report(**report).run(symprior.maximum_entropy, over=over, constraints=constraints, known=known)

@@ -1,0 +1,145 @@
+"""Running one operation, and reporting it in the terminal, as JSON or in a file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+import symprior
+from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
+
+_EXIT_STATUS = {"done": 0, "proved": 0, "refuted": 1, "does-not-exist": 1, "undecided": 3, "conditional": 3}
+_DOCUMENTS, _PICTURES = (".tex", ".pdf", ".html", ".md"), (".svg", ".pdf", ".png")
+Decorator = Callable[[Any], Any]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+output_options = together(
+    click.option("-o", "--output", type=Path, metavar="FILE", help="Write a .tex, .pdf, .html or .md file."),
+    click.option("--fragment", is_flag=True, help="With -o: no preamble, for \\input."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+    click.option(
+        "--detail", type=click.Choice(["result", "lecture", "full"]), default="lecture", show_default=True
+    ),
+    click.option("--time-limit", type=float, default=10.0, show_default=True, help="In seconds."),
+)
+claim_option = click.option("--claim", metavar="FORMULA", help="Mark your own answer, a formula or a family.")
+plot_option = click.option("--plot", type=Path, metavar="FILE", help="Draw a .svg, .pdf or .png figure.")
+
+
+@dataclass(frozen=True)
+class Report:
+    """The options that every operation shares."""
+
+    output: Path | None
+    fragment: bool
+    as_json: bool
+    detail: Any
+    time_limit: float
+    claim: str | None = None
+    plot: Path | None = None
+
+    def __post_init__(self) -> None:
+        for path, suffixes in ((self.output, _DOCUMENTS), (self.plot, _PICTURES)):
+            if path is not None and path.suffix.lower() not in suffixes:
+                raise InputError(f"{path.name} must end in one of {', '.join(suffixes)}.")
+        if self.fragment and self.output is None:
+            raise InputError("--fragment needs -o, with the file to write.")
+        if self.output is not None and self.output == self.plot:
+            raise InputError("-o and --plot name the same file.")
+
+    def run(
+        self,
+        operation: Callable[..., Any],
+        *args: Any,
+        draw: Callable[[Any], Any] | None = None,
+        **keywords: Any,
+    ) -> int:
+        """Report the operation's outcome, and return the exit status. `draw` makes the figure for --plot."""
+        try:
+            outcome = operation(*args, time_limit=self.time_limit, **keywords)
+            figure = None if self.plot is None else (draw or symprior.figures.densities)(outcome)
+        except (DoesNotExistError, UndecidedError) as error:
+            outcome, figure = error, None
+        shown = [outcome]
+        if self.claim is not None and isinstance(outcome, symprior.Result):
+            shown.append(symprior.check_answer(outcome, self.claim, time_limit=self.time_limit))
+        status = _status(shown[-1])
+        written = self._write(shown, figure) if self.output or figure else []
+        if self.as_json:
+            click.echo(json.dumps(_as_object(shown, status)))
+        else:
+            detail = "result" if self.output else self.detail
+            click.echo("\n\n".join(item.derivation.text(detail=detail) for item in shown))
+        for message in [f"Wrote {path}" for path in written] + [str(outcome)] * isinstance(
+            outcome, Exception
+        ):
+            click.echo(message, err=True)
+        return _EXIT_STATUS[status]
+
+    def _write(self, shown: list[Any], figure: Any) -> list[Path]:
+        from symprior.handouts import files, writers
+
+        made = {}
+        if self.output is not None:
+            handout = symprior.Handout(detail=self.detail)
+            for item in shown:
+                handout.derivation(item, title="" if self.fragment else None)
+            if figure is not None:
+                handout.figure(figure)
+            made |= handout.files(self.output, fragment=self.fragment)
+        if figure is not None and self.plot is not None:
+            made[self.plot] = writers.image(figure, self.plot.suffix.lower()[1:])
+        files.write_all(made)
+        return list(made)
+
+
+def _status(outcome: Any) -> str:
+    if isinstance(outcome, Exception):
+        return "does-not-exist" if isinstance(outcome, DoesNotExistError) else "undecided"
+    return str(getattr(outcome, "status", "done"))
+
+
+def _as_object(shown: list[Any], status: str) -> dict[str, Any]:
+    import sympy as sp
+
+    from symprior import rendering
+
+    first, last = shown[0], shown[-1]
+    expr, condition = getattr(first, "expr", None), getattr(last, "condition", None)
+    found = {
+        "status": status,
+        "expr": None if expr is None else str(expr),
+        "srepr": None if expr is None else sp.srepr(expr),
+        "latex": None if expr is None else rendering.formula(first),
+        "conditions": [
+            str(c) for c in (getattr(first, "conditions", ()) if condition is None else [condition])
+        ],
+        "steps": [step for item in shown for step in rendering.records(item.derivation)],
+    }
+    if isinstance(first, symprior.Density):
+        found["support"] = {str(x): str(values) for x, values in first.support.items()}
+        found["family"] = first.family and {
+            "name": first.family.name,
+            "args": {k: str(v) for k, v in first.family.args.items()},
+        }
+    if isinstance(first, Exception):
+        found |= {"reason": getattr(first, "reason", None), "message": str(first)}
+    if (witness := getattr(last, "witness", None)) is not None:
+        points = [{str(x): str(value) for x, value in point.items()} for point in witness.points]
+        sides = {side: [str(value) for value in getattr(witness, side)] for side in ("left", "right")}
+        found["witness"] = {"points": points, **sides, "line": witness.line, "slip": witness.slip}
+    return found

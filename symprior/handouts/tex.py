@@ -1,0 +1,85 @@
+"""Documents as LaTeX."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from symprior.handouts.content import Heading, Picture, Steps, Table
+from symprior.handouts.writers import TEMPLATES, Writer
+from symprior.rendering import formats
+from symprior.rendering.boxes import Box
+from symprior.rendering.layout import PAGE_WIDTH
+from symprior.rendering.safety import escaped
+
+MARK = "% Written by symprior."
+_NARROWEST_COLUMN = 7.0  # ems, for words that may wrap
+
+
+class TexWriter(Writer):
+    wrappers: ClassVar = {
+        "paragraph": ("", "\n\n"), "strong": (r"\textbf{", "}"), "em": (r"\emph{", "}"), "code": (r"\texttt{", "}"),
+        "bullet_list": ("\\begin{itemize}\n", "\\end{itemize}\n"), "list_item": (r"\item{} ", ""),
+        "ordered_list": ("\\begin{enumerate}\n", "\\end{enumerate}\n"), "softbreak": ("\n", ""),
+        "hardbreak": ("\\newline\n", ""), "blockquote": ("\\begin{quote}\n", "\\end{quote}\n"),
+        "heading": (r"\subsubsection*{", "}\n"), "hr": ("\\medskip\\hrule\\medskip\n", ""),
+    }  # fmt: skip
+
+    def whole(self) -> str:
+        if self.fragment:
+            return f"{MARK} It needs amsmath and amssymb, and graphicx for figures.\n{self.body()}"
+        title, subtitle = (
+            self.inline(Heading(text, 0)) for text in (self.document.title, self.document.subtitle)
+        )
+        return TEMPLATES.get_template("document.tex").render(title=title, subtitle=subtitle, body=self.body())
+
+    def text(self, text: str) -> str:
+        return escaped(text)
+
+    def math(self, tex: str, *, display: bool = False) -> str:
+        return rf"\[ {tex} \]" + "\n" if display else f"${tex}$"
+
+    def heading(self, heading: Heading) -> str:
+        return rf"\{'sub' * (heading.level - 1)}section*{{{self.inline(heading)}}}" + "\n"
+
+    def steps(self, steps: Steps) -> str:
+        return formats.as_latex(steps.blocks, f"{self.document.name}:{steps.label}")
+
+    def picture(self, picture: Picture) -> str:
+        share = min(1.0, picture.figure.get_figwidth() / 6.4)
+        graphic = rf"\includegraphics[width={share:.2f}\linewidth]{{{self.saved(picture, 'pdf')}}}"
+        caption = rf"\par{{\small {self.inline(picture.caption)}\par}}" if picture.caption.text else ""
+        return f"\\begin{{center}}\\begin{{minipage}}{{\\linewidth}}\\centering\n{graphic}{caption}\n\\end{{minipage}}\\end{{center}}\n"
+
+    def table(self, table: Table) -> str:
+        """Each row is its own tabular, so that a long table breaks across pages with no further package."""
+        rows = [row for row in (table.header, *table.rows) if row]
+        needs = [max(_width(cell) for cell in column) for column in zip(*rows, strict=True)]
+        room = PAGE_WIDTH - 1.1 * len(needs)
+        size = "" if sum(needs) <= room else r"\footnotesize"
+        scale = min(1.2, room / sum(needs))
+        columns = "".join(rf"p{{{need * scale / (PAGE_WIDTH + 1):.3f}\linewidth}}" for need in needs)
+        lines = []
+        for row in rows:
+            cells = (rf"$\displaystyle {c.tex}$" if isinstance(c, Box) else self.inline(c) for c in row)
+            content = " & ".join(rf"\raggedright {cell}\par" for cell in cells)
+            rule = r"\hline" if row is table.header or row is rows[-1] else ""
+            top = r"\hline\noalign{\smallskip}" if row is rows[0] else ""
+            lines.append(
+                rf"\begin{{tabular}}[t]{{{columns}}}{top} {content} \tabularnewline\noalign{{\smallskip}}{rule}\end{{tabular}}\par"
+            )
+        lines[0] += r"\nopagebreak"
+        return "\n".join(
+            [
+                rf"\begin{{center}}{size}\setlength{{\parskip}}{{0pt}}\setlength{{\lineskip}}{{2pt}}",
+                *lines,
+                r"\end{center}",
+                "",
+            ]
+        )
+
+
+def _width(cell: Heading | Box) -> float:
+    if isinstance(cell, Box):
+        return cell.width
+    longest_word = max(map(len, cell.text.split()), default=0)
+    return max(0.55 * longest_word, min(0.5 * len(cell.text), _NARROWEST_COLUMN))

@@ -1,0 +1,83 @@
+"""The usual mistakes, each as the answer that it would lead to. They name a slip; they never decide a verdict."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+import sympy as sp
+
+from symprior.algebra.derivatives import derivative
+from symprior.algebra.kernels import depends, separate
+from symprior.algebra.products import product
+from symprior.algebra.refutation import counterexample
+from symprior.base.derivation import Derivation
+from symprior.base.evidence import Inverse
+from symprior.base.scope import Scope
+from symprior.calculus.integration import integrate
+
+Candidate = tuple[str, sp.Expr]
+
+
+def named_slip(
+    claimed: sp.Expr, candidates: Iterable[Candidate], variables: Sequence[sp.Symbol] | None, scope: Scope
+) -> str | None:
+    for name, wrong in candidates:
+        if wrong.free_symbols <= scope.declarations.keys():
+            witness, compared = counterexample(claimed, wrong, scope, variables, tries=4)
+            if compared and witness is None:
+                return name
+    return None
+
+
+def algebraic(right: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Iterator[Candidate]:
+    """Slips that need nothing but the right answer."""
+    yield "wrong sign", -right
+    yield "no square root", right**2
+    yield "a square root too many", sp.sqrt(right)
+    form = product(right, scope)
+    for base, exponent in form.powers.items() if len(form.powers) > 1 else ():
+        if exponent.is_Integer and exponent.is_even:
+            yield "a square lost", right / base ** (exponent / 2)
+        elif exponent.is_Integer and isinstance(base, sp.Abs) or exponent == 1:
+            yield "no square root", right * base**exponent
+    bases = [base for base in form.powers if depends(base, variables) and not base.is_Function][:4]
+    for shift in (1, -1):
+        for count in range(len(bases), 0, -1):
+            for chosen in itertools.combinations(bases, count):
+                yield "exponents off by one", right * sp.Mul(*chosen) ** shift
+    if sp.E in form.powers and variables:
+        rate, statistic = (
+            part.expr for part in separate(product(-form.powers[sp.E], scope), tuple(variables))
+        )
+        if rate != 1:
+            yield "rate for scale", form.without(sp.E).expr * sp.exp(-statistic / rate)
+            yield "rate for scale", right.subs(rate, 1 / rate)
+
+
+def of_derivation(derivation: Derivation, right: sp.Expr, scope: Scope) -> Iterator[Candidate]:
+    """Slips in a change of variables or an information, rebuilt from the steps that got it right."""
+    steps = derivation.steps
+    first = next((s for s in steps if s.claim.kind == "given"), None)
+    inverses = [s.claim.evidence for s in steps if isinstance(s.claim.evidence, Inverse)]
+    stretches = [scope.adopt(s.output) for s in steps if s.rule == "jacobian"]
+    if stretches:
+        yield "Jacobian dropped", right / stretches[0]
+        yield "Jacobian inverted", right / stretches[0] ** 2
+    if first is not None and len(inverses) == 1 and len(inverses[0].inverse) == 1 and stretches:
+        ((y, forward),), (x,) = inverses[0].forward.items(), inverses[0].inverse
+        forward = forward.xreplace({x: y})
+        misplaced = scope.adopt(first.output.xreplace({x: forward}))
+        for factor in (stretches[0], sp.Abs(scope.adopt(derivative(forward, y))), sp.S.One):
+            yield "the forward map used for the inverse", misplaced * factor
+    if len(inverses) > 1:
+        yield "a branch of the inverse lost", right / len(inverses)
+    if first is not None and derivation.topic == "fisher" and len(parameters := first.claim.name.given) == 1:
+        density, data = scope.adopt(first.output), [scope.adopt(x) for x in first.claim.name.of]
+        slope = derivative(density, scope.adopt(parameters[0]))
+        curvature = derivative(slope, scope.adopt(parameters[0]))
+        slip = "the likelihood used for the log-likelihood"
+        yield from ((slip, wrong) for wrong in (sp.S.Zero, -curvature, slope**2))
+        for inner in (slope**2, -curvature):
+            if (mean := integrate(inner * density, data, scope)) is not None:
+                yield slip, mean.output

@@ -1,0 +1,184 @@
+"""Columns of numbers from a CSV or text file, as spreadsheets save them. Nothing is dropped or guessed."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from symprior.base.errors import InputError
+
+LARGEST_FILE = 100_000_000  # bytes
+_NUMBER = re.compile(r"[-+]?(?=[.,]?[0-9])[0-9.,]+(?:[eE][-+]?[0-9]+)?")
+_PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_NOT_A_HEADING = re.compile(
+    r"n/?a|nan|null|none|missing|[-+]?inf\w*|true|false|[-+.?<>$€£(]*[0-9].*|[-.?]+|#[A-Z/0]+[!?]?",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt)\b.{0,3}", re.IGNORECASE)
+_LOOKALIKES = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> list[list[float]]:
+    """One list for each of `wanted`. `columns` picks them by heading, or by number from 1."""
+    delimiter, rows = _rows(path)
+    start = next((k for k, row in enumerate(rows) if _holds_data(row)), None)
+    if start is None:
+        raise InputError(f"{path.name} has no row of numbers.")
+    header, body = (rows[start - 1] if start else Row(0, [])), rows[start:]
+    if (
+        header.cells
+        and len(header.cells) == 1
+        and delimiter == ","
+        and any(len(row.cells) == 2 for row in body)
+    ):
+        body, delimiter = (
+            [Row(row.line, [",".join(row.cells)]) for row in body],
+            "",
+        )  # one column, decimal commas
+    if not columns and len(wanted) == 1 and len(rows) == 1 and len(body[0].cells) > 2:
+        body = [Row(body[0].line, [cell]) for cell in body[0].cells]  # a list on one line
+    width = len(header.cells) if len(header.cells) > 1 else len(body[0].cells)
+    for row in body:
+        if len(row.cells) > width and any(_NUMBER.fullmatch(cell) for cell in row.cells[width:]):
+            raise InputError(
+                f"Line {row.line} of {path.name} has {len(row.cells)} cells where {width} are expected. "
+                "If its commas are decimal marks, save the file with semicolons or with decimal points."
+            )
+        if label := next(filter(_SUMMARY.fullmatch, row.cells), None):
+            raise InputError(
+                f"Line {row.line} of {path.name} is marked {label!r}, so it is not an observation. Delete it."
+            )
+    places = _places(header, body, columns, wanted, path)
+    for place in places:
+        if _NOT_A_HEADING.fullmatch(header.cell(place)) and header.cell(place) not in columns:
+            raise _not_a_number(header, place, path)
+    return [_numbers(body, place, delimiter, path) for place in places]
+
+
+def _rows(path: Path) -> tuple[str, list[Row]]:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{path.name} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if "\0" in text:
+        raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".')
+    lines = text.translate(_LOOKALIKES).rstrip("\x1a").split("\n")
+    lines = ["" if re.match(r"# |#$|sep=.$", line) else line for line in lines]
+    last = re.sub(
+        r'"[^"]*"', "x", next((line for line in reversed(lines) if re.search("[0-9]", line)), "")
+    ).strip(" ")
+    delimiter = next(
+        (mark for mark in "\t;|," if mark in last), " " if re.search(r"[0-9] +\S|\S +[-+0-9]", last) else ","
+    )
+    reader = csv.reader(
+        (line.strip(" ") + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    rows = []
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(Row(reader.line_num, cells))
+    except csv.Error as error:
+        raise InputError(f"Line {reader.line_num} of {path.name} is not valid CSV: {error}.") from None
+    return delimiter, _without_titles(rows)
+
+
+def _without_titles(rows: list[Row]) -> list[Row]:
+    """A title may hold numbers, as in "Survey, 2024". What is above the last full row of headings is a title."""
+    for k in range(min(len(rows) - 1, 10), 0, -1):
+        is_header = not any(_NOT_A_HEADING.fullmatch(cell) for cell in rows[k].cells)
+        above_is_title = all(row.cells[0] and not _NOT_A_HEADING.fullmatch(row.cells[0]) for row in rows[:k])
+        if (
+            is_header
+            and above_is_title
+            and not any(_holds_data(row) and len(row.cells) == len(rows[k].cells) for row in rows[:k])
+        ):
+            return rows[k:]
+    return rows
+
+
+def _holds_data(row: Row) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in row.cells)
+
+
+def _places(
+    header: Row, body: list[Row], columns: Sequence[str], wanted: Sequence[str], path: Path
+) -> list[int]:
+    headings = [cell.casefold() for cell in header.cells]
+    width = max(len(row.cells) for row in body)
+    listing = ", ".join(header.cells) or f"numbered 1 to {width}"
+    if not columns:
+        numeric = [k for k in range(width) if any(re.search("[0-9]", row.cell(k)) for row in body[:1000])]
+        if width == len(wanted) > 1 and all(name.casefold() in headings for name in wanted):
+            columns = wanted
+        elif len(numeric) == len(wanted):
+            return numeric
+        elif all(name.casefold() in headings for name in wanted):
+            columns = wanted
+        else:
+            raise InputError(
+                f"{path.name} has {width} columns ({listing}); choose with --column. "
+                "If its commas are decimal marks, put a heading above the numbers."
+            )
+    if len(columns) != len(wanted):
+        raise InputError(f"Give --column once for each of {', '.join(wanted)}.")
+    places = []
+    for column in columns:
+        if headings.count(column.strip().casefold()) > 1:
+            raise InputError(f"{path.name} has several columns called {column!r}. Choose by number.")
+        if column.strip().casefold() in headings:
+            places.append(headings.index(column.strip().casefold()))
+        elif column.isdecimal() and 1 <= int(column) <= width:
+            places.append(int(column) - 1)
+        else:
+            raise InputError(f"{path.name} has no column {column!r}. Its columns are {listing}.")
+    return places
+
+
+def _not_a_number(row: Row, place: int, path: Path) -> InputError:
+    found = repr(row.cell(place)[:40]) if row.cell(place) else "an empty cell"
+    return InputError(
+        f"Line {row.line} of {path.name} has {found} where a number belongs. Mend the value or delete the row."
+    )
+
+
+def _numbers(body: list[Row], place: int, delimiter: str, path: Path) -> list[float]:
+    cells = [row.cell(place) for row in body]
+    marked = {mark: [k for k, cell in enumerate(cells) if mark in cell] for mark in ".,"}
+    if marked["."] and marked[","]:
+        row = body[max(marked["."][0], marked[","][0])]
+        raise InputError(
+            f"Line {row.line} of {path.name}: the column mixes commas and points ({row.cell(place)!r}). Use one decimal mark, and no thousands separators."
+        )
+    for mark, where in marked.items():
+        is_usual = (mark == ",") == (delimiter == ";")
+        if where and not is_usual and all(_COULD_BE_THOUSANDS.fullmatch(cells[k]) for k in where):
+            raise InputError(
+                f"Line {body[where[0]].line} of {path.name}: in {cells[where[0]]!r}, {mark!r} could be a decimal "
+                "mark or a thousands separator. Save the file with commas between cells and plain decimal points."
+            )
+    values = []
+    for row, cell in zip(body, cells, strict=True):
+        if not _PLAIN.fullmatch(cell := cell.replace(",", ".")):
+            raise _not_a_number(row, place, path)
+        values.append(float(cell))
+    return values

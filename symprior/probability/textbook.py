@@ -1,0 +1,83 @@
+"""A recognised density in its family's own form: 1/B(17, 83), and not that number's twenty digits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from sympy.core.symbol import Str
+
+from symprior.algebra.kernels import Kernel
+from symprior.algebra.products import product
+from symprior.algebra.tidy import size, tidy
+from symprior.base.derivation import Claim, Step
+from symprior.base.display import Braced, Held, Label, NamedLaw
+from symprior.base.work import Work
+from symprior.probability.recognition import Recognised
+
+_LONGEST_UNNAMED = 9
+
+
+@dataclass(frozen=True)
+class Form:
+    law: NamedLaw
+    definitions: tuple[Step, ...]  # of the names that stand for long arguments
+    density: sp.Expr
+    kernel: sp.Expr  # with its arguments left visible: p^(17 - 1)
+
+    @staticmethod
+    def of(found: Recognised, formula: sp.Expr, work: Work) -> Form:
+        family, shown, definitions = found.family, dict(found.arguments), []
+        special = _by_precisions(found, formula, work)
+        for key, value in found.arguments.items():
+            if key in special or size(value) > _LONGEST_UNNAMED:
+                rule, value = special.get(key, ("name-argument", value))
+                shown[key] = Label.named("argument", found.variables, index=[sp.Symbol(key)])
+                definitions.append(
+                    Step(rule, Claim("given", value, shown[key]), work.scope, {"argument": key})
+                )
+        values = family.values(shown) | dict(zip(family.supports, found.variables, strict=True))
+        held = {
+            key: value if key in family.supports or value.is_Symbol else Held(value)
+            for key, value in values.items()
+        }
+        constant, kernel = family.formula.as_independent(*family.supports, as_Add=False)
+        density = family.formula.xreplace(values)
+        if any(len(str(n.p)) + len(str(n.q)) > 5 for n in density.atoms(sp.Rational)):
+            density = constant.xreplace(held) * kernel.xreplace(values)
+        exponents = {key: held[key] for power in kernel.atoms(sp.Pow) for key in power.exp.free_symbols}
+        caption = Str(f"{family.name} kernel")
+        return Form(
+            NamedLaw(family.name, shown),
+            tuple(definitions),
+            density,
+            Braced(kernel.xreplace(values | exponents), caption),
+        )
+
+
+def _by_precisions(found: Recognised, formula: sp.Expr, work: Work) -> dict[str, tuple[str, sp.Expr]]:
+    """A normal's variance as the inverse of a sum of precisions, and its mean as their weighted average."""
+    if found.family.name != "Normal":
+        return {}
+    (x,), scope = found.variables, work.scope
+    terms = Kernel.of(product(formula, scope), (x,), scope).exponent
+    precision, pull = (sp.expand_mul(part) for part in (-2 * terms[x**2], terms.get(x, sp.S.Zero)))
+    if not (precision.is_Add and pull.is_Add) or any(power.base.is_Add for power in precision.atoms(sp.Pow)):
+        return {}
+    precision, pull = (Held(sp.Add(*(tidy(term, scope) for term in part.args))) for part in (precision, pull))
+    return {"mean": ("precision-weighted", pull / precision), "variance": ("precisions-add", 1 / precision)}
+
+
+def replace_integral_by_kernel(form: Form, name: Label, work: Work) -> None:
+    """Demote the normalising integral, the last step, and show the kernel that makes it unnecessary."""
+    work.steps[-1] = replace(work.steps[-1], minor=True)
+    squared = [k for k, step in enumerate(work.steps) if step.rule == "complete-square"]
+    for k in squared if form.definitions else ():
+        work.steps[k] = replace(work.steps[k], minor=True)  # it is shown below, with the names
+    work.steps += form.definitions
+    rule = "complete-square" if squared and form.definitions else "family-kernel"
+    work.add(
+        rule,
+        Claim("proportional", form.kernel, name, name, variables=tuple(name.of)),
+        parameters=tuple(name.of),
+    )

@@ -1,0 +1,299 @@
+"""A derivation as paragraphs and aligned lines that fit the page, ready for any format."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import sympy as sp
+
+from symprior.base.derivation import Derivation, Step
+from symprior.base.display import Label
+from symprior.base.errors import InputError
+from symprior.rendering import boxes, wording
+from symprior.rendering.boxes import EMPTY, Box
+from symprior.rendering.notation import Notation
+from symprior.rendering.printer import Printer
+from symprior.rendering.wording import Phrase
+
+Detail = Literal["result", "lecture", "full"]
+
+PAGE_WIDTH = 42.0  # ems across the pages that symprior writes
+_MARGINS = 5.0  # the indent, and the equation number
+_GAP = 2.0  # before a reason
+_WIDEST_NAME = 12.0
+_SET_UP = ("model", "named-model", "likelihood-kernel", "given-density", "prior", "belief", "entropy-problem", "map", "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted", "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values", "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family")  # fmt: skip
+_DENSITIES = ("density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
+_BLANK = Box(r"\underline{\hspace{12em}}", "_" * 24, 12)
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    phrase: Phrase
+
+
+@dataclass(frozen=True)
+class Row:
+    """`left` ends where every row's sign begins. A numbered row ends a line of the derivation."""
+
+    left: Box
+    right: Box
+    reason: Phrase = ()
+    number: int | None = None
+
+
+@dataclass(frozen=True)
+class Display:
+    rows: tuple[Row, ...]
+    indent: Box = EMPTY  # the widest left side nearby, so that signs line up from one display to the next
+
+
+Block = Paragraph | Display
+
+
+@dataclass(frozen=True)
+class Line:
+    """A step as it is shown: `name sign formula sign formula ...`."""
+
+    step: Step
+    name: Any
+    parts: tuple[tuple[str, Any], ...]
+    is_lemma: bool = False
+
+
+def phrase_width(phrase: Phrase) -> float:
+    return sum(0.47 * len(part) if isinstance(part, str) else part.width for part in phrase)
+
+
+def shown(derivation: Derivation, detail: Detail) -> Iterator[Line | Step]:
+    """The lines and sentences at one level of detail. Lemmas follow the chain of lines that uses them."""
+    if detail not in ("result", "lecture", "full"):
+        raise InputError(f'detail must be "result", "lecture" or "full", not {detail!r}.')
+    name, weakest, visible = None, "=", False
+    lemmas: list[Step] = []
+    seen: set[Any] = set()
+    for step in derivation.steps:
+        claim = step.claim
+        continues = claim.value is not None and claim.name is None and claim.source is None
+        if claim.value is not None and not continues:
+            yield from _lemma_lines(lemmas, seen)
+            name, weakest, visible = claim.source if claim.name is None else claim.name, "=", False
+        sign = _sign(step)
+        weakest = sign if claim.value is not None and sign != "=" else weakest
+        is_wanted = (
+            step.is_result
+            or detail == "full"
+            or (not step.minor and (detail == "lecture" or step.rule in _SET_UP))
+        )
+        if not is_wanted:
+            continue
+        if claim.value is None:
+            visible = False
+            yield step
+            continue
+        lemmas += step.substeps if detail == "full" else ()
+        middle = [claim.source] * (claim.show_source and claim.name is not None) + [claim.via] * (
+            claim.via is not None
+        )
+        formulas = [f for f in middle if detail != "result" and f != claim.value] + [claim.value]
+        first = sign if visible else weakest
+        yield Line(
+            step,
+            None if continues and visible else name,
+            tuple((sign if k else first, f) for k, f in enumerate(formulas)),
+        )
+        visible = True
+    yield from _lemma_lines(lemmas, seen)
+
+
+def _sign(step: Step) -> str:
+    if step.claim.kind == "proportional" or step.notes.get("up_to_constant"):
+        return "∝"
+    return step.notes.get("sign", "~" if step.claim.kind == "asymptotic" else "=")
+
+
+def _lemma_lines(pending: list[Step], seen: set[Any]) -> Iterator[Line]:
+    while pending:
+        step = pending.pop(0)
+        claim = step.claim
+        if claim.source not in seen:
+            seen.add(claim.source)
+            pending[:0] = step.substeps
+            formulas = [claim.via] * (claim.via is not None and claim.via != claim.value) + [claim.value]
+            yield Line(step, claim.source, tuple(("=", f) for f in formulas), is_lemma=True)
+
+
+@dataclass
+class Typesetter:
+    """Lays out derivations one after another, remembering what has been defined."""
+
+    notation: Notation = field(default_factory=Notation)
+    width: float = PAGE_WIDTH
+    defined: set[str] = field(default_factory=set)
+    parts_named: int = 0
+
+    def blocks(
+        self, derivation: Derivation, detail: Detail = "lecture", blanks: Collection[int] = ()
+    ) -> list[Block]:
+        found: list[Block] = []
+        run: list[Line] = []
+        count = 0
+        for item in (*shown(derivation, detail), None):
+            if run and not (isinstance(item, Line) and item.is_lemma == run[-1].is_lemma):
+                found += self._displays(run, count, blanks, detail != "result")
+                count, run = count + len(run), []
+            if isinstance(item, Line):
+                if item.is_lemma and not run:
+                    _say(("The integrals and sums that this rests on:",), found)
+                run.append(item)
+            elif item is not None and not (item.is_result and count in blanks):  # it would give the line away
+                _say(wording.phrase(item, Printer(item.scope, self.notation)), found)
+        return found
+
+    def _displays(
+        self, lines: list[Line], before: int, blanks: Collection[int], with_reasons: bool
+    ) -> list[Block]:
+        printers = [self._printer(line) for line in lines]
+        names = [
+            EMPTY if line.name is None else printer(line.name)
+            for line, printer in zip(lines, printers, strict=True)
+        ]
+        indent = max(
+            (name for name in names if name.width <= _WIDEST_NAME), key=lambda box: box.width, default=EMPTY
+        )
+        room = self.width - _MARGINS - indent.width
+        found: list[Block] = []
+        rows: list[Row] = []
+        for number, (line, printer, name) in enumerate(zip(lines, printers, names, strict=True), before + 1):
+            is_blank = number in blanks
+            reason = wording.phrase(line.step, printer) if with_reasons and not is_blank else ()
+            new = self._rows(line, name, printer, room, is_blank)
+            end = (
+                next((k for k, row in enumerate(new) if row.right.text.startswith("  where ")), len(new)) - 1
+            )
+            new[end] = replace(new[end], number=number)
+            beside = [*new[:end], replace(new[end], reason=reason), *new[end + 1 :]]
+            if _needs(rows + beside) <= room:
+                rows += beside
+                continue
+            found += [Display(tuple(rows), indent)] * bool(rows)
+            if _needs(beside) <= room:
+                rows = beside
+            else:
+                found += [Paragraph(_as_lead_in(reason))] if reason else []
+                rows = new
+        found.append(Display(tuple(rows), indent))
+        formulas = [f for k, line in enumerate(lines, before + 1) if k not in blanks for _, f in line.parts]
+        if sentence := wording.definitions(formulas, self.defined, printers[0]):
+            found.append(Paragraph(sentence))
+        return found
+
+    def _printer(self, line: Line) -> Printer:
+        claim = line.step.claim
+        is_density = isinstance(line.name, Label) and line.name.kind in _DENSITIES
+        near = [claim.evidence.variable] if claim.kind == "asymptotic" else ()
+        return Printer(
+            line.step.scope, self.notation, claim.variables or (line.name.of if is_density else near)
+        )
+
+    def _rows(self, line: Line, name: Box, printer: Printer, room: float, is_blank: bool) -> list[Row]:
+        if is_blank:
+            return [Row(name, boxes.row(boxes.sign(line.parts[0][0]), _BLANK))]
+        abbreviations: list[tuple[Label, Any]] = []
+        pieces: list[tuple[Box, bool]] = []  # each with whether it starts with a relation
+        if name.width > _WIDEST_NAME:
+            pieces, name = (
+                [
+                    (chunk, k == 0)
+                    for k, chunk in enumerate(self._fitted(line.name, printer, room - 2, abbreviations))
+                ],
+                EMPTY,
+            )
+        for k, (sign, formula) in enumerate(line.parts, 1):
+            chunks = self._fitted(formula, printer, room - 3.5, abbreviations)
+            if line.step.is_result and k == len(line.parts) and len(chunks) == 1:
+                chunks = [boxes.wrapped(r"\boxed{#}", chunks[0], 0.8)]
+            pieces += [
+                (boxes.row(boxes.sign(sign), chunks[0]), True),
+                *((chunk, False) for chunk in chunks[1:]),
+            ]
+        rows = _packed(pieces, room)
+        while abbreviations:
+            letter, formula = abbreviations.pop(0)
+            first, *rest = self._fitted(formula, printer, room - 9, abbreviations)
+            lead = boxes.row(
+                Box(r"\quad", "  ", 1), boxes.words("where "), printer(letter), boxes.sign("="), first
+            )
+            rows += _packed([(lead, True), *((chunk, False) for chunk in rest)], room)
+        return [Row(name if k == 0 else EMPTY, right) for k, right in enumerate(rows)]
+
+    def _fitted(
+        self, formula: Any, printer: Printer, room: float, abbreviations: list[tuple[Label, Any]]
+    ) -> list[Box]:
+        """The formula whole if it fits; else in pieces, with names for the parts that no break can shorten."""
+        while (whole := printer(formula)).width > room:
+            chunks = printer.chunks(formula)
+            if max(chunk.width for chunk in chunks) <= room - 1:
+                return chunks
+            part = _part_to_name(formula, printer, room)
+            if part is None:
+                return chunks
+            self.parts_named += 1
+            abbreviations.append((Label.named("part", index=[sp.Integer(self.parts_named)]), part))
+            formula = formula.xreplace({part: abbreviations[-1][0]})
+        return [whole]
+
+
+def _part_to_name(formula: Any, printer: Printer, room: float) -> Any:
+    """The widest part, other than a whole term or factor, of the piece that is too wide."""
+    is_split = printer.chunks(formula)[1:]
+    widest = max(formula.args, key=lambda arg: printer(arg).width) if is_split else formula
+    parts = [part for part in _inner_parts(widest) if printer(part).width > 3]
+    return max(
+        parts, key=lambda part: printer(part).width, default=widest if is_split and widest.args else None
+    )
+
+
+def _inner_parts(expr: Any) -> list[Any]:
+    if isinstance(expr, sp.MatrixBase):
+        return list(expr)
+    if isinstance(expr, sp.Piecewise):
+        return [piece for piece, _ in expr.args]
+    if isinstance(expr, sp.Integral | sp.Sum | sp.Product):
+        return [expr.function] if not expr.function.is_Mul else list(expr.function.args)
+    return (
+        []
+        if isinstance(expr, Label)
+        else [arg for arg in expr.args if isinstance(arg, sp.Expr | sp.MatrixBase)]
+    )
+
+
+def _packed(pieces: Sequence[tuple[Box, bool]], room: float) -> list[Box]:
+    """Fill rows. A new relation starts a new row unless the whole line is short."""
+    is_short = sum(piece.width for piece, _ in pieces) <= min(room, 22)
+    rows: list[Box] = []
+    for piece, is_relation in pieces:
+        if rows and rows[-1].width + piece.width <= room and (is_short or not is_relation):
+            rows[-1] = boxes.row(rows[-1], piece)
+        else:
+            rows.append(piece if is_relation else boxes.row(Box(r"\quad{}", "   ", 1), piece))
+    return rows
+
+
+def _needs(rows: Sequence[Row]) -> float:
+    reason = max(phrase_width(row.reason) for row in rows)
+    return max(row.right.width for row in rows) + (reason + _GAP if reason else 0)
+
+
+def _as_lead_in(reason: Phrase) -> Phrase:
+    first, *rest = reason
+    return (first[0].upper() + first[1:], *rest, ":") if isinstance(first, str) else ("Using ", *reason, ":")
+
+
+def _say(sentence: Phrase, blocks: list[Block]) -> None:
+    """Sentences in a row make one paragraph."""
+    if blocks and isinstance(blocks[-1], Paragraph):
+        blocks[-1] = Paragraph((*blocks[-1].phrase, " ", *sentence))
+    else:
+        blocks.append(Paragraph(sentence))

@@ -1,0 +1,199 @@
+"""Names, sets and laws: what stands in a line or a sentence without being a formula."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from symprior.base.display import At, Label, Member, NamedLaw, Relation
+from symprior.base.domains import Domain, Span
+from symprior.base.errors import InputError
+from symprior.rendering import boxes
+from symprior.rendering.boxes import (
+    COMMA,
+    POWER,
+    SUM,
+    Box,
+    bracketed,
+    call,
+    joined,
+    letters,
+    row,
+    sign,
+    upright,
+    words,
+)
+from symprior.rendering.notation import symbol_box
+
+if TYPE_CHECKING:
+    from symprior.rendering.printer import Printer
+
+_DOTS = letters(r"\dots", "…")
+_PRIORS = {"prior": "", "jeffreys": "J", "independence": "IJ", "reference": "R"}
+_ARGUMENTS = {
+    "shape": "alpha", "rate": "beta", "scale": "beta", "mean": "m", "location": "m", "variance": "v",
+    "count": "kappa", "concentration": "kappa", "df": "nu", "low": "a", "high": "b",
+}  # fmt: skip
+_READ_IN_ORDER = (
+    "Beta",
+    "Binomial",
+    "Bernoulli",
+    "Poisson",
+    "Uniform",
+    "Dirichlet",
+    "Multinomial",
+    "Beta-binomial",
+    "Beta prime",
+)
+
+
+def printed(item: Any, printer: Printer) -> Box:
+    if isinstance(item, Label):
+        return _label(item, printer)
+    if isinstance(item, At):
+        values = dict(zip(item.args[1], item.args[2], strict=True))
+        if isinstance(item.args[0], Label):  # π_p(g(φ)): the subscript says which density is meant
+            return _label(item.args[0], printer, values)
+        return printer(sp.Subs(*item.args))
+    if isinstance(item, Relation):
+        return row(printer(item.left), sign(item.sign), printer(item.right), level=SUM)
+    if isinstance(item, Member):
+        return _member(printer(item.symbol), item.values, printer)
+    if isinstance(item, NamedLaw):
+        return _law(item, printer)
+    if isinstance(item, sp.Contains):
+        return _member(printer(item.args[0]), item.args[1], printer)
+    raise InputError(f"symprior cannot typeset {type(item).__name__}.")
+
+
+def primed(name: Box, order: sp.Expr, printer: Printer) -> Box:
+    if order.is_Integer and order <= 2:
+        return row(name, Box("'" * order, ("", "′", "″")[order], 0.3 * int(order)))
+    return boxes.raised(name, bracketed(printer.small(order))).at(boxes.ATOM)
+
+
+def _label(name: Label, printer: Printer, values: dict[sp.Basic, sp.Basic] | None = None) -> Box:
+    kind, notation = name.kind, printer.notation
+    of = [printer.small(x.xreplace(values or {})) for x in name.of]
+    given = [printer.small(x.xreplace(values or {})) for x in name.given]
+    index = [printer.small(x) for x in name.index]
+    inside = row(joined(of), *([sign("|"), joined(given)] if given else [])) if of else boxes.EMPTY
+    if kind == "unnamed":
+        return boxes.EMPTY
+    if kind in ("answer", "claim"):
+        return words(kind)
+    if kind == "user":
+        return (
+            call(row(index[0], Box("'" * len(index[1:]), "′" * len(index[1:]), 0.3)), inside)
+            if of
+            else index[0]
+        )
+    if kind == "conditional":
+        return inside
+    if kind == "slope":
+        likelihood = notation.letter("log-likelihood")
+        return (
+            call(primed(likelihood, sp.Integer(len(index)), printer), inside)
+            if len(of) == 1
+            else printer.derivative(likelihood, name.index)
+        )
+    if kind in ("jacobian", "derivative"):
+        return _jacobian(name, printer) if kind == "derivative" else bracketed(_jacobian(name, printer), "||")
+    if kind == "argument":
+        return boxes.lowered(
+            symbol_box(_ARGUMENTS.get(name.index[0].name, name.index[0].name)), letters(r"\ast", "*")
+        )
+    if kind in ("mean", "variance", "mode", "probability", "bound"):
+        letter = {"mean": notation.letter("expectation"), "probability": notation.letter("probability")}.get(
+            kind
+        )
+        word = {"variance": "Var", "mode": "mode", "bound": "CRB"}
+        inside = row(
+            joined(map(printer.but(random=not given, inline=True), name.of)),
+            *([sign("|"), joined(given)] if given else []),
+        )
+        return call(letter or upright(word[kind]), inside, pair="[]" if kind == "mean" else "()")
+    letter = _letter(kind, len(of), printer)
+    if values and kind in _PRIORS and not _PRIORS[kind] or values and kind == "density" and not name.given:
+        index = [printer.small(x) for x in name.of]
+    if kind in _PRIORS and _PRIORS[kind]:
+        index = [letters(_PRIORS[kind])]
+    if index:
+        letter = boxes.lowered(
+            letter, joined(index, COMMA if any(i.level == POWER for i in index) else boxes.EMPTY)
+        )
+    return call(letter, inside) if of else letter
+
+
+def _letter(kind: str, count: int, printer: Printer) -> Box:
+    if kind in (*_PRIORS, "route"):
+        return printer.notation.letter("prior")
+    if kind in ("block", "rise", "part"):
+        return letters({"block": "h", "rise": "r", "part": "A"}[kind])
+    letter = printer.notation.letter("information" if kind == "entry" else kind)
+    return boxes.wrapped(r"\boldsymbol{#}", letter) if kind == "information" and count > 1 else letter
+
+
+def _jacobian(name: Label, printer: Printer) -> Box:
+    old = [boxes.lowered(printer(x), printer(name.index[0])) if name.index else printer(x) for x in name.of]
+    if len(old) == 1:
+        return printer.derivative(old[0], name.given, letters(r"\mathrm{d}", "d"))
+    top, bottom = (call(letters(r"\partial", "∂"), *side) for side in (old, map(printer, name.given)))
+    return boxes.fraction(top, bottom, inline=printer.inline)
+
+
+def _member(x: Box, values: sp.Set, printer: Printer) -> Box:
+    if isinstance(values, sp.ImageSet):
+        (k,), counts = values.lamda.variables, Domain.from_set(values.base_set)
+        first, second, last = (values.lamda.expr.xreplace({k: n}) for n in (sp.S.Zero, sp.S.One, counts.high))
+        return _one_of(x, [printer(first), printer(second), _DOTS, *[printer(last)] * (counts.high != sp.oo)])
+    domain = Domain.from_set(values)
+    if domain.discrete:
+        if (domain.low, domain.high) == (-sp.oo, sp.oo) and len(domain.spans) == 1:
+            return row(x, sign("∈"), letters(r"\mathbb{Z}", "ℤ"), level=SUM)
+        points = [box for span in domain.spans for box in _points(span, printer)]
+        return _one_of(x, points if len(points) <= 12 else [*points[:8], _DOTS, points[-1]])
+    if (
+        len(domain.spans) == 2
+        and (domain.low, domain.high) == (-sp.oo, sp.oo)
+        and domain.spans[0].high == domain.spans[1].low
+    ):
+        return row(x, sign("≠"), printer(domain.spans[0].high), level=SUM)
+    return joined((_between(x, span, printer) for span in domain.spans), words(" or "))
+
+
+def _one_of(x: Box, points: list[Box]) -> Box:
+    return row(x, sign("∈"), bracketed(joined(points), "{}"), level=SUM)
+
+
+def _points(span: Span, printer: Printer) -> list[Box]:
+    count = (span.high - span.low) / span.step + 1
+    if count.is_Integer and count <= 4:
+        return [printer(span.low + k * span.step) for k in range(count)]
+    if span.low == -sp.oo:
+        return [_DOTS, printer(span.high - span.step), printer(span.high)]
+    return [
+        printer(span.low),
+        printer(span.low + span.step),
+        _DOTS,
+        *[printer(span.high)] * (span.high != sp.oo),
+    ]
+
+
+def _between(x: Box, span: Span, printer: Printer) -> Box:
+    if (span.low, span.high) == (-sp.oo, sp.oo):
+        return row(x, sign("∈"), letters(r"\mathbb{R}", "ℝ"), level=SUM)
+    if span.high == sp.oo:
+        return row(x, sign("≥" if span.low_closed else ">"), printer(span.low), level=SUM)
+    lower = [] if span.low == -sp.oo else [printer(span.low), sign("≤" if span.low_closed else "<")]
+    return row(*lower, x, sign("≤" if span.high_closed else "<"), printer(span.high), level=SUM)
+
+
+def _law(law: NamedLaw, printer: Printer) -> Box:
+    """Arguments are named wherever books differ on their meaning or their order."""
+    if law.name in _READ_IN_ORDER or list(law.args) == ["mean", "variance"]:
+        args = [printer(value) for value in law.args.values()]
+    else:
+        args = [row(symbol_box(key), letters("{=}", "="), printer(value)) for key, value in law.args.items()]
+    return call(words(law.name), *args)

@@ -1,0 +1,97 @@
+"""The order of terms and factors. It depends on the symbols' roles alone, so it is the same on every line."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+from symprior.base.display import Expectation, Held, Label
+from symprior.base.scope import Scope
+from symprior.rendering.notation import GREEK
+
+_ROLES = {"known": 0, "parameter": 1, "data": 2}
+
+
+def is_negative(term: sp.Expr) -> bool:
+    return bool(term.as_coeff_Mul()[0].is_negative)
+
+
+def _symbol_key(symbol: sp.Basic, scope: Scope, greek_first: bool) -> tuple[Any, ...]:
+    declaration = scope.declarations.get(symbol) or scope.declarations.get(scope.named.get(str(symbol)))
+    role = 2 if declaration is None else _ROLES[declaration.role]
+    is_statistic = declaration is not None and declaration.meaning is not None and not symbol.is_integer
+    is_greek = str(symbol).rstrip("0123456789_") in GREEK
+    return (
+        role + is_statistic / 2,
+        not (symbol.is_integer and not greek_first),
+        is_greek != greek_first,
+        str(symbol),
+    )
+
+
+def _symbols_key(expr: sp.Expr, scope: Scope, greek_first: bool) -> list[tuple[Any, ...]]:
+    return sorted((_symbol_key(s, scope, greek_first) for s in expr.free_symbols), reverse=True)
+
+
+def ordered_terms(total: sp.Add, scope: Scope) -> list[sp.Expr]:
+    """x − μ, 1 − p − q, α + y − 1, 1 + e^φ, and θ² + 4θ + 2."""
+    is_univariate = len(total.free_symbols) == 1 and len(total.args) > 2 and total.is_polynomial()
+
+    def key(term: sp.Expr) -> tuple[Any, ...]:
+        if is_univariate:
+            return (-sp.degree(term, *total.free_symbols),)
+        number_first = term == 1 and all(_follows_one(other, scope) for other in total.args if other != 1)
+        place = (-1 if number_first else 2) if term.is_Rational else 0 if term.free_symbols else 1
+        latest = _symbols_key(term, scope, True)[:1]
+        is_late = is_negative(term) or (
+            place == 2 and sum(not is_negative(other) for other in total.args) > 1
+        )
+        return is_late, place, latest, len(term.free_symbols), sp.default_sort_key(term)
+
+    terms = sorted(total.args, key=key)
+    if is_negative(terms[0]) and not all(map(is_negative, terms)):
+        terms.reverse()
+    return terms
+
+
+def _follows_one(term: sp.Expr, scope: Scope) -> bool:
+    """We write n + 1 and ν + 1, but 1 + x and 1 + e^φ."""
+    symbol = term.as_coeff_Mul()[1]
+    if not symbol.is_Symbol:
+        return not all(f.is_Symbol and f.is_integer for f in sp.Mul.make_args(symbol))
+    return not symbol.is_integer and (
+        symbol not in scope or scope.declarations[symbol].role == "data" or scope[symbol].high == 1
+    )
+
+
+def factor_key(base: sp.Expr, exponent: sp.Expr, scope: Scope) -> tuple[Any, ...]:
+    """Numbers, counting coefficients, symbols, brackets, functions, exponentials, and logarithms last."""
+    kinds = (
+        base.is_number
+        and base is not sp.E
+        and not isinstance(base, sp.Function | Held)
+        and not base.is_Add
+        and exponent.is_number,
+        isinstance(base, sp.binomial),
+        base.is_Atom and base is not sp.E or isinstance(base, sp.Indexed),
+        base.is_Add or base.is_Mul,
+        isinstance(base, Label | sp.gamma | sp.beta | sp.factorial),
+        base is sp.E,
+        not isinstance(
+            base,
+            sp.log | sp.sin | sp.cos | Held | Expectation | sp.Integral | sp.Sum | sp.Product | sp.Piecewise,
+        ),
+        isinstance(base, sp.log | sp.sin | sp.cos),
+        True,
+    )
+    position = isinstance(base, Label) and base.kind in ("likelihood", "density")
+    negatives = sum(map(is_negative, sp.Add.make_args(base)))
+    return (
+        kinds.index(True),
+        -position,
+        _symbols_key(base, scope, False)[:1],
+        negatives,
+        len(base.args),
+        sp.default_sort_key(base),
+    )

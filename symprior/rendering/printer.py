@@ -1,0 +1,436 @@
+"""Formulas as a textbook prints them."""
+
+from __future__ import annotations
+
+import copy
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import sympy as sp
+
+from symprior.base import display
+from symprior.base.scope import Scope
+from symprior.rendering import boxes, names
+from symprior.rendering.boxes import (
+    ATOM,
+    EMPTY,
+    MINUS,
+    POWER,
+    PRODUCT,
+    SUM,
+    Box,
+    bracketed,
+    call,
+    joined,
+    letters,
+    row,
+    sign,
+    tight,
+    upright,
+    words,
+)  # fmt: skip
+from symprior.rendering.notation import Notation, symbol_box
+from symprior.rendering.ordering import is_negative, ordered_terms
+from symprior.rendering.products import arranged
+
+_LONGEST_EXPONENT = 7.5  # in ems; beyond it e^u is written exp{u}
+_LONGEST_INTEGER = 16
+_CONSTANTS = {
+    sp.pi: (r"\pi", "π"), sp.E: ("e", "e"), sp.EulerGamma: (r"\gamma", "γ"), sp.oo: (r"\infty", "∞"),
+    sp.Catalan: ("G", "G"),
+}  # fmt: skip
+_COMPARISONS = {sp.Eq: "=", sp.Ne: "≠", sp.Lt: "<", sp.Le: "≤", sp.Gt: ">", sp.Ge: "≥"}
+_BARE_FUNCTIONS = (sp.log, sp.sin, sp.cos, sp.tan, sp.cot, sp.sinh, sp.cosh, sp.tanh)
+_OPERATORS = {
+    "asin": "arcsin", "acos": "arccos", "atan": "arctan", "asinh": "arsinh", "acosh": "arcosh", "atanh": "artanh",
+    "sign": "sgn", "Max": "max", "Min": "min", "Mod": "mod", "LambertW": "W",
+}  # fmt: skip
+_LETTERED = {
+    sp.gamma: "Gamma", sp.uppergamma: "Gamma", sp.lowergamma: "gamma", sp.beta: "B", sp.zeta: "zeta",
+    sp.lerchphi: "Phi",
+}  # fmt: skip
+_ORDERED = {sp.besseli: "I", sp.besselk: "K", sp.besselj: "J", sp.expint: "E", sp.polylog: "Li"}
+
+
+class Printer:
+    """`focus` holds the variables of the line. In an exponent or a sentence, fractions are `inline`."""
+
+    def __init__(self, scope: Scope, notation: Notation, focus: Iterable[sp.Basic] = ()) -> None:
+        self.scope, self.notation = scope, notation
+        self.focus = set(focus)
+        self.inline = self.random = False
+
+    def but(self, **changes: Any) -> Printer:
+        other = copy.copy(self)
+        vars(other).update(changes)
+        return other
+
+    def __call__(self, item: Any) -> Box:
+        if isinstance(item, int):
+            item = sp.Integer(item)
+        if isinstance(item, sp.Basic) and item in _CONSTANTS:
+            return letters(*_CONSTANTS[item])
+        for kind in type(item).__mro__:
+            if (method := getattr(self, f"_print_{kind.__name__}", None)) is not None:
+                return method(item)
+        return names.printed(item, self)
+
+    def small(self, item: Any) -> Box:
+        return self.but(inline=True)(item)
+
+    # Atoms
+
+    def _print_Integer(self, number: sp.Integer) -> Box:
+        if number < 0:
+            return row(MINUS, self(-number), level=SUM)
+        return letters(str(number)) if number < 10 ** (4 * _LONGEST_INTEGER) else self(sp.Float(number, 15))
+
+    def _print_Rational(self, number: sp.Rational) -> Box:
+        if number < 0:
+            return row(MINUS, self(-number), level=SUM)
+        if (
+            number.q >= 100 and 10**9 % number.q == 0 and not (number.q == 100 and number < 1)
+        ):  # as it was typed
+            return letters(format(sp.Float(number, 30), "f").rstrip("0"))
+        return boxes.fraction(self(number.p), self(number.q), inline=self.inline)
+
+    def _print_Float(self, number: sp.Float) -> Box:
+        if number < 0:
+            return row(MINUS, self(-number), level=SUM)
+        digits, _, power = sp.sstr(sp.Float(number, 8), full_prec=False).partition("e")
+        digits = digits.removesuffix(".0").removesuffix(".")
+        return (
+            row(letters(digits), sign("×"), boxes.raised(letters("10"), self(int(power))), level=PRODUCT)
+            if power
+            else letters(digits)
+        )
+
+    def _print_NegativeInfinity(self, _: sp.Expr) -> Box:
+        return row(MINUS, self(sp.oo), level=SUM)
+
+    def is_square(self, symbol: sp.Basic) -> bool:
+        if not symbol.is_Symbol or self.notation.symbol(symbol.name) is not None:
+            return False
+        own = self.scope.declarations.get(self.scope.named.get(symbol.name))
+        by_name = (
+            symbol.name in ("sigma2", "tau2")
+            and not {symbol.name[:-1] + "1", symbol.name[:-1]} & self.scope.named.keys()
+        )
+        return own is not None and (own.is_square or by_name)
+
+    def _print_Symbol(self, symbol: sp.Symbol) -> Box:
+        if self.is_square(symbol):
+            return boxes.raised(self._named(symbol.name[:-1]), self(2))
+        name, own = symbol.name, self.scope.declarations.get(self.scope.named.get(symbol.name))
+        if self.random and own and own.role == "data" and re.fullmatch(r"[a-z](\d+|_\w+)?", name):
+            name = name.capitalize() if name.capitalize() not in self.scope.named else name
+        return self.notation.symbol(symbol.name) or self._named(name)
+
+    def _named(self, name: str) -> Box:
+        return self.notation.symbol(name) or symbol_box(name)
+
+    def _print_Indexed(self, item: sp.Indexed) -> Box:
+        return boxes.lowered(self._named(item.base.name), joined(map(self.small, item.indices)))
+
+    # Sums and products
+
+    def chunks(self, expr: Any) -> list[Box]:
+        """The pieces between which a long line may be broken: at + or −, or failing that between factors."""
+        if isinstance(expr, display.Held):
+            return self.chunks(expr.args[0])
+        if isinstance(expr, sp.Add | display.Terms):
+            return self._signed_terms(expr)
+        if isinstance(expr, display.Factors):
+            parts = [tight(self(factor), PRODUCT) for factor in expr.args]
+        elif isinstance(expr, sp.Mul):
+            form = arranged(expr, self.focus, self._squares(expr), self.scope)
+            parts = [tight(self.power(*p), PRODUCT) for p in form.above]
+            parts += [boxes.fraction(self(1), self.power(*p)) for p in form.below]
+            parts += [tight(self.power(*p), PRODUCT) for p in form.after]
+            parts[0] = row(MINUS, parts[0]) if form.negative else parts[0]
+        else:
+            return [self(expr)]
+        return [parts[0], *(row(sign("×"), part) for part in parts[1:])]
+
+    def _signed_terms(self, total: sp.Expr) -> list[Box]:
+        found = []
+        for k, term in enumerate(ordered_terms(total, self.scope) if total.is_Add else total.args):
+            negative = is_negative(term)
+            number, rest = term.as_coeff_Mul()
+            if negative and rest.is_Add:  # SymPy would multiply it out
+                box = self(sp.Mul(-number, rest, evaluate=False)) if number != -1 else bracketed(self(rest))
+            else:
+                box = self(-term if negative else term)
+                is_grouped = negative or isinstance(term, display.Held) or (k and box.tex.startswith("-"))
+                box = tight(box, PRODUCT) if is_grouped else box
+            found.append(row(sign("−" if negative else "+") if k else MINUS if negative else EMPTY, box))
+        return found
+
+    def _print_Terms(self, total: sp.Expr) -> Box:
+        return row(*self._signed_terms(total), level=SUM)
+
+    def _print_Add(self, total: sp.Add) -> Box:
+        numbers = [term.as_coeff_Mul()[0] for term in total.args]
+        if all(n.is_Rational for n in numbers) and not total.has(sp.Function, display.Inert):
+            common = sp.Rational(math.gcd(*(n.p for n in numbers)), math.gcd(*(n.q for n in numbers)))
+            common *= -1 if all(n < 0 for n in numbers) else 1
+            if common != 1 and all(not t.as_numer_denom()[1].free_symbols for t in total.args):
+                return self._print_Mul(
+                    sp.Mul(common, sp.Add(*(t / common for t in total.args)), evaluate=False)
+                )
+        return self._print_Terms(total)
+
+    def _squares(self, expr: sp.Expr) -> set[sp.Basic]:
+        return set(filter(self.is_square, expr.free_symbols))
+
+    def _print_Mul(self, expr: sp.Expr) -> Box:
+        form = arranged(expr, self.focus, self._squares(expr), self.scope)
+        parts = [self.power(*power) for power in form.after]
+        if form.below:
+            top, bottom = (
+                self._side_by_side([self.power(*p) for p in side]) for side in (form.above, form.below)
+            )
+            if self.inline and parts:
+                top = self._side_by_side([self.power(*p) for p in form.above] + parts)
+                parts = []
+            parts.insert(0, boxes.fraction(top, bottom, inline=self.inline))
+        box = self._side_by_side(parts)
+        return row(MINUS, tight(box, PRODUCT), level=SUM) if form.negative else box
+
+    _print_Pow = _print_exp = _print_Mul
+
+    def _side_by_side(self, factors: list[Box]) -> Box:
+        if len(factors) < 2:
+            return factors[0] if factors else self(1)
+        parts: list[Box] = []
+        for factor in factors:
+            factor = bracketed(factor) if factor.slashed and self.inline else tight(factor, PRODUCT)
+            if parts and parts[-1].slashed:
+                parts[-1] = boxes.wrapped("#", parts[-1], text="({})")
+            if parts and re.match(r"\d|\\frac", factor.tex):
+                parts.append(sign("·"))
+            elif parts and (parts[-1].tex.endswith("!") or r"\mathrm" in parts[-1].tex[:8] + factor.tex[:8]):
+                parts.append(Box(r"\,", " ", 0.2))
+            elif parts and not (
+                len(parts[-1].text) == 1
+                and (len(factor.text.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹")) == 1 or factor.text[0] == "(")
+            ):
+                parts.append(Box("", " ", 0.1))
+            parts.append(factor)
+        return row(*parts, level=PRODUCT)
+
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> Box:
+        if exponent == 1:
+            return self(base)
+        if base is sp.E:
+            small = self.small(exponent)
+            if small.width <= _LONGEST_EXPONENT and not small.tall and not exponent.has(sp.exp):
+                return boxes.raised(self(base), small)
+            return call(upright("exp"), self.but(focus=set())(exponent), pair="{}")
+        if self.is_square(base) and (exponent.is_Integer or abs(exponent) == sp.S.Half):
+            stem = self._named(base.name[:-1])
+            return stem if exponent == sp.S.Half else boxes.raised(stem, self.small(2 * exponent))
+        if exponent == sp.S.Half:
+            return boxes.root(self.but(focus=set())(base))
+        if base.is_Add and base.is_number and exponent.is_even and base.is_negative:
+            base = -base
+        if isinstance(base, sp.sin | sp.cos | sp.tan | sp.cosh) and exponent.is_Integer and exponent > 0:
+            return self._bare(boxes.raised(upright(type(base).__name__), self(exponent)), base.args[0])
+        return boxes.raised(self(base), self.small(exponent))
+
+    def _print_Factors(self, product: sp.Expr) -> Box:
+        return row(*self.chunks(product), level=PRODUCT)
+
+    def _print_Held(self, held: sp.Expr) -> Box:
+        return self(held.args[0])
+
+    def _print_Braced(self, braced: sp.Expr) -> Box:
+        inner, caption = self(braced.args[0]), words(braced.args[1].name)
+        extra = max(0, 0.75 * caption.width - inner.width)
+        return boxes.wrapped(rf"\underbrace{{#}}_{{{caption.tex}}}", inner, extra)
+
+    # Functions
+
+    def _bare(self, name: Box, argument: sp.Expr) -> Box:
+        """log p, but log(1 − p)."""
+        inner = self(argument)
+        if (
+            argument.is_Atom
+            and inner.level >= POWER
+            or isinstance(argument, sp.Indexed | sp.binomial | display.Label | sp.Abs | sp.gamma)
+        ):
+            return row(name, Box(" ", " ", 0.2), inner, level=PRODUCT)
+        return call(name, inner).at(PRODUCT)
+
+    def _print_Function(self, applied: Any) -> Box:
+        kind, name = type(applied), type(applied).__name__
+        if kind in _BARE_FUNCTIONS:
+            return self._bare(upright(name), applied.args[0])
+        args = [self.small(a) if kind in _LETTERED or kind is sp.polygamma else self(a) for a in applied.args]
+        if kind in _LETTERED:
+            return call(symbol_box(_LETTERED[kind]), *args)
+        if kind in _ORDERED:
+            return call(boxes.lowered(symbol_box(_ORDERED[kind]), self.small(applied.args[0])), args[1])
+        if kind is sp.polygamma:
+            return call(names.primed(symbol_box("psi"), applied.args[0], self), args[1])
+        if kind in (sp.erfinv, sp.erfcinv):
+            return call(boxes.raised(upright(name[:-3]), self(-1)), *args)
+        if isinstance(applied, sp.core.function.AppliedUndef):
+            return call(self._named(name), *args)
+        return call(upright(_OPERATORS.get(name, name.replace("_", ""))), *args)
+
+    def _print_MinMaxBase(self, extreme: sp.Expr) -> Box:
+        return call(upright(_OPERATORS[type(extreme).__name__]), *map(self, extreme.args))
+
+    def _print_hyper(self, series: sp.hyper) -> Box:
+        p, q = len(series.ap), len(series.bq)
+        groups = [joined(map(self.small, part)) for part in (series.ap, series.bq, [series.argument])]
+        return call(Box(f"{{}}_{p}F_{q}", f"{p}F{q}", 1.6), joined(groups, Box("; ", "; ", 0.5)))
+
+    def _print_Abs(self, absolute: sp.Abs) -> Box:
+        return bracketed(self(absolute.args[0]), "||")
+
+    def _print_floor(self, floor: sp.floor) -> Box:
+        return boxes.wrapped(r"\left\lfloor #\right\rfloor", self(floor.args[0]), 1.2, "⌊{}⌋").at(ATOM)
+
+    def _print_ceiling(self, ceiling: sp.ceiling) -> Box:
+        return boxes.wrapped(r"\left\lceil #\right\rceil", self(ceiling.args[0]), 1.2, "⌈{}⌉").at(ATOM)
+
+    def _print_factorial(self, factorial: sp.factorial) -> Box:
+        return row(tight(self.small(factorial.args[0]), ATOM), letters("!"), level=POWER)
+
+    def _print_binomial(self, binomial: sp.binomial) -> Box:
+        n, k = map(self.small, binomial.args)
+        return Box(
+            rf"\binom{{{n.tex}}}{{{k.tex}}}",
+            f"C({n.text}, {k.text})",
+            max(n.width, k.width) + 1.6,
+            ATOM,
+            True,
+        )
+
+    def _print_Piecewise(self, piecewise: sp.Piecewise) -> Box:
+        (first, condition), *others = piecewise.args
+        if first == 1 and others == [(0, True)]:
+            return call(letters(r"\mathbf{1}", "1"), self.small(condition), pair="{}")
+        when = lambda holds: words("otherwise") if holds is sp.true else row(words("if "), self.small(holds))  # noqa: E731
+        return boxes.grid([[self(piece), when(holds)] for piece, holds in piecewise.args], "cases")
+
+    def _print_MatrixBase(self, matrix: sp.MatrixBase) -> Box:
+        return boxes.grid([[self(entry) for entry in line] for line in matrix.tolist()], "pmatrix")
+
+    _print_ImmutableDenseMatrix = _print_MatrixBase
+
+    def _print_Tuple(self, items: sp.Tuple) -> Box:
+        return bracketed(joined(map(self, items)))
+
+    def _print_tuple(self, items: tuple[Any, ...]) -> Box:
+        return joined(map(self, items))
+
+    # Calculus
+
+    def _print_Integral(self, integral: sp.Integral) -> Box:
+        box = tight(self.but(focus=set(integral.variables))(integral.function), PRODUCT)
+        for x, low, high in integral.limits:
+            a, b, variable = self.small(low), self.small(high), self(x)
+            front = Box(
+                rf"\int_{{{a.tex}}}^{{{b.tex}}} ",
+                f"∫[{a.text}, {b.text}] ",
+                1.3 + 0.75 * max(a.width, b.width),
+                tall=True,
+            )
+            box = row(front, box, Box(r"\,\mathrm{d}", " d", 0.8), variable, level=PRODUCT)
+        return box
+
+    def _big(self, tex: str, text: str, term: sp.Expr, limits: Iterable[Any]) -> Box:
+        box = tight(self(term), PRODUCT)
+        for index, low, high in limits:
+            a, b = row(self(index), letters("="), self.small(low)), self.small(high)
+            width = max(1.7, 0.75 * a.width, 0.75 * b.width) + 0.3
+            box = row(
+                Box(rf"{tex}_{{{a.tex}}}^{{{b.tex}}} ", f"{text}[{a.text}..{b.text}] ", width, tall=True),
+                box,
+                level=PRODUCT,
+            )
+        return box
+
+    def _print_Sum(self, total: sp.Sum) -> Box:
+        return self._big(r"\sum", "Σ", total.function, total.limits)
+
+    def _print_Product(self, product: sp.Product) -> Box:
+        return self._big(r"\prod", "Π", product.function, product.limits)
+
+    def _print_SampleMax(self, extreme: Any) -> Box:
+        name = boxes.lowered(upright(_OPERATORS[extreme.pick.__name__]), self(extreme.args[1][0]))
+        return row(name, Box(" ", " ", 0.2), self(extreme.args[0]), level=PRODUCT)
+
+    def _print_Expectation(self, mean: sp.Expr) -> Box:
+        return call(
+            self.notation.letter("expectation"), self.but(random=True, focus=set())(mean.args[0]), pair="[]"
+        )
+
+    def derivative(self, inner: Box | None, by: Iterable[sp.Expr], d: Box | None = None) -> Box:
+        """∂²f/∂x∂y, or without `inner` the operator alone."""
+        by, d = list(by), d or letters(r"\partial", "∂")
+        top = row(d if len(by) == 1 else boxes.raised(d, self(len(by))), inner or EMPTY)
+        counts = {x: by.count(x) for x in by}
+        bottom = row(
+            *(row(d, self(x) if k == 1 else boxes.raised(self(x), self(k))) for x, k in counts.items())
+        )
+        return boxes.fraction(top, bottom, inline=self.inline)
+
+    def _print_Partial(self, partial: sp.Expr) -> Box:
+        inner = self(partial.args[0])
+        return self._side_by_side(
+            [self.derivative(None, partial.args[1:]), bracketed(inner) if inner.slashed else inner]
+        )
+
+    def _print_Derivative(self, derivative: sp.Derivative) -> Box:
+        inner, by = derivative.expr, [x for x, k in derivative.variable_count for _ in range(k)]
+        if isinstance(inner, sp.Function) and len(inner.args) == 1 and inner.args[0] == by[0]:
+            name = symbol_box(_LETTERED.get(type(inner), type(inner).__name__))
+            return call(names.primed(name, sp.Integer(len(by)), self), self(by[0]))
+        return self(display.Partial(inner, *by))
+
+    def _print_Subs(self, subs: sp.Subs) -> Box:
+        where = joined(
+            row(self(x), letters("="), self.small(v)) for x, v in zip(subs.variables, subs.point, strict=True)
+        )
+        return boxes.lowered(bracketed(self(subs.expr), "[]"), where)
+
+    def _print_Limit(self, limit: sp.Limit) -> Box:
+        term, x, point, _ = limit.args
+        under = row(self(x), sign("→"), self.small(point))
+        front = Box(rf"\lim_{{{under.tex}}} ", f"lim[{under.text}] ", max(1.6, 0.75 * under.width))
+        return row(front, tight(self(term), PRODUCT), level=PRODUCT)
+
+    def _print_Det(self, determinant: sp.Expr) -> Box:
+        return row(upright("det"), Box(" ", " ", 0.2), self(determinant.args[0]), level=PRODUCT)
+
+    # Conditions
+
+    def _print_Relational(self, relation: Any) -> Box:
+        if relation.lhs.is_number and not relation.rhs.is_number:
+            relation = relation.reversed
+        return row(self(relation.lhs), sign(_COMPARISONS[type(relation)]), self(relation.rhs), level=SUM)
+
+    def _print_And(self, both: sp.And) -> Box:
+        if len(both.args) == 2 and all(isinstance(c, sp.Lt | sp.Le | sp.Gt | sp.Ge) for c in both.args):
+            for a, b in (both.args, both.args[::-1]):
+                if a.gts == b.lts and not a.gts.is_number:  # 0 < y < n
+                    first, second = (sign("<" if isinstance(c, sp.Lt | sp.Gt) else "≤") for c in (a, b))
+                    return row(self(a.lts), first, self(a.gts), second, self(b.gts), level=SUM)
+        return joined(
+            (bracketed(self(c)) if isinstance(c, sp.Or) else self(c) for c in both.args), words(" and ")
+        )
+
+    def _print_Or(self, either: sp.Or) -> Box:
+        return joined(map(self, either.args), words(", or ") if either.has(sp.And) else words(" or "))
+
+    def _print_BooleanAtom(self, truth: Any) -> Box:
+        return words("always" if truth else "never")
+
+    def _print_Not(self, negation: sp.Not) -> Box:
+        return row(words("not "), bracketed(self(negation.args[0])))

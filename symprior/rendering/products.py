@@ -1,0 +1,149 @@
+"""How a product is set out: what goes above the bar, below it, and after it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symprior.base.display import Expectation, Held
+from symprior.base.scope import Scope
+from symprior.rendering.ordering import factor_key, is_negative
+
+Power = tuple[sp.Expr, sp.Expr]
+_WIDE = (Expectation, sp.Integral, sp.Sum, sp.Product, sp.Piecewise, sp.MatrixBase)
+
+
+@dataclass
+class Arrangement:
+    """± above/below × after. For a density, the fraction is the constant and `after` is the kernel."""
+
+    negative: bool = False
+    above: list[Power] = field(default_factory=list)
+    below: list[Power] = field(default_factory=list)
+    after: list[Power] = field(default_factory=list)
+
+
+def arranged(
+    expr: sp.Expr, focus: Collection[sp.Basic], squares: Collection[sp.Basic], scope: Scope
+) -> Arrangement:
+    """`focus` holds the variables of the line, whose powers belong to the kernel."""
+    number, powers = _powers(expr)
+    found = Arrangement(bool(number.is_negative))
+    number = _gather_roots(abs(number), powers, focus, squares)
+    _gather_constants(powers)
+    moves = lambda e: not e.free_symbols.isdisjoint(focus)  # noqa: E731
+    is_ratio = any(b.is_Add and moves(b) and e.is_Integer and e < 0 for b, e in powers)
+    is_ratio |= any(isinstance(b, sp.factorial) and e.is_negative for b, e in powers)
+    is_ratio |= any(b.is_Add and b.has(sp.exp) and is_negative(e) for b, e in powers)
+    for base, exponent in sorted(powers, key=lambda power: factor_key(*power, scope)):
+        is_kernel = (
+            (moves(base) or moves(exponent)) and not exponent.is_Integer and not isinstance(base, Held)
+        )
+        is_kernel &= not (exponent == sp.S.Half or (base in squares and exponent == -sp.S.Half))
+        downward = all(map(is_negative, sp.Add.make_args(exponent))) and base is not sp.E
+        if (
+            isinstance(base, _WIDE)
+            and exponent == 1
+            or (is_kernel or base is sp.E and not exponent.is_number)
+            and not is_ratio
+        ):
+            found.after.append((base, exponent))
+        elif downward:
+            found.below.append((base, -exponent))
+        else:
+            found.above.append((base, exponent))
+    top, bottom = number.as_numer_denom()
+    found.above[:0], found.below[:0] = ([(part, sp.S.One)] * (part != 1) for part in (top, bottom))
+    _keep_kernel_together(found, focus, scope)
+    return found
+
+
+def _keep_kernel_together(found: Arrangement, focus: Collection[sp.Basic], scope: Scope) -> None:
+    in_kernel = [p for p in found.after if not isinstance(p[0], _WIDE)]
+    late = [
+        p
+        for p in found.above
+        if (in_kernel and not p[0].free_symbols.isdisjoint(focus) and (p[0].is_Symbol or p[0].is_Add))
+    ]
+    if found.below:  # (1/2) log x, and not a logarithm squeezed into the numerator
+        late += [
+            p
+            for p in found.above
+            if isinstance(p[0], sp.log) and p not in late and all(b.is_Number for b, _ in found.below)
+        ]
+    if not found.below:
+        late = list(found.above)
+    found.above = [p for p in found.above if p not in late]
+    is_constant = lambda p: (
+        bool(in_kernel) and sp.Tuple(*p).free_symbols.isdisjoint(focus) and p[0] is not sp.E
+    )  # noqa: E731
+    found.after = sorted(
+        late + found.after, key=lambda power: (not is_constant(power), factor_key(*power, scope))
+    )
+
+
+def _powers(expr: sp.Expr) -> tuple[sp.Expr, list[Power]]:
+    number, exponent, powers = sp.S.One, sp.S.Zero, []
+    for factor in sp.Mul.make_args(expr):
+        if factor.is_Number:
+            number *= factor
+        elif isinstance(factor, sp.exp):
+            exponent += factor.args[0]
+        elif factor.is_Add and factor.is_number and factor.is_negative:
+            number, powers = -number, [*powers, (-factor, sp.S.One)]
+        elif factor.is_Mul:  # left unevaluated
+            inner_number, inner = _powers(factor)
+            number, powers = number * inner_number, powers + inner
+        else:
+            powers.append(factor.args if factor.is_Pow else (factor, sp.S.One))
+    return number, powers + [(sp.E, exponent)] * (exponent != 0)
+
+
+def _gather_roots(
+    number: sp.Expr, powers: list[Power], focus: Collection[sp.Basic], squares: Collection[sp.Basic]
+) -> sp.Expr:
+    """√2/(2√π√v) is 1/√(2πv). Returns what is left of the number."""
+    halves = [(b, e) for b, e in powers if abs(e) == sp.S.Half and b is not sp.E]
+    has_surd = any(b.is_number for b, _ in halves)
+    chosen = [
+        (b, e)
+        for b, e in halves
+        if has_surd
+        and not b.is_Add
+        or b.free_symbols.isdisjoint(focus)
+        and b not in squares
+        or e > 0
+        and b not in squares
+    ]
+    if not number.is_Rational or not chosen:
+        return number
+    sides: dict[bool, list[sp.Expr]] = {True: [], False: []}
+    for base, exponent in chosen:
+        powers.remove((base, exponent))
+        if base.is_Integer and exponent > 0:
+            shared = sp.gcd(base, number.q)
+            number, base = number * shared, base / shared
+            sides[False] += [shared] * (shared != 1)
+        sides[bool(exponent > 0)] += [base] * (base != 1)
+    top, bottom = (
+        sp.Mul(*side, evaluate=False) if len(side) > 1 and any(f.is_Add for f in side) else sp.Mul(*side)
+        for side in sides.values()
+    )
+    if top != 1 and bottom != 1:
+        powers.append(
+            (Held(sp.Mul(top, sp.Pow(bottom, -1), evaluate=not (top.is_Number and bottom.is_Add))), sp.S.Half)
+        )
+    else:
+        powers.append((Held(top), sp.S.Half) if bottom == 1 else (Held(bottom), -sp.S.Half))
+    return number
+
+
+def _gather_constants(powers: list[Power]) -> None:
+    """2^(-n/2) π^(-n/2) v^(-n/2) is (2πv)^(-n/2)."""
+    for exponent in [e for b, e in powers if b is sp.pi and not e.is_number]:
+        alike = [(b, e) for b, e in powers if e == exponent and b.is_Atom and b is not sp.E]
+        for power in alike:
+            powers.remove(power)
+        powers.append((sp.Mul(*(b for b, _ in alike)), exponent))

@@ -1,0 +1,79 @@
+"""The acceptance cases in tests/cases, as calls to symprior."""
+
+import tomllib
+from pathlib import Path
+
+import sympy as sp
+
+import symprior
+
+CASES = Path(__file__).with_name("cases")
+KINDS = ("fisher", "reference", "transform", "invariance", "propriety", "posterior", "conjugate", "maxent")
+
+
+class Case:
+    def __init__(self, kind, raw):
+        self.kind, self.raw, self.id, self.tier = kind, raw, f"{kind}/{raw['id']}", raw["tier"]
+        tables = ("known", "hyper", "params", "data", "over", "to")
+        self.names = {
+            name: sp.Symbol(name) for name in ["z", *(n for key in tables for n in raw.get(key, {}))]
+        }
+
+    def __repr__(self):
+        return self.id
+
+    def parse(self, text):
+        return sp.sympify(text, locals=self.names)  # our own files, and not a user's text
+
+    def table(self, *keys):
+        return {self.parse(k): self.parse(v) for key in keys for k, v in self.raw.get(key, {}).items()}
+
+    def points(self, key="points"):
+        return [{self.names[n]: self.parse(v) for n, v in row.items()} for row in self.raw.get(key, [{}])]
+
+    def model(self):
+        return symprior.Model(
+            self.parse(self.raw["density"]), **{k: self.table(k) for k in ("data", "params", "known")}
+        )
+
+    def density(self, key="density", over="over"):
+        return symprior.Density(
+            self.parse(self.raw[key]), over=self.table(over), known=self.table("known", "hyper")
+        )
+
+    def observed(self):
+        return self.parse(self.raw["observed"]) if "observed" in self.raw else None
+
+    def run(self):
+        """The case's main result, verdict or error."""
+        try:
+            return self._run()
+        except symprior.SympriorError as error:
+            return error
+
+    def _run(self):
+        match self.kind:
+            case "fisher":
+                return symprior.fisher_information(self.model())
+            case "reference":
+                return symprior.reference_prior(self.model(), order=self.parse(self.raw["order"]))
+            case "transform":
+                return symprior.change_variables(self.density(), self.table("to"))
+            case "invariance":
+                rule = getattr(symprior, self.raw["rule"].replace("-", "_") + "_prior")
+                return symprior.check_invariance(rule, self.model(), self.table("to"))
+            case "propriety":
+                return symprior.check_proper(self.density())
+            case "posterior":
+                return symprior.posterior(self.model(), self.density("prior", "params"), self.observed())
+            case "conjugate":
+                return symprior.conjugate_prior(self.model())
+            case "maxent":
+                return symprior.maximum_entropy(
+                    **{k: self.table(k) for k in ("over", "constraints", "known")}
+                )
+
+
+def load(*kinds, tier=3, folder=CASES):
+    files = ((kind, tomllib.loads((folder / f"{kind}.toml").read_text("utf-8"))) for kind in kinds or KINDS)
+    return [Case(kind, raw) for kind, file in files for raw in file["case"] if raw["tier"] <= tier]
