@@ -32,7 +32,7 @@ MODELS = {
         ("Logistic(mu, s)", "mu s"),
         ("Gumbel(mu, s)", "mu s"),
         ("Cauchy(mu, s)", "mu s"),
-        ("Student t(nu, mu, s)", "mu s"),
+        ("Student t(nu, mu, scale=s)", "mu s"),
         ("Von Mises(mu, kappa)", "kappa"),
     ],
     "Families on the half-line": [
@@ -89,7 +89,7 @@ def conjugate(model):
 handout = Handout("A catalogue of objective and conjugate priors")
 handout.text(
     """
-    Each row takes one parameter as unknown and the rest as known, for one observation. "Unnamed" marks a
+    Each row takes one parameter as unknown and the rest as known, for one observation. *Unnamed* marks a
     conjugate family that exists but has no common name.
     """
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sympy as sp
@@ -57,7 +57,15 @@ def tidy_kernel(expr: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -
         for whole in (tidy(expr, scope), expr):
             outer, inner = whole.as_independent(*variables, as_Add=False)
             options.append((tidy(outer, scope), _in_place(inner, scope) if inner.is_Mul else inner))
-    return min(options, key=lambda pair: size(pair[1]) + size(pair[0]) / 2)
+    best = min(options, key=lambda pair: size(pair[1]) + size(pair[0]) / 2)
+    exponent = kernel.powers.get(sp.E, sp.S.Zero)
+    if not any(p.exp == 2 and p.base.is_Add for e in best[1].atoms(sp.exp) for p in e.atoms(sp.Pow)):
+        for square, rest in _completed_squares(exponent, variables, scope):
+            outer, inner = separate(product(sp.exp(rest), scope), variables)
+            moving = sp.exp(square + _neat_exponent(inner.powers.get(sp.E, sp.S.Zero), sp.E, scope))
+            others = arranged(multiplied([kernel.without(sp.E), inner.without(sp.E)], scope), scope)
+            return arranged(multiplied([constant, outer], scope), scope), others * moving
+    return best
 
 
 def _in_place(expr: sp.Expr, scope: Scope) -> sp.Expr:
@@ -118,7 +126,7 @@ def _with_named_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> dict[sp.
                 move({a: -way, b: -way, total: way, sp.beta(x, y): way})
     for base in [b for b in powers if isinstance(b, sp.gamma)]:
         (z,) = base.args
-        if z.is_integer and z.as_coeff_Add()[0] >= 1:
+        if z.is_integer and z.as_coeff_Add()[0] == 1:
             move({base: -powers[base], sp.factorial(z - 1): powers[base]})
     return powers
 
@@ -193,19 +201,23 @@ def _neat_exponent(exponent: sp.Expr, base: sp.Expr, scope: Scope) -> sp.Expr:
         return exponent
     options = [_tidy(exponent, scope), exponent]
     if base is sp.E:
-        options += _completed_squares(exponent, scope)
+        squares = _completed_squares(exponent, exponent.free_symbols, scope)
+        options += (square + _neat_exponent(rest, sp.E, scope) for square, rest in squares)
     return min(options, key=size)
 
 
-def _completed_squares(exponent: sp.Expr, scope: Scope) -> Iterator[sp.Expr]:
+def _completed_squares(
+    exponent: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope
+) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """At most one way to write `exponent` as a multiple of a square, and the rest."""
     squares = [p.base for p in exponent.atoms(sp.Pow) if p.exp == 2 and not p.base.is_Add]
-    for x in reversed(scope.ordered(exponent.free_symbols)):
+    for x in reversed(scope.ordered(variables)):
         for g in sorted((s for s in squares if depends(s, [x])), key=sp.default_sort_key):
             terms = coefficients(exponent, (x,), scope)
             if g in terms and g**2 in terms and set(terms) <= {1, g, g**2}:
                 centre = _tidy(-terms[g] / (2 * terms[g**2]), scope)
                 rest = expanded(terms.get(1, 0) - terms[g**2] * centre**2, scope)
-                yield _tidy(terms[g**2], scope) * (g - centre) ** 2 + _neat_exponent(rest, sp.E, scope)
+                yield _tidy(terms[g**2], scope) * (g - centre) ** 2, rest
                 return
 
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _BLUE, _ORANGE, _GREY = "#1f4e79", "#c55a11", "#666666"
 _PRIOR_STYLES = [(_ORANGE, (0, (5, 2))), (_BLUE, (0, (6, 2, 1, 2))), (_GREY, (0, (2, 1.5)))]
+_FONT = "STIXGeneral"  # it comes with matplotlib, and sits well beside TeX
 _SAMPLES = 600
 
 
@@ -39,7 +40,9 @@ def _canvas(panels: int = 1, height: float = 2.5) -> tuple[Figure, list[Axes]]:
     axes = list(figure.subplots(1, panels, squeeze=False)[0])
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
-        panel.tick_params(labelsize=9)
+        panel.tick_params(labelsize=10, labelfontfamily=_FONT)
+        for label in (panel.xaxis.label, panel.yaxis.label):
+            label.set(fontfamily=_FONT, fontsize=11)
     return figure, axes
 
 
@@ -50,7 +53,7 @@ def _name(set_label: Callable[..., Any], x: sp.Symbol, density: Density) -> None
 
 
 def _legend(panel: Axes) -> None:
-    for text in panel.legend(frameon=False, fontsize=9).get_texts():
+    for text in panel.legend(frameon=False, prop={"family": _FONT, "size": 10}).get_texts():
         text.set_parse_math(False)
 
 
@@ -267,7 +270,7 @@ def resampled(
     for k, (replicate, values) in enumerate(zip(replicates, roots, strict=True)):
         colour, dashes = _PRIOR_STYLES[k % len(_PRIOR_STYLES)]
         label = replicate.scheme + f", b = {replicate.size}" * (replicate.scheme == "subsampling")
-        panel.ecdf(values, compress=True, color=colour, linestyle=dashes, label=label)
+        panel.ecdf(values, color=colour, linestyle=dashes, label=label)
     panel.set(xlim=(grid[0], grid[-1]), ylim=(0, 1.02), xlabel="root", ylabel="distribution function")
     _legend(panel)
     return figure

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import ClassVar
 
-from symprior.handouts.content import Heading, Picture, Steps, Table
+from symprior.handouts.content import Heading, Picture, Prose, Steps, Table
 from symprior.handouts.writers import TEMPLATES, Writer
 from symprior.rendering import formats
 from symprior.rendering.boxes import Box
@@ -12,6 +13,7 @@ from symprior.rendering.layout import PAGE_WIDTH
 from symprior.rendering.safety import escaped
 
 MARK = "% Written by symprior."
+_WIDEST_COLUMN = 14.0  # ems; a wider formula is scaled down
 _NARROWEST_COLUMN = 7.0  # ems, for words that may wrap
 
 
@@ -26,11 +28,18 @@ class TexWriter(Writer):
 
     def whole(self) -> str:
         if self.fragment:
-            return f"{MARK} It needs amsmath and amssymb, and graphicx for figures.\n{self.body()}"
+            return f"{MARK} It needs amsmath and amssymb, and graphicx for figures and tables.\n{self.body()}"
         title, subtitle = (
             self.inline(Heading(text, 0)) for text in (self.document.title, self.document.subtitle)
         )
         return TEMPLATES.get_template("document.tex").render(title=title, subtitle=subtitle, body=self.body())
+
+    def body(self) -> str:
+        # A blank line before a display would leave a gap.
+        return re.sub(r"\n{2,}(?=\\begin\{alignat\})", "\n", super().body())
+
+    def prose(self, prose: Prose) -> str:
+        return "\\bigskip\n" * prose.lead.startswith("Exercise") + super().prose(prose)
 
     def text(self, text: str) -> str:
         return escaped(text)
@@ -55,13 +64,13 @@ class TexWriter(Writer):
         rows = [row for row in (table.header, *table.rows) if row]
         needs = [max(_width(cell) for cell in column) for column in zip(*rows, strict=True)]
         room = PAGE_WIDTH - 1.1 * len(needs)
-        size = "" if sum(needs) <= room else r"\footnotesize"
+        size, shrink = ("", 1.0) if sum(needs) <= room else (r"\footnotesize", 0.85)
         scale = min(1.2, room / sum(needs))
         columns = "".join(rf"p{{{need * scale / (PAGE_WIDTH + 1):.3f}\linewidth}}" for need in needs)
         lines = []
         for row in rows:
-            cells = (rf"$\displaystyle {c.tex}$" if isinstance(c, Box) else self.inline(c) for c in row)
-            content = " & ".join(rf"\raggedright {cell}\par" for cell in cells)
+            cells = (self._cell(cell, need * scale / shrink) for cell, need in zip(row, needs, strict=True))
+            content = " & ".join(rf"\raggedright {cell}" for cell in cells)
             rule = r"\hline" if row is table.header or row is rows[-1] else ""
             top = r"\hline\noalign{\smallskip}" if row is rows[0] else ""
             lines.append(
@@ -77,9 +86,15 @@ class TexWriter(Writer):
             ]
         )
 
+    def _cell(self, cell: Heading | Box, room: float) -> str:
+        if not isinstance(cell, Box):
+            return self.inline(cell)
+        formula = rf"\mbox{{$\displaystyle {cell.tex}$}}"
+        return formula if cell.width <= room else rf"\resizebox{{\linewidth}}{{!}}{{{formula}}}"
+
 
 def _width(cell: Heading | Box) -> float:
     if isinstance(cell, Box):
-        return cell.width
+        return min(cell.width + 0.5, _WIDEST_COLUMN)
     longest_word = max(map(len, cell.text.split()), default=0)
     return max(0.55 * longest_word, min(0.5 * len(cell.text), _NARROWEST_COLUMN))

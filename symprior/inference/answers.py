@@ -43,7 +43,8 @@ def check_answer(result: Result, claim: Any, *, time_limit: float = clock.DEFAUL
         if not isinstance(result, Result):
             raise InputError(f"check_answer needs a result or a Density first, not {type(result).__name__}.")
         scope = work.scope = result.scope.assuming(*positive_parts(result.requirements))
-        name = result.name if isinstance(result, Density) else Label.named("answer")
+        names = [step.claim.name for step in result.derivation.steps if step.claim.name is not None]
+        name = result.name if isinstance(result, Density) else names[-1] if names else Label.named("answer")
         work.add("derived", Claim("given", result.formula, name))
         if claim is sp.oo or (isinstance(claim, str) and _NOTHING.fullmatch(claim)):
             witness, _ = counterexample(_entries(result.formula)[0] ** 2 + 1, sp.S.Zero, scope)
@@ -199,7 +200,7 @@ def _slip(
 def refutation(rule: str, witness: Witness, variables: tuple[sp.Symbol, ...] | None, work: Work) -> Verdict:
     """State a counterexample: the claim is on the left of the witness, and what is right on its right."""
     shown = published(witness, work.scope)
-    places = [tuple(Relation(x, "=", value) for x, value in point.items()) for point in shown.points]
+    places = [tuple(Relation(x, "=", sp.Float(value)) for x, value in point.items()) for point in shown.points]
     notes = {"slip": witness.slip, "line": witness.line}
     if len(places) == 1:
         work.remark(rule, point=places[0], claimed=witness.left[0], derived=witness.right[0], **notes)

@@ -196,4 +196,4 @@ def _outside_one_support(
 
 
 def _relations(point: dict[sp.Symbol, sp.Expr]) -> tuple[Relation, ...]:
-    return tuple(Relation(x, "=", value) for x, value in point.items())
+    return tuple(Relation(x, "=", sp.Float(value)) for x, value in point.items())

@@ -170,16 +170,10 @@ def _multiplied_out(
         )
         bounds += [condition.xreplace(values) for condition in conditions]
     if len(observed) <= _MOST_LISTED:
-        work.remark(
-            "observed",
-            data=data,
-            values=tuple(sp.Tuple(*r) if len(data) > 1 else r[0] for r in observed.rows()),
-        )
+        values = tuple(_together(row) for row in observed.rows())
+        work.remark("observed", values=Relation(_together(data), "=", values))
     else:
-        counts = tuple(
-            Relation(sp.Integer(count), "×", sp.Tuple(*r) if len(data) > 1 else r[0])
-            for r, count in rows.items()
-        )
+        counts = tuple(Relation(sp.Integer(count), "×", _together(r)) for r, count in rows.items())
         work.remark("observed-many", size=len(observed), counts=counts if len(rows) <= _MOST_LISTED else ())
     source = sp.Mul(
         *(At(model.name, sp.Tuple(*data), sp.Tuple(*row)) ** count for row, count in rows.items())
@@ -197,6 +191,10 @@ def _multiplied_out(
         tuple(bounds),
         name,
     )
+
+
+def _together(row: Sequence[sp.Expr]) -> sp.Basic:
+    return sp.Tuple(*row) if len(row) > 1 else row[0]
 
 
 def _for_all(condition: sp.Basic, summary: Summary, observed: Observations | None) -> sp.Basic:

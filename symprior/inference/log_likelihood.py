@@ -26,7 +26,7 @@ def in_order(terms: Iterable[sp.Expr]) -> sp.Expr:
 def log_terms(
     density: sp.Expr, parameters: Sequence[sp.Symbol], data: Sequence[sp.Symbol], scope: Scope
 ) -> list[sp.Expr]:
-    """The logarithm of each factor: constants first, and what involves the data last."""
+    """The logarithm of each factor: constants first, unless that would open with a minus sign."""
     if density.has(sp.Piecewise) and depends(sp.Tuple(*density.atoms(sp.Piecewise)), data):
         folded = sp.piecewise_fold(density)
         if isinstance(folded, sp.Piecewise):
@@ -55,7 +55,9 @@ def log_terms(
             terms += [exponent * term for term in log_terms(base, parameters, data, scope)]
         else:
             terms.append(exponent * sp.log(_positive(base, exponent, scope)))
-    return sorted(terms, key=lambda term: (depends(term, parameters), depends(term, data), size(term)))
+    terms.sort(key=lambda term: (depends(term, parameters), depends(term, data), size(term)))
+    starts_badly = terms and terms[0].could_extract_minus_sign() and not terms[-1].could_extract_minus_sign()
+    return terms[::-1] if starts_badly else terms
 
 
 def _positive(base: sp.Expr, exponent: sp.Expr, scope: Scope) -> sp.Expr:
@@ -96,7 +98,8 @@ def _spread(term: sp.Expr, data: Sequence[sp.Symbol], scope: Scope) -> list[sp.E
     parts = []
     for factor in factors:
         base, power = factor.as_base_exp()
-        if base.is_Add and power.is_Integer and base.is_polynomial() and depends(base, data):
+        is_linear = base.is_Add and base.is_polynomial() and not any(p.base.is_Add for p in base.atoms(sp.Pow))
+        if is_linear and power.is_Integer and depends(base, data):
             form = product(factor, scope)
             parts += [form.number, *(b**e for b, e in form.powers.items())]
         else:

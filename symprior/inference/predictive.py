@@ -9,10 +9,10 @@ from typing import Any
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
-from symprior.algebra.tidy import tidy, tidy_kernel
+from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
-from symprior.base.display import Factors, Label
+from symprior.base.display import Factors, Held, Label, plain
 from symprior.base.errors import InputError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
@@ -24,7 +24,7 @@ from symprior.inference.likelihood import of_sample
 from symprior.inference.posterior import normalised
 from symprior.inference.supports import indicator, restricted, trimmed
 from symprior.parsing.tables import parse_table
-from symprior.probability import totals
+from symprior.probability import textbook, totals
 from symprior.probability.density import Density
 from symprior.probability.model import Model
 from symprior.probability.results import Result, Values, lies_in
@@ -72,7 +72,13 @@ def predictive(
         name = Label.named("density", data, map(scope.adopt, belief.name.given))
         inside = indicator(likelihood.conditions)
         integrand = likelihood.formula * joint.belief * inside
-        constant, kernel = tidy_kernel(likelihood.formula * joint.belief, parameters, scope)
+        normaliser, shape = joint.belief.as_independent(
+            *parameters, as_Add=False
+        )  # 1/B(17, 83), as it was shown
+        constant, kernel = tidy_kernel(likelihood.formula * shape, parameters, scope)
+        if belief.as_shown is not None and joint.belief == scope.adopt(belief.formula):
+            normaliser = scope.adopt(belief.as_shown).as_independent(*parameters, as_Add=False)[0]
+        constant *= normaliser
         source = unevaluated(likelihood.name * scope.adopt(joint.prior.name) * inside, parameters, scope)
         inner = unevaluated(kernel * inside, parameters, scope)
         formula = work.add(
@@ -85,13 +91,18 @@ def predictive(
             work.remark("no-closed-form-remark")
             work.steps[-2] = replace(work.steps[-2], is_result=True)
         else:
-            value = tidy(constant * lemma.output, scope)
+            value = tidy(plain(constant) * lemma.output, scope)
             totals.note_cross_check(
                 cross_check(integrand, ranges_of(parameters, scope), {sp.S.One: value}, scope, requirements),
                 work,
             )
             method = next((step.notes["name"] for step in lemma.walk() if "name" in step.notes), None)
-            formula = work.add("total", Claim("equal", value), substeps=[lemma], method=method)
+            integral = textbook.readable(tidy(lemma.output, scope), lemma, scope)
+            shown = (
+                constant * Held(integral) if integral.has(Held) else min(constant * integral, value, key=size)
+            )
+            work.add("total", Claim("equal", shown), substeps=[lemma], method=method)
+            formula = value
             if model.size is None:
                 formula, work.scope = trimmed(formula, data, scope)
                 formula = totals.conclude(formula, name, name, work, "standard-form")

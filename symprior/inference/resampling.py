@@ -152,7 +152,7 @@ def limiting_mass_on_maximum(scheme: Scheme, *, time_limit: float = DEFAULT_TIME
                 ),
                 size=Relation(size, "=", growth),
             )
-        value = limit(mass, End(n, sp.oo, -1), work.scope)
+        value = sp.expand(limit(mass, End(n, sp.oo, -1), work.scope))
         work.add(
             "take-limit",
             Claim("equal", value, source=sp.Limit(name, n, sp.oo)),
@@ -179,7 +179,7 @@ def limit_of_uniform_maximum(*, time_limit: float = DEFAULT_TIME_LIMIT) -> Densi
         finite = work.add(
             "maximum-law",
             Claim("given", sp.expand(bound.value / theta) ** n, tail, evidence=Asserted()),
-            bound=tidy(bound.value, work.scope),
+            bound=theta * sp.expand(bound.value / theta),
         )
         survival = Label.named("user", [t], index=[sp.Symbol("S")])
         value = limit(finite, End(n, sp.oo, -1), work.scope)

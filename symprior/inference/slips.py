@@ -41,6 +41,8 @@ def algebraic(right: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> I
             yield "a square lost", right / base ** (exponent / 2)
         elif exponent.is_Integer and isinstance(base, sp.Abs) or exponent == 1:
             yield "no square root", right * base**exponent
+        elif exponent == sp.S.Half:
+            yield "no square root", right * sp.sqrt(base)
     bases = [base for base in form.powers if depends(base, variables) and not base.is_Function][:4]
     for shift in (1, -1):
         for count in range(len(bases), 0, -1):
@@ -67,6 +69,7 @@ def of_derivation(derivation: Derivation, right: sp.Expr, scope: Scope) -> Itera
     if first is not None and len(inverses) == 1 and len(inverses[0].inverse) == 1 and stretches:
         ((y, forward),), (x,) = inverses[0].forward.items(), inverses[0].inverse
         forward = forward.xreplace({x: y})
+        yield "the map given as the density", scope.adopt(y)
         misplaced = scope.adopt(first.output.xreplace({x: forward}))
         for factor in (stretches[0], sp.Abs(scope.adopt(derivative(forward, y))), sp.S.One):
             yield "the forward map used for the inverse", misplaced * factor

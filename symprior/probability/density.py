@@ -13,7 +13,7 @@ from symprior.algebra.conditions import positive_parts
 from symprior.algebra.tidy import tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
-from symprior.base.display import Label, NamedLaw, Relation
+from symprior.base.display import Held, Label, NamedLaw, Relation, plain
 from symprior.base.errors import InputError
 from symprior.base.work import Work, working
 from symprior.probability import inputs, modes, moments, quantiles, totals
@@ -37,6 +37,7 @@ class Density(Result):
     laws: Laws = ()
     is_normalised: bool = False  # known to have mass 1
     up_to_constant: bool = False
+    as_shown: sp.Expr | None = None  # the formula with its constant held: 4^10/Γ(10), and not 8192/2835
     rule_for_update: Mapping[sp.Symbol, sp.Expr] | None = None
 
     def __init__(self, expr: FormulaLike, *, over: TableLike = None, known: TableLike = None) -> None:
@@ -73,6 +74,9 @@ class Density(Result):
         work: Work, formula: sp.Expr, name: Label, requirements: Iterable[sp.Basic] = (), **flags: Any
     ) -> Density:
         """The density `name`, with the steps in `work`. Its variables are those that the name is of."""
+        last = next(step.claim.value for step in reversed(work.steps) if step.claim.value is not None)
+        if last.has(Held) and plain(last) == formula:
+            flags["as_shown"] = last
         values = {"variables": tuple(name.of), "requirements": tuple(dict.fromkeys(requirements)), **flags}
         return object.__new__(Density)._set(
             formula=formula, scope=work.scope, derivation=work.derivation, name=name, **values
@@ -89,7 +93,7 @@ class Density(Result):
         formula, requirements = (
             scope.adopt(e.xreplace(changes)) for e in (self.formula, sp.Tuple(*self.requirements))
         )
-        return self.but(scope=scope, formula=formula, requirements=tuple(requirements), laws=())
+        return self.but(scope=scope, formula=formula, requirements=tuple(requirements), laws=(), as_shown=None)
 
     def introduce(self, work: Work, rule: str = "given-density") -> sp.Expr:
         """Add the set-up and the formula, as the start of a further derivation, and return the formula."""
@@ -102,8 +106,16 @@ class Density(Result):
             known=members(constants, self.scope),
             provided=self.requirements,
         )
-        claim = Claim("given", work.scope.adopt(self.formula), work.scope.adopt(self.name))
+        claim = Claim("given", work.scope.adopt(self.as_shown or self.formula), work.scope.adopt(self.name))
         return work.add("given", claim, up_to_constant=self.up_to_constant)
+
+    def as_kernel(self) -> Density:
+        """Under the name g, so that the name π is left for the normalised density."""
+        return (
+            self
+            if self.is_normalised
+            else self.but(name=Label.named("kernel", self.variables), up_to_constant=False)
+        )
 
     def open_in(self, work: Work) -> sp.Expr:
         """Start a derivation about this density."""
@@ -161,7 +173,8 @@ class Density(Result):
 
     def normalized(self, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
         with working("normalise", time_limit) as work:
-            formula, conditions = totals.normalise(self.open_in(work), self.name, self.name, work)
+            kernel = self.as_kernel()
+            formula, conditions = totals.normalise(kernel.open_in(work), kernel.name, self.name, work)
             return Density.derived(
                 work, formula, self.name, (*self.requirements, *conditions), is_normalised=True
             )

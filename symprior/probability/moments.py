@@ -31,15 +31,14 @@ class _Averages:
 
     def __init__(self, density: Density, work: Work) -> None:
         self.density, self.work = density, work
-        self.formula, self.conditions = density.open_in(work), density.requirements
+        kernel = density.as_kernel()
+        self.formula, self.conditions = kernel.open_in(work), density.requirements
         if not density.is_normalised:
-            value, more = totals.total(self.formula, density.name, density.variables, work, minor=True)
+            value, more = totals.total(self.formula, kernel.name, density.variables, work, minor=True)
             self.conditions += more
-            if value != 1:
-                source = density.name / unevaluated(density.name, density.variables, work.scope)
-                self.formula = work.add(
-                    "normalise", Claim("equal", tidy(self.formula / value, work.scope), density.name, source)
-                )
+            source = kernel.name / unevaluated(kernel.name, density.variables, work.scope)
+            claim = Claim("equal", tidy(self.formula / value, work.scope), density.name, source)
+            self.formula = work.add("normalise", claim)
 
     def add(self, statistic: sp.Expr, name: Label, rule: str, what: str) -> sp.Expr:
         work, variables = self.work, self.density.variables

@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy.core.symbol import Str
 
+from symprior.algebra import masters
 from symprior.algebra.kernels import Kernel
 from symprior.algebra.products import product
 from symprior.algebra.tidy import size, tidy
 from symprior.base.derivation import Claim, Step
-from symprior.base.display import Braced, Held, Label, NamedLaw
+from symprior.base.display import Braced, Held, Label, NamedLaw, plain
+from symprior.base.evidence import MasterUse
+from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.probability.recognition import Recognised
 
@@ -43,7 +46,7 @@ class Form:
         }
         constant, kernel = family.formula.as_independent(*family.supports, as_Add=False)
         density = family.formula.xreplace(values)
-        if any(len(str(n.p)) + len(str(n.q)) > 5 for n in density.atoms(sp.Rational)):
+        if _has_long_numbers(density):
             density = constant.xreplace(held) * kernel.xreplace(values)
         exponents = {key: held[key] for power in kernel.atoms(sp.Pow) for key in power.exp.free_symbols}
         caption = Str(f"{family.name} kernel")
@@ -66,6 +69,23 @@ def _by_precisions(found: Recognised, formula: sp.Expr, work: Work) -> dict[str,
         return {}
     precision, pull = (Held(sp.Add(*(tidy(term, scope) for term in part.args))) for part in (precision, pull))
     return {"mean": ("precision-weighted", pull / precision), "variance": ("precisions-add", 1 / precision)}
+
+
+def readable(value: sp.Expr, lemma: Step, scope: Scope) -> sp.Expr:
+    """A standard integral's value as B(17, 83) or Γ(40)/3^40, where working it out gives long numbers."""
+    use = lemma.claim.evidence
+    if not _has_long_numbers(value) or not isinstance(use, MasterUse) or any(use.orders):
+        return value
+    general = masters.by_name(use.name).value
+    if use.name == "beta":
+        general = sp.beta(masters.a, masters.b)
+    held = general.xreplace({s: Held(use.arguments[s.name]) for s in general.free_symbols})
+    constant = tidy(value / plain(held), scope)
+    return value if _has_long_numbers(constant) else constant * held
+
+
+def _has_long_numbers(expr: sp.Expr) -> bool:
+    return any(abs(n.p) * n.q >= 10**5 for n in expr.atoms(sp.Rational))
 
 
 def replace_integral_by_kernel(form: Form, name: Label, work: Work) -> None:

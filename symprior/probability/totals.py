@@ -64,10 +64,16 @@ def total(
             cross_check(formula, ranges_of(variables, scope), {sp.S.One: value}, scope, mass.conditions), work
         )
     lemmas = [mass.integral] if mass.integral else []
-    claim = Claim("equal", value, name, source, show_source=True)
+    claim = Claim(
+        "equal",
+        textbook.readable(value, lemmas[0], scope) if lemmas else value,
+        name,
+        source,
+        show_source=True,
+    )
     method = next((s.notes["name"] for lemma in lemmas for s in lemma.walk() if "name" in s.notes), None)
-    output = work.add(rule, claim, substeps=lemmas, conditions=mass.conditions, minor=minor, method=method)
-    return output, mass.conditions
+    work.add(rule, claim, substeps=lemmas, conditions=mass.conditions, minor=minor, method=method)
+    return value, mass.conditions
 
 
 def normalise(
@@ -102,7 +108,8 @@ def conclude(
         law = form.law
         if form.definitions or size(found.density) < 2 * size(value) + 12:
             value, shown = found.density, form.density
-    work.add(rule, Claim("equal", shown, name, source))
+    if source != name or shown != work.steps[-1].claim.value:
+        work.add(rule, Claim("equal", shown, name, source))
     work.mark_result()
     if found:
         work.remark("family", law=Relation(Label.named("conditional", found.variables, name.given), "~", law))

@@ -241,12 +241,14 @@ def _cross_check(
     if len(chart.old) > 2 or value.has(sp.Integral, sp.Sum) or density.formula.has(sp.Integral, sp.Sum):
         return totals.note_cross_check(0, work)
     bump = sp.exp(-sp.Add(*((y - sp.Rational(k, 3)) ** 2 for k, y in enumerate(new, 1))) / 2)
-    pulled_back = density.scope.adopt(chart.scope.adopt(bump).xreplace(chart.forward))
-    before = unevaluated(density.formula * pulled_back, density.variables, density.scope)
-    compared = cross_check(
-        value * bump, ranges_of(new, work.scope), {sp.S.One: work.scope.adopt(before)}, work.scope, wanted=1
-    )
-    return totals.note_cross_check(compared, work)
+    ends = [(y, end) for y in new for span in work.scope[y].spans for end in (span.low, span.high) if end.is_finite]
+    # An improper density needs a test function that also dies away at the finite ends.
+    for test in dict.fromkeys([bump, bump * sp.exp(-sp.Add(*(1 / (9 * sp.Abs(y - end)) for y, end in ends)))]):
+        pulled_back = density.scope.adopt(chart.scope.adopt(test).xreplace(chart.forward))
+        before = work.scope.adopt(unevaluated(density.formula * pulled_back, density.variables, density.scope))
+        if cross_check(value * test, ranges_of(new, work.scope), {sp.S.One: before}, work.scope, wanted=1):
+            return totals.note_cross_check(1, work)
+    return totals.note_cross_check(0, work)
 
 
 def relabelled(

@@ -20,11 +20,12 @@ from symprior.rendering.wording import Phrase
 Detail = Literal["result", "lecture", "full"]
 
 PAGE_WIDTH = 42.0  # ems across the pages that symprior writes
-_MARGINS = 5.0  # the indent, and the equation number
+_MARGINS = 4.2  # the indent, and the equation number
 _GAP = 2.0  # before a reason
 _WIDEST_NAME = 12.0
 _SET_UP = ("model", "named-model", "likelihood-kernel", "given-density", "prior", "belief", "entropy-problem", "map", "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted", "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values", "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family")  # fmt: skip
-_DENSITIES = ("density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
+_DENSITIES = ("kernel", "density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
+_NO_SIGN = Box(r"\quad\;", "   ", 1.35)
 _BLANK = Box(r"\underline{\hspace{12em}}", "_" * 24, 12)
 
 
@@ -63,19 +64,20 @@ class Line:
 
 
 def phrase_width(phrase: Phrase) -> float:
-    return sum(0.47 * len(part) if isinstance(part, str) else part.width for part in phrase)
+    return sum(0.42 * len(part) if isinstance(part, str) else part.width for part in phrase)
 
 
 def shown(derivation: Derivation, detail: Detail) -> Iterator[Line | Step]:
     """The lines and sentences at one level of detail. Lemmas follow the chain of lines that uses them."""
     if detail not in ("result", "lecture", "full"):
         raise InputError(f'detail must be "result", "lecture" or "full", not {detail!r}.')
-    name, weakest, visible = None, "=", False
+    name, weakest, visible, last_shown = None, "=", False, None
     lemmas: list[Step] = []
     seen: set[Any] = set()
     for step in derivation.steps:
         claim = step.claim
         continues = claim.value is not None and claim.name is None and claim.source is None
+        restates = claim.name is not None and claim.source == claim.name == last_shown
         if claim.value is not None and not continues:
             yield from _lemma_lines(lemmas, seen)
             name, weakest, visible = claim.source if claim.name is None else claim.name, "=", False
@@ -89,7 +91,7 @@ def shown(derivation: Derivation, detail: Detail) -> Iterator[Line | Step]:
         if not is_wanted:
             continue
         if claim.value is None:
-            visible = False
+            visible, last_shown = False, None
             yield step
             continue
         lemmas += step.substeps if detail == "full" else ()
@@ -100,10 +102,10 @@ def shown(derivation: Derivation, detail: Detail) -> Iterator[Line | Step]:
         first = sign if visible else weakest
         yield Line(
             step,
-            None if continues and visible else name,
+            None if (continues and visible) or restates else name,
             tuple((sign if k else first, f) for k, f in enumerate(formulas)),
         )
-        visible = True
+        visible, last_shown = True, name
     yield from _lemma_lines(lemmas, seen)
 
 
@@ -148,7 +150,8 @@ class Typesetter:
                     _say(("The integrals and sums that this rests on:",), found)
                 run.append(item)
             elif item is not None and not (item.is_result and count in blanks):  # it would give the line away
-                _say(wording.phrase(item, Printer(item.scope, self.notation)), found)
+                sentence = wording.phrase(item, Printer(item.scope, self.notation))
+                _say(sentence, found, afresh=item.rule.startswith("route-"))
         return found
 
     def _displays(
@@ -173,7 +176,7 @@ class Typesetter:
                 next((k for k, row in enumerate(new) if row.right.text.startswith("  where ")), len(new)) - 1
             )
             new[end] = replace(new[end], number=number)
-            beside = [*new[:end], replace(new[end], reason=reason), *new[end + 1 :]]
+            beside = [replace(new[0], reason=reason), *new[1:]]
             if _needs(rows + beside) <= room:
                 rows += beside
                 continue
@@ -214,8 +217,8 @@ class Typesetter:
             chunks = self._fitted(formula, printer, room - 3.5, abbreviations)
             if line.step.is_result and k == len(line.parts) and len(chunks) == 1:
                 chunks = [boxes.wrapped(r"\boxed{#}", chunks[0], 0.8)]
-            pieces += [
-                (boxes.row(boxes.sign(sign), chunks[0]), True),
+            opening = _NO_SIGN if k == 1 and getattr(line.name, "kind", None) == "unnamed" else boxes.sign(sign)
+            pieces += [(boxes.row(opening, chunks[0]), True),
                 *((chunk, False) for chunk in chunks[1:]),
             ]
         rows = _packed(pieces, room)
@@ -291,9 +294,9 @@ def _as_lead_in(reason: Phrase) -> Phrase:
     return (first[0].upper() + first[1:], *rest, ":") if isinstance(first, str) else ("Using ", *reason, ":")
 
 
-def _say(sentence: Phrase, blocks: list[Block]) -> None:
+def _say(sentence: Phrase, blocks: list[Block], *, afresh: bool = False) -> None:
     """Sentences in a row make one paragraph."""
-    if blocks and isinstance(blocks[-1], Paragraph):
+    if blocks and isinstance(blocks[-1], Paragraph) and not afresh:
         blocks[-1] = Paragraph((*blocks[-1].phrase, " ", *sentence))
     else:
         blocks.append(Paragraph(sentence))

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from symprior.rendering.printer import Printer
 
 _DOTS = letters(r"\dots", "…")
+_PLAIN_LETTERS = {"block": "h", "rise": "r", "part": "A", "kernel": "g"}
 _PRIORS = {"prior": "", "jeffreys": "J", "independence": "IJ", "reference": "R"}
 _ARGUMENTS = {
     "shape": "alpha", "rate": "beta", "scale": "beta", "mean": "m", "location": "m", "variance": "v",
@@ -53,6 +54,8 @@ def printed(item: Any, printer: Printer) -> Box:
         return _label(item, printer)
     if isinstance(item, At):
         values = dict(zip(item.args[1], item.args[2], strict=True))
+        if isinstance(item.args[0], Label) and _PRIORS.get(item.args[0].kind):
+            return _label(item.args[0], printer)  # its subscript is taken; the inverse is stated just above
         if isinstance(item.args[0], Label):  # π_p(g(φ)): the subscript says which density is meant
             return _label(item.args[0], printer, values)
         return printer(sp.Subs(*item.args))
@@ -129,8 +132,8 @@ def _label(name: Label, printer: Printer, values: dict[sp.Basic, sp.Basic] | Non
 def _letter(kind: str, count: int, printer: Printer) -> Box:
     if kind in (*_PRIORS, "route"):
         return printer.notation.letter("prior")
-    if kind in ("block", "rise", "part"):
-        return letters({"block": "h", "rise": "r", "part": "A"}[kind])
+    if kind in _PLAIN_LETTERS:
+        return letters(_PLAIN_LETTERS[kind])
     letter = printer.notation.letter("information" if kind == "entry" else kind)
     return boxes.wrapped(r"\boldsymbol{#}", letter) if kind == "information" and count > 1 else letter
 
@@ -195,5 +198,6 @@ def _law(law: NamedLaw, printer: Printer) -> Box:
     if law.name in _READ_IN_ORDER or list(law.args) == ["mean", "variance"]:
         args = [printer(value) for value in law.args.values()]
     else:
-        args = [row(symbol_box(key), letters("{=}", "="), printer(value)) for key, value in law.args.items()]
+        named = lambda key, value: row(symbol_box(key), letters("{=}", "="), printer(value))  # noqa: E731
+        args = [printer(v) if len(k) == 1 or k == str(v) else named(k, v) for k, v in law.args.items()]
     return call(words(law.name), *args)

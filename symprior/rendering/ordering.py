@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprior.base.display import Expectation, Held, Label
+from symprior.base.display import At, Expectation, Held, Label
 from symprior.base.scope import Scope
 from symprior.rendering.notation import GREEK
 
@@ -20,6 +20,7 @@ def is_negative(term: sp.Expr) -> bool:
 def _symbol_key(symbol: sp.Basic, scope: Scope, greek_first: bool) -> tuple[Any, ...]:
     declaration = scope.declarations.get(symbol) or scope.declarations.get(scope.named.get(str(symbol)))
     role = 2 if declaration is None else _ROLES[declaration.role]
+    role = max(role, 1) if greek_first else role  # in a sum, only the data come later
     is_statistic = declaration is not None and declaration.meaning is not None and not symbol.is_integer
     is_greek = str(symbol).rstrip("0123456789_") in GREEK
     return (
@@ -61,7 +62,7 @@ def _follows_one(term: sp.Expr, scope: Scope) -> bool:
     if not symbol.is_Symbol:
         return not all(f.is_Symbol and f.is_integer for f in sp.Mul.make_args(symbol))
     return not symbol.is_integer and (
-        symbol not in scope or scope.declarations[symbol].role == "data" or scope[symbol].high == 1
+        symbol in scope and (scope.declarations[symbol].role == "data" or scope[symbol].high == 1)
     )
 
 
@@ -76,7 +77,7 @@ def factor_key(base: sp.Expr, exponent: sp.Expr, scope: Scope) -> tuple[Any, ...
         isinstance(base, sp.binomial),
         base.is_Atom and base is not sp.E or isinstance(base, sp.Indexed),
         base.is_Add or base.is_Mul,
-        isinstance(base, Label | sp.gamma | sp.beta | sp.factorial),
+        isinstance(base, Label | At | sp.gamma | sp.beta | sp.factorial),
         base is sp.E,
         not isinstance(
             base,
@@ -85,11 +86,14 @@ def factor_key(base: sp.Expr, exponent: sp.Expr, scope: Scope) -> tuple[Any, ...
         isinstance(base, sp.log | sp.sin | sp.cos),
         True,
     )
-    position = isinstance(base, Label) and base.kind in ("likelihood", "density")
+    position = (
+        {"likelihood": 1, "density": 1, "jacobian": -1}.get(base.kind, 0) if isinstance(base, Label) else 0
+    )
     negatives = sum(map(is_negative, sp.Add.make_args(base)))
     return (
         kinds.index(True),
         -position,
+        base.is_Symbol and not exponent.is_number,
         _symbols_key(base, scope, False)[:1],
         negatives,
         len(base.args),

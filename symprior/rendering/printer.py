@@ -99,7 +99,7 @@ class Printer:
     def _print_Float(self, number: sp.Float) -> Box:
         if number < 0:
             return row(MINUS, self(-number), level=SUM)
-        digits, _, power = sp.sstr(sp.Float(number, 8), full_prec=False).partition("e")
+        digits, _, power = sp.sstr(sp.Float(number, 6), full_prec=False).partition("e")
         digits = digits.removesuffix(".0").removesuffix(".")
         return (
             row(letters(digits), sign("×"), boxes.raised(letters("10"), self(int(power))), level=PRODUCT)
@@ -146,7 +146,7 @@ class Printer:
             parts = [tight(self(factor), PRODUCT) for factor in expr.args]
         elif isinstance(expr, sp.Mul):
             form = arranged(expr, self.focus, self._squares(expr), self.scope)
-            parts = [tight(self.power(*p), PRODUCT) for p in form.above]
+            parts = [tight(self.power(*p), PRODUCT) for p in (*form.before, *form.above)]
             parts += [boxes.fraction(self(1), self.power(*p)) for p in form.below]
             parts += [tight(self.power(*p), PRODUCT) for p in form.after]
             parts[0] = row(MINUS, parts[0]) if form.negative else parts[0]
@@ -189,13 +189,15 @@ class Printer:
         form = arranged(expr, self.focus, self._squares(expr), self.scope)
         parts = [self.power(*power) for power in form.after]
         if form.below:
+            flat = self.but(inline=True)  # no fraction is stacked inside another
             top, bottom = (
-                self._side_by_side([self.power(*p) for p in side]) for side in (form.above, form.below)
+                self._side_by_side([flat.power(*p) for p in side]) for side in (form.above, form.below)
             )
             if self.inline and parts:
                 top = self._side_by_side([self.power(*p) for p in form.above] + parts)
                 parts = []
             parts.insert(0, boxes.fraction(top, bottom, inline=self.inline))
+        parts[:0] = [self.power(*power) for power in form.before]
         box = self._side_by_side(parts)
         return row(MINUS, tight(box, PRODUCT), level=SUM) if form.negative else box
 
@@ -209,7 +211,7 @@ class Printer:
             factor = bracketed(factor) if factor.slashed and self.inline else tight(factor, PRODUCT)
             if parts and parts[-1].slashed:
                 parts[-1] = boxes.wrapped("#", parts[-1], text="({})")
-            if parts and re.match(r"\d|\\frac", factor.tex):
+            if parts and re.match(r"\d|\\frac", factor.tex) and not parts[-1].tex.startswith(r"\binom"):
                 parts.append(sign("·"))
             elif parts and (parts[-1].tex.endswith("!") or r"\mathrm" in parts[-1].tex[:8] + factor.tex[:8]):
                 parts.append(Box(r"\,", " ", 0.2))
@@ -395,6 +397,10 @@ class Printer:
         return self(display.Partial(inner, *by))
 
     def _print_Subs(self, subs: sp.Subs) -> Box:
+        if isinstance(subs.expr, sp.Derivative) and subs.expr.expr.args == subs.variables:  # ζ′(s)
+            inner = subs.expr.expr
+            name = symbol_box(_LETTERED.get(type(inner), type(inner).__name__))
+            return call(names.primed(name, sp.Integer(subs.expr.derivative_count), self), self(subs.point[0]))
         where = joined(
             row(self(x), letters("="), self.small(v)) for x, v in zip(subs.variables, subs.point, strict=True)
         )
@@ -427,7 +433,9 @@ class Printer:
         )
 
     def _print_Or(self, either: sp.Or) -> Box:
-        return joined(map(self, either.args), words(", or ") if either.has(sp.And) else words(" or "))
+        return joined(
+            map(self, either.args), row(boxes.COMMA, words("or ")) if either.has(sp.And) else words(" or ")
+        )
 
     def _print_BooleanAtom(self, truth: Any) -> Box:
         return words("always" if truth else "never")

@@ -7,19 +7,20 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from symprior.base.display import Expectation, Held
+from symprior.base.display import Expectation, Held, Label
 from symprior.base.scope import Scope
 from symprior.rendering.ordering import factor_key, is_negative
 
 Power = tuple[sp.Expr, sp.Expr]
-_WIDE = (Expectation, sp.Integral, sp.Sum, sp.Product, sp.Piecewise, sp.MatrixBase)
+_WIDE = (Expectation, sp.Integral, sp.Sum, sp.Product)
 
 
 @dataclass
 class Arrangement:
-    """± above/below × after. For a density, the fraction is the constant and `after` is the kernel."""
+    """± before × above/below × after. For a density, the fraction is the constant and `after` is the kernel."""
 
     negative: bool = False
+    before: list[Power] = field(default_factory=list)
     above: list[Power] = field(default_factory=list)
     below: list[Power] = field(default_factory=list)
     after: list[Power] = field(default_factory=list)
@@ -37,12 +38,14 @@ def arranged(
     is_ratio = any(b.is_Add and moves(b) and e.is_Integer and e < 0 for b, e in powers)
     is_ratio |= any(isinstance(b, sp.factorial) and e.is_negative for b, e in powers)
     is_ratio |= any(b.is_Add and b.has(sp.exp) and is_negative(e) for b, e in powers)
+    has_roots = any(moves(b) and e.is_Rational and e < 0 and e.q > 1 and b not in squares for b, e in powers)
     for base, exponent in sorted(powers, key=lambda power: factor_key(*power, scope)):
         is_kernel = (
             (moves(base) or moves(exponent)) and not exponent.is_Integer and not isinstance(base, Held)
         )
+        is_kernel |= has_roots and moves(base) and not isinstance(base, sp.Function)
         is_kernel &= not (exponent == sp.S.Half or (base in squares and exponent == -sp.S.Half))
-        downward = all(map(is_negative, sp.Add.make_args(exponent))) and base is not sp.E
+        downward = all(map(is_negative, sp.Add.make_args(exponent))) and (base is not sp.E or exponent == -1)
         if (
             isinstance(base, _WIDE)
             and exponent == 1
@@ -57,11 +60,19 @@ def arranged(
     top, bottom = number.as_numer_denom()
     found.above[:0], found.below[:0] = ([(part, sp.S.One)] * (part != 1) for part in (top, bottom))
     _keep_kernel_together(found, focus, scope)
+    if len(found.above) > 1 and not any(isinstance(base, sp.binomial) for base, _ in found.below):
+        found.before = [power for power in found.above if isinstance(power[0], sp.binomial)]
+        found.above = [power for power in found.above if power not in found.before]
     return found
 
 
+def _is_wide(base: sp.Expr) -> bool:
+    """An integral, a sum or an expectation follows a fraction, and does not sit on top of it."""
+    return isinstance(base, sp.Piecewise) or (base.has(*_WIDE) and not isinstance(base, sp.Function | Label))
+
+
 def _keep_kernel_together(found: Arrangement, focus: Collection[sp.Basic], scope: Scope) -> None:
-    in_kernel = [p for p in found.after if not isinstance(p[0], _WIDE)]
+    in_kernel = [p for p in found.after if not _is_wide(p[0])]
     late = [
         p
         for p in found.above
