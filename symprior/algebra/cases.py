@@ -7,19 +7,16 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-import mpmath
 import sympy as sp
 
 from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.kernels import depends
-from symprior.algebra.positivity import NEGATIVE, POSITIVE, ZERO
+from symprior.algebra.positivity import NEGATIVE, ZERO
 from symprior.algebra.products import factored, product
 from symprior.algebra.signs import NeedSign, compare, direction, sign
 from symprior.algebra.tidy import tidy
 from symprior.base.clock import tick
 from symprior.base.domains import Domain, Span
-from symprior.base.numeric.points import points
-from symprior.base.numeric.precise import precise
 from symprior.base.scope import Scope
 
 T = TypeVar("T")
@@ -133,28 +130,42 @@ def _split(need: NeedSign, scope: Scope, variables: tuple[sp.Symbol, ...] | None
     if len(scope[x].spans) > 1:
         return single_spans(scope, [x])
     try:
-        if need.expr.has(*KINKS) and (smooth := smoothed(need.expr, [x], scope)) != need.expr:
-            return _split(NeedSign(smooth), scope, variables) if len(sign(smooth, scope) - ZERO) > 1 else [
-                _with_sign_of(need.expr, scope, need)]  # fmt: skip
-        if scope[x].discrete:
-            return _split_lattice(need, x, scope)
-        cells = [scope.narrowed(x, Domain((span,))) for span in _cut(scope[x].spans[0], need.expr, x, scope)]
+        return _split_one(need, x, scope)
     except NeedSign as earlier:
         if earlier.expr == need.expr:
             raise
         return _split(earlier, scope, variables)
     except Unsolved:
         raise need from None
-    return cells if len(cells) > 1 else [_with_sign_of(need.expr, scope, need)]
 
 
-def _with_sign_of(expr: sp.Expr, scope: Scope, need: NeedSign) -> Scope:
-    """`expr` has no zero, pole or jump in this cell, so one value gives its sign."""
-    values = [precise(expr, point) for point in points(scope, 6)]
-    seen = {int(mpmath.sign(value)) for value in values if mpmath.isfinite(value) and abs(value) > 1e-25}
-    if len(seen) != 1 or (fact := seen.pop() * expr) in scope.facts:
+def _split_one(need: NeedSign, x: sp.Symbol, scope: Scope) -> list[Scope]:
+    smooth = smoothed(need.expr, [x], scope)
+    if smooth != need.expr:
+        direction(smooth, scope)  # split by the smooth form first, if that is needed
+    elif len(spans := (_cut_lattice if scope[x].discrete else _cut)(scope[x].spans[0], smooth, x, scope)) > 1:
+        return [scope.narrowed(x, Domain((span,))) for span in spans]
+    return [_with_sign_of(need.expr, x, scope, need)]
+
+
+def _with_sign_of(expr: sp.Expr, x: sp.Symbol, scope: Scope, need: NeedSign) -> Scope:
+    """`expr` has no zero, pole or jump as x crosses this cell, so its value at one x gives its sign."""
+    (span,) = scope[x].spans
+    inside = next(
+        (end for end in (span.low, span.high) if span.discrete and end.is_finite), middle(span.low, span.high)
+    )
+    value = factored(expr.xreplace({x: inside}), scope)
+    way = direction(value, scope)  # which may itself call for a split of an earlier variable
+    if not way or (fact := way * expr) in scope.facts:
         raise need
     return scope.assuming(fact)
+
+
+def middle(low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    """A point between two ends, either of which may be infinite."""
+    if low == -sp.oo:
+        return sp.S.Zero if high == sp.oo else high - 1
+    return low + 1 if high == sp.oo else (low + high) / 2
 
 
 def _cut(span: Span, expr: sp.Expr, x: sp.Symbol, scope: Scope) -> list[Span]:
@@ -188,25 +199,20 @@ def breaks(expr: sp.Expr, x: sp.Symbol, scope: Scope) -> list[sp.Expr]:
     return list(dict.fromkeys(found))
 
 
-def _split_lattice(need: NeedSign, x: sp.Symbol, scope: Scope) -> list[Scope]:
-    (span,) = scope[x].spans
-    if span.is_point:
-        at_point = need.expr.xreplace({x: span.low})
-        signs = sign(at_point, scope)
-        if signs not in (POSITIVE, NEGATIVE) or (fact := max(signs) * need.expr) in scope.facts:
-            raise NeedSign(at_point) if len(signs) > 1 else need
-        return [scope.assuming(fact)]
-    for root in breaks(need.expr, x, scope):
-        steps = factored((root - span.low) / span.step, scope) if span.low != -sp.oo else root
+def _cut_lattice(span: Span, expr: sp.Expr, x: sp.Symbol, scope: Scope) -> list[Span]:
+    start = span.low if span.low != -sp.oo else 0
+    for root in () if span.is_point else breaks(expr, x, scope):
+        steps = factored((root - start) / span.step, scope)
         if not (steps.is_integer or steps.is_number):
-            raise need
-        start = span.low if span.low != -sp.oo else 0
-        below, above = start + (sp.ceiling(steps) - 1) * span.step, start + (sp.floor(steps) + 1) * span.step
+            raise Unsolved(f"Which points of {x} lie below {root} could not be decided.")
         if compare(root, span.low, scope) >= 0 and compare(root, span.high, scope) <= 0:
+            below, above = (
+                start + (sp.ceiling(steps) - 1) * span.step,
+                start + (sp.floor(steps) + 1) * span.step,
+            )
             parts = [(span.low, below), *([(root, root)] if steps.is_integer else []), (above, span.high)]
-            spans = [Span.lattice(a, b, span.step) for a, b in parts if not _is_empty(a, b, scope)]
-            return [scope.narrowed(x, Domain((part,))) for part in spans]
-    return [_with_sign_of(need.expr, scope, need)]
+            return [Span.lattice(a, b, span.step) for a, b in parts if not _is_empty(a, b, scope)]
+    return [span]
 
 
 def _is_empty(low: sp.Expr, high: sp.Expr, scope: Scope) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprior.algebra import special
-from symprior.algebra.cases import KINKS, by_cases, listed, smoothed
+from symprior.algebra.cases import KINKS, by_cases, listed, middle, smoothed
 from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.products import product
@@ -106,10 +106,3 @@ def _inner_point(variables: tuple[sp.Symbol, ...], scope: Scope) -> dict[sp.Symb
             return None
         point[x] = middle(scope[x].low.xreplace(point), scope[x].high.xreplace(point))
     return point
-
-
-def middle(low: sp.Expr, high: sp.Expr) -> sp.Expr:
-    """A point between two ends, either of which may be infinite."""
-    if low == -sp.oo:
-        return sp.S.Zero if high == sp.oo else high - 1
-    return low + 1 if high == sp.oo else (low + high) / 2

@@ -114,6 +114,8 @@ class Kernel:
                     else:
                         amount *= sp.log(base)
                     exponent[statistic] = exponent.get(statistic, sp.S.Zero) + amount
+        for base in [b for b, power in powers.items() if not power.is_Integer and -b in powers]:
+            powers[base] += powers.pop(-base)  # a sign is a constant factor
         return Kernel(powers, exponent)
 
     @property

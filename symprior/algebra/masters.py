@@ -38,7 +38,7 @@ class Master:
     value: sp.Expr
     converges: tuple[sp.Expr, ...] = ()  # where each of these is positive
     tilts: tuple[tuple[sp.Expr, Operator], ...] = ()
-    needs: tuple[sp.Expr, ...] = ()  # the formula is used only if each of these is shown positive
+    needs: tuple[sp.Expr, ...] = ()  # the formula is used only if none of these can be negative
     last_resort: bool = False  # its value is a function that few readers know
 
     def conditions(self, arguments: Mapping[sp.Symbol, sp.Expr], orders: tuple[int, ...]) -> list[sp.Expr]:
@@ -85,8 +85,8 @@ def _polylogarithm(order: int) -> Master:
     weights = sp.Poly(sp.Mul(*((u - a + k) / k for k in range(1, order))), u).all_coeffs()[::-1]
     value = gamma(s) * sp.Add(*(w * sp.lerchphi(c, s - k, a) for k, w in enumerate(weights)))
     integrand = (-log(u)) ** (s - 1) * u ** (a - 1) / (1 - c * u) ** order
-    converges = (a, s - order * sp.KroneckerDelta(c, 1))
-    return Master(f"polylogarithm ({order})", UNIT_INTERVAL, integrand, value, converges, last_resort=True)
+    converges = (a, s - order * sp.KroneckerDelta(c, 1), 1 - c + sp.KroneckerDelta(c, 1))
+    return Master(f"polylogarithm ({order})", UNIT_INTERVAL, integrand, value, converges, needs=(s - 1,))
 
 
 @functools.cache
@@ -96,6 +96,7 @@ def integrals() -> tuple[Master, ...]:
     centre, by_u = b / (2 * sqrt(a)), ((u, _by(b)),)
     decay, arch = u ** (a - 1) * exp(-b * u), u ** (a - 1) * (1 - u) ** (b - 1)
     return (
+        *map(_polylogarithm, range(1, 5)),
         Master("gamma", HALF_LINE, decay, gamma(a) / b**a, (a, b), ((log(u), _by(a)),)),
         Master(
             "beta", UNIT_INTERVAL, arch, _beta(a, b), (a + j2, b + j1), ((log(u), _by(a)), (log(1 - u), _by(b)))
@@ -115,7 +116,7 @@ def integrals() -> tuple[Master, ...]:
             height * erf((d + b * c / (2 * a)) / sqrt(1 + c**2 / a)), (a,), by_u,
         ),
         Master("incomplete gamma (lower)", UNIT_INTERVAL, decay, sp.lowergamma(a, b) / b**a, (a,), needs=(b,)),
-        Master("incomplete gamma (upper)", beyond_one, decay, sp.uppergamma(a, b) / b**a, (b,)),
+        Master("incomplete gamma (upper)", beyond_one, decay, sp.uppergamma(a, b) / b**a, needs=(b,)),
         Master("exponential", beyond_one, log(u) * exp(-b * u), sp.expint(1, b) / b, (), ((u, _by(b, -1)),), (b,)),
         Master(
             "Stieltjes", HALF_LINE, decay / (1 + u), gamma(a) * exp(b) * sp.uppergamma(1 - a, b), (a,), needs=(b,)
@@ -128,7 +129,6 @@ def integrals() -> tuple[Master, ...]:
             "Bessel I", circle, exp(a * cos(u) + b * sin(u)), 2 * pi * besseli(0, sqrt(a**2 + b**2)), (),
             ((cos(u), _by(a)), (sin(u), _by(b))),
         ),
-        *map(_polylogarithm, range(1, 5)),
         Master(
             "Euler", UNIT_INTERVAL, arch * (1 - c * u) ** -s, _beta(a, b) * hyper((s, a), (a + b,), c), (a, b),
             needs=(1 - c,), last_resort=True,

@@ -54,11 +54,7 @@ def _factors(base: sp.Expr, power: sp.Expr, variables: Variables, scope: Scope) 
         return [Factor(type(base), coefficients(base.args[0], variables, scope), sp.sign(power))] * abs(
             int(power)
         )
-    inside = (
-        coefficients(base, variables, scope)
-        if base.is_Add
-        else {sp.log(base.args[0]) if isinstance(base, sp.log) else base: sp.S.One}
-    )
+    inside = coefficients(base, variables, scope) if base.is_Add or base.is_Mul else {base: sp.S.One}
     return [Factor(None, inside, power)]
 
 

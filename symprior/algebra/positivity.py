@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import random
 from collections.abc import Iterable, Sequence
 
+import flint
 import sympy as sp
 
 from symprior.algebra.polynomials import Polynomial, coefficients, rational
@@ -45,6 +47,8 @@ def polynomial_sign(polynomial: Polynomial, generators: Sequence[Signs], depth: 
     )
     if found != ANY or depth == 0 or len(polynomial) > 400:
         return found
+    if _takes_both_signs(polynomial, generators):
+        return ANY
     number, factors = polynomial.factor()
     if len(factors) > 1 or factors[0][1] > 1:
         parts = (raised(polynomial_sign(factor, generators, depth), int(k)) for factor, k in factors)
@@ -57,6 +61,18 @@ def polynomial_sign(polynomial: Polynomial, generators: Sequence[Signs], depth: 
         if found != ANY:
             break
     return found
+
+
+def _takes_both_signs(polynomial: Polynomial, generators: Sequence[Signs]) -> bool:
+    """A few exact values spare the search for a proof that cannot exist."""
+    choose, seen = random.Random(0).choice, set()
+    sizes = [flint.fmpq(1, 50), flint.fmpq(2, 7), flint.fmpq(1), flint.fmpq(11, 3), flint.fmpq(60)]
+    for _ in range(24):
+        value = polynomial(*(choose(sizes) * (choose((-1, 1)) if -1 in signs else 1) for signs in generators))
+        seen.add((value > 0) - (value < 0))
+        if {-1, 1} <= seen:
+            return True
+    return False
 
 
 def _by_counting_roots(polynomial: Polynomial, index: int, where: Signs) -> Signs:

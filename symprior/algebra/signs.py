@@ -29,7 +29,7 @@ from symprior.algebra.positivity import (
 from symprior.base.clock import tick
 from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
-from symprior.base.numeric.floats import Floats
+from symprior.base.numeric.floats import Floats, is_vectorised
 from symprior.base.numeric.points import sample
 from symprior.base.numeric.precise import precise
 from symprior.base.scope import Scope, remembered
@@ -91,7 +91,7 @@ def sampled_signs(expr: sp.Expr, scope: Scope) -> Signs:
     seen: set[int] = set()
     for wide in (False, True):
         if (values := sample(scope, wide=wide)) and not expr.atoms(sp.core.function.AppliedUndef):
-            floats = Floats(values)
+            floats = Floats(values if is_vectorised(expr) else {s: array[:2] for s, array in values.items()})
             with np.errstate(all="ignore"):
                 noise = 1e-9 * sum(np.abs(floats(term)) for term in sp.Add.make_args(expr))
                 seen.update(s for s in (1, -1) if np.any(s * floats(expr) > noise))

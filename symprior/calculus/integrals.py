@@ -26,8 +26,8 @@ from symprior.calculus.substitutions import candidates, substituted, tangle
 
 Solver = Callable[[Problem], Step | None]
 
-_MOVES = 150  # for one integral, all its terms together
-_MOVES_PER_TERM = 36
+_MOVES = 80  # for one integral, all its terms together
+_MOVES_PER_TERM = 28
 _LONGEST_CHAIN = 5
 _DEEPEST_NESTING = 3
 _MOST_FACTORS = 12

@@ -122,13 +122,10 @@ def cut_at_zero(problem: Problem) -> Reduction | None:
 def turned(problem: Problem) -> Reduction | None:
     """Over a whole period, move the angle so that the waves are centred on (-π, π)."""
     x, span, scope = problem.x, problem.span, problem.scope
-    expr = problem.kernel.expr
+    expr, length = problem.kernel.expr, span.high - span.low
+    is_period = length.has(sp.pi) and not product(length - 2 * sp.pi, scope).number
     waves = sorted((w for w in expr.atoms(sp.sin, sp.cos) if depends(w, [x])), key=sp.default_sort_key)
-    if (
-        span.high - span.low != 2 * sp.pi
-        or not waves
-        or depends(expr.xreplace(dict.fromkeys(waves, sp.Dummy())), [x])
-    ):
+    if not is_period or not waves or depends(expr.xreplace(dict.fromkeys(waves, sp.Dummy())), [x]):
         return None
     angles = [coefficients(wave.args[0], (x,), scope) for wave in waves]
     if not all(set(angle) <= {1, x} and angle[x].is_Integer for angle in angles):

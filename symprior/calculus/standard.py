@@ -11,7 +11,7 @@ from symprior.algebra.conditions import relation, undecided_part
 from symprior.algebra.kernels import Kernel, separate
 from symprior.algebra.masters import Master
 from symprior.algebra.matching import Shape, as_gammas, matches
-from symprior.algebra.positivity import NONPOSITIVE
+from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE, POSITIVE
 from symprior.algebra.products import Product, multiplied, product, raised
 from symprior.algebra.signs import is_positive, sign
 from symprior.base.derivation import Step
@@ -68,13 +68,14 @@ def _apply(master: Master, problem: Problem) -> Step | None:
     actual = _shape(tuple(rest.powers.items()), scope, x, gammas)
     ends = [(masters.n, problem.span.high)] if masters.n in unknowns else []
     for arguments in matches(pattern, unknowns, actual, ends, scope):
-        if not all(is_positive(need.xreplace(arguments), scope) for need in master.needs):
+        needs = [need.xreplace(arguments) for need in master.needs]
+        if not all(sign(need, scope) in (POSITIVE, NONNEGATIVE) for need in needs):
             continue
         standard = product(master.integrand.xreplace({**arguments, masters.u: x}), scope)
         constant, left = separate(multiplied([rest, raised(standard, sp.S.NegativeOne, scope)], scope), (x,))
         if left.powers and product(special.with_angles_expanded(left.expr), scope).powers:
             continue
-        conditions = [c for c in master.conditions(arguments, orders) if not is_positive(c, scope)]
+        conditions = [c for c in (*needs, *master.conditions(arguments, orders)) if not is_positive(c, scope)]
         if any(sign(condition, scope) <= NONPOSITIVE for condition in conditions):
             raise Diverges
         value = master.evaluated(arguments, orders, problem.outer)

@@ -102,7 +102,7 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
                 if statistic != 1:
                     yield sp.exp(-_made_positive(rate * statistic, problem))
         elif isinstance(node, sp.sin | sp.cos):
-            yield from (sp.cos(node.args[0]), sp.sin(node.args[0]), sp.tan(node.args[0] / 2))
+            yield from (node.args[0], sp.cos(node.args[0]), sp.sin(node.args[0]), sp.tan(node.args[0] / 2))
         elif isinstance(node, sp.Function):
             yield from (node, node.args[-1])
         elif node.base == x and node != expr and not (node in expr.args and expr.is_Mul):
@@ -136,7 +136,9 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
         return None  # not a substitution that can be justified; the search has others
     if inverse is None:
         return None
-    integrand = problem.kernel.expr.xreplace({x: inverse}) * way * derivative(inverse, target.x)
+    integrand = (
+        problem.kernel.expr.xreplace({formula: target.x, x: inverse}) * way * derivative(inverse, target.x)
+    )
     if inverse.has(sp.atan, sp.acos, sp.asin):
         integrand = special.with_angles_expanded(integrand)
     notes = {"change": Relation(target.x, "=", formula)}

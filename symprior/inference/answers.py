@@ -200,7 +200,9 @@ def _slip(
 def refutation(rule: str, witness: Witness, variables: tuple[sp.Symbol, ...] | None, work: Work) -> Verdict:
     """State a counterexample: the claim is on the left of the witness, and what is right on its right."""
     shown = published(witness, work.scope)
-    places = [tuple(Relation(x, "=", sp.Float(value)) for x, value in point.items()) for point in shown.points]
+    places = [
+        tuple(Relation(x, "=", sp.Float(value)) for x, value in point.items()) for point in shown.points
+    ]
     notes = {"slip": witness.slip, "line": witness.line}
     if len(places) == 1:
         work.remark(rule, point=places[0], claimed=witness.left[0], derived=witness.right[0], **notes)

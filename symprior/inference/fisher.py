@@ -21,7 +21,14 @@ from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.work import Work, working
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
-from symprior.inference.log_likelihood import Linear, differentiated, in_order, log_terms, terms_of
+from symprior.inference.log_likelihood import (
+    Linear,
+    constant_beyond,
+    differentiated,
+    in_order,
+    log_terms,
+    terms_of,
+)
 from symprior.inference.regularity import establish_regularity, require_data_and_continuous_parameters
 from symprior.probability.model import Model
 from symprior.probability.results import Result
@@ -56,6 +63,14 @@ def derive_information(model: Model, work: Work, method: Method = "auto") -> Inf
     require_data_and_continuous_parameters(model, "Fisher information")
     if method not in ("auto", "score", "hessian", "both"):
         raise InputError(f'method must be "auto", "score", "hessian" or "both", not {method!r}.')
+    key, start = ("information", model.formula, model.parameters, model.size, method), len(work.steps)
+    if key not in model.scope.memo:  # a prior, a bound and a check of invariance all start from here
+        model.scope.memo[key] = _afresh(model, work, method), work.steps[start:], work.scope
+    information, work.steps[start:], work.scope = model.scope.memo[key]
+    return information
+
+
+def _afresh(model: Model, work: Work, method: Method) -> Information:
     work.scope = model.scope
     density = checked_density(model, work)
     is_smooth = establish_regularity(density, model, work)
@@ -164,7 +179,10 @@ class _Derivation:
         if statistic not in self.lemmas:
             scope = self.work.scope
             integral = None if statistic == 1 else integrate(statistic * self.density, self.data, scope)
-            self.lemmas[statistic] = integral and Step(
+            if integral is None:
+                self.lemmas[statistic] = None if statistic == 1 else self._from_the_scores(statistic)
+                return self.lemmas[statistic]
+            self.lemmas[statistic] = Step(
                 "expectation",
                 Claim("equal", tidy(integral.output, scope), source=Expectation(statistic)),
                 scope,
@@ -172,6 +190,13 @@ class _Derivation:
                 conditions=integral.conditions,
             )
         return self.lemmas[statistic]
+
+    def _from_the_scores(self, statistic: sp.Expr) -> Step | None:
+        """Every score has mean 0, which gives the mean of anything that is a combination of scores."""
+        scores = [sp.Add(*terms_of(score)) for score in self.scores.values()]
+        mean = constant_beyond(statistic, scores, self.data, self.work.scope)
+        claim = Claim("equal", mean, source=Expectation(statistic))
+        return None if mean is None else Step("score-mean", claim, self.work.scope)
 
     def _by_hessian(self, pair: Pair, curvature: Linear) -> sp.Expr:
         second = self._score(*pair)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import sympy as sp
 
 from symprior.algebra.derivatives import derivative
-from symprior.algebra.kernels import depends
+from symprior.algebra.kernels import coefficients, depends
 from symprior.algebra.polynomials import base_and_exponent
 from symprior.algebra.products import product
 from symprior.algebra.signs import is_nonnegative
@@ -98,13 +98,29 @@ def _spread(term: sp.Expr, data: Sequence[sp.Symbol], scope: Scope) -> list[sp.E
     parts = []
     for factor in factors:
         base, power = factor.as_base_exp()
-        is_linear = base.is_Add and base.is_polynomial() and not any(p.base.is_Add for p in base.atoms(sp.Pow))
+        is_linear = (
+            base.is_Add and base.is_polynomial() and not any(p.base.is_Add for p in base.atoms(sp.Pow))
+        )
         if is_linear and power.is_Integer and depends(base, data):
             form = product(factor, scope)
             parts += [form.number, *(b**e for b, e in form.powers.items())]
         else:
             parts.append(factor)
     return [sp.Mul(*parts)] if term != 0 else []
+
+
+def constant_beyond(
+    statistic: sp.Expr, others: Sequence[sp.Expr], data: Sequence[sp.Symbol], scope: Scope
+) -> sp.Expr | None:
+    """c, if `statistic` is c plus a combination of `others` whose weights are free of the data."""
+    variables, rows = tuple(data), [*others, statistic]
+    while len(rows) > 1:
+        first, *rest = (coefficients(row, variables, scope) for row in rows)
+        pivot = next((key for key in first if key != 1), None)
+        weights = (0 if pivot is None else row.get(pivot, 0) / first[pivot] for row in rest)
+        rows = [row - weight * rows[0] for row, weight in zip(rows[1:], weights, strict=True)]
+    left = tidy(rows[0], scope)
+    return None if depends(left, data) else left
 
 
 def terms_of(linear: Linear) -> list[sp.Expr]:

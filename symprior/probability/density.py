@@ -93,7 +93,9 @@ class Density(Result):
         formula, requirements = (
             scope.adopt(e.xreplace(changes)) for e in (self.formula, sp.Tuple(*self.requirements))
         )
-        return self.but(scope=scope, formula=formula, requirements=tuple(requirements), laws=(), as_shown=None)
+        return self.but(
+            scope=scope, formula=formula, requirements=tuple(requirements), laws=(), as_shown=None
+        )
 
     def introduce(self, work: Work, rule: str = "given-density") -> sp.Expr:
         """Add the set-up and the formula, as the start of a further derivation, and return the formula."""

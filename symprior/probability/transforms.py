@@ -211,7 +211,7 @@ def _integrated(
         if mass.condition is sp.false:
             work.scope = part
             raise totals.improper(mass, "marginal", work)
-        if mass.conditions:
+        if not all(isinstance(c, sp.Ne) and not part[extra[0]].discrete for c in mass.conditions):
             raise UndecidedError(
                 f"The marginal is finite only where {mass.condition}. Declaring that would settle it."
             )
@@ -241,11 +241,21 @@ def _cross_check(
     if len(chart.old) > 2 or value.has(sp.Integral, sp.Sum) or density.formula.has(sp.Integral, sp.Sum):
         return totals.note_cross_check(0, work)
     bump = sp.exp(-sp.Add(*((y - sp.Rational(k, 3)) ** 2 for k, y in enumerate(new, 1))) / 2)
-    ends = [(y, end) for y in new for span in work.scope[y].spans for end in (span.low, span.high) if end.is_finite]
+    ends = [
+        (y, end)
+        for y in new
+        for span in work.scope[y].spans
+        for end in (span.low, span.high)
+        if end.is_finite
+    ]
     # An improper density needs a test function that also dies away at the finite ends.
-    for test in dict.fromkeys([bump, bump * sp.exp(-sp.Add(*(1 / (9 * sp.Abs(y - end)) for y, end in ends)))]):
+    for test in dict.fromkeys(
+        [bump, bump * sp.exp(-sp.Add(*(1 / (9 * sp.Abs(y - end)) for y, end in ends)))]
+    ):
         pulled_back = density.scope.adopt(chart.scope.adopt(test).xreplace(chart.forward))
-        before = work.scope.adopt(unevaluated(density.formula * pulled_back, density.variables, density.scope))
+        before = work.scope.adopt(
+            unevaluated(density.formula * pulled_back, density.variables, density.scope)
+        )
         if cross_check(value * test, ranges_of(new, work.scope), {sp.S.One: before}, work.scope, wanted=1):
             return totals.note_cross_check(1, work)
     return totals.note_cross_check(0, work)

@@ -92,6 +92,7 @@ def shown(derivation: Derivation, detail: Detail) -> Iterator[Line | Step]:
             continue
         if claim.value is None:
             visible, last_shown = False, None
+            yield from _lemma_lines(lemmas if "cross-check" not in step.rule else [], seen)
             yield step
             continue
         lemmas += step.substeps if detail == "full" else ()
@@ -217,8 +218,11 @@ class Typesetter:
             chunks = self._fitted(formula, printer, room - 3.5, abbreviations)
             if line.step.is_result and k == len(line.parts) and len(chunks) == 1:
                 chunks = [boxes.wrapped(r"\boxed{#}", chunks[0], 0.8)]
-            opening = _NO_SIGN if k == 1 and getattr(line.name, "kind", None) == "unnamed" else boxes.sign(sign)
-            pieces += [(boxes.row(opening, chunks[0]), True),
+            opening = (
+                _NO_SIGN if k == 1 and getattr(line.name, "kind", None) == "unnamed" else boxes.sign(sign)
+            )
+            pieces += [
+                (boxes.row(opening, chunks[0]), True),
                 *((chunk, False) for chunk in chunks[1:]),
             ]
         rows = _packed(pieces, room)

@@ -47,7 +47,7 @@ def arranged(
         is_kernel &= not (exponent == sp.S.Half or (base in squares and exponent == -sp.S.Half))
         downward = all(map(is_negative, sp.Add.make_args(exponent))) and (base is not sp.E or exponent == -1)
         if (
-            isinstance(base, _WIDE)
+            _is_wide(base)
             and exponent == 1
             or (is_kernel or base is sp.E and not exponent.is_number)
             and not is_ratio

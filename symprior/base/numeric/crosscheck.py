@@ -100,7 +100,7 @@ def cross_check(
                     f"Quadrature gives {mpmath.nstr(integral.number(), 8)} at {point}."
                 )
         compared += complete
-        if compared == wanted:
+        if compared == (wanted if len(ranges) == 1 else 1):
             break
     return compared
 

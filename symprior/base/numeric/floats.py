@@ -47,6 +47,14 @@ _LOGARITHMS: dict[type, Callable[..., Array]] = {
 }
 
 
+def is_vectorised(expr: sp.Basic) -> bool:
+    """Whether many points cost about as much as one."""
+    return all(
+        type(call) in _FUNCTIONS or isinstance(call, sp.log | sp.Piecewise)
+        for call in expr.atoms(sp.Function)
+    )
+
+
 class Floats:
     """Evaluates formulas where each symbol has an array of values."""
 

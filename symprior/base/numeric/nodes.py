@@ -35,14 +35,18 @@ def joined(parts: list[Nodes]) -> Nodes:
     return Nodes(*(np.concatenate(arrays, axis=1) for arrays in zip(*full, strict=True)))
 
 
+def terms_kept(level: int) -> int:
+    return 8 * 3**level
+
+
 def lattice_nodes(low: Array, high: Array, step: Array, level: int) -> Nodes:
-    """The terms of a sum; those beyond the first few thousand are replaced by an integral."""
+    """The terms of a sum; those beyond `terms_kept` are replaced by an integral."""
     if np.isinf(low).any():
         start = np.where(np.isinf(high), 0.0, high)
         down = lattice_nodes(-start, -low, step, level)
         return joined([down._replace(points=-down.points), lattice_nodes(start + step, high, step, level)])
     counts = np.round((high - low) / step) + 1
-    most = 12 * 4**level
+    most = terms_kept(level)
     index = np.arange(int(np.clip(np.nanmax(counts), 1, most)))
     head = Nodes(low + step * index, (index < counts) * 1.0, 1.0, False)
     if (counts <= most).all():

@@ -14,12 +14,14 @@ from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
 from symprior.base.integrals import Ranges, integrand_and_ranges
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.numeric.nodes import Nodes, cut_points, interval_nodes, joined, lattice_nodes
+from symprior.base.numeric.nodes import Nodes, cut_points, interval_nodes, joined, lattice_nodes, terms_kept
 
 Rows = Mapping[sp.Basic, Array]
 
 TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
 _MOST_NODES = 1_500_000
+_MANY_NODES = 3_000
+_NEGLIGIBLE = 45  # in logarithms
 _ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
 
 
@@ -77,7 +79,7 @@ def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Any:
 
 def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows) -> list[Estimate]:
     endless = sum(not domain.discrete or domain.high == sp.oo for _, domain in ranges)
-    levels = {0: (4, 7), 1: (4, 6, 8), 2: (3, 4, 5), 3: (2, 3)}.get(endless, (1, 2))
+    levels = {0: (4, 7, 10), 1: (4, 6, 9), 2: (3, 4, 5), 3: (2, 3)}.get(endless, (1, 2))
     best = [Estimate(*np.full((4, len(rows[_ROW])), np.nan))] * len(factors)
     for level in levels:
         try:
@@ -107,8 +109,15 @@ def _sums(
         coarse, edge = coarse[row] * nodes.coarse[row, column], edge[row] | nodes.edge[row, column]
         if not len(origin):
             return [Estimate(*np.zeros((4, count)))] * len(factors)
+    sign, size = (np.broadcast_to(part, origin.shape) for part in WithIntegrals(rows).logged(weight))
+    if count == 1 and len(origin) > _MANY_NODES and len(factors) > 1:
+        kept = ~(size + weights < np.nanmax(size + weights) - _NEGLIGIBLE)
+        edge |= ~(np.roll(kept, 1) & np.roll(kept, -1))  # a factor that grows too fast shows itself there
+        sign, size, origin, weights, coarse, edge = (
+            a[kept] for a in (sign, size, origin, weights, coarse, edge)
+        )
+        rows = {symbol: values[kept] for symbol, values in rows.items()}
     at_nodes = WithIntegrals(rows)
-    sign, size = at_nodes.logged(weight)
     found = []
     with np.errstate(all="ignore"):
         for factor in factors:
@@ -122,14 +131,19 @@ def _sums(
 def _total(signs: Array, sizes: Array, origin: Array, coarse: Array, edge: Array, count: int) -> Estimate:
     lost = np.isnan(sizes) | np.isnan(signs) | (sizes == np.inf)
     sizes = np.where(lost, -np.inf, sizes)
-    scale = np.full(count, -np.inf)
-    np.maximum.at(scale, origin, sizes)
-    scale = np.nan_to_num(scale, neginf=0.0)
+    starts = np.flatnonzero(np.diff(origin, prepend=-1))  # each row's nodes lie together
+
+    def by_row(reduce: Any, values: Array) -> Array:
+        found = np.zeros(count)
+        found[origin[starts]] = reduce.reduceat(values, starts)
+        return found
+
+    scale = np.nan_to_num(by_row(np.maximum, sizes), neginf=0.0)
     terms = np.where(lost, 0, signs * np.exp(sizes - scale[origin]))
     # A node with no value may be dropped only where its neighbours add nothing.
     doubtful = edge | np.roll(lost, 1) | np.roll(lost, -1)
     value, size, rough, doubt, missing = (
-        np.bincount(origin, part, count)
+        by_row(np.add, part)
         for part in (terms, np.abs(terms), terms * coarse, np.abs(terms) * doubtful, lost)
     )
     error = np.where(size > 0, (np.abs(value - rough) + doubt) / size, np.where(missing > 0, np.inf, 0))
@@ -143,7 +157,7 @@ def _nodes(
     columns = {symbol: values[:, None] for symbol, values in rows.items()}
     at_rows = Floats(columns)
     low, high, step = (np.broadcast_to(at_rows(end), (count, 1)) for end in (span.low, span.high, span.step))
-    width = min(np.nanmax(high - low) + 1, 12 * 4**level) if span.discrete else 14 * 2**level
+    width = min(np.nanmax(high - low) + 1, terms_kept(level)) if span.discrete else 14 * 2**level
     if count * width > _MOST_NODES:
         raise _TooManyNodes
     if span.discrete:
