@@ -44,33 +44,35 @@ class Case:
     def observed(self):
         return self.parse(self.raw["observed"]) if "observed" in self.raw else None
 
-    def run(self):
+    def run(self, **limit):
         """The case's main result, verdict or error."""
         try:
-            return self._run()
+            return self._run(limit)
         except symprior.SympriorError as error:
             return error
 
-    def _run(self):
+    def _run(self, limit):
         match self.kind:
             case "fisher":
-                return symprior.fisher_information(self.model())
+                return symprior.fisher_information(self.model(), **limit)
             case "reference":
-                return symprior.reference_prior(self.model(), order=self.parse(self.raw["order"]))
+                return symprior.reference_prior(self.model(), order=self.parse(self.raw["order"]), **limit)
             case "transform":
-                return symprior.change_variables(self.density(), self.table("to"))
+                return symprior.change_variables(self.density(), self.table("to"), **limit)
             case "invariance":
                 rule = getattr(symprior, self.raw["rule"].replace("-", "_") + "_prior")
-                return symprior.check_invariance(rule, self.model(), self.table("to"))
+                return symprior.check_invariance(rule, self.model(), self.table("to"), **limit)
             case "propriety":
-                return symprior.check_proper(self.density())
+                return symprior.check_proper(self.density(), **limit)
             case "posterior":
-                return symprior.posterior(self.model(), self.density("prior", "params"), self.observed())
+                return symprior.posterior(
+                    self.model(), self.density("prior", "params"), self.observed(), **limit
+                )
             case "conjugate":
-                return symprior.conjugate_prior(self.model())
+                return symprior.conjugate_prior(self.model(), **limit)
             case "maxent":
                 return symprior.maximum_entropy(
-                    **{k: self.table(k) for k in ("over", "constraints", "known")}
+                    **{k: self.table(k) for k in ("over", "constraints", "known")}, **limit
                 )
 
 

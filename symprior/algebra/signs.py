@@ -233,7 +233,7 @@ def _by_facts(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
 
 def _hull(x: sp.Symbol, scope: Scope) -> Span:
     if x in scope and _is_named_number(x, scope):
-        return Span.point(scope.declarations[x].meaning)
+        return Span.point(sp.Rational(scope.declarations[x].meaning))
     if x not in scope or (len(scope[x].spans) > 1 and scope[x].free_symbols):
         return Span(sp.S.Zero if x.is_positive else -sp.oo, sp.oo)
     first, last = scope[x].spans[0], scope[x].spans[-1]

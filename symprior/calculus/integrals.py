@@ -14,7 +14,7 @@ from symprior.algebra.limits import limit
 from symprior.algebra.products import Product, multiplied
 from symprior.base.clock import tick
 from symprior.base.derivation import Step
-from symprior.base.domains import Domain
+from symprior.base.domains import UNIT_INTERVAL, Domain
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import End, Regulator
 from symprior.calculus import rewrites
@@ -22,12 +22,12 @@ from symprior.calculus.antiderivatives import by_antiderivative
 from symprior.calculus.convergence import convergence
 from symprior.calculus.problems import Diverges, Problem, Reduction
 from symprior.calculus.standard import by_master
-from symprior.calculus.substitutions import candidates, substituted, tangle
+from symprior.calculus.substitutions import candidates, hard_part, substituted, tangle
 
 Solver = Callable[[Problem], Step | None]
 
-_MOVES = 80  # for one integral, all its terms together
-_MOVES_PER_TERM = 28
+_MOVES = 120  # for one integral, all its terms together
+_MOVES_PER_TERM = 30
 _LONGEST_CHAIN = 5
 _DEEPEST_NESTING = 3
 _MOST_FACTORS = 12
@@ -100,7 +100,7 @@ class Search:
                 return above.finished(
                     node.reduction.step(above.problem.expr, [], above.problem.scope, problem.outer)
                 )
-            if (step := _directly(node.problem)) is not None:
+            if (step := _directly(node.problem) or _by_elementary_euler(node.problem)) is not None:
                 return node.finished(step)
             visited.append(node)
         simplest = sorted(visited, key=lambda node: tangle(node.problem) + node.length / 2)
@@ -200,6 +200,19 @@ def _by_last_resort(problem: Problem) -> Step | None:
         or attempt(problem, rewrites.in_powers_of_a_base(problem), at_once)
         or attempt(problem, rewrites.multiplied_out(problem), at_once)
     )
+
+
+def _by_elementary_euler(problem: Problem) -> Step | None:
+    """Three linear factors on (0, 1) give a 2F1, which is as good as any answer when it reduces."""
+    hard = hard_part(problem).powers
+    if (
+        len(hard) != 3
+        or not {problem.x, 1 - problem.x} <= hard.keys()
+        or problem.span != UNIT_INTERVAL.spans[0]
+    ):
+        return None
+    step = _by_last_resort(problem)
+    return None if step is None or step.output.has(sp.hyper) else step
 
 
 def _regulated(problem: Problem) -> Step | None:

@@ -144,17 +144,18 @@ class _Derivation:
 
     def _entry(self, pair: Pair, method: Method) -> sp.Expr:
         scope = self.work.scope
-        curvature = None
+        curvature, splits = None, True
         if method != "score":
             curvature = differentiated(terms_of(self.scores[pair[0]]), pair[1], self.data, scope)
-            missing = self._missing(curvature)
-            if method == "auto" and missing and (len(missing) > 1 or not self._missing(self._squared(pair))):
-                curvature = None  # the other definition is no worse
+            if method == "auto" and not self._all_closed(curvature):
+                splits = False  # the terms of the squared score would fare no better
+                if len(curvature.keys() - {1}) > 1 or self._all_closed(self._as_one_term(pair)):
+                    curvature = None
         values = []
         if curvature is not None:
             values.append(self._by_hessian(pair, curvature))
         if curvature is None or method == "both":
-            values.append(self._by_score(pair))
+            values.append(self._by_score(pair, splits))
         if len(values) == 2:
             if not are_equal(*values, scope):
                 raise UndecidedError("The two definitions of the information were not shown to agree.")
@@ -165,15 +166,14 @@ class _Derivation:
             )
         return values[0]
 
-    def _missing(self, linear: Linear) -> list[sp.Expr]:
-        """The statistics whose expectation has no closed form that always holds."""
-        found = []
-        for statistic in linear:
-            if (lemma := self._lemma(statistic)) is None or (lemma.conditions and len(linear) > 1):
-                found.append(statistic)
-                if len(found) > 1:
-                    break
-        return [statistic for statistic in found if statistic != 1]
+    def _all_closed(self, linear: Linear) -> bool:
+        """Whether every statistic has its expectation in closed form; a sum's terms must hold always."""
+        lemmas = (self._lemma(statistic) for statistic in linear if statistic != 1)
+        return all(lemma is not None and not (lemma.conditions and len(linear) > 1) for lemma in lemmas)
+
+    def _as_one_term(self, pair: Pair) -> Linear:
+        coefficient, statistic = tidy_kernel(self._square(pair), self.data, self.work.scope)
+        return {statistic: coefficient}
 
     def _lemma(self, statistic: sp.Expr) -> Step | None:
         if statistic not in self.lemmas:
@@ -231,15 +231,14 @@ class _Derivation:
             found[statistic] = found.get(statistic, sp.S.Zero) + c * d
         return {s: tidy(c, self.work.scope) for s, c in found.items() if product(c, self.work.scope).number}
 
-    def _by_score(self, pair: Pair) -> sp.Expr:
+    def _by_score(self, pair: Pair, splits: bool) -> sp.Expr:
         work, expanded = self.work, self._squared(pair)
         first, second = (Held(in_order(terms_of(self._compact(theta)))) for theta in pair)
         definition = Expectation(self._score(pair[0]) * self._score(pair[1]))
         claim = Claim("equal", Expectation(first * second), self._name(pair), definition)
         work.add("squared-score", claim, definition=definition, minor=self.brief)
-        if self._missing(expanded):
-            whole = tidy_kernel(plain(first * second), self.data, work.scope)
-            expanded = {whole[1]: whole[0]}
+        if not (splits and self._all_closed(expanded)):
+            expanded = self._as_one_term(pair)
         if len(expanded) > 1:
             work.add(
                 "expand-square", Claim("equal", Expectation(in_order(terms_of(expanded)))), minor=self.brief

@@ -21,7 +21,7 @@ Rows = Mapping[sp.Basic, Array]
 TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
 _MOST_NODES = 1_500_000
 _MANY_NODES = 3_000
-_NEGLIGIBLE = 45  # in logarithms
+_NEGLIGIBLE = 50  # in logarithms
 _ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
 
 
@@ -111,10 +111,13 @@ def _sums(
             return [Estimate(*np.zeros((4, count)))] * len(factors)
     sign, size = (np.broadcast_to(part, origin.shape) for part in WithIntegrals(rows).logged(weight))
     if count == 1 and len(origin) > _MANY_NODES and len(factors) > 1:
-        kept = ~(size + weights < np.nanmax(size + weights) - _NEGLIGIBLE)
-        edge |= ~(np.roll(kept, 1) & np.roll(kept, -1))  # a factor that grows too fast shows itself there
-        sign, size, origin, weights, coarse, edge = (
-            a[kept] for a in (sign, size, origin, weights, coarse, edge)
+        depth = np.nanmax(size + weights) - (size + weights)
+        kept, edge = (
+            ~(depth > _NEGLIGIBLE),
+            edge | (depth > _NEGLIGIBLE - 8),
+        )  # a fast-growing factor shows there
+        sign, size, origin, weights, coarse, edge, row = (
+            a[kept] for a in (sign, size, origin, weights, coarse, edge, row)
         )
         rows = {symbol: values[kept] for symbol, values in rows.items()}
     at_nodes = WithIntegrals(rows)
@@ -124,12 +127,16 @@ def _sums(
             extra_sign, extra_size = at_nodes.logged(factor)
             signs = np.where(size == -np.inf, 0, sign * extra_sign)
             sizes = np.where(size == -np.inf, -np.inf, size + extra_size) + weights
-            found.append(_total(signs, sizes, origin, coarse, edge, count))
+            # A node with no value may be dropped only where its neighbours add nothing.
+            lost = np.isnan(sizes) | np.isnan(signs) | (sizes == np.inf)
+            beside = [np.roll(lost, k) & (np.roll(row, k) == row) for k in (1, -1) if lost.any()]
+            found.append(_total(signs, sizes, lost, origin, coarse, np.any([edge, *beside], axis=0), count))
     return found
 
 
-def _total(signs: Array, sizes: Array, origin: Array, coarse: Array, edge: Array, count: int) -> Estimate:
-    lost = np.isnan(sizes) | np.isnan(signs) | (sizes == np.inf)
+def _total(
+    signs: Array, sizes: Array, lost: Array, origin: Array, coarse: Array, doubtful: Array, count: int
+) -> Estimate:
     sizes = np.where(lost, -np.inf, sizes)
     starts = np.flatnonzero(np.diff(origin, prepend=-1))  # each row's nodes lie together
 
@@ -140,8 +147,6 @@ def _total(signs: Array, sizes: Array, origin: Array, coarse: Array, edge: Array
 
     scale = np.nan_to_num(by_row(np.maximum, sizes), neginf=0.0)
     terms = np.where(lost, 0, signs * np.exp(sizes - scale[origin]))
-    # A node with no value may be dropped only where its neighbours add nothing.
-    doubtful = edge | np.roll(lost, 1) | np.roll(lost, -1)
     value, size, rough, doubt, missing = (
         by_row(np.add, part)
         for part in (terms, np.abs(terms), terms * coarse, np.abs(terms) * doubtful, lost)

@@ -1,0 +1,144 @@
+"""`make bench`: the figures in docs/benchmarks.md. Name parts to run only those: peers, cases, start, scale."""
+
+import multiprocessing
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import solvers
+import sympy as sp
+
+import symprior
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from acceptance import load
+
+CASES = [case for case in load("fisher") if "expect" in case.raw]
+
+
+def graded(solver, case):
+    sp.core.cache.clear_cache()
+    try:
+        values, seconds = solver(case)
+    except Exception:  # a peer's crash is no answer
+        if solver is solvers.by_symprior:
+            raise
+        return "no answer", solvers.TIME_LIMIT
+    if values is None:
+        return "no answer", seconds
+    expected = sp.Matrix(case.parse(case.raw["expect"]))
+    wanted = [[complex(sp.N(entry.subs(point), 30)) for entry in expected] for point in case.points()]
+    return "right" if np.allclose(values, wanted, rtol=1e-7, atol=1e-11) else "wrong", seconds
+
+
+def serve(solver, pipe):
+    for case in CASES[:3]:  # load what is loaded lazily
+        if solver is solvers.by_symprior or case.id.endswith("poisson"):
+            graded(solver, case)
+    pipe.send(None)
+    while True:
+        outcome = graded(solver, CASES[pipe.recv()])
+        who = resource.RUSAGE_CHILDREN if solver is solvers.by_maxima else resource.RUSAGE_SELF
+        pipe.send((*outcome, resource.getrusage(who).ru_maxrss / 1024))
+
+
+def measured(solver):
+    """Each case's outcome, seconds and peak memory, from a process that is replaced when it hangs."""
+    results, process = [], None
+    for k in range(len(CASES)):
+        if process is None:
+            ours, theirs = multiprocessing.Pipe()
+            process = multiprocessing.get_context("spawn").Process(target=serve, args=(solver, theirs))
+            process.start()
+            ours.recv()
+        ours.send(k)
+        if ours.poll(solvers.TIME_LIMIT + 2):
+            results.append(ours.recv())
+        else:
+            results.append(("no answer", solvers.TIME_LIMIT, 0))
+            process.kill()
+            process = None
+    if process is not None:
+        process.kill()
+    return results
+
+
+def peers():
+    contenders = {"symprior": solvers.by_symprior, "SymPy": solvers.by_sympy}
+    if shutil.which("maxima"):
+        contenders["Maxima"] = solvers.by_maxima
+    print(f"{len(CASES)} closed-form Fisher matrices")
+    ours = None
+    for name, solver in contenders.items():
+        results = measured(solver)
+        ours = ours or results
+        counts = ", ".join(f"{sum(r[0] == o for r in results)} {o}" for o in ("right", "wrong", "no answer"))
+        median = statistics.median(seconds for outcome, seconds, _ in results if outcome == "right")
+        ratios = [
+            max(a[1], 1e-3) / b[1] for a, b in zip(results, ours, strict=True) if a[0] == b[0] == "right"
+        ]
+        print(
+            f"  {name}: {counts}; median {median:.3f} s when right; peak {max(r[2] for r in results):.0f} MB; "
+            f"geometric mean of its time over ours {statistics.geometric_mean(ratios):.2f} on {len(ratios)} cases",
+            flush=True,
+        )
+
+
+def timed(function, *args):
+    sp.core.cache.clear_cache()
+    start = time.perf_counter()
+    function(*args)
+    return time.perf_counter() - start
+
+
+def cases():
+    times = sorted(((timed(case.run), case.id) for case in load()), reverse=True)
+    print(
+        f"{len(times)} acceptance cases: median {statistics.median(t for t, _ in times):.3f} s; the slowest are"
+    )
+    for seconds, name in times[:3]:
+        print(f"  {name} {seconds:.2f} s")
+
+
+def cold(*command):
+    """The median seconds and the peak megabytes of a fresh process."""
+    runs = []
+    for _ in range(7):
+        # A child's peak would count this process's memory if it were forked from here, so ask a small parent.
+        probe = "import os,subprocess,sys,time; t=time.perf_counter(); p=subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL); u=os.wait4(p.pid,0)[2]; print(time.perf_counter()-t, u.ru_maxrss/1024)"  # noqa: E501
+        runs.append(
+            [float(v) for v in subprocess.check_output([sys.executable, "-c", probe, *command]).split()]
+        )
+    return statistics.median(r[0] for r in runs), max(r[1] for r in runs)
+
+
+def start():
+    command = str(Path(sys.executable).with_name("symprior"))
+    base, _ = cold(sys.executable, "-c", "import sympy")
+    seconds, memory = cold(command, "jeffreys", "y ~ Binomial(n, p)", "--params", "p")
+    print(f"Cold start: {seconds:.2f} s, {seconds / base:.1f} times `import sympy`; {memory:.0f} MB")
+    print(f"--help: {cold(command, '--help')[0]:.2f} s")
+
+
+def scale():
+    def update(data):
+        model = symprior.Model("x ~ Normal(mean=mu, variance=v)", params="mu, v")
+        symprior.posterior(model, "NIG(0, 1, 2, 2)", data)
+
+    samples = [np.random.default_rng(0).normal(3, 2, size) for size in (10**5, 10**6)]
+    small, large = (min(timed(update, sample) for _ in range(3)) for sample in samples)
+    print(f"100,000 observations {small:.2f} s; 1,000,000 {large:.2f} s, {large / small:.1f} times")
+    counts, shares = (", ".join(f"{letter}{k}" for k in range(1, 12)) for letter in "yp")
+    model = symprior.Model(f"{counts} ~ Multinomial(n, {shares})", params=shares)
+    print(f"12-cell multinomial, matrix and Jeffreys prior: {timed(symprior.jeffreys_prior, model):.2f} s")
+
+
+if __name__ == "__main__":
+    for part in (peers, cases, start, scale):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()

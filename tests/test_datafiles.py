@@ -1,0 +1,55 @@
+"""Observations as spreadsheets save them."""
+
+import pytest
+
+from symprior import InputError
+from symprior.parsing.datafiles import read_columns
+
+
+def read(tmp_path, content, *columns):
+    path = tmp_path / "data.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_columns(path, columns, ["x"])[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("1.5\n-2\n3.25\n", ()),
+        ("\ufefftime\r\n1.5\r\n−2\r\n3.25", ()),
+        ("1.5, -2, 3.25", ()),
+        ("1.5 -2 3.25", ()),
+        ("time\n1,5\n-2\n3,25\n", ()),
+        ("id;time\n1;1,5\n2;-2\n3;3,25\n", ("time",)),
+        ("id,time\n1,1.5\n,\n\n2,-2\n3,3.25\n,\n", ("Time",)),
+        ("Survey, 2024\n\nsite,id,time\nA,1,1.5\nB,2,-2\nC,3,3.25\n", ("time",)),
+        ('sep=;\nname;time\n"a;b";1,5\nc;-2\nd;3,25\n', ()),
+        ("id\ttime\n1\t1.5\n2\t-2\n3\t3.25\n", ("2",)),
+        ('time\n"1,5"\n"-2"\n"3,25"\n', ()),
+    ],
+)
+def test_the_same_numbers(tmp_path, content, columns):
+    assert read(tmp_path, content, *columns) == [1.5, -2, 3.25]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "message"),
+    [
+        ("time\n1\nNA\n3\n", (), "Line 3 .* 'NA'"),
+        ("NA\n1\n3\n", (), "Line 1 .* 'NA'"),
+        ("1O\n1\n3\n", (), "Line 1"),
+        ("id,time\n1,2\n2,\n3,4\n", ("time",), "Line 3 .* empty"),
+        ("site,time\nA,2\nB,4\nTotal,6\n", (), "Total"),
+        ('time\n"1,234"\n"2,500"\n', (), "thousands"),
+        ("id;time\n1;1.234\n2;900\n", ("time",), "thousands"),
+        ("id,time\n1,1,5\n2,2,5\n", ("time",), "decimal marks"),
+        ("1,5\n2,5\n", (), "--column"),
+        ("id,time\n1,2\n", ("tme",), "id, time"),
+        ("time\n5%\n7\n", (), "5%"),
+        ("time\n1\n2\n".encode("utf-16"), (), "UTF-8"),
+        ("", (), "no row of numbers"),
+    ],
+)
+def test_a_doubtful_file_names_the_cause(tmp_path, content, columns, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, *columns)

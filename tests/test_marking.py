@@ -1,0 +1,164 @@
+"""Checking people's answers and chains, and our own steps."""
+
+import random
+from dataclasses import replace
+
+import pytest
+import sympy as sp
+from acceptance import load
+
+from symprior import (
+    Density,
+    InputError,
+    Model,
+    change_variables,
+    check_answer,
+    check_steps,
+    fisher_information,
+    jeffreys_prior,
+    posterior,
+)
+
+BINOMIAL = Model("y ~ Binomial(n, p)", params="p")
+RESULTS = {
+    "information": lambda: fisher_information(BINOMIAL),
+    "trial": lambda: fisher_information(Model("y ~ Bernoulli(p)", params="p")),
+    "cauchy": lambda: fisher_information(Model("x ~ Cauchy(t, 1)", params="t")),
+    "matrix": lambda: fisher_information(Model("x ~ Normal(mean=m, sd=s)", params="m, s")),
+    "prior": lambda: jeffreys_prior(BINOMIAL),
+    "posterior": lambda: posterior(BINOMIAL, "flat"),
+    "counts": lambda: posterior(Model("x ~ Poisson(t)", params="t"), "Gamma(shape=a, rate=b)"),
+    "precision": lambda: change_variables(Density("1", over="0 < sigma^2 < 1"), "tau^2 = 1/sigma^2"),
+    "square": lambda: change_variables(Density("exp(-x)", over="x > 0"), "y = x^2"),
+    "double": lambda: change_variables(Density("exp(-x)", over="x > 0"), "y = 2x"),
+    "kernel": lambda: Density("p^a*(1-p)^b", over="0 < p < 1", known="a > 0, b > 0"),
+}
+
+
+@pytest.mark.parametrize(
+    ("result", "claim"),
+    [
+        ("information", "n/p + n/(1-p)"),
+        ("cauchy", "0.5"),
+        ("matrix", "[[1/s^2, 0], [0, 2/s^2]]"),
+        ("prior", "7/sqrt(p - p^2)"),
+        ("prior", "beta(1/2, 0.5)"),
+        ("posterior", "Beta(y + 1, n - y + 1)"),
+        ("posterior", "p^y (1-p)^(n-y)"),
+        ("precision", "1/tau^4"),
+        ("precision", "sigma^4"),
+        ("double", "∝ exp(-y/2)"),
+    ],
+)
+def test_any_equal_form_is_accepted(result, claim):
+    assert check_answer(RESULTS[result](), claim).status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("result", "claim", "slip"),
+    [
+        ("precision", "1/sigma^2", "the map given as the density"),
+        ("precision", "1", "Jacobian dropped"),
+        ("precision", "tau^4", "Jacobian inverted"),
+        ("double", "exp(-y/2)", "Jacobian dropped"),
+        ("square", "exp(-y^2)/(2 sqrt(y))", "the forward map used for the inverse"),
+        ("trial", "1", "the likelihood used for the log-likelihood"),
+        ("information", "-n/(p(1-p))", "wrong sign"),
+        ("prior", "1/(p(1-p))", "no square root"),
+        ("kernel", "Beta(a, b)", "exponents off by one"),
+        ("counts", "Gamma(shape=a + x, scale=b + 1)", "rate for scale"),
+        ("cauchy", "does not exist", "the result taken not to exist"),
+        ("information", "n/(p(1-p)) + 10^-12", None),
+    ],
+)
+def test_a_wrong_claim_gets_a_witness_and_its_slip(result, claim, slip):
+    verdict = check_answer(RESULTS[result](), claim)
+    assert (verdict.status, verdict.witness.slip) == ("refuted", slip)
+    assert verdict.witness.points
+
+
+def chain(*lines):
+    return check_steps(lines, over="0 < p < 1", known="n in 1..oo, y in 0..n, I > 0, J > 0")
+
+
+def test_a_chain_with_derivatives_sums_and_integrals():
+    assert chain(
+        "l(p) = y log(p) + (n - y) log(1 - p)",
+        "l'(p) = y/p - (n - y)/(1 - p)",
+        "sum(k choose(n, k) p^k (1-p)^(n-k), k, 0, n) = n p",
+        "d/dp(l) = (y - n p)/(p(1-p))",
+        "pi(p | y) ∝ choose(n, y) p^y (1-p)^(n-y)",
+        "∝ p^y (1-p)^(n-y) integral(t^2, t, 0, 1)",
+    )
+
+
+@pytest.mark.parametrize(
+    ("lines", "line"),
+    [
+        (["(sqrt(I) J)^2", "= I J"], 2),
+        (["sqrt(I J^2)", "= sqrt(I) J", "= I J", "= 0"], 3),
+        (["n p (1-p)", "∝ p"], 2),
+        (["2p", "= p"], 2),
+        (["l(p) = log(1 - p)", "l'(p) = 1/(1 - p)"], 2),
+        (["integral(t^y, t, 0, 1)", "= 1/y"], 2),
+    ],
+)
+def test_the_first_line_that_does_not_follow(lines, line):
+    assert chain(*lines).witness.line == line
+
+
+def test_an_unreadable_line_is_placed():
+    with pytest.raises(InputError, match="Line 2"):
+        chain("p", "= q")
+
+
+def corruptions(step, rng):
+    """A sign, a factor, an exponent, or for a change of variables the Jacobian, in the line's value."""
+    value, variables = step.output, step.claim.variables
+    symbols = sorted(variables or value.free_symbols, key=str)
+    found = [-value, value * (3 + symbols[0] ** 2) if variables else 2 * value]
+    powers = sorted((p for p in value.atoms(sp.Pow) if p.base.has(*symbols)), key=sp.default_sort_key)
+    if powers and not value.has(sp.Integral, sp.Sum, sp.Piecewise):
+        power = rng.choice(powers)
+        found.append(value.xreplace({power: power.base ** (power.exp + 1)}))
+    if step.rule == "change-variables" and step.claim.via is not None and len(step.claim.via.args) == 2:
+        density, stretch = step.claim.via.args
+        found += [density] * (
+            type(step.claim.via).__name__ == "Factors" and stretch != 1 and not stretch.is_number
+        )
+    return [wrong for wrong in found if wrong != value]
+
+
+@pytest.mark.parametrize("kind", ["fisher", "transform", "posterior", "invariance"])
+def test_verify_catches_every_seeded_corruption(kind):
+    rng, caught = random.Random(0), 0
+    cases = load(kind, tier=1)
+    rng.shuffle(cases)
+    for case in cases:
+        derivation = getattr(case.run(), "derivation", None)
+        steps = derivation.steps if derivation else ()
+        places = [
+            k
+            for k, s in enumerate(steps)
+            if s.claim.kind in ("equal", "proportional") and not s.output.is_Matrix and s.output != 0
+        ]
+        for k in rng.sample(places, min(2, len(places))):
+            for wrong in corruptions(steps[k], rng):
+                spoilt = replace(steps[k], claim=replace(steps[k].claim, value=wrong))
+                verdict = replace(derivation, steps=(*steps[:k], spoilt, *steps[k + 1 :])).verify(
+                    time_limit=60
+                )
+                assert verdict.status == "refuted", (case, steps[k].rule, wrong)
+                caught += 1
+        if caught >= 55:
+            break
+    assert caught >= 50
+
+
+def test_verify_catches_a_wrong_standard_integral():
+    derivation = Density("x^2 exp(-3x)", over="x > 0").mass().derivation
+    *before, last = derivation.steps
+    (lemma,) = last.substeps
+    doubled = lambda step, **more: replace(step, claim=replace(step.claim, value=2 * step.output), **more)  # noqa: E731
+    consistent_but_wrong = doubled(last, substeps=(doubled(lemma),))
+    assert replace(derivation, steps=(*before, consistent_but_wrong)).verify().status == "refuted"
