@@ -9,7 +9,7 @@ from symprior.parsing.datafiles import read_columns
 def read(tmp_path, content, *columns):
     path = tmp_path / "data.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_columns(path, columns, ["x"])[0]
+    return read_columns(path, columns, ["x"])[0].values
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,8 @@ def read(tmp_path, content, *columns):
         ("\ufefftime\r\n1.5\r\n−2\r\n3.25", ()),
         ("1.5, -2, 3.25", ()),
         ("1.5 -2 3.25", ()),
+        ("count\n１.５\n-2\n3.25\n", ()),
+        ("id,2023,2024\n1,7,1.5\n2,7,-2\n3,7,3.25\n", ("2024",)),
         ("time\n1,5\n-2\n3,25\n", ()),
         ("id;time\n1;1,5\n2;-2\n3;3,25\n", ("time",)),
         ("id,time\n1,1.5\n,\n\n2,-2\n3,3.25\n,\n", ("Time",)),
@@ -37,6 +39,8 @@ def test_the_same_numbers(tmp_path, content, columns):
     [
         ("time\n1\nNA\n3\n", (), "Line 3 .* 'NA'"),
         ("NA\n1\n3\n", (), "Line 1 .* 'NA'"),
+        ("count\nabout 3\n4\n", (), "about 3"),
+        ("id,2023,2024\n1,3,5\n2,4,6\n", ("3",), "2024"),
         ("1O\n1\n3\n", (), "Line 1"),
         ("id,time\n1,2\n2,\n3,4\n", ("time",), "Line 3 .* empty"),
         ("site,time\nA,2\nB,4\nTotal,6\n", (), "Total"),
@@ -47,7 +51,7 @@ def test_the_same_numbers(tmp_path, content, columns):
         ("id,time\n1,2\n", ("tme",), "id, time"),
         ("time\n5%\n7\n", (), "5%"),
         ("time\n1\n2\n".encode("utf-16"), (), "UTF-8"),
-        ("", (), "no row of numbers"),
+        ("", (), "no row of plain numbers"),
     ],
 )
 def test_a_doubtful_file_names_the_cause(tmp_path, content, columns, message):

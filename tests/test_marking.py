@@ -39,7 +39,7 @@ RESULTS = {
     ("result", "claim"),
     [
         ("information", "n/p + n/(1-p)"),
-        ("cauchy", "0.5"),
+        ("cauchy", "I(t) = 0.5"),
         ("matrix", "[[1/s^2, 0], [0, 2/s^2]]"),
         ("prior", "7/sqrt(p - p^2)"),
         ("prior", "beta(1/2, 0.5)"),
@@ -66,6 +66,8 @@ def test_any_equal_form_is_accepted(result, claim):
         ("information", "-n/(p(1-p))", "wrong sign"),
         ("prior", "1/(p(1-p))", "no square root"),
         ("kernel", "Beta(a, b)", "exponents off by one"),
+        ("posterior", "Beta(y, n - y)", "exponents off by one"),
+        ("posterior", "Beta(y + 1, n + 2 y + 1)", None),
         ("counts", "Gamma(shape=a + x, scale=b + 1)", "rate for scale"),
         ("cauchy", "does not exist", "the result taken not to exist"),
         ("information", "n/(p(1-p)) + 10^-12", None),
@@ -105,6 +107,12 @@ def test_a_chain_with_derivatives_sums_and_integrals():
 )
 def test_the_first_line_that_does_not_follow(lines, line):
     assert chain(*lines).witness.line == line
+
+
+def test_wrapped_lines_comments_and_a_second_chain():
+    assert chain(
+        "n/p  [both terms]", "+ n/(1-p) =", "n/(p(1-p))    (2)", "", "d^2/dp^2(log p)", "= -1/p^2  # twice"
+    )
 
 
 def test_an_unreadable_line_is_placed():

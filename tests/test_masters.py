@@ -31,7 +31,7 @@ def test_value_and_tilts(master):
     symbols = (master.integrand.free_symbols | master.domain.free_symbols) - {masters.u}
     arguments = {symbol: values[symbol.name] for symbol in symbols}
     low, high = (
-        mpmath.mpf(sp.N(end.xreplace(arguments), 20)) for end in (master.domain.low, master.domain.high)
+        mpmath.mpf(float(end.xreplace(arguments))) for end in (master.domain.low, master.domain.high)
     )
     for orders in itertools.product(range(3), repeat=len(master.tilts)):
         assert all(gap > 0 for gap in master.conditions(arguments, orders))

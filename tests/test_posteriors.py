@@ -178,6 +178,32 @@ def test_an_observation_cannot_count_twice():
     assert posterior(POISSON, once, [w]).family.args == {"shape": x + w + 2, "rate": 3}
 
 
+def test_a_discrete_prior_keeps_its_atoms_on_the_boundary():
+    belief = posterior(Model("x ~ Bernoulli(p)", params="p"), Density("1", over="p in {1/2, 1}"))
+    assert belief.at({"x": 1, "p": 1}) == pytest.approx(2 / 3)
+    trials = Model("y ~ Binomial(N, 1/2)", params="N")
+    assert evidence(trials, "Poisson(3)", [0]).expr == sp.exp(-sp.Rational(3, 2))
+    assert posterior(trials, "Poisson(30)").at({"y": 20, "N": 35}) == pytest.approx(stats.poisson(15).pmf(15))
+
+
+def test_a_mixture_prior_by_name():
+    belief = posterior(Model("y ~ Binomial(10, p)", params="p"), "0.3*Beta(10, 2) + 0.7 Beta(2, 10)", [3])
+    weights = [w * stats.betabinom(10, a, b).pmf(3) for w, a, b in ((0.3, 10, 2), (0.7, 2, 10))]
+    heights = [stats.beta(13, 9).pdf(0.4), stats.beta(5, 17).pdf(0.4)]
+    assert belief.at({"p": 0.4}) == pytest.approx(np.average(heights, weights=weights))
+
+
+@pytest.mark.parametrize("data", [["3", "NA"], ["3", "1O"], ["H", "T", "H"]])
+def test_stray_words_are_not_symbols(data):
+    with pytest.raises(InputError, match="not a number"):
+        posterior(POISSON, "flat", data)
+
+
+@pytest.mark.parametrize("constraints", ["x = 0, x^2 = 1, (x - 1)^2 = 2", "x = 0, x^2 = 1, x^3 = 0"])
+def test_a_constraint_that_costs_nothing(constraints):
+    assert maximum_entropy(over="x real", constraints=constraints).family.args == {"mean": 0, "variance": 1}
+
+
 def test_a_bare_kernel():
     assert posterior(Model("p^3*(1-p)^4", params="0 < p < 1"), "flat").family.args == {"alpha": 4, "beta": 5}
 

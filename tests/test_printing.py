@@ -45,8 +45,8 @@ def test_formulas(text, tex):
 
 def test_substitution_is_shown_before_cancellation():
     lines = [line.strip() for line in fisher_information(BINOMIAL).derivation.text().splitlines()]
-    assert lines[-2].startswith("= np/p² + n(1 − p)/(1 − p)²")
-    assert "E[Y] = np" in lines[-2]
+    assert lines[-2].startswith("= n p/p² + n(1 − p)/(1 − p)²")
+    assert "E[Y] = n p" in lines[-2]
     assert lines[-1].startswith("= n/(p(1 − p))")
 
 

@@ -30,6 +30,7 @@ lam, beta, gamma, sigma, N, S, I, E = sp.symbols("lambda beta gamma sigma N S I 
         ("λe^(−λx)/√(2πσ²)", lam * sp.exp(-lam * x) / sp.sqrt(2 * sp.pi * sigma**2)),
         ("lambda + beta*gamma + N*S + I + E + x1", lam + beta * gamma + N * S + I + E + x1),
         ("Gamma(a)/B(a, b)", sp.gamma(a) / sp.beta(a, b)),
+        ("y log p + ½", y * sp.log(p) + sp.S.Half),
         ("0.1 + 1e-3", sp.Rational(101, 1000)),
         ("-x^2", -(x**2)),
         ("2^-x^2", 2 ** (-(x**2))),
@@ -54,11 +55,17 @@ def test_a_declared_name_is_not_a_function_or_a_constant():
         ("a real, 0 < b, y in 0..n", {a: sp.Reals, b: sp.Interval.open(0, sp.oo), y: sp.Range(n + 1)}),
         ("−∞ < x < θ", {x: sp.Interval.open(-sp.oo, theta)}),
         ("x in {0, 1}; y ∈ [0, 1)", {x: sp.FiniteSet(0, 1), y: sp.Interval.Ropen(0, 1)}),
+        ("x = 0, 1, 2, ..., n; |y| < 1", {x: sp.Range(n + 1), y: sp.Interval.open(-1, 1)}),
         ("x > 0 and x < 2", {x: sp.Interval.open(0, 2)}),
     ],
 )
 def test_tables(text, wanted):
     assert parse_table(text).sets == wanted
+
+
+def test_bounds_that_may_be_shared_are_refused():
+    with pytest.raises(InputError, match="ambiguous"):
+        parse_table("0<x,z<1")
 
 
 def test_a_squared_parameter():
@@ -77,7 +84,10 @@ def test_a_squared_parameter():
         ("sqr(x)", "Did you mean sqrt"),
         ("thta*x", "Did you mean theta"),
         ("thetax", r"theta\*x"),
-        ("log x", "brackets"),
+        ("log x^2", "brackets"),
+        ("x^1/2", "ambiguous"),
+        ("e^-theta x", "ambiguous"),
+        ("√2πx", "ambiguous"),
         ("(x + 1", "never closed"),
         ("0,5 x", "decimal"),
         ("x/0", "no real value"),

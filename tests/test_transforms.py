@@ -93,6 +93,7 @@ def test_the_probability_of_a_discrete_set():
 
 def test_a_sum_of_counts_has_no_jacobian():
     total = change_variables(Density("x ~ Poisson(2); y ~ Poisson(3)"), "z = x + y")
+    assert total.family.args == {"rate": 5}
     assert total.at({z: 4}) == pytest.approx(stats.poisson(5).pmf(4))
 
 
@@ -115,6 +116,56 @@ def test_an_unknown_sign_is_named():
 def test_haldane_is_proper_exactly_between_the_extremes():
     verdict = check_proper(Density("p^(y-1)*(1-p)^(n-y-1)", over="0 < p < 1", known="n in 1..oo, y in 0..n"))
     assert [bool(verdict.condition.subs({n: 3, y: k})) for k in range(4)] == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "over", "known", "condition"),
+    [
+        ("1/(x^2 + t)", "x real", "t >= 0", t > 0),
+        ("1/(x^2 + t^2)", "x real", "t real", sp.Ne(t, 0)),
+        ("1/(x + t)^2", "x in 0..oo", "t >= 0", t > 0),
+    ],
+)
+def test_a_pole_that_appears_at_one_value_of_a_constant(kernel, over, known, condition):
+    assert check_proper(Density(kernel, over=over, known=known)).condition == condition
+
+
+def test_an_infinite_term_is_never_overlooked():
+    assert check_proper(Density("1/(x - t)^2", over="x in 0..oo", known="t > 0")).status != "proved"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "over", "to", "point", "wanted"),
+    [
+        ("1", "0 < x < 1, 0 < y < 1", "z = max(x, y)", {z: 0.3}, 0.6),
+        ("2^(-x)", "x in 1..oo", "z = min(x, 3)", {z: 3}, 0.25),
+        ("1/9", "x in 0..2, y in 0..2", "z = x + y, t = x - y", {z: 1, t: 1}, 1 / 9),
+        ("1/9", "x in 0..2, y in 0..2", "z = x + y, t = x - y", {z: 1, t: 0}, 0),
+        ("exp(-x^2 - y^2)", "x > 0, y real", "z = sqrt(x^2 + y^2), t = atan(y/x)", {z: 1, t: 1}, sp.exp(-1)),
+        ("1", "-1 < x < 1, -sqrt(1 - x^2) < y < sqrt(1 - x^2)", "z = y", {z: 0.6}, 1.6),
+    ],
+)
+def test_awkward_maps(kernel, over, to, point, wanted):
+    found = change_variables(Density(kernel, over=over), to, time_limit=60)
+    assert found.at(point) == pytest.approx(float(wanted))
+
+
+def test_a_family_needs_its_own_lattice():
+    doubled = change_variables(Density("2^(-x-1)", over="x in 0..oo"), "y = 2x")
+    assert (doubled.family, doubled.mean().expr) == (None, 2)
+
+
+def test_far_apart_bumps():
+    mixture = Density("exp(-x^2/2) + exp(-(x - 1000)^2/2)", over="x real")
+    assert mixture.quantile(0.75) == pytest.approx(1000)
+    assert mixture.mean().expr == 500
+    assert mixture.mean().derivation.verify().status != "refuted"
+
+
+def test_an_event_in_a_discrete_and_a_continuous_variable():
+    chance = Density("exp(-x)/2", over="x > 0, y in 0..1").probability("y = 0")
+    assert chance.expr == sp.S.Half
+    assert chance.derivation.verify().status != "refuted"
 
 
 def test_divergent_terms_may_cancel():

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.kernels import depends
-from symprior.algebra.positivity import NEGATIVE, ZERO
+from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE, ZERO
 from symprior.algebra.products import factored, product
 from symprior.algebra.signs import NeedSign, compare, direction, sign
 from symprior.algebra.tidy import tidy
@@ -182,8 +182,12 @@ def in_order(values: Iterable[sp.Expr], scope: Scope) -> list[sp.Expr]:
     return [v for k, v in enumerate(ordered) if k == 0 or compare(v, ordered[k - 1], scope) != 0]
 
 
-def breaks(expr: sp.Expr, x: sp.Symbol, scope: Scope) -> list[sp.Expr]:
-    """Every x at which `expr` may be zero, be singular or jump."""
+def breaks(expr: sp.Expr, x: sp.Symbol, scope: Scope, *, touching: bool = False) -> list[sp.Expr]:
+    """Every x at which `expr` may be zero, be singular or jump.
+
+    A zero that exists only on a boundary of the other symbols, as for x² + a with a ≥ 0, changes no
+    sign. It is asked about only if `touching`.
+    """
     if expr.has(sp.floor, sp.ceiling, sp.Mod, sp.atan2, sp.Piecewise):
         raise Unsolved(f"The places where {expr} changes sign could not be found.")
     guards = list(product(expr, scope).powers)
@@ -194,6 +198,9 @@ def breaks(expr: sp.Expr, x: sp.Symbol, scope: Scope) -> list[sp.Expr]:
     for guard in dict.fromkeys(guards):
         if depends(guard, [x]) and 0 in sign(guard, scope):
             for root in solve(guard, sp.S.Zero, x, scope):
+                for need in root.needs if touching else ():
+                    if sign(need, scope) == NONPOSITIVE:
+                        raise NeedSign(need)
                 if all(direction(need, scope) >= 0 for need in root.needs):
                     found.append(tidy(root.value, scope))
     return list(dict.fromkeys(found))

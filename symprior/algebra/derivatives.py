@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 from sympy.core.function import AppliedUndef, ArgumentIndexError
 
-_SLOT = sp.Dummy("z")
+from symprior.base.slopes import Slope
 
 
 @sp.cacheit
@@ -30,11 +30,8 @@ def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return sp.Piecewise(*((derivative(piece, x), holds) for piece, holds in args))
     if isinstance(expr, sp.Max | sp.Min):
         return derivative(expr.rewrite(sp.Piecewise), x)
-    if isinstance(expr, sp.Subs) and expr.variables == (_SLOT,):
-        inner, (point,) = expr.expr, expr.point
-        return sp.Subs(sp.Derivative(inner, _SLOT), _SLOT, point) * derivative(point, x) + (
-            sp.Subs(sp.diff(inner, x), _SLOT, point) if inner.has_free(x) else 0
-        )
+    if isinstance(expr, Slope):
+        return sp.Add(*(Slope.of(expr, k) * derivative(a, x) for k, a in enumerate(args[2:])))
     if isinstance(expr, sp.Function) and not isinstance(expr, AppliedUndef | sp.hyper | sp.meijerg):
         return sp.Add(*(_partial(expr, k) * derivative(a, x) for k, a in enumerate(args) if a.has_free(x)))
     return sp.diff(expr, x)
@@ -43,9 +40,8 @@ def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
 def _partial(call: sp.Function, k: int) -> sp.Expr:
     try:
         return call.fdiff(k + 1)
-    except ArgumentIndexError:  # ζ′ has no other name; held this way, a value can still be put in
-        general = call.func(*call.args[:k], _SLOT, *call.args[k + 1 :])
-        return sp.Subs(sp.Derivative(general, _SLOT), _SLOT, call.args[k])
+    except ArgumentIndexError:
+        return Slope.of(call, k)
 
 
 def log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:

@@ -115,6 +115,8 @@ def _roots_of(base: sp.Expr, power: sp.Expr, y: sp.Expr, scope: Scope) -> list[R
         return [] if sign(power, scope) == NEGATIVE else [Root(y)]
     if power == -1:
         return [Root(1 / y)]
+    if (not power.is_Integer or power.is_even) and sign(y, scope) == NONPOSITIVE:
+        return [Root(sp.S.Zero, (y,))]  # a double root, where y is 0
     if not power.is_Integer or is_nonnegative(base, scope):
         return [Root(y ** (1 / power), (y,))]
     if power.is_even:
@@ -218,6 +220,8 @@ def _of_polynomial(g: sp.Expr, parts: dict[int, sp.Expr], scope: Scope) -> list[
         values = [factored((-b + side * sp.sqrt(room)) / (2 * a), scope) for side in (-1, 1)]
         if sign(room, scope) == NEGATIVE:
             return []
+        if sign(room, scope) == NONPOSITIVE:
+            values = [factored(-b / (2 * a), scope)]
         signs = sign(g ** (degree // 2), scope)
         return [(g ** (degree // 2), Root(v, (room,))) for v in values if sign(v, scope) & signs]
     return None

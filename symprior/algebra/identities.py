@@ -13,6 +13,7 @@ from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, NeedSign, sign
+from symprior.base.integrals import put
 from symprior.base.scope import Scope
 
 
@@ -33,7 +34,7 @@ def is_zero(expr: sp.Expr, scope: Scope) -> bool:
     for x in reversed(scope.ordered(expr.free_symbols)):
         meaning = scope.declarations[x].meaning
         if (values := listed(scope[x])) is not None and len(values) <= 12 and meaning is None:
-            return all(is_zero(expr.xreplace({x: value}), scope) for value in values)
+            return all(is_zero(put(expr, {x: value}), scope) for value in values)
     return False
 
 
@@ -56,7 +57,7 @@ def _vanishes(expr: sp.Expr, scope: Scope) -> bool:
 def _vanishes_on_every_piece(expr: sp.Expr, scope: Scope) -> bool:
     def on(cell: Scope) -> bool:
         fixed = {x: cell[x].low for x in cell.ordered(expr.free_symbols) if cell[x].low == cell[x].high}
-        return _vanishes(smoothed(expr.xreplace(fixed), expr.free_symbols, cell), cell)
+        return _vanishes(smoothed(put(expr, fixed), expr.free_symbols, cell), cell)
 
     try:
         return all(vanishes for _, vanishes in by_cases(on, scope))

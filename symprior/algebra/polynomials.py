@@ -15,12 +15,15 @@ import flint
 import sympy as sp
 
 from symprior.base.clock import tick
+from symprior.base.errors import UndecidedError
 
 Polynomial = Any  # flint.fmpq_mpoly
 Fraction = tuple[Polynomial, Polynomial]
 Direction = tuple[sp.Expr, sp.Expr]  # (base, monomial of the exponent)
 
 LARGEST_EXPANDED_POWER = 120
+_HIGHEST_DEGREE = 240
+_MOST_TERMS = 2_000_000
 
 
 def context(size: int) -> Any:
@@ -34,12 +37,20 @@ def rational(number: Any) -> sp.Rational:
 def add(a: Fraction, b: Fraction) -> Fraction:
     if a[1] == b[1]:
         return a[0] + b[0], a[1]
+    _refuse_beyond(max(len(a[0]), len(a[1])) * max(len(b[0]), len(b[1])))
     common = a[1].gcd(b[1])
     return a[0] * (b[1] / common) + b[0] * (a[1] / common), a[1] * (b[1] / common)
 
 
 def multiply(a: Fraction, b: Fraction) -> Fraction:
+    _refuse_beyond(max(len(a[0]) * len(b[0]), len(a[1]) * len(b[1])))
     return a[0] * b[0], a[1] * b[1]
+
+
+def _refuse_beyond(terms: int) -> None:
+    """FLINT cannot be interrupted, so it is never given a job that could outlast the time limit."""
+    if terms > _MOST_TERMS:
+        raise UndecidedError("An intermediate formula grew too large to work with.")
 
 
 def reduced(fraction: Fraction) -> Fraction:
@@ -88,16 +99,29 @@ class Ring:
     """The polynomial ring in which some given formulas, or powers, are quotients."""
 
     def __init__(self, exprs: Iterable[sp.Expr] = (), powers: Iterable[tuple[sp.Expr, sp.Expr]] = ()) -> None:
-        self._units: dict[Direction, sp.Rational] = {}
+        self._amounts: dict[Direction, dict[sp.Rational, None]] = {}
         self._scanned: set[sp.Expr] = set()
         for expr in exprs:
             self._scan(expr)
         for base, exponent in powers:
             self._scan_power(base, exponent)
+        self._units: list[tuple[Direction, sp.Rational]] = []
+        self._places: dict[tuple[Direction, sp.Rational], int] = {}
+        for direction, amounts in self._amounts.items():
+            self._allot(direction, list(amounts))
         self.context = context(len(self._units))
         self.one = self.context.constant(1)
-        self._gens = dict(zip(self._units, self.context.gens(), strict=False))
         self._fractions: dict[sp.Expr, Fraction] = {}
+
+    def _allot(self, direction: Direction, amounts: list[sp.Rational]) -> None:
+        """One generator for all the powers, unless e^x beside e^(1000x) would make the degree huge."""
+        sizes = amounts + [sp.S.One] * (direction[1] is sp.S.One)
+        unit = sp.Rational(math.gcd(*(a.p for a in sizes)), math.lcm(*(a.q for a in sizes)))
+        for amount in amounts:
+            entry = direction, unit if amount <= _HIGHEST_DEGREE * unit else amount
+            if entry not in self._units:
+                self._units.append(entry)
+            self._places[direction, amount] = self._units.index(entry)
 
     def _scan(self, expr: sp.Expr) -> None:
         if expr.is_Rational or expr in self._scanned:
@@ -115,8 +139,7 @@ class Ring:
             if whole:
                 self._scan(base)
             if amount:
-                old = self._units.get(direction, sp.S.One if direction[1] is sp.S.One else sp.S.Zero)
-                self._units[direction] = sp.Rational(math.gcd(old.p, amount.p), math.lcm(old.q, amount.q))
+                self._amounts.setdefault(direction, {})[abs(amount)] = None
 
     @staticmethod
     def _split(direction: Direction, amount: sp.Rational) -> tuple[int, sp.Rational]:
@@ -128,15 +151,13 @@ class Ring:
 
     @functools.cached_property
     def generators(self) -> list[sp.Expr]:
-        return [base ** (monomial * unit) for (base, monomial), unit in self._units.items()]
+        return [base ** (monomial * unit) for (base, monomial), unit in self._units]
 
     def overflows(self, polynomial: Polynomial) -> bool:
         """Whether a root of a sum or number has reached a whole power, and should be multiplied out."""
         return any(
             monomial is sp.S.One and _is_compound(base) and unit < 1 and unit * int(degree) >= 1
-            for ((base, monomial), unit), degree in zip(
-                self._units.items(), polynomial.degrees(), strict=False
-            )
+            for ((base, monomial), unit), degree in zip(self._units, polynomial.degrees(), strict=False)
         )
 
     def fraction(self, expr: sp.Expr) -> Fraction:
@@ -157,10 +178,11 @@ class Ring:
         for direction, amount in directions(base, exponent):
             whole, amount = self._split(direction, amount)
             if whole:
-                result = multiply(result, _raised(self.fraction(base), whole))
+                result = multiply(result, raised(self.fraction(base), whole))
             if amount:
-                count = int(amount / self._units[direction])
-                result = multiply(result, _raised((self._gens[direction], self.one), count))
+                place = self._places[direction, abs(amount)]
+                count = int(amount / self._units[place][1])
+                result = multiply(result, raised((self.context.gen(place), self.one), count))
         return result
 
     def monomial(self, powers: Iterable[int]) -> list[sp.Expr]:
@@ -172,6 +194,7 @@ class Ring:
         )
 
 
-def _raised(fraction: Fraction, power: int) -> Fraction:
+def raised(fraction: Fraction, power: int) -> Fraction:
     top, bottom = fraction if power >= 0 else fraction[::-1]
+    _refuse_beyond(math.comb(max(len(top), len(bottom)) + abs(power) - 1, abs(power)))
     return top ** abs(power), bottom ** abs(power)

@@ -112,9 +112,9 @@ def raised(base: Product, exponent: sp.Expr, scope: Scope) -> Product:
             return Product(sp.S.One, {sp.zoo: sp.S.One})
         return _settled(base.number**exponent, {b: e * exponent for b, e in base.powers.items()}, scope)
     if base.number == 0:
-        return (
-            Product(sp.S.Zero) if sign(exponent, scope) == POSITIVE else Product(powers={sp.S.Zero: exponent})
-        )
+        beyond = sp.S.Zero if is_nonnegative(exponent, scope) else sp.zoo
+        at_zero = sp.Piecewise((1, sp.Eq(exponent, 0)), (0, exponent > 0), (beyond, True))  # 0^0 is 1
+        return Product(sp.S.Zero) if sign(exponent, scope) == POSITIVE else product(at_zero, scope)
     parts, unsigned = [], {}
     for b, e in (*prime_powers(abs(base.number)).items(), *base.powers.items()):
         if not (b is sp.E or is_nonnegative(b, scope)) and e.is_integer:

@@ -37,6 +37,8 @@ def counterexample(
             continue
         if not all(mpmath.isfinite(value) for value in (*a, *b)):
             continue
+        if len(group) == 2 and not any(a) and left != 0:
+            continue  # its constant factor vanishes here, which says nothing of its shape
         compared += 1
         if len(group) == 2:
             found = differ(a[0] * b[1], a[1] * b[0], tolerance) or any(
@@ -65,10 +67,10 @@ def _groups(
     if variables is None:
         yield from ([point] for point, _ in zip(usable, range(tries), strict=False))
         return
-    first = next(usable, None)
-    for other, _ in zip(mixed if first else (), range(4 * tries), strict=False):
-        moved = {**first, **{x: other[x] for x in variables}}
-        inside = all(precise(scope[x].contains(x), moved, 20) is True for x in variables)
-        if tries and moved != first and inside and all(precise(fact, moved, 20) > 0 for fact in scope.facts):
-            tries -= 1
-            yield [first, moved]
+    for first, _ in zip(usable, range(tries), strict=False):
+        for other in mixed[:12]:
+            moved = {**first, **{x: other[x] for x in variables}}
+            inside = all(precise(scope[x].contains(x), moved, 20) is True for x in variables)
+            if moved != first and inside and all(precise(fact, moved, 20) > 0 for fact in scope.facts):
+                yield [first, moved]
+                break

@@ -54,9 +54,10 @@ class NeedSign(UndecidedError):
         self.expr = expr
 
     def __str__(self) -> str:
-        return (
-            f"The sign of {self.expr} could not be decided. Declaring where its symbols lie would settle it."
-        )
+        factors = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(self.expr) if not factor.is_number)
+        doubtful = sp.Mul(*(factor for factor in factors if not factor.is_positive))
+        subject = self.expr if doubtful == 1 else doubtful
+        return f"The sign of {subject} could not be decided. Declaring where its symbols lie would settle it."
 
 
 def is_positive(expr: sp.Expr, scope: Scope) -> bool:
@@ -139,7 +140,7 @@ def _by_structure(expr: Any, scope: Scope, effort: int) -> Signs:
         return _sign(part, scope, effort)
 
     if expr.is_Symbol:
-        return _of_symbol(expr, scope)
+        return _of_symbol(expr, scope, effort)
     if expr.is_Add:
         return plus(map(of, expr.args))
     if expr.is_Mul:
@@ -163,13 +164,13 @@ def _by_structure(expr: Any, scope: Scope, effort: int) -> Signs:
     return _of_function(expr, scope, effort) if isinstance(expr, sp.Function) else ANY
 
 
-def _of_symbol(x: sp.Symbol, scope: Scope) -> Signs:
+def _of_symbol(x: sp.Symbol, scope: Scope, effort: int) -> Signs:
     if x.is_positive or x not in scope:
         return POSITIVE if x.is_positive else ANY
     found: set[int] = set()
     for span in scope[x].spans:
-        above = plus([sign(span.low, scope), NONNEGATIVE if span.low_closed else POSITIVE])
-        below = plus([sign(span.high, scope), NONPOSITIVE if span.high_closed else NEGATIVE])
+        above = plus([_sign(span.low, scope, effort), NONNEGATIVE if span.low_closed else POSITIVE])
+        below = plus([_sign(span.high, scope, effort), NONPOSITIVE if span.high_closed else NEGATIVE])
         found |= above & below
     return frozenset(found) or ANY
 
@@ -225,7 +226,7 @@ def _by_facts(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
                 multiple = terms[term] / amount
                 rest = expr - multiple * fact
                 if rest.is_Number or effort > 1:
-                    found = plus([sign(multiple, scope), _sign(rest, scope, effort - 1)])
+                    found = plus([_sign(multiple, scope, 0), _sign(rest, scope, effort - 1)])
                     if found != ANY:
                         return found
     return ANY
@@ -259,7 +260,9 @@ def _by_linear_bounds(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
         found = frozenset().union(*options)
         slope = expr.coeff(extreme)
         if slope != 0 and not (expr - slope * extreme).has(extreme):
-            gain = times(sign(slope, scope), NONNEGATIVE if isinstance(extreme, sp.Max) else NONPOSITIVE)
+            gain = times(
+                _sign(slope, scope, effort), NONNEGATIVE if isinstance(extreme, sp.Max) else NONPOSITIVE
+            )
             found = found.intersection(*(plus([option, gain]) for option in options))
         if found != ANY:
             return found
@@ -270,7 +273,7 @@ def _by_linear_bounds(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     moving = [term.as_coeff_Mul() for term in expr.args if term.has_free(x)]
     if len(moving) != 1 or moving[0][1] != x:
         return ANY
-    return _between_ends(expr, x, sign(moving[0][0], scope), scope, effort)
+    return _between_ends(expr, x, _sign(moving[0][0], scope, 0), scope, effort)
 
 
 def _by_monotony(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
@@ -359,8 +362,9 @@ class _Mapping:
             term = one * number, one
             for index, power in enumerate(powers):
                 if power:
-                    top, bottom = self._of_generator(index)
-                    term = polynomials.multiply(term, (top**power, bottom**power))
+                    term = polynomials.multiply(
+                        term, polynomials.raised(self._of_generator(index), int(power))
+                    )
             total = polynomials.add(total, term)
         return total
 
@@ -401,7 +405,7 @@ def _range_of(generator: sp.Expr, scope: Scope, effort: int) -> Span:
     base, exponent = polynomials.base_and_exponent(generator)
     if exponent != 1 and span.low == 0:
         past_one = times(_sign(base - 1, scope, effort), _sign(exponent, scope, effort))
-        return _cut(span, sp.S.One, past_one) if is_nonnegative(base, scope) else span
+        return _cut(span, sp.S.One, past_one) if _sign(base, scope, effort) <= NONNEGATIVE else span
     return span
 
 

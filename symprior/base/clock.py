@@ -7,7 +7,6 @@ the same exception in the working thread a moment after the deadline.
 from __future__ import annotations
 
 import ctypes
-import math
 import numbers
 import threading
 import time
@@ -21,35 +20,59 @@ from symprior.base.errors import InputError
 
 DEFAULT_TIME_LIMIT = 10.0
 _GRACE = 0.3  # seconds that the watchdog waits for a tick to come first
-_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+_POLL = 0.1
 
 
 class OutOfTime(BaseException):
     """Not an Exception, so that no `except Exception` inside a library can swallow it."""
 
 
+class _Watchdog(threading.Thread):
+    def __init__(self, deadline: float) -> None:
+        super().__init__(daemon=True)
+        self.deadline = deadline
+        self.worker = ctypes.c_ulong(threading.get_ident())
+        self.finished = threading.Event()
+        self.lock = threading.Lock()
+
+    def run(self) -> None:
+        wait = _POLL
+        while not self.finished.wait(wait):
+            with self.lock:
+                is_late = time.monotonic() > self.deadline + _GRACE and not self.finished.is_set()
+                if is_late:
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(self.worker, ctypes.py_object(OutOfTime))
+            wait = 2 * _GRACE if is_late else _POLL  # and again, in case a finaliser dropped it
+
+    def stand_down(self) -> None:
+        with self.lock:
+            self.finished.set()
+
+
+_watchdog: ContextVar[_Watchdog | None] = ContextVar("watchdog", default=None)
+
+
 def tick() -> None:
-    deadline = _deadline.get()
-    if deadline is not None and time.monotonic() > deadline:
+    watchdog = _watchdog.get()
+    if watchdog is not None and time.monotonic() > watchdog.deadline:
         raise OutOfTime
 
 
 def is_running() -> bool:
     """Whether an operation is already under way here; its limit then covers what it calls."""
-    return _deadline.get() is not None
+    return _watchdog.get() is not None
 
 
 @contextmanager
 def limit(seconds: float) -> Iterator[None]:
-    if not isinstance(seconds, numbers.Real) or math.isnan(seconds) or seconds <= 0:
+    if not isinstance(seconds, numbers.Real) or not seconds > 0:
         raise InputError(f"time_limit must be a positive number of seconds, not {seconds!r}.")
     if is_running():
         yield
         return
-    watchdog = _Watchdog(min(float(seconds), threading.TIMEOUT_MAX / 2))
-    precision = mpmath.mp.prec
+    watchdog, precision = _Watchdog(time.monotonic() + seconds), mpmath.mp.prec
     try:
-        _deadline.set(time.monotonic() + seconds)
+        _watchdog.set(watchdog)
         watchdog.start()
         yield
     except (OutOfTime, KeyboardInterrupt):
@@ -59,39 +82,19 @@ def limit(seconds: float) -> Iterator[None]:
         try:
             watchdog.stand_down()
         finally:
-            _deadline.set(None)
+            _watchdog.set(None)
 
 
 @contextmanager
-def optional(seconds: float) -> Iterator[None]:
-    """A remark that a result can do without: abandon it, and nothing else, if it takes too long."""
-    outer = _deadline.get() or math.inf
-    token = _deadline.set(min(outer, time.monotonic() + seconds))
+def optional(share: float = 0.25) -> Iterator[None]:
+    """A remark that a result can do without: abandon it if it takes this share of the time that is left."""
+    watchdog, precision = _watchdog.get(), mpmath.mp.prec
+    assert watchdog is not None
+    outer, now = watchdog.deadline, time.monotonic()
     try:
+        watchdog.deadline = now + share * (outer - now)
         yield
     except OutOfTime:
-        if time.monotonic() > outer:
-            raise
+        mpmath.mp.prec = precision
     finally:
-        _deadline.reset(token)
-
-
-class _Watchdog(threading.Thread):
-    def __init__(self, seconds: float) -> None:
-        super().__init__(daemon=True)
-        self.seconds = seconds
-        self.worker = ctypes.c_ulong(threading.get_ident())
-        self.finished = threading.Event()
-        self.lock = threading.Lock()
-
-    def run(self) -> None:
-        wait = self.seconds + _GRACE
-        while not self.finished.wait(wait):
-            with self.lock:
-                if not self.finished.is_set():
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(self.worker, ctypes.py_object(OutOfTime))
-            wait = 2 * _GRACE  # again, in case it landed in a finaliser and was dropped
-
-    def stand_down(self) -> None:
-        with self.lock:
-            self.finished.set()
+        watchdog.deadline = outer

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import sympy as sp
+from immutabledict import immutabledict
 
 from symprior.base.display import plain
 from symprior.base.errors import UndecidedError
@@ -56,6 +57,9 @@ class Step:
     conditions: tuple[sp.Basic, ...] = ()
     minor: bool = False  # shown only when every step is asked for
     is_result: bool = False  # boxed, and shown at every level of detail
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", immutabledict(self.notes))
 
     @property
     def output(self) -> Any:
@@ -121,6 +125,9 @@ class Witness:
     right: tuple[Any, ...] = ()
     line: int | None = None  # the line that does not follow, counted from 1
     slip: str | None = None  # the usual mistake that explains the difference
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "points", tuple(map(immutabledict, self.points)))
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
+from immutabledict import immutabledict
 from sympy.core.symbol import Str
 
 
@@ -48,6 +49,13 @@ class Det(Inert):
 
 class At(Inert):
     """At(expr, Tuple(symbols), Tuple(values)): `expr` with the values put in, as in π(p(φ))."""
+
+
+class Indicator(Inert):
+    """1 where a condition holds and 0 elsewhere, for the one place where a Piecewise is not safe."""
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        return sp.Piecewise((1, self.args[0]), (0, True))
 
 
 class SampleMax(Inert):
@@ -121,6 +129,9 @@ class NamedLaw:
 
     name: str
     args: Mapping[str, sp.Expr]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "args", immutabledict(self.args))
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(f'{key}={value}' for key, value in self.args.items())})"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -118,6 +118,9 @@ class Domain:
     def map(self, change: Callable[[sp.Expr], sp.Expr]) -> Domain:
         return Domain(tuple(span.map(change) for span in self.spans))
 
+    def at(self, values: Mapping[sp.Symbol, sp.Expr]) -> Domain:
+        return self.map(lambda end: end.xreplace(values))
+
     def interior(self) -> Domain:
         if self.discrete:
             return self
@@ -128,6 +131,18 @@ class Domain:
             return sp.FiniteSet(*(span.low for span in self.spans))
         parts = [span.as_set() for span in self.spans]
         return parts[0] if len(parts) == 1 else sp.Union(*parts, evaluate=False)
+
+    def described(self, x: sp.Symbol) -> str:
+        """In the text syntax, for a message."""
+        parts = []
+        for span in self.spans:
+            below = "" if span.low == -sp.oo else f"{span.low} {'<=' if span.low_closed else '<'} "
+            above = "" if span.high == sp.oo else f" {'<=' if span.high_closed else '<'} {span.high}"
+            between = f"{x} = {span.low}" if span.is_point else f"{x} in {span.low}..{span.high}"
+            parts.append(
+                between if span.discrete else f"{below}{x}{above}" if below or above else f"{x} real"
+            )
+        return " or ".join(parts)
 
     def contains(self, x: sp.Expr) -> sp.Basic:
         return sp.Or(*(span.contains(x) for span in self.spans))

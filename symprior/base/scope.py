@@ -113,6 +113,9 @@ class Scope:
             self.memo[key] = Scope({**self.declarations, symbol: declaration}, self.facts)
         return self.memo[key]
 
+    def on(self, domains: Mapping[sp.Symbol, Domain]) -> Scope:
+        return functools.reduce(lambda scope, item: scope.narrowed(*item), domains.items(), self)
+
     def renamed(self, changes: Mapping[sp.Symbol, sp.Symbol]) -> Scope:
         """With some private symbols replaced by new caller's symbols. `adopt` then completes a renaming."""
 
@@ -123,6 +126,14 @@ class Scope:
             replace(d, symbol=changes.get(s, d.symbol), stated=self.stated(s).map(change))
             for s, d in self.declarations.items()
         )
+
+    def without(self, symbols: Iterable[sp.Symbol]) -> Scope:
+        """Without these symbols, or any whose domain leads back to them."""
+        gone = set(symbols)
+        for symbol in self.declarations:
+            gone.update([symbol] * (not gone.isdisjoint(self[symbol].free_symbols)))
+        kept = {s: d for s, d in self.declarations.items() if s not in gone}
+        return Scope(kept, tuple(fact for fact in self.facts if gone.isdisjoint(fact.free_symbols)))
 
     def merged(self, other: Scope) -> Scope:
         """This scope, followed by whatever else `other` declares."""

@@ -82,6 +82,10 @@ def working(topic: str, time_limit: float) -> Iterator[Work]:
         error = UndecidedError(f"No answer within {time_limit:g} s. A larger time_limit may settle it.")
         error.derivation = work.derivation
         raise error from None
+    except RecursionError as depth:
+        error = UndecidedError("The formulas became too deeply nested to work with.")
+        error.derivation = work.derivation
+        raise error from depth
     except UndecidedError as error:
         inner = error.derivation.steps if hasattr(error, "derivation") else ()
         error.derivation = Derivation(topic, (*work.steps, *inner))

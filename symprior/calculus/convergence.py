@@ -8,12 +8,12 @@ from typing import Any
 
 import sympy as sp
 
-from symprior.algebra.cases import breaks, holds, in_order, pieces
+from symprior.algebra.cases import breaks, in_order, pieces
 from symprior.algebra.conditions import Values, condition_for, is_integrable
 from symprior.algebra.kernels import depends
 from symprior.algebra.limits import NoExpansion, leading_term, scale_at
-from symprior.algebra.positivity import POSITIVE
-from symprior.algebra.products import Product, product
+from symprior.algebra.positivity import NEGATIVE, POSITIVE
+from symprior.algebra.products import Product, factored, product
 from symprior.algebra.signs import UNDEFINED, NeedSign, compare, is_nonnegative, is_positive, sign
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim, Step
@@ -21,8 +21,10 @@ from symprior.base.display import Relation
 from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import End, Integrable
+from symprior.base.integrals import put
 from symprior.base.scope import Scope, remembered
 
+_AT_A_TERM = 0  # the side of an End that is one infinite term of a sum
 _ALWAYS_FINITE = (
     sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.erf, sp.atan, sp.asin, sp.asinh, sp.acosh, sp.Abs,
 )  # fmt: skip
@@ -56,7 +58,7 @@ class Convergence:
 @remembered
 def convergence(integrand: sp.Expr, scope: Scope, x: sp.Symbol) -> Convergence:
     def everywhere(values: Values, cell: Scope) -> bool:
-        cell = cell.narrowed(x, cell[x].map(lambda end: end.xreplace(values)))
+        cell = cell.narrowed(x, cell[x].at(values))
         pinned, pending = integrand.xreplace(values), None
         if pinned.has(*UNDEFINED):
             raise UndecidedError(f"{integrand} is not defined where {dict(values)}.")
@@ -84,7 +86,11 @@ def _ends(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Iterator[tuple[sp.E
         if span.discrete:
             yield from ((piece, end, cell) for end in _lattice_ends(piece, x, span, cell))
             continue
-        poles = [root for guard in _guards(product(piece, cell), x, cell) for root in breaks(guard, x, cell)]
+        poles = [
+            root
+            for guard in _guards(product(piece, cell), x, cell)
+            for root in breaks(guard, x, cell, touching=True)
+        ]
         inside = in_order(
             (r for r in poles if compare(r, span.low, cell) > 0 > compare(r, span.high, cell)), cell
         )
@@ -93,13 +99,33 @@ def _ends(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Iterator[tuple[sp.E
 
 
 def _lattice_ends(term: sp.Expr, x: sp.Symbol, span: Span, scope: Scope) -> list[End]:
-    if span.is_point and span.low.is_number:
-        guards = [term] if term.xreplace({x: span.low}).has(*UNDEFINED) else []
-    else:
-        guards = [g for g in _guards(product(term, scope), x, scope) if not holds(sp.Ne(g, 0), scope)]
-    if guards:
-        raise UndecidedError(f"A term of the sum of {term} may be infinite.")
-    return [End(x, end, side) for end, side in ((span.low, 1), (span.high, -1)) if end.is_infinite]
+    if span.is_point:
+        return [End(x, span.low, _AT_A_TERM)] * _is_infinite_term(term, x, span.low, scope)
+    found = [End(x, end, side) for end, side in ((span.low, 1), (span.high, -1)) if end.is_infinite]
+    for guard in _guards(product(term, scope), x, scope):
+        for root in breaks(guard, x, scope, touching=True):
+            gaps = [gap for gap in (root - span.low, span.high - root) if not gap.has(sp.oo, -sp.oo)]
+            if any(sign(gap, scope) == NEGATIVE for gap in gaps):
+                continue
+            if undecided := [gap for gap in gaps if not is_nonnegative(gap, scope)]:
+                raise NeedSign(undecided[0])
+            steps = factored((gaps[0] if gaps else root) / span.step, scope)
+            if steps.is_integer is None:
+                raise UndecidedError(f"A term of the sum is infinite if {root} is one of the values of {x}.")
+            found += [End(x, root, _AT_A_TERM)] * (
+                steps.is_integer and _is_infinite_term(term, x, root, scope)
+            )
+    return found
+
+
+def _is_infinite_term(term: sp.Expr, x: sp.Symbol, at: sp.Expr, scope: Scope) -> bool:
+    value = put(term, {x: at})
+    if value.has(sp.nan):
+        raise UndecidedError(f"{term} is not defined at {x} = {at}.")
+    for base, power in ((p.base, p.exp) for p in value.atoms(sp.Pow) if p.base.free_symbols):
+        if power.is_negative and 0 in sign(base, scope):
+            raise NeedSign(base)
+    return bool(value.has(*UNDEFINED, sp.oo, -sp.oo))
 
 
 def _guards(form: Product, x: sp.Symbol, scope: Scope) -> list[sp.Expr]:
@@ -153,6 +179,8 @@ def _without_waves(integrand: sp.Expr, end: End, scope: Scope) -> tuple[sp.Expr,
 
 
 def _at_end(integrand: sp.Expr, end: End, values: Values, scope: Scope) -> bool:
+    if end.side == _AT_A_TERM:
+        return False
     end = End(end.variable, end.point.xreplace(values), end.side)
     rest, two_sided = _without_waves(integrand.xreplace(values), end, scope)
     if not product(rest, scope).number:
@@ -164,6 +192,8 @@ def _at_end(integrand: sp.Expr, end: End, values: Values, scope: Scope) -> bool:
 
 
 def _comparison(integrand: sp.Expr, end: End, condition: sp.Basic, scope: Scope) -> list[Step]:
+    if end.side == _AT_A_TERM:
+        return [Step("infinite-term", Claim(), scope, {"place": Relation(end.variable, "=", end.point)})]
     place = Relation(end.variable, "→", end.point)
     rule = (
         "integrable"

@@ -10,11 +10,11 @@ import sympy as sp
 
 from symprior.algebra.cases import by_cases, joined, listed, pieces
 from symprior.algebra.kernels import depends
-from symprior.algebra.products import Product, factored, multiplied, product
+from symprior.algebra.products import Product, multiplied, product
 from symprior.algebra.signs import UNDEFINED, NeedSign
 from symprior.base.derivation import Claim, Step
 from symprior.base.evidence import Cases, Enumeration, Iteration, Rewriting
-from symprior.base.integrals import unevaluated
+from symprior.base.integrals import put, unevaluated
 from symprior.base.scope import Scope, remembered
 from symprior.calculus.integrals import Search, attempt
 from symprior.calculus.problems import Diverges, Problem, Reduction
@@ -84,13 +84,11 @@ def _on_cell(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Step | None:
             step = None
         if step is not None or values is None:
             return step
-    total = sp.Add(*(integrand.xreplace({x: value}) for value in values))
+    total = sp.Add(*(put(integrand, {x: value}) for value in values))
     if total.has(*UNDEFINED):
         return None
     source = unevaluated(integrand, [x], scope)
-    return Step(
-        "write-out", Claim("integral", factored(total, scope), source=source, evidence=Enumeration()), scope
-    )
+    return Step("write-out", Claim("integral", total, source=source, evidence=Enumeration()), scope)
 
 
 def _by_pieces(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Step | None:
@@ -98,7 +96,7 @@ def _by_pieces(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Step | None:
     parts = []
     for cell, piece in cells:
         if cell[x].low == cell[x].high:
-            piece = piece.xreplace({x: cell[x].low})  # before any cancelling, which may not hold at a point
+            piece = put(piece, {x: cell[x].low})  # before any cancelling, which may not hold at a point
         parts.append(Problem(Product(), x, cell, scope).with_integrand(piece))
     parts = [(constant, part) for constant, part in parts if constant.number]
     solver = solve_sum if scope[x].discrete else lambda part: Search().solve(part)

@@ -59,8 +59,13 @@ def total_mass(
 
 
 def holds_but_for_a_boundary(step: Step, scope: Scope) -> bool:
-    """Whether each condition fails at most where it is an equality; a finite total is continuous there."""
-    return all(is_nonnegative(gap, scope) for gap in positive_parts(step.conditions))
+    """Whether each condition fails only on a boundary of a continuous variable, where a finite total is continuous."""
+    continuous = [
+        x for x in scope.declarations if scope.declarations[x].role != "known" and not scope[x].discrete
+    ]
+    return all(
+        is_nonnegative(gap, scope) and depends(gap, continuous) for gap in positive_parts(step.conditions)
+    )
 
 
 def _own_factor(

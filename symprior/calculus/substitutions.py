@@ -102,7 +102,13 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
                 if statistic != 1:
                     yield sp.exp(-_made_positive(rate * statistic, problem))
         elif isinstance(node, sp.sin | sp.cos):
-            yield from (node.args[0], sp.cos(node.args[0]), sp.sin(node.args[0]), sp.tan(node.args[0] / 2))
+            yield from (
+                node.args[0],
+                sp.cos(node.args[0]),
+                sp.sin(node.args[0]),
+                sp.tan(node.args[0]),
+                sp.tan(node.args[0] / 2),
+            )
         elif isinstance(node, sp.Function):
             yield from (node, node.args[-1])
         elif node.base == x and node != expr and not (node in expr.args and expr.is_Mul):

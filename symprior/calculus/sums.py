@@ -116,7 +116,12 @@ def _telescoped(problem: Problem) -> Step | None:
             for b, e in others.items()
         ):
             return None
-        if len(term.free_symbols) > 3 or (ratio := gosper_term(term, x)) is None:
+        if (
+            len(term.free_symbols) > 3
+            or term.count(sp.gamma) > 2
+            or any(abs(e) > 1 for e in others.values() if e.is_Integer)
+            or (ratio := gosper_term(term, x)) is None
+        ):
             return None
         function = factored(ratio * term, scope)
     high = problem.span.high

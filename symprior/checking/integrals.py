@@ -22,7 +22,7 @@ from symprior.base.derivation import Step
 from symprior.base.display import plain
 from symprior.base.domains import Domain, Span
 from symprior.base.evidence import End
-from symprior.base.integrals import integrand_and_ranges
+from symprior.base.integrals import integrand_and_ranges, put
 from symprior.base.scope import Scope
 from symprior.checking.lemmas import scope_inside
 from symprior.checking.lines import differentiated
@@ -38,7 +38,7 @@ class Piece:
         return scope_inside([(self.x, Domain((self.span,)))], scope)
 
     def at(self, value: sp.Expr) -> sp.Expr:
-        return self.integrand.xreplace({self.x: value})
+        return put(self.integrand, {self.x: value})
 
 
 def pieces_of(expr: sp.Expr, outside: sp.Expr = sp.S.One) -> list[Piece]:
@@ -78,7 +78,7 @@ def _(reason: evidence.MasterUse, step: Step, source: list[Piece], via: list[Pie
     values, inside = {**arguments, masters.u: piece.x}, piece.inside(scope)
     tilted = master.integrand * sp.Mul(*(t**k for (t, _), k in zip(master.tilts, reason.orders, strict=True)))
     constant = constant_factor(piece.integrand / tilted.xreplace(values), [piece.x], inside)
-    (standard,) = master.domain.map(lambda end: end.xreplace(arguments)).spans
+    (standard,) = master.domain.at(arguments).spans
     return (
         constant is not None
         and _same_span(standard, piece.span, scope)

@@ -10,6 +10,7 @@ from symprior.algebra.limits import limit
 from symprior.base.display import At, Det, Label, Partial, plain
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import End
+from symprior.base.integrals import put
 from symprior.base.scope import Scope
 
 
@@ -45,7 +46,7 @@ class Names:
         if isinstance(expr, Det):
             return args[0].det(method="berkowitz")
         if isinstance(expr, At):
-            return args[0].xreplace(dict(zip(args[1], args[2], strict=True)))
+            return put(args[0], dict(zip(args[1], args[2], strict=True)))
         if isinstance(expr, sp.Limit):
             return limit(args[0], End(args[1], args[2], -1), scope)
         if expr.is_Mul and any(isinstance(arg, sp.MatrixBase) for arg in args):

@@ -36,6 +36,7 @@ prior_option = click.option(
 observed_options = together(
     click.option(
         "--observed",
+        multiple=True,
         metavar="VALUES",
         help='Such as 7, or "3, 4, 1"; for several data symbols, "2, 0; 3, 1".',
     ),
@@ -84,32 +85,35 @@ def model_command(*options: Decorator) -> Decorator:
     return register
 
 
-def _observations(model: Any, observed: str | None, path: Path | None, columns: tuple[str, ...]) -> Any:
+def _observations(model: Any, observed: tuple[str, ...], path: Path | None, columns: tuple[str, ...]) -> Any:
     names = [str(x) for x in model.data]
-    if observed is not None and path is not None:
+    if observed and path is not None:
         raise InputError("Give --observed or --observed-file, not both.")
     if path is not None:
         import numpy as np
 
         from symprior.parsing.datafiles import read_columns
 
-        return np.transpose(read_columns(path, columns, names or ["x"]))
+        found = read_columns(path, columns, names or ["x"])
+        for heading, line, values in found:
+            under = f" under {heading!r}" if heading else ""
+            click.echo(f"Read {len(values):,} values{under}, from line {line} on.", err=True)
+        return np.transpose([column.values for column in found])
     if columns:
         raise InputError("--column needs --observed-file.")
-    if observed is None:
+    if not observed:
         return None
+    text = ("; " if len(names) > 1 else ", ").join(observed)
     rows = [
-        re.split(r"\s*,\s*|\s+", row.strip())
-        for row in observed.strip().strip("[]").split(";")
-        if row.strip()
+        re.split(r"\s*,\s*|\s+", row.strip()) for row in text.strip().strip("[]").split(";") if row.strip()
     ]
     if (
         len(names) == 1
-        and len(rows) == 1
-        and re.search(r"\d,\d", observed)
-        and re.search(r"\d,?\s+[-\d]", observed)
+        and re.search(r"\d,\d", text)
+        and re.search(r"\d,? +[-\d]|;", text)
+        and "." not in text
     ):
-        raise InputError(f"In {observed!r} a comma may be a decimal mark. Write decimals with a point.")
+        raise InputError(f"In {text!r} a comma may be a decimal mark. Write decimals with a point.")
     return rows[0] if len(rows) == 1 else rows
 
 
@@ -222,7 +226,7 @@ def proper(density: str, over: str, known: str | None, **report: Any) -> int:
 def posterior(
     model: Any,
     prior: str,
-    observed: str | None,
+    observed: tuple[str, ...],
     observed_file: Path | None,
     column: tuple[str, ...],
     evidence: bool,
@@ -252,7 +256,7 @@ def posterior(
 def predictive(
     model: Any,
     prior: str,
-    observed: str | None,
+    observed: tuple[str, ...],
     observed_file: Path | None,
     column: tuple[str, ...],
     future: str | None,
@@ -272,12 +276,14 @@ def predictive(
         future or given["model"], data=support, params=given["params"], known=given["known"]
     )
 
-    def operation(time_limit: float) -> Any:
-        is_updated = data is not None or model.size is not None
-        belief = symprior.posterior(model, prior, data, time_limit=time_limit) if is_updated else prior
-        return symprior.predictive(ahead, belief, new=new, time_limit=time_limit)
+    earlier: list[Any] = []
 
-    return Report(**report).run(operation)
+    def operation(time_limit: float) -> Any:
+        if data is not None or model.size is not None:
+            earlier.append(symprior.posterior(model, prior, data, time_limit=time_limit))
+        return symprior.predictive(ahead, earlier[0] if earlier else prior, new=new, time_limit=time_limit)
+
+    return Report(**report).run(operation, preface=earlier)
 
 
 @model_command(claim_option)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,9 +66,10 @@ class Report:
         operation: Callable[..., Any],
         *args: Any,
         draw: Callable[[Any], Any] | None = None,
+        preface: Sequence[Any] = (),
         **keywords: Any,
     ) -> int:
-        """Report the operation's outcome, and return the exit status. `draw` makes the figure for --plot."""
+        """Report the outcome after the results in `preface`, and return the exit status. `draw` is for --plot."""
         try:
             outcome = operation(*args, time_limit=self.time_limit, **keywords)
             figure = None if self.plot is None else (draw or symprior.figures.densities)(outcome)
@@ -78,12 +79,12 @@ class Report:
         if self.claim is not None and isinstance(outcome, symprior.Result):
             shown.append(symprior.check_answer(outcome, self.claim, time_limit=self.time_limit))
         status = _status(shown[-1])
-        written = self._write(shown, figure) if self.output or figure else []
+        written = self._write([*preface, *shown], figure) if self.output or figure else []
         if self.as_json:
             click.echo(json.dumps(_as_object(shown, status)))
         else:
             detail = "result" if self.output else self.detail
-            click.echo("\n\n".join(item.derivation.text(detail=detail) for item in shown))
+            click.echo("\n\n".join(item.derivation.text(detail=detail) for item in (*preface, *shown)))
         for message in [f"Wrote {path}" for path in written] + [str(outcome)] * isinstance(
             outcome, Exception
         ):

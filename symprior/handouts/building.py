@@ -69,5 +69,7 @@ def _run(script: Path) -> dict[str, Handout]:
         id(value): (name, value) for name, value in reversed(names.items()) if isinstance(value, Handout)
     }
     if not found:
-        raise InputError("The script leaves no Handout in a top-level variable.")
+        raise InputError(
+            "The script leaves no Handout at its top level. Start a helper's name with _ to skip it."
+        )
     return dict(reversed(found.values()))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @functools.cache
 def _markdown() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False}).disable(["image", "entity"])
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("entity")
     return parser.use(
         dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True
     )

@@ -53,7 +53,11 @@ def _name(set_label: Callable[..., Any], x: sp.Symbol, density: Density) -> None
 
 
 def _legend(panel: Axes) -> None:
-    for text in panel.legend(frameon=False, prop={"family": _FONT, "size": 10}).get_texts():
+    legend = panel.figure.legend(
+        *panel.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False,
+        columnspacing=1, handletextpad=0.4, prop={"family": _FONT, "size": 9},
+    )  # fmt: skip
+    for text in legend.get_texts():
         text.set_parse_math(False)
 
 
@@ -222,7 +226,9 @@ def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None =
         try:
             limits = [_Curve(density.marginal(v)).window(0.005) for v in (x, y)]
         except (DoesNotExistError, UndecidedError) as error:
-            raise InputError(f"No frame could be chosen: {error} Give `limits`.") from error
+            raise InputError(
+                f"{error} So there is no natural frame; figures.contours takes one as `limits`."
+            ) from error
     xs, ys = np.meshgrid(*(np.linspace(low, high, 162)[1:-1] for low, high in limits))
     at = WithIntegrals({**constants, x: xs, y: ys})
     inside = at(sp.And(*(density.scope[v].contains(v) for v in (x, y))))

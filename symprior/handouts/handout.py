@@ -67,7 +67,7 @@ class Handout:
         *,
         title: str | None = None,
         detail: Detail | None = None,
-        blank: Collection[int] = (),
+        blank: Collection[int] | int = (),
         replace: Mapping[int, Any] | None = None,
         label: str | None = None,
     ) -> None:
@@ -77,6 +77,7 @@ class Handout:
         are shown in the author's own form, once it is proved equal. An empty `title` gives no heading.
         """
         derivation = _derivation_of(item)
+        blank = [blank] if isinstance(blank, int) else blank
         if title != "":
             self._always(Heading(title or wording.title(derivation.topic), 2))
         self._parts.append(self._steps(derivation, detail, blank, replace, label))

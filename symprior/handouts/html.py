@@ -22,6 +22,9 @@ _SPACED_FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "det", "max", "min", "co
 
 def mathml(tex: str, *, display: bool = False) -> str:
     source = (r"\displaystyle " if display else "") + tex.replace(r"\\[2ex]", r"\\")
+    source = source.replace(r"\begin{aligned}", r"\begin{array}{rl}").replace(
+        r"\end{aligned}", r"\end{array}"
+    )
     try:
         root = convert_to_element(source)
     except Exception as error:  # latex2mathml has a class of its own for each fault

@@ -28,7 +28,7 @@ class TexWriter(Writer):
 
     def whole(self) -> str:
         if self.fragment:
-            return f"{MARK} It needs amsmath and amssymb, and graphicx for figures and tables.\n{self.body()}"
+            return f"{MARK} It needs amsmath and amssymb, and graphicx for figures and tables.\n\\begin{{sloppypar}}\n{self.body()}\\end{{sloppypar}}\n"
         title, subtitle = (
             self.inline(Heading(text, 0)) for text in (self.document.title, self.document.subtitle)
         )
@@ -63,13 +63,21 @@ class TexWriter(Writer):
         """Each row is its own tabular, so that a long table breaks across pages with no further package."""
         rows = [row for row in (table.header, *table.rows) if row]
         needs = [max(_width(cell) for cell in column) for column in zip(*rows, strict=True)]
-        room = PAGE_WIDTH - 1.1 * len(needs)
+        room = PAGE_WIDTH - 1.15 * len(needs)
         size, shrink = ("", 1.0) if sum(needs) <= room else (r"\footnotesize", 0.85)
-        scale = min(1.2, room / sum(needs))
-        columns = "".join(rf"p{{{need * scale / (PAGE_WIDTH + 1):.3f}\linewidth}}" for need in needs)
+        has_math = [any(isinstance(cell, Box) for cell in column) for column in zip(*rows, strict=True)]
+        fixed = shrink * sum(need for need, is_math in zip(needs, has_math, strict=True) if not is_math)
+        scale = (
+            min(1.2, (room - fixed) / (sum(needs) - fixed / shrink)) if any(has_math) and fixed < room else 0
+        )
+        widths = [
+            need * (scale if is_math else shrink) if scale else need * min(1.2, room / sum(needs))
+            for need, is_math in zip(needs, has_math, strict=True)
+        ]
+        columns = "".join(rf"p{{{width / PAGE_WIDTH:.3f}\linewidth}}" for width in widths)
         lines = []
         for row in rows:
-            cells = (self._cell(cell, need * scale / shrink) for cell, need in zip(row, needs, strict=True))
+            cells = (self._cell(cell, width / shrink) for cell, width in zip(row, widths, strict=True))
             content = " & ".join(rf"\raggedright {cell}" for cell in cells)
             rule = r"\hline" if row is table.header or row is rows[-1] else ""
             top = r"\hline\noalign{\smallskip}" if row is rows[0] else ""
@@ -97,4 +105,4 @@ def _width(cell: Heading | Box) -> float:
     if isinstance(cell, Box):
         return min(cell.width + 0.5, _WIDEST_COLUMN)
     longest_word = max(map(len, cell.text.split()), default=0)
-    return max(0.55 * longest_word, min(0.5 * len(cell.text), _NARROWEST_COLUMN))
+    return max(0.58 * longest_word + 0.3, min(0.5 * len(cell.text), _NARROWEST_COLUMN))

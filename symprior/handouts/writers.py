@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import jinja2
 from markdown_it.tree import SyntaxTreeNode
 
+from symprior.base.errors import InputError
 from symprior.handouts.content import Document, Heading, Item, Picture, Prose
 from symprior.rendering.boxes import Box
 from symprior.rendering.safety import checked_math
@@ -75,6 +76,9 @@ class Writer:
             return "".join(
                 self.math(formulas[p].tex) if k % 2 else self.text(p) for k, p in enumerate(pieces)
             )
+        if node.type in ("image", "table"):
+            method = "figure" if node.type == "image" else "table"
+            raise InputError(f"Prose cannot hold a Markdown {node.type}. Use Handout.{method}.")
         if node.type.startswith("math_"):
             return self.math(checked_math(node.content), display=node.type != "math_inline")
         if node.type in ("code_inline", "fence", "code_block"):

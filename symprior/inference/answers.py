@@ -28,8 +28,8 @@ from symprior.probability.density import Density
 from symprior.probability.laws import names_a_family
 from symprior.probability.results import Result, members, published
 
+_LEFT_SIDE = re.compile(r"^\s*[^\W\d]\w*(\([\w\s,|^²]*\))?\s*(=|(?=∝))")  # I(p) = ...
 _NOTHING = re.compile(r"\s*(none|does not exist|undefined|infinite)\s*", re.IGNORECASE)
-_SECONDS_FOR_A_SLIP = 2.0
 
 
 def check_answer(result: Result, claim: Any, *, time_limit: float = clock.DEFAULT_TIME_LIMIT) -> Verdict:
@@ -39,6 +39,8 @@ def check_answer(result: Result, claim: Any, *, time_limit: float = clock.DEFAUL
     need only be proportional.
     """
 
+    given = claim
+
     def judge(work: Work) -> Verdict:
         if not isinstance(result, Result):
             raise InputError(f"check_answer needs a result or a Density first, not {type(result).__name__}.")
@@ -46,6 +48,7 @@ def check_answer(result: Result, claim: Any, *, time_limit: float = clock.DEFAUL
         names = [step.claim.name for step in result.derivation.steps if step.claim.name is not None]
         name = result.name if isinstance(result, Density) else names[-1] if names else Label.named("answer")
         work.add("derived", Claim("given", result.formula, name))
+        claim = _LEFT_SIDE.sub(lambda m: " " * len(m[0]), given) if isinstance(given, str) else given
         if claim is sp.oo or (isinstance(claim, str) and _NOTHING.fullmatch(claim)):
             witness, _ = counterexample(_entries(result.formula)[0] ** 2 + 1, sp.S.Zero, scope)
             work.remark("answer-exists")
@@ -124,6 +127,9 @@ def _judge_density(result: Density, claim: Any, work: Work) -> Verdict:
         isinstance(claim, str) and names_a_family(claim, declarations, "parameter")
     ):
         claim = Density.declared(claim, declarations)
+    if isinstance(claim, Density) and _is_same_law(claim.family, result.family, scope):
+        work.remark("answer-right")
+        return work.verdict("proved")
     if isinstance(claim, Density):
         numbers = {
             s: d.meaning
@@ -151,6 +157,14 @@ def _judge_density(result: Density, claim: Any, work: Work) -> Verdict:
     return _conclude([] if is_right else [(claimed, right)], variables if is_kernel else None, result, work)
 
 
+def _is_same_law(a: NamedLaw | None, b: NamedLaw | None, scope: Scope) -> bool:
+    """This sees through named numbers, which the algebra takes for symbols."""
+    if a is None or b is None or a.name != b.name or a.name.startswith("Truncated"):
+        return False
+    theirs, ours = (scope.adopt(sp.Tuple(*law.args.values())) for law in (a, b))
+    return not sp.Tuple(theirs, ours).has(sp.Float) and are_equal(theirs, ours, scope)
+
+
 def _support_witness(claim: Density, result: Density, scope: Scope) -> Witness | None:
     for x in result.variables:
         theirs, ours = claim.scope[claim.scope.adopt(x)].map(scope.adopt), scope[x]
@@ -176,7 +190,7 @@ def _conclude(
     for claimed, right in open_:
         witness, _ = counterexample(claimed, right, scope, variables, result.requirements, tries=24)
         if witness is not None:
-            with clock.optional(_SECONDS_FOR_A_SLIP):
+            with clock.optional():
                 slip = slip or _slip(claimed, right, variables, result, scope)
             return refutation("answer-wrong", replace(witness, slip=slip), variables, work)
     raise UndecidedError(
@@ -188,12 +202,14 @@ def _slip(
     claimed: sp.Expr, right: sp.Expr, variables: tuple[sp.Symbol, ...] | None, result: Result, scope: Scope
 ) -> str | None:
     own = result.variables if isinstance(result, Density) else ()
-    candidates = [*slips.of_derivation(result.derivation, right, scope), *slips.algebraic(right, own, scope)]
+    candidates = [*slips.of_map(result.derivation, right, scope), *slips.algebraic(right, own, scope)]
     found = None if variables else slips.named_slip(claimed, candidates, None, scope)
     if found is None and own:  # a slip in the kernel changes the constant too
         if counterexample(claimed, right, scope, own)[0] is None:
             return "wrong constant"
         found = slips.named_slip(claimed, candidates, own, scope)
+    if found is None and result.derivation.topic == "fisher":
+        found = slips.named_slip(claimed, slips.of_information(result.derivation, scope), None, scope)
     return found
 
 

@@ -32,6 +32,9 @@ from symprior.probability.results import members
 
 MOST_LINES = 500
 _SIGN = re.compile(r"(∝|\\?\bpropto\b|(?<![<>!=])=(?!=))(?![^()]*\))")
+_REMARK = re.compile(
+    r"#.*|\s{2,}(\(\d+\)|\[[^\]]*[A-Za-z]{3} [^\]]*\]|\[[A-Za-z]{6,}\])\s*$"
+)  # (2), [by parts]
 _NAME = re.compile(r"\s*([^\W\d]\w*)(['′″]*)\s*(?:\(([\w\s,|;^²]*)\))?\s*")
 
 
@@ -73,11 +76,31 @@ def check_steps(
     return judged("chain", time_limit, judge)
 
 
-def _links(entries: Sequence[Any], vocabulary: Vocabulary) -> Iterator[_Link]:
-    started = False
+def _unwrapped(entries: Sequence[Any]) -> list[tuple[int, Any]]:
+    """Numbered lines without their comments, with a formula that runs over several lines made one."""
+    found: list[tuple[int, Any]] = []
     for number, entry in enumerate(entries, 1):
         if isinstance(entry, str):
-            first, *rest = _SIGN.split(entry.partition("#")[0])
+            if entry.lstrip().startswith("#"):
+                continue
+            entry = _REMARK.sub("", entry).strip()
+            before = found[-1][1] if found and isinstance(found[-1][1], str) else ""
+            if before and entry[:1] in ("-", "−") and before[-1] not in "=∝" and not _SIGN.search(entry):
+                raise InputError(
+                    f"Line {number} may continue the line before or be a new step. Start it with = or end that line with the minus sign."
+                )
+            if before and entry and (entry[0] in "+*×·" or before[-1] in "+-−*×·=∝"):
+                found[-1] = (number if before[-1] in "=∝" else found[-1][0], f"{before} {entry}")
+                continue
+        found.append((number, entry))
+    return found
+
+
+def _links(entries: Sequence[Any], vocabulary: Vocabulary) -> Iterator[_Link]:
+    started = False
+    for number, entry in _unwrapped(entries):
+        if isinstance(entry, str):
+            first, *rest = _SIGN.split(entry)
             pairs = [
                 ("=" if sign == "=" else "∝", part) for sign, part in zip(rest[::2], rest[1::2], strict=True)
             ]
@@ -87,6 +110,7 @@ def _links(entries: Sequence[Any], vocabulary: Vocabulary) -> Iterator[_Link]:
             elif first.strip():
                 yield _Link(number, "=" if started and not pairs else None, first)
             elif not pairs:
+                started = False  # after an empty line, a formula without a sign starts a new chain
                 continue
         else:
             pairs = [tuple(entry) if isinstance(entry, tuple | list) and len(entry) == 2 else ("=", entry)]

@@ -110,9 +110,8 @@ def _outline(steps: Iterable[Step], milestones: tuple[str, ...]) -> list[Step]:
     found = [replace(step, minor=k != last and step.rule not in milestones) for k, step in enumerate(steps)]
     lines = [k for k in range(last) if steps[k].claim.value is not None]
     found[last] = replace(found[last], minor=bool(milestones))  # the route's own line says it again
-    information = next(
-        (s.claim.name for s in steps if getattr(s.claim.name, "kind", "") == "information"), None
-    )
+    names = (step.claim.name for step in steps if isinstance(step.claim.name, Label))
+    information = next((name for name in reversed(list(names)) if name.kind == "information"), None)
     if milestones and information is not None and len(information.of) == 1:
         value = steps[lines[-1]].claim.value
         found.insert(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,7 @@ from symprior.inference.priors import flat_prior, independence_jeffreys_prior, j
 from symprior.inference.supports import widest, without_indicators
 from symprior.parsing.tables import Table
 from symprior.probability.density import Density
-from symprior.probability.inputs import Declarations
+from symprior.probability.inputs import Declarations, vocabulary_of
 from symprior.probability.model import Model
 from symprior.probability.validity import checked_density, refuse_negative
 
@@ -28,8 +29,17 @@ def as_prior(prior: Any, model: Model) -> Density:
     """A Density, a rule or its name, a named family, or a formula in the model's parameters."""
     if not isinstance(model, Model):
         raise InputError(f"The first argument must be a Model, not {type(model).__name__}.")
-    if isinstance(prior, str) and prior.strip().lower() in RULES:
-        prior = RULES[prior.strip().lower()]
+    if (
+        isinstance(prior, str)
+        and re.fullmatch(r"\s*[A-Za-z' -]{4,}", prior)
+        and prior.strip() not in vocabulary_of(model.scope)
+    ):
+        name = re.sub("[ _]", "-", prior.strip(" '").lower())
+        if name not in RULES and "-" not in name:
+            raise InputError(
+                f"{prior!r} is not a prior. Give a family, a formula, or one of {', '.join(RULES)}."
+            )
+        prior = RULES.get(name, prior)
     if callable(prior) and not isinstance(prior, sp.Basic):
         prior = prior(model)
     if not isinstance(prior, Density):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from symprior.base.scope import Scope
 from symprior.parsing.formulas import Vocabulary
 from symprior.probability.inputs import as_formula, exact_number
 
+_NAME = re.compile(r"[^\W\d_](_?\d+|_\w+)?")
 Row = tuple[sp.Expr, ...]
 
 
@@ -88,8 +90,26 @@ def read(observed: Any, width: int, vocabulary: Vocabulary) -> Observations:
         _refuse(~np.isfinite(numbers).all(axis=1), numbers, "is not a finite number")
         return Observations(numbers, None)
     entries = [tuple(_entry(value, k, vocabulary) for value in row) for k, row in enumerate(table.tolist())]
+    _refuse_stray_words(table.tolist(), entries)
     is_numeric = all(value.is_number for row in entries for value in row)
     return Observations(np.array(entries, dtype=float) if is_numeric else None, entries)
+
+
+def _refuse_stray_words(given: list[list[Any]], entries: list[Row]) -> None:
+    """Text may name the observations, as x1, x2; but "NA", "1O" or "H, T, H" is data gone wrong."""
+    is_all_names = all(entry.is_Symbol for row in entries for entry in row)
+    seen = set()
+    for k, (row, values) in enumerate(zip(given, entries, strict=True)):
+        for text, value in zip(row, values, strict=True):
+            if isinstance(text, str) and value.is_Symbol:
+                if (
+                    not is_all_names
+                    or value in seen
+                    or not _NAME.fullmatch(text.strip())
+                    or text.strip().lower() in ("na", "nan")
+                ):
+                    raise InputError(f"{_place(k)} is {text!r}, which is not a number.")
+                seen.add(value)
 
 
 def _entry(value: Any, position: int, vocabulary: Vocabulary) -> sp.Expr:
@@ -146,7 +166,7 @@ def check_support(
                 )
                 steps = (values[x] - np.where(np.isfinite(low), low, 0)) / step
                 inside |= ~outside & ~(span.discrete & (np.abs(steps - np.round(steps)) > 1e-9))
-        _refuse(~inside, numbers, f"is outside the support of {x}, {scope.stated(x).as_set()}")
+        _refuse(~inside, numbers, f"is outside the support of {x}: {scope.stated(x).described(x)}")
     for factor in sp.Mul.make_args(density):
         if depends(factor, data) and factor.free_symbols <= values.keys():
             _refuse(

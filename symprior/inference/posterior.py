@@ -27,7 +27,7 @@ from symprior.inference import observations
 from symprior.inference.joint import Joint, as_prior, join, observed_names
 from symprior.inference.likelihood import Likelihood, of_sample
 from symprior.inference.observations import Observations
-from symprior.inference.supports import restricted, trimmed, widest
+from symprior.inference.supports import impossible_data, restricted, trimmed, widest
 from symprior.probability import totals
 from symprior.probability.density import Density
 from symprior.probability.inputs import vocabulary_of
@@ -126,8 +126,7 @@ def _update(model: Model, prior: Any, observed: Any, work: Work, *, whole: bool)
         )
     joint = join(model, prior, work, symbols)
     requirements = joint.requirements
-    work.scope, leftover, needed = restricted(joint.prior_conditions, joint.model.parameters, work.scope)
-    joint = replace(joint, belief=joint.belief * leftover)
+    joint, needed = on_parameter_space(joint, work)
     if whole:
         joint, more = normalised(joint, work)
         requirements += more
@@ -141,6 +140,15 @@ def _update(model: Model, prior: Any, observed: Any, work: Work, *, whole: bool)
     work.scope = scope.assuming(*positive_parts(requirements))
     given = tuple(scope.adopt(d.symbol) for d in symbols) or joint.model.observables
     return _Update(joint, likelihood, indicator, given, requirements, prior_scope)
+
+
+def on_parameter_space(joint: Joint, work: Work) -> tuple[Joint, list[sp.Basic]]:
+    """Narrow the scope to where the prior is positive and the model is defined."""
+    parameters, before = joint.model.parameters, work.scope
+    work.scope, leftover, needed = restricted(joint.prior_conditions, parameters, before)
+    if any(work.scope[theta] != before[theta] for theta in parameters):
+        work.remark("prior-restricted", support=members(parameters, work.scope))
+    return replace(joint, belief=joint.belief * leftover), needed
 
 
 def normalised(joint: Joint, work: Work) -> tuple[Joint, tuple[sp.Basic, ...]]:
@@ -178,9 +186,7 @@ def _symbolic_entries(rows: Observations | None, model: Model) -> list[Declarati
             if entry.is_Symbol and model.scope.adopt(entry) in model.parameters:
                 raise InputError(f"{entry} is a parameter, so it cannot be an observation.")
             if entry.is_Symbol and model.scope.adopt(entry) not in model.scope.with_role("known"):
-                domain = widest(model.scope.stated(x), model.parameters, model.scope).map(
-                    lambda e, v=values: e.xreplace(v)
-                )  # type: ignore[misc]
+                domain = widest(model.scope.stated(x), model.parameters, model.scope).at(values)
                 found[entry.name] = Declaration(entry, domain, "data")
     return list(found.values())
 
@@ -227,9 +233,7 @@ def _total(
         claim = Claim("equal", constant * unevaluated(kernel, parameters, work.scope), name, source)
         return work.add("no-closed-form", claim), ()
     if not product(value, work.scope).number:
-        raise InputError(
-            "The observations are impossible for every value of the parameters that the prior allows."
-        )
+        raise impossible_data()
     return value, conditions
 
 

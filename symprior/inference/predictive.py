@@ -21,8 +21,8 @@ from symprior.calculus.integration import integrate
 from symprior.calculus.mass import holds_but_for_a_boundary
 from symprior.inference.joint import as_prior, join, observed_names
 from symprior.inference.likelihood import of_sample
-from symprior.inference.posterior import normalised
-from symprior.inference.supports import indicator, restricted, trimmed
+from symprior.inference.posterior import normalised, on_parameter_space
+from symprior.inference.supports import indicator, trimmed
 from symprior.parsing.tables import parse_table
 from symprior.probability import textbook, totals
 from symprior.probability.density import Density
@@ -64,8 +64,8 @@ def predictive(
         belief = as_prior(belief, model)
         joint = join(model.with_data_named(_names(new, model, belief)), belief, work, rule="belief")
         parameters, data = joint.model.parameters, joint.model.observables
-        work.scope, leftover, needed = restricted(joint.prior_conditions, parameters, work.scope)
-        joint, more = normalised(replace(joint, belief=joint.belief * leftover), work)
+        joint, needed = on_parameter_space(joint, work)
+        joint, more = normalised(joint, work)
         requirements = (*joint.requirements, *needed, *more)
         likelihood = of_sample(joint.model, joint.density, joint.conditions, None, work, whole=True)
         scope = work.scope = work.scope.assuming(*positive_parts(requirements))

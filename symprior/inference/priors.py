@@ -32,8 +32,6 @@ from symprior.probability.recognition import recognise
 from symprior.probability.results import Result, members
 from symprior.probability.textbook import Form
 
-_SECONDS_FOR_A_REMARK = 2.0
-
 
 def jeffreys_prior(
     model: Model, *, method: Method = "auto", time_limit: float = DEFAULT_TIME_LIMIT
@@ -173,7 +171,7 @@ def conclude_prior(
     kernel = work.add(rule, claim, parameters=parameters, **notes)  # type: ignore[arg-type]
     work.mark_result()
     before = len(work.steps)
-    with clock.optional(_SECONDS_FOR_A_REMARK):
+    with clock.optional():
         _describe(kernel, claim.name, work)
     if len(work.steps) == before:
         work.remark("propriety-undecided")

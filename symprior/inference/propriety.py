@@ -19,8 +19,6 @@ from symprior.calculus.mass import Mass, total_mass
 from symprior.probability.density import Density
 from symprior.probability.results import public
 
-_SECONDS_FOR_THE_VALUE = 2.0
-
 
 def check_proper(density: Density, *, time_limit: float = clock.DEFAULT_TIME_LIMIT) -> Verdict:
     """Proved, refuted with the place where the integral diverges, or the exact condition."""
@@ -55,7 +53,7 @@ def _show_value(formula: sp.Expr, density: Density, mass: Mass, work: Work) -> N
     scope, variables = work.scope.assuming(*positive_parts(mass.conditions)), density.variables
     integral = mass.integral
     if integral is None:
-        with clock.optional(_SECONDS_FOR_THE_VALUE):
+        with clock.optional():
             try:
                 integral = total_mass(formula, variables, scope).integral
             except UndecidedError:

@@ -57,8 +57,8 @@ def algebraic(right: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> I
             yield "rate for scale", right.subs(rate, 1 / rate)
 
 
-def of_derivation(derivation: Derivation, right: sp.Expr, scope: Scope) -> Iterator[Candidate]:
-    """Slips in a change of variables or an information, rebuilt from the steps that got it right."""
+def of_map(derivation: Derivation, right: sp.Expr, scope: Scope) -> Iterator[Candidate]:
+    """Slips in a change of variables, rebuilt from the steps that got it right."""
     steps = derivation.steps
     first = next((s for s in steps if s.claim.kind == "given"), None)
     inverses = [s.claim.evidence for s in steps if isinstance(s.claim.evidence, Inverse)]
@@ -75,11 +75,16 @@ def of_derivation(derivation: Derivation, right: sp.Expr, scope: Scope) -> Itera
             yield "the forward map used for the inverse", misplaced * factor
     if len(inverses) > 1:
         yield "a branch of the inverse lost", right / len(inverses)
-    if first is not None and derivation.topic == "fisher" and len(parameters := first.claim.name.given) == 1:
-        density, data = scope.adopt(first.output), [scope.adopt(x) for x in first.claim.name.of]
-        slope = derivative(density, scope.adopt(parameters[0]))
-        curvature = derivative(slope, scope.adopt(parameters[0]))
-        slip = "the likelihood used for the log-likelihood"
+
+
+def of_information(derivation: Derivation, scope: Scope) -> Iterator[Candidate]:
+    """What comes of differentiating the density itself, and not its logarithm."""
+    first = next(step for step in derivation.steps if step.claim.kind == "given")
+    (theta, *others), data = scope.adopt(first.claim.name.given), scope.adopt(first.claim.name.of)
+    if not others:
+        density, slip = scope.adopt(first.output), "the likelihood used for the log-likelihood"
+        slope = derivative(density, theta)
+        curvature = derivative(slope, theta)
         yield from ((slip, wrong) for wrong in (sp.S.Zero, -curvature, slope**2))
         for inner in (slope**2, -curvature):
             if (mean := integrate(inner * density, data, scope)) is not None:

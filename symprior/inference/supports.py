@@ -78,7 +78,7 @@ def restricted(
         try:
             if holds(condition, scope):
                 continue
-            raise _impossible()
+            raise impossible_data()
         except NeedSign:
             pass  # it holds on part of the scope
         involved = scope.ordered(condition.free_symbols.intersection(parameters))
@@ -92,29 +92,32 @@ def restricted(
         width = scope[theta].high - scope[theta].low + scope[theta].spans[0].step
         if not width.has(sp.oo) and sign(width, scope) != POSITIVE and len(scope[theta].spans) == 1:
             if sign(width, scope) <= NONPOSITIVE:
-                raise _impossible()
+                raise impossible_data()
             if not depends(width, parameters):
                 needed.append(sp.Gt(width, 0))
     return scope, indicator(leftover), needed
 
 
-def _impossible() -> InputError:
+def impossible_data() -> InputError:
     return InputError(
         "The observations are impossible for every value of the parameters that the prior allows."
     )
 
 
 def _bounded(condition: sp.Basic, theta: sp.Symbol, scope: Scope) -> Domain | None:
-    if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
-        return None
-    gap, domain = condition.gts - condition.lts, scope[theta]
-    slope = sign(derivative(gap, theta), scope)
-    if domain.discrete and all(span.is_point for span in domain.spans):
+    domain = scope[theta]
+    if all(span.is_point for span in domain.spans):
         try:
             kept = tuple(span for span in domain.spans if holds(condition.xreplace({theta: span.low}), scope))
         except NeedSign:
             return None
-        return Domain(kept) if kept else None
+        if not kept:
+            raise impossible_data()
+        return Domain(kept)
+    if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        return None
+    gap = condition.gts - condition.lts
+    slope = sign(derivative(gap, theta), scope)
     try:
         roots = solve(gap, sp.S.Zero, theta, scope)
     except Unsolved:
@@ -159,7 +162,6 @@ def trimmed(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> t
     except NeedSign:
         return formula, scope  # still right, on a support that is wider than it need be
     if found is None:
-        raise _impossible()
-    for x, domain in found.domains.items():
-        scope = scope.narrowed(x, domain)
+        raise impossible_data()
+    scope = scope.on(found.domains)
     return (found.cells[0][1] if len({f for _, f in found.cells}) == 1 else formula), scope

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,8 +19,9 @@ _NOT_A_HEADING = re.compile(
     r"n/?a|nan|null|none|missing|[-+]?inf\w*|true|false|[-+.?<>$€£(]*[0-9].*|[-.?]+|#[A-Z/0]+[!?]?",
     re.IGNORECASE,
 )
+_LONE_NUMBER = re.compile(r"(?:^|[\s~≈])[0-9][0-9.,]*$")  # "about 3"
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt)\b.{0,3}", re.IGNORECASE)
-_LOOKALIKES = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
+_LOOKALIKES = str.maketrans({"−": "-", "–": "-", "\u200b": "", "\ufeff": ""})
 
 
 class Row(NamedTuple):
@@ -30,12 +32,26 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> list[list[float]]:
-    """One list for each of `wanted`. `columns` picks them by heading, or by number from 1."""
+class Column(NamedTuple):
+    heading: str
+    first_line: int
+    values: list[float]
+
+
+def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> list[Column]:
+    """One column for each of `wanted`. `columns` picks them by heading, or by number from 1."""
     delimiter, rows = _rows(path)
     start = next((k for k, row in enumerate(rows) if _holds_data(row)), None)
     if start is None:
-        raise InputError(f"{path.name} has no row of numbers.")
+        raise InputError(
+            f"{path.name} has no row of plain numbers. Take out any units, % signs or currency marks."
+        )
+    if (
+        start + 1 < len(rows)
+        and _heads_numbers(rows[start], rows[start + 1])
+        and (start == 0 or len(rows[start - 1].cells) == 1)
+    ):
+        start += 1  # headings such as 2023, 2024 beside one that is a word
     header, body = (rows[start - 1] if start else Row(0, [])), rows[start:]
     if (
         header.cells
@@ -62,9 +78,13 @@ def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> l
             )
     places = _places(header, body, columns, wanted, path)
     for place in places:
-        if _NOT_A_HEADING.fullmatch(header.cell(place)) and header.cell(place) not in columns:
-            raise _not_a_number(header, place, path)
-    return [_numbers(body, place, delimiter, path) for place in places]
+        heading = header.cell(place)
+        if (_NOT_A_HEADING.fullmatch(heading) or _LONE_NUMBER.search(heading)) and heading not in columns:
+            raise InputError(
+                f"Line {header.line} of {path.name} has {heading[:40]!r}, which is neither a number nor clearly a "
+                "heading. Mend the value, or give the heading to --column."
+            )
+    return [Column(header.cell(k), body[0].line, _numbers(body, k, delimiter, path)) for k in places]
 
 
 def _rows(path: Path) -> tuple[str, list[Row]]:
@@ -78,7 +98,7 @@ def _rows(path: Path) -> tuple[str, list[Row]]:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if "\0" in text:
         raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".')
-    lines = text.translate(_LOOKALIKES).rstrip("\x1a").split("\n")
+    lines = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES).rstrip("\x1a").split("\n")
     lines = ["" if re.match(r"# |#$|sep=.$", line) else line for line in lines]
     last = re.sub(
         r'"[^"]*"', "x", next((line for line in reversed(lines) if re.search("[0-9]", line)), "")
@@ -118,6 +138,14 @@ def _without_titles(rows: list[Row]) -> list[Row]:
 
 def _holds_data(row: Row) -> bool:
     return any(_NUMBER.fullmatch(cell) for cell in row.cells)
+
+
+def _heads_numbers(row: Row, below: Row) -> bool:
+    pairs = zip(row.cells, below.cells, strict=False)
+    return any(
+        cell.isalpha() and not _NOT_A_HEADING.fullmatch(cell) and _NUMBER.fullmatch(under)
+        for cell, under in pairs
+    )
 
 
 def _places(

@@ -56,7 +56,7 @@ def undeclared_message(name: str, declared: Iterable[str]) -> str:
     pattern = "|".join(map(re.escape, sorted(declared, key=len, reverse=True)))
     if pattern and "".join(parts := re.findall(pattern, name)) == name:
         return f"{name} is not declared. Did you mean {'*'.join(parts)}?"
-    if close := difflib.get_close_matches(name, [*declared, *FUNCTIONS], n=1, cutoff=0.66):
+    if len(name) > 3 and (close := difflib.get_close_matches(name, [*declared, *FUNCTIONS], n=1, cutoff=0.7)):
         return f"{name} is not declared. Did you mean {close[0]}?"
     return (
         f"{name} is not declared. If it is a constant, list it as known with its range, such as {name} > 0."
@@ -125,6 +125,8 @@ class Reader:
         return value
 
     def _number(self, tree: Any, token: str) -> sp.Expr:
+        if not token.isascii():  # ½
+            return sp.Rational(*map(int, unicodedata.normalize("NFKC", token).split("⁄")))
         mantissa, _, exponent = token.lower().partition("e")
         if len(token) > _LONGEST_LITERAL or len(mantissa) + abs(int(exponent or 0)) > _LONGEST_LITERAL:
             raise Refused(f"A number may be written with at most {_LONGEST_LITERAL:,} digits.")
@@ -160,7 +162,7 @@ class Reader:
         return self._value(operand) if sign == "+" else -self._value(operand)
 
     def _term(self, tree: Any, first: Any, *rest: Any) -> sp.Expr:
-        factors = [self._value(first)]
+        factors, left = [self._value(first)], first
         for sign, operand in zip(rest[::2], rest[1::2], strict=True):
             bare = operand.children[1] if operand.data == "negated" else operand
             if sign.type == "OVER" and bare.data == "adjacent":
@@ -172,12 +174,29 @@ class Reader:
                 raise self.error(
                     sign, f"This is ambiguous. Write ({top}/{head})*{tail} or {top}/({head}*{tail})."
                 )
+            self._refuse_loose_exponent(left, sign, operand)
+            left = operand
             factors.append(self._value(operand) if sign.type == "TIMES" else 1 / self._value(operand))
         return self._product(factors)
+
+    def _refuse_loose_exponent(self, left: Any, sign: Any, right: Any) -> None:
+        """x^1/2 and e^-x/s were probably meant to have the fraction in the exponent; x^2/2 was not."""
+        while left.data in ("adjacent", "negated"):
+            left = left.children[-1]
+        if sign.type != "OVER" or left.data != "power" or left.meta.end_pos != sign.start_pos:
+            return
+        (base, exponent), below = map(self.source, left.children), self.source(right)
+        is_loose = exponent == "1" or left.children[1].data == "negated"
+        if is_loose and (right.data == "number" or (base == "e" and right.data != "factorial")):
+            raise self.error(
+                sign, f"This is ambiguous. Write {base}^({exponent}/{below}) or {base}^({exponent})/{below}."
+            )
 
     def _adjacent(self, tree: Any, *factors: Any) -> sp.Expr:
         for left, right in zip(factors, factors[1:], strict=False):
             a, b, touching = self.source(left), self.source(right), left.meta.end_pos == right.meta.start_pos
+            if left.data == "name":
+                self._value(left)  # a function without its brackets has a message of its own
             if b[0] in "0123456789.":
                 raise self.error(right, f"An operator is missing before {b}. For a product, write {a}*{b}.")
             if (
@@ -188,9 +207,15 @@ class Reader:
             ):
                 base, exponent = map(self.source, left.children)
                 raise self.error(right, f"This is ambiguous. Write {base}^({exponent}*{b}) or {a}*{b}.")
+            if left.data == "power" and right.data == "name" and re.match(r"e(\^|\*\*)[-−][^(\[{]", a):
+                raise self.error(
+                    right, f"This is ambiguous. Write e^({self.source(left.children[1])}*{b}) or {a}*{b}."
+                )
+            if left.data == "root" and touching and left.children[1].data != "group":
+                raise self.error(right, f"This is ambiguous. Write √({a[1:]}*{b}) or {a}*{b}.")
             name = syntax.plain_name(a) if left.data == "name" else ""
             if touching and b[0] == "(" and len(name) > 2 and name not in self.vocabulary:
-                if close := difflib.get_close_matches(name, FUNCTIONS, n=1, cutoff=0.74):
+                if close := difflib.get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.74):
                     raise self.error(left, f"{name} is not a function. Did you mean {close[0]}?")
         return self._product([self._value(factor) for factor in factors])
 
@@ -238,8 +263,8 @@ class Reader:
     def _call(self, tree: Any, token: str, group: Any) -> sp.Expr:
         build = self._build if token == "piecewise" else self._value
         args = [build(part) for part in self._inside(group)]
-        if token[1:2] == "/":
-            return self._applied("diff", [*args, self._name(tree, token[3:].strip())])
+        if by := re.fullmatch(r"[d∂](\^2|²)?/[d∂] ?(.+?)(\^2|²)?", token):
+            return self._applied("diff", [*args, self._name(tree, by[2]), sp.Integer(2 if by[1] else 1)])
         return self._applied(syntax.plain_name(token), args)
 
     @staticmethod

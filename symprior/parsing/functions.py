@@ -80,7 +80,7 @@ def digits(number: sp.Rational) -> float:
 
 _ONE, _TWO, _BIG = range(1, 2), range(2, 3), LARGEST_SPECIAL_ARGUMENT
 _ELEMENTARY = (
-    "sin cos tan cot sec csc sinh cosh tanh sech asin acos atan asinh acosh atanh erf erfc erfinv sign"
+    "sin cos tan cot sec csc sinh cosh tanh sech asin acos atan asinh acosh atanh erf erfc erfinv sign floor"
 )
 FUNCTIONS: dict[str, Function] = {
     **{name: Function(getattr(sp, name), _ONE) for name in _ELEMENTARY.split()},

@@ -31,9 +31,9 @@ start: item (_SEPARATOR item)*
      | _OPEN_BAR sum _CLOSE_BAR -> absolute
 group: OPEN chain (_SEPARATOR chain)* CLOSE
 
-NUMBER: /([0-9]+(\.(?!\.)[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?/
-NAME: /[A-Za-z][A-Za-z0-9_₀-₉]*|[Α-ωϕϑϵµ](_[A-Za-z0-9]+|[0-9₀-₉]*)|[∞ℝℕℤ]/
-DERIVATIVE.2: /(d\/d|∂\/∂) ?([A-Za-z][A-Za-z0-9_]*|[Α-ω])(?=\s*[(\[{])/
+NUMBER: /([0-9]+(\.(?!\.)[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?(?![½⅓⅔¼¾])|[½⅓⅔¼¾]/
+NAME: /[A-Za-zΑ-ω][\u0302-\u0304]|[ȳỹŷẑ]|[A-Za-z][A-Za-z0-9_₀-₉]*|[Α-ωϕϑϵµ](_[A-Za-z0-9]+|[0-9₀-₉]*)|[∞ℝℕℤ]/
+DERIVATIVE.2: /[d∂](\/[d∂] ?([A-Za-z]\w*|[Α-ω])|(\^2|²)\/[d∂] ?([A-Za-z]+|[Α-ω])(\^2|²))(?=\s*[(\[{])/
 SUPERSCRIPT: /⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+/
 RELATION.2: /<=|>=|!=|==|[<>=≤≥≠∝]/
 SIGN: /[-+−–]/
@@ -52,6 +52,8 @@ BAR: "|"
 %ignore /[\s\ufeff\u200b]+/
 """
 _KEYWORDS = {"in": "_IN", "and": "_SEPARATOR", "real": "KIND", "positive": "KIND", "integer": "KIND"}
+_ACCENTS = {"\u0302": "_hat", "\u0303": "_tilde", "\u0304": "_bar"}
+_WITHOUT_BRACKETS = ("log", "ln", "sin", "cos", "tan")
 _OPERAND_ENDS = ("NAME", "NUMBER", "CLOSE", "_CLOSE_BAR", "BANG", "SUPERSCRIPT")
 
 
@@ -64,7 +66,9 @@ def error_at(text: str, position: int, message: str) -> InputError:
 
 def plain_name(spelling: str) -> str:
     """λ is lambda, and σ₁ is sigma1."""
-    spelling = unicodedata.normalize("NFKC", spelling)
+    spelling = unicodedata.normalize("NFKD", "".join(spelling))  # a plain str, and not the lexer's token
+    for mark, accent in _ACCENTS.items():
+        spelling = spelling.replace(mark, "") + accent if mark in spelling else spelling
     greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (?:FINAL )?(\w+)", unicodedata.name(spelling[0], ""))
     if greek is None:
         return "oo" if spelling == "∞" else spelling
@@ -96,7 +100,7 @@ def parse(
         raise InputError(f"The text has {len(text):,} characters; the limit is {LONGEST_TEXT:,}.")
     part = " " * start + text[start:stop]
     try:
-        tokens = _classified(list(_parser().lex(part)), text, is_function)
+        tokens = _classified(list(_bracketed(list(_parser().lex(part)))), text, is_function)
         if not tokens:
             raise InputError("The text is empty.")
         reader = _parser().parse_interactive()
@@ -113,6 +117,17 @@ def parse(
         raise error_at(text, error.token.start_pos, message) from None
     _check_depth(items, text)
     return items
+
+
+def _bracketed(tokens: list[Token]) -> Iterator[Token]:
+    """Read "log p" as log(p), where nothing follows that could belong to the argument."""
+    for k, token in enumerate(tokens):
+        follows_function = k > 0 and tokens[k - 1] in _WITHOUT_BRACKETS and token.type in ("NAME", "NUMBER")
+        ends_there = k + 1 == len(tokens) or tokens[k + 1].type in ("SIGN", "CLOSE", "RELATION", "_SEPARATOR")
+        if follows_function and ends_there:
+            yield from (token.update("OPEN", "("), token, token.update("CLOSE", ")"))
+        else:
+            yield token
 
 
 def _classified(tokens: list[Token], text: str, is_function: Callable[[str], bool]) -> list[Token]:

@@ -18,6 +18,14 @@ _NAMED_SETS = {
     "integer": sp.S.Integers, "z": sp.S.Integers, "integers": sp.S.Integers,
     "naturals": sp.S.Naturals, "naturals0": sp.S.Naturals0,
 }  # fmt: skip
+# "x = 0, 1, 2, ..." or "x in {0, 1, ..., n}"; then "|x| < 1"; then "0 < x, z < 1".
+_LISTED_RANGE = re.compile(
+    r"(?:=|\bin\b|∈) ?\{?(?P<low>-?\d{1,9}), ?(?P<next>-?\d{1,9}),(?: ?\d+,)* ?(?:\.\.\.|…)(?:, ?(?P<high>\w+)(?=\s*(?:[},;]|$)))?\}?"
+)
+_SMALL_IN_SIZE = re.compile(r"\|(\w+)\| ?(<=?|≤) ?([^,;]+)")
+_SHARED_BOUNDS = re.compile(
+    r"(?:^|[,;]) ?(-?[\d.]+) ?[<≤]=? ?([^\W\d]\w*) ?, ?([^\W\d]\w*) ?[<≤]=? ?([\w.]+) ?(?=$|[,;])"
+)
 _LAW = re.compile(
     r"\s*(?:(?P<variables>[^~∼|]+)(?:\|[^~∼]*)?[~∼])?\s*(?P<name>[^\W\d][\w '’-]*?)\s*\((?P<arguments>.*)\)\s*",
     re.S,
@@ -57,6 +65,15 @@ def _declared(reader: Reader, tree: Any, squares: set[str]) -> sp.Symbol:
 
 def parse_table(text: str, vocabulary: Vocabulary = Vocabulary()) -> Table:  # noqa: B008
     """Such as "0 < p < 1, mu real, sigma^2 > 0, y in 0..n"."""
+    text = _LISTED_RANGE.sub(
+        lambda m: f" in {m['low']}..{m['high'] or 'oo'}" if int(m["next"]) == int(m["low"]) + 1 else m[0],
+        text,
+    )
+    text = _SMALL_IN_SIZE.sub(r"-(\3) \2 \1 \2 \3", text)
+    if shared := _SHARED_BOUNDS.search(text):
+        low, first, second, high = shared.groups()
+        message = f"This is ambiguous. Write {low} < {first} < {high}, {low} < {second} < {high}; or {first} > {low}, {second} < {high}."
+        raise syntax.error_at(text, shared.start(2), message)
     reader, table = Reader(text, vocabulary), Table()
     for item in reader.items():
         if item.data == "chain":
@@ -133,6 +150,10 @@ def parse_map(text: str, vocabulary: Vocabulary) -> tuple[dict[sp.Symbol, sp.Exp
     reader, found, squares = Reader(text, vocabulary), {}, set[str]()
     for left, right in _equations(reader):
         symbol = _declared(Reader(text, vocabulary), left, squares)
+        if symbol.name in vocabulary and reader.source(left) != reader.source(right):
+            raise reader.error(
+                left, f"{symbol} is already in use. The new variable goes on the left, under a new name."
+            )
         if symbol in found:
             raise reader.error(left, f"{symbol} is defined twice.")
         general = re.fullmatch(r"([gh])\((.+)\)", reader.source(right))
@@ -169,6 +190,7 @@ class Call:
     name: str
     positional: tuple[sp.Expr, ...]
     keywords: dict[str, sp.Expr]
+    squares: frozenset[sp.Symbol] = frozenset()  # the symbols that were declared as squares
 
 
 def called_name(text: str) -> str | None:
@@ -199,4 +221,5 @@ def parse_call(text: str, vocabulary: Vocabulary) -> Call:
             raise reader.error(item, "After an argument given by name, the rest must be named too.")
         else:
             positional.append(reader.formula(item))
-    return Call(variables, found["name"], tuple(positional), keywords)
+    squares = frozenset(sp.Symbol(name + "2") for name in vocabulary.squares)
+    return Call(variables, found["name"], tuple(positional), keywords, squares)

@@ -54,7 +54,8 @@ def branches(
         equations = list(zip(formulas, forward, strict=True))
         for formula, y in equations:
             if not depends(factored(formula, cell), old):
-                raise InputError(f"{y} is constant over part of the support, so it has no density there.")
+                fault = UndecidedError if cell[old[0]].discrete else InputError
+                raise fault(f"{y} is constant over part of the support, so it has no density there.")
         equations, extra, wider = _without_angles(equations, old, cell)
         for solution, needs in solve_system(equations, [*unknowns, *extra], wider):
             inverse = {x: tidy(solution[x], wider) for x in unknowns}
@@ -62,6 +63,8 @@ def branches(
                 gap for x in scope.ordered(old) for gap in (x - cell[x].low, cell[x].high - x) if gap != sp.oo
             ]
             gaps = [gap.xreplace(inverse) for gap in gaps if not gap.has(sp.oo, -sp.oo)]
+            if not cell[old[0]].discrete and any(factored(gap, wider) == 0 for gap in gaps):
+                continue  # it lies on the boundary: an artefact of clearing a denominator
             found.append(Branch(inverse, (*needs, *(solution[rho] for rho in extra), *gaps)))
     return found
 

@@ -44,22 +44,17 @@ class Chart:
     @staticmethod
     def of(variables: NewVariables, old: Sequence[sp.Symbol], scope: Scope) -> Chart:
         discrete, role = scope[old[0]].discrete, scope.declarations[old[0]].role
-        if any(scope[x].discrete != discrete for x in old):
+        if any(scope[x].discrete != discrete for x in old) and not all(f in old for _, f in variables):
             raise UndecidedError("A map of discrete and continuous variables together is not supported.")
-        constants = [
-            d for s, d in scope.declarations.items() if s not in old and not depends_on(s, old, scope)
-        ]
-        fresh = [
-            replace(d, domain=_outer_bounds(f, old, scope), stated=None, role=role) for d, f in variables
-        ]
+        constants = scope.without(old).declarations.values()
+        fresh = [replace(d, domain=outer_bounds(f, old, scope), stated=None, role=role) for d, f in variables]
         target = Scope.of([*constants, *fresh])
         target = target.assuming(*map(target.adopt, scope.facts))
         new = tuple(target.named[d.symbol.name] for d in fresh)
         # A kept variable may have changed its assumptions; it stays one symbol throughout.
         kept = {f: y for y, (_, f) in zip(new, variables, strict=True) if f.is_Symbol and f.name == y.name}
         renamed = {
-            kept.get(s, s): replace(d, domain=d.domain.map(lambda e: e.xreplace(kept)))
-            for s, d in scope.declarations.items()
+            kept.get(s, s): replace(d, domain=d.domain.at(kept)) for s, d in scope.declarations.items()
         }
         both = Scope(renamed, scope.facts).merged(target)
         old = tuple(kept.get(x, x) for x in old)
@@ -69,7 +64,14 @@ class Chart:
             for formula in forward.values()
         ):
             raise InputError("The map may use only the variables that it replaces, and known constants.")
-        found = branches(forward, old, [x for x in old if x not in new], both)
+        replaced = [x for x in old if x not in new]
+        if forward and len(old) == len(variables) > 1 and not discrete:
+            whole = jacobian([f.xreplace(kept) for _, f in variables], list(old))
+            if determinant(whole, both) == 0:
+                raise InputError(
+                    "The new variables are functions of one another, so they have no joint density."
+                )
+        found = branches(forward, old, replaced, both)
         return Chart(old, new, forward, tuple(found), both, target)
 
     @property
@@ -90,7 +92,7 @@ class Chart:
         signed = determinant(jacobian(list(branch.inverse.values()), list(self.forward)), cell)
         constant = separate(product(signed, cell), self.new)[0]
         if signed == 0 or signed.has(*UNDEFINED):
-            raise InputError("The new variables are functions of one another, so they have no joint density.")
+            raise UndecidedError("The inverse of the map was not found in a usable form.")
         for base in constant.powers:
             if 0 in sign(base, cell):
                 raise NeedSign(base)  # the map collapses where this is 0
@@ -127,14 +129,9 @@ class Chart:
         work.remark("map", map=tuple(Relation(y, "=", formula) for y, formula in self.forward.items()))
 
 
-def depends_on(symbol: sp.Symbol, old: Sequence[sp.Symbol], scope: Scope) -> bool:
-    """Whether a symbol's domain leads back to any of `old`."""
-    return any(s in old or depends_on(s, old, scope) for s in scope[symbol].free_symbols)
-
-
-def _outer_bounds(formula: sp.Expr, old: Sequence[sp.Symbol], scope: Scope) -> Domain:
+def outer_bounds(formula: sp.Expr, old: Sequence[sp.Symbol], scope: Scope) -> Domain:
     """A first bound on a new variable, which the branches' conditions then narrow."""
-    if formula in old and not depends_on(formula, old, scope):
+    if formula in old and scope[formula].free_symbols.isdisjoint(old):
         return scope[formula]
     if isinstance(formula, sp.atan2):
         return Domain.interval(-sp.pi, sp.pi)
@@ -166,9 +163,7 @@ class Reparameterization:
             if len(active) > 1:
                 raise _collision(chart, active, cell)
             chart.stretch(active[0], cell)
-        whole = chart.target
-        for y, domain in found.domains.items():
-            whole = whole.narrowed(y, domain)
+        whole = chart.target.on(found.domains)
         inverse = {
             x: one_formula([(cell, tidy(active[0].inverse[x], cell)) for cell, active in found.cells], whole)
             for x in chart.branches[0].inverse
@@ -184,7 +179,7 @@ class Reparameterization:
         )
         by_name = {source.named[x.name]: value for x, value in inverse.items()}
         rest = [
-            replace(d, domain=d.domain, stated=source.stated(s).map(lambda end: end.xreplace(by_name)))
+            replace(d, domain=d.domain, stated=source.stated(s).at(by_name))
             for s, d in source.declarations.items()
             if s not in old and s.name not in whole.named
         ]

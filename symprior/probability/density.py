@@ -15,6 +15,7 @@ from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
 from symprior.base.display import Held, Label, NamedLaw, Relation, plain
 from symprior.base.errors import InputError
+from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.probability import inputs, modes, moments, quantiles, totals
 from symprior.probability.inputs import Declarations, FormulaLike, TableLike
@@ -110,6 +111,10 @@ class Density(Result):
         )
         claim = Claim("given", work.scope.adopt(self.as_shown or self.formula), work.scope.adopt(self.name))
         return work.add("given", claim, up_to_constant=self.up_to_constant)
+
+    def name_for(self, variables: Iterable[sp.Symbol], scope: Scope) -> Label:
+        """The name of the same belief about other variables."""
+        return Label.named(self.name.kind, variables, map(scope.adopt, self.name.given))
 
     def as_kernel(self) -> Density:
         """Under the name g, so that the name π is left for the normalised density."""

@@ -149,7 +149,9 @@ def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:
         if len(present) + (k < len(positional)) > 1:
             raise InputError(f"{family.name}'s {names[0]} is given twice. Write {family.usage()}.")
         if k < len(positional):
-            if names[0] in family.named or (len(names) > 1 and positional[k] != 1):  # at 1 all readings agree
+            # At 1 all readings agree, and N(μ, σ²) says for itself which is meant.
+            is_clear = positional[k] == 1 or (names[0] == "variance" and positional[k] in call.squares)
+            if names[0] in family.named or (len(names) > 1 and not is_clear):
                 raise InputError(
                     f"Books differ on the arguments of {family.name}, so name them: {family.usage()}."
                 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import numbers
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -127,7 +128,9 @@ class Declarations:
         for symbol, values in sets.items():
             own, stated, role = self.entries.get(symbol.name, (symbol, None, "known"))
             if stated is None and (symbol.name in self.entries or symbol.name not in self.inherited.named):
-                self.entries[symbol.name] = own, values, role
+                # As a constant a binomial's n is at least 1; as an unknown, a prior may well allow 0.
+                is_count = role == "parameter" and values == sp.Range(1, sp.oo)
+                self.entries[symbol.name] = own, sp.S.Naturals0 if is_count else values, role
         self.vocabulary = self.vocabulary.adding(map(str, sets))
 
     def name_number(self, value: sp.Expr, name: str, values: sp.Set) -> sp.Symbol:
@@ -149,6 +152,11 @@ class Declarations:
             for name, (symbol, values, role) in self.entries.items():
                 if role == wanted:
                     domain = Domain.from_set(values) if values is not None else self._default(symbol)
+                    if domain is None and symbol not in used:
+                        close = difflib.get_close_matches(name, [s.name for s in used], n=1)
+                        raise InputError(
+                            f"{name} is not in the formula." + "".join(f" Did you mean {c}?" for c in close)
+                        )
                     if domain is None:
                         raise InputError(
                             f"{name} needs a range, such as {name} > 0, 0 < {name} < 1 or {name} real."

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 from typing import Any
 
 import sympy as sp
@@ -18,6 +20,9 @@ from symprior.probability.inputs import Declarations, as_formula, exact, is_unwi
 
 Laws = tuple[tuple[tuple[sp.Symbol, ...], NamedLaw], ...]  # which variables follow which family
 
+_WEIGHTED = re.compile(
+    r"\s*(?P<weight>.*?[^\s*])??[\s*]*(?<![^\W\d])(?P<law>[A-Z][\w -]*\(.*\))\s*(?P<over>/\s*\d+)?\s*"
+)
 _HALF_LINE = sp.Interval.open(0, sp.oo)
 
 
@@ -27,6 +32,8 @@ def read_density(
     """The formula that `given` stands for. A family declares its variables, in `role`, and its arguments."""
     if isinstance(given, sp.Basic) and type(given).__name__ == "RandomSymbol":
         return _from_random_variable(given, declarations, role), ()
+    if isinstance(given, str) and (parts := _mixture_parts(given, declarations, role)):
+        return _mixture(parts, declarations, role), ()
     if isinstance(given, NamedLaw):
         arguments = {key: as_formula(value, declarations.vocabulary) for key, value in given.args.items()}
         calls = [Call(Table(), given.name, (), arguments)]
@@ -45,6 +52,40 @@ def read_density(
         formula *= _instantiate(family, law, variables, declarations, improper)
         laws.append((tuple(variables), law))
     return formula, tuple(laws)
+
+
+def _mixture_parts(text: str, declarations: Declarations, role: Role) -> list[tuple[sp.Expr, str]]:
+    """The weights and laws of "0.3*Beta(10, 2) + 0.7*Beta(2, 10)"; nothing for any other text."""
+    if "~" in text or "=" in text.partition("(")[0] or not declarations.with_role(role):
+        return []
+    depths = itertools.accumulate((c in "([{") - (c in ")]}") for c in text)
+    cuts = [-1, *(k for k, depth in enumerate(depths) if text[k] == "+" and depth == 0), len(text)]
+    parts = [_WEIGHTED.fullmatch(text[a + 1 : b]) for a, b in itertools.pairwise(cuts)]
+    if len(parts) < 2 or not all(
+        p and families.find(called_name(p["law"]) or "") and names_a_family(p["law"], declarations, role)
+        for p in parts
+    ):
+        return []
+    return [
+        (as_formula((p["weight"] or "1") + (p["over"] or ""), declarations.vocabulary), p["law"])
+        for p in parts
+        if p
+    ]
+
+
+def _mixture(parts: list[tuple[sp.Expr, str]], declarations: Declarations, role: Role) -> sp.Expr:
+    calls = [parse_call(law, declarations.vocabulary) for _, law in parts]
+    variables = declarations.with_role(role)
+    laws = [families.bind(call, len(variables)) for call in calls]
+    supports = [family.at(variables, law.args)[1] for family, law in laws]
+    if any(
+        [s.closure for s in other.values()] != [s.closure for s in supports[0].values()] for other in supports
+    ):
+        raise InputError(
+            "The parts of this mixture have different supports. Write it as a piecewise formula."
+        )
+    densities = [_instantiate(family, law, variables, declarations, improper=False) for family, law in laws]
+    return sp.Add(*(weight * density for (weight, _), density in zip(parts, densities, strict=True)))
 
 
 def names_a_family(text: str, declarations: Declarations, role: Role) -> bool:
@@ -75,7 +116,8 @@ def _instantiate(
         values = family.domain_of(key, law.args)
         if value.is_number and values.contains(value) is sp.false:
             if not (improper and value == 0 and values == _HALF_LINE and key in family.domains):
-                raise InputError(f"The {key} of {family.name} must lie in {values}, and {value} does not.")
+                needed = Domain.from_set(values).described(sp.Symbol(key))
+                raise InputError(f"{family.name} needs {needed}, so {key} cannot be {value}.")
             on_boundary = True
         elif is_unwieldy(value) and _is_worked_out(key, family):
             arguments[key] = declarations.name_number(
@@ -112,7 +154,8 @@ def _narrower(earlier: sp.Set | None, values: sp.Set) -> sp.Set:
 
 
 def _from_random_variable(variable: Any, declarations: Declarations, role: Role) -> sp.Expr:
-    distribution, x = getattr(variable.pspace, "distribution", None), sp.Symbol(variable.symbol.name)
+    distribution = getattr(variable.pspace, "distribution", None)
+    x, *_ = declarations.with_role(role) or [sp.Symbol(variable.symbol.name)]
     kind = type(distribution).__name__
     if getattr(distribution, "is_symbolic", False) or kind == "BinomialDistribution":
         formula, support = distribution.pmf(x).args[0].expr, sp.Range(distribution.low, distribution.high + 1)

@@ -14,6 +14,7 @@ from symprior.base import clock
 from symprior.base.derivation import Claim, Derivation, Displayed
 from symprior.base.display import Label, NamedLaw, Relation
 from symprior.base.errors import InputError
+from symprior.base.integrals import put
 from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.probability import inputs
@@ -184,5 +185,5 @@ class Model(Displayed):
             )
 
     def in_terms_of(self, change: Reparameterization) -> Model:
-        formula = tidy(change.scope.adopt(self.formula.xreplace(change.inverse)), change.scope)
+        formula = tidy(change.scope.adopt(put(self.formula, change.inverse)), change.scope)
         return self.moved_to(change.scope, formula=formula, parameters=change.new, laws=())

@@ -97,7 +97,11 @@ def _peaks(formula: sp.Expr, x: sp.Symbol, cells: list[tuple[Scope, int]], scope
             tops.append((end.point, (smoothed(formula, [x], cell), end, cell)))
     if len({point for point, _ in tops}) > 1:
         heights = [(point, value_or_limit(*where)) for point, where in tops]
-        tops = [(p, h) for p, h in heights if all(compare(h, other, scope) >= 0 for _, other in heights)]
+        tops = [
+            (p, h)
+            for p, h in heights
+            if all(are_equal(h, other, scope) or compare(h, other, scope) > 0 for _, other in heights)
+        ]
     return [point for point in dict.fromkeys(point for point, _ in tops) if not point.is_infinite]
 
 

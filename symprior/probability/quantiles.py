@@ -42,6 +42,7 @@ class Distribution:
         if len(density.variables) > 1:
             raise InputError("This needs a density in one variable. Take a marginal first.")
         self.constants, self.formula, (self.x,) = constants_of(density), density.formula, density.variables
+        self.formula = self.formula.as_independent(self.x, as_Add=False)[1]  # its constant may underflow
         self.domain = density.scope[self.x].map(lambda end: sp.S(float(Floats(self.constants)(end))))
         self.domain = Domain(
             tuple(Span(s.low, s.high, s.step if s.step != 0.0 else sp.S.Zero) for s in self.domain.spans)

@@ -57,7 +57,7 @@ def _pattern(family: Family) -> _Pattern:
     sets = {**{sp.Symbol(key): values for key, values in family.domains.items()}, **family.supports}
     scope, dummies = Scope(), dict[sp.Symbol, sp.Symbol]()
     for symbol, values in sets.items():
-        domain = Domain.from_set(values).map(lambda end: end.xreplace(dummies)).interior()
+        domain = Domain.from_set(values).at(dummies).interior()
         dummies[symbol], scope = scope.extended(symbol.name, domain)
     variables = tuple(dummies[x] for x in family.supports)
     kernel = Kernel.of(product(family.formula.xreplace(dummies), scope), variables, scope)
@@ -98,7 +98,7 @@ def as_member(
 ) -> Recognised | None:
     pattern = _pattern(family)
     renaming = dict(zip(variables, pattern.variables, strict=True))
-    if not all(len(scope[x].spans) == 1 or _is_run(scope[x]) for x in variables):
+    if not all(_is_unbroken(scope[x]) for x in variables):
         return None
     ends = [
         (getattr(pattern.scope[own], side), getattr(scope[x], side).xreplace(renaming))
@@ -121,8 +121,12 @@ def as_member(
     return None
 
 
-def _is_run(domain: Domain) -> bool:
-    return domain.discrete and all(b.low - a.high == 1 for a, b in itertools.pairwise(domain.spans))
+def _is_unbroken(domain: Domain) -> bool:
+    """One interval, or whole numbers in a row."""
+    if not domain.discrete:
+        return len(domain.spans) == 1
+    is_whole = all(s.step == 1 and (s.low.is_integer or s.low == -sp.oo) for s in domain.spans)
+    return is_whole and all(b.low - a.high == 1 for a, b in itertools.pairwise(domain.spans))
 
 
 def _within(ends: list[tuple[sp.Expr, sp.Expr]], scope: Scope) -> bool:
@@ -164,7 +168,7 @@ def _is_valid(found: Recognised, pattern: _Pattern, scope: Scope) -> bool:
         return False
     values = {symbol: found.arguments[symbol.name] for symbol in pattern.arguments}
     for symbol, value in values.items():
-        (span,) = pattern.scope[symbol].map(lambda end: end.xreplace(values)).spans
+        (span,) = pattern.scope[symbol].at(values).spans
         gaps = [gap for gap in (value - span.low, span.high - value) if not gap.has(sp.oo, -sp.oo)]
         inside = is_nonnegative if span.discrete or found.family.name == "Von Mises" else is_positive
         if not all(inside(gap, scope) for gap in gaps):

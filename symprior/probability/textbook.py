@@ -17,6 +17,7 @@ from symprior.base.evidence import MasterUse
 from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.probability.recognition import Recognised
+from symprior.probability.results import public
 
 _LONGEST_UNNAMED = 9
 
@@ -35,7 +36,7 @@ class Form:
         for key, value in found.arguments.items():
             if key in special or size(value) > _LONGEST_UNNAMED:
                 rule, value = special.get(key, ("name-argument", value))
-                shown[key] = Label.named("argument", found.variables, index=[sp.Symbol(key)])
+                shown[key] = Label.named("argument", index=[sp.Symbol(key)])
                 definitions.append(
                     Step(rule, Claim("given", value, shown[key]), work.scope, {"argument": key})
                 )
@@ -71,6 +72,19 @@ def _by_precisions(found: Recognised, formula: sp.Expr, work: Work) -> dict[str,
     return {"mean": ("precision-weighted", pull / precision), "variance": ("precisions-add", 1 / precision)}
 
 
+def in_numbers(law: NamedLaw, shown: NamedLaw, scope: Scope) -> NamedLaw | None:
+    """The law with short numbers for arguments, where `shown` has names or long fractions in their place."""
+    values = {key: public(value, scope) for key, value in law.args.items()}
+    short = {
+        key: v.evalf(15) if not v.is_Integer and _has_long_numbers(v) else v for key, v in values.items()
+    }
+    return (
+        NamedLaw(law.name, short)
+        if all(v.is_number for v in short.values()) and short != shown.args
+        else None
+    )
+
+
 def readable(value: sp.Expr, lemma: Step, scope: Scope) -> sp.Expr:
     """A standard integral's value as B(17, 83) or Γ(40)/3^40, where working it out gives long numbers."""
     use = lemma.claim.evidence
@@ -92,10 +106,10 @@ def replace_integral_by_kernel(form: Form, name: Label, work: Work) -> None:
     """Demote the normalising integral, the last step, and show the kernel that makes it unnecessary."""
     work.steps[-1] = replace(work.steps[-1], minor=True)
     squared = [k for k, step in enumerate(work.steps) if step.rule == "complete-square"]
-    for k in squared if form.definitions else ():
-        work.steps[k] = replace(work.steps[k], minor=True)  # it is shown below, with the names
+    for k in squared:
+        work.steps[k] = replace(work.steps[k], minor=True)  # it is shown below, in the family's form
     work.steps += form.definitions
-    rule = "complete-square" if squared and form.definitions else "family-kernel"
+    rule = "complete-square" if squared else "family-kernel"
     work.add(
         rule,
         Claim("proportional", form.kernel, name, name, variables=tuple(name.of)),

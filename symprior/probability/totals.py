@@ -112,6 +112,9 @@ def conclude(
         work.add(rule, Claim("equal", shown, name, source))
     work.mark_result()
     if found:
-        work.remark("family", law=Relation(Label.named("conditional", found.variables, name.given), "~", law))
+        subject = Label.named("conditional", found.variables, name.given)
+        work.remark(
+            "family", law=Relation(subject, "~", law), numbers=textbook.in_numbers(found.law, law, scope)
+        )
         work.mark_result()
     return value

@@ -4,31 +4,31 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sympy as sp
 
-from symprior.algebra.cases import KINKS, joined, listed, smoothed
-from symprior.algebra.kernels import coefficients, depends
+from symprior.algebra.cases import KINKS, joined, smoothed
+from symprior.algebra.kernels import depends
 from symprior.algebra.products import product
-from symprior.algebra.signs import UNDEFINED, direction
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim, Step
-from symprior.base.display import At, Factors, Label, Member, Relation, Terms
-from symprior.base.domains import Domain, Span
+from symprior.base.display import At, Factors, Member, Terms
 from symprior.base.errors import InputError, UndecidedError
-from symprior.base.integrals import ranges_of, unevaluated
+from symprior.base.integrals import put, ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
-from symprior.base.scope import Declaration, Scope
+from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.calculus.mass import total_mass
 from symprior.probability import inputs, totals
 from symprior.probability.branches import Branch
-from symprior.probability.charts import Chart, NewVariables, depends_on
+from symprior.probability.charts import Chart, NewVariables
 from symprior.probability.density import Density
+from symprior.probability.distribution_function import by_distribution_function
 from symprior.probability.inputs import MapLike
 from symprior.probability.regions import one_formula, region
+from symprior.probability.relabelling import relabelled
 
 
 def change_variables(density: Density, to: MapLike, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
@@ -41,7 +41,7 @@ def change_variables(density: Density, to: MapLike, *, time_limit: float = DEFAU
 
 
 def carried_over(density: Density, variables: NewVariables, work: Work) -> Density:
-    old, scope = density.variables, work.scope
+    old = density.variables
     if len(variables) > len(old):
         raise InputError(
             f"{len(variables)} new variables cannot have a density when there are {len(old)} old ones."
@@ -49,17 +49,10 @@ def carried_over(density: Density, variables: NewVariables, work: Work) -> Densi
     for declaration, formula in variables:
         if not depends(formula, old):
             raise InputError(f"{declaration.symbol} does not depend on {', '.join(map(str, old))}.")
-    if len(old) == 1 and scope[old[0]].discrete and (found := relabelled(density, *variables[0], work)):
-        formula, new = found
-    else:
-        formula, new = _through_chart(density, variables, work)
+    formula, new = relabelled(density, variables, work) or _through_chart(density, variables, work)
     conditions = [work.scope.adopt(c) for c in density.requirements]
     flags = {"is_normalised": density.is_normalised, "up_to_constant": density.up_to_constant}
-    return Density.derived(work, formula, _name(density, new, work.scope), conditions, **flags)
-
-
-def _name(density: Density, new: Sequence[sp.Symbol], scope: Scope) -> Label:
-    return Label.named(density.name.kind, new, map(scope.adopt, density.name.given))
+    return Density.derived(work, formula, density.name_for(new, work.scope), conditions, **flags)
 
 
 @dataclass(frozen=True)
@@ -90,6 +83,12 @@ def _through_chart(
             fallback = found, attempt
         if not found[0].has(sp.Integral, sp.Sum):
             break
+    if (
+        fallback is None
+        and len(variables) == 1
+        and (result := by_distribution_function(density, *variables[0], work))
+    ):
+        return result
     if fallback is None:
         raise failure or UndecidedError("The map could not be inverted.")
     work.steps += fallback[1].steps
@@ -100,7 +99,7 @@ def _through_chart(
 def _derive(density: Density, chart: Chart, count: int, work: Work) -> tuple[sp.Expr, tuple[sp.Symbol, ...]]:
     new, extra = chart.new[:count], chart.new[count:]
     formula = chart.scope.adopt(density.formula)
-    if chart.discrete:
+    if chart.discrete and chart.forward:
         _require_whole_numbers(chart)
 
     def joint(cell: Scope) -> tuple[tuple[Branch, ...], sp.Expr] | None:
@@ -116,7 +115,10 @@ def _derive(density: Density, chart: Chart, count: int, work: Work) -> tuple[sp.
         inner = region(joint, extra, cell)
         if inner is None:
             return None
-        parts = tuple((part, active, tidy(value, part)) for part, (active, value) in inner.cells)
+        cells = inner.cells
+        if all(found == cells[0][1] for _, found in cells):
+            cells = [(cell.on(inner.domains), cells[0][1])]
+        parts = tuple((part, active, tidy(value, part)) for part, (active, value) in cells)
         return _integrated(parts, extra, cell, work) if extra else _Piece(parts[0][2], parts)
 
     if chart.forward:
@@ -124,9 +126,7 @@ def _derive(density: Density, chart: Chart, count: int, work: Work) -> tuple[sp.
     found = region(piece, new, chart.target)
     if found is None:
         raise InputError("The density is 0 everywhere.")
-    whole = chart.target
-    for y, domain in found.domains.items():
-        whole = whole.narrowed(y, domain)
+    whole = chart.target.on(found.domains)
     names = _show_branches(chart, [part for _, p in found.cells for part in p.parts], whole, work)
     work.scope = chart.with_old(whole)
     work.remark(
@@ -159,12 +159,11 @@ def _derive(density: Density, chart: Chart, count: int, work: Work) -> tuple[sp.
         )
     elif not others and not chart.discrete and not formula.has(*KINKS):
         terms = [
-            Factors(tidy(formula.xreplace(b.inverse), cell), chart.stretch(b, cell))
-            for b in first.parts[0][1]
+            Factors(tidy(put(formula, b.inverse), cell), chart.stretch(b, cell)) for b in first.parts[0][1]
         ]
         via = Terms(*terms) if len(terms) > 1 else terms[0]
     rule = "marginalise" if extra else "relabel" if chart.discrete else "change-variables"
-    name = _name(density, new, whole)
+    name = density.name_for(new, whole)
     lemmas = [lemma for _, p in found.cells for lemma in p.lemmas]
     if not value.has(sp.Piecewise, sp.Integral, sp.Sum):
         value = sp.Mul(*tidy_kernel(value, new, whole))
@@ -172,9 +171,7 @@ def _derive(density: Density, chart: Chart, count: int, work: Work) -> tuple[sp.
         rule, Claim("equal", value, name, source, via, show_source=not extra and not others), substeps=lemmas
     )
     work.mark_result()
-    final = Scope.of(
-        d for s, d in whole.declarations.items() if s not in extra and not depends_on(s, extra, whole)
-    )
+    final = Scope.of(whole.without(extra).declarations.values())
     work.scope = final.assuming(*map(final.adopt, whole.facts))
     value, new = final.adopt(value), tuple(map(final.adopt, new))
     _cross_check(density, chart, value, new, work)
@@ -182,7 +179,7 @@ def _derive(density: Density, chart: Chart, count: int, work: Work) -> tuple[sp.
 
 
 def _term(formula: sp.Expr, branch: Branch, chart: Chart, cell: Scope) -> sp.Expr:
-    value = formula.xreplace(branch.inverse)
+    value = put(formula, branch.inverse)
     if value.has(sp.Piecewise):
         value = smoothed(value, chart.new, cell)
     return value if chart.discrete else value * chart.stretch(branch, cell)
@@ -259,63 +256,3 @@ def _cross_check(
         if cross_check(value * test, ranges_of(new, work.scope), {sp.S.One: before}, work.scope, wanted=1):
             return totals.note_cross_check(1, work)
     return totals.note_cross_check(0, work)
-
-
-def relabelled(
-    density: Density, declaration: Declaration, formula: sp.Expr, work: Work
-) -> tuple[sp.Expr, tuple[sp.Symbol]] | None:
-    """A probability function under an affine map, or under any map of a few points. There is no Jacobian."""
-    (x,), scope = density.variables, work.scope
-    terms, values = coefficients(formula, (x,), scope), listed(scope[x])
-    groups: dict[sp.Expr, list[sp.Expr]] = {}
-    if set(terms) <= {1, x} and formula != x:
-        way = direction(terms[x], scope)
-        image = lambda end: end * way if end.is_infinite else tidy(formula.xreplace({x: end}), scope)  # noqa: E731
-        spans = [
-            Span.lattice(*[image(s.low), image(s.high)][::way], s.step * terms[x] * way)
-            for s in scope[x].spans
-        ]
-        domain = Domain(tuple(spans[::way]))
-        if (points := listed(domain)) and not all(p.is_integer for p in points):
-            domain = Domain(tuple(map(Span.point, points)))
-    elif (
-        values is not None
-        and formula.free_symbols == {x}
-        and formula != x
-        and all(v.is_number for v in values)
-    ):
-        for value in values:
-            groups.setdefault(tidy(formula.xreplace({x: value}), scope), []).append(value)
-        if any(y.has(*UNDEFINED, sp.oo, -sp.oo, sp.I) for y in groups):
-            raise InputError(f"{formula} is not a real number at every value of {x}.")
-        domain = Domain(tuple(Span.point(y) for y in sorted(groups, key=float)))
-    else:
-        return None
-    others = [d for s, d in scope.declarations.items() if s != x]
-    target = Scope.of([*others, replace(declaration, domain=domain, role=scope.declarations[x].role)])
-    y = target.named[declaration.symbol.name]
-    work.scope = target.merged(scope)
-    work.remark("map", map=(Relation(y, "=", formula),))
-    work.remark("new-values", support=(Member(y, domain.as_set()),))
-
-    def at(value: sp.Expr) -> sp.Expr:
-        return At(density.name, sp.Tuple(x), sp.Tuple(value))
-
-    if groups:
-        cases = [
-            (sp.Add(*map(at, olds)), sp.Add(*(density.formula.xreplace({x: v}) for v in olds)), sp.Eq(y, new))
-            for new, olds in groups.items()
-        ]
-        source = sp.Piecewise(*((shown, holds) for shown, _, holds in cases))
-        value = sp.Piecewise(
-            *((tidy(mass, scope), holds) for _, mass, holds in cases[:-1]), (tidy(cases[-1][1], scope), True)
-        )
-    else:
-        inverse = (y - terms.get(1, 0)) / terms[x]
-        source, value = at(inverse), density.formula.xreplace({x: inverse})
-    value = work.add(
-        "relabel", Claim("equal", value, _name(density, [y], target), source, show_source=not groups)
-    )
-    work.mark_result()
-    work.scope = target
-    return value, (y,)

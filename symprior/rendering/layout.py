@@ -72,6 +72,7 @@ def shown(derivation: Derivation, detail: Detail) -> Iterator[Line | Step]:
     if detail not in ("result", "lecture", "full"):
         raise InputError(f'detail must be "result", "lecture" or "full", not {detail!r}.')
     name, weakest, visible, last_shown = None, "=", False, None
+    is_announced = False  # the set-up promised a formula
     lemmas: list[Step] = []
     seen: set[Any] = set()
     for step in derivation.steps:
@@ -88,6 +89,14 @@ def shown(derivation: Derivation, detail: Detail) -> Iterator[Line | Step]:
             or detail == "full"
             or (not step.minor and (detail == "lecture" or step.rule in _SET_UP))
         )
+        is_wanted |= is_announced and not step.minor
+        is_announced = step.rule in (
+            "model",
+            "likelihood-kernel",
+            "given-density",
+            "prior",
+            "belief",
+        ) and not step.notes.get("laws")
         if not is_wanted:
             continue
         if claim.value is None:
@@ -147,6 +156,13 @@ class Typesetter:
                 found += self._displays(run, count, blanks, detail != "result")
                 count, run = count + len(run), []
             if isinstance(item, Line):
+                if (
+                    item.step.rule == "family-kernel"
+                    and run
+                    and run[-1].step.is_result
+                    and count + len(run) in blanks
+                ):
+                    blanks = [*blanks, count + len(run) + 1]  # it only says the blanked result again
                 if item.is_lemma and not run:
                     _say(("The integrals and sums that this rests on:",), found)
                 run.append(item)
@@ -218,9 +234,7 @@ class Typesetter:
             chunks = self._fitted(formula, printer, room - 3.5, abbreviations)
             if line.step.is_result and k == len(line.parts) and len(chunks) == 1:
                 chunks = [boxes.wrapped(r"\boxed{#}", chunks[0], 0.8)]
-            opening = (
-                _NO_SIGN if k == 1 and getattr(line.name, "kind", None) == "unnamed" else boxes.sign(sign)
-            )
+            opening = _NO_SIGN if k == 1 and line.name == Label.named("unnamed") else boxes.sign(sign)
             pieces += [
                 (boxes.row(opening, chunks[0]), True),
                 *((chunk, False) for chunk in chunks[1:]),

@@ -193,9 +193,15 @@ def _between(x: Box, span: Span, printer: Printer) -> Box:
     return row(*lower, x, sign("≤" if span.high_closed else "<"), printer(span.high), level=SUM)
 
 
+def _is_plainly_a_variance(value: sp.Expr, printer: Printer) -> bool:
+    return bool(value == 1 or printer.is_square(value) or isinstance(value, Label))
+
+
 def _law(law: NamedLaw, printer: Printer) -> Box:
     """Arguments are named wherever books differ on their meaning or their order."""
-    if law.name in _READ_IN_ORDER or list(law.args) == ["mean", "variance"]:
+    if law.name in _READ_IN_ORDER or (
+        list(law.args) == ["mean", "variance"] and _is_plainly_a_variance(law.args["variance"], printer)
+    ):
         args = [printer(value) for value in law.args.values()]
     else:
         named = lambda key, value: row(symbol_box(key), letters("{=}", "="), printer(value))  # noqa: E731

@@ -21,7 +21,7 @@ def _symbol_key(symbol: sp.Basic, scope: Scope, greek_first: bool) -> tuple[Any,
     declaration = scope.declarations.get(symbol) or scope.declarations.get(scope.named.get(str(symbol)))
     role = 2 if declaration is None else _ROLES[declaration.role]
     role = max(role, 1) if greek_first else role  # in a sum, only the data come later
-    is_statistic = declaration is not None and declaration.meaning is not None and not symbol.is_integer
+    is_statistic = declaration is not None and declaration.meaning is not None and str(symbol) not in "nN"
     is_greek = str(symbol).rstrip("0123456789_") in GREEK
     return (
         role + is_statistic / 2,

@@ -54,6 +54,12 @@ _LETTERED = {
 _ORDERED = {sp.besseli: "I", sp.besselk: "K", sp.besselj: "J", sp.expint: "E", sp.polylog: "Li"}
 
 
+def _needs_space(left: str, right: str) -> bool:
+    """In plain text 2x, λx and p(1 − p) are clear, but np would read as one name."""
+    is_short = len(left) == 1 and (len(right.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹")) == 1 or right[0] == "(")
+    return not is_short or (left + right[0]).isascii() and (left + right[0]).isalpha()
+
+
 class Printer:
     """`focus` holds the variables of the line. In an exponent or a sentence, fractions are `inline`."""
 
@@ -90,9 +96,7 @@ class Printer:
     def _print_Rational(self, number: sp.Rational) -> Box:
         if number < 0:
             return row(MINUS, self(-number), level=SUM)
-        if (
-            number.q >= 100 and 10**9 % number.q == 0 and not (number.q == 100 and number < 1)
-        ):  # as it was typed
+        if 10**9 % number.q == 0 and (number.q > 100 or (number.q > 4 and number.p > 100)):  # as it was typed
             return letters(format(sp.Float(number, 30), "f").rstrip("0"))
         return boxes.fraction(self(number.p), self(number.q), inline=self.inline)
 
@@ -215,10 +219,7 @@ class Printer:
                 parts.append(sign("·"))
             elif parts and (parts[-1].tex.endswith("!") or r"\mathrm" in parts[-1].tex[:8] + factor.tex[:8]):
                 parts.append(Box(r"\,", " ", 0.2))
-            elif parts and not (
-                len(parts[-1].text) == 1
-                and (len(factor.text.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹")) == 1 or factor.text[0] == "(")
-            ):
+            elif parts and _needs_space(parts[-1].text, factor.text):
                 parts.append(Box("", " ", 0.1))
             parts.append(factor)
         return row(*parts, level=PRODUCT)
@@ -263,7 +264,7 @@ class Printer:
             and inner.level >= POWER
             or isinstance(argument, sp.Indexed | sp.binomial | display.Label | sp.Abs | sp.gamma)
         ):
-            return row(name, Box(" ", " ", 0.2), inner, level=PRODUCT)
+            return row(name, boxes.wrapped(" #", inner, 0.2, "({})"), level=PRODUCT)
         return call(name, inner).at(PRODUCT)
 
     def _print_Function(self, applied: Any) -> Box:
@@ -312,6 +313,9 @@ class Printer:
             ATOM,
             True,
         )
+
+    def _print_Indicator(self, indicator: sp.Expr) -> Box:
+        return self(indicator.doit())
 
     def _print_Piecewise(self, piecewise: sp.Piecewise) -> Box:
         (first, condition), *others = piecewise.args
@@ -396,11 +400,16 @@ class Printer:
             return call(names.primed(name, sp.Integer(len(by)), self), self(by[0]))
         return self(display.Partial(inner, *by))
 
+    def _print_Slope(self, slope: sp.Function) -> Box:
+        name, orders, *arguments = slope.args
+        function = getattr(sp, name.name)
+        letter = symbol_box(_LETTERED.get(function) or _ORDERED.get(function, name.name))
+        marked = (
+            names.primed(letter, orders[0], self) if len(orders) == 1 else boxes.raised(letter, self(orders))
+        )
+        return call(marked, *map(self, arguments))
+
     def _print_Subs(self, subs: sp.Subs) -> Box:
-        if isinstance(subs.expr, sp.Derivative) and subs.expr.expr.args == subs.variables:  # ζ′(s)
-            inner = subs.expr.expr
-            name = symbol_box(_LETTERED.get(type(inner), type(inner).__name__))
-            return call(names.primed(name, sp.Integer(subs.expr.derivative_count), self), self(subs.point[0]))
         where = joined(
             row(self(x), letters("="), self.small(v)) for x, v in zip(subs.variables, subs.point, strict=True)
         )

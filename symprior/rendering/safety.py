@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import unicodedata
 from typing import Any
 
 from symprior.base.errors import InputError
@@ -16,7 +17,8 @@ textstyle limits nolimits log ln exp sin cos tan cot sec csc sinh cosh tanh arcs
 liminf limsup det dim arg deg Pr bmod pmod dots ldots cdots vdots ddots le ge ne to gets lvert rvert lVert rVert not
 iff implies phantom substack varepsilon vartheta varphi varrho ell infty mid sim
 """.split()  # noqa: SIM905
-_ENVIRONMENTS = {"cases", "pmatrix", "bmatrix", "vmatrix", "matrix", "array"}
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
+_ENVIRONMENTS = {"cases", "pmatrix", "bmatrix", "vmatrix", "matrix", "array", "aligned"}
 
 
 @functools.cache
@@ -37,7 +39,12 @@ def _encoder() -> Any:
 
 def escaped(text: str) -> str:
     """Any text, as LaTeX that prints it."""
-    return str(_encoder().unicode_to_latex(text))
+    pieces = re.split("([A-Za-zα-ω][\u0302-\u0304])", unicodedata.normalize("NFC", text))
+    encode = _encoder().unicode_to_latex
+    return "".join(
+        rf"\ensuremath{{\{_ACCENTS[p[1]]}{{{encode(p[0])}}}}}" if k % 2 else encode(p)
+        for k, p in enumerate(pieces)
+    )
 
 
 def checked_math(tex: str) -> str:

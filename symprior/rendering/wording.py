@@ -13,6 +13,7 @@ import sympy as sp
 
 from symprior.base.derivation import Step
 from symprior.base.display import Member, Relation
+from symprior.base.slopes import Slope
 from symprior.rendering.boxes import Box, letters, upright
 from symprior.rendering.notation import symbol_box
 from symprior.rendering.printer import Printer
@@ -76,6 +77,8 @@ def definitions(formulas: list[Any], defined: set[str], printer: Printer) -> Phr
     new = []
     for node in (n for formula in formulas for n in sp.preorder_traversal(sp.Tuple(formula))):
         name = type(node).__name__
+        if isinstance(node, Slope):
+            name = node.args[0].name
         if isinstance(node, sp.polygamma):
             name = "trigamma" if node.args[0] == 1 else "digamma"
         if name in _SPECIAL and name not in defined:

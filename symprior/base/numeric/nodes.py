@@ -62,9 +62,9 @@ def lattice_nodes(low: Array, high: Array, step: Array, level: int) -> Nodes:
 
 def interval_nodes(low: Array, high: Array, cuts: list[Array], profile: Profile | None, level: int) -> Nodes:
     high = np.maximum(low, high)
-    peak = _peak(low, high, profile) if profile else _spread(low, high, np.zeros(1))
-    inner = [np.clip(np.where(np.isfinite(cut), cut, peak), low, high) for cut in cuts]
-    ends = np.sort(np.concatenate([low, peak, *inner, high], axis=1), axis=1)
+    top = peak(low, high, profile) if profile else _spread(low, high, np.zeros(1))
+    inner = [np.clip(np.where(np.isfinite(cut), cut, top), low, high) for cut in cuts]
+    ends = np.sort(np.concatenate([low, top, *inner, high], axis=1), axis=1)
     parts = []
     for k in range(ends.shape[1] - 1):
         left, right = ends[:, k : k + 1], ends[:, k + 1 : k + 2]
@@ -118,7 +118,7 @@ def _spread(low: Array, high: Array, t: Array) -> Array:
         return np.where(both, far - 1 / far, np.where(np.isinf(low) | np.isinf(high), one_end, finite))
 
 
-def _peak(low: Array, high: Array, profile: Profile) -> Array:
+def peak(low: Array, high: Array, profile: Profile) -> Array:
     """Where the mass lies: the top of the integrand, weighted so that a pole at an end does not count."""
     rows = np.arange(len(low))[:, None]
     grid = _spread(low, high, _SCAN)
@@ -128,12 +128,12 @@ def _peak(low: Array, high: Array, profile: Profile) -> Array:
             height = np.nan_to_num(profile(grid) + weight, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
             best = np.clip(np.argmax(height, axis=1), 1, grid.shape[1] - 2)[:, None]
             drop = height[rows, best] - np.minimum(height[rows, best - 1], height[rows, best + 1])
-        peak, left, right = grid[rows, best], grid[rows, best - 1], grid[rows, best + 1]
+        top, left, right = grid[rows, best], grid[rows, best - 1], grid[rows, best + 1]
         # Rows far below the highest add nothing, so they need no sharper aim.
         if not ((drop > 1) & (height[rows, best] > height.max() - 200)).any():
             break
         grid = left + (right - left) * _ZOOM
-    return peak
+    return top
 
 
 def _crossings(low: Array, high: Array, along: Callable[[Array], Array]) -> list[Array]:

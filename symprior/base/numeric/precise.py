@@ -12,8 +12,9 @@ import mpmath
 import sympy as sp
 
 from symprior.base.clock import tick
-from symprior.base.display import SampleMax
+from symprior.base.display import Indicator, SampleMax
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.slopes import Slope
 
 Integrator = Callable[[sp.Expr, Mapping[sp.Basic, float]], Any]
 
@@ -95,6 +96,10 @@ class _Walk:
             at = [self.of(v) for v in variables]
             function = lambda *moved: self._moved(dict(zip(variables, moved, strict=True))).of(expr.expr)  # noqa: E731
             return mp.diff(function, at, [int(order) for order in orders])
+        if isinstance(expr, Indicator):
+            return self.of(expr.doit())
+        if isinstance(expr, Slope):
+            return expr.number(mp, [self.of(argument) for argument in expr.args[2:]])
         if isinstance(expr, sp.Subs):
             return self._moved(dict(zip(expr.variables, map(self.of, expr.point), strict=True))).of(expr.expr)
         return self._apply(expr, [self.of(arg) for arg in expr.args])
@@ -129,8 +134,8 @@ class _Walk:
         *inner, (index, first, last) = expr.limits
         if not isinstance(expr, sp.Integral) and self.of(last) - self.of(first) <= _LONGEST_WRITTEN_SUM:
             term = expr.func(expr.function, *inner) if inner else expr.function
-            counts = range(int(self.of(first)), int(self.of(last)) + 1)
-            values = [self._moved({index: k}).of(term) for k in counts]
+            counts = range(int(self.mp.floor(self.of(last) - self.of(first) + 1e-20)) + 1)
+            values = [self._moved({index: self.of(first) + k}).of(term) for k in counts]
             return self.mp.fsum(values) if isinstance(expr, sp.Sum) else self.mp.fprod(values)
         if self.integrator is None or isinstance(expr, sp.Product):
             raise UndecidedError(f"{expr} has no numerical value that symprior can compute.")

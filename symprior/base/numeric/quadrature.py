@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +15,15 @@ from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
 from symprior.base.integrals import Ranges, integrand_and_ranges
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.numeric.nodes import Nodes, cut_points, interval_nodes, joined, lattice_nodes, terms_kept
+from symprior.base.numeric.nodes import (
+    Nodes,
+    cut_points,
+    interval_nodes,
+    joined,
+    lattice_nodes,
+    peak,
+    terms_kept,
+)
 
 Rows = Mapping[sp.Basic, Array]
 
@@ -168,7 +177,7 @@ def _nodes(
     if span.discrete:
         return lattice_nodes(low, high, step, level)
 
-    def profile(grid: Array) -> Array:
+    def profile(grid: Array, weight: sp.Expr = weight) -> Array:
         if not inner:
             return np.broadcast_to(WithIntegrals({**columns, x: grid}).logged(weight)[1], grid.shape)
         flat = {s: np.broadcast_to(values, grid.shape).ravel() for s, values in {**columns, x: grid}.items()}
@@ -176,4 +185,17 @@ def _nodes(
         with np.errstate(all="ignore"):
             return (np.log(marginal.size) + marginal.scale).reshape(grid.shape)
 
-    return interval_nodes(low, high, cut_points(weight, x, span, columns), profile if aim else None, level)
+    cuts = cut_points(weight, x, span, columns)
+    if aim and not inner:  # each part of a mixture has a peak of its own
+        cuts += [peak(low, high, functools.partial(profile, weight=part)) for part in _parts(weight, x)]
+    return interval_nodes(low, high, cuts, profile if aim else None, level)
+
+
+def _parts(weight: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    factors = sp.Mul.make_args(weight)
+    sums = [
+        f for f in factors if f.is_Add and len(f.args) <= 6 and any(e.has_free(x) for e in f.atoms(sp.exp))
+    ]
+    return [
+        sp.Mul(*(term if f is total else f for f in factors)) for total in sums[:2] for term in total.args
+    ]

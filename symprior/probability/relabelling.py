@@ -1,0 +1,128 @@
+"""Probability functions of new variables, under an affine map or any map of a few points. No Jacobian enters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprior.algebra.cases import listed
+from symprior.algebra.kernels import coefficients
+from symprior.algebra.signs import UNDEFINED, direction
+from symprior.algebra.tidy import tidy
+from symprior.base.derivation import Claim
+from symprior.base.display import At, Relation
+from symprior.base.domains import Domain, Span
+from symprior.base.errors import InputError
+from symprior.base.integrals import put
+from symprior.base.scope import Scope
+from symprior.base.work import Work
+from symprior.probability.charts import NewVariables
+from symprior.probability.density import Density
+from symprior.probability.results import members
+
+Point = dict[sp.Symbol, sp.Expr]
+_MOST_POINTS = 400
+
+
+def relabelled(
+    density: Density, variables: NewVariables, work: Work
+) -> tuple[sp.Expr, tuple[sp.Symbol, ...]] | None:
+    """The new formula and its variables; None if the map is of neither kind."""
+    old, scope = density.variables, work.scope
+    formulas = [formula for _, formula in variables]
+    if not all(scope[x].discrete for x in old) or any(formula in old for formula in formulas):
+        return None
+    if len(old) == 1 and set(terms := coefficients(formulas[0], old, scope)) <= {1, old[0]}:
+        (y,) = new = _declared(
+            density, variables, [_affine_image(formulas[0], terms[old[0]], old[0], scope)], work
+        )
+        inverse = {old[0]: (y - terms.get(1, 0)) / terms[old[0]]}
+        return _concluded(density, new, put(density.formula, inverse), _at(density, inverse), work)
+    points = _all_points(old, scope)
+    if points is None or not sp.Tuple(*formulas).free_symbols <= set(old):
+        return None
+    groups: dict[tuple[sp.Expr, ...], list[Point]] = {}
+    for point in points:
+        image = tuple(tidy(formula.xreplace(point), scope) for formula in formulas)
+        if sp.Tuple(*image).has(*UNDEFINED, sp.oo, -sp.oo, sp.I):
+            raise InputError(f"The map has no real value at {point}.")
+        groups.setdefault(image, []).append(point)
+    axes = [
+        Domain(tuple(map(Span.point, sorted(set(axis), key=float)))) for axis in zip(*groups, strict=True)
+    ]
+    new = _declared(density, variables, axes, work)
+    places = [sp.And(*map(sp.Eq, new, image)) for image in groups]
+    sources = [sp.Add(*(_at(density, point) for point in group)) for group in groups.values()]
+    masses = [
+        tidy(sp.Add(*(put(density.formula, point) for point in group)), scope) for group in groups.values()
+    ]
+    return _concluded(density, new, _table(masses, places), _table(sources, places), work)
+
+
+def _table(values: list[sp.Expr], places: list[sp.Basic]) -> sp.Expr:
+    if isinstance(places[0], sp.And):  # one Piecewise would have SymPy multiply the conditions out
+        return sp.Add(
+            *(
+                value * sp.Piecewise((1, place), (0, True))
+                for value, place in zip(values, places, strict=True)
+            )
+        )
+    return sp.Piecewise(*zip(values, [*places[:-1], sp.true], strict=True))
+
+
+def _affine_image(formula: sp.Expr, slope: sp.Expr, x: sp.Symbol, scope: Scope) -> Domain:
+    way = direction(slope, scope)
+
+    def image(end: sp.Expr) -> sp.Expr:
+        return end * way if end.is_infinite else tidy(formula.xreplace({x: end}), scope)
+
+    spans = [
+        Span.lattice(*[image(s.low), image(s.high)][::way], s.step * slope * way) for s in scope[x].spans
+    ]
+    domain = Domain(tuple(spans[::way]))
+    points = listed(domain)
+    return (
+        Domain(tuple(map(Span.point, points))) if points and not all(p.is_integer for p in points) else domain
+    )
+
+
+def _all_points(variables: Sequence[sp.Symbol], scope: Scope) -> list[Point] | None:
+    points: list[Point] = [{}]
+    for x in scope.ordered(variables):
+        rows = [listed(scope[x].at(point)) for point in points]
+        if any(row is None or not all(value.is_number for value in row) for row in rows):
+            return None
+        points = [{**point, x: value} for point, row in zip(points, rows, strict=True) for value in row or ()]
+        if len(points) > _MOST_POINTS:
+            return None
+    return points
+
+
+def _at(density: Density, point: Point) -> sp.Expr:
+    return At(density.name, sp.Tuple(*point), sp.Tuple(*point.values()))
+
+
+def _declared(
+    density: Density, variables: NewVariables, domains: list[Domain], work: Work
+) -> tuple[sp.Symbol, ...]:
+    scope, role = work.scope, work.scope.declarations[density.variables[0]].role
+    fresh = [replace(d, domain=domain, role=role) for (d, _), domain in zip(variables, domains, strict=True)]
+    work.scope = Scope.of([*scope.declarations.values(), *fresh]).assuming(*scope.facts)
+    new = tuple(work.scope.named[d.symbol.name] for d in fresh)
+    work.remark("map", map=tuple(Relation(y, "=", f) for y, (_, f) in zip(new, variables, strict=True)))
+    work.remark("new-values", support=members(new, work.scope))
+    return new
+
+
+def _concluded(
+    density: Density, new: tuple[sp.Symbol, ...], value: sp.Expr, source: sp.Expr, work: Work
+) -> tuple[sp.Expr, tuple[sp.Symbol, ...]]:
+    claim = Claim(
+        "equal", value, density.name_for(new, work.scope), source, show_source=isinstance(source, At)
+    )
+    work.add("relabel", claim)
+    work.mark_result()
+    work.scope = work.scope.without(density.variables)
+    return value, new
