@@ -65,7 +65,8 @@ try:
     fisher_information(uniform)
 except DoesNotExistError as why_not:
     handout.exercise(
-        r"What goes wrong with the Fisher information of a uniform on $(0, \theta)$? Find its posterior under a Pareto prior.",
+        r"What goes wrong with the Fisher information of a uniform on $(0, \theta)$? "
+        "Find its posterior under a Pareto prior.",
         solution=[why_not, posterior(uniform.iid("n"), "Pareto(shape=a, scale=m)")],
         marks=6,
     )

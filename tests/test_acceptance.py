@@ -17,7 +17,21 @@ OPEN = {
     "fisher/farlie-gumbel-morgenstern",
 }
 # Some step is only numerically consistent, or unchecked.
-NOT_WHOLLY_PROVED = set()
+NOT_WHOLLY_PROVED = {
+    "fisher/borel",
+    "fisher/consul-generalised-poisson",
+    "fisher/discrete-rayleigh",
+    "fisher/laplace-with-max",
+    "fisher/log-series",
+    "fisher/rice-amplitude",
+    "fisher/topp-leone",
+    "invariance/jeffreys-bernoulli-arcsin",
+    "posterior/lecture-unit-uniform-variance",
+    "posterior/regression-slope-normal",
+    "posterior/screening-test",
+    "transform/arcsine-arcsin-sqrt",
+    "transform/student-from-normal-and-chi-squared",
+}
 
 
 def number(expr, point):

@@ -67,7 +67,12 @@ def test_threads_agree_with_serial_calls():
 
 
 def test_results_do_not_depend_on_the_hash_seed():
-    code = "from acceptance import load\nfor c in load(tier=2)[::9]: print(c.run(time_limit=60).derivation.latex(detail='full'))"
+    code = """
+from acceptance import load
+for case in load(tier=2)[::9]:
+    outcome = case.run(time_limit=60)
+    print(outcome.derivation.latex(detail="full") if hasattr(outcome, "derivation") else outcome)
+"""
     settings = {**os.environ, "PYTHONPATH": os.path.dirname(__file__), "PYTHONUTF8": "1"}
     first, second = (
         subprocess.check_output([sys.executable, "-c", code], env=settings | {"PYTHONHASHSEED": s})

@@ -176,7 +176,16 @@ def test_the_html_in_a_browser(tmp_path, chromium):
     page = handout.write(tmp_path / "page.html").read_text("utf-8")
     assert not re.search(r"(src|href)=\"(?!data:)", page)
     (tmp_path / "probe.html").write_text(PROBE)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --allow-file-access-from-files".split()
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--allow-file-access-from-files",
+    ]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [
         chromium,

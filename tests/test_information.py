@@ -117,9 +117,14 @@ def test_without_a_closed_form_the_prior_is_still_evaluated():
     )
 
     def information(at):
-        term = lambda t: (
-            2 * t**2 * stats.norm.pdf(t) * np.exp(2 * stats.norm.logpdf(at * t) - special.log_ndtr(at * t))
-        )  # noqa: E731
+        def term(t):
+            return (
+                2
+                * t**2
+                * stats.norm.pdf(t)
+                * np.exp(2 * stats.norm.logpdf(at * t) - special.log_ndtr(at * t))
+            )
+
         return integrate.quad(term, -12, 12)[0]
 
     assert prior.expr.has(sp.Integral)

@@ -153,7 +153,52 @@ def test_printing_and_parsing_round_trip(expr, as_kernel):
     assert complex(parse_formula(printed).subs(point)) == pytest.approx(complex(expr.subs(point))), printed
 
 
-PIECES = "x y 1 0 2.5 + - * / ^ ( ) [ ] { } | ! , ; = < ≤ ~ .. in oo e log sqrt Gamma choose max piecewise diff sum Beta N σ ² √ _ ' \\".split()
+PIECES = [
+    "x",
+    "y",
+    "1",
+    "0",
+    "2.5",
+    "+",
+    "-",
+    "*",
+    "/",
+    "^",
+    "(",
+    ")",
+    "[",
+    "]",
+    "{",
+    "}",
+    "|",
+    "!",
+    ",",
+    ";",
+    "=",
+    "<",
+    "≤",
+    "~",
+    "..",
+    "in",
+    "oo",
+    "e",
+    "log",
+    "sqrt",
+    "Gamma",
+    "choose",
+    "max",
+    "piecewise",
+    "diff",
+    "sum",
+    "Beta",
+    "N",
+    "σ",
+    "²",
+    "√",
+    "_",
+    "'",
+    "\\",
+]
 
 
 @settings(max_examples=500)

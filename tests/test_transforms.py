@@ -150,6 +150,11 @@ def test_awkward_maps(kernel, over, to, point, wanted):
     assert found.at(point) == pytest.approx(float(wanted))
 
 
+def test_a_kernel_is_not_negative():
+    prior = change_variables(Density("1/x", over="x > 0"), "y = exp(-x)")
+    assert prior.kernel == -1 / (y * sp.log(y))
+
+
 def test_a_family_needs_its_own_lattice():
     doubled = change_variables(Density("2^(-x-1)", over="x in 0..oo"), "y = 2x")
     assert (doubled.family, doubled.mean().expr) == (None, 2)

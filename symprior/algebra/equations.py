@@ -203,6 +203,10 @@ def _as_one_power(form: Product, scope: Scope) -> sp.Expr | None:
     unit = next(iter(form.powers.values()))
     if list(form.powers) == [sp.E]:
         return sp.exp(unit)
+    waves = {type(base): exponent for base, exponent in form.powers.items()}
+    if waves.keys() == {sp.sin, sp.cos} and waves[sp.sin] == -waves[sp.cos]:
+        angles = {base.args[0] for base in form.powers}
+        return sp.tan(angles.pop()) ** waves[sp.sin] if len(angles) == 1 else None
     ratios = {base: factored(exponent / unit, scope) for base, exponent in form.powers.items()}
     if unit.is_Integer or not all(r.is_Integer and is_nonnegative(b, scope) for b, r in ratios.items()):
         return None
@@ -212,8 +216,9 @@ def _as_one_power(form: Product, scope: Scope) -> sp.Expr | None:
 def _of_polynomial(g: sp.Expr, parts: dict[int, sp.Expr], scope: Scope) -> list[tuple[sp.Expr, Root]] | None:
     degree = max(parts)
     if set(parts) == {0, degree}:
-        return [(g, root) for root in _roots_of(g, sp.Integer(degree), factored(-parts[0] / parts[degree], scope), scope)
-                ] if degree > 1 else [(g, Root(factored(-parts[0] / parts[1], scope)))]  # fmt: skip
+        power = factored(-parts[0] / parts[degree], scope)
+        roots = _roots_of(g, sp.Integer(degree), power, scope) if degree > 1 else [Root(power)]
+        return [(g, root) for root in roots]
     if degree % 2 == 0 and set(parts) == {0, degree // 2, degree}:
         a, b, c = parts[degree], parts[degree // 2], parts[0]
         room = factored(b**2 - 4 * a * c, scope)

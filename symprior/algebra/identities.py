@@ -19,7 +19,9 @@ from symprior.base.scope import Scope
 
 def are_equal(a: Any, b: Any, scope: Scope) -> bool:
     if isinstance(a, sp.MatrixBase | sp.Tuple) or isinstance(b, sp.MatrixBase | sp.Tuple):
-        alike = isinstance(a, Iterable) and isinstance(b, Iterable) and len(a) == len(b)
+        alike = all(isinstance(side, sp.MatrixBase | sp.Tuple | tuple | list) for side in (a, b)) and len(
+            a
+        ) == len(b)
         return alike and all(are_equal(i, j, scope) for i, j in zip(a, b, strict=True))
     return bool(a == b) or is_zero(a - b, scope)
 

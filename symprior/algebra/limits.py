@@ -20,7 +20,7 @@ from symprior.base.scope import Scope
 
 R = TypeVar("R")
 _U = sp.Dummy("u", positive=True)
-_ELEMENTARY: dict[type, Callable[[sp.Expr], sp.Expr]] = {
+_ELEMENTARY: dict[type, Callable[..., sp.Expr]] = {
     sp.asinh: lambda u: sp.log(u + sp.sqrt(u**2 + 1)),
     sp.acosh: lambda u: sp.log(u + sp.sqrt(u**2 - 1)),
     sp.asin: lambda u: 2 * sp.atan(u / (1 + sp.sqrt(1 - u**2))),
@@ -177,9 +177,10 @@ class _Expansion:
             return math.multiply(self.of(z ** (order - 1) * sp.exp(-z)), rest)
         if side > 0 and isinstance(call, sp.besseli | sp.besselk):
             way = 1 if isinstance(call, sp.besselk) else -1
-            hankel = lambda k: sp.Mul(
-                *(way * (4 * order**2 - (2 * j + 1) ** 2) / (8 * j + 8) for j in range(k))
-            )  # noqa: E731
+
+            def hankel(k: int) -> sp.Expr:
+                return sp.Mul(*(way * (4 * order**2 - (2 * j + 1) ** 2) / (8 * j + 8) for j in range(k)))
+
             front = sp.exp(-way * z) * sp.sqrt(sp.pi**way / (2 * z))
             return math.multiply(self.of(front), self._in_powers(1 / z, hankel))
         if side > 0 and isinstance(call, sp.zeta) and len(call.args) == 1:

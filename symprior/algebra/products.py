@@ -7,6 +7,7 @@ scope: (ab)^c is split only for factors shown not to be negative.
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -88,13 +89,16 @@ def expanded(expr: sp.Expr, scope: Scope) -> sp.Expr:
     quotient, remainder = divmod(top, bottom)
     rest = whole.without(*above, *below.powers).expr / whole.number
     terms = [term * rest for term in sp.Add.make_args(ring.expr(quotient))]
+    terms += [sp.Mul(term, rest, below.expr) for term in sp.Add.make_args(ring.expr(remainder))]
+    # SymPy leaves μ × μ^(-2k) as two factors, where `product` makes one.
     return sp.Add(
-        *terms, *(sp.Mul(term, rest, below.expr) for term in sp.Add.make_args(ring.expr(remainder)))
+        *(sp.powsimp(t) if any(not p.exp.is_Rational for p in t.atoms(sp.Pow)) else t for t in terms)
     )
 
 
 def multiplied(factors: Iterable[Product], scope: Scope) -> Product:
-    number, powers = sp.S.One, {}
+    number = sp.S.One
+    powers: dict[sp.Expr, sp.Expr] = {}
     for factor in factors:
         number *= factor.number
         for base, exponent in factor.powers.items():
@@ -190,7 +194,7 @@ def _descended(high: sp.gamma, low: sp.gamma, exponent: sp.Expr, scope: Scope) -
 def _merge_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> list[Product]:
     ladders = _ladders(base for base, exponent in powers.items() if exponent.is_Rational)
     for key, rungs in ladders.items():
-        for low, high in zip(rungs, rungs[1:], strict=False):
+        for low, high in itertools.pairwise(rungs):
             if powers[low] * powers[high] < 0 and high.args[0] - low.args[0] <= special.LONGEST_RECURRENCE:
                 return _descended(high, low, powers.pop(high), scope)
         shift, core = (-key).as_coeff_Add()

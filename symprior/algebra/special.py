@@ -90,11 +90,13 @@ def _zeta_step(expr: Any) -> sp.Expr | None:
     if isinstance(expr, sp.polylog):
         order = expr.args[0]
         return sp.expand_func(expr) if order.is_Integer and order <= 1 else None
-    z, s, a = expr.args if isinstance(expr, sp.lerchphi) else (sp.S.One, *expr.args, None)[:3]
-    if a is not None and a.is_Integer and 0 < a <= LONGEST_RECURRENCE:
+    if len(expr.args) == 1:
+        return None
+    z, s, a = expr.args if isinstance(expr, sp.lerchphi) else (sp.S.One, *expr.args)
+    if a.is_Integer and 0 < a <= LONGEST_RECURRENCE:
         whole = sp.zeta(s) if z == 1 else sp.polylog(s, z)
         return (whole - sp.Add(*(z**k / sp.Integer(k) ** s for k in range(1, a)))) / z**a
-    if a is not None and z == 1 and s.is_Integer and s > 1:
+    if z == 1 and s.is_Integer and s > 1:
         return (-1) ** s * sp.polygamma(s - 1, a) / sp.factorial(s - 1)
     return sp.zeta(s, a) if z == 1 and isinstance(expr, sp.lerchphi) else None
 

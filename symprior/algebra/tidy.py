@@ -11,8 +11,9 @@ import sympy as sp
 from symprior.algebra.kernels import coefficients, depends, separate
 from symprior.algebra.polynomials import Ring, base_and_exponent
 from symprior.algebra.polynomials import coefficients as coefficients_in
+from symprior.algebra.positivity import NEGATIVE
 from symprior.algebra.products import Product, expanded, multiplied, product
-from symprior.algebra.signs import is_positive
+from symprior.algebra.signs import is_positive, sign
 from symprior.base.scope import Scope, remembered
 
 _LONGEST_SEARCHED_SUM = 48
@@ -26,7 +27,7 @@ def size(expr: sp.Basic) -> float:
         return 0.5 + (expr.q != 1) + (int(expr.p).bit_length() + int(expr.q).bit_length()) / 20
     if expr.is_Pow and expr.exp == -1:
         return size(expr.base) + 0.1
-    own = len(expr.args) - 1 if expr.is_Add or expr.is_Mul else 1
+    own: float = len(expr.args) - 1 if expr.is_Add or expr.is_Mul else 1
     if expr.is_Mul and expr.args[0] == -1:
         own -= 1.3
     return own + sum(map(size, expr.args))
@@ -40,7 +41,7 @@ def tidy(expr: Any, scope: Scope) -> Any:
 
 @remembered
 def _tidy(expr: sp.Expr, scope: Scope) -> sp.Expr:
-    if expr.is_Atom or expr.has(sp.oo, -sp.oo) and not expr.has(sp.Integral, sp.Sum):
+    if expr.is_Atom or (expr.has(sp.oo, -sp.oo) and not expr.has(sp.Integral, sp.Sum)):
         return expr
     if isinstance(expr, sp.Piecewise):
         return sp.Piecewise(*((_tidy(piece, scope), holds) for piece, holds in expr.args))
@@ -50,7 +51,12 @@ def _tidy(expr: sp.Expr, scope: Scope) -> sp.Expr:
 
 
 def tidy_kernel(expr: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -> tuple[sp.Expr, sp.Expr]:
-    """The constant factor and the kernel, each tidy, with any square in the exponent left whole."""
+    """The constant factor and the kernel, each tidy. The kernel is not negative if that can be helped."""
+    constant, kernel = _split_neatly(expr, variables, scope)
+    return (-constant, -kernel) if sign(kernel, scope) == NEGATIVE else (constant, kernel)
+
+
+def _split_neatly(expr: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -> tuple[sp.Expr, sp.Expr]:
     constant, kernel = separate(product(expr, scope), variables)
     options = [(arranged(constant, scope), arranged(kernel, scope))]
     if kernel.powers and any(b is sp.E or b.is_Add for b in kernel.powers):

@@ -37,7 +37,7 @@ class Claim:
 
     kind: Kind = "remark"
     value: Any = None
-    name: sp.Expr | None = None
+    name: Any = None
     source: Any = None
     via: Any = None
     show_source: bool = False

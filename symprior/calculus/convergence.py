@@ -138,11 +138,13 @@ def _guards(form: Product, x: sp.Symbol, scope: Scope) -> list[sp.Expr]:
         if not depends(node, [x]):
             return
         if isinstance(node, sp.gamma) and power.is_negative:
-            return visit(node.args[0])  # 1/Γ is finite everywhere
+            visit(node.args[0])  # 1/Γ is finite everywhere
+            return
         if not is_nonnegative(power, scope):
             found.append(node)
         if node.is_Pow:
-            return visit(*node.args)
+            visit(*node.args)
+            return
         if isinstance(node, sp.log):
             found.append(node.args[0])
         elif not (

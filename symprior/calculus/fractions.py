@@ -35,7 +35,7 @@ def rational_part(kernel: Product, x: sp.Symbol, scope: Scope) -> Product:
 
 def partial_fractions(form: Product, x: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr, int]]:
     """A rational `form` as terms (numerator, base, order), each numerator/base**order."""
-    ring = Ring([x, *form.powers])
+    ring = Ring([x, *form.powers], form.powers.items())
     index, one = ring.generators.index(x), ring.one
     top, poles = (one, one), {}
     for base, power in form.powers.items():

@@ -6,6 +6,7 @@ import heapq
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import sympy as sp
 
@@ -24,6 +25,7 @@ from symprior.calculus.problems import Diverges, Problem, Reduction
 from symprior.calculus.standard import by_master
 from symprior.calculus.substitutions import candidates, hard_part, substituted, tangle
 
+Move = TypeVar("Move")
 Solver = Callable[[Problem], Step | None]
 
 _MOVES = 120  # for one integral, all its terms together
@@ -51,7 +53,7 @@ def attempt(problem: Problem, reduction: Reduction | None, solver: Solver) -> St
     return reduction.step(problem.expr, lemmas, problem.scope, problem.outer)
 
 
-def justified(move: Callable[[Problem], Step | Reduction | None], problem: Problem):  # type: ignore[no-untyped-def]
+def justified(move: Callable[[Problem], Move | None], problem: Problem) -> Move | None:
     """The move, or None where it rests on a sign or a limit that cannot be settled."""
     try:
         return move(problem)

@@ -78,7 +78,9 @@ def _own_factor(
 
 
 def _in_order(integrand: sp.Expr, order: Sequence[sp.Symbol], scope: Scope, value: bool) -> Mass:
-    condition, lemmas, comparisons, current, closed = sp.true, [], [], integrand, True
+    condition, current, closed = sp.true, integrand, True
+    lemmas: list[Step] = []
+    comparisons: list[Step] = []
     for k, x in enumerate(order):
         later = order[k + 1 :]
         independent = _own_factor(current, x, later, scope) is not None

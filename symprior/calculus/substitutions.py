@@ -66,11 +66,13 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
     for statistic, coefficient in sorted(exponent.items(), key=lambda item: -item[0].count_ops()):
         if len(exponent) == 1 or not statistic.is_polynomial(x):
             yield _made_positive(statistic * coefficient, problem)
-    for terms in (*sums, exponent):
-        for g in terms:
+    for statistics in (*sums, exponent):
+        for g in statistics:
             if g != 1 and g**2 in terms:
                 yield g + factored(terms[g] / (2 * terms[g**2]), scope)
     yield from (base for base in hard.powers if base.is_Add)
+    for power in dict.fromkeys(e for e in hard.powers.values() if not e.is_Integer and not depends(e, [x])):
+        yield sp.Mul(*(base for base, e in hard.powers.items() if e == power))  # x(2 - x), from x^a (2 - x)^a
 
 
 def _made_positive(formula: sp.Expr, problem: Problem) -> sp.Expr:
@@ -111,9 +113,9 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
             )
         elif isinstance(node, sp.Function):
             yield from (node, node.args[-1])
-        elif node.base == x and node != expr and not (node in expr.args and expr.is_Mul):
-            yield node
-        elif not node.exp.is_Integer and node.base != x:
+        elif (node.base == x and node != expr and not (node in expr.args and expr.is_Mul)) or (
+            not node.exp.is_Integer and node.base != x
+        ):
             yield node
     if (problem.span.low, problem.span.high) == (0, sp.oo):
         yield from (1 / x, x / (1 + x))

@@ -112,7 +112,7 @@ def _telescoped(problem: Problem) -> Step | None:
     else:
         others = problem.kernel.without(*rational_part(problem.kernel, x, scope).powers).powers
         if not all(
-            isinstance(b, sp.gamma) and e.is_Integer or not b.has_free(x) and degree(e, x, scope) == 1
+            (isinstance(b, sp.gamma) and e.is_Integer) or (not b.has_free(x) and degree(e, x, scope) == 1)
             for b, e in others.items()
         ):
             return None

@@ -122,7 +122,8 @@ def _(reason: evidence.Substitution, step: Step, source: list[Piece], via: list[
     ends = [
         value_or_limit(inverse, End(new.x, *end), inside) for end in ((new.span.low, 1), (new.span.high, -1))
     ]
-    image = Span(*ends[::way], new.span.step * way * slope.expr)
+    low, high = ends[::way]
+    image = Span(low, high, new.span.step * way * slope.expr)
     stretch = 1 if old.span.discrete else way * slope.expr
     return _same_span(image, old.span, scope) and are_equal(old.at(inverse) * stretch, new.integrand, inside)
 

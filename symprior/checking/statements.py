@@ -26,7 +26,7 @@ Resolver = Callable[[Any], Any]
 
 def weakest(outcomes: Any) -> Outcome:
     found = set(outcomes)
-    return next((o for o in ("failed", "unchecked", "numerically consistent") if o in found), "proved")  # type: ignore[return-value]
+    return next((o for o in ("failed", "unchecked", "numerically consistent") if o in found), "proved")
 
 
 def compared(
@@ -88,4 +88,5 @@ def _(reason: evidence.Integrable, resolved: Resolver, scope: Scope) -> Outcome:
     condition = condition_for(test, scope)
     if condition == reason.condition:
         return "proved"
-    return compared(*(sp.Piecewise((1, c), (0, True)) for c in (condition, reason.condition)), scope, False)
+    found, claimed = (sp.Piecewise((1, c), (0, True)) for c in (condition, reason.condition))
+    return compared(found, claimed, scope, False)

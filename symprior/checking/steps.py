@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -75,7 +76,10 @@ class _Checker:
             except UndecidedError:
                 self.previous = None
             else:
+                density = self.names.density
                 self.names.define(self.chain, self.previous)
+                if self.names.density is not density:
+                    self.expectations.clear()  # they were taken under another model
 
     def _check_lemma(self, lemma: Step) -> None:
         for step in lemma.walk():
@@ -114,7 +118,7 @@ class _Checker:
                 return _for_a_small_sample(line[0], line[-1], step, scope)
             if claim.kind == "integral":
                 return self._integral(step, line, scope)
-            return weakest(self._link(a, b, step, scope) for a, b in zip(line, line[1:], strict=False))
+            return weakest(self._link(a, b, step, scope) for a, b in itertools.pairwise(line))
         except UndecidedError:
             return "unchecked"
 

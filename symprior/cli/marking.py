@@ -42,5 +42,5 @@ def check(file: Path, over: str | None, known: str | None, **report: Any) -> int
         if found := re.match(r"\s*(over|known)\s*:([^#]*)", line, re.IGNORECASE):
             tables[found[1].lower()].append(found[2])
             lines[k] = ""  # so that the numbers of the lines stay those of the file
-    declared = {key: ", ".join(filter(None, parts)) for key, parts in tables.items()}
-    return Report(**report).run(symprior.check_steps, lines, **declared)
+    over, known = (", ".join(filter(None, parts)) for parts in tables.values())
+    return Report(**report).run(symprior.check_steps, lines, over=over, known=known)

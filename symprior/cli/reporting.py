@@ -94,7 +94,7 @@ class Report:
     def _write(self, shown: list[Any], figure: Any) -> list[Path]:
         from symprior.handouts import files, writers
 
-        made = {}
+        made: dict[Path, Any] = {}
         if self.output is not None:
             handout = symprior.Handout(detail=self.detail)
             for item in shown:

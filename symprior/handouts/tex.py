@@ -28,7 +28,8 @@ class TexWriter(Writer):
 
     def whole(self) -> str:
         if self.fragment:
-            return f"{MARK} It needs amsmath and amssymb, and graphicx for figures and tables.\n\\begin{{sloppypar}}\n{self.body()}\\end{{sloppypar}}\n"
+            needs = "It needs amsmath and amssymb, and graphicx for figures and tables."
+            return f"{MARK} {needs}\n\\begin{{sloppypar}}\n{self.body()}\\end{{sloppypar}}\n"
         title, subtitle = (
             self.inline(Heading(text, 0)) for text in (self.document.title, self.document.subtitle)
         )
@@ -57,7 +58,8 @@ class TexWriter(Writer):
         share = min(1.0, picture.figure.get_figwidth() / 6.4)
         graphic = rf"\includegraphics[width={share:.2f}\linewidth]{{{self.saved(picture, 'pdf')}}}"
         caption = rf"\par{{\small {self.inline(picture.caption)}\par}}" if picture.caption.text else ""
-        return f"\\begin{{center}}\\begin{{minipage}}{{\\linewidth}}\\centering\n{graphic}{caption}\n\\end{{minipage}}\\end{{center}}\n"
+        unbreakable = f"\\begin{{minipage}}{{\\linewidth}}\\centering\n{graphic}{caption}\n\\end{{minipage}}"
+        return f"\\begin{{center}}{unbreakable}\\end{{center}}\n"
 
     def table(self, table: Table) -> str:
         """Each row is its own tabular, so that a long table breaks across pages with no further package."""
@@ -82,7 +84,8 @@ class TexWriter(Writer):
             rule = r"\hline" if row is table.header or row is rows[-1] else ""
             top = r"\hline\noalign{\smallskip}" if row is rows[0] else ""
             lines.append(
-                rf"\begin{{tabular}}[t]{{{columns}}}{top} {content} \tabularnewline\noalign{{\smallskip}}{rule}\end{{tabular}}\par"
+                rf"\begin{{tabular}}[t]{{{columns}}}{top} {content} "
+                rf"\tabularnewline\noalign{{\smallskip}}{rule}\end{{tabular}}\par"
             )
         lines[0] += r"\nopagebreak"
         return "\n".join(

@@ -87,7 +87,8 @@ def _unwrapped(entries: Sequence[Any]) -> list[tuple[int, Any]]:
             before = found[-1][1] if found and isinstance(found[-1][1], str) else ""
             if before and entry[:1] in ("-", "−") and before[-1] not in "=∝" and not _SIGN.search(entry):
                 raise InputError(
-                    f"Line {number} may continue the line before or be a new step. Start it with = or end that line with the minus sign."
+                    f"Line {number} may continue the line before or be a new step. "
+                    "Start it with = or end that line with the minus sign."
                 )
             if before and entry and (entry[0] in "+*×·" or before[-1] in "+-−*×·=∝"):
                 found[-1] = (number if before[-1] in "=∝" else found[-1][0], f"{before} {entry}")
@@ -188,7 +189,12 @@ class _Chain:
             for side in (name[3] or "").split("|")
         ]
         primes = [sp.S.One] * (len(name[2]) + name[2].count("″"))
-        return Label.named("user", *sides[:2], index=[sp.Symbol(syntax.plain_name(name[1])), *primes])
+        return Label.named(
+            "user",
+            sides[0],
+            sides[1] if sides[1:] else (),
+            index=[sp.Symbol(syntax.plain_name(name[1])), *primes],
+        )
 
     def _read(self, link: _Link) -> sp.Expr:
         names = {key: value for key, value in self.defined.items() if key.isidentifier() and key != "pi"}

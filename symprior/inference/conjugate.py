@@ -169,7 +169,7 @@ def _natural(terms: dict[sp.Expr, sp.Expr], conditions: list[sp.Basic], model: M
         ends = []
         for side, pick in (("low", sp.Max), ("high", sp.Min)):
             end, moved = getattr(own[theta], side), getattr(after[theta], side)
-            if depends(moved, model.parameters) and moved != end or leftover != 1:
+            if (depends(moved, model.parameters) and moved != end) or leftover != 1:
                 raise UndecidedError(
                     "The support moves in a way that no finite set of extremes was found to describe."
                 )

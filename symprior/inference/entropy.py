@@ -137,10 +137,10 @@ def _read(over: Any, constraints: Any, known: Any, work: Work) -> tuple[tuple[sp
     inputs.refuse_namesakes(over, constraints, known)
     declarations = inputs.Declarations()
     declarations.add_table(known, "known")
-    variables, vocabulary = declarations.add_table(over, "parameter"), declarations.vocabulary.complete()
+    declared, vocabulary = declarations.add_table(over, "parameter"), declarations.vocabulary.complete()
     if isinstance(constraints, str):
         constraints = parse_equations(constraints, vocabulary) if constraints.strip() else {}
-    if not variables or not isinstance(constraints or {}, Mapping):
+    if not declared or not isinstance(constraints or {}, Mapping):
         raise InputError('maximum_entropy needs `over`, such as "x > 0", and `constraints`, such as "x = m".')
     means = {
         inputs.as_formula(t, vocabulary): inputs.as_formula(m, vocabulary)
@@ -148,10 +148,8 @@ def _read(over: Any, constraints: Any, known: Any, work: Work) -> tuple[tuple[sp
     }
     scope = declarations.scope(*means, *means.values())
     work.scope = scope
-    variables, means = (
-        tuple(map(scope.adopt, variables)),
-        {scope.adopt(t): scope.adopt(m) for t, m in means.items()},
-    )
+    variables = tuple(map(scope.adopt, declared))
+    means = {scope.adopt(t): scope.adopt(m) for t, m in means.items()}
     for statistic, mean in means.items():
         if not depends(statistic, variables) or depends(mean, variables):
             raise InputError(
@@ -182,7 +180,8 @@ def _refuse_unreachable(means: dict[sp.Expr, sp.Expr], work: Work) -> None:
                 statistic.has(*KINKS) or any(work.scope[x].discrete for x in statistic.free_symbols)
             ):
                 raise UndecidedError(
-                    f"A mean of {mean} is at the edge of what {statistic} can be, so some values have probability 0. Leave them out."
+                    f"A mean of {mean} is at the edge of what {statistic} can be, so some values have probability 0. "
+                    "Leave them out."
                 )
             work.state("unreachable-mean", Signed(statistic - mean, signs), statistic=statistic, mean=mean)
             raise _no_solution(

@@ -157,7 +157,7 @@ class _Derivation:
         if curvature is None or method == "both":
             values.append(self._by_score(pair, splits))
         if len(values) == 2:
-            if not are_equal(*values, scope):
+            if not are_equal(values[0], values[1], scope):
                 raise UndecidedError("The two definitions of the information were not shown to agree.")
             self.work.add(
                 "definitions-agree",

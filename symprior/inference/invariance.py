@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -180,19 +180,19 @@ def _outside_one_support(
     ends = [
         sp.Tuple(*(end for domain in row for s in domain.spans for end in (s.low, s.high))) for row in domains
     ]
-    if are_equal(*ends, scope):
+    if are_equal(ends[0], ends[1], scope):
         return None
     inside = [
         sp.Piecewise((1, sp.And(*(d.contains(x) for d, x in zip(row, new, strict=True)))), (0, True))
         for row in domains
     ]
     for prior in priors:
-        if (
-            witness := counterexample(*(prior.scope.adopt(i) for i in inside), prior.scope, tries=40)[0]
-        ) is not None:
+        first, second = map(prior.scope.adopt, inside)
+        witness, *_ = counterexample(first, second, prior.scope, tries=40)
+        if witness is not None:
             return published(witness, prior.scope)
     raise UndecidedError("The two routes' supports were not shown to be the same.")
 
 
-def _relations(point: dict[sp.Symbol, sp.Expr]) -> tuple[Relation, ...]:
+def _relations(point: Mapping[sp.Symbol, sp.Expr]) -> tuple[Relation, ...]:
     return tuple(Relation(x, "=", sp.Float(value)) for x, value in point.items())

@@ -86,7 +86,11 @@ def of_sample(
         *scope.facts
     )
     shown = {scope.adopt(s): scope.adopt(d) for s, d in summary.definitions.items() if s != summary.size}
-    values = {scope.adopt(d.symbol): d.meaning for d in summary.declarations if d.meaning.is_number}
+    values = {
+        scope.adopt(d.symbol): d.meaning
+        for d in summary.declarations
+        if d.meaning is not None and d.meaning.is_number
+    }
     if shown:
         work.remark(
             "statistics",
@@ -170,8 +174,8 @@ def _multiplied_out(
         )
         bounds += [condition.xreplace(values) for condition in conditions]
     if len(observed) <= _MOST_LISTED:
-        values = tuple(_together(row) for row in observed.rows())
-        work.remark("observed", values=Relation(_together(data), "=", values))
+        listed = tuple(_together(row) for row in observed.rows())
+        work.remark("observed", values=Relation(_together(data), "=", listed))
     else:
         counts = tuple(Relation(sp.Integer(count), "×", _together(r)) for r, count in rows.items())
         work.remark("observed-many", size=len(observed), counts=counts if len(rows) <= _MOST_LISTED else ())

@@ -27,7 +27,7 @@ Row = tuple[sp.Expr, ...]
 class Observations:
     """One row an observation. `numbers` is None if an entry is a symbol."""
 
-    numbers: Array | None
+    numbers: Array
     entries: list[Row] | None  # None where the floats say it all, so that a million rows cost no objects
 
     def __len__(self) -> int:

@@ -39,7 +39,7 @@ class SampleDensity(Density):
         )
 
     @property
-    def family(self) -> None:  # type: ignore[override]
+    def family(self) -> None:
         return None
 
     def _needed(self) -> set[sp.Basic]:

@@ -159,7 +159,7 @@ def _averaged(factor: sp.Expr, over: _Conditional, group: Group, scope: Scope) -
 
 def _at_divergent_ends(factor: sp.Expr, weight: sp.Expr, over: Group, others: Group, scope: Scope) -> sp.Expr:
     """As the compact sets grow, an improper weight piles up at its divergent ends; this is `factor` there."""
-    found = []
+    found: list[Any] = []
     if (
         len(over) == 1
         and not scope[over[0]].free_symbols.intersection(others)

@@ -45,14 +45,14 @@ def _setting(scheme: Scheme, n: Any, b: Any, work: Work, *more: Any) -> list[sp.
         inputs.as_formula(count, Vocabulary())
         for count in (n, *([b] if scheme == "subsampling" else []), *more)
     ]
-    declared, most = {}, sp.oo
+    declared: dict[str, Declaration] = {}
+    most = sp.oo
     for count in counts:
         if count.is_Symbol:
             declared.setdefault(count.name, Declaration(count, Domain.lattice(1, most)))
         elif not (count.is_Integer and 0 < count <= _LARGEST_EXACT_SAMPLE) or (most - count).is_negative:
-            raise InputError(
-                f"{count} must be a symbol, or a whole number from 1 to {min(most, _LARGEST_EXACT_SAMPLE) if most.is_number else most}."
-            )
+            largest = min(most, _LARGEST_EXACT_SAMPLE) if most.is_number else most
+            raise InputError(f"{count} must be a symbol, or a whole number from 1 to {largest}.")
         most = count
     work.scope = Scope.of(declared.values())
     counts = [work.scope.adopt(count) for count in counts]

@@ -39,7 +39,7 @@ def algebraic(right: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> I
     for base, exponent in form.powers.items() if len(form.powers) > 1 else ():
         if exponent.is_Integer and exponent.is_even:
             yield "a square lost", right / base ** (exponent / 2)
-        elif exponent.is_Integer and isinstance(base, sp.Abs) or exponent == 1:
+        elif (exponent.is_Integer and isinstance(base, sp.Abs)) or exponent == 1:
             yield "no square root", right * base**exponent
         elif exponent == sp.S.Half:
             yield "no square root", right * sp.sqrt(base)

@@ -195,7 +195,8 @@ def _numbers(body: list[Row], place: int, delimiter: str, path: Path) -> list[fl
     if marked["."] and marked[","]:
         row = body[max(marked["."][0], marked[","][0])]
         raise InputError(
-            f"Line {row.line} of {path.name}: the column mixes commas and points ({row.cell(place)!r}). Use one decimal mark, and no thousands separators."
+            f"Line {row.line} of {path.name}: the column mixes commas and points ({row.cell(place)!r}). "
+            "Use one decimal mark, and no thousands separators."
         )
     for mark, where in marked.items():
         is_usual = (mark == ",") == (delimiter == ";")

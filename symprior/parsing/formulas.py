@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -41,7 +42,7 @@ class Vocabulary:
         return name in self.names or name in self.squares
 
 
-def parse_formula(text: str, vocabulary: Vocabulary = Vocabulary()) -> sp.Expr:  # noqa: B008
+def parse_formula(text: str, vocabulary: Vocabulary = Vocabulary()) -> sp.Expr:
     reader = Reader(text, vocabulary)
     first, *others = reader.items()
     if others:
@@ -193,7 +194,7 @@ class Reader:
             )
 
     def _adjacent(self, tree: Any, *factors: Any) -> sp.Expr:
-        for left, right in zip(factors, factors[1:], strict=False):
+        for left, right in itertools.pairwise(factors):
             a, b, touching = self.source(left), self.source(right), left.meta.end_pos == right.meta.start_pos
             if left.data == "name":
                 self._value(left)  # a function without its brackets has a message of its own
@@ -214,9 +215,9 @@ class Reader:
             if left.data == "root" and touching and left.children[1].data != "group":
                 raise self.error(right, f"This is ambiguous. Write √({a[1:]}*{b}) or {a}*{b}.")
             name = syntax.plain_name(a) if left.data == "name" else ""
-            if touching and b[0] == "(" and len(name) > 2 and name not in self.vocabulary:
-                if close := difflib.get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.74):
-                    raise self.error(left, f"{name} is not a function. Did you mean {close[0]}?")
+            is_call = touching and b[0] == "(" and len(name) > 2 and name not in self.vocabulary
+            if is_call and (close := difflib.get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.74)):
+                raise self.error(left, f"{name} is not a function. Did you mean {close[0]}?")
         return self._product([self._value(factor) for factor in factors])
 
     @staticmethod

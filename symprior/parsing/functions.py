@@ -64,7 +64,8 @@ def _guard_power(base: sp.Expr, exponent: sp.Expr) -> None:
     inner = max((abs(p.exp) for p in base.atoms(sp.Pow) if p.exp.is_Rational), default=1)
     if size * max(inner, 1) > LARGEST_EXPONENT or any(digits(n) * size > MOST_DIGITS for n in numbers):
         raise Refused(
-            f"This power is too large. The limits: exponents to {LARGEST_EXPONENT:,}, numbers to {MOST_DIGITS:,} digits."
+            f"This power is too large. "
+            f"The limits: exponents to {LARGEST_EXPONENT:,}, numbers to {MOST_DIGITS:,} digits."
         )
     if (
         exponent.is_Rational
@@ -94,7 +95,9 @@ FUNCTIONS: dict[str, Function] = {
     **dict.fromkeys(("choose", "binomial", "C"), Function(sp.binomial, _TWO, _BIG)),
     **dict.fromkeys(("digamma", "psi"), Function(lambda x: sp.polygamma(0, x), _ONE, _BIG)),
     **dict.fromkeys(("expit", "logistic"), Function(lambda x: _exp(x) / (1 + _exp(x)), _ONE)),
-    **dict.fromkeys(("integral", "int"), Function(lambda f, x, a, b: sp.Integral(f, (_variable(x), a, b)), range(4, 5))),
+    **dict.fromkeys(
+        ("integral", "int"), Function(lambda f, x, a, b: sp.Integral(f, (_variable(x), a, b)), range(4, 5))
+    ),
     "exp": Function(_exp, _ONE),
     "sqrt": Function(lambda x: power(x, sp.S.Half), _ONE),
     "log10": Function(lambda x: sp.log(x) / sp.log(10), _ONE),

@@ -87,7 +87,7 @@ def _parser() -> Lark:
         def process(stream: Iterator[Token]) -> Iterator[Token]:
             return stream
 
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True, postlex=KeepRawTokens())  # type: ignore[arg-type]
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True, postlex=KeepRawTokens())
 
 
 def parse(

@@ -20,7 +20,8 @@ _NAMED_SETS = {
 }  # fmt: skip
 # "x = 0, 1, 2, ..." or "x in {0, 1, ..., n}"; then "|x| < 1"; then "0 < x, z < 1".
 _LISTED_RANGE = re.compile(
-    r"(?:=|\bin\b|∈) ?\{?(?P<low>-?\d{1,9}), ?(?P<next>-?\d{1,9}),(?: ?\d+,)* ?(?:\.\.\.|…)(?:, ?(?P<high>\w+)(?=\s*(?:[},;]|$)))?\}?"
+    r"(?:=|\bin\b|∈) ?\{?(?P<low>-?\d{1,9}), ?(?P<next>-?\d{1,9}),(?: ?\d+,)* ?(?:\.\.\.|…)"
+    r"(?:, ?(?P<high>\w+)(?=\s*(?:[},;]|$)))?\}?"
 )
 _SMALL_IN_SIZE = re.compile(r"\|(\w+)\| ?(<=?|≤) ?([^,;]+)")
 _SHARED_BOUNDS = re.compile(
@@ -72,7 +73,8 @@ def parse_table(text: str, vocabulary: Vocabulary = Vocabulary()) -> Table:  # n
     text = _SMALL_IN_SIZE.sub(r"-(\3) \2 \1 \2 \3", text)
     if shared := _SHARED_BOUNDS.search(text):
         low, first, second, high = shared.groups()
-        message = f"This is ambiguous. Write {low} < {first} < {high}, {low} < {second} < {high}; or {first} > {low}, {second} < {high}."
+        both = f"{low} < {first} < {high}, {low} < {second} < {high}"
+        message = f"This is ambiguous. Write {both}; or {first} > {low}, {second} < {high}."
         raise syntax.error_at(text, shared.start(2), message)
     reader, table = Reader(text, vocabulary), Table()
     for item in reader.items():

@@ -131,9 +131,9 @@ def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:
     """The family that a call names, for `size` variables, with every argument named."""
     family = find(call.name, size)
     if family is None:
-        names = {f.name.lower(): f.name for f in (*families(), dirichlet(1), multinomial(1))}
-        close = difflib.get_close_matches(call.name.lower(), names, n=1)
-        hint = f"Did you mean {names[close[0]]}?" if close else "Give its density as a formula instead."
+        spellings = {f.name.lower(): f.name for f in (*families(), dirichlet(1), multinomial(1))}
+        close = difflib.get_close_matches(call.name.lower(), spellings, n=1)
+        hint = f"Did you mean {spellings[close[0]]}?" if close else "Give its density as a formula instead."
         raise InputError(f"There is no family called {call.name}. {hint}")
     if len(family.supports) != size:
         raise InputError(f"{family.name} is the law of {len(family.supports)} variable(s), not {size}.")

@@ -128,9 +128,7 @@ class Declarations:
         for symbol, values in sets.items():
             own, stated, role = self.entries.get(symbol.name, (symbol, None, "known"))
             if stated is None and (symbol.name in self.entries or symbol.name not in self.inherited.named):
-                # As a constant a binomial's n is at least 1; as an unknown, a prior may well allow 0.
-                is_count = role == "parameter" and values == sp.Range(1, sp.oo)
-                self.entries[symbol.name] = own, sp.S.Naturals0 if is_count else values, role
+                self.entries[symbol.name] = own, values, role
         self.vocabulary = self.vocabulary.adding(map(str, sets))
 
     def name_number(self, value: sp.Expr, name: str, values: sp.Set) -> sp.Symbol:

@@ -125,6 +125,8 @@ def _instantiate(
             )
         else:
             symbol, power = value.as_base_exp()
+            if values == sp.Range(1, sp.oo) and symbol in declarations.with_role("parameter"):
+                values = sp.S.Naturals0  # a known count is at least 1, but a prior may well allow 0
             if symbol.is_Symbol and (power == 1 or (values == _HALF_LINE and power.is_Rational)):
                 supplied[symbol] = _narrower(supplied.get(symbol), values)
             for other in values.free_symbols if value.is_number and isinstance(values, sp.Interval) else ():
@@ -154,7 +156,7 @@ def _narrower(earlier: sp.Set | None, values: sp.Set) -> sp.Set:
 
 
 def _from_random_variable(variable: Any, declarations: Declarations, role: Role) -> sp.Expr:
-    distribution = getattr(variable.pspace, "distribution", None)
+    distribution: Any = getattr(variable.pspace, "distribution", None)
     x, *_ = declarations.with_role(role) or [sp.Symbol(variable.symbol.name)]
     kind = type(distribution).__name__
     if getattr(distribution, "is_symbolic", False) or kind == "BinomialDistribution":

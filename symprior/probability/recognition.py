@@ -73,12 +73,10 @@ def candidates(
         return
     sized = [families.dirichlet(len(variables))] if len(variables) > 1 else []
     for family in (*sized, *families.families()):
-        if family.recognise and family.support.count(",") + 1 == len(variables):
-            if (" in " in family.support) == scope[variables[0]].discrete:
-                orders = (
-                    itertools.permutations(variables) if len(variables) == 2 else [scope.ordered(variables)]
-                )
-                yield from ((family, tuple(order)) for order in orders)
+        is_alike = (" in " in family.support) == scope[variables[0]].discrete
+        if family.recognise and is_alike and family.support.count(",") + 1 == len(variables):
+            orders = itertools.permutations(variables) if len(variables) == 2 else [scope.ordered(variables)]
+            yield from ((family, tuple(order)) for order in orders)
 
 
 def recognise(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Recognised | None:

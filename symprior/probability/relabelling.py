@@ -78,9 +78,10 @@ def _affine_image(formula: sp.Expr, slope: sp.Expr, x: sp.Symbol, scope: Scope) 
     def image(end: sp.Expr) -> sp.Expr:
         return end * way if end.is_infinite else tidy(formula.xreplace({x: end}), scope)
 
-    spans = [
-        Span.lattice(*[image(s.low), image(s.high)][::way], s.step * slope * way) for s in scope[x].spans
-    ]
+    spans = []
+    for span in scope[x].spans:
+        low, high = [image(span.low), image(span.high)][::way]
+        spans.append(Span.lattice(low, high, span.step * slope * way))
     domain = Domain(tuple(spans[::way]))
     points = listed(domain)
     return (

@@ -74,7 +74,7 @@ def published(witness: Witness, scope: Scope) -> Witness:
         {
             x: value
             for x, value in point.items()
-            if scope.declarations[x].meaning is None or not scope.declarations[x].meaning.is_number
+            if (meaning := scope.declarations[x].meaning) is None or not meaning.is_number
         }
         for point in witness.points
     ]

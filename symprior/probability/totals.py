@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy as sp
 
@@ -98,7 +99,7 @@ def conclude(
     scope, variables = work.scope, tuple(name.of)
     found = recognise(formula, variables, scope)
     value = shown = sp.Mul(*tidy_kernel(formula, variables, scope))
-    law = found and found.law
+    law: Any = found.law if found else None
     if found and not found.truncated and are_equal(found.density, formula, scope):
         form = textbook.Form.of(found, formula, work)
         if by_kernel:

@@ -224,9 +224,8 @@ def _show_branches(
     used = [b for b in chart.branches if any(b in active for _, active, _ in parts)]
     for k, branch in enumerate(used, 1):
         cells = [cell for cell, active, _ in parts if branch in active]
-        everywhere = len(cells) == len(parts) > 1 and not chart.new[len(chart.forward) :]
         names[id(branch)] = chart.show_branch(
-            branch, whole if everywhere else cells[0], work, k if len(used) > 1 else None
+            branch, cells[0] if len(cells) == 1 else whole, work, k if len(used) > 1 else None
         )
     return names
 

@@ -67,10 +67,10 @@ def checked_density(model: Model, work: Work) -> sp.Expr:
     if lemma is not None and are_equal(lemma.output, sp.S.One, scope):
         work.add("mass-one", Claim("equal", sp.S.One, source=source), substeps=[lemma], minor=True)
         return density
-    if lemma is not None and model.has_floats and lemma.output.is_number:
-        if abs(precise(lemma.output, {}) - 1) < _FLOAT_SLACK:
-            claim = Claim("equal", tidy(density / lemma.output, scope), model.name, model.name / source)
-            return work.add("renormalise", claim, substeps=[lemma])
+    is_rounded = lemma is not None and model.has_floats and lemma.output.is_number
+    if lemma is not None and is_rounded and abs(precise(lemma.output, {}) - 1) < _FLOAT_SLACK:
+        claim = Claim("equal", tidy(density / lemma.output, scope), model.name, model.name / source)
+        return work.add("renormalise", claim, substeps=[lemma])
     _compare_with_one(density, lemma, model, scope)
     work.add(
         "mass-one-numerically",

@@ -23,7 +23,12 @@ PAGE_WIDTH = 42.0  # ems across the pages that symprior writes
 _MARGINS = 4.2  # the indent, and the equation number
 _GAP = 2.0  # before a reason
 _WIDEST_NAME = 12.0
-_SET_UP = ("model", "named-model", "likelihood-kernel", "given-density", "prior", "belief", "entropy-problem", "map", "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted", "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values", "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family")  # fmt: skip
+_SET_UP = (
+    "model", "named-model", "likelihood-kernel", "given-density", "prior", "belief", "entropy-problem", "map",
+    "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
+    "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
+    "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family",
+)  # fmt: skip
 _DENSITIES = ("kernel", "density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
 _NO_SIGN = Box(r"\quad\;", "   ", 1.35)
 _BLANK = Box(r"\underline{\hspace{12em}}", "_" * 24, 12)

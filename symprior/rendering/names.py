@@ -118,9 +118,11 @@ def _label(name: Label, printer: Printer, values: dict[sp.Basic, sp.Basic] | Non
         )
         return call(letter or upright(word[kind]), inside, pair="[]" if kind == "mean" else "()")
     letter = _letter(kind, len(of), printer)
-    if values and kind in _PRIORS and not _PRIORS[kind] or values and kind == "density" and not name.given:
+    if (values and kind in _PRIORS and not _PRIORS[kind]) or (
+        values and kind == "density" and not name.given
+    ):
         index = [printer.small(x) for x in name.of]
-    if kind in _PRIORS and _PRIORS[kind]:
+    if _PRIORS.get(kind):
         index = [letters(_PRIORS[kind])]
     if index:
         letter = boxes.lowered(

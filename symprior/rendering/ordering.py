@@ -75,7 +75,7 @@ def factor_key(base: sp.Expr, exponent: sp.Expr, scope: Scope) -> tuple[Any, ...
         and not base.is_Add
         and exponent.is_number,
         isinstance(base, sp.binomial),
-        base.is_Atom and base is not sp.E or isinstance(base, sp.Indexed),
+        (base.is_Atom and base is not sp.E) or isinstance(base, sp.Indexed),
         base.is_Add or base.is_Mul,
         isinstance(base, Label | At | sp.gamma | sp.beta | sp.factorial),
         base is sp.E,

@@ -57,7 +57,7 @@ _ORDERED = {sp.besseli: "I", sp.besselk: "K", sp.besselj: "J", sp.expint: "E", s
 def _needs_space(left: str, right: str) -> bool:
     """In plain text 2x, λx and p(1 − p) are clear, but np would read as one name."""
     is_short = len(left) == 1 and (len(right.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹")) == 1 or right[0] == "(")
-    return not is_short or (left + right[0]).isascii() and (left + right[0]).isalpha()
+    return not is_short or ((left + right[0]).isascii() and (left + right[0]).isalpha())
 
 
 class Printer:
@@ -259,10 +259,8 @@ class Printer:
     def _bare(self, name: Box, argument: sp.Expr) -> Box:
         """log p, but log(1 − p)."""
         inner = self(argument)
-        if (
-            argument.is_Atom
-            and inner.level >= POWER
-            or isinstance(argument, sp.Indexed | sp.binomial | display.Label | sp.Abs | sp.gamma)
+        if (argument.is_Atom and inner.level >= POWER) or isinstance(
+            argument, sp.Indexed | sp.binomial | display.Label | sp.Abs | sp.gamma
         ):
             return row(name, boxes.wrapped(" #", inner, 0.2, "({})"), level=PRODUCT)
         return call(name, inner).at(PRODUCT)

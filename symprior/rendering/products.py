@@ -39,18 +39,15 @@ def arranged(
     is_ratio |= any(isinstance(b, sp.factorial) and e.is_negative for b, e in powers)
     is_ratio |= any(b.is_Add and b.has(sp.exp) and is_negative(e) for b, e in powers)
     has_roots = any(moves(b) and e.is_Rational and e < 0 and e.q > 1 and b not in squares for b, e in powers)
-    for base, exponent in sorted(powers, key=lambda power: factor_key(*power, scope)):
+    for base, exponent in sorted(powers, key=lambda power: factor_key(power[0], power[1], scope)):
         is_kernel = (
             (moves(base) or moves(exponent)) and not exponent.is_Integer and not isinstance(base, Held)
         )
         is_kernel |= has_roots and moves(base) and not isinstance(base, sp.Function)
         is_kernel &= not (exponent == sp.S.Half or (base in squares and exponent == -sp.S.Half))
         downward = all(map(is_negative, sp.Add.make_args(exponent))) and (base is not sp.E or exponent == -1)
-        if (
-            _is_wide(base)
-            and exponent == 1
-            or (is_kernel or base is sp.E and not exponent.is_number)
-            and not is_ratio
+        if (_is_wide(base) and exponent == 1) or (
+            (is_kernel or (base is sp.E and not exponent.is_number)) and not is_ratio
         ):
             found.after.append((base, exponent))
         elif downward:
@@ -87,16 +84,18 @@ def _keep_kernel_together(found: Arrangement, focus: Collection[sp.Basic], scope
     if not found.below:
         late = list(found.above)
     found.above = [p for p in found.above if p not in late]
-    is_constant = lambda p: (
-        bool(in_kernel) and sp.Tuple(*p).free_symbols.isdisjoint(focus) and p[0] is not sp.E
-    )  # noqa: E731
+
+    def is_constant(power: Power) -> bool:
+        return bool(in_kernel) and sp.Tuple(*power).free_symbols.isdisjoint(focus) and power[0] is not sp.E
+
     found.after = sorted(
-        late + found.after, key=lambda power: (not is_constant(power), factor_key(*power, scope))
+        late + found.after, key=lambda power: (not is_constant(power), factor_key(power[0], power[1], scope))
     )
 
 
 def _powers(expr: sp.Expr) -> tuple[sp.Expr, list[Power]]:
-    number, exponent, powers = sp.S.One, sp.S.Zero, []
+    number, exponent = sp.S.One, sp.S.Zero
+    powers: list[Power] = []
     for factor in sp.Mul.make_args(expr):
         if factor.is_Number:
             number *= factor
@@ -121,12 +120,9 @@ def _gather_roots(
     chosen = [
         (b, e)
         for b, e in halves
-        if has_surd
-        and not b.is_Add
-        or b.free_symbols.isdisjoint(focus)
-        and b not in squares
-        or e > 0
-        and b not in squares
+        if (has_surd and not b.is_Add)
+        or (b.free_symbols.isdisjoint(focus) and b not in squares)
+        or (e > 0 and b not in squares)
     ]
     if not number.is_Rational or not chosen:
         return number

@@ -21,9 +21,11 @@ from symprior.rendering.printer import Printer
 Phrase = tuple[str | Box, ...]  # words, with mathematics among them
 
 _SPECIAL = {
-    "beta": lambda: letters("B"), "besseli": lambda: letters(r"I_\nu", "I_ν"), "besselk": lambda: letters(r"K_\nu", "K_ν"),
+    "beta": lambda: letters("B"), "besseli": lambda: letters(r"I_\nu", "I_ν"),
+    "besselk": lambda: letters(r"K_\nu", "K_ν"),
     "erf": lambda: upright("erf"), "erfc": lambda: upright("erfc"), "expint": lambda: letters("E_n"),
-    "uppergamma": lambda: letters(r"\Gamma(a, x)", "Γ(a, x)"), "lowergamma": lambda: letters(r"\gamma(a, x)", "γ(a, x)"),
+    "uppergamma": lambda: letters(r"\Gamma(a, x)", "Γ(a, x)"),
+    "lowergamma": lambda: letters(r"\gamma(a, x)", "γ(a, x)"),
     "zeta": lambda: symbol_box("zeta"), "polylog": lambda: upright("Li"), "lerchphi": lambda: symbol_box("Phi"),
     "hyper": lambda: letters("{}_pF_q", "pFq"), "EulerGamma": lambda: symbol_box("gamma"),
     "digamma": lambda: symbol_box("psi"), "trigamma": lambda: letters(r"\psi'", "ψ′"),

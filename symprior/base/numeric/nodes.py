@@ -65,7 +65,7 @@ def interval_nodes(low: Array, high: Array, cuts: list[Array], profile: Profile 
     top = peak(low, high, profile) if profile else _spread(low, high, np.zeros(1))
     inner = [np.clip(np.where(np.isfinite(cut), cut, top), low, high) for cut in cuts]
     ends = np.sort(np.concatenate([low, top, *inner, high], axis=1), axis=1)
-    parts = []
+    parts: list[Nodes] = []
     for k in range(ends.shape[1] - 1):
         left, right = ends[:, k : k + 1], ends[:, k + 1 : k + 2]
         if (left < right).any() or not parts:
@@ -76,7 +76,8 @@ def interval_nodes(low: Array, high: Array, cuts: list[Array], profile: Profile 
 def cut_points(expr: sp.Expr, x: sp.Symbol, span: Span, rows: Mapping[sp.Basic, Array]) -> list[Array]:
     """Where `expr` may have a kink, a pole or a separate bump, as x runs over `span`."""
     usable = {x, *rows}
-    kinks, smooth = {}, {}
+    kinks: dict[sp.Expr, None] = {}  # ordered sets
+    smooth: dict[sp.Expr, None] = {}
     for node in sp.preorder_traversal(expr):
         if isinstance(node, sp.Abs | sp.sign):
             kinks[node.args[0]] = None
