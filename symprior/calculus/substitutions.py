@@ -68,8 +68,8 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
             yield _made_positive(statistic * coefficient, problem)
     for statistics in (*sums, exponent):
         for g in statistics:
-            if g != 1 and g**2 in terms:
-                yield g + factored(terms[g] / (2 * terms[g**2]), scope)
+            if g != 1 and g**2 in statistics:
+                yield g + factored(statistics[g] / (2 * statistics[g**2]), scope)
     yield from (base for base in hard.powers if base.is_Add)
     for power in dict.fromkeys(e for e in hard.powers.values() if not e.is_Integer and not depends(e, [x])):
         yield sp.Mul(*(base for base, e in hard.powers.items() if e == power))  # x(2 - x), from x^a (2 - x)^a
