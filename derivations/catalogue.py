@@ -65,6 +65,17 @@ MODELS = {
     ],
 }
 
+SELF_EVIDENT = {"alpha", "beta", "mu", "sigma", "df1", "df2", "low", "high"}
+
+
+def described(law):
+    """As text, which can wrap in a narrow column: Gamma (shape a, rate b)."""
+    arguments = [
+        f"{key}\N{NO-BREAK SPACE}" * (len(key) > 1 and key not in SELF_EVIDENT) + f"${sp.latex(value)}$"
+        for key, value in law.args.items()
+    ]
+    return f"{law.name} ({', '.join(arguments)})"
+
 
 def objective(model):
     """The information, the Jeffreys prior and whether it is proper."""
@@ -97,6 +108,9 @@ for heading, laws in MODELS.items():
     handout.section(heading)
     models = [(Model(f"x ~ {law}", params=name), name) for law, names in laws for name in names.split()]
     handout.table(
-        [[model.family, sp.Symbol(name), *objective(model), conjugate(model)] for model, name in models],
+        [
+            [described(model.family), sp.Symbol(name), *objective(model), conjugate(model)]
+            for model, name in models
+        ],
         header=["Model", "For", "Information", "Jeffreys prior", "Proper?", "Conjugate"],
     )

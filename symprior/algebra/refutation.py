@@ -30,15 +30,17 @@ def counterexample(
     rounded = any(d.meaning is not None and d.meaning.is_Float for d in scope.declarations.values())
     tolerance = TOLERANCE if numerical else 1e-9 if rounded else 1e-25
     symbols, compared = left.free_symbols | right.free_symbols | set(variables or ()), 0
-    for group in _groups(scope, variables, conditions, min(tries, 3) if numerical else tries):
+
+    def witness_at(group: list[Point]) -> Witness | None:
+        nonlocal compared
         try:
             a, b = ([value_at(side, point) for point in group] for side in (left, right))
         except Inaccurate:
-            continue
+            return None
         if not all(mpmath.isfinite(value) for value in (*a, *b)):
-            continue
+            return None
         if len(group) == 2 and not any(a) and left != 0:
-            continue  # its constant factor vanishes here, which says nothing of its shape
+            return None  # its constant factor vanishes here, which says nothing of its shape
         compared += 1
         if len(group) == 2:
             found = differ(a[0] * b[1], a[1] * b[0], tolerance) or any(
@@ -46,9 +48,34 @@ def counterexample(
             )
         else:
             found = differ(a[0], b[0], tolerance) and not (numerical and abs(a[0] - b[0]) < 1e-9)
-        if found:
-            return Witness(tuple(exact(point, symbols) for point in group), _shown(a), _shown(b)), compared
+        return (
+            Witness(tuple(exact(point, symbols) for point in group), _shown(a), _shown(b)) if found else None
+        )
+
+    for group in _groups(scope, variables, conditions, min(tries, 3) if numerical else tries):
+        if witness := witness_at(group):
+            # Round numbers are easier to check by hand, but they are also where jumps lie.
+            is_smooth = not numerical and not sp.Tuple(left, right).has(sp.Piecewise, sp.sign, sp.floor)
+            rounder = _rounded(group, scope, conditions) if is_smooth else ()
+            return next(filter(None, map(witness_at, rounder)), witness), compared
     return None, compared
+
+
+def _rounded(group: list[Point], scope: Scope, conditions: Sequence[sp.Basic]) -> Iterator[list[Point]]:
+    """The same points with their free coordinates rounded, coarsest first, where they stay inside."""
+    free = [s for s in group[0] if scope.declarations[s].meaning is None]
+    needs = [*conditions, *(scope[s].contains(s) for s in free)]
+    for parts in (1, 2, 4, 10):
+        moved = [
+            point | {s: round(point[s] * parts) / parts for s in free if not scope[s].discrete}
+            for point in group
+        ]
+        if len(moved) == 2 and moved[1] == moved[0]:  # a pair that has merged is parted again
+            moved[1] |= {s: moved[1][s] + 1 for s in free if group[1][s] != group[0][s]}
+        if all(precise(need, point, 20) is True for need in needs for point in moved) and all(
+            precise(fact, point, 20) > 0 for fact in scope.facts for point in moved
+        ):
+            yield moved
 
 
 def _shown(values: list[Any]) -> tuple[sp.Float, ...]:

@@ -112,7 +112,8 @@ def _grid(windows: Sequence[tuple[float, float]]) -> Array:
 def _finish(panel: Axes, grid: Array, curves: Sequence[Array], curve: _Curve) -> None:
     """Start at 0, and clip a pole at an end instead of letting it set the scale."""
     margin = len(grid) // 25
-    top = max(min(np.nanmax(y), 1.6 * np.nanmax(y[margin:-margin]) or np.inf) for y in curves)
+    heights = [(np.nanmax(y), np.nanmax(y[margin:-margin]) or np.inf) for y in curves]
+    top = max(whole if whole < 2.6 * inner else 1.6 * inner for whole, inner in heights)
     panel.set(xlim=(grid[0] - (grid[1] - grid[0]), grid[-1] + (grid[1] - grid[0])), ylim=(0, 1.08 * top))
     _name(panel.set_xlabel, curve.x, curve.density)
 

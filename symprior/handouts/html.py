@@ -17,11 +17,13 @@ from symprior.rendering.boxes import Box
 from symprior.rendering.layout import Paragraph
 from symprior.rendering.wording import Phrase
 
+_FENCES = set("()[]{}|")
 _SPACED_FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "det", "max", "min", "cosh", "sinh", "tanh"}
 
 
 def mathml(tex: str, *, display: bool = False) -> str:
     source = (r"\displaystyle " if display else "") + tex.replace(r"\\[2ex]", r"\\")
+    source = source.replace(r"\mathrm{d}", r"\text{d}")
     source = source.replace(r"\begin{aligned}", r"\begin{array}{rl}").replace(
         r"\end{aligned}", r"\end{array}"
     )
@@ -32,18 +34,29 @@ def mathml(tex: str, *, display: bool = False) -> str:
     del root.attrib["xmlns"]
     for element in root.iter():
         element.text = html.unescape(element.text or "")  # it holds entities as text; ours are escaped below
-        if element.tag == "mi" and element.get("mathvariant") == "normal" and len(element.text) > 1:
-            del element.attrib["mathvariant"]
-        if (
-            element.tag == "mo"
-            and element.text in ("(", ")", "[", "]", "{", "}", "|")
-            and "fence" not in element.attrib
-            and "minsize" not in element.attrib
-        ):
-            element.set("stretchy", "false")
-        if element.tag == "mo" and (element.text.isalpha() or element.text == "/"):
-            element.attrib.update(lspace="0.17em" if element.text in _SPACED_FUNCTIONS else "0", rspace="0")
+    for element in root.iter():
+        _set_as_tex_would(element)
     return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)
+
+
+def _set_as_tex_would(element: ElementTree.Element) -> None:
+    """Mend what browsers would space, stretch or raise differently."""
+    text = element.text or ""
+    if element.tag == "mi" and text == "~":
+        element.tag, element.text = "mo", "∼"
+    elif element.tag == "mi" and element.get("mathvariant") == "normal" and len(text) > 1:
+        del element.attrib["mathvariant"]
+    elif element.tag == "msup" and element[-1].text in ("′", "″", "‴"):
+        element.tag = "mrow"  # the font's prime is raised already
+    elif element.tag == "mo" and text in _FENCES and not {"fence", "minsize"} & set(element.attrib):
+        element.set("stretchy", "false")
+    elif element.tag == "mo" and (text.isalpha() or text == "/"):
+        element.attrib.update(lspace="0", rspace="0")
+    for k in reversed(range(len(element) - 1) if element.tag in ("mrow", "mstyle") else []):
+        left, right = element[k], element[k + 1]
+        is_bare = left.text in _SPACED_FUNCTIONS and right.text not in _FENCES
+        if is_bare or (right.text in _SPACED_FUNCTIONS and (left.tag != "mo" or left.text == ")")):
+            element.insert(k + 1, ElementTree.Element("mspace", width="0.17em"))
 
 
 class HtmlWriter(Writer):

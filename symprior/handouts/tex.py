@@ -14,7 +14,9 @@ from symprior.rendering.safety import escaped
 
 MARK = "% Written by symprior."
 _WIDEST_COLUMN = 14.0  # ems; a wider formula is scaled down
-_NARROWEST_COLUMN = 7.0  # ems, for words that may wrap
+_NARROWEST_COLUMN = 9.0  # ems, for words that may wrap
+
+_ROWS_KEPT_TOGETHER = 12
 
 
 class TexWriter(Writer):
@@ -87,7 +89,8 @@ class TexWriter(Writer):
                 rf"\begin{{tabular}}[t]{{{columns}}}{top} {content} "
                 rf"\tabularnewline\noalign{{\smallskip}}{rule}\end{{tabular}}\par"
             )
-        lines[0] += r"\nopagebreak"
+        for k in range(len(lines) - 1 if len(lines) <= _ROWS_KEPT_TOGETHER else 2):
+            lines[k] += r"\nopagebreak"
         return "\n".join(
             [
                 rf"\begin{{center}}{size}\setlength{{\parskip}}{{0pt}}\setlength{{\lineskip}}{{2pt}}",

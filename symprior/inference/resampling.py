@@ -29,7 +29,7 @@ from symprior.inference import observations
 from symprior.parsing.formulas import Vocabulary
 from symprior.probability import inputs
 from symprior.probability.density import Density
-from symprior.probability.results import Result
+from symprior.probability.results import Result, members
 
 Scheme = Literal["bootstrap", "subsampling"]
 MOST_DRAWS = 1_000_000
@@ -144,12 +144,14 @@ def limiting_mass_on_maximum(scheme: Scheme, *, time_limit: float = DEFAULT_TIME
         name, n, size = _hit(scheme, "n", "b", work)
         mass = work.steps[-1].output
         if scheme == "subsampling":
-            growth = n ** _declare("a", UNIT_INTERVAL, work)
+            power = _declare("a", UNIT_INTERVAL, work)
+            growth = n**power
             mass = work.add(
                 "grow-slowly",
                 Claim(
                     "equal", mass.xreplace({size: growth}), name, At(name, sp.Tuple(size), sp.Tuple(growth))
                 ),
+                power=members([power], work.scope),
                 size=Relation(size, "=", growth),
             )
         value = sp.expand(limit(mass, End(n, sp.oo, -1), work.scope))

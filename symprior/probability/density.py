@@ -76,7 +76,7 @@ class Density(Result):
     ) -> Density:
         """The density `name`, with the steps in `work`. Its variables are those that the name is of."""
         last = next(step.claim.value for step in reversed(work.steps) if step.claim.value is not None)
-        if last.has(Held) and plain(last) == formula:
+        if last.has(Held) and plain(last) == formula and not flags.get("up_to_constant"):
             flags["as_shown"] = last
         values = {"variables": tuple(name.of), "requirements": tuple(dict.fromkeys(requirements)), **flags}
         return object.__new__(Density)._set(
