@@ -1,5 +1,6 @@
 """`make bench`: the figures in docs/benchmarks.md. Name parts to run only those: peers, cases, start, scale."""
 
+import compileall
 import multiprocessing
 import resource
 import shutil
@@ -118,6 +119,7 @@ def cold(*command):
 
 
 def start():
+    compileall.compile_dir(Path(symprior.__file__).parent, quiet=1)  # as pip does when it installs
     command = str(Path(sys.executable).with_name("symprior"))
     base, _ = cold(sys.executable, "-c", "import sympy")
     seconds, memory = cold(command, "jeffreys", "y ~ Binomial(n, p)", "--params", "p")

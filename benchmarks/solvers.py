@@ -86,13 +86,16 @@ def _for_maxima(expr):
 
 
 def by_maxima(case):
-    """The same integrands. Maxima is told every domain; a further question from it counts as no answer."""
+    """The same integrands. Maxima is told every domain; its questions get the sign at the first point, or "no"."""
     density, parameters = case.parse(case.raw["density"]), list(case.table("params"))
     if density.has(sp.Piecewise):
         return None, TIME_LIMIT
+    first = ", ".join(f"{s} = {_for_maxima(v)}" for s, v in case.points()[0].items())
     lines = [
-        ':lisp (defun retrieve (m f) (declare (ignore m f)) (merror "asked"))',
         "display2d: false$ load(simplify_sum)$",
+        f'sign_(e) := (e: float(subst([{first}], e)), if numberp(e) then sign(e) else error("asked"))$',
+        ':lisp (defun retrieve (m f) (if (intersection \'("positive" "negative" "zero") (remove-if-not \'stringp m)'
+        " :test 'search) (mfuncall '$sign_ (third m)) '$no))",
     ]
     for symbol, values in case.table("known", "params").items():
         (low, high), loose = _ends(values), "=" * _is_discrete(values)

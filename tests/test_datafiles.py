@@ -41,6 +41,7 @@ def test_the_same_numbers(tmp_path, content, columns):
         ("NA\n1\n3\n", (), "Line 1 .* 'NA'"),
         ("count\nabout 3\n4\n", (), "about 3"),
         ("id,2023,2024\n1,3,5\n2,4,6\n", ("3",), "2024"),
+        ("id,time\n-,s\n1,2\n2,3\n", ("time",), "Line 2 .* units"),
         ("1O\n1\n3\n", (), "Line 1"),
         ("id,time\n1,2\n2,\n3,4\n", ("time",), "Line 3 .* empty"),
         ("site,time\nA,2\nB,4\nTotal,6\n", (), "Total"),

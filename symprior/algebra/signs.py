@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-import flint
 import mpmath
 import numpy as np
 import sympy as sp
 
 from symprior.algebra import polynomials
 from symprior.algebra.derivatives import derivative
-from symprior.algebra.polynomials import Fraction, Ring
+from symprior.algebra.halfline import HalfLineMap
+from symprior.algebra.polynomials import Ring
 from symprior.algebra.positivity import (
     ANY,
     NEGATIVE,
@@ -22,7 +22,6 @@ from symprior.algebra.positivity import (
     ZERO,
     Signs,
     plus,
-    polynomial_sign,
     raised,
     times,
 )  # fmt: skip
@@ -312,7 +311,7 @@ def _by_mapping(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     top, bottom = polynomials.reduced(ring.fraction(expr))
     if top.is_zero() or bottom.is_zero():
         return ZERO if not bottom.is_zero() else ANY
-    mapping = _Mapping(ring, [ranges[g] for g in ring.generators])
+    mapping = HalfLineMap(ring, [ranges[g] for g in ring.generators])
     number, factors = top.factor()
     parts = [(f, int(k)) for f, k in factors] + [(f, -int(k)) for f, k in bottom.factor()[1]]
     signs = [raised(mapping.sign(factor), power) for factor, power in parts]
@@ -321,72 +320,6 @@ def _by_mapping(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
                   for (f, k), s in zip(parts, signs, strict=True))  # fmt: skip
         signs = [a & b or a for a, b in zip(signs, direct, strict=True)]
     return times(POSITIVE if number * bottom.factor()[0] > 0 else NEGATIVE, *signs)
-
-
-class _Mapping:
-    """Each generator of a ring as a fraction in new generators, which take the same places."""
-
-    def __init__(self, ring: Ring, ranges: list[Span]) -> None:
-        self.ring, self.ranges = ring, ranges
-        self.signs = [
-            ANY
-            if (r.low, r.high) == (-sp.oo, sp.oo)
-            else NONNEGATIVE
-            if r.low_closed or r.high_closed
-            else POSITIVE
-            for r in ranges
-        ]
-        self.images: dict[int, Fraction] = {}
-
-    def sign(self, polynomial: Any) -> Signs:
-        top, bottom = polynomials.reduced(self.image(polynomial))
-        found = times(polynomial_sign(top, self.signs), raised(polynomial_sign(bottom, self.signs), -1))
-        # One end of a closed range is reached only as t → ∞, where the sign may weaken.
-        closed = any(self.ranges[k].low_closed and self.ranges[k].high_closed for k in self.images
-                     if not self.ranges[k].is_point and self.ranges[k].high != sp.oo)  # fmt: skip
-        return found | ZERO if closed and not self._keeps_degree(top, bottom) else found
-
-    def _keeps_degree(self, top: Any, bottom: Any) -> bool:
-        closed = [k for k in self.images if self.ranges[k].low_closed and self.ranges[k].high_closed]
-        closed = [k for k in closed if top.degrees()[k] or bottom.degrees()[k]]
-        if len(closed) != 1:
-            return not closed
-        leading = polynomials.coefficients(top, closed[0]).get(int(bottom.degrees()[closed[0]]))
-        return leading is not None and 0 not in polynomial_sign(leading, self.signs)
-
-    def image(self, polynomial: Any) -> Fraction:
-        one = self.ring.one
-        total = one * 0, one
-        for powers, number in polynomial.terms():
-            tick()
-            term = one * number, one
-            for index, power in enumerate(powers):
-                if power:
-                    term = polynomials.multiply(
-                        term, polynomials.raised(self._of_generator(index), int(power))
-                    )
-            total = polynomials.add(total, term)
-        return total
-
-    def _of_generator(self, index: int) -> Fraction:
-        if index not in self.images:
-            span, t, one = self.ranges[index], self.ring.context.gen(index), self.ring.one
-            self.images[index] = t, one  # stands while the ends, which are simpler, are mapped
-            if span.low == -sp.oo and span.high != sp.oo:
-                self.images[index] = polynomials.add(self._of_end(span.high), (-t, one))
-            elif span.high == sp.oo and span.low != -sp.oo:
-                self.images[index] = polynomials.add(self._of_end(span.low), (t, one))
-            elif span.high != sp.oo:
-                near, far = (span.high, span.low) if span.high_closed else (span.low, span.high)
-                total = polynomials.add(self._of_end(near), polynomials.multiply(self._of_end(far), (t, one)))
-                self.images[index] = polynomials.reduced((total[0], total[1] * (1 + t)))
-        return self.images[index]
-
-    def _of_end(self, end: sp.Expr) -> Fraction:
-        if end.is_Rational:
-            return self.ring.one * flint.fmpq(end.p, end.q), self.ring.one
-        top, bottom = self.ring.fraction(end)
-        return polynomials.multiply(self.image(top), self.image(bottom)[::-1])
 
 
 def _range_of(generator: sp.Expr, scope: Scope, effort: int) -> Span:

@@ -117,10 +117,9 @@ class Search:
         return None
 
     def _explore(self, problem: Problem) -> Iterator[_Node]:
+        yield (start := _Node(problem))
         order, seen, moves = itertools.count(), {_key(problem)}, 0
-        queue = [(0.0, next(order), _Node(problem))]
-        ceiling = tangle(problem) * 1.5 + 3
-        yield queue[0][2]
+        queue, ceiling = [(0.0, next(order), start)], tangle(problem) * 1.5 + 3
         while queue:
             node = heapq.heappop(queue)[2]
             for reduction in _single_moves(node.problem):
@@ -130,8 +129,8 @@ class Search:
                     yield _Node(node.problem, node, reduction)
                     return
                 child = _Node(reduction.parts[0][1], node, reduction, node.length + 1)
-                if _key(child.problem) not in seen and (cost := tangle(child.problem)) <= ceiling:
-                    seen.add(_key(child.problem))
+                if (cost := tangle(child.problem)) <= ceiling and (key := _key(child.problem)) not in seen:
+                    seen.add(key)
                     yield child
                     if child.length < _LONGEST_CHAIN:
                         heapq.heappush(queue, (cost + child.length / 2, next(order), child))

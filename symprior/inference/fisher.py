@@ -303,8 +303,9 @@ class _Derivation:
     def _cross_check(self, entries: dict[Pair, sp.Expr], conditions: tuple[sp.Basic, ...]) -> None:
         """Always against the squared score, and with E[score] = 0, whichever definition was used."""
         scope = self.work.scope
-        claimed = {sp.Add(*terms_of(score)): sp.S.Zero for score in self.scores.values()}
-        claimed |= {self._square(pair): value for pair, value in entries.items()}
+        scores = {theta: sp.Add(*terms_of(score)) for theta, score in self.scores.items()}
+        claimed = dict.fromkeys(scores.values(), sp.S.Zero)
+        claimed |= {sp.Mul(scores[a], scores[b], evaluate=False): value for (a, b), value in entries.items()}
         compared = cross_check(
             self.density, ranges_of(self.data, scope), claimed, scope, conditions, is_density=True
         )

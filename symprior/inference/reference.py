@@ -40,7 +40,6 @@ class _Conditional:
 
     group: Group
     formula: sp.Expr
-    is_proper: bool
 
 
 def reference_prior(model: Model, *, order: Any = None, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
@@ -121,22 +120,22 @@ def _conditional(
     else:
         work.add("average-out", Claim("given", kernel, name, evidence=Asserted()), up_to_constant=True)
     if not earlier:
-        return _Conditional(group, kernel, False)
+        return _Conditional(group, kernel)
     tied = depends(kernel, earlier) or any(scope[x].free_symbols.intersection(earlier) for x in group)
     if not tied:
-        return _Conditional(group, kernel, False)
+        return _Conditional(group, kernel)
     mass = total_mass(kernel, group, scope)
     if mass.condition is sp.true and mass.integral is not None:
         formula = tidy(kernel / mass.integral.output, scope)
         claim = Claim("equal", formula, name, name / mass.integral.claim.source)
-        return _Conditional(group, work.add("normalise-conditional", claim, substeps=[mass.integral]), True)
+        return _Conditional(group, work.add("normalise-conditional", claim, substeps=[mass.integral]))
     if mass.condition is not sp.false:
         raise UndecidedError(
             f"The prior of {', '.join(map(str, group))} could not be normalised in closed form."
         )
     formula = tidy(kernel / _at_divergent_ends(kernel, kernel, group, earlier, scope), scope)
     work.add("normalise-in-the-limit", Claim("proportional", formula, name, name, variables=group))
-    return _Conditional(group, formula, False)
+    return _Conditional(group, formula)
 
 
 def _averaged(factor: sp.Expr, over: _Conditional, group: Group, scope: Scope) -> sp.Expr:

@@ -34,7 +34,6 @@ class Row(NamedTuple):
 
 class Column(NamedTuple):
     heading: str
-    first_line: int
     values: list[float]
 
 
@@ -53,12 +52,13 @@ def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> l
     ):
         start += 1  # headings such as 2023, 2024 beside one that is a word
     header, body = (rows[start - 1] if start else Row(0, [])), rows[start:]
-    if (
-        header.cells
-        and len(header.cells) == 1
-        and delimiter == ","
-        and any(len(row.cells) == 2 for row in body)
-    ):
+    names = {name.casefold() for name in columns} - {cell.casefold() for cell in header.cells}
+    if start > 1 and names & {cell.casefold() for cell in rows[start - 2].cells}:
+        raise InputError(
+            f"Line {header.line} of {path.name} stands between the headings and the numbers. "
+            "Delete it if it holds units, or mend its values."
+        )
+    if len(header.cells) == 1 and delimiter == "," and any(len(row.cells) == 2 for row in body):
         body, delimiter = (
             [Row(row.line, [",".join(row.cells)]) for row in body],
             "",
@@ -84,7 +84,7 @@ def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> l
                 f"Line {header.line} of {path.name} has {heading[:40]!r}, which is neither a number nor clearly a "
                 "heading. Mend the value, or give the heading to --column."
             )
-    return [Column(header.cell(k), body[0].line, _numbers(body, k, delimiter, path)) for k in places]
+    return [Column(header.cell(k), _numbers(body, k, delimiter, path)) for k in places]
 
 
 def _rows(path: Path) -> tuple[str, list[Row]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import zlib
 
 import numpy as np
@@ -45,14 +46,20 @@ def _draw(scope: Scope, wide: bool) -> dict[sp.Symbol, Array]:
         if declaration.meaning is not None and declaration.meaning.is_number:
             values[symbol] = np.full(size, float(declaration.meaning))
             continue
-        random = np.random.default_rng(zlib.crc32(symbol.name.encode()))
         spans = declaration.domain.spans
-        choices = [_inside(span, Floats(values), random.random((2, size)), wide) for span in spans]
-        values[symbol] = np.array(choices)[random.integers(len(spans), size=size), np.arange(size)]
+        uniforms, chosen = _random_numbers(symbol.name, len(spans), size)
+        choices = [_inside(span, Floats(values), u, wide) for span, u in zip(spans, uniforms, strict=True)]
+        values[symbol] = np.array(choices)[chosen, np.arange(size)]
         usable &= np.isfinite(values[symbol])
     for fact in scope.facts:
         usable &= Floats(values)(fact) > 0
     return {s: array[usable][:_DRAWS] for s, array in values.items()} if usable.any() else {}
+
+
+@functools.lru_cache(maxsize=256)
+def _random_numbers(name: str, spans: int, size: int) -> tuple[Array, Array]:
+    random = np.random.default_rng(zlib.crc32(name.encode()))
+    return random.random((spans, 2, size)), random.integers(spans, size=size)
 
 
 def _inside(span: Span, known: Floats, uniform: Array, wide: bool) -> Array:
@@ -69,11 +76,8 @@ def _inside(span: Span, known: Floats, uniform: Array, wide: bool) -> Array:
                 np.sin(np.pi / 2 * u) ** 2 * 0.998 + 0.001 if wide else 0.2 + 0.6 * u
             )
         either = side * (reach if wide or span.discrete else np.round(reach - 1, 2))
-        value = np.select(
-            [np.isinf(low) & np.isinf(high), np.isinf(high), np.isinf(low)],
-            [either, low + reach, high - reach],
-            share,
-        )
+        no_floor, no_ceiling = span.low == -sp.oo, span.high == sp.oo
+        value = (either if no_ceiling else high - reach) if no_floor else low + reach if no_ceiling else share
         if span.discrete:
             return np.where(low <= high, value, np.nan)
         short = np.round(value, 3 if wide else 2)
