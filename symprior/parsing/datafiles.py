@@ -34,6 +34,7 @@ class Row(NamedTuple):
 
 class Column(NamedTuple):
     heading: str
+    first_line: int
     values: list[float]
 
 
@@ -84,7 +85,7 @@ def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> l
                 f"Line {header.line} of {path.name} has {heading[:40]!r}, which is neither a number nor clearly a "
                 "heading. Mend the value, or give the heading to --column."
             )
-    return [Column(header.cell(k), _numbers(body, k, delimiter, path)) for k in places]
+    return [Column(header.cell(k), body[0].line, _numbers(body, k, delimiter, path)) for k in places]
 
 
 def _rows(path: Path) -> tuple[str, list[Row]]:
