@@ -33,6 +33,8 @@ lam, beta, gamma, sigma, N, S, I, E = sp.symbols("lambda beta gamma sigma N S I 
         ("y log p + ½", y * sp.log(p) + sp.S.Half),
         ("0.1 + 1e-3", sp.Rational(101, 1000)),
         ("-x^2", -(x**2)),
+        ("a/(a + b) x (1 - x)", a * x * (1 - x) / (a + b)),
+        ("1/sqrt(2 pi) e^(-x^2/2)", sp.exp(-(x**2) / 2) / sp.sqrt(2 * sp.pi)),
         ("2^-x^2", 2 ** (-(x**2))),
         ("exp{-[x - a]^2}", sp.exp(-((x - a) ** 2))),
         ("\ufeffx\u00a0× y", x * y),
@@ -81,6 +83,8 @@ def test_a_squared_parameter():
     [
         ("1/2x", r"\(1/2\)\*x or 1/\(2\*x\)"),
         ("e^-2x", "ambiguous"),
+        ("1/(1 + x) (1 - x)", "ambiguous"),
+        ("1/sqrt(2 pi) x", "ambiguous"),
         ("sqr(x)", "Did you mean sqrt"),
         ("thta*x", "Did you mean theta"),
         ("thetax", r"theta\*x"),

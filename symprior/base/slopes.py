@@ -22,8 +22,8 @@ class Slope(sp.Function):
         name, orders, *arguments = call.args
         return Slope(name, sp.Tuple(*(order + int(k == place) for k, order in enumerate(orders))), *arguments)
 
-    def fdiff(self, argindex: int = 3) -> Slope:
-        return Slope.of(self, argindex - 3)
+    def _eval_derivative(self, x: sp.Symbol) -> sp.Expr:
+        return sp.Add(*(Slope.of(self, k) * argument.diff(x) for k, argument in enumerate(self.args[2:])))
 
     def number(self, context: Any, arguments: list[Any]) -> Any:
         name, orders = self.args[0].name, [int(order) for order in self.args[1]]

@@ -70,6 +70,10 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
         for g in statistics:
             if g != 1 and g**2 in statistics:
                 yield g + factored(statistics[g] / (2 * statistics[g**2]), scope)
+    for powers in (*sums, exponent):  # the centre of a polynomial that has been multiplied out
+        degree = max((int(g.exp) for g in powers if g.is_Pow and g.base == x and g.exp.is_Integer), default=0)
+        if degree > 2 and x ** (degree - 1) in powers:
+            yield x + factored(powers[x ** (degree - 1)] / (degree * powers[x**degree]), scope)
     yield from (base for base in hard.powers if base.is_Add)
     for power in dict.fromkeys(e for e in hard.powers.values() if not e.is_Integer and not depends(e, [x])):
         yield sp.Mul(*(base for base, e in hard.powers.items() if e == power))  # x(2 - x), from x^a (2 - x)^a

@@ -166,6 +166,11 @@ class Reader:
         factors, left = [self._value(first)], first
         for sign, operand in zip(rest[::2], rest[1::2], strict=True):
             bare = operand.children[1] if operand.data == "negated" else operand
+            if sign.type == "OVER" and operand.data == "adjacent" and self._ends_divisor(*operand.children[:2]):
+                below, *after = operand.children
+                factors += [1 / self._value(below), self._adjacent(operand, *after)]
+                left = operand
+                continue
             if sign.type == "OVER" and bare.data == "adjacent":
                 top, head = (
                     self.text[tree.meta.start_pos : sign.start_pos].strip(),
@@ -179,6 +184,15 @@ class Reader:
             left = operand
             factors.append(self._value(operand) if sign.type == "TIMES" else 1 / self._value(operand))
         return self._product(factors)
+
+    def _ends_divisor(self, below: Any, after: Any) -> bool:
+        """In 1/(2 pi) x and 1/sqrt(2 pi) e^x the divisor is plainly over; in 1/(1 + x) (1 - x) it is not."""
+        following = self.source(after)
+        if below.meta.end_pos == after.meta.start_pos or following[0] in "0123456789.":
+            return False
+        if below.data == "group":
+            return after.data != "group"
+        return below.data == "call" and bool(re.match(r"e ?(\^|\*\*)|exp\b", following))
 
     def _refuse_loose_exponent(self, left: Any, sign: Any, right: Any) -> None:
         """x^1/2 and e^-x/s were probably meant to have the fraction in the exponent; x^2/2 was not."""
