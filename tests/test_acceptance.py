@@ -24,7 +24,6 @@ NOT_WHOLLY_PROVED = {
     "fisher/laplace-with-max",
     "fisher/log-series",
     "fisher/rice-amplitude",
-    "fisher/topp-leone",
     "invariance/jeffreys-bernoulli-arcsin",
     "posterior/lecture-unit-uniform-variance",
     "posterior/regression-slope-normal",

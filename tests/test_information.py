@@ -189,3 +189,30 @@ def test_cramer_rao_bound():
 def test_a_bare_kernel_is_refused_with_the_reason():
     with pytest.raises(InputError, match="expectation"):
         fisher_information(Model("p^3*(1-p)^4", params="0 < p < 1"))
+
+
+@pytest.mark.parametrize(
+    ("density", "low", "high"),
+    [
+        (3 / (2 * sp.pi * b * (1 + ((x - a) / b) ** 6)), -sp.oo, sp.oo),  # a sum of powers that factors
+        (3 * a * b ** (3 * a) * x**2 / (b**3 + x**3) ** (a + 1), 0, sp.oo),
+        (a * (a + b) * (sp.exp(-a * x) - sp.exp(-(a + b) * x)) / b, 0, sp.oo),  # two rates
+        (b * (1 + a) * sp.exp(b * x) / ((1 + a) * sp.exp(b * x) - a) ** 2, 0, sp.oo),  # a dilogarithm
+    ],
+)
+def test_closed_forms_that_factoring_hides(density, low, high):
+    model = Model(density, data={x: sp.Interval.open(low, high)}, params={a: POSITIVE, b: POSITIVE})
+    found, point = fisher_information(model, time_limit=60), {a: 1.7, b: 0.6}
+    assert not found.matrix.has(sp.Integral)
+    slopes = sp.Matrix([density]).jacobian([a, b])
+    integrand = sp.lambdify(x, (slopes.T * slopes / density).subs(point))
+    wanted = integrate.quad_vec(integrand, float(max(low, -60)), 60)[0]
+    assert np.array(found.at(point), dtype=float) == pytest.approx(wanted, rel=1e-4, abs=1e-8)
+
+
+def test_derivatives_of_zeta_are_evaluated_and_rechecked():
+    found = fisher_information(Model("x ~ Zeta(s)", params="s"))
+    k = np.arange(1.0, 100_000)
+    weights = k**-4 / special.zeta(4)
+    assert found.at({"s": 4}) == pytest.approx(weights @ (np.log(k) - weights @ np.log(k)) ** 2, rel=1e-6)
+    assert found.derivation.verify().status != "refuted"

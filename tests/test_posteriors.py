@@ -239,3 +239,10 @@ def test_the_loaded_die():
 def test_an_unreachable_mean():
     with pytest.raises(DoesNotExistError, match="one side"):
         maximum_entropy(over="0 < x < 1", constraints="x = 2")
+
+
+def test_multipliers_that_must_both_be_negative():
+    found = maximum_entropy(over="x > 0", constraints="x = 1, 1/x = 2")
+    a, c = (-float(found.kernel.args[0].expand().coeff(sp.Symbol("x"), k)) for k in (1, -1))
+    law = stats.geninvgauss(1, 2 * np.sqrt(a * c), scale=np.sqrt(c / a))
+    assert [law.mean(), law.expect(lambda t: 1 / t)] == pytest.approx([1, 2], rel=1e-6)

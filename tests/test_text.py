@@ -33,6 +33,7 @@ lam, beta, gamma, sigma, N, S, I, E = sp.symbols("lambda beta gamma sigma N S I 
         ("y log p + ½", y * sp.log(p) + sp.S.Half),
         ("0.1 + 1e-3", sp.Rational(101, 1000)),
         ("-x^2", -(x**2)),
+        ("a 2^a", a * 2**a),
         ("a/(a + b) x (1 - x)", a * x * (1 - x) / (a + b)),
         ("1/sqrt(2 pi) e^(-x^2/2)", sp.exp(-(x**2) / 2) / sp.sqrt(2 * sp.pi)),
         ("2^-x^2", 2 ** (-(x**2))),

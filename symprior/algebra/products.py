@@ -84,7 +84,7 @@ def expanded(expr: sp.Expr, scope: Scope) -> sp.Expr:
         return whole.expr
     above = {b: e for b, e in whole.powers.items() if e.is_Integer and e > 0}
     below = whole.only(b for b, e in sums.items() if e < 0)
-    ring = Ring(powers=[*above.items(), *below.powers.items()])
+    ring = Ring(powers=[*below.powers.items(), *above.items()])  # the divisor alone fixes what leads
     top, bottom = _fraction(Product(whole.number, {**above, **below.powers}), ring)
     quotient, remainder = divmod(top, bottom)
     rest = whole.without(*above, *below.powers).expr / whole.number

@@ -188,6 +188,8 @@ def _of_function(expr: Any, scope: Scope, effort: int) -> Signs:
         return raised(of(first), 2)
     if isinstance(expr, sp.log):
         return of(first - 1)
+    if isinstance(expr, sp.KroneckerDelta):
+        return NONNEGATIVE if 0 in of(first - last) else ZERO
     if isinstance(expr, sp.acos | sp.acosh):
         return NONNEGATIVE if 0 in of(first - 1) else POSITIVE
     if isinstance(expr, sp.tan | sp.cot):

@@ -11,7 +11,7 @@ import sympy as sp
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.products import product
-from symprior.algebra.signs import is_nonnegative
+from symprior.algebra.signs import is_nonnegative, is_positive
 from symprior.base.derivation import Step
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import End
@@ -77,8 +77,19 @@ def _own_factor(
     return None if tied or depends(kernel, others) else kernel
 
 
+def _not_implied(condition: sp.Basic, given: sp.Basic, scope: Scope) -> sp.Basic:
+    scope = scope.assuming(*positive_parts([given]))
+    return sp.And(
+        *(
+            part
+            for part in sp.And.make_args(condition)
+            if not (isinstance(part, sp.Gt | sp.Lt) and is_positive(part.gts - part.lts, scope))
+        )
+    )
+
+
 def _in_order(integrand: sp.Expr, order: Sequence[sp.Symbol], scope: Scope, value: bool) -> Mass:
-    condition, current, closed = sp.true, integrand, True
+    condition, current, closed, outset = sp.true, integrand, True, scope
     lemmas: list[Step] = []
     comparisons: list[Step] = []
     for k, x in enumerate(order):
@@ -100,7 +111,7 @@ def _in_order(integrand: sp.Expr, order: Sequence[sp.Symbol], scope: Scope, valu
             if depends(found.condition, later):
                 raise UndecidedError(f"The integral over {x} converges only where {found.condition}.")
             if found.condition is not sp.true:
-                condition &= found.condition
+                condition = found.condition & _not_implied(condition, found.condition, outset)
                 scope = scope.assuming(*positive_parts([found.condition]))
                 step = over_one(current, scope, x) if wanted else None
         if step is not None and holds_but_for_a_boundary(step, scope):

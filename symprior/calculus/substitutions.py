@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 import sympy as sp
@@ -58,11 +59,13 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
     x, scope = problem.x, problem.scope
     hard = hard_part(problem)
     exponent = Kernel.of(hard, (x,), scope).exponent
-    sums = [coefficients(base, (x,), scope) for base in hard.powers if base.is_Add]
+    sums = [coefficients(base, (x,), scope) for base in _rejoined(hard, problem) if base.is_Add]
     for terms in sums:
-        moving = [(statistic, c) for statistic, c in terms.items() if statistic != 1]
+        moving = [statistic * c for statistic, c in terms.items() if statistic != 1]
         if len(moving) == 1 and 1 in terms:
-            yield _made_positive(moving[0][0] * moving[0][1] / terms[sp.S.One], problem)
+            yield _made_positive(moving[0] / terms[sp.S.One], problem)
+        elif len(terms) == 2 and all(isinstance(statistic, sp.exp) for statistic in terms):
+            yield from (_made_positive(a / b, problem) for a, b in itertools.permutations(moving))
     for statistic, coefficient in sorted(exponent.items(), key=lambda item: -item[0].count_ops()):
         if len(exponent) == 1 or not statistic.is_polynomial(x):
             yield _made_positive(statistic * coefficient, problem)
@@ -77,6 +80,17 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
     yield from (base for base in hard.powers if base.is_Add)
     for power in dict.fromkeys(e for e in hard.powers.values() if not e.is_Integer and not depends(e, [x])):
         yield sp.Mul(*(base for base, e in hard.powers.items() if e == power))  # x(2 - x), from x^a (2 - x)^a
+
+
+def _rejoined(form: Product, problem: Problem) -> dict[sp.Expr, sp.Expr]:
+    """The powers, with the factors of a sum of two terms, such as 1 + x⁵, multiplied together again."""
+    x, powers = problem.x, dict(form.powers)
+    for power in dict.fromkeys(form.powers.values()):
+        group = [b for b, e in form.powers.items() if e == power and b.is_Add and b.is_polynomial(x)]
+        if len(group) > 1 and len(terms := coefficients(sp.expand(sp.Mul(*group)), (x,), problem.scope)) == 2:
+            powers = {b: e for b, e in powers.items() if b not in group}
+            powers[sp.Add(*(statistic * c for statistic, c in terms.items()))] = power
+    return powers
 
 
 def _made_positive(formula: sp.Expr, problem: Problem) -> sp.Expr:
@@ -148,13 +162,26 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
         return None  # not a substitution that can be justified; the search has others
     if inverse is None:
         return None
-    integrand = (
-        problem.kernel.expr.xreplace({formula: target.x, x: inverse}) * way * derivative(inverse, target.x)
-    )
+    kernel = _showing(formula, target.x, problem)
+    integrand = kernel.xreplace({formula: target.x, x: inverse}) * way * derivative(inverse, target.x)
     if inverse.has(sp.atan, sp.acos, sp.asin):
         integrand = special.with_angles_expanded(integrand)
     notes = {"change": Relation(target.x, "=", formula)}
     return Reduction("substitute", [target.with_integrand(integrand)], Substitution(inverse), notes)
+
+
+def _showing(formula: sp.Expr, new: sp.Symbol, problem: Problem) -> sp.Expr:
+    """The kernel, regrouped where factoring has hidden `formula`, which is then written as `new`."""
+    x, kernel, scope = problem.x, problem.kernel, problem.scope
+    powers, parts = _rejoined(kernel, problem), sp.Mul.make_args(formula)
+    if len(parts) > 1 and all(part in powers for part in parts) and len({powers[p] for p in parts}) == 1:
+        powers = {b: e for b, e in powers.items() if b not in parts} | {new: powers[parts[0]]}
+    for base in [b for b, e in powers.items() if b.is_Add and len(b.args) == 2 and e.is_Integer]:
+        for a, b in itertools.permutations(base.args):  # a + b = a (1 + b/a), for two exponentials
+            if depends(a, [x]) and a.has(sp.exp) and (ratio := factored(b / a / formula, scope)).is_number:
+                powers[a * (1 + ratio * new)] = powers.pop(base)
+                break
+    return kernel.expr if powers == kernel.powers else Product(kernel.number, powers).expr
 
 
 def _branch(roots: list[Root], formula: sp.Expr, problem: Problem, new: sp.Symbol) -> sp.Expr | None:

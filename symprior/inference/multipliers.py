@@ -31,6 +31,7 @@ Means = dict[sp.Expr, sp.Expr]
 Equation = tuple[sp.Expr, sp.Expr]
 Solution = tuple[dict[sp.Symbol, sp.Expr], tuple[sp.Basic, ...]]  # the multipliers, and their conditions
 _MOST_GUESSES = 60
+_STARTS = 16  # tried in turn, for one at which the normaliser is finite
 _NEWTON_STEPS = 80
 
 
@@ -114,8 +115,11 @@ def by_newton(dual: Dual, work: Work) -> Solution:
         height = float(np.log(total.value[0]) + total.scale[0] - at @ target)
         return height, first - target, second - np.outer(first, first)
 
-    at = np.array([points(scope, 1)[0][multiplier] for multiplier in multipliers])
-    height, gradient, hessian = evaluated(at)
+    for start in points(scope, _STARTS):
+        at = np.array([start[multiplier] for multiplier in multipliers])
+        height, gradient, hessian = evaluated(at)
+        if np.isfinite(height):
+            break
     for _ in range(_NEWTON_STEPS if np.isfinite(height) else 0):
         if (np.abs(gradient) < 1e-11 * np.sqrt(np.diag(hessian))).all():
             named = (

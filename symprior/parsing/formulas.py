@@ -166,7 +166,11 @@ class Reader:
         factors, left = [self._value(first)], first
         for sign, operand in zip(rest[::2], rest[1::2], strict=True):
             bare = operand.children[1] if operand.data == "negated" else operand
-            if sign.type == "OVER" and operand.data == "adjacent" and self._ends_divisor(*operand.children[:2]):
+            if (
+                sign.type == "OVER"
+                and operand.data == "adjacent"
+                and self._ends_divisor(*operand.children[:2])
+            ):
                 below, *after = operand.children
                 factors += [1 / self._value(below), self._adjacent(operand, *after)]
                 left = operand
@@ -212,7 +216,7 @@ class Reader:
             a, b, touching = self.source(left), self.source(right), left.meta.end_pos == right.meta.start_pos
             if left.data == "name":
                 self._value(left)  # a function without its brackets has a message of its own
-            if b[0] in "0123456789.":
+            if b[0] in "0123456789." and (touching or right.data != "power" or left.data == "number"):
                 raise self.error(right, f"An operator is missing before {b}. For a product, write {a}*{b}.")
             if (
                 left.data == "power"

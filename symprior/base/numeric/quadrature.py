@@ -120,7 +120,8 @@ def _sums(
             return [Estimate(*np.zeros((4, count)))] * len(factors)
     sign, size = (np.broadcast_to(part, origin.shape) for part in WithIntegrals(rows).logged(weight))
     if count == 1 and len(origin) > _MANY_NODES and len(factors) > 1:
-        depth = np.nanmax(size + weights) - (size + weights)
+        with np.errstate(invalid="ignore"):
+            depth = np.nanmax(size + weights) - (size + weights)
         kept, edge = (
             ~(depth > _NEGLIGIBLE),
             edge | (depth > _NEGLIGIBLE - 8),
