@@ -246,3 +246,16 @@ def test_multipliers_that_must_both_be_negative():
     a, c = (-float(found.kernel.args[0].expand().coeff(sp.Symbol("x"), k)) for k in (1, -1))
     law = stats.geninvgauss(1, 2 * np.sqrt(a * c), scale=np.sqrt(c / a))
     assert [law.mean(), law.expect(lambda t: 1 / t)] == pytest.approx([1, 2], rel=1e-6)
+
+
+def test_a_mixture_prior_gives_weighted_components():
+    prior = Density(
+        "w p^(a-1) (1-p)^(b-1)/B(a, b) + 1 - w", over="0 < p < 1", known="0 < w < 1, a > 0, b > 0"
+    )
+    found = posterior(Model("y ~ Binomial(n, p)", params="p"), prior)
+    assert not found.conditions
+    assert "a mixture of Beta" in found.derivation.text()
+    odds = np.array([0.8 * stats.betabinom(5, 3, 2).pmf(5), 0.2 / 6])
+    wanted = odds / odds.sum() @ [stats.beta(8, 2).pdf(0.7), stats.beta(6, 1).pdf(0.7)]
+    assert found.at({"w": 0.8, "a": 3, "b": 2, "n": 5, "y": 5, "p": 0.7}) == pytest.approx(wanted)
+    assert found.derivation.verify().status == "proved"

@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import integrate, stats
 
 from symprior import (
     Density,
@@ -190,3 +190,14 @@ def test_an_improper_density_cannot_be_normalised():
     with pytest.raises(DoesNotExistError) as caught:
         Density("1/x", over="x > 0").normalized()
     assert caught.value.reason == "improper"
+
+
+@pytest.mark.parametrize("text", ["pi/2 + atan(1/x)", "e^(atan(1/x))/(1 + x^2)"])
+def test_a_substitution_does_not_cross_a_jump(text):
+    density = Density(text, over="-1 < x < 2")
+    wanted = integrate.quad(sp.lambdify(sp.Symbol("x"), density.expr), -1, 2, points=[0])[0]
+    assert density.mass().at({}) == pytest.approx(wanted)
+
+
+def test_a_logarithm_is_integrated_by_parts():
+    assert Density("log(1 + 4/x^2)", over="x real").mass().expr == 4 * sp.pi

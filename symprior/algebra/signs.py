@@ -84,6 +84,16 @@ def compare(a: sp.Expr, b: sp.Expr, scope: Scope) -> int:
     return -1 if a == -sp.oo or b == sp.oo else direction(a - b, scope)
 
 
+def may_break(expr: sp.Expr, x: sp.Symbol, scope: Scope) -> bool:
+    """Whether some part may blow up or jump as x moves. A smooth slope hides that in arctan(1/x)."""
+    parts = [part for part in expr.atoms(sp.Pow, sp.Function) if part.has_free(x)]
+    guards = [part.base for part in parts if part.is_Pow and not is_nonnegative(part.exp, scope)]
+    guards += [sp.cos(part.args[0]) for part in parts if isinstance(part, sp.tan | sp.sec)]
+    guards += [sp.sin(part.args[0]) for part in parts if isinstance(part, sp.cot | sp.csc)]
+    guards += [part.args[0] for part in parts if isinstance(part, sp.log | sp.sign | sp.acot | sp.atan2)]
+    return expr.has(sp.floor, sp.ceiling, sp.Mod) or any(0 in sign(guard, scope) for guard in guards)
+
+
 def sampled_signs(expr: sp.Expr, scope: Scope) -> Signs:
     """The signs seen at sample points: a hint for appearance and for what is worth trying, not a proof."""
     if not expr.free_symbols <= scope.declarations.keys() or expr.has(sp.Integral, sp.Sum, sp.Derivative):

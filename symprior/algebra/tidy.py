@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprior.algebra import special
 from symprior.algebra.kernels import coefficients, depends, separate
 from symprior.algebra.polynomials import Ring, base_and_exponent
 from symprior.algebra.polynomials import coefficients as coefficients_in
@@ -46,6 +47,8 @@ def _tidy(expr: sp.Expr, scope: Scope) -> sp.Expr:
     if isinstance(expr, sp.Piecewise):
         return sp.Piecewise(*((_tidy(piece, scope), holds) for piece, holds in expr.args))
     best = arranged(product(expr, scope), scope)
+    if best.has(sp.gamma) and (halved := special.with_gammas_halved(best)) != best:
+        best = min(best, arranged(product(halved, scope), scope), key=size)
     # The form as given must be clearly shorter to win, since its factors may not be positive.
     return best if size(best) <= size(expr) + 2 else min(best, _in_place(expr, scope), key=size)
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 from sympy.simplify.fu import TR8
 
+from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import coefficients, depends
 from symprior.algebra.limits import value_or_limit
 from symprior.algebra.products import Product, factored
-from symprior.algebra.signs import direction, sign
+from symprior.algebra.signs import direction, may_break, sign
 from symprior.base.derivation import Step
 from symprior.base.evidence import Antiderivative, End
 from symprior.base.scope import Scope
@@ -26,7 +29,7 @@ def by_antiderivative(problem: Problem) -> Step | None:
         if not power.is_positive and depends(base, [x])
     ):
         return None  # a pole may lie inside
-    function = _of_power(problem) or _of_rational(problem) or _of_waves(problem)
+    function = _of_power(problem) or _of_rational(problem) or _of_waves(problem) or _of_logarithm(problem)
     if function is None:
         return None
     low, high = (value_or_limit(function, End(x, *end), scope) for end in ((span.low, 1), (span.high, -1)))
@@ -57,6 +60,23 @@ def _of_rational(problem: Problem) -> sp.Expr | None:
         else:
             parts.append(_of_fraction(top.get(x, sp.S.Zero), top.get(1, sp.S.Zero), base, order, x, scope))
     return sp.Add(*parts)
+
+
+def _of_logarithm(problem: Problem) -> sp.Expr | None:
+    """By parts, of a rational function times a logarithm or an arctangent of one."""
+    x, scope, kernel = problem.x, problem.scope, problem.kernel
+    rational = rational_part(kernel, x, scope)
+    rest = kernel.without(*rational.powers)
+    if list(rest.powers.values()) != [1] or not rest.expr.has(sp.log, sp.atan):
+        return None
+    outer = _of_rational(replace(problem, kernel=rational)) if rational.powers else x
+    if outer is None or outer.has(sp.log, sp.atan):
+        return None
+    if may_break(rest.expr, x, scope):
+        return None
+    constant, remainder = problem.with_integrand(outer * derivative(rest.expr, x))
+    inner = _of_rational(remainder) if remainder.kernel.powers else x
+    return None if inner is None else outer * rest.expr - constant.expr * inner
 
 
 def _of_fraction(

@@ -177,11 +177,18 @@ def _suits_antiderivative(problem: Problem) -> bool:
         and sp.E not in problem.kernel.powers
         and not problem.kernel.expr.has(problem.x**2)
     )
-    return not endless or is_power or len(poles) > 1 or problem.kernel.expr.has(sp.sin, sp.cos)
+    is_logarithm = not poles and any(call.args[0].is_Add for call in problem.kernel.expr.atoms(sp.log))
+    return (
+        not endless or is_power or is_logarithm or len(poles) > 1 or problem.kernel.expr.has(sp.sin, sp.cos)
+    )
 
 
 def _directly(problem: Problem) -> Step | None:
-    return _at_once(problem) or attempt(problem, rewrites.multiplied_out(problem), _term_by_term)
+    return (
+        _at_once(problem)
+        or attempt(problem, rewrites.in_groups(problem), _at_once)
+        or attempt(problem, rewrites.multiplied_out(problem), _term_by_term)
+    )
 
 
 def _term_by_term(problem: Problem) -> Step | None:

@@ -47,6 +47,25 @@ def multiplied_out(problem: Problem) -> Reduction | None:
     return Reduction("multiply-out", parts, Rewriting()) if len(parts) <= _MOST_TERMS else None
 
 
+def in_groups(problem: Problem) -> Reduction | None:
+    """Split a mixture of beta kernels into them. Multiplied right out, its terms may diverge where it does not."""
+    x, form = problem.x, problem.kernel
+    sums = [base for base, power in form.powers.items() if base != 1 - x and is_multiplied_out(base, power)]
+    if len(sums) != 1 or form.powers[sums[0]] != 1 or form.powers.get(1 - x, sp.S.One).is_Integer:
+        return None
+    groups: dict[sp.Expr, list[sp.Expr]] = {}
+    for term in sums[0].args:
+        hard = sp.Mul(*(factor for factor in sp.Mul.make_args(term) if not factor.is_polynomial(x)))
+        groups.setdefault(hard, []).append(term)
+    if len(groups) == 1:
+        return None
+    rest = form.without(sums[0])
+    parts = (
+        multiplied([rest, product(sp.Add(*terms), problem.scope)], problem.scope) for terms in groups.values()
+    )
+    return Reduction("multiply-out", [problem.with_integrand(part) for part in parts], Rewriting())
+
+
 def in_powers_of_a_base(problem: Problem) -> Reduction | None:
     """Write the polynomial factor in powers of the one linear base that has no zero at an end."""
     x, scope, span = problem.x, problem.scope, problem.span

@@ -23,7 +23,7 @@ from symprior.base.scope import Declaration, Scope
 from symprior.base.work import Work, working
 from symprior.calculus.mass import total_mass
 from symprior.calculus.sums import nonzero_span
-from symprior.inference import observations
+from symprior.inference import mixtures, observations
 from symprior.inference.joint import Joint, as_prior, join, observed_names
 from symprior.inference.likelihood import Likelihood, of_sample
 from symprior.inference.observations import Observations
@@ -65,15 +65,21 @@ def posterior(
         )
         kernel = tidy_kernel(kernel, parameters, scope)[1]
         completes = any(p.exp == 2 and p.base.is_Add for e in kernel.atoms(sp.exp) for p in e.atoms(sp.Pow))
+        mixed = mixtures.components(parts[0] * update.indicator, update.joint.belief, parameters, scope)
         kernel = work.add(
             "complete-square" if completes else "collect",
             Claim("proportional", kernel, variables=parameters),
             parameters=parameters,
-            minor=1 in parts,
+            minor=1 in parts or bool(mixed),
         )
         constant = Label.named("normaliser")
         value, conditions = _total(kernel, kernel, update, work, constant, "posterior")
-        formula = totals.conclude(kernel / value, kernel / constant, name, work, "normalise", by_kernel=True)
+        if mixed:
+            formula = mixtures.conclude(mixed, kernel / constant, name, work)
+        else:
+            formula = totals.conclude(
+                kernel / value, kernel / constant, name, work, "normalise", by_kernel=True
+            )
         return _finished(
             Density.derived(work, formula, name, (*update.requirements, *conditions), is_normalised=True)
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -19,7 +20,9 @@ from symprior.base.work import Work
 from symprior.probability.recognition import Recognised
 from symprior.probability.results import public
 
-_LONGEST_UNNAMED = 9
+Values = dict[sp.Symbol, sp.Expr]
+
+LONGEST_UNNAMED = 9
 
 
 @dataclass(frozen=True)
@@ -34,29 +37,37 @@ class Form:
         family, shown, definitions = found.family, dict(found.arguments), []
         special = _by_precisions(found, formula, work)
         for key, value in found.arguments.items():
-            if key in special or size(value) > _LONGEST_UNNAMED:
+            if key in special or size(value) > LONGEST_UNNAMED:
                 rule, value = special.get(key, ("name-argument", value))
                 shown[key] = Label.named("argument", index=[sp.Symbol(key)])
                 definitions.append(
                     Step(rule, Claim("given", value, shown[key]), work.scope, {"argument": key})
                 )
-        values = family.values(shown) | dict(zip(family.supports, found.variables, strict=True))
-        held = {
-            key: value if key in family.supports or value.is_Symbol else Held(value)
-            for key, value in values.items()
-        }
-        constant, kernel = family.formula.as_independent(*family.supports, as_Add=False)
-        density = family.formula.xreplace(values)
-        if _has_long_numbers(density):
-            density = constant.xreplace(held) * kernel.xreplace(values)
+        values, held = _values(found, shown)
+        kernel = family.formula.as_independent(*family.supports, as_Add=False)[1]
         exponents = {key: held[key] for power in kernel.atoms(sp.Pow) for key in power.exp.free_symbols}
         caption = Str(f"{family.name} kernel")
         return Form(
             NamedLaw(family.name, shown),
             tuple(definitions),
-            density,
+            family_density(found, shown),
             Braced(kernel.xreplace(values | exponents), caption),
         )
+
+
+def family_density(found: Recognised, arguments: Mapping[str, sp.Expr]) -> sp.Expr:
+    """At these arguments, with its constant held if working it out gives long numbers."""
+    family, (values, held) = found.family, _values(found, arguments)
+    constant, kernel = family.formula.as_independent(*family.supports, as_Add=False)
+    density = family.formula.xreplace(values)
+    return constant.xreplace(held) * kernel.xreplace(values) if _has_long_numbers(density) else density
+
+
+def _values(found: Recognised, arguments: Mapping[str, sp.Expr]) -> tuple[Values, Values]:
+    """What stands for each of the family's symbols: plain, and held apart from its neighbours."""
+    supports = found.family.supports
+    values = found.family.values(arguments) | dict(zip(supports, found.variables, strict=True))
+    return values, {key: v if key in supports or v.is_Symbol else Held(v) for key, v in values.items()}
 
 
 def _by_precisions(found: Recognised, formula: sp.Expr, work: Work) -> dict[str, tuple[str, sp.Expr]]:

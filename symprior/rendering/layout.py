@@ -27,7 +27,7 @@ _SET_UP = (
     "model", "named-model", "likelihood-kernel", "given-density", "prior", "belief", "entropy-problem", "map",
     "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
     "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
-    "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family",
+    "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
 )  # fmt: skip
 _DENSITIES = ("kernel", "density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
 _NO_SIGN = Box(r"\quad\;", "   ", 1.35)

@@ -103,6 +103,8 @@ def _label(name: Label, printer: Printer, values: dict[sp.Basic, sp.Basic] | Non
         )
     if kind in ("jacobian", "derivative"):
         return _jacobian(name, printer) if kind == "derivative" else bracketed(_jacobian(name, printer), "||")
+    if kind == "weight":
+        return boxes.lowered(letters("w"), row(letters(r"\ast", "*"), index[0]))
     if kind == "argument":
         return boxes.lowered(
             symbol_box(_ARGUMENTS.get(name.index[0].name, name.index[0].name)), letters(r"\ast", "*")

@@ -12,7 +12,7 @@ from typing import Any
 import sympy as sp
 
 from symprior.base.derivation import Step
-from symprior.base.display import Member, Relation
+from symprior.base.display import Member, NamedLaw, Relation
 from symprior.base.slopes import Slope
 from symprior.rendering.boxes import Box, letters, upright
 from symprior.rendering.notation import symbol_box
@@ -67,7 +67,7 @@ def _shown(note: Any, printer: Printer) -> list[str | Box]:
         return [note]
     if not isinstance(note, tuple):
         return [printer(note)]
-    is_prose = any(isinstance(item, Member | Relation | str) for item in note)
+    is_prose = any(isinstance(item, Member | Relation | NamedLaw | str) for item in note)
     found: list[str | Box] = []
     for k, item in enumerate(note):
         found += [" and " if is_prose and k + 1 == len(note) else ", "] * (k > 0) + _shown(item, printer)

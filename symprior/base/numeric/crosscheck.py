@@ -81,6 +81,8 @@ def cross_check(
 
     A point counts only if the quadrature's error is small and, for a density, its mass is 1.
     """
+    if any(value.has(sp.I) for value in claimed.values()):
+        raise Disagreement("A derived formula is not plainly real, so it is withheld.")
     bound, compared = {x for x, _ in ranges}, 0
     used = weight.free_symbols.union(*(d.free_symbols for _, d in ranges), *(f.free_symbols for f in claimed))
     for full_point in points_where(conditions, scope, _POINTS_TRIED if used - bound else 1):

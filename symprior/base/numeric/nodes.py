@@ -81,6 +81,8 @@ def cut_points(expr: sp.Expr, x: sp.Symbol, span: Span, rows: Mapping[sp.Basic, 
     for node in sp.preorder_traversal(expr):
         if isinstance(node, sp.Abs | sp.sign):
             kinks[node.args[0]] = None
+        elif isinstance(node, sp.atan):
+            kinks[node.args[0].as_numer_denom()[1]] = None
         elif node.is_Relational:
             kinks[node.lhs - node.rhs] = None
         elif isinstance(node, sp.Max | sp.Min):
