@@ -1,5 +1,7 @@
 """Changes of variables, invariance and propriety."""
 
+import math
+
 import pytest
 import sympy as sp
 from hypothesis import given
@@ -201,3 +203,8 @@ def test_a_substitution_does_not_cross_a_jump(text):
 
 def test_a_logarithm_is_integrated_by_parts():
     assert Density("log(1 + 4/x^2)", over="x real").mass().expr == 4 * sp.pi
+
+
+def test_high_powers_of_a_wave():
+    wanted = integrate.quad(lambda t: (1 + math.cos(t) ** 3) ** 2, 0, 3)[0]
+    assert float(Density("(1 + cos(x)^3)^2", over="0 < x < 3").mass().expr) == pytest.approx(wanted)

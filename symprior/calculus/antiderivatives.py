@@ -112,7 +112,7 @@ def _of_waves(problem: Problem) -> sp.Expr | None:
             return None
     rate, parts = sp.Add(*(r[x] for r in rates)), []
     waves = Product(powers=powers).expr
-    while (flatter := sp.expand_mul(TR8(waves))) != waves:
+    while (flatter := sp.expand_mul(sp.expand_multinomial(TR8(waves)))) != waves:
         waves = flatter
     for wave, amount in coefficients(waves, (x,), scope).items():
         parts.append(amount * _by_parts(int(order), rate, wave, x, scope))
