@@ -208,3 +208,8 @@ def test_a_logarithm_is_integrated_by_parts():
 def test_high_powers_of_a_wave():
     wanted = integrate.quad(lambda t: (1 + math.cos(t) ** 3) ** 2, 0, 3)[0]
     assert float(Density("(1 + cos(x)^3)^2", over="0 < x < 3").mass().expr) == pytest.approx(wanted)
+
+
+def test_a_branch_is_claimed_only_where_it_holds():
+    found = change_variables(Density("e^(-x)", over="-3 < x < 1"), "y = max(x, 2x)/(1 + max(x, 2x)^2)")
+    assert found.derivation.verify().status != "refuted"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import mpmath
 import sympy as sp
@@ -98,7 +99,9 @@ class Chart:
                 raise NeedSign(base)  # the map collapses where this is 0
         return tidy(sp.Abs(product(signed, cell).expr, evaluate=False), cell)
 
-    def show_branch(self, branch: Branch, cell: Scope, work: Work, number: int | None) -> sp.Expr:
+    def show_branch(
+        self, branch: Branch, cell: Scope, work: Work, number: int | None, where: tuple[Any, ...] = ()
+    ) -> sp.Expr:
         """Add the inverse and the Jacobian of a branch, and return the Jacobian's name."""
         work.scope = self.with_old(cell)
         if not branch.inverse:
@@ -109,6 +112,7 @@ class Chart:
             Inverse(self.forward, branch.inverse),
             inverse=inverse,
             number=number,
+            where=where,
         )
         if self.discrete:
             return sp.S.One

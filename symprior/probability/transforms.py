@@ -15,6 +15,7 @@ from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim, Step
 from symprior.base.display import At, Factors, Member, Terms
+from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import put, ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
@@ -29,6 +30,7 @@ from symprior.probability.distribution_function import by_distribution_function
 from symprior.probability.inputs import MapLike
 from symprior.probability.regions import one_formula, region
 from symprior.probability.relabelling import relabelled
+from symprior.probability.results import members
 
 
 def change_variables(density: Density, to: MapLike, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
@@ -224,10 +226,23 @@ def _show_branches(
     used = [b for b in chart.branches if any(b in active for _, active, _ in parts)]
     for k, branch in enumerate(used, 1):
         cells = [cell for cell, active, _ in parts if branch in active]
-        names[id(branch)] = chart.show_branch(
-            branch, cells[0] if len(cells) == 1 else whole, work, k if len(used) > 1 else None
-        )
+        reach = cells[0] if len(cells) == 1 else _spanning(cells, chart.new, whole)
+        where = members([y for y in chart.new if reach[y] != whole[y]], reach) if len(chart.new) == 1 else ()
+        names[id(branch)] = chart.show_branch(branch, reach, work, k if len(used) > 1 else None, where)
     return names
+
+
+def _spanning(cells: list[Scope], new: Sequence[sp.Symbol], whole: Scope) -> Scope:
+    """From the lowest of the cells to the highest, if they lie on a line and have numbers for ends."""
+    y = new[0]
+    if len(new) > 1 or whole[y].discrete or any(cell[y].free_symbols for cell in cells):
+        return whole
+    low, high = min(cell[y].low for cell in cells), max(cell[y].high for cell in cells)
+    return (
+        whole
+        if (low, high) == (whole[y].low, whole[y].high)
+        else whole.narrowed(y, Domain.interval(low, high))
+    )
 
 
 def _cross_check(
