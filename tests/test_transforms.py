@@ -213,3 +213,8 @@ def test_high_powers_of_a_wave():
 def test_a_branch_is_claimed_only_where_it_holds():
     found = change_variables(Density("e^(-x)", over="-3 < x < 1"), "y = max(x, 2x)/(1 + max(x, 2x)^2)")
     assert found.derivation.verify().status != "refuted"
+
+
+def test_the_support_under_a_map_with_nested_roots_for_an_inverse():
+    found = change_variables(Density("1", over="-2 < x < -1"), "y = -x^2/(1 + x^4)")
+    assert found.support == {sp.Symbol("y"): sp.Interval.open(sp.Rational(-1, 2), sp.Rational(-4, 17))}

@@ -13,7 +13,7 @@ from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.kernels import depends
 from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE, ZERO
 from symprior.algebra.products import factored, product
-from symprior.algebra.signs import NeedSign, compare, direction, sign
+from symprior.algebra.signs import NeedSign, compare, direction, sampled_signs, sign
 from symprior.algebra.tidy import tidy
 from symprior.base.clock import tick
 from symprior.base.domains import Domain, Span
@@ -156,7 +156,7 @@ def _with_sign_of(expr: sp.Expr, x: sp.Symbol, scope: Scope, need: NeedSign) -> 
     )
     value = factored(expr.xreplace({x: inside}), scope)
     way = direction(value, scope)  # which may itself call for a split of an earlier variable
-    if not way or (fact := way * expr) in scope.facts:
+    if not way or (fact := way * expr) in scope.facts or -way in sampled_signs(expr, scope):
         raise need
     return scope.assuming(fact)
 

@@ -187,8 +187,9 @@ def _zeros_of_sum(total: sp.Add, x: sp.Symbol, scope: Scope) -> list[tuple[sp.Ex
             ]
     if len(terms) + (constant != 0) == 2:
         (first, c1), (second, c2) = [*terms.items(), (sp.S.One, constant)][:2]
-        if (joined := _as_one_power(product(first / second, scope), scope)) is not None:
-            return [(joined, Root(-c2 / c1))]
+        ratio = product(first / second, scope)
+        if (joined := _as_one_power(ratio, scope)) is not None:
+            return [(joined, Root(-c2 / (c1 * ratio.number)))]
     for k in moving:
         radical = ring.generators[k]
         parts = {power: ring.expr(c) for power, c in polynomials.coefficients(polynomial, k).items()}
@@ -199,7 +200,7 @@ def _zeros_of_sum(total: sp.Add, x: sp.Symbol, scope: Scope) -> list[tuple[sp.Ex
 
 
 def _as_one_power(form: Product, scope: Scope) -> sp.Expr | None:
-    """a^k b^(-k) as (a/b)^k, and e^u as itself: forms from which the outer function peels."""
+    """The powers a^k b^(-k) as (a/b)^k, and e^u as itself: forms from which the outer function peels."""
     unit = next(iter(form.powers.values()))
     if list(form.powers) == [sp.E]:
         return sp.exp(unit)
