@@ -63,13 +63,13 @@ handout.text(
 
 handout.section("Jeffreys' rule")
 handout.derivation(
-    fisher_information(binomial, method="both"), title="The information, in both forms", blank=[4, 5]
+    fisher_information(binomial, method="both"), title="The information, in both forms", blank=[7, 8]
 )
 handout.derivation(fisher_information(bernoulli.iid("n")), title="The same, from $n$ single trials")
 jeffreys = jeffreys_prior(binomial)
-handout.derivation(jeffreys, blank=[7, 8])
+handout.derivation(jeffreys)
 handout.derivation(
-    check_invariance(jeffreys_prior, binomial, LOGIT), title="Invariance on the log-odds scale"
+    check_invariance(jeffreys_prior, binomial, LOGIT), title="Invariance on the log-odds scale", blank=[6, 7]
 )
 handout.figure(
     figures.two_scales({"uniform": uniform, "Jeffreys": jeffreys}, LOGIT),

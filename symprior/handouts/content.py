@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -47,7 +48,7 @@ class Heading:
 
     def tree(self) -> SyntaxTreeNode:
         parser = MarkdownIt("zero").use(dollarmath_plugin, allow_space=False, allow_digits=False)
-        return SyntaxTreeNode(parser.parseInline(" ".join(self.text.split())))
+        return SyntaxTreeNode(parser.parseInline(re.sub(r"[^\S\u00a0]+", " ", self.text).strip()))
 
 
 @dataclass(frozen=True)
