@@ -17,6 +17,7 @@ from symprior.algebra.signs import NeedSign, compare, direction, sampled_signs, 
 from symprior.algebra.tidy import tidy
 from symprior.base.clock import tick
 from symprior.base.domains import Domain, Span
+from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 
 T = TypeVar("T")
@@ -25,10 +26,14 @@ _DEEPEST_SPLIT = 40
 _MOST_LISTED_POINTS = 400
 
 
+class Tie(NeedSign):
+    """A condition changes exactly at some values of the constants, which no cell of a split would hold."""
+
+
 def holds(condition: Any, scope: Scope) -> bool:
     """Whether a condition is true on the scope, or false on it; NeedSign if that varies.
 
-    Where a symbol is continuous, a boundary has measure 0 and is ignored.
+    For a continuous variable a boundary has measure 0, and is ignored. A known constant may sit on one.
     """
     if condition in (sp.true, sp.false):
         return bool(condition)
@@ -51,11 +56,12 @@ def holds(condition: Any, scope: Scope) -> bool:
     signs = sign(gap, scope)
     if len(signs) > 1 and not product(gap, scope).number:
         signs = ZERO
-    elif len(signs) > 1 and any(s in scope and not scope[s].discrete for s in gap.free_symbols):
+    roles = {scope.declarations[s].role for s in gap.free_symbols if s in scope and not scope[s].discrete}
+    if len(signs) > 1 and roles - {"known"}:
         signs -= ZERO
     truths = {bool(condition.func(s, 0)) for s in signs}
     if len(truths) > 1:
-        raise NeedSign(gap)
+        raise (Tie if roles == {"known"} else NeedSign)(gap)
     return truths.pop()
 
 
@@ -77,7 +83,7 @@ def smoothed(expr: Any, variables: Iterable[sp.Symbol], scope: Scope) -> sp.Expr
             if factors[-1] == 0:
                 return sp.S.Zero
         return sp.Mul(*factors)
-    if isinstance(expr, sp.Integral | sp.Sum):
+    if isinstance(expr, NUMERICAL):
         return expr
     args = [smoothed(arg, variables, scope) for arg in expr.args]
     if isinstance(expr, sp.Abs | sp.sign):
@@ -127,6 +133,8 @@ def _split(need: NeedSign, scope: Scope, variables: tuple[sp.Symbol, ...] | None
     if not symbols or (variables is not None and symbols[-1] not in variables):
         raise need
     x = symbols[-1]
+    if isinstance(need, Tie) and variables is not None:
+        raise need
     if len(scope[x].spans) > 1:
         return single_spans(scope, [x])
     try:

@@ -30,6 +30,8 @@ def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return sp.Piecewise(*((derivative(piece, x), holds) for piece, holds in args))
     if isinstance(expr, sp.Max | sp.Min):
         return derivative(expr.rewrite(sp.Piecewise), x)
+    if isinstance(expr, sp.Sum) and not sp.Tuple(*expr.limits).has(x, sp.oo, -sp.oo):
+        return sp.Sum(derivative(expr.function, x), *expr.limits)
     if isinstance(expr, Slope):
         return sp.Add(*(Slope.of(expr, k) * derivative(a, x) for k, a in enumerate(args[2:])))
     if isinstance(expr, sp.Function) and not isinstance(expr, AppliedUndef | sp.hyper | sp.meijerg):

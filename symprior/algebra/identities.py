@@ -12,7 +12,7 @@ from symprior.algebra.cases import KINKS, by_cases, listed, middle, smoothed
 from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.products import product
-from symprior.algebra.signs import UNDEFINED, NeedSign, sign
+from symprior.algebra.signs import UNDEFINED, NeedSign, is_continuous, sign
 from symprior.base.integrals import put
 from symprior.base.scope import Scope
 
@@ -32,6 +32,8 @@ def is_zero(expr: sp.Expr, scope: Scope) -> bool:
     if _vanishes(expr, scope):
         return True
     if expr.has(*KINKS) and _vanishes_on_every_piece(expr, scope):
+        return True
+    if _vanishes_at_the_named_numbers(expr, scope):
         return True
     for x in reversed(scope.ordered(expr.free_symbols)):
         meaning = scope.declarations[x].meaning
@@ -53,6 +55,21 @@ def _vanishes(expr: sp.Expr, scope: Scope) -> bool:
             )
         if rewritten != base and not product(rewritten, scope).number:
             return True
+    return False
+
+
+def _vanishes_at_the_named_numbers(expr: sp.Expr, scope: Scope) -> bool:
+    """Put in the exact values, in each factor where that cannot make a huge number."""
+    exact = {s: value for s, value in scope.numbers.items() if value.is_Rational}
+    for base, exponent in product(expr, scope).powers.items() if depends(expr, exact) else ():
+        if exponent.is_positive and base.is_Add:
+            inert = {
+                part: part
+                for part in base.atoms(sp.Function, sp.Pow)
+                if not (part.is_Pow and part.exp.is_Integer)
+            }
+            if not product(base.xreplace(exact | inert), scope).number:
+                return True
     return False
 
 
@@ -94,10 +111,15 @@ def _smooth_constant(ratio: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Sc
     if not rest.powers:
         return constant.expr * more.expr
     inside = _inner_point(variables, scope)
+    # A fact about the variables could cut the region in two.
+    scope = Scope(scope.declarations, tuple(fact for fact in scope.facts if not depends(fact, variables)))
     if inside is None or any(0 in sign(base, scope) for base in kernel.powers):
         return None
-    # Smooth and free of zeros on a connected region, so a zero gradient makes it constant.
-    if all(is_zero(log_derivative(kernel.expr, x), scope) for x in variables):
+    # Continuous and free of zeros on a connected region, so a zero gradient makes it constant.
+    if all(
+        is_continuous(kernel.expr, x, scope) and is_zero(log_derivative(kernel.expr, x), scope)
+        for x in variables
+    ):
         return constant.expr * kernel.expr.xreplace(inside)
     return None
 

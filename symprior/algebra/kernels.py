@@ -9,7 +9,9 @@ import sympy as sp
 
 from symprior.algebra import special
 from symprior.algebra.polynomials import LARGEST_EXPANDED_POWER
+from symprior.algebra.positivity import ZERO
 from symprior.algebra.products import Product, expanded, multiplied, product, summed
+from symprior.algebra.signs import sign
 from symprior.base.scope import Scope
 
 Variables = tuple[sp.Symbol, ...]
@@ -33,6 +35,14 @@ def separate(form: Product, variables: Variables) -> tuple[Product, Product]:
         if moving != exponent:
             constant[base] = exponent - moving
     return Product(form.number, constant), Product(powers=kernel)
+
+
+def keeps_one_sign(expr: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) -> bool:
+    """Whether `expr` is shown not to change sign as the variables move."""
+    moving = expr.as_independent(*variables, as_Add=False)[1]
+    return len(sign(moving, scope) - ZERO) < 2 or (
+        len(sign(separate(product(moving, scope), tuple(variables))[1].expr, scope) - ZERO) < 2
+    )
 
 
 def is_multiplied_out(base: sp.Expr, exponent: sp.Expr) -> bool:

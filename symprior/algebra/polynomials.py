@@ -26,6 +26,10 @@ _HIGHEST_DEGREE = 240
 _MOST_TERMS = 2_000_000
 
 
+class TooLarge(UndecidedError):
+    pass
+
+
 def context(size: int) -> Any:
     return flint.fmpq_mpoly_ctx.get(("g", max(size, 1)), "lex")
 
@@ -50,7 +54,7 @@ def multiply(a: Fraction, b: Fraction) -> Fraction:
 def _refuse_beyond(terms: int) -> None:
     """FLINT cannot be interrupted, so it is never given a job that could outlast the time limit."""
     if terms > _MOST_TERMS:
-        raise UndecidedError("An intermediate formula grew too large to work with.")
+        raise TooLarge("An intermediate formula grew too large to work with.")
 
 
 def reduced(fraction: Fraction) -> Fraction:

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import mpmath
 import sympy as sp
 
+from symprior.algebra.entries import written_out
 from symprior.base.derivation import Witness
+from symprior.base.display import SampleMax
+from symprior.base.errors import UndecidedError
 from symprior.base.numeric.crosscheck import TOLERANCE, differ, value_at
 from symprior.base.numeric.points import Point, exact, points
 from symprior.base.numeric.precise import precise
 from symprior.base.numeric.quadrature import Inaccurate
+from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 
 
@@ -24,12 +29,15 @@ def counterexample(
     variables: Sequence[sp.Symbol] | None = None,
     conditions: Sequence[sp.Basic] = (),
     tries: int = 12,
+    shown: Iterable[sp.Symbol] = (),
 ) -> tuple[Witness | None, int]:
     """A witness against equality, or given `variables` against proportionality; and the points compared."""
-    numerical = left.has(sp.Integral, sp.Sum) or right.has(sp.Integral, sp.Sum)
+    if sp.Tuple(left, right).has(sp.Indexed):
+        return _in_a_small_sample(left, right, scope, variables, conditions, tries)
+    numerical = left.has(*NUMERICAL) or right.has(*NUMERICAL)
     rounded = any(d.meaning is not None and d.meaning.is_Float for d in scope.declarations.values())
     tolerance = TOLERANCE if numerical else 1e-9 if rounded else 1e-25
-    symbols, compared = left.free_symbols | right.free_symbols | set(variables or ()), 0
+    symbols, compared = left.free_symbols | right.free_symbols | {*(variables or ()), *shown}, 0
 
     def witness_at(group: list[Point]) -> Witness | None:
         nonlocal compared
@@ -59,6 +67,40 @@ def counterexample(
             rounder = _rounded(group, scope, conditions) if is_smooth else ()
             return next(filter(None, map(witness_at, rounder)), witness), compared
     return None, compared
+
+
+def _in_a_small_sample(
+    left: sp.Expr,
+    right: sp.Expr,
+    scope: Scope,
+    variables: Sequence[sp.Symbol] | None,
+    conditions: Sequence[sp.Basic],
+    tries: int,
+) -> tuple[Witness | None, int]:
+    meanings = {
+        s: d.meaning
+        for s, d in scope.declarations.items()
+        if d.meaning is not None and s not in scope.numbers
+    }
+    whole = scope.adopt(sp.Tuple(left, right, *conditions).xreplace(meanings))
+    counted = {s for s in scope.declarations if scope[s].discrete and _counts_entries(s, whole)}
+    sizes = exact(next(iter(points(scope, 1)), {}), counted)
+    try:
+        (left, right, *conditions), entries, scope = written_out(whole, sizes, scope)
+    except UndecidedError:
+        return None, 0
+    witness, compared = counterexample(left, right, scope, variables, conditions, tries)
+    if witness is not None:
+        named = ({**sizes, **{entries.get(s, s): v for s, v in point.items()}} for point in witness.points)
+        witness = replace(witness, points=tuple(named))
+    return witness, compared
+
+
+def _counts_entries(symbol: sp.Symbol, expr: sp.Basic) -> bool:
+    places = [limit for total in expr.atoms(sp.Sum, sp.Product, SampleMax) for limit in total.args[1:]]
+    return sp.Tuple(*places, *(index for entry in expr.atoms(sp.Indexed) for index in entry.indices)).has(
+        symbol
+    )
 
 
 def _rounded(group: list[Point], scope: Scope, conditions: Sequence[sp.Basic]) -> Iterator[list[Point]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import mpmath
@@ -28,15 +29,34 @@ from symprior.algebra.positivity import (
 from symprior.base.clock import tick
 from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
+from symprior.base.integrals import integrand_and_ranges
 from symprior.base.numeric.floats import Floats, is_vectorised
 from symprior.base.numeric.points import sample
 from symprior.base.numeric.precise import precise
+from symprior.base.samples import NUMERICAL, DataProduct
 from symprior.base.scope import Scope, remembered
 
 UNDEFINED = (sp.nan, sp.zoo, sp.AccumBounds)
 _ODD_AND_INCREASING = (sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.atan, sp.asin, sp.erf, sp.erfinv, sp.sign)
 _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.lowergamma)
-_SMOOTH = (sp.exp, sp.log, sp.sin, sp.cos, sp.cosh, sp.erfc, sp.acos, sp.Abs, *_ODD_AND_INCREASING[:-1])
+_CONTINUOUS = (
+    sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.sech, sp.asinh, sp.acosh, sp.atan,
+    sp.asin, sp.acos, sp.erf, sp.erfc, sp.Abs, sp.Max, sp.Min,
+)  # fmt: skip
+_CONTINUOUS_IF_NOT_ZERO: dict[type, Callable[..., sp.Expr]] = {
+    **dict.fromkeys((sp.log, sp.sign, sp.acot, sp.coth, sp.csch), lambda u: u),
+    **dict.fromkeys((sp.tan, sp.sec), sp.cos),
+    **dict.fromkeys((sp.cot, sp.csc), sp.sin),
+    **dict.fromkeys((sp.atanh, sp.erfinv), lambda u: 1 - u**2),
+    sp.erfcinv: lambda u: u * (2 - u),
+    sp.atan2: lambda y, x: y,
+}
+_CONTINUOUS_IF_POSITIVE: dict[type, Callable[..., tuple[sp.Expr, ...]]] = {
+    **dict.fromkeys((sp.gamma, sp.loggamma, sp.beta, sp.lowergamma), lambda *args: args),
+    **dict.fromkeys((sp.polygamma, sp.besseli, sp.besselk, sp.uppergamma, sp.expint), lambda _, u: (u,)),
+    **dict.fromkeys((sp.factorial, sp.binomial), lambda n, *_: (n + 1,)),
+    sp.zeta: lambda s, *shift: (s - 1, *shift),
+}
 _RANGES = {
     sp.sin: (-1, 1, True), sp.cos: (-1, 1, True), sp.sign: (-1, 1, True), sp.erf: (-1, 1, False),
     sp.tanh: (-1, 1, False), sp.erfc: (0, 2, False), sp.cosh: (1, sp.oo, True), sp.acos: (0, sp.pi, True),
@@ -84,19 +104,26 @@ def compare(a: sp.Expr, b: sp.Expr, scope: Scope) -> int:
     return -1 if a == -sp.oo or b == sp.oo else direction(a - b, scope)
 
 
-def may_break(expr: sp.Expr, x: sp.Symbol, scope: Scope) -> bool:
-    """Whether some part may blow up or jump as x moves. A smooth slope hides that in arctan(1/x)."""
-    parts = [part for part in expr.atoms(sp.Pow, sp.Function) if part.has_free(x)]
-    guards = [part.base for part in parts if part.is_Pow and not is_nonnegative(part.exp, scope)]
-    guards += [sp.cos(part.args[0]) for part in parts if isinstance(part, sp.tan | sp.sec)]
-    guards += [sp.sin(part.args[0]) for part in parts if isinstance(part, sp.cot | sp.csc)]
-    guards += [part.args[0] for part in parts if isinstance(part, sp.log | sp.sign | sp.acot | sp.atan2)]
-    return expr.has(sp.floor, sp.ceiling, sp.Mod) or any(0 in sign(guard, scope) for guard in guards)
+def is_continuous(expr: Any, x: sp.Symbol, scope: Scope, effort: int = 3) -> bool:
+    """Whether no part is able to jump or blow up as x moves. A smooth slope hides a jump in arctan(1/x)."""
+    if expr.is_Atom or not expr.has_free(x):
+        return True
+    kind, signs = type(expr), lambda part: _sign(part, scope, effort)
+    if expr.is_Pow:
+        is_safe = signs(expr.exp) == POSITIVE or 0 not in signs(expr.base)
+        is_safe = is_safe or (signs(expr.exp) <= NONNEGATIVE and not expr.exp.has_free(x))
+    elif kind in _CONTINUOUS_IF_NOT_ZERO:
+        is_safe = 0 not in signs(_CONTINUOUS_IF_NOT_ZERO[kind](*expr.args))
+    elif kind in _CONTINUOUS_IF_POSITIVE:
+        is_safe = all(signs(part) == POSITIVE for part in _CONTINUOUS_IF_POSITIVE[kind](*expr.args))
+    else:
+        is_safe = kind in _CONTINUOUS
+    return is_safe and all(is_continuous(arg, x, scope, effort) for arg in expr.args)
 
 
 def sampled_signs(expr: sp.Expr, scope: Scope) -> Signs:
     """The signs seen at sample points: a hint for appearance and for what is worth trying, not a proof."""
-    if not expr.free_symbols <= scope.declarations.keys() or expr.has(sp.Integral, sp.Sum, sp.Derivative):
+    if not expr.free_symbols <= scope.declarations.keys() or expr.has(*NUMERICAL, sp.Derivative):
         return ANY
     seen: set[int] = set()
     for wide in (False, True):
@@ -120,7 +147,7 @@ def _sign(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     found = _by_structure(expr, scope, effort)
     if len(found) == 1:
         return found
-    if all(s in scope and _is_named_number(s, scope) for s in expr.free_symbols):
+    if expr.free_symbols <= scope.numbers.keys():
         return found & _of_number(expr, scope)
     methods = (_by_facts, _by_linear_bounds, _by_mapping, _by_monotony) if expr.is_Add else (_by_facts,)
     for method in methods:
@@ -129,15 +156,10 @@ def _sign(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     return found
 
 
-def _is_named_number(symbol: sp.Symbol, scope: Scope) -> bool:
-    meaning = scope.declarations[symbol].meaning
-    return meaning is not None and bool(meaning.is_number)
-
-
 def _of_number(expr: sp.Expr, scope: Scope) -> Signs:
-    if expr.has(sp.Integral, sp.Sum):
+    if expr.has(*NUMERICAL):
         return ANY
-    point = {s: scope.declarations[s].meaning for s in expr.free_symbols}
+    point = {s: scope.numbers[s] for s in expr.free_symbols}
     rough, fine = precise(expr, point, 40), precise(expr, point, 120)
     if mpmath.isfinite(fine) and fine != 0 and abs(rough - fine) < abs(fine) * 1e-6:
         return POSITIVE if fine > 0 else NEGATIVE
@@ -165,12 +187,31 @@ def _by_structure(expr: Any, scope: Scope, effort: int) -> Signs:
         return POSITIVE
     if isinstance(expr, sp.Piecewise):
         return frozenset().union(*(of(piece) for piece, _ in expr.args))
+    if isinstance(expr, sp.floor | sp.ceiling):
+        return of(expr.args[0]) | ZERO
     if isinstance(expr, sp.Max | sp.Min):
         pick = max if isinstance(expr, sp.Max) else min
         return functools.reduce(lambda a, b: frozenset(pick(i, j) for i in a for j in b), map(of, expr.args))
     if isinstance(expr, sp.Integral | sp.Sum):
-        return POSITIVE if expr.function.is_positive else NONNEGATIVE if expr.function.is_nonnegative else ANY
+        return _of_accumulation(expr, scope, effort)
+    if isinstance(expr, DataProduct):
+        factor = _sign(expr.term, expr.inside(scope), effort)
+        return factor if factor <= NONNEGATIVE else ANY
     return _of_function(expr, scope, effort) if isinstance(expr, sp.Function) else ANY
+
+
+def _of_accumulation(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
+    """That of the integrand, over ranges that run upwards."""
+    integrand, ranges = integrand_and_ranges(expr)
+    widths = []
+    for x, domain in ranges:
+        width = domain.high - domain.low + domain.spans[0].step
+        widths.append(POSITIVE if width.has(sp.oo) and domain.low != sp.oo else _sign(width, scope, effort))
+        scope = scope.including(x, domain)
+    if not all(width <= NONNEGATIVE for width in widths) or integrand.has(sp.Indexed):
+        return ANY
+    found = _sign(integrand, scope, effort)
+    return ANY if len(found - ZERO) > 1 else times(found, *widths)
 
 
 def _of_symbol(x: sp.Symbol, scope: Scope, effort: int) -> Signs:
@@ -244,8 +285,8 @@ def _by_facts(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
 
 
 def _hull(x: sp.Symbol, scope: Scope) -> Span:
-    if x in scope and _is_named_number(x, scope):
-        return Span.point(sp.Rational(scope.declarations[x].meaning))
+    if x in scope.numbers:
+        return Span.point(sp.Rational(scope.numbers[x]))
     if x not in scope or (len(scope[x].spans) > 1 and scope[x].free_symbols):
         return Span(sp.S.Zero if x.is_positive else -sp.oo, sp.oo)
     first, last = scope[x].spans[0], scope[x].spans[-1]
@@ -292,21 +333,10 @@ def _by_monotony(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     if effort == 0 or not symbols or len(sampled_signs(expr, scope)) != 1:
         return ANY
     x = symbols[-1]
-    if len(scope[x].spans) > 1 or not _is_continuous(expr, x, scope, effort):
+    if len(scope[x].spans) > 1 or not is_continuous(expr, x, scope, effort - 1):
         return ANY
     slope = _sign(derivative(expr, x), scope, effort - 1)
     return _between_ends(expr, x, slope, scope, effort - 1) if len(slope - ZERO) == 1 else ANY
-
-
-def _is_continuous(expr: sp.Expr, x: sp.Symbol, scope: Scope, effort: int) -> bool:
-    if expr.is_Atom or not expr.has_free(x):
-        return True
-    if expr.is_Pow and not expr.exp.is_positive and 0 in _sign(expr.base, scope, effort - 1):
-        return False
-    if isinstance(expr, sp.log) and _sign(expr.args[0], scope, effort - 1) != POSITIVE:
-        return False
-    allowed = expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, _SMOOTH)
-    return allowed and all(_is_continuous(arg, x, scope, effort) for arg in expr.args)
 
 
 def _by_mapping(expr: sp.Expr, scope: Scope, effort: int) -> Signs:

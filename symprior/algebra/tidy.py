@@ -15,6 +15,7 @@ from symprior.algebra.polynomials import coefficients as coefficients_in
 from symprior.algebra.positivity import NEGATIVE
 from symprior.algebra.products import Product, expanded, multiplied, product
 from symprior.algebra.signs import is_positive, sign
+from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope, remembered
 
 _LONGEST_SEARCHED_SUM = 48
@@ -42,7 +43,7 @@ def tidy(expr: Any, scope: Scope) -> Any:
 
 @remembered
 def _tidy(expr: sp.Expr, scope: Scope) -> sp.Expr:
-    if expr.is_Atom or (expr.has(sp.oo, -sp.oo) and not expr.has(sp.Integral, sp.Sum)):
+    if expr.is_Atom or (expr.has(sp.oo, -sp.oo) and not expr.has(*NUMERICAL)):
         return expr
     if isinstance(expr, sp.Piecewise):
         return sp.Piecewise(*((_tidy(piece, scope), holds) for piece, holds in expr.args))

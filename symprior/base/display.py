@@ -13,6 +13,7 @@ from typing import Any
 import sympy as sp
 from immutabledict import immutabledict
 from sympy.core.symbol import Str
+from sympy.logic.boolalg import Boolean
 
 
 class Inert(sp.Expr):
@@ -78,6 +79,21 @@ class SampleMin(SampleMax):
     """The smallest term of a sample."""
 
     pick = sp.Min
+
+
+class Assumed(Boolean):
+    """Assumed(condition, Tuple(variables)): not shown, and so taken to hold for all values of the variables."""
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return self.args[0].free_symbols - set(self.args[1])
+
+
+class IsFinite(Boolean):
+    """IsFinite(integral). SymPy would try to decide `integral < oo` whenever it rebuilt it."""
+
+    def doit(self, **hints: Any) -> sp.Basic:
+        return sp.Lt(self.args[0], sp.oo, evaluate=False)
 
 
 class Label(Inert):

@@ -60,7 +60,13 @@ class Regulator:
 
 @dataclass(frozen=True)
 class Iteration:
-    """Several variables, integrated one at a time by the lemmas in order."""
+    """Several variables, integrated one at a time by the lemmas in order.
+
+    That is sound for an integrand of one sign. One that is a weight times `signed` must converge absolutely: the
+    first lemma then integrates the weight times |signed|, or times 1 + signed².
+    """
+
+    signed: sp.Expr | None = None
 
 
 @dataclass(frozen=True)

@@ -81,9 +81,15 @@ class Scope:
 
     def adopt(self, expr: sp.Basic) -> Any:
         """`expr` in this scope's private symbols, matched by name."""
-        labels = {base.label for base in expr.atoms(sp.IndexedBase)}
-        symbols = (s for s in expr.atoms(sp.Symbol) if not s.is_Dummy and s not in labels)
-        return expr.xreplace({s: self.named[s.name] for s in symbols if self.named.get(s.name, s) != s})
+        symbols = (s for s in expr.atoms(sp.Symbol) if not s.is_Dummy)
+        changes = {s: self.named[s.name] for s in symbols if self.named.get(s.name, s) != s}
+        return expr.xreplace(changes and changes | {base: base for base in expr.atoms(sp.IndexedBase)})
+
+    @functools.cached_property
+    def numbers(self) -> dict[sp.Symbol, sp.Expr]:
+        """The value of each symbol that only names a number."""
+        meanings = ((s, d.meaning) for s, d in self.declarations.items())
+        return {s: meaning for s, meaning in meanings if meaning is not None and meaning.is_number}
 
     def fresh_name(self, *preferred: str, avoid: Iterable[str] = ()) -> str:
         taken = {s.name for s in self.declarations}.union(avoid)

@@ -11,6 +11,7 @@ import sympy as sp
 
 from symprior.base import clock
 from symprior.base.derivation import Claim, Derivation, Status, Step, Verdict, Witness
+from symprior.base.display import Assumed
 from symprior.base.errors import DoesNotExistError, Reason, UndecidedError
 from symprior.base.scope import Scope
 
@@ -44,6 +45,18 @@ class Work:
 
     def state(self, rule: str, evidence: Any, /, **notes: Any) -> None:
         self.add(rule, Claim("statement", evidence=evidence), **notes)
+
+    def assume(self, rule: str, condition: sp.Basic, variables: Iterable[sp.Symbol], /, **notes: Any) -> None:
+        """State what could not be shown. It becomes a condition of the result."""
+        self.add(
+            rule, Claim(), conditions=[Assumed(condition, sp.Tuple(*variables))], condition=condition, **notes
+        )
+
+    @property
+    def assumed(self) -> tuple[sp.Basic, ...]:
+        return tuple(
+            dict.fromkeys(c for step in self.steps for c in step.conditions if isinstance(c, Assumed))
+        )
 
     def include(self, steps: Iterable[Step], *, minor: bool = False) -> None:
         """Take over the steps of an earlier result, which is no longer the result."""

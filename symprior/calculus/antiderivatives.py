@@ -11,7 +11,7 @@ from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import coefficients, depends
 from symprior.algebra.limits import value_or_limit
 from symprior.algebra.products import Product, factored
-from symprior.algebra.signs import direction, may_break, sign
+from symprior.algebra.signs import direction, is_continuous, sign
 from symprior.base.derivation import Step
 from symprior.base.evidence import Antiderivative, End
 from symprior.base.scope import Scope
@@ -72,7 +72,7 @@ def _of_logarithm(problem: Problem) -> sp.Expr | None:
     outer = _of_rational(replace(problem, kernel=rational)) if rational.powers else x
     if outer is None or outer.has(sp.log, sp.atan):
         return None
-    if may_break(rest.expr, x, scope):
+    if not is_continuous(rest.expr, x, scope):
         return None
     constant, remainder = problem.with_integrand(outer * derivative(rest.expr, x))
     inner = _of_rational(remainder) if remainder.kernel.powers else x

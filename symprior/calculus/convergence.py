@@ -20,9 +20,11 @@ from symprior.base.derivation import Claim, Step
 from symprior.base.display import Relation
 from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
-from symprior.base.evidence import End, Integrable
+from symprior.base.evidence import Asserted, End, Integrable
 from symprior.base.integrals import put
+from symprior.base.samples import DataProduct
 from symprior.base.scope import Scope, remembered
+from symprior.calculus.samples import order_of
 
 _AT_A_TERM = 0  # the side of an End that is one infinite term of a sum
 _ALWAYS_FINITE = (
@@ -48,8 +50,8 @@ class Convergence:
             return [], None  # which ends there are depends on the case
         steps, culprit = [], None
         for piece, end, cell in ends:
-            condition = condition_for(lambda v, s, p=piece, e=end: _at_end(p, e, v, s), cell)  # type: ignore[misc]
-            steps += _comparison(piece, end, condition, cell)
+            condition, comparison = at_one_end(piece, end, cell)
+            steps += comparison
             if condition is sp.false:
                 return steps[-2:], end
         return steps, culprit
@@ -76,6 +78,12 @@ def convergence(integrand: sp.Expr, scope: Scope, x: sp.Symbol) -> Convergence:
     if depends(condition, [x]):
         raise UndecidedError(f"Where {integrand} is singular could not be decided.")
     return Convergence(condition, integrand, x, scope)
+
+
+def at_one_end(integrand: sp.Expr, end: End, scope: Scope) -> tuple[sp.Basic, list[Step]]:
+    """Exactly when the integral converges at this end, and the comparison that shows it."""
+    condition = condition_for(lambda values, cell: _at_end(integrand, end, values, cell), scope)
+    return condition, _comparison(integrand, end, condition, scope)
 
 
 def _ends(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Iterator[tuple[sp.Expr, End, Scope]]:
@@ -137,6 +145,13 @@ def _guards(form: Product, x: sp.Symbol, scope: Scope) -> list[sp.Expr]:
             visit(power)
         if not depends(node, [x]):
             return
+        if isinstance(node, DataProduct) and power.is_positive:
+            inside = node.inside(scope)
+            if _guards(product(node.term, inside), x, inside):
+                raise UndecidedError(
+                    f"Whether the likelihood stays finite for every {x} could not be decided."
+                )
+            return
         if isinstance(node, sp.gamma) and power.is_negative:
             visit(node.args[0])  # 1/Γ is finite everywhere
             return
@@ -180,14 +195,31 @@ def _without_waves(integrand: sp.Expr, end: End, scope: Scope) -> tuple[sp.Expr,
     return form.without(*dropped).expr, two_sided
 
 
+def _without_samples(integrand: sp.Expr, end: End, scope: Scope) -> tuple[sp.Expr, bool]:
+    """With each product over observations replaced by its order; say whether that bounds it from below too."""
+    factors, two_sided = [], True
+    for factor in sp.Mul.make_args(integrand):
+        base, power = factor.as_base_exp()
+        if isinstance(base, DataProduct) and power.is_positive and depends(base, [end.variable]):
+            order, is_exact = order_of(base, end, scope)
+            factor, two_sided = order**power, two_sided and is_exact
+        factors.append(factor)
+    return sp.Mul(*factors), two_sided
+
+
 def _at_end(integrand: sp.Expr, end: End, values: Values, scope: Scope) -> bool:
     if end.side == _AT_A_TERM:
         return False
     end = End(end.variable, end.point.xreplace(values), end.side)
-    rest, two_sided = _without_waves(integrand.xreplace(values), end, scope)
+    rest, is_exact = _without_samples(integrand.xreplace(values), end, scope)
+    rest, two_sided = _without_waves(rest, end, scope)
     if not product(rest, scope).number:
         return True
     converges = is_integrable(leading_term(rest, end, scope)[1], end, scope)
+    if not (converges or is_exact):
+        raise NoExpansion(
+            f"The likelihood was not shown to fall fast enough as {end.variable} tends to {end.point}."
+        )
     if not (converges or two_sided):
         raise NoExpansion(f"{integrand} oscillates as {end.variable} tends to {end.point}.")
     return converges
@@ -205,13 +237,17 @@ def _comparison(integrand: sp.Expr, end: End, condition: sp.Basic, scope: Scope)
         else "integrable-if"
     )
     try:
-        coefficient, growth = leading_term(integrand, end, scope)
+        bound = _without_samples(integrand, end, scope)[0]
+        coefficient, growth = leading_term(bound, end, scope)
     except UndecidedError:  # no one comparison function serves every case
         leading, steps = integrand, []
     else:
         leading = tidy(coefficient * growth.expr(scale_at(end)), scope)
         claim = Claim("asymptotic", leading, source=integrand, evidence=end)
         steps = [Step("leading-term", claim, scope, {"place": place}, minor=leading == integrand)]
+        if bound != integrand:
+            notes = {"place": place, "function": leading}
+            steps = [Step("factor-by-factor", Claim("statement", evidence=Asserted()), scope, notes)]
     notes = {"function": leading, "place": place, "condition": condition}
     verdict = Claim("statement", evidence=Integrable(leading, end, condition))
     return [*steps, Step(rule + ("-sum" if scope[end.variable].discrete else ""), verdict, scope, notes)]

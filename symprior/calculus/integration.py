@@ -10,11 +10,13 @@ import sympy as sp
 
 from symprior.algebra.cases import by_cases, joined, listed, pieces
 from symprior.algebra.kernels import depends
+from symprior.algebra.polynomials import TooLarge
 from symprior.algebra.products import Product, multiplied, product
 from symprior.algebra.signs import UNDEFINED, NeedSign
 from symprior.base.derivation import Claim, Step
 from symprior.base.evidence import Cases, Enumeration, Iteration, Rewriting
 from symprior.base.integrals import put, unevaluated
+from symprior.base.samples import DataProduct
 from symprior.base.scope import Scope, remembered
 from symprior.calculus.integrals import Search, attempt
 from symprior.calculus.problems import Diverges, Problem, Reduction
@@ -25,7 +27,10 @@ _MOST_ORDERS = 3
 
 
 def integrate(integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Step | None:
-    """A step whose output is the value, valid under its conditions; None if no closed form was found."""
+    """A step whose output is the value, valid under its conditions; None if no closed form was found.
+
+    Over several variables the integrand must keep one sign. For any other, see `absolute.integrate_signed`.
+    """
     for order in itertools.islice(orders(variables, scope), _MOST_ORDERS):
         lemmas: list[Step] = []
         for k, x in enumerate(order):
@@ -61,7 +66,7 @@ def over_one(integrand: sp.Expr, scope: Scope, x: sp.Symbol) -> Step | None:
     others = [symbol for symbol in scope.declarations if symbol != x]
     try:
         cases = by_cases(lambda cell: _on_cell(integrand, x, cell), scope, others)
-    except (NeedSign, Diverges):
+    except (NeedSign, Diverges, TooLarge):
         return None
     lemmas = [step for _, step in cases if step is not None]
     if len(cases) == 1 or len(lemmas) < len(cases):
@@ -75,7 +80,10 @@ def over_one(integrand: sp.Expr, scope: Scope, x: sp.Symbol) -> Step | None:
 
 def _on_cell(integrand: sp.Expr, x: sp.Symbol, scope: Scope) -> Step | None:
     values = listed(scope[x])
-    if values is None or len(values) > _WRITTEN_OUT_AT_ONCE:
+    if any(depends(sample, [x]) for sample in integrand.atoms(DataProduct)):
+        if values is None:
+            return None
+    elif values is None or len(values) > _WRITTEN_OUT_AT_ONCE:
         try:
             step = _by_pieces(integrand, x, scope)
         except NeedSign:

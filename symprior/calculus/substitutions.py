@@ -13,7 +13,7 @@ from symprior.algebra.equations import Root, solve
 from symprior.algebra.kernels import Kernel, coefficients, depends, is_multiplied_out
 from symprior.algebra.limits import value_or_limit
 from symprior.algebra.products import Product, factored, product
-from symprior.algebra.signs import UNDEFINED, direction, may_break, sign
+from symprior.algebra.signs import UNDEFINED, direction, is_continuous, sign
 from symprior.base.display import Relation
 from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
@@ -150,7 +150,7 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
             0 in sign(b, scope) for b, e in slope.powers.items() if not (e.is_positive and depends(b, [x]))
         ):
             return None
-        if may_break(formula, x, scope):
+        if not is_continuous(formula, x, scope):
             return None
         way = direction(slope.expr, scope)
         ends = [value_or_limit(formula, End(x, *end), scope) for end in ((span.low, 1), (span.high, -1))]

@@ -13,7 +13,7 @@ from symprior.algebra import masters
 from symprior.algebra.cases import in_order, listed
 from symprior.algebra.conditions import is_integrable
 from symprior.algebra.identities import are_equal, constant_factor, is_zero
-from symprior.algebra.kernels import depends
+from symprior.algebra.kernels import depends, keeps_one_sign
 from symprior.algebra.limits import leading_term, limit, value_or_limit
 from symprior.algebra.products import product
 from symprior.algebra.signs import compare, direction, is_nonnegative, is_positive, sign
@@ -22,7 +22,7 @@ from symprior.base.derivation import Step
 from symprior.base.display import plain
 from symprior.base.domains import Domain, Span
 from symprior.base.evidence import End
-from symprior.base.integrals import integrand_and_ranges, put
+from symprior.base.integrals import Ranges, integrand_and_ranges, put
 from symprior.base.scope import Scope
 from symprior.checking.lemmas import scope_inside
 from symprior.checking.lines import differentiated
@@ -223,12 +223,34 @@ def _(reason: evidence.Regulator, step: Step, source: list[Piece], via: list[Pie
 def _(reason: evidence.Iteration, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
     current, ranges = integrand_and_ranges(step.claim.source)
     inside, remaining = scope_inside(ranges, scope), dict(ranges)
-    for lemma in step.substeps:
+    lemmas = step.substeps[reason.signed is not None :]
+    if not _order_is_free(current, ranges, reason, step, inside):
+        return False
+    for lemma in lemmas:
         integrand, ((x, domain),) = integrand_and_ranges(lemma.claim.source)
         if remaining.pop(x, None) != domain or not are_equal(integrand, current, inside):
             return False
         current = lemma.output
     return not remaining and are_equal(current, step.output, scope)
+
+
+def _order_is_free(
+    integrand: sp.Expr, ranges: Ranges, reason: evidence.Iteration, step: Step, inside: Scope
+) -> bool:
+    """The hypothesis of Tonelli's theorem or of Fubini's."""
+    variables = [x for x, _ in ranges]
+    if reason.signed is None:
+        is_finite = all(d.discrete and not sp.Tuple(d.low, d.high).has(sp.oo, -sp.oo) for _, d in ranges)
+        return is_finite or keeps_one_sign(integrand, variables, inside)
+    weight, bound = integrand / reason.signed, step.substeps[0]
+    above, its_ranges = integrand_and_ranges(bound.claim.source)
+    sizes = (1 + reason.signed**2, sp.Abs(reason.signed))
+    return (
+        its_ranges == ranges
+        and not bound.conditions
+        and keeps_one_sign(weight, variables, inside)
+        and any(are_equal(above, size * weight, inside) for size in sizes)
+    )
 
 
 @_proved.register

@@ -18,6 +18,7 @@ from symprior.base import evidence
 from symprior.base.evidence import End
 from symprior.base.numeric.crosscheck import differ, value_at
 from symprior.base.numeric.points import points
+from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 
 Outcome = Literal["proved", "numerically consistent", "failed", "unchecked"]
@@ -33,7 +34,7 @@ def compared(
     left: Any, right: Any, scope: Scope, is_proved: bool, variables: Any = None, conditions: Any = ()
 ) -> Outcome:
     """Even what was proved is tried at a point or two, as a check on the prover."""
-    if is_proved and (left.has(sp.Integral, sp.Sum) or right.has(sp.Integral, sp.Sum) or left == right):
+    if is_proved and (left.has(*NUMERICAL) or right.has(*NUMERICAL) or left == right):
         return "proved"
     if (left + right).atoms(sp.core.function.AppliedUndef):
         return "proved" if is_proved else "unchecked"

@@ -10,15 +10,16 @@ from typing import Any
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
+from symprior.algebra.entries import written_out
 from symprior.algebra.identities import are_equal, constant_factor
 from symprior.algebra.limits import leading_term
-from symprior.algebra.signs import sampled_signs
+from symprior.algebra.signs import is_nonnegative, sampled_signs
 from symprior.base.derivation import Derivation, Step, Verdict, Witness
-from symprior.base.display import Expectation, SampleMax
-from symprior.base.domains import Domain
+from symprior.base.display import Expectation
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import Asserted, Sample
-from symprior.base.scope import Declaration, Scope
+from symprior.base.samples import DataProduct
+from symprior.base.scope import Scope
 from symprior.base.work import Work, judged
 from symprior.checking.integrals import move_is_proved
 from symprior.checking.lemmas import Integrals, agree_inside_expectations, as_integrals
@@ -174,6 +175,10 @@ def _closed(
         is_proved = constant is not None and integrals.restored(constant).free_symbols.isdisjoint(variables)
         if is_proved and sampled_signs(constant, scope) == {-1}:
             return "failed"  # a density is never a negative multiple of its kernel
+        is_proved = is_proved and any(
+            all(is_nonnegative(integrals.restored(part), scope) for part in parts)
+            for parts in ([constant], [left, right])
+        )
     return compared(
         integrals.restored(left), integrals.restored(right), scope, is_proved, variables, step.conditions
     )
@@ -183,22 +188,6 @@ def _for_a_small_sample(left: sp.Expr, right: sp.Expr, step: Step, scope: Scope)
     """Write the product and the statistics out for three observations, and compare numerically."""
     sample = step.claim.evidence
     count = {sample.size: sp.Integer(3)} if sample.size.is_Symbol else {}
-    if sample.size.is_Integer and sample.size > 20:
-        return "unchecked"
-    sides = sp.Tuple(left, right).xreplace(dict(sample.definitions)).xreplace(count)
-    sides = sides.replace(
-        lambda e: isinstance(e, sp.Sum | sp.Product | SampleMax), lambda e: e.doit(deep=False)
-    )
-    entries = {
-        entry: sp.Symbol(f"{entry.base.name}#{entry.indices[0]}")
-        for entry in sorted(sides.atoms(sp.Indexed), key=str)
-    }
-    domains: dict[sp.Indexed, Domain] = {entry: scope[scope.named[entry.base.name]] for entry in entries}
-    if any(s in scope.with_role("data") for domain in domains.values() for s in domain.free_symbols):
-        return "unchecked"
-    wider = Scope.of(
-        [*scope.declarations.values(), *(Declaration(entries[e], domains[e], "data") for e in entries)]
-    )
-    a, b = wider.adopt(sides.xreplace(entries))
-    variables = tuple(map(wider.adopt, step.claim.variables)) if step.claim.kind == "proportional" else None
-    return compared(a, b, wider, False, variables)
+    right = right.xreplace({product: product.by_name(sample.size) for product in right.atoms(DataProduct)})
+    (a, b), _, wider = written_out(sp.Tuple(left, right).xreplace(dict(sample.definitions)), count, scope)
+    return compared(a, b, wider, False, step.claim.variables if step.claim.kind == "proportional" else None)

@@ -13,6 +13,8 @@ import click
 from symprior.base.errors import InputError
 from symprior.cli import building, marking, operations
 
+_NUMBERS = re.compile(r"[-+−.]*\d[-+−\d.,;/eE]*]?|[,;]")
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="symprior")
@@ -33,6 +35,18 @@ for _command in (*operations.COMMANDS, marking.check, building.build):
     symprior.add_command(_command)
 
 
+def _with_observations_joined(arguments: Sequence[str]) -> list[str]:
+    """--observed 3 4 1 as one value, since click has no option with any number of them."""
+    found: list[str] = []
+    for argument in arguments:
+        is_open = found[-2:-1] == ["--observed"] or (found and found[-1].startswith("--observed="))
+        if is_open and _NUMBERS.fullmatch(argument):
+            found[-1] += " " + argument
+        else:
+            found.append(argument)
+    return found
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(200_000)  # importing SymPy makes many objects, and none is garbage
     for stream in (sys.stdout, sys.stderr):
@@ -40,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")  # a console without Greek must not crash us
     # A formula may start with a minus sign; a space in front keeps it from being read as an option.
     given = sys.argv[1:] if arguments is None else arguments
-    spaced = [" " + a if re.match(r"-(?!-|[ho]$|$)", a) else a for a in given]
+    spaced = [" " + a if re.match(r"-(?!-|[ho]$|$)", a) else a for a in _with_observations_joined(given)]
     try:
         status = symprior.main(spaced, prog_name="symprior", standalone_mode=False)
     except InputError as error:

@@ -15,7 +15,7 @@ from symprior.base.errors import InputError
 from symprior.cli.reporting import Decorator, Report, claim_option, output_options, plot_option, together
 
 COMMANDS: list[click.Command] = []
-_RULES = ("jeffreys", "flat", "independence-jeffreys")
+_RULES = ("jeffreys", "flat", "independence-jeffreys", "reference")
 
 known_option = click.option("--known", metavar="SETS", help='Constants, such as "n in 1..oo, t > 0".')
 over_option = click.option(
@@ -30,17 +30,28 @@ method_option = click.option(
     default="auto",
     help="Which definition of the information to use.",
 )
-prior_option = click.option(
-    "--prior", required=True, help='A family such as "Beta(10, 40)", a formula, jeffreys or flat.'
+order_option = click.option(
+    "--order", metavar="GROUPS", help='For a reference prior: most interest first, such as "mu; sigma".'
+)
+prior_options = together(
+    click.option(
+        "--prior",
+        required=True,
+        help=f'A family such as "Beta(10, 40)", a formula, or a rule: {", ".join(_RULES)}.',
+    ),
+    order_option,
 )
 observed_options = together(
     click.option(
         "--observed",
         multiple=True,
         metavar="VALUES",
-        help='Such as 7, or "3, 4, 1"; for several data symbols, "2, 0; 3, 1".',
+        help='Such as 7, or 3 4 1; for several data symbols, "2, 0; 3, 1".',
     ),
-    click.option("--observed-file", type=Path, metavar="FILE", help="A CSV or text file of observations."),
+    click.option(
+        "--observed-file", type=Path, metavar="FILE", help="A CSV, text or .xlsx file of observations."
+    ),
+    click.option("--sheet", help="The workbook's sheet, if several hold cells."),
     click.option(
         "--column", multiple=True, help="The file's column, by heading or number; once for each data symbol."
     ),
@@ -85,7 +96,17 @@ def model_command(*options: Decorator) -> Decorator:
     return register
 
 
-def _observations(model: Any, observed: tuple[str, ...], path: Path | None, columns: tuple[str, ...]) -> Any:
+def _prior(name: str, order: str | None) -> Any:
+    if order is None:
+        return name
+    if name.strip().lower() != "reference":
+        raise InputError("--order goes with --prior reference.")
+    return functools.partial(symprior.reference_prior, order=order)
+
+
+def _observations(model: Any, options: dict[str, Any]) -> Any:
+    """Takes the observed options out of `options`, and returns the data that they give."""
+    observed, path, sheet, columns = map(options.pop, ("observed", "observed_file", "sheet", "column"))
     names = [str(x) for x in model.data]
     if observed and path is not None:
         raise InputError("Give --observed or --observed-file, not both.")
@@ -94,13 +115,13 @@ def _observations(model: Any, observed: tuple[str, ...], path: Path | None, colu
 
         from symprior.parsing.datafiles import read_columns
 
-        found = read_columns(path, columns, names or ["x"])
+        found = read_columns(path, columns, names or ["x"], sheet)
         for heading, line, values in found:
             under = f" under {heading!r}" if heading else ""
             click.echo(f"Read {len(values):,} values{under}, from line {line} on.", err=True)
         return np.transpose([column.values for column in found])
-    if columns:
-        raise InputError("--column needs --observed-file.")
+    if columns or sheet:
+        raise InputError("--column and --sheet need --observed-file.")
     if not observed:
         return None
     text = ("; " if len(names) > 1 else ", ").join(observed)
@@ -153,7 +174,7 @@ def jeffreys(model: Any, independence: bool, method: str, **report: Any) -> int:
 
 
 @model_command(
-    click.option("--order", metavar="GROUPS", help='Most interest first, such as "mu; sigma".'),
+    order_option,
     claim_option,
     plot_option,
 )
@@ -217,28 +238,20 @@ def proper(density: str, over: str, known: str | None, **report: Any) -> int:
 
 
 @model_command(
-    prior_option,
+    prior_options,
     observed_options,
     click.option("--evidence", is_flag=True, help="Give the marginal likelihood instead."),
     claim_option,
     plot_option,
 )
-def posterior(
-    model: Any,
-    prior: str,
-    observed: tuple[str, ...],
-    observed_file: Path | None,
-    column: tuple[str, ...],
-    evidence: bool,
-    **report: Any,
-) -> int:
+def posterior(model: Any, prior: str, order: str | None, evidence: bool, **report: Any) -> int:
     """The posterior, with its family named.
 
     \b
     symprior posterior "y ~ Binomial(50, p)" --params p --prior "Beta(10, 40)" --observed 7
     symprior posterior "x ~ Poisson(lambda)" --params lambda --prior jeffreys --iid n
     """
-    data = _observations(model, observed, observed_file, column)
+    data, prior = _observations(model, report), _prior(prior, order)
     operation = symprior.evidence if evidence else symprior.posterior
     return Report(**report).run(
         operation, model, prior, data, draw=lambda _: symprior.figures.update(model, prior, data)
@@ -246,7 +259,7 @@ def posterior(
 
 
 @model_command(
-    prior_option,
+    prior_options,
     observed_options,
     click.option("--future", metavar="MODEL", help="The model of the new data, if it is not the same."),
     click.option("--new", metavar="NAMES", help="What to call the new data."),
@@ -254,14 +267,7 @@ def posterior(
     plot_option,
 )
 def predictive(
-    model: Any,
-    prior: str,
-    observed: tuple[str, ...],
-    observed_file: Path | None,
-    column: tuple[str, ...],
-    future: str | None,
-    new: str | None,
-    **report: Any,
+    model: Any, prior: str, order: str | None, future: str | None, new: str | None, **report: Any
 ) -> int:
     """The law of new data: under the prior, or after the observations.
 
@@ -269,7 +275,7 @@ def predictive(
     symprior predictive "y ~ Binomial(m, p)" --params p --prior "Beta(a, b)"
     symprior predictive "y ~ Binomial(50, p)" --params p --prior "Beta(10, 40)" --observed 7 --future "z ~ Bernoulli(p)"
     """
-    data = _observations(model, observed, observed_file, column)
+    data, prior = _observations(model, report), _prior(prior, order)
     given = click.get_current_context().params
     support = None if future and "~" in future else given["data"]
     ahead = symprior.Model(

@@ -10,15 +10,17 @@ import numpy as np
 import sympy as sp
 
 from symprior.algebra.cases import listed
-from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
+from symprior.base.domains import Domain
+from symprior.base.errors import DoesNotExistError, InputError
+from symprior.base.integrals import ranges_of
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.numeric.quadrature import WithIntegrals
+from symprior.base.numeric.quadrature import WithIntegrals, cloud
 from symprior.inference.joint import as_prior
 from symprior.inference.posterior import posterior
 from symprior.inference.resampling import Replicates
 from symprior.probability.density import Density
 from symprior.probability.model import Model
-from symprior.probability.quantiles import Distribution, constants_of
+from symprior.probability.quantiles import Distribution, constants_of, require_proper
 from symprior.probability.transforms import change_variables
 from symprior.rendering.notation import Notation
 from symprior.rendering.printer import Printer
@@ -31,6 +33,7 @@ _BLUE, _ORANGE, _GREY = "#1f4e79", "#c55a11", "#666666"
 _PRIOR_STYLES = [(_ORANGE, (0, (5, 2))), (_BLUE, (0, (6, 2, 1, 2))), (_GREY, (0, (2, 1.5)))]
 _FONT = "STIXGeneral"  # it comes with matplotlib, and sits well beside TeX
 _SAMPLES = 600
+_CONTOUR_SAMPLES, _CONTOUR_LEVEL = 300, 5
 
 
 def _canvas(panels: int = 1, height: float = 2.5) -> tuple[Figure, list[Axes]]:
@@ -218,31 +221,54 @@ def bars(density: Density) -> Figure:
     return figure
 
 
+def _levels(heights: Array, masses: Array) -> dict[float, str]:
+    """The heights above which each share of the mass lies, with their labels."""
+    order = np.argsort(-heights)
+    above = np.cumsum(masses[order])
+    return {
+        heights[order[np.searchsorted(above, share * above[-1])]]: f"{share:.0%}"
+        for share in (0.95, 0.8, 0.5, 0.2)
+    }
+
+
+def _frame(values: Array, domain: Domain, constants: Mapping[sp.Symbol, float]) -> tuple[float, float]:
+    """A little wider than the values, within the ends that are numbers."""
+    low, high = (
+        float(Floats(constants)(end)) if end.free_symbols <= constants.keys() else default
+        for end, default in ((domain.low, -np.inf), (domain.high, np.inf))
+    )
+    margin = 0.12 * np.ptp(values)
+    return max(low, values.min() - margin), min(high, values.max() + margin)
+
+
 def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None = None) -> Figure:
-    """Two parameters. Each contour encloses the stated share of the mass within the frame."""
+    """Two parameters. Each contour encloses the stated share of the mass; if that is infinite, of the frame's."""
     if len(density.variables) != 2 or any(density.scope[x].discrete for x in density.variables):
         raise InputError("Contours are for a density in two continuous variables.")
     constants, (x, y) = constants_of(density), density.variables
-    if limits is None:
-        try:
-            limits = [_Curve(density.marginal(v)).window(0.005) for v in (x, y)]
-        except (DoesNotExistError, UndecidedError) as error:
+    kernel = density.formula.as_independent(x, y, as_Add=False)[1]
+    try:
+        require_proper(density)
+        mass = cloud(kernel, ranges_of((x, y), density.scope), constants, _CONTOUR_LEVEL)
+    except DoesNotExistError as error:
+        if limits is None:
             raise InputError(
                 f"{error} So there is no natural frame; figures.contours takes one as `limits`."
             ) from error
-    xs, ys = np.meshgrid(*(np.linspace(low, high, 162)[1:-1] for low, high in limits))
+        mass = None
+    if limits is None:
+        assert mass is not None
+        enclosed = mass.heights >= min(_levels(mass.heights, mass.shares))
+        limits = [_frame(mass.points[v][enclosed], density.scope[v], constants) for v in (x, y)]
+    xs, ys = np.meshgrid(*(np.linspace(low, high, _CONTOUR_SAMPLES + 2)[1:-1] for low, high in limits))
     at = WithIntegrals({**constants, x: xs, y: ys})
     inside = at(sp.And(*(density.scope[v].contains(v) for v in (x, y))))
     size = (
-        np.where(inside, np.nan_to_num(at.logged(density.formula)[1], nan=-np.inf, neginf=-np.inf), -np.inf)
-        + 0 * xs
+        np.where(inside, np.nan_to_num(at.logged(kernel)[1], nan=-np.inf, neginf=-np.inf), -np.inf) + 0 * xs
     )
     height = np.exp(size - size.max())
-    ordered = np.sort(height.ravel())[::-1]
-    levels = {
-        ordered[np.searchsorted(np.cumsum(ordered), share * ordered.sum())]: f"{share:.0%}"
-        for share in (0.95, 0.8, 0.5, 0.2)
-    }
+    found = _levels(size.ravel(), height.ravel()) if mass is None else _levels(mass.heights, mass.shares)
+    levels = {np.exp(level - size.max()): label for level, label in found.items()}
     figure, (panel,) = _canvas(height=3.2)
     lines = panel.contour(
         xs,

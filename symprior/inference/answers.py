@@ -9,24 +9,25 @@ from typing import Any
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
-from symprior.algebra.identities import are_equal, constant_factor
 from symprior.algebra.kernels import depends
-from symprior.algebra.products import product
+from symprior.algebra.pointwise import Pointwise
 from symprior.algebra.refutation import counterexample
 from symprior.base import clock
 from symprior.base.derivation import Claim, Verdict, Witness
-from symprior.base.display import Label, NamedLaw, Relation
+from symprior.base.display import Assumed, Label, Relation
 from symprior.base.errors import InputError, UndecidedError
-from symprior.base.evidence import Inverse
+from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 from symprior.base.work import Work, judged
-from symprior.inference import slips
-from symprior.parsing.formulas import Reader
-from symprior.parsing.tables import Table
-from symprior.probability import inputs
+from symprior.inference import claims, slips
+from symprior.inference.comparison import compare
+from symprior.inference.rounding import Places, decimals_in, rounded_from
+from symprior.inference.same_support import Supported, support_witness
+from symprior.inference.written import worked_out
+from symprior.probability import families
 from symprior.probability.density import Density
-from symprior.probability.laws import names_a_family
-from symprior.probability.results import Result, members, published
+from symprior.probability.recognition import as_member
+from symprior.probability.results import Result, affirmed, members, published
 
 _LEFT_SIDE = re.compile(r"^\s*[^\W\d]\w*(\([\w\s,|^²]*\))?\s*(=|(?=∝))")  # I(p) = ...
 _NOTHING = re.compile(r"\s*(none|does not exist|undefined|infinite)\s*", re.IGNORECASE)
@@ -36,166 +37,126 @@ def check_answer(result: Result, claim: Any, *, time_limit: float = clock.DEFAUL
     """Whether `claim`, a formula or a named family, is the result in some form.
 
     A prior known up to a constant, a claim that starts with ∝, and a bare kernel offered for a posterior
-    need only be proportional.
+    need only be a positive multiple. A decimal need only be right to its last digit.
     """
-
-    given = claim
 
     def judge(work: Work) -> Verdict:
         if not isinstance(result, Result):
             raise InputError(f"check_answer needs a result or a Density first, not {type(result).__name__}.")
-        scope = work.scope = result.scope.assuming(*positive_parts(result.requirements))
+        work.scope = result.scope.assuming(*positive_parts(result.requirements))
         names = [step.claim.name for step in result.derivation.steps if step.claim.name is not None]
         name = result.name if isinstance(result, Density) else names[-1] if names else Label.named("answer")
         work.add("derived", Claim("given", result.formula, name))
-        claim = _LEFT_SIDE.sub(lambda m: " " * len(m[0]), given) if isinstance(given, str) else given
-        if claim is sp.oo or (isinstance(claim, str) and _NOTHING.fullmatch(claim)):
-            witness, _ = counterexample(_entries(result.formula)[0] ** 2 + 1, sp.S.Zero, scope)
-            work.remark("answer-exists")
-            point = witness.points if witness else ()
-            return work.verdict(
-                "refuted", published(Witness(point, slip="the result taken not to exist"), scope)
-            )
+        answer = _LEFT_SIDE.sub(lambda m: " " * len(m[0]), claim) if isinstance(claim, str) else claim
+        if answer is sp.oo or (isinstance(answer, str) and _NOTHING.fullmatch(answer)):
+            return _judge_denial(result, work)
         if isinstance(result, Density):
-            return _judge_density(result, claim, work)
-        claimed = _read_entries(claim, result, scope)
-        work.add(
-            "claimed",
-            Claim(
-                "given",
-                sp.ImmutableMatrix(*result.formula.shape, claimed) if len(claimed) > 1 else claimed[0],
-                Label.named("claim"),
-            ),
-        )
-        open_ = [
-            (c, r)
-            for c, r in zip(claimed, _entries(result.formula), strict=True)
-            if not are_equal(c, r, scope)
-        ]
-        return _conclude(open_, None, result, work)
+            return _judge_density(result, answer, work)
+        claimed = claims.read_formulas(answer, result, work)
+        shown = sp.ImmutableMatrix(*result.formula.shape, claimed) if len(claimed) > 1 else claimed[0]
+        work.add("claimed", Claim("given", shown, Label.named("claim")))
+        pairs = list(zip(claimed, claims.entries(result.formula), strict=True))
+        return _conclude(pairs, None, decimals_in(answer), result, work)
 
     return judged("answer", time_limit, judge)
 
 
-def _entries(formula: Any) -> list[sp.Expr]:
-    return list(formula) if isinstance(formula, sp.MatrixBase) else [formula]
-
-
-def _read_entries(claim: Any, result: Result, scope: Scope) -> list[sp.Expr]:
-    count = len(_entries(result.formula))
-    if isinstance(claim, str) and count > 1:
-        reader = Reader(claim, inputs.vocabulary_of(scope).complete())
-        items = reader.items()
-        while len(items) < count and all(item.data == "group" for item in items):  # [[a, b], [c, d]]
-            items = [part for item in items for part in item.children[1:-1]]
-        claim = [reader.formula(item) for item in items]
-    parts = sp.flatten(claim) if isinstance(claim, list | tuple | sp.MatrixBase) else [claim]
-    if len(parts) != count:
-        raise InputError(f"The result has {count} entries, and the claim {len(parts)}.")
-    return [_in_our_terms(part, result, scope) for part in parts]
-
-
-def _in_our_terms(claim: Any, result: Result, scope: Scope) -> sp.Expr:
-    """A claim may use the old variables of a map, or spell out a statistic that the result has named."""
-    steps = [s for s in result.derivation.steps if isinstance(s.claim.evidence, Inverse)]
-    if len(steps) == 1:
-        wider = steps[0].scope
-        return scope.adopt(
-            inputs.formula_in(claim, wider).xreplace(
-                {wider.adopt(x): v for x, v in steps[0].claim.evidence.inverse.items()}
-            )
-        )
-    if isinstance(claim, sp.Basic):
-        sums = {
-            d.meaning: s
-            for s, d in scope.declarations.items()
-            if d.meaning is not None and not d.meaning.is_number
-        }
-        named = lambda e: next((s for m, s in sums.items() if scope.adopt(e).dummy_eq(scope.adopt(m))), e)  # noqa: E731
-        claim = claim.replace(lambda e: isinstance(e, sp.Sum), named)
-    return inputs.formula_in(claim, scope)
+def _judge_denial(result: Result, work: Work) -> Verdict:
+    """Against the claim that there is no such thing, any point at which the result has a value will do."""
+    if any(isinstance(condition, Assumed) for condition in result.requirements):
+        raise UndecidedError("The result exists only under an assumption that was not proved.")
+    size = claims.entries(result.formula)[0] ** 2 + 1
+    witness, _ = counterexample(size, sp.S.Zero, work.scope, conditions=result.requirements)
+    work.remark("answer-exists")
+    denied = Witness(witness.points if witness else (), slip="the result taken not to exist")
+    return work.verdict("refuted", published(denied, work.scope))
 
 
 def _judge_density(result: Density, claim: Any, work: Work) -> Verdict:
-    scope, variables = work.scope, result.variables
-    is_kernel = result.up_to_constant
+    variables, is_kernel = result.variables, result.up_to_constant
     if isinstance(claim, str) and (marked := re.match(r"\s*(∝|propto\b)", claim)):
         claim, is_kernel = " " * marked.end() + claim[marked.end() :], True
-    declarations = inputs.Declarations(scope)
-    declarations.add_table(Table({scope.declarations[x].symbol: None for x in variables}), "parameter")
-    if isinstance(claim, NamedLaw) or (
-        isinstance(claim, str) and names_a_family(claim, declarations, "parameter")
-    ):
-        claim = Density.declared(claim, declarations)
-    if isinstance(claim, Density) and _is_same_law(claim.family, result.family, scope):
-        work.remark("answer-right")
-        return work.verdict("proved")
-    if isinstance(claim, Density):
-        numbers = {
-            s: d.meaning
-            for s, d in claim.scope.declarations.items()
-            if d.meaning is not None and s.name not in scope.named
-        }
-        scope = work.scope = scope.merged(Scope({s: claim.scope.declarations[s] for s in numbers}))
-        claimed, is_kernel = inputs.formula_in(claim.formula, scope), True
-        if (witness := _support_witness(claim, result, scope)) is not None:
-            work.remark("answer-wrong-support", support=members(variables, scope))
+    places = decimals_in(claim)
+    if (law := claims.read_law(claim, result, work.scope)) is not None:
+        theirs = claims.on_its_support(law, work)
+        witness = support_witness(theirs, Supported(result.formula, work.scope), [x.name for x in variables])
+        if (verdict := _by_arguments(law, places, result, work, is_exact=witness is None)) is not None:
+            return verdict
+        if witness is not None:
+            work.remark("answer-wrong-support", support=members(variables, work.scope))
             return work.verdict("refuted", witness)
+        claimed, is_kernel = work.scope.adopt(theirs.formula), True
     else:
-        claimed = _in_our_terms(claim, result, scope)
+        (claimed,) = claims.read_formulas(claim, result, work)
         has_constant = any(not depends(factor, variables) for factor in sp.Mul.make_args(claimed))
         is_kernel |= result.derivation.topic in ("posterior", "maxent") and not has_constant
     work.add("claimed", Claim("given", claimed, Label.named("claim")), up_to_constant=is_kernel)
-    right = result.formula
-    if is_kernel:
-        constant = constant_factor(claimed / right, variables, scope)
-        if constant is not None and product(constant, scope).number < 0 and constant.is_negative:
-            return _conclude([(claimed, right)], None, result, work, slip="wrong sign")
-        is_right = constant is not None and constant != 0
-    else:
-        is_right = are_equal(claimed, right, scope)
-    return _conclude([] if is_right else [(claimed, right)], variables if is_kernel else None, result, work)
+    return _conclude([(claimed, result.formula)], variables if is_kernel else None, places, result, work)
 
 
-def _is_same_law(a: NamedLaw | None, b: NamedLaw | None, scope: Scope) -> bool:
-    """This sees through named numbers, which the algebra takes for symbols."""
-    if a is None or b is None or a.name != b.name or a.name.startswith("Truncated"):
-        return False
-    theirs, ours = (scope.adopt(sp.Tuple(*law.args.values())) for law in (a, b))
-    return not sp.Tuple(theirs, ours).has(sp.Float) and are_equal(theirs, ours, scope)
-
-
-def _support_witness(claim: Density, result: Density, scope: Scope) -> Witness | None:
-    for x in result.variables:
-        theirs, ours = claim.scope[claim.scope.adopt(x)].map(scope.adopt), scope[x]
-        if theirs.discrete != ours.discrete:
-            return Witness(({scope.declarations[x].symbol: ours.low},))
-        for a, b in ((theirs.low, ours.low), (theirs.high, ours.high)):
-            if a != b and (a.is_infinite or b.is_infinite or counterexample(a, b, scope)[0] is not None):
-                return published(Witness(({x: b},), (a,), (b,)), scope)
-    return None
+def _by_arguments(
+    claim: Density, places: Places, result: Density, work: Work, *, is_exact: bool
+) -> Verdict | None:
+    """The verdict, if the claim names a family and each argument is right, exactly or to its digits."""
+    if len(claim.laws) != 1 or not (is_exact or places) or result.formula.has(*NUMERICAL):
+        return None
+    ((variables, law),), scope = claim.laws, work.scope
+    family = families.find(law.name, len(variables))
+    found = family and as_member(result.formula, family, tuple(map(scope.adopt, variables)), scope)
+    if family is None or found is None:
+        return None
+    rounded = []
+    for key, value in law.args.items():
+        claimed, right = claims.in_our_terms(value, work), family.value_of(key, found.arguments)
+        if compare(claimed, right, None, Pointwise(work.scope, work.scope)).condition is None:
+            if (truth := rounded_from(claimed, right, places, work.scope)) is None:
+                return None
+            rounded.append(truth)
+    if not (is_exact or rounded):
+        return None
+    work.remark("answer-rounded" if rounded else "answer-right", values=tuple(rounded))
+    return work.verdict("proved")
 
 
 def _conclude(
-    open_: list[tuple[sp.Expr, sp.Expr]],
+    pairs: list[tuple[sp.Expr, sp.Expr]],
     variables: tuple[sp.Symbol, ...] | None,
+    places: Places,
     result: Result,
     work: Work,
-    slip: str | None = None,
 ) -> Verdict:
-    scope = work.scope
-    if not open_:
-        work.remark("answer-right" if variables is None else "answer-right-kernel")
-        return work.verdict("proved")
-    for claimed, right in open_:
-        witness, _ = counterexample(claimed, right, scope, variables, result.requirements, tries=24)
-        if witness is not None:
+    """Each pair holds a claimed formula and the right one."""
+    scope, own = work.scope, result.variables if isinstance(result, Density) else ()
+    setting = Pointwise(scope, scope, ignored=[x for x in own if not scope[x].discrete])
+    rounded, conditions, is_open = [], [], False
+    for claimed, right in pairs:
+        found = compare(
+            worked_out(claimed, scope),
+            right,
+            variables,
+            setting,
+            result.requirements,
+            ours_is_a_density=bool(own),
+        )
+        if found.condition is not None:
+            conditions.append(found.condition)
+        elif variables is None and (truth := rounded_from(claimed, right, places, scope)) is not None:
+            rounded.append(truth)
+        elif (witness := found.witness) is not None:
             with clock.optional():
-                slip = slip or _slip(claimed, right, variables, result, scope)
-            return refutation("answer-wrong", replace(witness, slip=slip), variables, work)
-    raise UndecidedError(
-        "The claim agrees with the result at every point tried, but was not proved equal to it."
-    )
+                witness = replace(
+                    witness, slip=witness.slip or _slip(claimed, right, variables, result, scope)
+                )
+            return refutation("answer-wrong", witness, work)
+        else:
+            is_open = True
+    if is_open:
+        raise UndecidedError(
+            "The claim agrees with the result at every point tried, but was not proved equal to it."
+        )
+    rule = "answer-rounded" if rounded else "answer-right" if variables is None else "answer-right-kernel"
+    work.remark(rule, values=tuple(rounded))
+    return affirmed(work, conditions)
 
 
 def _slip(
@@ -213,7 +174,7 @@ def _slip(
     return found
 
 
-def refutation(rule: str, witness: Witness, variables: tuple[sp.Symbol, ...] | None, work: Work) -> Verdict:
+def refutation(rule: str, witness: Witness, work: Work) -> Verdict:
     """State a counterexample: the claim is on the left of the witness, and what is right on its right."""
     shown = published(witness, work.scope)
     places = [

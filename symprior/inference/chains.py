@@ -9,32 +9,30 @@ from typing import Any
 
 import sympy as sp
 
-from symprior.algebra.derivatives import derivative
-from symprior.algebra.identities import are_equal, constant_factor
-from symprior.algebra.refutation import counterexample
-from symprior.algebra.signs import is_nonnegative
+from symprior.algebra.pointwise import Pointwise
 from symprior.algebra.tidy import tidy
 from symprior.base import clock
 from symprior.base.derivation import Claim, Verdict
 from symprior.base.display import Label
-from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.scope import Scope
 from symprior.base.work import Work, judged
-from symprior.calculus.integration import integrate
 from symprior.inference import slips
 from symprior.inference.answers import refutation
+from symprior.inference.comparison import Comparison, compare
+from symprior.inference.written import require_convergence, worked_out
 from symprior.parsing import syntax
-from symprior.parsing.formulas import Vocabulary
+from symprior.parsing.formulas import Reader, Vocabulary
 from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS
 from symprior.probability import inputs
-from symprior.probability.results import members
+from symprior.probability.results import affirmed, members
 
 MOST_LINES = 500
 _SIGN = re.compile(r"(∝|\\?\bpropto\b|(?<![<>!=])=(?!=))(?![^()]*\))")
 _REMARK = re.compile(
     r"#.*|\s{2,}(\(\d+\)|\[[^\]]*[A-Za-z]{3} [^\]]*\]|\[[A-Za-z]{6,}\])\s*$"
 )  # (2), [by parts]
+_INDEX = re.compile(r",\s*([a-z])\s*,")
 _NAME = re.compile(r"\s*([^\W\d]\w*)(['′″]*)\s*(?:\(([\w\s,|;^²]*)\))?\s*")
 
 
@@ -65,8 +63,8 @@ def check_steps(
         if len(entries) > MOST_LINES:
             raise InputError(f"A chain may have at most {MOST_LINES} lines, not {len(entries):,}.")
         inputs.refuse_namesakes(over, known)
-        declarations = inputs.Declarations()
-        declarations.add_table(known, "known")
+        declarations = inputs.Declarations(has_entries=True)
+        declarations.add_table(_as_entries(known, entries), "known")
         variables = declarations.add_table(over, "parameter")
         scope = work.scope = declarations.scope(*(entry for entry in entries if isinstance(entry, sp.Basic)))
         work.remark("symbols", symbols=members(scope.declarations, scope))
@@ -74,6 +72,16 @@ def check_steps(
         return _Chain(tuple(map(scope.adopt, variables)), work).check(links)
 
     return judged("chain", time_limit, judge)
+
+
+def _as_entries(table: inputs.TableLike, lines: Sequence[Any]) -> inputs.TableLike:
+    """Where the lines sum over i, the set given for y_i is that of every entry of y."""
+    indices = {
+        index for line in lines if isinstance(line, str) and "sum" in line for index in _INDEX.findall(line)
+    }
+    if not (indices and isinstance(table, str)):
+        return table
+    return re.sub(rf"(?<=\w)_({'|'.join(indices)})\b", r"[\1]", table)
 
 
 def _unwrapped(entries: Sequence[Any]) -> list[tuple[int, Any]]:
@@ -140,11 +148,22 @@ def _as_name(text: str, vocabulary: Vocabulary) -> re.Match[str] | None:
 
 class _Chain:
     def __init__(self, variables: tuple[sp.Symbol, ...], work: Work) -> None:
-        self.variables, self.work, self.scope = variables, work, work.scope
+        self.variables, self.work = variables, work
+        self.conditions: list[sp.Basic] = []
+        self.doubt: str | None = None  # about the first line that was neither proved nor refuted
         self.defined: dict[str, sp.Expr] = {}
 
+    @property
+    def scope(self) -> Scope:
+        return self.work.scope
+
+    @property
+    def closed(self) -> Scope:
+        """The lines are read here, where the variables have their end points too."""
+        return Scope.of(replace(d, role="known") for d in self.scope.declarations.values())
+
     def check(self, links: list[_Link]) -> Verdict:
-        previous, current, open_line, compared = None, None, None, 0
+        previous, current, compared = None, None, 0
         for link in links:
             formula = self._read(link)
             if link.name is not None:
@@ -154,31 +173,29 @@ class _Chain:
             if previous is None:
                 self.work.add(
                     "first-line",
-                    Claim("given", formula, self._label(link.name)),
+                    Claim("given", self.scope.adopt(formula), self._label(link.name)),
                     up_to_constant=link.sign == "∝",
                 )
             else:
                 compared += 1
-                outcome = self._step(previous, formula, link)
-                if isinstance(outcome, Verdict):
-                    return outcome
-                open_line = open_line or (None if outcome else link.line)
+                if (refuted := self._step(previous, formula, link)) is not None:
+                    return refuted
             previous = formula
             if current is not None:
                 self.defined[current] = formula
         if not compared:
             raise InputError("There is nothing to check: a chain needs at least two formulas.")
-        if open_line:
-            raise UndecidedError(f"Line {open_line} was neither proved nor refuted.")
+        if self.doubt:
+            raise UndecidedError(self.doubt)
         self.work.remark("chain-right")
-        return self.work.verdict("proved")
+        return affirmed(self.work, self.conditions)
 
     def _named(self, name: re.Match[str]) -> tuple[str, sp.Expr | None]:
         """The chain's key, and what it must equal: l'(p) is the derivative of an earlier l(p)."""
         word, order = syntax.plain_name(name[1]), len(name[2]) + name[2].count("″")
         key = word + "'" * order + ("|" if "|" in name[0] else "")
         if order and word in self.defined and name[3]:
-            return key, sp.Derivative(self.defined[word], (inputs.formula_in(name[3], self.scope), order))
+            return key, sp.Derivative(self.defined[word], (inputs.formula_in(name[3], self.closed), order))
         return key, self.defined.get(key) if word != "pi" else None
 
     def _label(self, name: re.Match[str] | None) -> Label:
@@ -202,81 +219,54 @@ class _Chain:
         if isinstance(text, str):
             for key in names:  # l(p) is l itself, and not l times p
                 text = re.sub(rf"\b{key}\(([\w\s,]*)\)", lambda m, key=key: key.ljust(len(m[0])), text)  # type: ignore[misc]
+        vocabulary = inputs.vocabulary_of(self.scope).adding(names).complete().with_entries()
+        defined, reader = {sp.Symbol(key): value for key, value in names.items()}, Reader(text, vocabulary)
         try:
-            formula = inputs.as_formula(text, inputs.vocabulary_of(self.scope).adding(names).complete())
-            return inputs.formula_in(
-                formula.xreplace({sp.Symbol(key): value for key, value in names.items()}), self.scope
-            )
+            formula = reader.whole() if isinstance(text, str) else inputs.as_formula(text, vocabulary)
+            formula, self.work.scope = inputs.with_numbers_named(formula.xreplace(defined), self.scope)
+            formula = inputs.formula_in(formula, self.closed, has_entries=True)
         except InputError as error:
             raise InputError(f"Line {link.line}: {error}") from None
+        try:
+            for typed in reader.accumulations or [formula]:
+                typed, scope = inputs.with_numbers_named(typed.xreplace(defined), self.scope)
+                require_convergence(scope.adopt(typed), scope)
+        except UndecidedError as error:
+            self.doubt = self.doubt or f"Line {link.line}: {error}"
+        return formula
 
-    def _step(self, previous: sp.Expr, formula: sp.Expr, link: _Link) -> Verdict | bool:
-        """A refutation, or whether the step was proved."""
+    def _step(self, previous: sp.Expr, formula: sp.Expr, link: _Link) -> Verdict | None:
+        """Add the line. A verdict means that it does not follow."""
         scope, variables = self.scope, self.variables if link.sign == "∝" else None
         if variables == ():
             raise InputError(
                 f"Line {link.line}: ∝ needs `over`, the variables that the dropped factor must be free of."
             )
-        before, after = worked_out(previous, scope), worked_out(formula, scope)
-        dropped = None if variables is None else constant_factor(before / after, variables, scope)
-        is_proved = (
-            are_equal(before, after, scope)
-            if variables is None
-            else dropped is not None and dropped.is_positive is not False
-        )
+        setting, why = Pointwise(self.closed, scope, lambda expr: worked_out(scope.adopt(expr), scope)), ""
+        try:
+            found = compare(formula, previous, variables, setting)
+        except UndecidedError as error:
+            found, why = Comparison(), f" {error}"
         name = None if link.name is None else self._label(link.name)
         claim = Claim(
             "equal" if variables is None else "proportional",
-            formula,
+            scope.adopt(formula),
             name,
-            name and previous,
+            name and scope.adopt(previous),
             variables=variables or (),
         )
-        if is_proved:
-            self.work.add(
-                "follows-in-proportion" if dropped not in (None, 1) else "follows",
-                claim,
-                dropped=dropped and tidy(dropped, scope),
-            )
-            return True
-        witness, _ = counterexample(
-            after, before, scope, None if dropped is not None else variables, tries=24
+        if found.condition is not None:
+            self.conditions.append(found.condition)
+            rule = "follows" if found.factor in (None, 1) else "follows-in-proportion"
+            self.work.add(rule, claim, dropped=found.factor and tidy(found.factor, scope))
+            return None
+        self.work.add("not-shown" if found.witness is None else "does-not-follow", claim)
+        if found.witness is None:
+            self.doubt = self.doubt or f"Line {link.line} was neither proved nor refuted.{why}"
+            return None
+        before, after = setting.evaluate(previous), setting.evaluate(formula)
+        shape = variables if len(found.witness.points) > 1 else None
+        slip = found.witness.slip or slips.named_slip(
+            after, slips.algebraic(before, self.variables, scope), shape, scope
         )
-        self.work.add("not-shown" if witness is None else "does-not-follow", claim)
-        if witness is None:
-            return False
-        slip = slips.named_slip(
-            after,
-            slips.algebraic(before, self.variables, scope),
-            None if dropped is not None else variables,
-            scope,
-        )
-        return refutation("chain-wrong", replace(witness, line=link.line, slip=slip), variables, self.work)
-
-
-def worked_out(expr: sp.Expr, scope: Scope) -> sp.Expr:
-    """Carry out the derivatives, and those integrals and sums that have a closed form."""
-    if not expr.has(sp.Derivative, sp.Integral, sp.Sum):
-        return expr
-    if isinstance(expr, sp.Derivative):
-        value = worked_out(expr.expr, scope)
-        for x in expr.variables:
-            value = derivative(value, x)
-        return value
-    if not isinstance(expr, sp.Integral | sp.Sum):
-        return expr.func(*(worked_out(arg, scope) for arg in expr.args))
-    *inner, limits = expr.limits
-    if len(limits) != 3:
-        raise InputError(f"{expr} needs both its limits.")
-    x, low, high = limits
-    low, high = worked_out(low, scope), worked_out(high, scope)
-    if not is_nonnegative(high - low + int(isinstance(expr, sp.Sum)), scope):
-        return expr
-    bound, inside = scope.extended(
-        x.name, (Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice)(low, high)
-    )
-    body = worked_out(
-        (expr.func(expr.function, *inner) if inner else expr.function).xreplace({x: bound}), inside
-    )
-    step = integrate(body, [bound], inside)
-    return expr.func(body, (bound, low, high)) if step is None or step.conditions else step.output
+        return refutation("chain-wrong", replace(found.witness, line=link.line, slip=slip), self.work)

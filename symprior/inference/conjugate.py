@@ -70,7 +70,7 @@ def conjugate_prior(model: Model, *, time_limit: float = DEFAULT_TIME_LIMIT) -> 
         base = [d for d in own.declarations.values() if d.role == "known"] + widened
         scope = work.scope = Scope.of([*base, *(own.declarations[theta] for theta in model.parameters)])
         model, conditions = model.moved_to(scope), [scope.adopt(c) for c in conditions]
-        density, terms = _exponential_form(scope.adopt(density), model, work)
+        density, terms = _exponential_form(scope.adopt(density), conditions, model, work)
         named = (
             _in_family(family, order, density, conditions, model)
             for family, order in candidates(model.parameters, scope)
@@ -79,7 +79,9 @@ def conjugate_prior(model: Model, *, time_limit: float = DEFAULT_TIME_LIMIT) -> 
         return _prove(closure, density, model, work)
 
 
-def _exponential_form(density: sp.Expr, model: Model, work: Work) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
+def _exponential_form(
+    density: sp.Expr, conditions: list[sp.Basic], model: Model, work: Work
+) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
     """Functions of the parameters alone, each with a coefficient in the data."""
     scope, parameters = work.scope, model.parameters
     for formula in (density, by_categories(density, model.observables, scope)):
@@ -93,7 +95,11 @@ def _exponential_form(density: sp.Expr, model: Model, work: Work) -> tuple[sp.Ex
                 model.name,
                 variables=parameters,
             )
-            work.add("exponential-form", claim, parameters=parameters)
+            if any(depends(c, parameters) and depends(c, model.observables) for c in conditions):
+                work.add("where-positive", claim, condition=sp.And(*conditions))
+                work.remark("not-exponential", parameters=parameters)
+            else:
+                work.add("exponential-form", claim, parameters=parameters)
             return formula, terms
     raise UndecidedError(
         "The likelihood was not found to be an exponential family in the parameters, nor to depend on the data "
@@ -140,7 +146,8 @@ def _in_family(
     if found is None or leftover != 1:
         return None
     update = {scope.adopt(symbols[key]): value for key, value in found.arguments.items()}
-    law = NamedLaw(family.name, dict(zip(symbols, update, strict=True)))
+    prior = replace(found, arguments=dict(zip(symbols, update, strict=True)))
+    law = prior.in_order([scope.adopt(theta) for theta in model.parameters]).law
     return _Closure(tidy_kernel(formula, order, scope)[1], update, scope, law)
 
 

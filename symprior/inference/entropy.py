@@ -7,7 +7,6 @@ from typing import Any
 
 import sympy as sp
 
-from symprior.algebra.cases import KINKS
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.identities import are_equal
@@ -25,10 +24,10 @@ from symprior.base.integrals import ranges_of
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.scope import Declaration, Scope
 from symprior.base.work import Work, working
-from symprior.calculus.integration import integrate
+from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.mass import total_mass
 from symprior.inference.log_likelihood import constant_beyond, in_order
-from symprior.inference.multipliers import Dual, Means, Solver, by_algebra, by_newton
+from symprior.inference.multipliers import Dual, Means, Solver, by_algebra, by_newton, may_rest_on_an_edge
 from symprior.parsing.tables import parse_equations
 from symprior.probability import inputs, totals
 from symprior.probability.density import Density
@@ -122,7 +121,7 @@ def _maximiser(
         "substitute-multipliers",
     )
     if spare is not None:
-        lemma = integrate(spare * formula, variables, scope)
+        lemma = integrate_signed(spare, formula, variables, scope)
         if lemma is None or lemma.conditions or not are_equal(lemma.output, wanted[spare], scope):
             raise UndecidedError(f"The mean of {spare} is not the one asked for.")
         work.remark("also-met", constraint=_stated({spare: wanted[spare]}))
@@ -176,9 +175,7 @@ def _refuse_unreachable(means: dict[sp.Expr, sp.Expr], work: Work) -> None:
     for statistic, mean in means.items():
         signs = sign(statistic - mean, work.scope)
         if len(signs - ZERO) < 2:
-            if 0 in signs and (
-                statistic.has(*KINKS) or any(work.scope[x].discrete for x in statistic.free_symbols)
-            ):
+            if 0 in signs and may_rest_on_an_edge([statistic], work.scope):
                 raise UndecidedError(
                     f"A mean of {mean} is at the edge of what {statistic} can be, so some values have probability 0. "
                     "Leave them out."

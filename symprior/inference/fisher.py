@@ -19,7 +19,7 @@ from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.work import Work, working
-from symprior.calculus.integration import integrate
+from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.mass import total_mass
 from symprior.inference.log_likelihood import (
     Linear,
@@ -57,6 +57,7 @@ class Information:
     matrix: sp.ImmutableMatrix
     name: Label
     conditions: tuple[sp.Basic, ...]
+    is_shown_finite: bool  # and not only found so numerically
 
 
 def derive_information(model: Model, work: Work, method: Method = "auto") -> Information:
@@ -73,12 +74,14 @@ def derive_information(model: Model, work: Work, method: Method = "auto") -> Inf
 def _afresh(model: Model, work: Work, method: Method) -> Information:
     work.scope = model.scope
     density = checked_density(model, work)
-    is_smooth = establish_regularity(density, model, work)
-    if not is_smooth and method in ("hessian", "both"):
+    regularity = establish_regularity(density, model, work)
+    if not regularity.is_smooth and method in ("hessian", "both"):
         raise InputError(
             'The density has a moving kink, where the Hessian form is wrong. Use method="score".'
         )
-    return _Derivation(model, density, work).run(method if is_smooth else "score")
+    return _Derivation(model, density, work).run(
+        method if regularity.is_smooth else "score", regularity.conditions
+    )
 
 
 class _Derivation:
@@ -88,15 +91,16 @@ class _Derivation:
         self.pairs = list(itertools.combinations_with_replacement(self.parameters, 2))
         self.brief = len(self.pairs) > _MOST_ENTRIES_IN_A_LECTURE
         self.lemmas: dict[sp.Expr, Step | None] = {}
+        self.is_shown_finite = True
         self.shown: set[sp.Expr] = set()
         self.scores: dict[sp.Symbol, Linear] = {}
         self.log_likelihood = Label.named("log-likelihood", self.parameters)
 
-    def run(self, method: Method) -> Information:
+    def run(self, method: Method, regular_if: tuple[sp.Basic, ...]) -> Information:
         work = self.work
         self._differentiate()
         entries = {pair: self._entry(pair, method) for pair in self.pairs}
-        conditions = self._where_finite(entries)
+        conditions = tuple(dict.fromkeys((*regular_if, *self._where_finite(entries))))
         self._cross_check(entries, conditions)
         matrix = sp.ImmutableMatrix(
             [[entries.get((a, b), entries.get((b, a))) for b in self.parameters] for a in self.parameters]
@@ -116,7 +120,7 @@ class _Derivation:
                 Claim("equal", matrix if matrix.rows > 1 else matrix[0], name, n * one, show_source=True),
                 size=n,
             )
-        return Information(matrix, name, conditions)
+        return Information(matrix, name, conditions, self.is_shown_finite)
 
     def _differentiate(self) -> None:
         work, scope = self.work, self.work.scope
@@ -178,7 +182,7 @@ class _Derivation:
     def _lemma(self, statistic: sp.Expr) -> Step | None:
         if statistic not in self.lemmas:
             scope = self.work.scope
-            integral = None if statistic == 1 else integrate(statistic * self.density, self.data, scope)
+            integral = None if statistic == 1 else integrate_signed(statistic, self.density, self.data, scope)
             if integral is None:
                 self.lemmas[statistic] = None if statistic == 1 else self._from_the_scores(statistic)
                 return self.lemmas[statistic]
@@ -285,6 +289,7 @@ class _Derivation:
             try:
                 mass = total_mass(self._square((theta, theta)) * self.density, self.data, scope, value=False)
             except UndecidedError:
+                self.is_shown_finite &= not entries[theta, theta].has(sp.Integral, sp.Sum)
                 continue  # an unevaluated entry must then pass the numerical check
             work.include(mass.comparisons, minor=mass.condition is sp.true)
             if mass.condition is sp.false:

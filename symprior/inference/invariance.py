@@ -8,22 +8,23 @@ from dataclasses import replace
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symprior.algebra.identities import are_equal, constant_factor
+from symprior.algebra.identities import constant_factor
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
-from symprior.base.derivation import Claim, Step, Verdict, Witness
+from symprior.base.derivation import Claim, Step, Verdict
 from symprior.base.display import Label, Relation
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import FreeOf, Varies
 from symprior.base.scope import Scope
 from symprior.base.work import Work, judged
+from symprior.inference.same_support import Supported, support_witness
 from symprior.inference.theorem import for_any_map
 from symprior.probability import inputs
 from symprior.probability.charts import Reparameterization
 from symprior.probability.density import Density
 from symprior.probability.model import Model
-from symprior.probability.results import published
+from symprior.probability.results import affirmed, published
 from symprior.probability.transforms import carried_over
 
 Rule = Callable[[Model], Density]
@@ -48,6 +49,7 @@ def check_invariance(
         model.introduce(work)
         old = _applied(rule, model)
         work.include(_outline(old.derivation.steps, ()))
+        old.require_nonnegative("The prior", work)
         work.scope = model.scope
         change = Reparameterization.of(variables, model.parameters, work)
         routes = [Label.named("route", change.new, index=[sp.Integer(k)]) for k in (1, 2)]
@@ -108,16 +110,23 @@ def _outline(steps: Iterable[Step], milestones: tuple[str, ...]) -> list[Step]:
     steps = list(steps)
     last = max(k for k, step in enumerate(steps) if step.claim.value is not None and step.is_result)
     found = [replace(step, minor=k != last and step.rule not in milestones) for k, step in enumerate(steps)]
-    lines = [k for k in range(last) if steps[k].claim.value is not None]
     found[last] = replace(found[last], minor=bool(milestones))  # the route's own line says it again
-    names = (step.claim.name for step in steps if isinstance(step.claim.name, Label))
-    information = next((name for name in reversed(list(names)) if name.kind == "information"), None)
+    information, value = _information(steps)
     if milestones and information is not None and len(information.of) == 1:
-        value = steps[lines[-1]].claim.value
         found.insert(
             last,
             Step("information-afresh", Claim("equal", value, information, information), steps[last].scope),
         )
+    return found
+
+
+def _information(steps: list[Step]) -> tuple[Label | None, sp.Expr | None]:
+    """The name of the information in a derivation, and the value that its lines arrive at."""
+    name, found = None, (None, None)
+    for claim in (step.claim for step in steps if step.claim.value is not None):
+        name = name if claim.name is None and claim.source is None else claim.name
+        if isinstance(name, Label) and name.kind == "information":
+            found = name, claim.value
     return found
 
 
@@ -148,12 +157,13 @@ def _compare(
 ) -> Verdict:
     scope = work.scope
     new = tuple(map(scope.adopt, routes[0].of))
-    if (witness := _outside_one_support(priors, new, scope)) is not None:
+    sides = (Supported(prior.formula, prior.scope) for prior in priors)
+    if (witness := support_witness(*sides, names=[x.name for x in new])) is not None:
         work.remark("supports-differ", point=_relations(witness.points[0]))
         return work.verdict("refuted", witness)
     if is_constant:
         work.state("routes-agree", FreeOf(routes[0] / routes[1], new))
-        return work.verdict("proved")
+        return affirmed(work, priors[1].requirements)
     witness, _ = counterexample(first, second, scope, new)
     if witness is None:
         raise UndecidedError(
@@ -171,27 +181,6 @@ def _compare(
         second_value=values[1],
     )
     return work.verdict("refuted", published(witness, scope))
-
-
-def _outside_one_support(
-    priors: tuple[Density, Density], new: tuple[sp.Symbol, ...], scope: Scope
-) -> Witness | None:
-    domains = [[p.scope[p.scope.adopt(x)].map(scope.adopt) for x in new] for p in priors]
-    ends = [
-        sp.Tuple(*(end for domain in row for s in domain.spans for end in (s.low, s.high))) for row in domains
-    ]
-    if are_equal(ends[0], ends[1], scope):
-        return None
-    inside = [
-        sp.Piecewise((1, sp.And(*(d.contains(x) for d, x in zip(row, new, strict=True)))), (0, True))
-        for row in domains
-    ]
-    for prior in priors:
-        first, second = map(prior.scope.adopt, inside)
-        witness, *_ = counterexample(first, second, prior.scope, tries=40)
-        if witness is not None:
-            return published(witness, prior.scope)
-    raise UndecidedError("The two routes' supports were not shown to be the same.")
 
 
 def _relations(point: Mapping[sp.Symbol, sp.Expr]) -> tuple[Relation, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,14 +15,20 @@ from symprior.base.errors import InputError
 from symprior.base.scope import Declaration, Scope
 from symprior.base.work import Work
 from symprior.inference.priors import flat_prior, independence_jeffreys_prior, jeffreys_prior
+from symprior.inference.reference import reference_prior
 from symprior.inference.supports import widest, without_indicators
 from symprior.parsing.tables import Table
 from symprior.probability.density import Density
 from symprior.probability.inputs import Declarations, vocabulary_of
 from symprior.probability.model import Model
-from symprior.probability.validity import checked_density, refuse_negative
+from symprior.probability.validity import checked_density
 
-RULES = {"jeffreys": jeffreys_prior, "flat": flat_prior, "independence-jeffreys": independence_jeffreys_prior}
+RULES: dict[str, Callable[[Model], Density]] = {
+    "jeffreys": jeffreys_prior,
+    "flat": flat_prior,
+    "independence-jeffreys": independence_jeffreys_prior,
+    "reference": reference_prior,
+}
 
 
 def as_prior(prior: Any, model: Model) -> Density:
@@ -113,8 +119,8 @@ def join(
     )  # the model's word on a shared constant stands
     requirements = tuple(map(scope.adopt, prior.requirements))
     scope = work.scope = scope.assuming(*positive_parts(requirements))
-    refuse_negative(prior.formula, prior.scope.assuming(*positive_parts(prior.requirements)), "The prior")
     belief, prior_conditions = without_indicators(prior.introduce(work, rule))
+    prior.require_nonnegative("The prior", work)
     density, conditions = without_indicators(scope.adopt(density))
     moving = [x for x in model.observables if own[x].free_symbols.intersection(model.parameters)]
     conditions += [

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import sympy as sp
 
 from symprior.algebra.derivatives import derivative
@@ -12,12 +13,13 @@ from symprior.algebra.kernels import depends, separate
 from symprior.algebra.positivity import NEGATIVE, POSITIVE
 from symprior.algebra.products import multiplied, product, raised
 from symprior.algebra.signs import UNDEFINED, sign
-from symprior.algebra.tidy import size, tidy_kernel
+from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.base.derivation import Claim
 from symprior.base.display import At, Label, Relation, SampleMax, SampleMin
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import Sample
+from symprior.base.samples import DataProduct
 from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.inference.observations import Observations
@@ -25,9 +27,11 @@ from symprior.inference.sufficiency import ExponentialForm, Summary, exponential
 from symprior.probability.inputs import is_unwieldy
 from symprior.probability.model import Model
 
-MOST_DISTINCT_VALUES = 500  # for a model without sufficient statistics
+MOST_DISTINCT_VALUES = 100_000  # for a model without sufficient statistics
 _MOST_MULTIPLIED_EXACTLY = 60
 _MOST_LISTED = 12
+_MOST_WRITTEN_OUT = 30
+_LARGEST_WRITTEN_OUT = 10_000  # SymPy works out the factorial of an observation
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,11 @@ def of_sample(
         if observed is not None and observed.numbers is None
         else exponential_form(kept, data, unknown, scope)
     )
-    if observed is not None and (form is None or _is_small(observed, form, data, scope)):
+    if observed is not None and (
+        _is_worth_writing_out(observed, kept, model, scope)
+        if form is None
+        else _is_small(observed, form, data, scope)
+    ):
         return _multiplied_out(model, density, conditions, observed, name, work, whole)
     summary = Summary(data, model.size if observed is None else sp.S.One, model.index, scope)
     if observed is not None:
@@ -74,7 +82,9 @@ def of_sample(
             ["n", "m", "N"], Domain.lattice(1, sp.oo), sp.Integer(len(observed)), sp.Integer(len(observed))
         )
         summary.definitions[summary.size] = summary.size
-    if form is None:
+    if form is None and observed is not None:
+        formula = _over_the_data(kept, observed, model, work)
+    elif form is None:
         formula = sp.Product(summary.indexed(kept), (summary.index, 1, summary.size))
     else:
         totals = summary.totals(list(form.terms))
@@ -86,11 +96,8 @@ def of_sample(
         *scope.facts
     )
     shown = {scope.adopt(s): scope.adopt(d) for s, d in summary.definitions.items() if s != summary.size}
-    values = {
-        scope.adopt(d.symbol): d.meaning
-        for d in summary.declarations
-        if d.meaning is not None and d.meaning.is_number
-    }
+    declared = (scope.adopt(d.symbol) for d in summary.declarations)
+    values = {s: scope.numbers[s] for s in declared if s in scope.numbers}
     if shown:
         work.remark(
             "statistics",
@@ -146,6 +153,46 @@ def _is_small(observed: Observations, form: ExponentialForm, data: Sequence[sp.S
     return True
 
 
+def _is_worth_writing_out(observed: Observations, density: sp.Expr, model: Model, scope: Scope) -> bool:
+    """Whether a factor for each observation is likely to lead to a closed form, and soon."""
+    if observed.numbers is None:
+        return True
+    if observed.distinct > _MOST_WRITTEN_OUT or np.abs(observed.numbers).max() > _LARGEST_WRITTEN_OUT:
+        return False
+    if len(model.parameters) > 1 or not density.free_symbols <= {
+        *model.parameters,
+        *model.observables,
+        *scope.numbers,
+    }:
+        return True
+    kernel = separate(product(density, scope), model.parameters)[1].powers
+    sums = {base: power for base, power in kernel.items() if base.is_Add and depends(base, model.observables)}
+    if all(power.is_positive and base.is_polynomial(*model.parameters) for base, power in sums.items()):
+        return len(observed) <= _MOST_LISTED
+    return len(observed) <= 2
+
+
+def _over_the_data(density: sp.Expr, observed: Observations, model: Model, work: Work) -> sp.Expr:
+    if observed.distinct > MOST_DISTINCT_VALUES:
+        raise InputError(
+            f"This model has no sufficient statistics, so it takes at most {MOST_DISTINCT_VALUES:,} distinct "
+            f"observations, not {observed.distinct:,}."
+        )
+    if len(observed) <= _MOST_LISTED:
+        _show(observed, model.observables, work)
+    return DataProduct.of(tidy(density, work.scope), model.observables, observed.numbers)
+
+
+def _show(observed: Observations, data: Sequence[sp.Symbol], work: Work) -> None:
+    if len(observed) <= _MOST_LISTED:
+        listed = tuple(_together(row) for row in observed.rows())
+        work.remark("observed", values=Relation(_together(data), "=", listed))
+    else:
+        rows = observed.counted() if observed.distinct <= _MOST_LISTED else {}
+        counts = tuple(Relation(sp.Integer(count), "×", _together(row)) for row, count in rows.items())
+        work.remark("observed-many", size=len(observed), counts=counts)
+
+
 def _multiplied_out(
     model: Model,
     density: sp.Expr,
@@ -155,11 +202,6 @@ def _multiplied_out(
     work: Work,
     whole: bool,
 ) -> Likelihood:
-    if observed.distinct > MOST_DISTINCT_VALUES:
-        raise InputError(
-            f"This model has no sufficient statistics, so it takes at most {MOST_DISTINCT_VALUES} distinct "
-            f"observations, not {observed.distinct:,}."
-        )
     scope, data = work.scope, model.observables
     rows = {tuple(map(scope.adopt, row)): count for row, count in observed.counted().items()}
     factors, bounds = [], []
@@ -173,12 +215,7 @@ def _multiplied_out(
             raised(form if whole else separate(form, model.parameters)[1], sp.Integer(count), scope)
         )
         bounds += [condition.xreplace(values) for condition in conditions]
-    if len(observed) <= _MOST_LISTED:
-        listed = tuple(_together(row) for row in observed.rows())
-        work.remark("observed", values=Relation(_together(data), "=", listed))
-    else:
-        counts = tuple(Relation(sp.Integer(count), "×", _together(r)) for r, count in rows.items())
-        work.remark("observed-many", size=len(observed), counts=counts if len(rows) <= _MOST_LISTED else ())
+    _show(observed, data, work)
     source = sp.Mul(
         *(At(model.name, sp.Tuple(*data), sp.Tuple(*row)) ** count for row, count in rows.items())
     )

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from symprior.algebra.cases import KINKS
 from symprior.algebra.conditions import relation, undecided_part
 from symprior.algebra.equations import Unsolved, solve_system
 from symprior.algebra.identities import are_equal
 from symprior.algebra.kernels import depends
-from symprior.algebra.positivity import NONPOSITIVE, POSITIVE
+from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE, POSITIVE
 from symprior.algebra.signs import UNDEFINED, sign
 from symprior.algebra.tidy import tidy
 from symprior.base.clock import tick
@@ -51,6 +52,14 @@ class Dual:
 Solver = Callable[[Dual, Work], Solution]
 
 
+def may_rest_on_an_edge(statistics: Iterable[sp.Expr], scope: Scope) -> bool:
+    """Whether a density could put all its mass where the statistics are at an extreme, as on one point or step."""
+    return any(
+        t.has(*KINKS, sp.floor, sp.ceiling, sp.Mod) or any(scope[x].discrete for x in t.free_symbols)
+        for t in statistics
+    )
+
+
 def by_algebra(dual: Dual, work: Work) -> Solution:
     bare = Scope(work.scope.declarations)
     is_closed = not any(slope.has(sp.Integral, sp.Sum) for slope, _ in dual.equations)
@@ -65,7 +74,8 @@ def by_algebra(dual: Dual, work: Work) -> Solution:
             if any(gap.has(*UNDEFINED) for gap in gaps):
                 continue
             if any(sign(gap, bare) <= NONPOSITIVE for gap in gaps):
-                ruled_out += 1
+                is_past_the_edge = any(sign(gap, bare) == NEGATIVE for gap in gaps)
+                ruled_out += is_past_the_edge or not may_rest_on_an_edge(dual.means, bare)
                 continue
             open_ = [undecided_part(gap, bare) for gap in gaps if sign(gap, bare) != POSITIVE]
             scope = bare.assuming(*open_)

@@ -142,11 +142,7 @@ def check_support(
         numbers = np.array(
             [[float(v) if v.is_number else np.nan for v in row] for row in observed.entries or ()]
         )
-    named = {
-        s: float(d.meaning)
-        for s, d in scope.declarations.items()
-        if d.meaning is not None and d.meaning.is_number
-    }
+    named = {s: float(value) for s, value in scope.numbers.items()}
     values = {**named, **dict(zip(data, numbers.T, strict=True))}
     floats = Floats(values)
     for x in data:

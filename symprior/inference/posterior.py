@@ -12,13 +12,10 @@ from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
-from symprior.base.display import Factors, Label
+from symprior.base.display import Factors, IsFinite, Label
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
-from symprior.base.integrals import ranges_of, unevaluated
-from symprior.base.numeric.crosscheck import Disagreement
-from symprior.base.numeric.points import points
-from symprior.base.numeric.quadrature import estimate
+from symprior.base.integrals import unevaluated
 from symprior.base.scope import Declaration, Scope
 from symprior.base.work import Work, working
 from symprior.calculus.mass import total_mass
@@ -111,11 +108,14 @@ class _Update:
     given: tuple[sp.Symbol, ...]
     requirements: tuple[sp.Basic, ...]
     prior_scope: Scope
+    has_values: bool  # whether any observation is a number
 
 
 def _update(model: Model, prior: Any, observed: Any, work: Work, *, whole: bool) -> _Update:
     prior = as_prior(prior, model)
     rows = None if observed is None else _read(observed, model)
+    if rows is not None and len(rows) > 1:
+        model = model.as_one_of_many()
     given = model.observables
     if reused := [x.name for x in model.observables if x.name in observed_names(prior)]:
         entries = {str(value) for row in (rows.entries if rows else None) or () for value in row}
@@ -145,7 +145,8 @@ def _update(model: Model, prior: Any, observed: Any, work: Work, *, whole: bool)
     requirements += (*needed, *more_needed)
     work.scope = scope.assuming(*positive_parts(requirements))
     given = tuple(scope.adopt(d.symbol) for d in symbols) or joint.model.observables
-    return _Update(joint, likelihood, indicator, given, requirements, prior_scope)
+    has_values = rows is not None and (rows.entries is None or len(symbols) < sum(map(len, rows.entries)))
+    return _Update(joint, likelihood, indicator, given, requirements, prior_scope, has_values)
 
 
 def on_parameter_space(joint: Joint, work: Work) -> tuple[Joint, list[sp.Basic]]:
@@ -228,34 +229,31 @@ def _total(
     integrand: sp.Expr, shown: sp.Expr, update: _Update, work: Work, name: Label, what: str
 ) -> tuple[sp.Expr, tuple[sp.Basic, ...]]:
     parameters = update.joint.model.parameters
-    try:
-        value, conditions = totals.total(integrand, shown, parameters, work, name=name, what=what)
-    except UndecidedError as error:
-        if isinstance(error, Disagreement) or not _is_finite_by_the_prior(integrand, update, work.scope):
-            raise
-        work.remark("proper-by-prior")
-        constant, kernel = tidy_kernel(integrand, parameters, work.scope)
-        source = unevaluated(shown, parameters, work.scope)
-        claim = Claim("equal", constant * unevaluated(kernel, parameters, work.scope), name, source)
-        return work.add("no-closed-form", claim), ()
+    value, conditions = totals.total(
+        integrand, shown, parameters, work, name=name, what=what,
+        is_finite_anyway=lambda: _is_finite_by_the_prior(integrand, update, work),
+    )  # fmt: skip
     if not product(value, work.scope).number:
         raise impossible_data()
     return value, conditions
 
 
-def _is_finite_by_the_prior(integrand: sp.Expr, update: _Update, scope: Scope) -> bool:
+def _is_finite_by_the_prior(integrand: sp.Expr, update: _Update, work: Work) -> bool:
     """Under a proper prior the evidence is finite for almost all data, and for all if they are discrete."""
-    model = update.joint.model
-    if (
-        not model.observables
-        or total_mass(update.joint.belief, model.parameters, update.prior_scope, value=False).condition
-        is not sp.true
-    ):
+    model, scope = update.joint.model, work.scope
+    try:
+        prior = total_mass(update.joint.belief, model.parameters, update.prior_scope, value=False)
+    except UndecidedError:
         return False
-    if all(scope[x].discrete for x in model.observables) or integrand.has(sp.Product):
-        return True
-    found = (estimate(integrand, ranges_of(model.parameters, scope), point)[0] for point in points(scope, 1))
-    return any(integral.trusted for integral in found)
+    if not model.observables or prior.condition is not sp.true:
+        return False
+    if all(scope[x].discrete for x in model.observables):
+        work.remark("proper-by-prior")
+    elif not update.has_values:
+        work.remark("proper-almost-surely")
+    else:  # these very values may be among the exceptions
+        work.assume("assume-evidence", IsFinite(unevaluated(integrand, model.parameters, scope)), ())
+    return True
 
 
 def _finished(density: Density) -> Density:

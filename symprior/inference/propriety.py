@@ -9,6 +9,7 @@ from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy
 from symprior.base import clock
 from symprior.base.derivation import Claim, Verdict, Witness
+from symprior.base.display import Assumed
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import End
 from symprior.base.integrals import ranges_of, unevaluated
@@ -17,7 +18,7 @@ from symprior.base.scope import Scope
 from symprior.base.work import Work, judged
 from symprior.calculus.mass import Mass, total_mass
 from symprior.probability.density import Density
-from symprior.probability.results import public
+from symprior.probability.results import affirmed, public
 
 
 def check_proper(density: Density, *, time_limit: float = clock.DEFAULT_TIME_LIMIT) -> Verdict:
@@ -37,9 +38,9 @@ def check_proper(density: Density, *, time_limit: float = clock.DEFAULT_TIME_LIM
         _show_value(formula, density, mass, work)
         if mass.condition is sp.true:
             work.remark("proper")
-            return work.verdict("proved")
+            return affirmed(work, (c for c in density.requirements if isinstance(c, Assumed)))
         work.remark("proper-if", what="density", condition=mass.condition)
-        return work.verdict("conditional", condition=public(mass.condition, scope))
+        return work.verdict("conditional", condition=public(sp.And(mass.condition, *work.assumed), scope))
 
     return judged("propriety", time_limit, judge)
 

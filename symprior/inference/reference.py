@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
@@ -19,13 +19,14 @@ from symprior.algebra.tidy import tidy
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Claim
 from symprior.base.display import Det, Label
-from symprior.base.errors import InputError, UndecidedError
+from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.base.evidence import Asserted, End
 from symprior.base.scope import Scope
 from symprior.base.work import Work, working
-from symprior.calculus.integration import integrate
+from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.mass import total_mass
 from symprior.inference.fisher import derive_information
+from symprior.inference.moving_end import with_a_moving_end
 from symprior.inference.priors import conclude_prior, nonsingular_determinant, root_of
 from symprior.probability import inputs
 from symprior.probability.density import Density
@@ -45,7 +46,12 @@ class _Conditional:
 def reference_prior(model: Model, *, order: Any = None, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
     """`order` lists groups of parameters, the group of most interest first: [[mu], [sigma]] or "mu; sigma"."""
     with working("reference", time_limit) as work:
-        information = derive_information(model, work)
+        try:
+            information = derive_information(model, work)
+        except DoesNotExistError:  # the reference prior is defined without it
+            work.steps[-1] = replace(work.steps[-1], is_result=False)
+            _read_order(order or [model.parameters], model)
+            return with_a_moving_end(model, work)
         groups = _read_order(order, model)
         nonsingular_determinant(information, model, work)
         flat = [theta for group in groups for theta in group]
@@ -84,7 +90,11 @@ def _read_order(order: Any, model: Model) -> list[Group]:
     if isinstance(order, str):
         order = [part.split(",") for part in order.split(";")] if ";" in order else order.split(",")
     if not isinstance(order, Sequence):
-        raise InputError("Give `order`: the groups of parameters, the one of most interest first.")
+        raise InputError(
+            "Give `order`: the groups of parameters, the one of most interest first, as in "
+            + repr("; ".join(map(str, model.parameters)))
+            + "."
+        )
     listed = [[group] if isinstance(group, str | sp.Basic) else group for group in order]
     groups = [tuple(inputs.formula_in(theta, model.scope) for theta in group) for group in listed]
     if not all(groups) or sorted(map(str, sum(groups, ()))) != sorted(map(str, model.parameters)):
@@ -146,7 +156,7 @@ def _averaged(factor: sp.Expr, over: _Conditional, group: Group, scope: Scope) -
         return constant
     mass = total_mass(over.formula, over.group, scope)
     if mass.condition is sp.true and mass.integral is not None:
-        mean = integrate(over.formula * sp.log(moving), over.group, scope)
+        mean = integrate_signed(sp.log(moving), over.formula, over.group, scope)
         if mean is not None and not mean.conditions:
             return constant * tidy(sp.exp(mean.output / mass.integral.output), scope)
     elif mass.condition is sp.false and not tied:

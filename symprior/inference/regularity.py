@@ -1,23 +1,45 @@
-"""Whether a model is regular enough to have a Fisher information, read from its support and density."""
+"""Whether a model is regular enough to have a Fisher information, read from its support and density.
+
+Differentiation passes under the integral sign if the density has no jump that moves with a parameter. An end of
+the support is such a jump unless the density f dies away there. With d the distance to the end, Hardy's inequality
+says how fast: the score has a second moment only if f/d² is integrable.
+"""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
-from symprior.algebra.cases import KINKS, by_cases, smoothed
+from symprior.algebra.cases import KINKS, by_cases, pieces
+from symprior.algebra.conditions import Values, condition_for, positive_parts
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.identities import are_equal
 from symprior.algebra.kernels import depends
-from symprior.algebra.limits import value_or_limit
+from symprior.algebra.limits import leading_term, value_or_limit
 from symprior.algebra.products import product
 from symprior.algebra.refutation import counterexample
+from symprior.algebra.signs import is_continuous
 from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.base.evidence import End, FreeOf, Varies
+from symprior.base.scope import Scope
 from symprior.base.work import Work
+from symprior.calculus.convergence import at_one_end
 from symprior.probability.model import Model
+
+
+@dataclass(frozen=True)
+class Regularity:
+    is_smooth: bool  # no kink moves, so the Hessian form holds too
+    conditions: tuple[sp.Basic, ...]
+
+
+def require_continuous_parameters(model: Model, what: str) -> None:
+    for theta in model.parameters:
+        if model.scope[theta].discrete:
+            raise InputError(f"{what} differentiates by each parameter, and {theta} is discrete.")
 
 
 def require_data_and_continuous_parameters(model: Model, what: str) -> None:
@@ -27,85 +49,140 @@ def require_data_and_continuous_parameters(model: Model, what: str) -> None:
         raise InputError(
             f"{what} takes an expectation over the data, so the model needs `data` and a full density."
         )
-    for theta in model.parameters:
-        if model.scope[theta].discrete:
-            raise InputError(f"{what} differentiates by each parameter, and {theta} is discrete.")
+    require_continuous_parameters(model, what)
 
 
-def moving_kinks(density: sp.Expr, model: Model) -> list[sp.Expr]:
-    def place(kink: sp.Expr) -> sp.Basic:
-        return sp.Tuple(*(holds for _, holds in kink.args)) if isinstance(kink, sp.Piecewise) else kink
-
-    kinks = sorted(density.atoms(*KINKS), key=sp.default_sort_key)
-    return [k for k in kinks if depends(place(k), model.parameters) and depends(place(k), model.observables)]
-
-
-def establish_regularity(density: sp.Expr, model: Model, work: Work) -> bool:
-    """Raise if the support or a jump moves. Return whether the density is smooth, with no moving kink."""
+def establish_regularity(density: sp.Expr, model: Model, work: Work) -> Regularity:
+    """Raise if the model is shown not to be regular. From here on, the work's scope assumes the conditions."""
     scope, data, parameters = work.scope, model.observables, model.parameters
     ends = sp.Tuple(
         *(end for x in data for span in scope[x].spans for end in (span.low, span.high, span.step))
     )
-    for end in ends:
-        _refuse_if_moving(end, "moving-support", parameters, work)
-    if any(depends(step, parameters) for step in density.atoms(sp.floor, sp.ceiling, sp.Mod)):
+    if any(depends(step, parameters) for step in sp.Tuple(density, ends).atoms(sp.floor, sp.ceiling, sp.Mod)):
         raise UndecidedError(
             "The density has steps that move with a parameter, which symprior cannot locate."
         )
-    kinks = moving_kinks(density, model)
-    if any(not isinstance(kink, sp.Abs) for kink in kinks):
-        _inspect_seams(density, model, work)
-    work.state("fixed-support", FreeOf(ends, parameters), parameters=parameters)
+    _refuse_hidden_jumps(density, model, scope)
+    kinks = [kink for kink in density.atoms(*KINKS) if _moves_across_the_data(kink, model)]
+    may_jump = any(
+        not isinstance(kink, sp.Abs) or not all(is_continuous(density, x, scope) for x in data)
+        for kink in kinks
+    )
+    seams = _Seams(parameters, work)
+    for x in data if may_jump or depends(ends, parameters) else ():
+        if may_jump or scope[x].free_symbols.intersection(parameters):
+            seams.inspect(density, x, scope)
+    condition, work.scope = sp.And(*seams.conditions), scope
+    if depends(condition, data):
+        raise UndecidedError(f"The density dies away fast enough at its moving end only where {condition}.")
+    if not seams.conditions:
+        work.state("fixed-support", FreeOf(ends, parameters), parameters=parameters)
+    else:
+        work.remark("regular-end" if condition is sp.true else "regular-if", condition=condition)
+        work.scope = scope.assuming(*positive_parts([condition]))
     if kinks:
         work.remark("kink", parameters=parameters)
-    return not kinks
+    return Regularity(not kinks, tuple(c for c in sp.And.make_args(condition) if c is not sp.true))
 
 
-def _refuse_if_moving(place: sp.Expr, rule: str, parameters: Sequence[sp.Symbol], work: Work) -> None:
-    moving = [
-        theta
-        for theta in parameters
-        if not place.is_infinite and product(derivative(place, theta), work.scope).number
-    ]
-    if not moving:
-        return
-    witness, _ = counterexample(place, sp.S.One, work.scope, moving)
-    if witness is None:
-        raise UndecidedError(f"Whether {place} moves with {moving[0]} could not be decided.")
-    work.state(rule, Varies(place, witness.points), place=place, parameters=tuple(moving))
-    work.remark("nonregular")
-    raise _nonregular(rule, place, moving, work)
+def _moves_across_the_data(node: sp.Expr, model: Model) -> bool:
+    place = sp.Tuple(*(holds for _, holds in node.args)) if isinstance(node, sp.Piecewise) else node
+    return depends(place, model.parameters) and depends(place, model.observables)
 
 
-def _nonregular(rule: str, place: sp.Expr, moving: list[sp.Symbol], work: Work) -> DoesNotExistError:
-    cause = "the support ends" if rule == "moving-support" else "the density jumps"
-    names = " and ".join(map(str, moving))
-    message = f"The model is not regular: {cause} at {place}, which moves with {names}. It has no Fisher information."
-    return work.impossible("nonregular", message)
+def _refuse_hidden_jumps(density: sp.Expr, model: Model, scope: Scope) -> None:
+    """A bounded function of an unbounded argument, as arctan(1/(x - θ)), may jump with no case to show it."""
+    for call in density.atoms(sp.atan, sp.acot, sp.atan2, sp.tanh, sp.erf, sp.erfc):
+        is_unseen = _moves_across_the_data(call, model) and not call.has(*KINKS, AppliedUndef)
+        if is_unseen and not all(is_continuous(call, theta, scope) for theta in model.parameters):
+            raise UndecidedError(f"{call} may jump at a place that moves with a parameter.")
 
 
-def _inspect_seams(density: sp.Expr, model: Model, work: Work) -> None:
-    """Where two pieces meet at a moving point, neither may be zero and the density may not jump."""
-    scope, data = work.scope, model.observables
-    for x in data:
+class _Seams:
+    """Inspects each moving place where two pieces of the density meet, or where it ends."""
+
+    def __init__(self, parameters: Sequence[sp.Symbol], work: Work) -> None:
+        self.parameters, self.work = parameters, work
+        self.conditions: list[sp.Basic] = []  # one for each moving end
+
+    def inspect(self, density: sp.Expr, x: sp.Symbol, scope: Scope) -> None:
+        for span in scope[x].spans if scope[x].discrete else ():
+            for place in (span.low, span.high, span.step):
+                if moving := self._state_if_moving(place, "moving-support"):
+                    raise self._nonregular("nonregular", f"the support ends at {place}", moving)
         others = [symbol for symbol in scope.declarations if symbol != x]
-        row_of = lambda outer, x=x: by_cases(lambda cell: smoothed(density, [x], cell), outer, [x])  # noqa: E731
-        for outer, row in by_cases(row_of, scope, others):
-            work.scope = outer
-            for (before, left), (after, right) in itertools.pairwise(row):
-                seam = before[x].high
-                if not depends(seam, model.parameters) or left == right:
-                    continue
-                if left == 0 or right == 0 or scope[x].discrete:
-                    _refuse_if_moving(seam, "moving-support", model.parameters, work)
-                heights = (
-                    value_or_limit(left, End(x, seam, -1), before),
-                    value_or_limit(right, End(x, seam, 1), after),
+        for outer, row in by_cases(lambda cell: pieces(density, [x], cell), scope, others):
+            self.work.scope, row = outer, [(cell, piece) for cell, piece in row if piece != 0]
+            for k, (cell, piece) in enumerate(row):
+                if k == 0 or not self._touch(row[k - 1][0], cell, x):
+                    self._end(piece, End(x, cell[x].low, 1), cell)
+                if k + 1 < len(row) and self._touch(cell, row[k + 1][0], x):
+                    self._joint(row[k], row[k + 1], x)
+                else:
+                    self._end(piece, End(x, cell[x].high, -1), cell)
+
+    def _touch(self, before: Scope, after: Scope, x: sp.Symbol) -> bool:
+        return are_equal(before[x].high + before[x].spans[0].step, after[x].low, self.work.scope)
+
+    def _end(self, piece: sp.Expr, end: End, cell: Scope) -> None:
+        if not (moving := self._state_if_moving(end.point, "moving-support")):
+            return
+        cause = f"the support ends at {end.point}"
+        if cell[end.variable].discrete or self._stays_up(piece, end, cell):
+            raise self._nonregular("nonregular", cause, moving)
+        self.work.remark("dies-away", distance=end.side * (end.variable - end.point))
+        condition, comparison = at_one_end(piece / (end.variable - end.point) ** 2, end, cell)
+        self.work.include(comparison)
+        if condition is sp.false:
+            raise self._nonregular("dies-too-slowly", cause, moving)
+        self.conditions.append(condition)
+
+    @staticmethod
+    def _stays_up(piece: sp.Expr, end: End, cell: Scope) -> bool:
+        def dies(values: Values, part: Scope) -> bool:
+            place = End(end.variable, end.point.xreplace(values), end.side)
+            return leading_term(piece.xreplace(values), place, part)[1].trend(part) < 0
+
+        return condition_for(dies, cell) is sp.false
+
+    def _joint(self, first: tuple[Scope, sp.Expr], second: tuple[Scope, sp.Expr], x: sp.Symbol) -> None:
+        (before, left), (after, right), scope = first, second, self.work.scope
+        seam = before[x].high
+        if not depends(seam, self.parameters) or left == right:
+            return
+        if not before[x].discrete:
+            heights = (
+                value_or_limit(left, End(x, seam, -1), before),
+                value_or_limit(right, End(x, seam, 1), after),
+            )
+            if are_equal(*heights, scope):
+                return
+            if not any(h.is_infinite for h in heights) and counterexample(*heights, scope)[0] is None:
+                raise UndecidedError(
+                    f"Whether the density is continuous at {x} = {seam} could not be decided."
                 )
-                if not are_equal(*heights, outer):
-                    if counterexample(*heights, outer)[0] is None:
-                        raise UndecidedError(
-                            f"Whether the density is continuous at {x} = {seam} could not be decided."
-                        )
-                    _refuse_if_moving(seam, "moving-jump", model.parameters, work)
-    work.scope = scope
+        if moving := self._state_if_moving(seam, "moving-jump"):
+            raise self._nonregular("nonregular", f"the density jumps at {seam}", moving)
+
+    def _state_if_moving(self, place: sp.Expr, rule: str) -> list[sp.Symbol]:
+        """The parameters that `place` moves with."""
+        scope = self.work.scope
+        moving = [
+            t
+            for t in self.parameters
+            if not place.is_infinite and product(derivative(place, t), scope).number
+        ]
+        if moving:
+            witness, _ = counterexample(place, sp.S.One, scope, moving)
+            if witness is None:
+                raise UndecidedError(f"Whether {place} moves with {moving[0]} could not be decided.")
+            self.work.state(rule, Varies(place, witness.points), place=place, parameters=tuple(moving))
+        return moving
+
+    def _nonregular(self, rule: str, cause: str, moving: list[sp.Symbol]) -> DoesNotExistError:
+        self.work.remark(rule)
+        names = " and ".join(map(str, moving))
+        message = (
+            f"The model is not regular: {cause}, which moves with {names}. It has no Fisher information."
+        )
+        return self.work.impossible("nonregular", message)

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from symprior.algebra.identities import are_equal, constant_factor
-from symprior.algebra.refutation import counterexample
-from symprior.algebra.signs import is_positive
+import sympy as sp
+
+from symprior.algebra.pointwise import Pointwise
 from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Derivation, Step
 from symprior.base.display import Expectation, Label
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.work import working
+from symprior.inference.comparison import compare
 from symprior.probability import inputs
-from symprior.probability.validity import described
+from symprior.probability.negativity import described
 
 
 def with_own_forms(derivation: Derivation, forms: Sequence[tuple[int, Step, Any]]) -> Derivation:
@@ -39,10 +40,10 @@ def _reworded(number: int, step: Step, form: Any) -> Step:
                 f"Line {number} is not a single formula in the model's symbols, so it cannot be replaced."
             )
         variables = step.claim.variables if step.claim.kind == "proportional" else None
-        constant = None if variables is None else constant_factor(theirs / ours, variables, scope)
-        if are_equal(theirs, ours, scope) or (constant is not None and is_positive(constant, scope)):
+        found = compare(theirs, ours, variables, Pointwise(scope, scope))
+        if found.condition is sp.true:
             return replace(step, claim=replace(step.claim, value=wrap(theirs) if wrap else theirs))
-        witness, _ = counterexample(theirs, ours, scope, variables if constant is None else None)
+        witness = found.witness
         if witness is None:
             raise UndecidedError(f"Your form of line {number} was not proved to be the same as {ours}.")
         where = " and ".join(described({s: float(v) for s, v in p.items()}, set(p)) for p in witness.points)

@@ -22,7 +22,7 @@ Candidate = tuple[str, sp.Expr]
 def named_slip(
     claimed: sp.Expr, candidates: Iterable[Candidate], variables: Sequence[sp.Symbol] | None, scope: Scope
 ) -> str | None:
-    for name, wrong in candidates:
+    for name, wrong in () if claimed.has(sp.Indexed) else candidates:
         if wrong.free_symbols <= scope.declarations.keys():
             witness, compared = counterexample(claimed, wrong, scope, variables, tries=4)
             if compared and witness is None:

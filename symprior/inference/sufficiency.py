@@ -105,11 +105,7 @@ class Summary:
     def _values(self, statistic: sp.Expr) -> Array | None:
         if self.columns is None:
             return None
-        named = {
-            s: float(d.meaning)
-            for s, d in self.scope.declarations.items()
-            if d.meaning is not None and d.meaning.is_number
-        }
+        named = {s: float(value) for s, value in self.scope.numbers.items()}
         values = Floats({**named, **self.columns})(statistic)
         if not np.isfinite(values).all():
             at = int(np.argmin(np.isfinite(values)))

@@ -9,18 +9,22 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprior.base.derivation import Claim, Verdict
-from symprior.base.display import Expectation, Factors, Label, Partial, Relation
+from symprior.base.display import Expectation, Factors, IsFinite, Label, Partial, Relation
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import FreeOf
 from symprior.base.scope import Scope
 from symprior.base.work import Work
-from symprior.inference.priors import flat_prior, jeffreys_prior
-from symprior.inference.regularity import establish_regularity, require_data_and_continuous_parameters
+from symprior.inference.fisher import derive_information
+from symprior.inference.priors import flat_prior, jeffreys_prior, nonsingular_determinant
+from symprior.inference.regularity import (
+    establish_regularity,
+    require_continuous_parameters,
+    require_data_and_continuous_parameters,
+)
 from symprior.probability.charts import NewVariables
 from symprior.probability.density import Density
 from symprior.probability.model import Model
-from symprior.probability.results import public
-from symprior.probability.validity import checked_density
+from symprior.probability.results import affirmed, public
 
 
 def for_any_map(
@@ -35,12 +39,8 @@ def for_any_map(
         raise UndecidedError(
             "For an unspecified map, only jeffreys_prior and flat_prior can be judged. Give the map."
         )
-    if rule is jeffreys_prior:
-        require_data_and_continuous_parameters(model, "Jeffreys' rule")
-        is_general = bool(model.formula.atoms(AppliedUndef))
-        establish_regularity(
-            model.introduce(work) if is_general else checked_density(model, work), model, work
-        )
+    require_continuous_parameters(model, "A smooth map")
+    conditions = _hypotheses(model, work) if rule is jeffreys_prior else ()
     scope = work.scope = Scope.of(
         [*model.scope.declarations.values(), replace(declaration, role="parameter")]
     )
@@ -83,4 +83,23 @@ def for_any_map(
     )
     work.add("route-1", Claim("given", Factors(sp.sqrt(old), stretch), routes[0]), up_to_constant=True)
     work.state("routes-agree", FreeOf(routes[0] / routes[1], (theta,)))
-    return work.verdict("proved")
+    return affirmed(work, conditions)
+
+
+def _hypotheses(model: Model, work: Work) -> tuple[sp.Basic, ...]:
+    """The theorem needs a regular model whose information is finite and not 0. Returns when that is so."""
+    require_data_and_continuous_parameters(model, "Jeffreys' rule")
+    if model.formula.atoms(AppliedUndef):
+        conditions = establish_regularity(model.introduce(work), model, work).conditions
+        work.remark("any-regular-model")
+        return conditions
+    own = Work(work.topic, work.scope)
+    information = derive_information(model, own)
+    nonsingular_determinant(information, model, own)
+    work.steps += own.steps[:2]  # the set-up and the density
+    work.include(own.steps[2:], minor=True)
+    work.scope = own.scope
+    if not information.is_shown_finite:
+        work.assume("assume-finite", IsFinite(information.matrix[0]), ())
+    work.remark("information-is-finite", parameters=model.parameters)
+    return information.conditions

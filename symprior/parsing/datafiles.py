@@ -1,17 +1,16 @@
-"""Columns of numbers from a CSV or text file, as spreadsheets save them. Nothing is dropped or guessed."""
+"""Columns of numbers from a text file or a workbook, as spreadsheets save them. Nothing is dropped or guessed."""
 
 from __future__ import annotations
 
-import csv
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from symprior.base.errors import InputError
+from symprior.parsing.sheets import Row, read_rows
 
-LARGEST_FILE = 100_000_000  # bytes
+_LONGEST_PREAMBLE = 10  # rows
 _NUMBER = re.compile(r"[-+]?(?=[.,]?[0-9])[0-9.,]+(?:[eE][-+]?[0-9]+)?")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -21,15 +20,6 @@ _NOT_A_HEADING = re.compile(
 )
 _LONE_NUMBER = re.compile(r"(?:^|[\s~≈])[0-9][0-9.,]*$")  # "about 3"
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt)\b.{0,3}", re.IGNORECASE)
-_LOOKALIKES = str.maketrans({"−": "-", "–": "-", "\u200b": "", "\ufeff": ""})
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
 
 
 class Column(NamedTuple):
@@ -38,27 +28,13 @@ class Column(NamedTuple):
     values: list[float]
 
 
-def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> list[Column]:
+def read_columns(
+    path: Path, columns: Sequence[str], wanted: Sequence[str], sheet: str | None = None
+) -> list[Column]:
     """One column for each of `wanted`. `columns` picks them by heading, or by number from 1."""
-    delimiter, rows = _rows(path)
-    start = next((k for k, row in enumerate(rows) if _holds_data(row)), None)
-    if start is None:
-        raise InputError(
-            f"{path.name} has no row of plain numbers. Take out any units, % signs or currency marks."
-        )
-    if (
-        start + 1 < len(rows)
-        and _heads_numbers(rows[start], rows[start + 1])
-        and (start == 0 or len(rows[start - 1].cells) == 1)
-    ):
-        start += 1  # headings such as 2023, 2024 beside one that is a word
+    delimiter, rows = read_rows(path, sheet)
+    start = _first_observation(rows, columns, path)
     header, body = (rows[start - 1] if start else Row(0, [])), rows[start:]
-    names = {name.casefold() for name in columns} - {cell.casefold() for cell in header.cells}
-    if start > 1 and names & {cell.casefold() for cell in rows[start - 2].cells}:
-        raise InputError(
-            f"Line {header.line} of {path.name} stands between the headings and the numbers. "
-            "Delete it if it holds units, or mend its values."
-        )
     if len(header.cells) == 1 and delimiter == "," and any(len(row.cells) == 2 for row in body):
         body, delimiter = (
             [Row(row.line, [",".join(row.cells)]) for row in body],
@@ -66,7 +42,9 @@ def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> l
         )  # one column, decimal commas
     if not columns and len(wanted) == 1 and len(rows) == 1 and len(body[0].cells) > 2:
         body = [Row(body[0].line, [cell]) for cell in body[0].cells]  # a list on one line
-    width = len(header.cells) if len(header.cells) > 1 else len(body[0].cells)
+    width = (
+        len(header.cells) if len(header.cells) > 1 else len(next(filter(_holds_data, body), body[0]).cells)
+    )
     for row in body:
         if len(row.cells) > width and any(_NUMBER.fullmatch(cell) for cell in row.cells[width:]):
             raise InputError(
@@ -85,56 +63,52 @@ def read_columns(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> l
                 f"Line {header.line} of {path.name} has {heading[:40]!r}, which is neither a number nor clearly a "
                 "heading. Mend the value, or give the heading to --column."
             )
-    return [Column(header.cell(k), body[0].line, _numbers(body, k, delimiter, path)) for k in places]
+    return [Column(header.cell(k), body[0].line, _numbers(body, k, header, delimiter, path)) for k in places]
 
 
-def _rows(path: Path) -> tuple[str, list[Row]]:
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path.name} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    if "\0" in text:
-        raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".')
-    lines = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES).rstrip("\x1a").split("\n")
-    lines = ["" if re.match(r"# |#$|sep=.$", line) else line for line in lines]
-    last = re.sub(
-        r'"[^"]*"', "x", next((line for line in reversed(lines) if re.search("[0-9]", line)), "")
-    ).strip(" ")
-    delimiter = next(
-        (mark for mark in "\t;|," if mark in last), " " if re.search(r"[0-9] +\S|\S +[-+0-9]", last) else ","
-    )
-    reader = csv.reader(
-        (line.strip(" ") + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    rows = []
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                rows.append(Row(reader.line_num, cells))
-    except csv.Error as error:
-        raise InputError(f"Line {reader.line_num} of {path.name} is not valid CSV: {error}.") from None
-    return delimiter, _without_titles(rows)
+def _first_observation(rows: list[Row], columns: Sequence[str], path: Path) -> int:
+    """Its place among the rows. The headings, if any, are just above, and a title such as "Survey, 2024" above them."""
+    rows_of_headings = (k for k, row in enumerate(rows[:_LONGEST_PREAMBLE]) if _has_headings(row, columns))
+    if (named := next(rows_of_headings, None)) is not None and named + 1 < len(rows):
+        return named + 1
+    top = _below_titles(rows)
+    start = next((k for k in range(top, len(rows)) if _holds_data(rows[k])), None)
+    if start is None:
+        raise InputError(
+            f"{path.name} has no row of plain numbers. Take out any units, % signs or currency marks."
+        )
+    is_first = start == top or len(rows[start - 1].cells) == 1
+    if is_first and start + 1 < len(rows) and _heads_numbers(rows[start], rows[start + 1]):
+        return start + 1  # headings such as 2023, 2024 beside one that is a word
+    numeric = [k for k, cell in enumerate(rows[start].cells) if _NUMBER.fullmatch(cell)]
+    first = start
+    while first > 0 and all(_is_missing(rows[first - 1].cell(k)) for k in numeric):
+        first -= 1  # an observation with no value is no row of headings
+    is_under_headings = first > 0 and len(rows[first - 1].cells) >= len(rows[start].cells)
+    return first if is_under_headings else start
 
 
-def _without_titles(rows: list[Row]) -> list[Row]:
-    """A title may hold numbers, as in "Survey, 2024". What is above the last full row of headings is a title."""
-    for k in range(min(len(rows) - 1, 10), 0, -1):
+def _has_headings(row: Row, columns: Sequence[str]) -> bool:
+    names = {name.strip().casefold() for name in columns if not name.isdecimal()}
+    return bool(names) and names <= {cell.casefold() for cell in row.cells}
+
+
+def _is_missing(cell: str) -> bool:
+    return not cell or bool(_NOT_A_HEADING.fullmatch(cell))
+
+
+def _below_titles(rows: list[Row]) -> int:
+    """The place of the last row of words that has only titles above it."""
+    for k in range(min(len(rows) - 1, _LONGEST_PREAMBLE), 0, -1):
         is_header = not any(_NOT_A_HEADING.fullmatch(cell) for cell in rows[k].cells)
-        above_is_title = all(row.cells[0] and not _NOT_A_HEADING.fullmatch(row.cells[0]) for row in rows[:k])
+        above_is_title = not any(_is_missing(row.cells[0]) for row in rows[:k])
         if (
             is_header
             and above_is_title
             and not any(_holds_data(row) and len(row.cells) == len(rows[k].cells) for row in rows[:k])
         ):
-            return rows[k:]
-    return rows
+            return k
+    return 0
 
 
 def _holds_data(row: Row) -> bool:
@@ -183,14 +157,17 @@ def _places(
     return places
 
 
-def _not_a_number(row: Row, place: int, path: Path) -> InputError:
-    found = repr(row.cell(place)[:40]) if row.cell(place) else "an empty cell"
+def _not_a_number(row: Row, place: int, header: Row, path: Path) -> InputError:
+    cell = row.cell(place)
+    column = repr(header.cell(place)) if header.cell(place) else place + 1
+    may_be_units = row.line == header.line + 1 and not _is_missing(cell)
     return InputError(
-        f"Line {row.line} of {path.name} has {found} where a number belongs. Mend the value or delete the row."
+        f"Line {row.line} of {path.name} has {repr(cell[:40]) if cell else 'an empty cell'} in column {column}, where "
+        f"a number belongs. Mend the value, or delete the row{' if it holds units' * may_be_units}."
     )
 
 
-def _numbers(body: list[Row], place: int, delimiter: str, path: Path) -> list[float]:
+def _numbers(body: list[Row], place: int, header: Row, delimiter: str, path: Path) -> list[float]:
     cells = [row.cell(place) for row in body]
     marked = {mark: [k for k, cell in enumerate(cells) if mark in cell] for mark in ".,"}
     if marked["."] and marked[","]:
@@ -209,6 +186,6 @@ def _numbers(body: list[Row], place: int, delimiter: str, path: Path) -> list[fl
     values = []
     for row, cell in zip(body, cells, strict=True):
         if not _PLAIN.fullmatch(cell := cell.replace(",", ".")):
-            raise _not_a_number(row, place, path)
+            raise _not_a_number(row, place, header, path)
         values.append(float(cell))
     return values

@@ -7,7 +7,7 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -15,7 +15,7 @@ import sympy as sp
 
 from symprior.base.errors import InputError
 from symprior.parsing import functions, syntax
-from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS, Refused
+from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS, Large, Refused
 
 RELATIONS = {
     "<": sp.Lt, "<=": sp.Le, "≤": sp.Le, ">": sp.Gt, ">=": sp.Ge, "≥": sp.Ge,
@@ -31,25 +31,38 @@ class Vocabulary:
     names: frozenset[str] = frozenset()
     squares: frozenset[str] = frozenset()
     closed: bool = False  # whether any other name is an error
+    continuous: frozenset[str] = frozenset()  # the names that cannot be an index
+    has_entries: bool = False  # whether y[i] may be written
 
-    def adding(self, names: Iterable[str] = (), squares: Iterable[str] = ()) -> Vocabulary:
-        return Vocabulary(self.names.union(names), self.squares.union(squares), self.closed)
+    def adding(
+        self, names: Iterable[str] = (), squares: Iterable[str] = (), continuous: Iterable[str] = ()
+    ) -> Vocabulary:
+        return replace(
+            self,
+            names=self.names.union(names),
+            squares=self.squares.union(squares),
+            continuous=self.continuous.union(continuous),
+        )
 
     def complete(self) -> Vocabulary:
-        return Vocabulary(self.names, self.squares, closed=True)
+        return replace(self, closed=True)
+
+    def with_entries(self) -> Vocabulary:
+        return replace(self, has_entries=True)
+
+    def is_function(self, name: str) -> bool:
+        return name in FUNCTIONS and (name not in self or name in ("Gamma", "Γ"))
+
+    def is_entry(self, name: str, inside: list[str]) -> bool:
+        is_mean = name == "E" and name not in self
+        return not is_mean and name not in inside and self.continuous.isdisjoint(inside)
 
     def __contains__(self, name: str) -> bool:
         return name in self.names or name in self.squares
 
 
 def parse_formula(text: str, vocabulary: Vocabulary = Vocabulary()) -> sp.Expr:
-    reader = Reader(text, vocabulary)
-    first, *others = reader.items()
-    if others:
-        raise reader.error(
-            others[0], "One formula is expected. For a decimal, write a point and not a comma."
-        )
-    return reader.formula(first)
+    return Reader(text, vocabulary).whole()
 
 
 def undeclared_message(name: str, declared: Iterable[str]) -> str:
@@ -70,12 +83,21 @@ class Reader:
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text, self.vocabulary = text, vocabulary
         self.places: dict[str, Any] = {}
+        self.indices: list[str] = []  # of the sums that are being read
+        self.accumulations: list[
+            sp.Expr
+        ] = []  # the outermost integrals and sums, even those that then cancel
 
     def items(self, start: int = 0, stop: int | None = None) -> list[Any]:
-        def is_function(name: str) -> bool:
-            return name in FUNCTIONS and (name not in self.vocabulary or name in ("Gamma", "Γ"))
+        return syntax.parse(self.text, self.vocabulary, start, stop)
 
-        return syntax.parse(self.text, is_function, start, stop)
+    def whole(self) -> sp.Expr:
+        first, *others = self.items()
+        if others:
+            raise self.error(
+                others[0], "One formula is expected. For a decimal, write a point and not a comma."
+            )
+        return self.formula(first)
 
     def error(self, tree: Any, message: str) -> InputError:
         return syntax.error_at(
@@ -88,7 +110,7 @@ class Reader:
     def formula(self, tree: Any) -> sp.Expr:
         """A whole formula, with every name in it accounted for."""
         value = self._value(tree)
-        names = sorted(symbol.name for symbol in value.free_symbols)
+        names = sorted(s.name for s in value.free_symbols if s.is_Symbol and not isinstance(s, Large))
         for name in names if self.vocabulary.closed else ():
             if name not in self.vocabulary:
                 raise self.error(self.places.get(name, tree), undeclared_message(name, self.vocabulary.names))
@@ -136,6 +158,9 @@ class Reader:
     def _name(self, tree: Any, token: str) -> sp.Expr:
         name = syntax.plain_name(token)
         self.places.setdefault(name, tree)
+        stem, _, subscript = name.rpartition("_")
+        if stem and subscript in self.indices:
+            return self._indexed(stem, [sp.Symbol(subscript)], name)
         if name in self.vocabulary.squares:
             return sp.sqrt(sp.Symbol(name + "2"))
         if name not in self.vocabulary.names:
@@ -146,6 +171,24 @@ class Reader:
                     f"{name} is a function: put its argument in brackets, as in {name}(x) or {name}(x)^2."
                 )
         return sp.Symbol(name)
+
+    def _entry(self, tree: Any, token: str, group: Any) -> sp.Expr:
+        name = syntax.plain_name(token)
+        self.places.setdefault(name, tree)
+        return self._indexed(name, [self._value(part) for part in self._inside(group)], self.source(tree))
+
+    def _indexed(self, name: str, indices: list[sp.Expr], spelling: str) -> sp.Expr:
+        as_product = f"For a product, write {name}*({indices[0]})."
+        if not self.vocabulary.has_entries:
+            raise Refused(
+                f"{spelling} has an index, which only a claim or a line to check may have. "
+                f"Give the density of one observation, and then the sample's size. {as_product}"
+            )
+        if any(
+            s.name in self.vocabulary.continuous - set(self.indices) for i in indices for s in i.free_symbols
+        ):
+            raise Refused(f"An index must be a whole number. {as_product}")
+        return sp.IndexedBase(name)[tuple(indices)]
 
     def _chain(self, tree: Any, *parts: Any) -> sp.Basic:
         values = [self._value(part) for part in parts[::2]]
@@ -233,6 +276,8 @@ class Reader:
             if left.data == "root" and touching and left.children[1].data != "group":
                 raise self.error(right, f"This is ambiguous. Write √({a[1:]}*{b}) or {a}*{b}.")
             name = syntax.plain_name(a) if left.data == "name" else ""
+            if name and touching and right.data == "group" and b[1:-1].strip() in self.indices:
+                raise self.error(right, f"This is ambiguous. Write {a}[{b[1:-1]}] or {a}*{b[1:-1]}.")
             is_call = touching and b[0] == "(" and len(name) > 2 and name not in self.vocabulary
             if is_call and (close := difflib.get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.74)):
                 raise self.error(left, f"{name} is not a function. Did you mean {close[0]}?")
@@ -281,10 +326,18 @@ class Reader:
 
     def _call(self, tree: Any, token: str, group: Any) -> sp.Expr:
         build = self._build if token == "piecewise" else self._value
-        args = [build(part) for part in self._inside(group)]
+        parts, outer, earlier = self._inside(group), self.indices, len(self.accumulations)
+        if token == "sum" and len(parts) > 1:
+            self.indices = [*outer, syntax.plain_name(self.source(parts[1]))]
+        args = [build(part) for part in parts]
+        self.indices = outer
         if by := re.fullmatch(r"[d∂](\^2|²)?/[d∂] ?(.+?)(\^2|²)?", token):
             return self._applied("diff", [*args, self._name(tree, by[2]), sp.Integer(2 if by[1] else 1)])
-        return self._applied(syntax.plain_name(token), args)
+        value = self._applied(syntax.plain_name(token), args)
+        if token in ("integral", "int", "sum"):
+            cancelled = [part for part in self.accumulations[earlier:] if not value.has(part.limits[-1])]
+            self.accumulations[earlier:] = [*cancelled, value]
+        return value
 
     @staticmethod
     def _applied(name: str, args: list[Any]) -> sp.Expr:
@@ -293,8 +346,8 @@ class Reader:
             raise Refused(
                 f"{name} takes {function.counts[0]} argument{'s' * (function.counts[0] > 1)}, not {len(args)}."
             )
-        if function.largest and any(a.is_Rational and max(abs(a), a.q) > function.largest for a in args):
-            raise Refused(
-                f"{name} is worked out exactly only for numbers up to {function.largest:,}. Use a symbol."
-            )
-        return function.build(*args)
+        if function.largest is None:
+            return function.build(*args)
+        if any(a.has(Large) or abs(a.as_coeff_Add()[0]) > function.largest for a in args):
+            raise Refused(f"{name} takes numbers up to {function.largest:,}. Use a symbol.")
+        return function.build(*map(functions.disguised, args))

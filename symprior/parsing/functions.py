@@ -9,7 +9,8 @@ import sympy as sp
 
 MOST_DIGITS = 5_000
 LARGEST_EXPONENT = 10**7
-LARGEST_SPECIAL_ARGUMENT = 1_500
+LARGEST_SPECIAL_ARGUMENT = 10**7
+_LARGEST_WORKED_OUT = 1_200
 _HIGHEST_ORDER = 50
 
 
@@ -17,10 +18,31 @@ class Refused(Exception):
     """The reader adds the place in the text."""
 
 
+class Large(sp.Symbol):
+    """A positive number in disguise, since SymPy works out 1000000! and 0.3^1000000 at sight."""
+
+    @property
+    def value(self) -> sp.Rational:
+        return sp.Rational(self.name)
+
+
+def large_part(expr: sp.Expr) -> sp.Rational | None:
+    """The size of the constant term, if a factorial of it or a power to it would fill pages."""
+    size = abs(expr.as_coeff_Add(rational=True)[0])
+    return size if size > _LARGEST_WORKED_OUT else None
+
+
+def disguised(expr: sp.Expr) -> sp.Expr:
+    if (size := large_part(expr)) is None:
+        return expr
+    constant, rest = expr.as_coeff_Add()
+    return rest + sp.sign(constant) * Large(str(size), positive=True, integer=size.is_Integer or None)
+
+
 class Function(NamedTuple):
     build: Callable[..., sp.Expr]
     counts: range  # how many arguments it takes
-    largest: int | None = None  # of a number among them, since SymPy works out 1000000! at once
+    largest: int | None = None  # of a number among them
 
 
 def _variable(symbol: sp.Expr) -> sp.Symbol:
@@ -45,6 +67,13 @@ def _piecewise(*args: Any) -> sp.Expr:
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if base is sp.E:
         return _exp(exponent)
+    if exponent.has(Large):
+        raise Refused("This power is too large.")
+    if (
+        base.is_Rational
+        and MOST_DIGITS < digits(base) * (large_part(exponent) or 0) <= digits(base) * LARGEST_EXPONENT
+    ):
+        exponent = disguised(exponent)
     _guard_power(base, exponent)
     return base**exponent
 

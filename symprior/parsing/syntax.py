@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Protocol
 
 from symprior.base.errors import InputError
 
@@ -28,7 +29,7 @@ start: item (_SEPARATOR item)*
 ?exponent: SIGN exponent -> negated | power
 ?postfix: atom | postfix BANG -> factorial | postfix SUPERSCRIPT -> superscript
 ?atom: NUMBER -> number | NAME -> name | group | FUNCTION group -> call | ROOT atom -> root
-     | _OPEN_BAR sum _CLOSE_BAR -> absolute
+     | INDEXED group -> entry | _OPEN_BAR sum _CLOSE_BAR -> absolute
 group: OPEN chain (_SEPARATOR chain)* CLOSE
 
 NUMBER: /([0-9]+(\.(?!\.)[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?(?![½⅓⅔¼¾])|[½⅓⅔¼¾]/
@@ -48,7 +49,7 @@ _IN: "∈"
 OPEN: /[(\[{]/
 CLOSE: /[)\]}]/
 BAR: "|"
-%declare FUNCTION KIND _OPEN_BAR _CLOSE_BAR
+%declare FUNCTION INDEXED KIND _OPEN_BAR _CLOSE_BAR
 %ignore /[\s\ufeff\u200b]+/
 """
 _KEYWORDS = {"in": "_IN", "and": "_SEPARATOR", "real": "KIND", "positive": "KIND", "integer": "KIND"}
@@ -90,17 +91,23 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True, postlex=KeepRawTokens())
 
 
-def parse(
-    text: str, is_function: Callable[[str], bool], start: int = 0, stop: int | None = None
-) -> list[Tree]:
-    """The comma-separated items of text[start:stop]. `is_function` tells f(x) from p(1 - p)."""
+class Names(Protocol):
+    """What the lexer must be told: f(x) from p(1 - p), and y[i] from p[1 - p]."""
+
+    def is_function(self, name: str) -> bool: ...
+
+    def is_entry(self, name: str, inside: list[str]) -> bool: ...
+
+
+def parse(text: str, names: Names, start: int = 0, stop: int | None = None) -> list[Tree]:
+    """The comma-separated items of text[start:stop]."""
     from lark import UnexpectedCharacters, UnexpectedToken
 
     if len(text) > LONGEST_TEXT:
         raise InputError(f"The text has {len(text):,} characters; the limit is {LONGEST_TEXT:,}.")
     part = " " * start + text[start:stop]
     try:
-        tokens = _classified(list(_bracketed(list(_parser().lex(part)))), text, is_function)
+        tokens = _classified(list(_bracketed(list(_parser().lex(part)))), text, names)
         if not tokens:
             raise InputError("The text is empty.")
         reader = _parser().parse_interactive()
@@ -130,17 +137,19 @@ def _bracketed(tokens: list[Token]) -> Iterator[Token]:
             yield token
 
 
-def _classified(tokens: list[Token], text: str, is_function: Callable[[str], bool]) -> list[Token]:
-    """Settle what the lexer cannot: keywords, function names, and which bars open."""
+def _classified(tokens: list[Token], text: str, names: Names) -> list[Token]:
+    """Settle what the lexer cannot: keywords, function names, indices, and which bars open."""
     open_: list[Token] = []
     for k, token in enumerate(tokens):
         called = k + 1 < len(tokens) and tokens[k + 1].type == "OPEN"
         if token.type == "NAME" and token in _KEYWORDS:
             token.type = _KEYWORDS[token]
         elif token.type == "DERIVATIVE" or (
-            token.type == "NAME" and called and is_function(plain_name(token))
+            token.type == "NAME" and called and names.is_function(plain_name(token))
         ):
             token.type = "FUNCTION"
+        elif token.type == "NAME" and called and _is_indexed(tokens, k, names):
+            token.type = "INDEXED"
         elif token.type == "BAR":
             closes = open_ and open_[-1] == "|" and tokens[k - 1].type in _OPERAND_ENDS
             token.type = "_CLOSE_BAR" if closes else "_OPEN_BAR"
@@ -155,6 +164,18 @@ def _classified(tokens: list[Token], text: str, is_function: Callable[[str], boo
             text, open_[-1].start_pos or 0, f"Syntax error: this {open_[-1].value!r} is never closed."
         )
     return tokens
+
+
+def _is_indexed(tokens: list[Token], k: int, names: Names) -> bool:
+    """Whether a name touches square brackets that hold what could be an index."""
+    if tokens[k + 1] != "[" or tokens[k + 1].start_pos != tokens[k].end_pos:
+        return False
+    inside = list(itertools.takewhile(lambda token: token != "]", itertools.islice(tokens, k + 2, None)))
+    is_whole = all(
+        t.type in ("NAME", "SIGN", "TIMES", "_SEPARATOR") or t.isdecimal() or t == "[" for t in inside
+    )
+    used = [plain_name(token) for token in inside if token.type == "NAME"]
+    return is_whole and names.is_entry(plain_name(tokens[k]), used if len(inside) > 1 else [])
 
 
 def _check_depth(items: list[Tree], text: str) -> None:

@@ -18,6 +18,7 @@ _NAMED_SETS = {
     "integer": sp.S.Integers, "z": sp.S.Integers, "integers": sp.S.Integers,
     "naturals": sp.S.Naturals, "naturals0": sp.S.Naturals0,
 }  # fmt: skip
+_STRICT = (sp.Lt, sp.Gt)
 # "x = 0, 1, 2, ..." or "x in {0, 1, ..., n}"; then "|x| < 1"; then "0 < x, z < 1".
 _LISTED_RANGE = re.compile(
     r"(?:=|\bin\b|∈) ?\{?(?P<low>-?\d{1,9}), ?(?P<next>-?\d{1,9}),(?: ?\d+,)* ?(?:\.\.\.|…)"
@@ -43,13 +44,15 @@ class Table:
 
 def _subject(tree: Any) -> tuple[str, bool] | None:
     """The name that `tree` would declare, and whether it is written as a square."""
-    if tree.data == "name":
+    if tree.data in ("name", "entry"):
         return syntax.plain_name(tree.children[0]), False
     if tree.data in ("power", "superscript") and tree.children[0].data == "name":
-        exponent = tree.children[1]
-        if exponent == "²" or getattr(exponent, "children", None) == ["2"]:
-            return syntax.plain_name(tree.children[0].children[0]), True
+        return (syntax.plain_name(tree.children[0].children[0]), True) if _is_two(tree.children[1]) else None
     return None
+
+
+def _is_two(exponent: Any) -> bool:
+    return bool(exponent == "²" or getattr(exponent, "children", None) == ["2"])
 
 
 def _declared(reader: Reader, tree: Any, squares: set[str]) -> sp.Symbol:
@@ -58,6 +61,8 @@ def _declared(reader: Reader, tree: Any, squares: set[str]) -> sp.Symbol:
         raise reader.error(
             tree, "A name is expected here. Bound each symbol by earlier ones: 0 < p2 < 1 - p1."
         )
+    if tree.data == "entry":
+        reader.formula(tree)  # refused where there are no entries; elsewhere y[i] > 0 is the set of each
     name, is_square = subject
     squares.update([name] * is_square)
     reader.vocabulary = reader.vocabulary.adding([name + "2" * is_square], squares)
@@ -78,31 +83,60 @@ def parse_table(text: str, vocabulary: Vocabulary = Vocabulary()) -> Table:  # n
         raise syntax.error_at(text, shared.start(2), message)
     reader, table = Reader(text, vocabulary), Table()
     for item in reader.items():
-        if item.data == "chain":
-            symbol, values = _between(reader, item, table)
-        elif item.data in ("member", "kind"):
-            symbol = _declared(reader, item.children[0], table.squares)
-            values = (
-                _NAMED_SETS[item.children[1]] if item.data == "kind" else _members(reader, *item.children[1:])
+        for symbol, values in _declarations(reader, item, table):
+            earlier = table.sets.get(symbol)
+            table.sets[symbol] = (
+                values if earlier is None else earlier if values is None else earlier & values
             )
-        else:
-            symbol, values = _declared(reader, item, table.squares), None
-        earlier = table.sets.get(symbol)
-        table.sets[symbol] = values if earlier is None else earlier if values is None else earlier & values
     return table
+
+
+def _declarations(reader: Reader, item: Any, table: Table) -> list[tuple[sp.Symbol, sp.Set | None]]:
+    if item.data == "chain":
+        return _in_a_row(reader, item, table) if len(item.children) > 5 else [_between(reader, item, table)]
+    if item.data not in ("member", "kind"):
+        return [(_declared(reader, item, table.squares), None)]
+    symbol = _declared(reader, item.children[0], table.squares)
+    return [
+        (
+            symbol,
+            _NAMED_SETS[item.children[1]] if item.data == "kind" else _members(reader, *item.children[1:]),
+        )
+    ]
+
+
+def _in_a_row(reader: Reader, chain: Any, table: Table) -> list[tuple[sp.Symbol, sp.Set | None]]:
+    """0 < x < y < 1. Each new name lies between its left neighbour and the next end that is not new."""
+    sides, signs = chain.children[::2], [RELATIONS.get(sign) for sign in chain.children[1::2]]
+    if not (set(signs) <= {sp.Lt, sp.Le} or set(signs) <= {sp.Gt, sp.Ge}):
+        raise reader.error(chain, "The comparisons must all point the same way, as in 0 < x < y < 1.")
+    new = [k for k in range(1, len(sides) - 1) if not any(_not_new(reader, sides[k], table))]
+    if not new:
+        raise reader.error(chain, "This declares no new symbol.")
+    symbols = {k: _declared(reader, sides[k], table.squares) for k in new}
+    found: list[tuple[sp.Symbol, sp.Set | None]] = []
+    for k, symbol in symbols.items():
+        far = next(j for j in range(k + 1, len(sides)) if j not in symbols)
+        ends = [
+            (reader.formula(sides[k - 1]), signs[k - 1] in _STRICT),
+            (reader.formula(sides[far]), any(sign in _STRICT for sign in signs[k:far])),
+        ]
+        (low, low_open), (high, high_open) = ends if signs[0] in (sp.Lt, sp.Le) else ends[::-1]
+        found.append((symbol, _interval(reader, chain, low, high, low_open, high_open)))
+    return found
+
+
+def _not_new(reader: Reader, side: Any, table: Table) -> tuple[bool, bool, bool]:
+    """The reasons not to take this side for the symbol that is being declared, strongest first."""
+    name = (_subject(side) or ("",))[0]
+    return not name, name in CONSTANTS, name in reader.vocabulary and sp.Symbol(name) not in table.sets
 
 
 def _between(reader: Reader, chain: Any, table: Table) -> tuple[sp.Symbol, sp.Set]:
     sides, signs = chain.children[::2], [RELATIONS.get(sign) for sign in chain.children[1::2]]
-    if len(sides) > 3 or None in signs or sp.Eq in signs:
+    if None in signs or sp.Eq in signs:
         raise reader.error(chain, "Declare one symbol at a time, as in 0 < p < 1, sigma > 0 or y in 0..n.")
-
-    def rank(k: int) -> tuple[bool, bool, bool]:
-        name = (_subject(sides[k]) or ("",))[0]
-        elsewhere = name in reader.vocabulary and sp.Symbol(name) not in table.sets
-        return not name, name in CONSTANTS, elsewhere
-
-    at = 1 if len(sides) == 3 else min((0, 1), key=rank)
+    at = 1 if len(sides) == 3 else min((0, 1), key=lambda k: _not_new(reader, sides[k], table))
     symbol = _declared(reader, sides[at], table.squares)
     bounds: dict[str, tuple[sp.Expr, bool]] = {}
     for k, sign in enumerate(signs):
@@ -112,7 +146,7 @@ def _between(reader: Reader, chain: Any, table: Table) -> tuple[sp.Symbol, sp.Se
         side = "low" if (sign in (sp.Lt, sp.Le)) == (k < at) else "high"
         if side in bounds or sign is sp.Ne:
             raise reader.error(chain, "Both comparisons must point the same way, as in 0 < p < 1.")
-        bounds[side] = end, sign in (sp.Lt, sp.Gt)
+        bounds[side] = end, sign in _STRICT
     (low, low_open), (high, high_open) = bounds.get("low", (-sp.oo, True)), bounds.get("high", (sp.oo, True))
     return symbol, _interval(reader, chain, low, high, low_open, high_open)
 
@@ -192,7 +226,7 @@ class Call:
     name: str
     positional: tuple[sp.Expr, ...]
     keywords: dict[str, sp.Expr]
-    squares: frozenset[sp.Symbol] = frozenset()  # the symbols that were declared as squares
+    squares: frozenset[int] = frozenset()  # the places of the positional arguments written as squares
 
 
 def called_name(text: str) -> str | None:
@@ -212,7 +246,7 @@ def parse_call(text: str, vocabulary: Vocabulary) -> Call:
         raise InputError(f"{text.strip()[:80]!r} is not of the form y ~ Family(arguments).")
     variables = parse_table(found["variables"].strip().strip("()")) if found["variables"] else Table()
     reader = Reader(text, vocabulary.adding(map(str, variables.sets), variables.squares))
-    positional, keywords = [], {}
+    positional, keywords, squares = list[sp.Expr](), {}, set()
     for item in reader.items(*found.span("arguments")) if found["arguments"].strip() else ():
         if item.data == "chain" and item.children[1::2] == ["="] and (key := _subject(item.children[0])):
             name = key[0].lower() + "2" * key[1]
@@ -222,6 +256,27 @@ def parse_call(text: str, vocabulary: Vocabulary) -> Call:
         elif keywords:
             raise reader.error(item, "After an argument given by name, the rest must be named too.")
         else:
+            if _is_written_as_a_square(item, reader):
+                squares.add(len(positional))
             positional.append(reader.formula(item))
-    squares = frozenset(sp.Symbol(name + "2") for name in vocabulary.squares)
-    return Call(variables, found["name"], tuple(positional), keywords, squares)
+    return Call(variables, found["name"], tuple(positional), keywords, frozenset(squares))
+
+
+def _is_written_as_a_square(tree: Any, reader: Reader) -> bool:
+    """σ², 10^2, σ²/n and σ² + τ², but not 1/σ², which some books write for a precision."""
+    if tree.data in ("power", "superscript"):
+        return _is_two(tree.children[1])
+    if tree.data == "name":
+        name = syntax.plain_name(tree.children[0])
+        return name.endswith("2") and name[:-1] in reader.vocabulary.squares
+    if tree.data == "sum":
+        return all(_is_written_as_a_square(term, reader) for term in tree.children[::2])
+    if tree.data == "term":
+        first, *rest = tree.children
+        above = [
+            first,
+            *(factor for sign, factor in zip(rest[::2], rest[1::2], strict=True) if sign.type == "TIMES"),
+        ]
+    else:
+        above = {"adjacent": tree.children, "group": tree.children[1:-1]}.get(tree.data, [])
+    return any(_is_written_as_a_square(factor, reader) for factor in above)

@@ -20,9 +20,9 @@ from symprior.base.work import Work, working
 from symprior.probability import inputs, modes, moments, quantiles, totals
 from symprior.probability.inputs import Declarations, FormulaLike, TableLike
 from symprior.probability.laws import Laws, read_density
+from symprior.probability.negativity import require_nonnegative
 from symprior.probability.recognition import recognise
 from symprior.probability.results import Result, Values, lies_in, members, public, public_table
-from symprior.probability.validity import refuse_negative
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -37,6 +37,7 @@ class Density(Result):
     name: Label = None  # type: ignore[assignment]
     laws: Laws = ()
     is_normalised: bool = False  # known to have mass 1
+    is_derived: bool = False  # and so not negative, given its conditions
     up_to_constant: bool = False
     as_shown: sp.Expr | None = None  # the formula with its constant held: 4^10/Γ(10), and not 8192/2835
     rule_for_update: Mapping[sp.Symbol, sp.Expr] | None = None
@@ -78,7 +79,8 @@ class Density(Result):
         last = next(step.claim.value for step in reversed(work.steps) if step.claim.value is not None)
         if last.has(Held) and plain(last) == formula and not flags.get("up_to_constant"):
             flags["as_shown"] = last
-        values = {"variables": tuple(name.of), "requirements": tuple(dict.fromkeys(requirements)), **flags}
+        requirements = tuple(dict.fromkeys((*requirements, *work.assumed)))
+        values = {"variables": tuple(name.of), "requirements": requirements, "is_derived": True, **flags}
         return object.__new__(Density)._set(
             formula=formula, scope=work.scope, derivation=work.derivation, name=name, **values
         )
@@ -127,8 +129,14 @@ class Density(Result):
     def open_in(self, work: Work) -> sp.Expr:
         """Start a derivation about this density."""
         work.scope = self.scope.assuming(*positive_parts(self.requirements))
-        refuse_negative(self.formula, work.scope, "The density")
-        return self.introduce(work)
+        formula = self.introduce(work)
+        self.require_nonnegative("The density", work)
+        return formula
+
+    def require_nonnegative(self, what: str, work: Work) -> None:
+        if not self.is_derived:
+            scope = self.scope.assuming(*positive_parts(self.requirements))
+            require_nonnegative(self.formula, self.variables, scope, what, work)
 
     @property
     def support(self) -> dict[sp.Symbol, sp.Set]:

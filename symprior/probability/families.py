@@ -18,6 +18,8 @@ from symprior.base.errors import InputError
 from symprior.parsing.formulas import Vocabulary, parse_formula
 from symprior.parsing.tables import Call, parse_table
 
+_SQUARES = ("variance", "sigma2", "scale2")
+
 
 @dataclass(frozen=True, eq=False)
 class Family:
@@ -57,6 +59,13 @@ class Family:
             else:
                 found[sp.Symbol(key)] = value
         return found
+
+    def value_of(self, key: str, own: Mapping[str, sp.Expr]) -> sp.Expr:
+        """Any accepted argument, from the family's own."""
+        if key not in self.instead:
+            return own[key]
+        other, formula = self.instead[key]
+        return own[other] ** (1 / parse_formula(formula).as_base_exp()[1])  # each is a power of the other
 
     def at(
         self, variables: Sequence[sp.Symbol], given: Mapping[str, sp.Expr]
@@ -150,12 +159,12 @@ def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:
             raise InputError(f"{family.name}'s {names[0]} is given twice. Write {family.usage()}.")
         if k < len(positional):
             # At 1 all readings agree, and N(μ, σ²) says for itself which is meant.
-            is_clear = positional[k] == 1 or (names[0] == "variance" and positional[k] in call.squares)
-            if names[0] in family.named or (len(names) > 1 and not is_clear):
+            squared = [name for name in names if k in call.squares and name in _SQUARES]
+            if names[0] in family.named or (len(names) > 1 and not (squared or positional[k] == 1)):
                 raise InputError(
                     f"Books differ on the arguments of {family.name}, so name them: {family.usage()}."
                 )
-            arguments[names[0]] = positional[k]
+            arguments[(squared or names)[0]] = positional[k]
         elif present:
             arguments[present[0]] = given.pop(present[0])
         elif names[0] in family.defaults:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import numbers
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -15,6 +16,7 @@ from symprior.base.domains import HALF_LINE, REAL_LINE, Domain, Span
 from symprior.base.errors import InputError
 from symprior.base.scope import Declaration, Role, Scope
 from symprior.parsing.formulas import Vocabulary, parse_formula, undeclared_message
+from symprior.parsing.functions import Large, large_part
 from symprior.parsing.tables import Table, parse_map, parse_table
 
 FormulaLike = Any  # text, a number or a SymPy expression
@@ -22,6 +24,7 @@ TableLike = Any  # text, a mapping from symbols to sets, or names alone
 MapLike = Any  # text, or a mapping from new symbols to formulas
 
 _LARGEST_WORKED_OUT = 300  # beyond it a number gets a name, or Γ of it would fill pages
+_NEAR = 12
 
 
 def exact_number(value: float) -> sp.Rational:
@@ -51,13 +54,18 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
         )
     if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta):
         raise InputError(f"{value} is not a real function.")
+    if value.has(sp.Indexed) and not vocabulary.has_entries:
+        raise InputError(
+            f"{value} has an index. Give the density of one observation, and then the sample's size."
+        )
     steps = value.atoms(sp.Heaviside, sp.KroneckerDelta)
     return exact(value.xreplace({step: step.rewrite(sp.Piecewise) for step in steps}))
 
 
 def vocabulary_of(scope: Scope) -> Vocabulary:
     squares = (s.name[:-1] for s, d in scope.declarations.items() if d.is_square)
-    return Vocabulary(frozenset(scope.named), frozenset(squares))
+    continuous = (name for name, s in scope.named.items() if not scope[s].discrete)
+    return Vocabulary().adding(scope.named, squares, continuous)
 
 
 def is_unwieldy(number: sp.Expr) -> bool:
@@ -67,15 +75,16 @@ def is_unwieldy(number: sp.Expr) -> bool:
 class Declarations:
     """Gathers what the tables of one call say about its symbols."""
 
-    def __init__(self, inherited: Scope | None = None) -> None:
+    def __init__(self, inherited: Scope | None = None, *, has_entries: bool = False) -> None:
         self.inherited = inherited or Scope()
-        self.vocabulary = vocabulary_of(self.inherited)
+        self.vocabulary = replace(vocabulary_of(self.inherited), has_entries=has_entries)
         self.entries: dict[str, tuple[sp.Symbol, sp.Set | None, Role]] = {}
         self.meanings: dict[str, sp.Expr] = {}
 
     def add_table(self, table: TableLike, role: Role) -> list[sp.Symbol]:
         read = table if isinstance(table, Table) else self._read(table)
-        self.vocabulary = self.vocabulary.adding(map(str, read.sets), read.squares)
+        continuous = (s.name for s, values in read.sets.items() if isinstance(values, sp.Interval))
+        self.vocabulary = self.vocabulary.adding(map(str, read.sets), read.squares, continuous)
         for symbol, values in read.sets.items():
             earlier = self.entries.get(symbol.name)
             if earlier is not None and earlier[2] != role:
@@ -131,10 +140,32 @@ class Declarations:
                 self.entries[symbol.name] = own, values, role
         self.vocabulary = self.vocabulary.adding(map(str, sets))
 
+    def set_of(self, symbol: sp.Symbol) -> sp.Set | None:
+        """The set that the user gave a symbol, in this call or in what it inherits."""
+        stated = self.entries[symbol.name][1] if symbol.name in self.entries else None
+        if stated is None and symbol.name in self.inherited.named:
+            return self.inherited.stated(self.inherited.named[symbol.name]).as_set()
+        return stated
+
+    def confine(self, supports: Mapping[sp.Symbol, sp.Set]) -> sp.Expr:
+        """Keep a family's variables to its support. Returns the indicator of what their sets cannot say."""
+        self.suggest(supports)
+        conditions = []
+        for x, support in supports.items():
+            own, stated, role = self.entries[x.name]
+            if stated is None or stated == support:
+                continue
+            if not (stated.free_symbols or support.free_symbols):
+                self.entries[x.name] = own, stated & support, role
+            else:
+                conditions.append(_beyond(Domain.from_set(stated), Domain.from_set(support), own))
+        return sp.Piecewise((1, sp.And(*conditions)), (0, True))
+
     def name_number(self, value: sp.Expr, name: str, values: sp.Set) -> sp.Symbol:
         taken = {*self.entries, *self.inherited.named}
         symbol = sp.Symbol(Scope().fresh_name(name, name + "_0", avoid=taken))
         self.entries[symbol.name], self.meanings[symbol.name] = (symbol, values, "known"), value
+        self.vocabulary = self.vocabulary.adding([symbol.name])
         return symbol
 
     def scope(self, *formulas: sp.Basic) -> Scope:
@@ -168,30 +199,32 @@ class Declarations:
         return _assumed(symbol) if known is None else self.inherited.stated(known)
 
     def with_large_numbers_named(self, formula: sp.Expr) -> sp.Expr:
-        """Name each large whole number in an exponent or a factorial, here and in the sets."""
+        """Name each large number in an exponent or a factorial, here and at the ends of the ranges."""
         places = [p.exp for p in formula.atoms(sp.Pow)]
         places += [
             arg for call in formula.atoms(sp.gamma, sp.factorial, sp.binomial, sp.beta) for arg in call.args
         ]
-        large = sorted(
-            {
-                n
-                for place in places
-                if (n := place.as_coeff_Add()[0]).is_Integer and n > 4 * _LARGEST_WORKED_OUT
-            }
-        )
-        names = {n: self.name_number(n, "N", sp.S.Naturals) for n in large}
+        large = {n: n for n in map(large_part, places) if n} | {s: s.value for s in formula.atoms(Large)}
+        names = {value: self._in_names(value) for value in sorted(set(large.values()))}
+        ends = {n + shift: name + shift for shift in (1, 0) for n, name in names.items()}
         for key, (symbol, values, role) in self.entries.items():
-            if values is not None and names:
-                ends = names | {n + 1: name + 1 for n, name in names.items()}
-                self.entries[key] = (
-                    symbol,
-                    values.xreplace(ends) if isinstance(values, sp.Range) else values,
-                    role,
-                )
-        return formula.xreplace(names)
+            if isinstance(values, sp.Range):
+                self.entries[key] = symbol, values.xreplace(ends), role
+        changes = {number: names[value] for number, value in large.items()}
+        return formula.xreplace(changes | {-number: -name for number, name in changes.items()})
+
+    def _in_names(self, value: sp.Rational) -> sp.Expr:
+        """N + 1 or N - M where those are near, so that the algebra sees how the numbers are related."""
+        named = {s.name: v for s, v in self.inherited.numbers.items()} | self.meanings
+        known = [(sp.Symbol(name), v) for name, v in named.items() if v.is_Rational and abs(v) > _NEAR]
+        pairs = [(a + way * b, v + way * w) for a, v in known for b, w in known for way in (1, -1) if a != b]
+        for name, near in (*known, *pairs):
+            if (value - near).q <= 2 and abs(value - near) <= _NEAR:
+                return name + value - near
+        return self.name_number(value, "N", sp.S.Naturals if value.is_Integer else sp.Interval.open(0, sp.oo))
 
     def _account_for(self, symbol: sp.Symbol) -> None:
+        _refuse_large(symbol)
         if symbol.is_Dummy:
             raise InputError(f"{symbol.name} is a Dummy. Use a Symbol, which has a name of its own.")
         if symbol.name in self.entries:
@@ -202,6 +235,15 @@ class Declarations:
             if _assumed(symbol) is None:
                 raise InputError(undeclared_message(symbol.name, [*self.entries, *self.inherited.named]))
             self.entries[symbol.name] = symbol, None, "known"
+
+
+def _beyond(stated: Domain, support: Domain, x: sp.Symbol) -> sp.Basic:
+    """The bounds of `support` that `stated` does not already have."""
+    low, high = (
+        way * sp.oo if end == own or (way * (end - own)).is_nonnegative else end
+        for way, end, own in ((-1, support.low, stated.low), (1, support.high, stated.high))
+    )
+    return Span(low, high, low_closed=True, high_closed=True).contains(x)
 
 
 def refuse_namesakes(*inputs: Any) -> None:
@@ -222,6 +264,13 @@ def refuse_namesakes(*inputs: Any) -> None:
                 raise _namesakes(symbol)
 
 
+def _refuse_large(symbol: sp.Basic) -> None:
+    if isinstance(symbol, Large):
+        raise InputError(
+            f"A factorial or a power of {symbol} is too large here. It may stand in a density or a claim."
+        )
+
+
 def _namesakes(symbol: sp.Symbol) -> InputError:
     return InputError(f"Two different symbols are called {symbol}; their assumptions differ. Create it once.")
 
@@ -237,13 +286,30 @@ def _assumed(symbol: sp.Symbol) -> Domain | None:
     return REAL_LINE if symbol.is_real else None
 
 
-def formula_in(value: FormulaLike, scope: Scope) -> sp.Expr:
+def formula_in(value: FormulaLike, scope: Scope, *, has_entries: bool = False) -> sp.Expr:
     """A formula in symbols that `scope` already declares."""
-    formula = as_formula(value, vocabulary_of(scope).complete())
-    for name in sorted(s.name for s in formula.free_symbols if s.is_Symbol):
-        if name not in scope.named:
-            raise InputError(undeclared_message(name, scope.named))
+    formula = as_formula(value, replace(vocabulary_of(scope), closed=True, has_entries=has_entries))
+    for symbol in sorted((s for s in formula.free_symbols if s.is_Symbol), key=str):
+        _refuse_large(symbol)
+        if symbol.name not in scope.named:
+            raise InputError(undeclared_message(symbol.name, scope.named))
     return scope.adopt(formula)
+
+
+def with_numbers_named(formula: sp.Expr, scope: Scope) -> tuple[sp.Expr, Scope]:
+    """A person's formula with its large numbers named, and `scope` with those names."""
+    declarations = Declarations(scope)
+    formula = declarations.with_large_numbers_named(formula)
+    if declarations.meanings:
+        scope = (
+            Scope.of(
+                Declaration(symbol, Domain.from_set(values), meaning=declarations.meanings[name])
+                for name, (symbol, values, _) in declarations.entries.items()
+            )
+            .merged(scope)
+            .assuming(*scope.facts)
+        )
+    return formula, scope
 
 
 def read_map(to: MapLike, scope: Scope) -> list[tuple[Declaration, sp.Expr]]:

@@ -13,6 +13,7 @@ from symprior.base.domains import Domain
 from symprior.base.errors import InputError
 from symprior.base.scope import Role
 from symprior.parsing.formulas import Reader
+from symprior.parsing.functions import FUNCTIONS
 from symprior.parsing.tables import Call, Table, called_name, parse_call
 from symprior.probability import families
 from symprior.probability.families import Family
@@ -49,9 +50,20 @@ def read_density(
         if not variables:
             raise InputError(f'Say which variable follows {call.name}, as in "x ~ {call.name}(...)".')
         family, law = families.bind(call, len(variables))
+        if not call.variables.sets:
+            variables = _as_the_family_has_them(family, variables, declarations)
         formula *= _instantiate(family, law, variables, declarations, improper)
         laws.append((tuple(variables), law))
     return formula, tuple(laws)
+
+
+def _as_the_family_has_them(
+    family: Family, variables: list[sp.Symbol], declarations: Declarations
+) -> list[sp.Symbol]:
+    """A family of a real and a positive variable, in that order, tells them apart by their sets."""
+    is_real = [declarations.set_of(x) == sp.S.Reals for x in variables]
+    wanted = [values == sp.S.Reals for values in family.supports.values()]
+    return variables[::-1] if is_real != wanted and is_real[::-1] == wanted else variables
 
 
 def _mixture_parts(text: str, declarations: Declarations, role: Role) -> list[tuple[sp.Expr, str]]:
@@ -99,13 +111,13 @@ def names_a_family(text: str, declarations: Declarations, role: Role) -> bool:
     reader = Reader(text, declarations.vocabulary)
     if families.find(name) is None:
         return name[0].isupper() and "," in text and name not in ("B", "C", "Max", "Min")
+    variables = {s.name for s in declarations.with_role(role)}
+    arguments = [reader.formula(item) for item in reader.items(text.index("(") + 1, text.rindex(")"))]
+    is_call = name in FUNCTIONS and len(arguments) in FUNCTIONS[name].counts
+    if is_call and (not variables or any(a.could_extract_minus_sign() for a in arguments)):
+        return False  # exp(-100 θ) is a likelihood
     # exp(-x) is a formula in x, and Exp(1) a law for it.
-    used = {
-        s.name
-        for item in reader.items(text.index("(") + 1, text.rindex(")"))
-        for s in reader.formula(item).free_symbols
-    }
-    return used.isdisjoint(s.name for s in declarations.with_role(role))
+    return variables.isdisjoint(s.name for argument in arguments for s in argument.free_symbols)
 
 
 def _instantiate(
@@ -133,7 +145,8 @@ def _instantiate(
                 if values.start == other:  # Uniform(a, 1) says that a < 1
                     supplied[other] = _narrower(supplied.get(other), sp.Interval.open(-sp.oo, value))
     formula, supports = family.at(variables, arguments)
-    declarations.suggest(supplied | supports)
+    declarations.suggest(supplied)
+    cut_off = declarations.confine(supports)
     if on_boundary:  # Beta(0, 0): the kernel without its constant
         kernel = sp.powsimp(family.formula).as_independent(*family.supports, as_Add=False)[1]
         formula = kernel.xreplace(
@@ -141,7 +154,7 @@ def _instantiate(
         )
     if formula.has(sp.zoo, sp.nan) or formula == 0:
         raise InputError(f"{law} is not a density, not even an improper one.")
-    return formula
+    return formula * cut_off
 
 
 def _is_worked_out(key: str, family: Family) -> bool:

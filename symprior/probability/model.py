@@ -24,6 +24,10 @@ from symprior.probability.laws import Laws, read_density
 from symprior.probability.results import members, public, public_table
 
 
+def _subscript(symbol: sp.Symbol) -> str | None:
+    return symbol.name[-1] if symbol.name[-2:] in ("_i", "_j", "_k", "_t") else None
+
+
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Model(Displayed):
     """A density for `data`, given `params`. Without data it is a bare likelihood kernel.
@@ -174,7 +178,24 @@ class Model(Displayed):
             declarations.add_table({size: sp.S.Naturals}, "known")
         elif not (size.is_Integer and size > 0):
             raise InputError(f"The sample size must be a positive whole number or a symbol, not {n}.")
-        return self.moved_to(declarations.scope(), size=size)
+        return self.moved_to(declarations.scope(), size=size).as_one_of_many()
+
+    def as_one_of_many(self) -> Model:
+        """With data y_i called y. A sample shares its constants, so x_i among them would silently be one number."""
+        indices = {"i", *(_subscript(x) for x in self.observables)} - {None}
+        for symbol in self.scope.declarations:
+            if symbol not in self.observables and _subscript(symbol) in indices:
+                raise InputError(
+                    f"{symbol} reads as {symbol.name[:-2]}[{symbol.name[-1]}], one value for each observation, but "
+                    "the observations of a sample all have the same density. If it is one constant, rename it."
+                )
+        stems = [
+            x.name[:-2] if _subscript(x) and x.name[:-2] not in self.scope.named else x.name
+            for x in self.observables
+        ]
+        if stems == [x.name for x in self.observables]:
+            return self
+        return self.with_data_named([sp.Symbol(stem) for stem in stems])
 
     def reparameterize(self, to: MapLike, *, time_limit: float = clock.DEFAULT_TIME_LIMIT) -> Model:
         """The same model in new parameters. The map must be one-to-one."""

@@ -12,16 +12,20 @@ from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.identities import are_equal
 from symprior.algebra.limits import leading_term, value_or_limit
 from symprior.algebra.products import factored, product
-from symprior.algebra.signs import NeedSign, compare, direction, is_positive, sign
+from symprior.algebra.signs import NeedSign, compare, direction, is_continuous, is_positive, sign
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim
 from symprior.base.display import Label, Member, Partial
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import Asserted, End, Signed
+from symprior.base.numeric.crosscheck import value_at
+from symprior.base.samples import DataProduct
 from symprior.base.scope import Scope
 from symprior.base.work import Work
+from symprior.probability.quantiles import Distribution
 from symprior.probability.results import Result
+from symprior.probability.summits import highest_point
 
 if TYPE_CHECKING:
     from symprior.probability.density import Density
@@ -30,11 +34,26 @@ if TYPE_CHECKING:
 def mode(density: Density, work: Work) -> Result:
     if len(density.variables) > 1:
         raise InputError("The mode is found for one variable. Take a marginal first.")
-    formula, (x,), scope = density.open_in(work), density.variables, work.scope
-    name = Label.named("mode", [x], density.name.given)
+    formula, start = density.open_in(work), (len(work.steps), work.scope)
+    name = Label.named("mode", density.variables, density.name.given)
+    try:
+        return _exactly(formula, name, density, work)
+    except UndecidedError:
+        work.steps[start[0] :], work.scope = [], start[1]
+        if not formula.free_symbols <= {*density.variables, *work.scope.numbers}:
+            raise
+    place = highest_point(Distribution(density))
+    work.add("mode-numerically", Claim("given", place, name, evidence=Asserted()), sign="≈")
+    return Result.of(work, density.requirements)
+
+
+def _exactly(formula: sp.Expr, name: Label, density: Density, work: Work) -> Result:
+    (x,), scope = density.variables, work.scope
+    if formula.as_independent(x, as_Add=False)[1].has(DataProduct):
+        raise UndecidedError("The mode of a product over many observations is found only numerically.")
     if (values := listed(scope[x])) is not None and formula.free_symbols <= {x}:
         heights = {value: formula.xreplace({x: value}) for value in values}
-        best = max(values, key=lambda value: heights[value].evalf(40))
+        best = max(values, key=lambda value: value_at(heights[value], {}))
         return _conclude(
             [v for v in values if are_equal(heights[v], heights[best], scope)], name, (), density, work
         )
@@ -50,11 +69,11 @@ def mode(density: Density, work: Work) -> Result:
         return _on_lattice(slope, name, density, work)
     source = Partial(sp.log(density.name), x)
     slope = work.add("log-slope", Claim("equal", tidy(log_derivative(formula, x), scope), source=source))
-    if not product(slope, scope).number:
+    if not product(slope, scope).number and is_continuous(formula, x, scope):
         return _conclude([], name, (), density, work)
     conditions: tuple[sp.Basic, ...] = ()
     try:
-        cells = _slopes(slope, x, scope)
+        cells = _slopes(formula, x, scope)
     except NeedSign:  # as for Beta(a, b): the interior mode needs a > 1 and b > 1
         condition = condition_for(lambda v, s: _has_one_peak(slope, x, v, s), scope)
         if not isinstance(condition, sp.And | sp.Gt | sp.Lt):
@@ -64,7 +83,7 @@ def mode(density: Density, work: Work) -> Result:
         work.scope = scope = scope.assuming(
             *(c.gts - c.lts for c in conditions if isinstance(c, sp.Gt | sp.Lt))
         )
-        cells = _slopes(slope, x, scope)
+        cells = _slopes(formula, x, scope)
     for cell, way in cells:
         work.scope = cell
         rule = "rising" if way > 0 else "falling" if way < 0 else "level"
@@ -73,8 +92,17 @@ def mode(density: Density, work: Work) -> Result:
     return _conclude(_peaks(formula, x, cells, scope), name, conditions, density, work)
 
 
-def _slopes(slope: sp.Expr, x: sp.Symbol, scope: Scope) -> list[tuple[Scope, int]]:
-    return by_cases(lambda cell: direction(smoothed(slope, [x], cell), cell), scope, [x])
+def _slopes(formula: sp.Expr, x: sp.Symbol, scope: Scope) -> list[tuple[Scope, int]]:
+    """Cells on which the density is continuous and monotone, each with its direction."""
+
+    def way(cell: Scope) -> int:
+        piece = smoothed(formula, [x], cell)
+        found = 0 if piece == 0 else direction(tidy(log_derivative(piece, x), cell), cell)
+        if not is_continuous(piece, x, cell):
+            raise UndecidedError("The density may jump, so its slope does not locate its mode.")
+        return found
+
+    return by_cases(way, scope, [x])
 
 
 def _has_one_peak(slope: sp.Expr, x: sp.Symbol, values: Values, scope: Scope) -> bool:
@@ -89,7 +117,7 @@ def _has_one_peak(slope: sp.Expr, x: sp.Symbol, values: Values, scope: Scope) ->
 def _peaks(formula: sp.Expr, x: sp.Symbol, cells: list[tuple[Scope, int]], scope: Scope) -> list[sp.Expr]:
     """The points with the greatest height, among the cells' upper and lower ends."""
     tops: list[tuple[sp.Expr, Any]] = []
-    continuous = not formula.has(sp.Piecewise, sp.sign)
+    continuous = is_continuous(formula, x, scope)
     for k, (cell, way) in enumerate(cells):
         if continuous and way and 0 <= k + way < len(cells) and cells[k + way][1] == way:
             continue  # it goes on rising into the next cell

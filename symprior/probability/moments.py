@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
+from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim
 from symprior.base.display import Held, Label, Terms
 from symprior.base.domains import Domain
-from symprior.base.errors import InputError
+from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
+from symprior.base.samples import NUMERICAL
 from symprior.base.work import Work
-from symprior.calculus.integration import integrate
-from symprior.calculus.mass import total_mass
+from symprior.calculus.absolute import absolute_mass, integrate_signed
 from symprior.parsing.formulas import Reader
 from symprior.probability import inputs, totals
 from symprior.probability.results import Result
@@ -42,24 +43,15 @@ class _Averages:
 
     def add(self, statistic: sp.Expr, name: Label, rule: str, what: str) -> sp.Expr:
         work, variables = self.work, self.density.variables
-        lemma = integrate(statistic * self.formula, variables, work.scope)
+        lemma = integrate_signed(statistic, self.formula, variables, work.scope)
         if rule != "probability" and (lemma is None or lemma.conditions):
-            size = total_mass(sp.Abs(statistic) * self.formula, variables, work.scope, value=False)
-            work.include(size.comparisons, minor=size.condition is sp.true)
-            if size.condition is sp.false:
-                work.remark("no-moment", what=what)
-                raise work.impossible(
-                    "infinite", f"The {what} does not exist: its integral does not converge absolutely."
-                )
-            self.conditions += size.conditions
-            work.scope = work.scope.assuming(*positive_parts(size.conditions))
-            lemma = integrate(statistic * self.formula, variables, work.scope)
-        source = unevaluated(statistic * self.density.name, variables, work.scope)
+            before = work.scope
+            self._require_convergence(statistic, what)
+            if work.scope is not before:
+                lemma = integrate_signed(statistic, self.formula, variables, work.scope)
         if lemma is None or lemma.conditions:
-            value = unevaluated(statistic * self.formula, variables, work.scope)
-            return work.add(
-                "no-closed-form", Claim("equal", value, name, source, show_source=rule != "probability")
-            )
+            return self.leave_open(statistic, name, show_source=rule != "probability")
+        source = unevaluated(statistic * self.density.name, variables, work.scope)
         value = tidy(lemma.output, work.scope)
         compared = cross_check(
             self.formula,
@@ -72,6 +64,34 @@ class _Averages:
         totals.note_cross_check(compared, work)
         claim = Claim("equal", value, name, source, show_source=rule != "probability")
         return work.add(rule, claim, substeps=[lemma], conditions=self.conditions)
+
+    def _require_convergence(self, statistic: sp.Expr, what: str) -> None:
+        work, variables = self.work, self.density.variables
+        kernel = self.formula.as_independent(*variables, as_Add=False)[1]
+        weight = kernel if is_nonnegative(kernel, work.scope) else self.formula
+        try:
+            size = absolute_mass(statistic, weight, variables, work.scope)
+        except UndecidedError:
+            if totals.assume_finite(sp.Abs(statistic) * weight, variables, work):
+                return
+            raise
+        work.include(size.comparisons, minor=size.condition is sp.true)
+        if size.condition is sp.false:
+            work.remark("no-moment", what=what)
+            raise work.impossible(
+                "infinite", f"The {what} does not exist: its integral does not converge absolutely."
+            )
+        if size.conditions:
+            work.remark("finite-if", condition=size.condition)
+        self.conditions += size.conditions
+        work.scope = work.scope.assuming(*positive_parts(size.conditions))
+
+    def leave_open(self, statistic: sp.Expr, name: Label, *, show_source: bool) -> sp.Expr:
+        scope, variables = self.work.scope, self.density.variables
+        constant, kernel = self.formula.as_independent(*variables, as_Add=False)
+        value = constant * unevaluated(statistic * kernel, variables, scope)
+        source = unevaluated(statistic * self.density.name, variables, scope)
+        return self.work.add("no-closed-form", Claim("equal", value, name, source, show_source=show_source))
 
 
 def _statistic(density: Density, of: Any) -> sp.Expr:
@@ -93,6 +113,9 @@ def variance(density: Density, of: Any, work: Work) -> Result:
     names = [Label.named("mean", [statistic**k], density.name.given) for k in (1, 2)]
     first, second = (averages.add(name.of[0], name, "moment", "variance") for name in names)
     name = Label.named("variance", [statistic], density.name.given)
+    if second.has(*NUMERICAL):  # the difference of two numerical integrals would lose its digits
+        averages.leave_open((statistic - first) ** 2, name, show_source=False)
+        return Result.of(work, averages.conditions)
     value, via = tidy(second - first**2, work.scope), Terms(second, -(Held(first) ** 2))
     work.add("variance", Claim("equal", value, name, names[1] - names[0] ** 2, via))
     return Result.of(work, averages.conditions)

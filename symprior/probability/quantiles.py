@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import bisect
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from symprior.base.clock import tick
 from symprior.base.domains import Domain, Span
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.numeric.quadrature import WithIntegrals, estimate
+from symprior.base.numeric.quadrature import Cloud, WithIntegrals, cloud, estimate
 from symprior.base.work import Work
 from symprior.calculus.mass import total_mass
 from symprior.probability import totals
@@ -23,16 +25,31 @@ if TYPE_CHECKING:
     from symprior.probability.density import Density
 
 
+_OUTLINE_LEVEL = 6
+
+
 def constants_of(density: Density) -> dict[sp.Symbol, float]:
     """The values of the named numbers; an error if any other symbol is still free."""
-    meanings = {s: d.meaning for s, d in density.scope.declarations.items() if d.meaning is not None}
-    numbers = {s: float(meaning) for s, meaning in meanings.items() if meaning.is_number}
+    numbers = {s: float(value) for s, value in density.scope.numbers.items()}
     used = density.formula.free_symbols.union(*(density.scope[x].free_symbols for x in density.variables))
     if free := sorted(map(str, used - numbers.keys() - set(density.variables))):
         raise InputError(
             f"Numbers are needed here, but the density still has the symbol(s) {', '.join(free)}."
         )
     return numbers
+
+
+def require_proper(density: Density) -> None:
+    if density.is_normalised:
+        return
+    work = Work("quantile")
+    density.open_in(work)
+    try:
+        mass = total_mass(density.formula, density.variables, work.scope, value=False)
+    except UndecidedError:
+        return  # quadrature must then show that the tails add nothing
+    if mass.condition is sp.false:
+        raise totals.improper(mass, "density", work)
 
 
 class Distribution:
@@ -49,48 +66,92 @@ class Distribution:
         )
         self.discrete = density.scope[self.x].discrete
         self.low, self.high = float(self.domain.low), float(self.domain.high)
-        if not density.is_normalised:
-            mass = total_mass(density.formula, density.variables, density.scope, value=False)
-            if mass.condition is sp.false:
-                raise totals.improper(mass, "density", Work("quantile", density.scope))
+        require_proper(density)
         (whole,) = estimate(self.formula, [(self.x, self.domain)], self.constants)
         if not whole.trusted or whole.value[0] <= 0:
             raise UndecidedError("The density could not be integrated accurately.")
         self.log_mass = float(np.log(whole.value[0]) + whole.scale[0])
 
-    def pdf(self, x: Array) -> Array:
+    def logpdf(self, x: Array) -> Array:
         x = np.asarray(x, float)
-        sign, size = WithIntegrals({**self.constants, self.x: x}).logged(self.formula)
+        size = WithIntegrals({**self.constants, self.x: x}).logged(self.formula)[1]
         inside = np.any([(float(s.low) <= x) & (x <= float(s.high)) for s in self.domain.spans], axis=0)
-        return np.where(inside, sign * np.exp(size - self.log_mass), 0.0)
+        return np.where(inside, size - self.log_mass, -np.inf)
+
+    def pdf(self, x: Array) -> Array:
+        return np.exp(self.logpdf(x))
+
+    def logcdf(self, x: float) -> float:
+        spans = [replace(s, high=sp.S(min(float(s.high), _last_up_to(x, s)))) for s in self.domain.spans]
+        return self._log_share(spans) if x < self.high else 0.0
+
+    def logsf(self, x: float) -> float:
+        """From the upper tail itself: 1 less the lower would keep none of a small tail's digits."""
+        spans = [
+            replace(s, low=sp.S(max(float(s.low), _last_up_to(x, s) + float(s.step))))
+            for s in self.domain.spans
+        ]
+        return self._log_share(spans) if x >= self.low else 0.0
 
     def cdf(self, x: float) -> float:
+        return float(np.exp(self.logcdf(x)))
+
+    def sf(self, x: float) -> float:
+        return float(np.exp(self.logsf(x)))
+
+    def _log_share(self, spans: list[Span]) -> float:
         tick()
-        if not self.low < x < self.high and not (self.discrete and x == self.low):
-            return float(x >= self.high)
-        below = Domain(
-            tuple(Span(s.low, sp.S(min(float(s.high), x)), s.step) for s in self.domain.spans if s.low <= x)
-        )
-        (part,) = estimate(self.formula, [(self.x, below)], self.constants)
-        share = float(part.value[0] * np.exp(part.scale[0] - self.log_mass))
-        if not part.trusted and not share * part.error[0] < 1e-7:
+        spans = [
+            s for s in spans if s.low < s.high or (self.discrete and s.low == s.high and s.low.is_finite)
+        ]
+        if not spans:
+            return -np.inf
+        (part,) = estimate(self.formula, [(self.x, Domain(tuple(spans)))], self.constants)
+        with np.errstate(divide="ignore"):
+            share = min(0.0, float(np.log(part.size[0]) + part.scale[0] - self.log_mass))
+        if not part.trusted and not (part.error[0] < 1e-3 and np.exp(share) * part.error[0] < 1e-7):
             raise UndecidedError("The density could not be integrated accurately.")
         return share
 
     def ppf(self, level: float) -> float:
-        from scipy.optimize import brentq  # slow to import, and seldom needed
-
         if level in (0, 1):
             return self.high if level else self.low
         if self.discrete:
             return self._lattice_ppf(level)
-        low, high = self._bracket(level)
-        return float(brentq(lambda x: self.cdf(x) - level, low, high, xtol=1e-300, rtol=1e-12, maxiter=1200))
+        return self._crossing(level, 1) if level <= 0.5 else self._crossing(1 - level, -1)
+
+    def isf(self, level: float) -> float:
+        return self._crossing(level, -1) if 0 < level <= 0.5 and not self.discrete else self.ppf(1 - level)
+
+    @functools.cached_property
+    def outline(self) -> Cloud:
+        """Nodes in increasing order, close together wherever the mass is."""
+        found = cloud(self.formula, [(self.x, self.domain)], self.constants, _OUTLINE_LEVEL)
+        places, first = np.unique(found.points[self.x], return_index=True)
+        shares = np.bincount(np.searchsorted(places, found.points[self.x]), found.shares)
+        return Cloud({self.x: places}, found.heights[first], shares)
+
+    def _crossing(self, share: float, way: int) -> float:
+        """Where the lower tail (`way` 1) or the upper (-1) holds this share."""
+        from scipy.optimize import brentq  # slow to import, and seldom needed
+
+        tail = functools.cache(self.cdf if way > 0 else self.sf)
+        start, end = (self.low, self.high)[::way]
+        places = np.concatenate([[start], self.outline.points[self.x][::way], [end]])
+        near, reach = int(np.searchsorted(np.cumsum(self.outline.shares[::way]), share)) + 1, 1
+        while True:
+            a, b = places[max(near - reach, 0)], places[min(near + reach, len(places) - 1)]
+            if tail(a) <= share <= tail(b):
+                break
+            reach *= 4
+        if not np.isfinite(a - b):
+            raise UndecidedError("This quantile lies too far out to be found.")
+        return float(brentq(lambda x: tail(x) - share, a, b, xtol=1e-300, rtol=1e-12, maxiter=1200))
 
     def _bracket(self, level: float) -> tuple[float, float]:
         start, reach = min(max(0.0, self.low), self.high), 1.0
         while (
-            self.cdf(max(self.low, start - reach) - self.discrete) >= level
+            self.cdf(max(self.low, start - reach) - 1) >= level
             or self.cdf(min(self.high, start + reach)) < level
         ):
             reach *= 4
@@ -112,6 +173,14 @@ class Distribution:
             origin
             + step * counts[bisect.bisect_left(counts, level, key=lambda k: self.cdf(origin + step * k))]
         )
+
+
+def _last_up_to(x: float, span: Span) -> float:
+    """`x` itself on an interval, and on a lattice the last point that is not beyond it."""
+    if not span.discrete or np.isinf(x):
+        return x
+    origin, step = next((float(end) for end in (span.low, span.high) if end.is_finite), 0.0), float(span.step)
+    return origin + step * float(np.floor((x - origin) / step + 1e-9))
 
 
 def quantile(density: Density, level: float | Sequence[float]) -> Any:
@@ -145,6 +214,10 @@ _SCIPY = {
 }
 
 
+def _method(function: Callable[[Array], Array]) -> Any:
+    return lambda _, x: function(x)  # SciPy reads the shape parameters off the signature
+
+
 def to_scipy(density: Density) -> Any:
     from scipy import stats  # slow to import, and seldom needed
 
@@ -153,14 +226,21 @@ def to_scipy(density: Density) -> Any:
         name, *arguments = _SCIPY[law.name](**{key: float(value) for key, value in law.args.items()})  # type: ignore[operator]
         return getattr(stats, name)(*arguments)
     own = Distribution(density)
-    methods = {"_cdf": lambda _, x: np.vectorize(own.cdf)(x), "_ppf": lambda _, q: np.vectorize(own.ppf)(q)}
+    names = ("cdf", "sf", "logcdf", "logsf", "ppf", "isf")
+    methods = {f"_{name}": _method(np.vectorize(getattr(own, name), otypes=[float])) for name in names}
     if not own.discrete:
-        kind = type("Derived", (stats.rv_continuous,), {**methods, "_pdf": lambda _, x: own.pdf(x)})
+        kind = type(
+            "Derived",
+            (stats.rv_continuous,),
+            {**methods, "_pdf": _method(own.pdf), "_logpdf": _method(own.logpdf)},
+        )
         return kind(a=own.low, b=own.high, name="derived")()
     if (values := listed(density.scope[own.x])) is not None:
         points = np.array(values, dtype=float)
         return stats.rv_discrete(values=(points, own.pdf(points) / own.pdf(points).sum()))()
     if not own.x.is_integer or any(span.step != 1 for span in density.scope[own.x].spans):
         raise InputError("SciPy has no distribution on an endless set of points other than whole numbers.")
-    kind = type("Derived", (stats.rv_discrete,), {**methods, "_pmf": lambda _, x: own.pdf(x)})
+    kind = type(
+        "Derived", (stats.rv_discrete,), {**methods, "_pmf": _method(own.pdf), "_logpmf": _method(own.logpdf)}
+    )
     return kind(a=own.low, b=own.high, name="derived")()

@@ -17,6 +17,7 @@ from symprior.algebra.signs import UNDEFINED, is_nonnegative, is_positive
 from symprior.algebra.tidy import tidy
 from symprior.base.display import NamedLaw
 from symprior.base.domains import Domain
+from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 from symprior.probability import families
 from symprior.probability.families import Family
@@ -35,6 +36,16 @@ class Recognised:
     def law(self) -> NamedLaw:
         name = self.family.name
         return NamedLaw(f"Truncated {name[0].lower()}{name[1:]}" if self.truncated else name, self.arguments)
+
+    def in_order(self, variables: Sequence[sp.Symbol]) -> Recognised:
+        """Where arguments go with variables by their places, as they stand in `variables`."""
+        if self.family.name != "Dirichlet":
+            return self
+        *own, last = self.arguments.values()
+        values = [*(own[self.variables.index(x)] for x in variables), last]
+        return replace(
+            self, variables=tuple(variables), arguments=dict(zip(self.arguments, values, strict=True))
+        )
 
     @property
     def density(self) -> sp.Expr:
@@ -81,13 +92,13 @@ def candidates(
 
 def recognise(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Recognised | None:
     """The family, if the formula is shown to be a multiple of one of its members."""
-    if formula.has(sp.Integral, sp.Sum, sp.Product):
+    if formula.has(*NUMERICAL, sp.Product):
         return None
     options = list(candidates(variables, scope))
     for truncated in (False, True) if len(variables) == 1 else (False,):
         for family, order in options:
             if (found := as_member(formula, family, order, scope, truncated)) is not None:
-                return found
+                return found.in_order(variables)
     return None
 
 

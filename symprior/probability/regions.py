@@ -40,18 +40,19 @@ def region(
     slices = [(cell, found) for cell, found in split if found is not None]
     if not slices:
         return None
-    domains = {x: _merged([cell[x].spans[0] for cell, _ in slices], scope)}
+    domains = {x: merged([cell[x].spans[0] for cell, _ in slices], scope)}
     outer = scope.narrowed(x, domains[x])
     for y in inner:
         domains[y] = _across([(cell, found.domains[y]) for cell, found in slices], outer)
     return Region(domains, [leaf for _, found in slices for leaf in found.cells])
 
 
-def _merged(spans: list[Span], scope: Scope) -> Domain:
+def merged(spans: list[Span], scope: Scope) -> Domain:
+    """With each span joined to the one before it, where they touch."""
     found = [spans[0]]
     for span in spans[1:]:
         last = found[-1]
-        if are_equal(last.high + last.step, span.low, scope):
+        if last.step == span.step and are_equal(last.high + last.step, span.low, scope):
             found[-1] = Span(last.low, span.high, last.step, last.low_closed, span.high_closed)
         else:
             found.append(span)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -11,11 +12,13 @@ import mpmath
 import sympy as sp
 
 from symprior.base import clock
-from symprior.base.derivation import Derivation, Displayed, Witness
-from symprior.base.display import Member, Relation
+from symprior.base.derivation import Derivation, Displayed, Verdict, Witness
+from symprior.base.display import Assumed, IsFinite, Member, Relation
 from symprior.base.errors import InputError
 from symprior.base.numeric.crosscheck import value_at
 from symprior.base.numeric.precise import precise
+from symprior.base.numeric.quadrature import Inaccurate
+from symprior.base.samples import NUMERICAL, DataProduct
 from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.parsing.formulas import Vocabulary
@@ -26,9 +29,7 @@ Values = dict[sp.Basic, sp.Expr]
 
 def public(expr: Any, scope: Scope) -> Any:
     """`expr` in the caller's own symbols, with named numbers and statistics written out."""
-    numbers = {
-        s: d.meaning for s, d in scope.declarations.items() if d.meaning is not None and d.meaning.is_number
-    }
+    numbers = scope.numbers
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(lambda entry: public(entry, scope))
     if numbers:
@@ -36,26 +37,36 @@ def public(expr: Any, scope: Scope) -> Any:
     meanings = {
         s: d.meaning for s, d in scope.declarations.items() if d.meaning is not None and s not in numbers
     }
-    return expr.xreplace(meanings).xreplace({s: d.symbol for s, d in scope.declarations.items()})
+    expr = expr.xreplace(meanings).xreplace({s: d.symbol for s, d in scope.declarations.items()})
+    if not expr.has(DataProduct, Assumed):
+        return expr
+    expr = expr.xreplace({product: product.doit() for product in expr.atoms(DataProduct)})
+    return expr.xreplace(
+        {a: a.args[0].doit() if isinstance(a.args[0], IsFinite) else a.args[0] for a in expr.atoms(Assumed)}
+    )
 
 
 def _with_numbers(expr: Any, numbers: Mapping[sp.Symbol, sp.Expr]) -> Any:
     """Exact where that is short, and a decimal where it would run to pages."""
     if expr.free_symbols.isdisjoint(numbers):
         return expr
-    if (
-        isinstance(expr, sp.Expr)
-        and expr.free_symbols <= numbers.keys()
-        and not expr.has(sp.Integral, sp.Sum)
-    ):
+
+    def is_number(part: sp.Basic) -> bool:
+        return (
+            isinstance(part, sp.Expr)
+            and part.free_symbols <= numbers.keys()
+            and not part.has(sp.Integral, sp.Sum)
+        )
+
+    if is_number(expr):
         if expr.is_rational_function() and not expr.has(sp.Function):
             value = expr.xreplace(numbers)
             if value.is_Rational and (value.q == 1 or len(str(value.q)) <= 9):
                 return value
         return sp.Float(value_at(expr, numbers), 15)
     if expr.is_Mul or expr.is_Add:
-        constant = expr.func(*(arg for arg in expr.args if arg.free_symbols <= numbers.keys()))
-        others = (arg for arg in expr.args if not arg.free_symbols <= numbers.keys())
+        constant = expr.func(*filter(is_number, expr.args))
+        others = (arg for arg in expr.args if not is_number(arg))
         return expr.func(*(_with_numbers(arg, numbers) for arg in (constant, *others)))
     return expr.func(*(_with_numbers(arg, numbers) for arg in expr.args))
 
@@ -70,17 +81,22 @@ def public_table(symbols: Iterable[sp.Symbol], scope: Scope) -> dict[sp.Symbol, 
 
 def published(witness: Witness, scope: Scope) -> Witness:
     """A witness in the caller's own symbols."""
-    free = [
-        {
-            x: value
-            for x, value in point.items()
-            if (meaning := scope.declarations[x].meaning) is None or not meaning.is_number
-        }
-        for point in witness.points
-    ]
-    return replace(
-        witness, points=tuple({scope.declarations[x].symbol: v for x, v in point.items()} for point in free)
-    )
+
+    def own(x: sp.Basic) -> sp.Basic:
+        return scope.declarations[x].symbol if x in scope else x
+
+    points = ({own(x): v for x, v in point.items() if x not in scope.numbers} for point in witness.points)
+    return replace(witness, points=tuple(points))
+
+
+def affirmed(work: Work, conditions: Iterable[sp.Basic] = ()) -> Verdict:
+    """The verdict on a claim that holds wherever these conditions, and whatever had to be assumed, do."""
+    condition = sp.And(*map(work.scope.adopt, (*conditions, *work.assumed)))
+    if condition is sp.true:
+        return work.verdict("proved")
+    work.mark_result()
+    work.remark("provided", condition=condition)
+    return work.verdict("conditional", condition=public(condition, work.scope))
 
 
 def members(symbols: Iterable[sp.Symbol], scope: Scope) -> tuple[Member | Relation, ...]:
@@ -104,7 +120,12 @@ class Result(Displayed):
     def of(work: Work, requirements: Iterable[sp.Basic] = ()) -> Result:
         """The result that the last step gives."""
         work.mark_result()
-        return Result(work.steps[-1].output, work.scope, work.derivation, tuple(requirements))
+        formula, scope = work.steps[-1].output, work.scope
+        if formula.has(*NUMERICAL) and not formula.is_Matrix and formula.free_symbols <= scope.numbers.keys():
+            with contextlib.suppress(Inaccurate):  # the integral stands, and `.at` gives the reason
+                work.remark("numerically", value=sp.Float(value_at(formula, scope.numbers), 15))
+                work.mark_result()
+        return Result(formula, scope, work.derivation, tuple(dict.fromkeys((*requirements, *work.assumed))))
 
     @functools.cached_property
     def expr(self) -> Any:
@@ -151,7 +172,7 @@ class Result(Displayed):
         needed = self._needed().union(*(c.free_symbols for c in self.requirements))
         for symbol, declaration in self.scope.declarations.items():
             if symbol not in values and declaration.meaning is not None:
-                if declaration.meaning.is_number:
+                if symbol in self.scope.numbers:
                     values[symbol] = declaration.meaning
                 elif symbol in needed:
                     values[symbol] = sp.Float(precise(declaration.meaning, values), 40)

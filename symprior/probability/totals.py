@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy as sp
@@ -12,10 +12,11 @@ from symprior.algebra.identities import are_equal
 from symprior.algebra.products import product
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.base.derivation import Claim
-from symprior.base.display import Label, Relation
-from symprior.base.errors import DoesNotExistError, InputError
+from symprior.base.display import IsFinite, Label, Relation
+from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
+from symprior.base.numeric.quadrature import estimate
 from symprior.base.work import Work
 from symprior.calculus.mass import Mass, total_mass
 from symprior.probability import textbook
@@ -35,6 +36,18 @@ def note_cross_check(compared: int, work: Work) -> None:
     work.remark("cross-checked" if compared else "not-cross-checked", count=compared, minor=bool(compared))
 
 
+def assume_finite(integrand: sp.Expr, variables: Sequence[sp.Symbol], work: Work) -> bool:
+    """Where convergence was not decided but quadrature settles down, go on with it as a stated condition."""
+    scope, ranges = work.scope, ranges_of(variables, work.scope)
+    used = integrand.free_symbols.union(*(domain.free_symbols for _, domain in ranges))
+    if not used <= {*variables, *scope.numbers}:
+        return False
+    (found,) = estimate(integrand, ranges, scope.numbers)
+    if found.trusted:
+        work.assume("assume-finite", IsFinite(unevaluated(integrand, variables, scope)), ())
+    return found.trusted
+
+
 def total(
     formula: sp.Expr,
     shown: sp.Expr,
@@ -45,10 +58,19 @@ def total(
     what: str = "density",
     rule: str = "total",
     minor: bool = False,
+    is_finite_anyway: Callable[[], bool] = lambda: False,
 ) -> tuple[sp.Expr, Conditions]:
-    """Add the line ∫ `shown` = value. From here on, the work's scope assumes the conditions."""
+    """Add the line ∫ `shown` = value. From here on, the work's scope assumes the conditions.
+
+    `is_finite_anyway` is the caller's own argument for convergence, asked for if comparison settles nothing.
+    """
     scope = work.scope
-    mass = total_mass(formula, variables, scope)
+    try:
+        mass = total_mass(formula, variables, scope)
+    except UndecidedError:
+        if not (is_finite_anyway() or assume_finite(formula, variables, work)):
+            raise
+        mass = Mass(sp.true, None)
     if mass.condition is sp.false:
         raise improper(mass, what, work)
     work.include(mass.comparisons, minor=not mass.conditions)

@@ -19,6 +19,7 @@ from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import put, ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
+from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.calculus.mass import total_mass
@@ -249,7 +250,7 @@ def _cross_check(
     density: Density, chart: Chart, value: sp.Expr, new: tuple[sp.Symbol, ...], work: Work
 ) -> None:
     """A bounded test function has the same integral on both scales, which tests the support too."""
-    if len(chart.old) > 2 or value.has(sp.Integral, sp.Sum) or density.formula.has(sp.Integral, sp.Sum):
+    if len(chart.old) > 2 or value.has(*NUMERICAL) or density.formula.has(*NUMERICAL):
         return totals.note_cross_check(0, work)
     bump = sp.exp(-sp.Add(*((y - sp.Rational(k, 3)) ** 2 for k, y in enumerate(new, 1))) / 2)
     ends = [

@@ -6,18 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import mpmath
-import numpy as np
 import sympy as sp
 
 from symprior.algebra.identities import are_equal
-from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim, Step
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import differ, value_at
-from symprior.base.numeric.floats import Floats
-from symprior.base.numeric.points import Point, points, sample
+from symprior.base.numeric.points import points
 from symprior.base.numeric.precise import precise
 from symprior.base.numeric.quadrature import estimate
 from symprior.base.scope import Scope
@@ -25,39 +22,17 @@ from symprior.base.work import Work
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
 from symprior.probability.model import Model
+from symprior.probability.negativity import described, require_nonnegative
 
 _FLOAT_SLACK = 1e-12
-
-
-def described(point: Point, symbols: set[sp.Symbol]) -> str:
-    return ", ".join(f"{s} = {value:.6g}" for s, value in point.items() if s in symbols)
-
-
-def refuse_negative(formula: sp.Expr, scope: Scope, what: str) -> None:
-    """Search for a point where the formula is negative or not real, unless its form rules that out."""
-    if formula.has(sp.Integral, sp.Sum, sp.Product) or formula.atoms(sp.core.function.AppliedUndef):
-        return
-    roots = [p.base for p in formula.atoms(sp.Pow) if not p.exp.is_integer] + [
-        f.args[0] for f in formula.atoms(sp.log)
-    ]
-    if all(is_nonnegative(part, scope) for part in (formula, *roots)):
-        return
-    for wide in (False, True):
-        if values := sample(scope, wide=wide):
-            signs, sizes = Floats(values).logged(formula)
-            for k in np.flatnonzero(~np.greater_equal(signs, 0) | np.isnan(sizes))[:4]:
-                point = {s: float(array[k]) for s, array in values.items()}
-                value = value_at(formula, point)
-                if value < 0 or (mpmath.isnan(value) and any(precise(root, point) < 0 for root in roots)):
-                    problem = "negative" if value < 0 else "not a real number"
-                    raise InputError(f"{what} is {problem} at {described(point, formula.free_symbols)}.")
 
 
 def checked_density(model: Model, work: Work) -> sp.Expr:
     """Introduce a model, establish that it is one, and return its density."""
     scope, data = work.scope, model.observables
     density = model.introduce(work)
-    refuse_negative(density, scope, "The density" if data else "The likelihood")
+    what = "The density" if data else "The likelihood"
+    require_nonnegative(density, (*model.parameters, *data), scope, what, work)
     if not data:
         return density
     lemma = integrate(density, data, scope)

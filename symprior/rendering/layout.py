@@ -28,6 +28,7 @@ _SET_UP = (
     "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
     "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
     "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
+    "assume-nonnegative", "assume-finite", "regular-if",
 )  # fmt: skip
 _DENSITIES = ("kernel", "density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
 _NO_SIGN = Box(r"\quad\;", "   ", 1.35)

@@ -366,6 +366,9 @@ class Printer:
     def _print_Product(self, product: sp.Product) -> Box:
         return self._big(r"\prod", "Π", product.function, product.limits)
 
+    def _print_DataProduct(self, product: Any) -> Box:
+        return self(product.by_name())
+
     def _print_SampleMax(self, extreme: Any) -> Box:
         name = boxes.lowered(upright(_OPERATORS[extreme.pick.__name__]), self(extreme.args[1][0]))
         return row(name, Box(" ", " ", 0.2), self(extreme.args[0]), level=PRODUCT)
@@ -443,6 +446,12 @@ class Printer:
         return joined(
             map(self, either.args), row(boxes.COMMA, words("or ")) if either.has(sp.And) else words(" or ")
         )
+
+    def _print_Assumed(self, assumed: Any) -> Box:
+        return row(self(assumed.args[0]), words(" throughout") if assumed.args[1] else EMPTY, level=SUM)
+
+    def _print_IsFinite(self, finite: Any) -> Box:
+        return self(finite.doit())
 
     def _print_BooleanAtom(self, truth: Any) -> Box:
         return words("always" if truth else "never")

@@ -13,10 +13,12 @@ from symprior.base.integrals import Ranges
 from symprior.base.numeric.points import Point, points
 from symprior.base.numeric.precise import precise
 from symprior.base.numeric.quadrature import Inaccurate, estimate, integral_value
+from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 
 TOLERANCE = 2e-5
 _POINTS_TRIED = 5
+_DIGITS = (60, 240, 960, 1100)
 
 
 class Disagreement(UndecidedError):
@@ -25,19 +27,20 @@ class Disagreement(UndecidedError):
 
 def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:
     """A value that is stable under more digits. At a removable pole it is the limit, at a true one NaN."""
-    if expr.has(sp.Integral, sp.Sum):
+    if expr.has(*NUMERICAL):
         return precise(expr, point, 30, integral_value)
     previous = precise(expr, point, 30)
-    for digits in (60, 240, 960):
+    for digits in _DIGITS if expr != 0 else ():
         value = precise(expr, point, digits)
-        if _close(value, previous, 1e-17) and (value != 0 or digits > 60):
+        if _close(value, previous, 1e-17) and value != 0:
             return value
         if not mpmath.isfinite(value):
-            return _limit_at(expr, point)
-        previous, shrinking = value, abs(value) < abs(previous) * 1e-100
-        if shrinking:
-            return value * 0  # only rounding error was left
-    return _limit_at(expr, point)
+            break
+        # A far tail, as 1 less a number near 1, looks like 0 or like rounding error until the digits reach it.
+        if digits == _DIGITS[-1] and (previous == 0 or abs(value) <= abs(previous) * 1e-100):
+            return value * 0
+        previous = value
+    return _limit_at(expr, point) if expr != 0 else previous
 
 
 def _limit_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:

@@ -55,6 +55,20 @@ def is_vectorised(expr: sp.Basic) -> bool:
     )
 
 
+@sp.cacheit
+def _near_one(expr: sp.Basic) -> tuple[float, int, sp.Expr] | None:
+    """(c, ±1, g) if `expr` is c(1 ± g), for a g whose distance from 1 its logarithm keeps: 1 - e^(-x)."""
+    if not (expr.is_Add and len(expr.args) == 2 and expr.args[0].is_Rational):
+        return None
+    amount, other = expr.args[1].as_coeff_Mul()
+    is_suitable = other.has(sp.exp, sp.erf, sp.tanh) or (
+        other.is_Pow and (other.base.is_Add or not other.exp.is_Number)
+    )
+    if abs(amount) != abs(expr.args[0]) or not is_suitable or not 1e-300 < abs(amount) < 1e300:
+        return None
+    return float(expr.args[0]), int(amount / expr.args[0]), other
+
+
 class Floats:
     """Evaluates formulas where each symbol has an array of values."""
 
@@ -83,6 +97,9 @@ class Floats:
             return np.float64(expr)
         if expr is sp.true or expr is sp.false:
             return np.bool_(bool(expr))
+        if _near_one(expr) is not None:
+            sign, size = self._log(expr)
+            return sign * np.exp(size)
         if type(expr) in _FUNCTIONS:
             return _FUNCTIONS[type(expr)](*map(self._value, expr.args))
         if isinstance(expr, sp.log):
@@ -111,6 +128,8 @@ class Floats:
         if expr.is_Pow:
             (sign, size), power = self._log(expr.base), self._value(expr.exp)
             return np.where(sign < 0, np.power(sign, power), 1.0), np.where(power == 0, 0.0, power * size)
+        if (parts := _near_one(expr)) is not None:
+            return self._log_beside_one(*parts)
         if kind in _LOGARITHMS:
             return 1.0, _LOGARITHMS[kind](*map(self._value, expr.args))
         if kind in (sp.gamma, sp.factorial):
@@ -139,6 +158,23 @@ class Floats:
         if expr.is_Add and not np.isfinite(size).all():
             return self._log_of_sum(expr, sign, size)
         return sign, size
+
+    def _log_beside_one(self, constant: float, way: int, other: sp.Expr) -> tuple[Array, Array]:
+        """Of constant × (1 + way × other), with nothing lost where the two terms nearly cancel."""
+        if isinstance(other, sp.erf | sp.tanh):
+            u = way * self._value(other.args[0])
+            share = (
+                special.log_ndtr(u * np.sqrt(2)) if isinstance(other, sp.erf) else special.log_expit(2 * u)
+            )
+            return np.sign(constant), np.log(2 * abs(constant)) + share
+        sign, size = self._log(other)
+        small = -np.abs(size)
+        gap = np.where(small < -1, np.log1p(-np.exp(small)), np.log(-np.expm1(small)))
+        adds = way * sign >= 0
+        return (
+            np.sign(constant) * np.where(adds, 1.0, np.sign(-size)),
+            np.log(abs(constant)) + np.where(adds, np.logaddexp(0, size), gap + np.maximum(size, 0)),
+        )
 
     def _log_of_sum(self, expr: sp.Add, sign: Array, size: Array) -> tuple[Array, Array]:
         """Mend the places where adding the terms directly overflowed or underflowed."""

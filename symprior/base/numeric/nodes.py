@@ -19,6 +19,9 @@ _SCAN = np.linspace(-1, 1, 49)
 _ZOOM = np.linspace(0, 1, 17)
 _FARTHEST_TERM = 1e11  # beyond it, differences of log-gammas are noise
 _MOST_SMOOTH_CUTS = 6
+_MOST_PEAKS = 24
+_MOST_ZOOMS = 14
+_FAR_BELOW = 200  # in logarithms
 
 
 class Nodes(NamedTuple):
@@ -60,9 +63,12 @@ def lattice_nodes(low: Array, high: Array, step: Array, level: int) -> Nodes:
     return joined([head, tail])
 
 
-def interval_nodes(low: Array, high: Array, cuts: list[Array], profile: Profile | None, level: int) -> Nodes:
+def interval_nodes(
+    low: Array, high: Array, cuts: list[Array], profile: Profile | None, level: int, hints: Array = ()
+) -> Nodes:
     high = np.maximum(low, high)
-    top = peak(low, high, profile) if profile else _spread(low, high, np.zeros(1))
+    top, *others = _peaks(low, high, profile, hints) if profile else [_spread(low, high, np.zeros(1))]
+    cuts = cuts + others
     inner = [np.clip(np.where(np.isfinite(cut), cut, top), low, high) for cut in cuts]
     ends = np.sort(np.concatenate([low, top, *inner, high], axis=1), axis=1)
     parts: list[Nodes] = []
@@ -123,20 +129,54 @@ def _spread(low: Array, high: Array, t: Array) -> Array:
 
 def peak(low: Array, high: Array, profile: Profile) -> Array:
     """Where the mass lies: the top of the integrand, weighted so that a pole at an end does not count."""
-    rows = np.arange(len(low))[:, None]
-    grid = _spread(low, high, _SCAN)
-    for _ in range(14):
+    heights, grid = _weighted(low, high, profile), _spread(low, high, _SCAN)
+    return _sharpened(grid, heights(grid), heights, _FAR_BELOW)[0]
+
+
+def _peaks(low: Array, high: Array, profile: Profile, hints: Array) -> list[Array]:
+    """For a single integral, every peak that the scan or the hints show, the highest first."""
+    if len(low) > 1:
+        return [peak(low, high, profile)]
+    heights = _weighted(low, high, profile)
+    grid = np.unique(np.append(_spread(low, high, _SCAN), np.clip(hints, low[0], high[0])))[None]
+    if grid.size < 3:
+        return [low]
+    (height,) = heights(grid)
+    with np.errstate(invalid="ignore"):
+        rises = np.diff(height) > 1e-9 * (1 + np.abs(height[1:]))
+    tops = {
+        int(np.clip(np.argmax(height), 1, len(height) - 2)),
+        *(np.flatnonzero(rises[:-1] & ~rises[1:]) + 1),
+    }
+    around = np.array(sorted(tops, key=lambda k: -height[k])[:_MOST_PEAKS])[:, None] + np.arange(-1, 2)
+    places, tallest = _sharpened(grid[0, around], height[around], heights, np.inf)
+    order = np.argsort(-tallest[:, 0])
+    return [places[k][None] for k in order if k == order[0] or tallest[k, 0] > tallest.max() - _FAR_BELOW]
+
+
+def _weighted(low: Array, high: Array, profile: Profile) -> Profile:
+    def heights(grid: Array) -> Array:
         with np.errstate(all="ignore"):
             weight = sum(np.log(np.where(np.isinf(end), 1, np.abs(grid - end))) for end in (low, high))
-            height = np.nan_to_num(profile(grid) + weight, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
-            best = np.clip(np.argmax(height, axis=1), 1, grid.shape[1] - 2)[:, None]
-            drop = height[rows, best] - np.minimum(height[rows, best - 1], height[rows, best + 1])
-        top, left, right = grid[rows, best], grid[rows, best - 1], grid[rows, best + 1]
-        # Rows far below the highest add nothing, so they need no sharper aim.
-        if not ((drop > 1) & (height[rows, best] > height.max() - 200)).any():
-            break
+            return np.nan_to_num(profile(grid) + weight, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+
+    return heights
+
+
+def _sharpened(grid: Array, height: Array, heights: Profile, depth: float) -> tuple[Array, Array]:
+    """Zoom in on each row's top, and give its place and height. Rows `depth` below the highest are left blunt."""
+    rows = np.arange(len(grid))[:, None]
+    for _ in range(_MOST_ZOOMS):
+        best = np.clip(np.argmax(height, axis=1), 1, grid.shape[1] - 2)[:, None]
+        top, tallest = grid[rows, best], height[rows, best]
+        with np.errstate(all="ignore"):
+            drop = tallest - np.minimum(height[rows, best - 1], height[rows, best + 1])
+            if not ((drop > 1) & (tallest > height.max() - depth)).any():
+                break
+        left, right = grid[rows, best - 1], grid[rows, best + 1]
         grid = left + (right - left) * _ZOOM
-    return top
+        height = heights(grid)
+    return top, tallest
 
 
 def _crossings(low: Array, high: Array, along: Callable[[Array], Array]) -> list[Array]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 import sympy as sp
@@ -13,15 +14,22 @@ from symprior.base.numeric.floats import Array, Floats
 from symprior.base.scope import Scope
 
 Point = dict[sp.Symbol, float]
+Drawer = Callable[[Span, Floats, Array], Array]
 _DRAWS = 48
+_CORNERS = 600
 
 
 def sample(scope: Scope, *, wide: bool = False) -> dict[sp.Symbol, Array]:
     """Values for every symbol: moderate ones, or if `wide` ones that come near the ends and go far out."""
     key = ("sample", wide, tuple(scope.declarations))
     if key not in scope.memo:
-        scope.memo[key] = _draw(scope, wide)
+        scope.memo[key] = _draw(scope, functools.partial(_inside, wide=wide), _DRAWS)
     return scope.memo[key]
+
+
+def corners(scope: Scope) -> dict[sp.Symbol, Array]:
+    """Values on or very near the ends, and very far out, in many combinations."""
+    return _draw(scope, _extreme, _CORNERS)
 
 
 def points(scope: Scope, count: int, *, wide: bool = False) -> list[Point]:
@@ -38,28 +46,42 @@ def exact(point: Point, symbols: set[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
     return {s: sp.Rational(repr(value)) for s, value in point.items() if s in symbols}
 
 
-def _draw(scope: Scope, wide: bool) -> dict[sp.Symbol, Array]:
-    size = _DRAWS * (20 if scope.facts else 1)
+def _draw(scope: Scope, inside: Drawer, count: int) -> dict[sp.Symbol, Array]:
+    size = count * (20 if scope.facts else 1)
     values: dict[sp.Symbol, Array] = {}
     usable = np.ones(size, bool)
     for symbol, declaration in scope.declarations.items():
-        if declaration.meaning is not None and declaration.meaning.is_number:
-            values[symbol] = np.full(size, float(declaration.meaning))
+        if symbol in scope.numbers:
+            values[symbol] = np.full(size, float(scope.numbers[symbol]))
             continue
         spans = declaration.domain.spans
         uniforms, chosen = _random_numbers(symbol.name, len(spans), size)
-        choices = [_inside(span, Floats(values), u, wide) for span, u in zip(spans, uniforms, strict=True)]
+        choices = [inside(span, Floats(values), u) for span, u in zip(spans, uniforms, strict=True)]
         values[symbol] = np.array(choices)[chosen, np.arange(size)]
         usable &= np.isfinite(values[symbol])
     for fact in scope.facts:
         usable &= Floats(values)(fact) > 0
-    return {s: array[usable][:_DRAWS] for s, array in values.items()} if usable.any() else {}
+    return {s: array[usable][:count] for s, array in values.items()} if usable.any() else {}
 
 
 @functools.lru_cache(maxsize=256)
 def _random_numbers(name: str, spans: int, size: int) -> tuple[Array, Array]:
     random = np.random.default_rng(zlib.crc32(name.encode()))
     return random.random((spans, 2, size)), random.integers(spans, size=size)
+
+
+def _extreme(span: Span, known: Floats, uniform: Array) -> Array:
+    low, high, step = known(span.low), known(span.high), known(span.step)
+    size, from_low = 10.0 ** np.floor(17 * uniform[0] - 8), uniform[1] < 0.5
+    with np.errstate(all="ignore"):
+        inward = np.floor(size) * step if span.discrete else size
+        if span.low == -sp.oo and span.high == sp.oo:
+            return np.where(from_low, -inward, inward)
+        if span.low == -sp.oo or span.high == sp.oo:
+            return high - inward if span.low == -sp.oo else low + inward
+        inward = np.minimum(inward, high - low) if span.discrete else (high - low) * size / (1 + size)
+        value = np.where(from_low, low + inward, high - inward)
+        return np.where((low <= high) if span.discrete else (low < value) & (value < high), value, np.nan)
 
 
 def _inside(span: Span, known: Floats, uniform: Array, wide: bool) -> Array:

@@ -12,8 +12,9 @@ import mpmath
 import sympy as sp
 
 from symprior.base.clock import tick
-from symprior.base.display import Indicator, SampleMax
+from symprior.base.display import Assumed, Indicator, SampleMax
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.samples import DataProduct
 from symprior.base.slopes import Slope
 
 Integrator = Callable[[sp.Expr, Mapping[sp.Basic, float]], Any]
@@ -77,8 +78,12 @@ class _Walk:
             return mp.mpf(expr._mpf_)
         if expr in (sp.true, sp.false):
             return bool(expr)
-        if isinstance(expr, sp.Indexed) and not expr.indices[0].is_Integer:
-            return self.of(expr.base[int(self.of(expr.indices[0]))])
+        if isinstance(expr, sp.Indexed) and not all(index.is_Integer for index in expr.indices):
+            return self.of(expr.base[tuple(int(self.of(index)) for index in expr.indices)])
+        if isinstance(expr, Assumed):
+            return True
+        if isinstance(expr, DataProduct):
+            return self._in_floating_point(expr)
         if isinstance(expr, SampleMax):
             term, (index, first, last) = expr.args
             terms = (self._moved({index: k}).of(term) for k in range(int(first), int(self.of(last)) + 1))
@@ -137,6 +142,9 @@ class _Walk:
             counts = range(int(self.mp.floor(self.of(last) - self.of(first) + 1e-20)) + 1)
             values = [self._moved({index: self.of(first) + k}).of(term) for k in counts]
             return self.mp.fsum(values) if isinstance(expr, sp.Sum) else self.mp.fprod(values)
+        return self._in_floating_point(expr)
+
+    def _in_floating_point(self, expr: Any) -> Any:
         if self.integrator is None or isinstance(expr, sp.Product):
             raise UndecidedError(f"{expr} has no numerical value that symprior can compute.")
         return self.mp.convert(self.integrator(expr, {key: float(v) for key, v in self.point.items()}))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import mpmath
 import numpy as np
 import sympy as sp
+from scipy import special
 
 from symprior.base.clock import tick
 from symprior.base.domains import Span
@@ -24,12 +25,15 @@ from symprior.base.numeric.nodes import (
     peak,
     terms_kept,
 )
+from symprior.base.numeric.samples import log_product
+from symprior.base.samples import NUMERICAL, DataProduct
 
 Rows = Mapping[sp.Basic, Array]
 
 TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
 _MOST_NODES = 1_500_000
 _MANY_NODES = 3_000
+_MOST_FAVOURITES = 64
 _NEGLIGIBLE = 50  # in logarithms
 _ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
 
@@ -61,26 +65,61 @@ class WithIntegrals(Floats):
     """Evaluates unevaluated integrals and sums too; NaN where their value cannot be trusted."""
 
     def rare(self, expr: sp.Expr) -> tuple[Array, Array]:
-        if not isinstance(expr, sp.Integral | sp.Sum):
+        if not isinstance(expr, NUMERICAL):
             return super().rare(expr)
         symbols = [s for s in self.values if s in expr.free_symbols]
         arrays = np.broadcast_arrays(0.0, *(self.values[s] for s in symbols))
         rows = {s: array.ravel() for s, array in zip([_ROW, *symbols], arrays, strict=True)}
-        (found,) = _refine(*integrand_and_ranges(expr), [sp.S.One], rows)
+        if not arrays[0].size:
+            return arrays[0], arrays[0]
+        if isinstance(expr, DataProduct):
+            return 1.0, log_product(expr, rows, arrays[0].size).reshape(arrays[0].shape)
+        if all((values == values[0]).all() for values in rows.values()):
+            found = _at_one_point(expr, tuple((s, float(rows[s][0])) for s in symbols))
+            shape: tuple[int, ...] = ()
+        else:
+            (found,), shape = _refine(*integrand_and_ranges(expr), [sp.S.One], rows), arrays[0].shape
         size = np.where(found.error < TRUSTED_ERROR, np.log(np.abs(found.value)) + found.scale, np.nan)
-        return np.sign(found.value).reshape(arrays[0].shape), size.reshape(arrays[0].shape)
+        return np.sign(found.value).reshape(shape), size.reshape(shape)
+
+
+@functools.lru_cache(maxsize=64)
+def _at_one_point(expr: sp.Expr, point: tuple[tuple[sp.Basic, float], ...]) -> Estimate:
+    """Remembered, since a normaliser inside an integrand is asked for at every pass over the nodes."""
+    return estimate(*integrand_and_ranges(expr), dict(point))[0]
 
 
 def estimate(
     weight: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float], factors: Sequence[sp.Expr] = (sp.S.One,)
 ) -> list[Estimate]:
     """The integrals of `weight` times each factor, on shared nodes."""
-    rows = {symbol: np.array([float(value)]) for symbol, value in {_ROW: 0, **point}.items()}
-    return _refine(weight, ranges, factors, rows)
+    return _refine(weight, ranges, factors, _one_row(point))
+
+
+def _one_row(point: Mapping[sp.Basic, float]) -> Rows:
+    return {symbol: np.array([float(value)]) for symbol, value in {_ROW: 0, **point}.items()}
+
+
+class Cloud(NamedTuple):
+    """Points that stand for a density: their coordinates, the log of its height at each, and each one's mass."""
+
+    points: Rows
+    heights: Array
+    shares: Array
+
+
+def cloud(weight: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float], level: int) -> Cloud:
+    grid = _grid(weight, ranges, _one_row(point), level, aim=True)
+    heights = np.broadcast_to(WithIntegrals(grid.rows).logged(weight)[1], grid.origin.shape)
+    heights = np.nan_to_num(heights, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+    return Cloud(grid.rows, heights, special.softmax(heights + grid.weights))
 
 
 def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Any:
-    (found,) = estimate(*integrand_and_ranges(expr), point)
+    if isinstance(expr, DataProduct):
+        return mpmath.exp(float(WithIntegrals(point).logged(expr)[1]))
+    used = expr.free_symbols
+    found = _at_one_point(expr, tuple((s, value) for s, value in point.items() if s in used))
     if not found.trusted:
         raise Inaccurate("An integral could not be evaluated accurately at this point; it may diverge.")
     return found.number()
@@ -104,9 +143,18 @@ class _TooManyNodes(Exception):
     pass
 
 
-def _sums(
-    weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows, level: int, aim: bool
-) -> list[Estimate]:
+class _Grid(NamedTuple):
+    """The nodes of every variable together, as flat arrays."""
+
+    rows: Rows
+    origin: Array  # the integral that each node belongs to
+    row: Array  # its line along the innermost variable
+    weights: Array  # in logarithms
+    coarse: Array
+    edge: Array
+
+
+def _grid(weight: sp.Expr, ranges: Ranges, rows: Rows, level: int, aim: bool) -> _Grid:
     count = len(rows[_ROW])
     origin, weights, coarse, edge = np.arange(count), np.zeros(count), np.ones(count), np.zeros(count, bool)
     for k, (x, domain) in enumerate(ranges):
@@ -117,7 +165,17 @@ def _sums(
         origin, weights = origin[row], weights[row] + np.log(nodes.weights[row, column])
         coarse, edge = coarse[row] * nodes.coarse[row, column], edge[row] | nodes.edge[row, column]
         if not len(origin):
-            return [Estimate(*np.zeros((4, count)))] * len(factors)
+            break
+    return _Grid(rows, origin, row, weights, coarse, edge)
+
+
+def _sums(
+    weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows, level: int, aim: bool
+) -> list[Estimate]:
+    count = len(rows[_ROW])
+    rows, origin, row, weights, coarse, edge = _grid(weight, ranges, rows, level, aim)
+    if not len(origin):
+        return [Estimate(*np.zeros((4, count)))] * len(factors)
     sign, size = (np.broadcast_to(part, origin.shape) for part in WithIntegrals(rows).logged(weight))
     if count == 1 and len(origin) > _MANY_NODES and len(factors) > 1:
         with np.errstate(invalid="ignore"):
@@ -189,7 +247,19 @@ def _nodes(
     cuts = cut_points(weight, x, span, columns)
     if aim and not inner:  # each part of a mixture has a peak of its own
         cuts += [peak(low, high, functools.partial(profile, weight=part)) for part in _parts(weight, x)]
-    return interval_nodes(low, high, cuts, profile if aim else None, level)
+    hints: list[float] = []
+    for product in weight.atoms(DataProduct) if count == 1 and not inner else ():
+        hints += list(_favourites(product, x, low, high, columns))
+    return interval_nodes(low, high, cuts, profile if aim else None, level, hints)
+
+
+def _favourites(product: DataProduct, x: sp.Symbol, low: Array, high: Array, columns: Rows) -> Array:
+    """The x that each of some observations favours alone. Far apart, each makes a peak of its own."""
+    rows = product.table.tally[0]
+    rows = rows[np.unique(np.linspace(0, len(rows) - 1, _MOST_FAVOURITES).astype(int))]
+    at = {**columns, **{v: column[:, None] for v, column in zip(product.variables, rows.T, strict=True)}}
+    ends = (np.broadcast_to(end, (len(rows), 1)) for end in (low, high))
+    return peak(*ends, lambda grid: Floats({**at, x: grid}).logged(product.term)[1]).ravel()
 
 
 def _parts(weight: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:

@@ -1,0 +1,123 @@
+"""Formulas with entries such as y[i], brought to ones in plain symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from symprior.algebra.kernels import coefficients, depends
+from symprior.algebra.products import factored
+from symprior.algebra.signs import is_nonnegative, is_positive
+from symprior.base.display import SampleMax
+from symprior.base.domains import HALF_LINE, REAL_LINE, Domain
+from symprior.base.errors import UndecidedError
+from symprior.base.scope import Scope
+
+_LONGEST_WRITTEN_OUT = 20
+_INDEX = sp.Dummy("index")  # stands for any sum's index, whose name does not matter
+
+
+def _domain_of(entry: sp.Indexed, scope: Scope) -> Domain:
+    """Every entry of y lies in the set that was declared for y."""
+    domain = scope[scope.named[entry.base.name]]
+    if not domain.free_symbols.isdisjoint(scope.with_role("data")):
+        raise UndecidedError(f"The set of {entry} depends on the other data.")
+    return domain
+
+
+def _as_symbols(entries: set[sp.Indexed], scope: Scope) -> tuple[dict[sp.Indexed, sp.Symbol], Scope]:
+    symbols = {}
+    for entry in sorted(entries, key=str):
+        symbols[entry], scope = scope.extended(str(entry), _domain_of(entry, scope))
+    return symbols, scope
+
+
+def written_out(
+    expr: Any, sizes: Mapping[sp.Symbol, sp.Expr], scope: Scope
+) -> tuple[Any, dict[sp.Symbol, sp.Indexed], Scope]:
+    """At these small sizes, with a symbol for each entry. Also the entry that each stands for, and their scope."""
+
+    def opened(node: Any) -> Any:
+        if isinstance(node, sp.Sum | sp.Product | SampleMax) and node.has(sp.Indexed):
+            term, *inner, (index, first, last) = node.args
+            if not (first.is_Integer and last.is_Integer and -1 <= last - first < _LONGEST_WRITTEN_OUT):
+                raise UndecidedError(f"{node} has too many terms to write out.")
+            term = node.func(term, *inner) if inner else term
+            join = (
+                node.pick if isinstance(node, SampleMax) else sp.Add if isinstance(node, sp.Sum) else sp.Mul
+            )
+            return join(*(opened(term.xreplace({index: sp.Integer(k)})) for k in range(first, last + 1)))
+        return node.func(*map(opened, node.args)) if node.has(sp.Sum, sp.Product, SampleMax) else node
+
+    expr = opened(expr.xreplace(sizes))
+    symbols, scope = _as_symbols(
+        expr.atoms(sp.Indexed), scope.on({s: Domain.lattice(v, v) for s, v in sizes.items()})
+    )
+    return expr.xreplace(symbols), {symbol: entry for entry, symbol in symbols.items()}, scope
+
+
+class Totals:
+    """Gives a symbol to each sum that linearity cannot take apart, and to each entry outside a sum.
+
+    What holds for any values of these symbols holds for the sums. The reverse fails, since sums may be related.
+    """
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.values: dict[Any, sp.Expr] = {}
+        self.symbols: set[sp.Symbol] = set()
+        for statistic, declaration in scope.declarations.items():
+            if declaration.meaning is not None and declaration.meaning.has(sp.Sum):
+                self._learn(statistic, scope.adopt(declaration.meaning))
+
+    def _learn(self, statistic: sp.Symbol, definition: sp.Expr) -> None:
+        """Write a sum in the statistic that the scope already has for it: Σy is n ȳ."""
+        terms = coefficients(self.hidden(definition), tuple(self.symbols), self.scope)
+        rest = terms.pop(sp.S.One, sp.S.Zero)
+        if len(terms) == 1 and (total := next(iter(terms))) in self.symbols:
+            solved = {total: (statistic - rest) / terms[total]}
+            self.values = {key: value.xreplace(solved) for key, value in self.values.items()}
+
+    def hidden(self, expr: Any) -> Any:
+        if not expr.has(sp.Indexed):
+            return expr
+        if isinstance(expr, sp.Indexed):
+            return self._symbol(expr, _domain_of(expr, self.scope))
+        if isinstance(expr, sp.Sum) and len(expr.limits) == 1 and expr.limits[0][2].is_finite is not False:
+            return self._by_linearity(expr)
+        if isinstance(expr, sp.Sum | sp.Product | sp.Integral | sp.Derivative | SampleMax):
+            raise UndecidedError(f"{expr} could not be taken apart.")
+        return expr.func(*map(self.hidden, expr.args))
+
+    def _symbol(self, key: Any, domain: Domain) -> sp.Expr:
+        if key not in self.values:
+            self.values[key], self.scope = self.scope.extended(f"total{len(self.values)}", domain)
+            self.symbols.add(self.values[key])
+        return self.values[key]
+
+    def _by_linearity(self, total: sp.Sum) -> sp.Expr:
+        ((index, first, last),) = total.limits
+        if not is_nonnegative(last - first + 1, self.scope):
+            raise UndecidedError(f"The range of {total} may run backwards.")
+        inner = sorted(total.function.atoms(sp.Sum), key=sp.default_sort_key)
+        if any(index in part.free_symbols for part in inner):
+            raise UndecidedError(f"{total} could not be taken apart.")
+        term = total.function.xreplace({part: self.hidden(part) for part in inner})
+        i, scope = self.scope.extended("index", Domain.lattice(first, last))
+        term = term.xreplace({index: i})
+        symbols, scope = _as_symbols(term.atoms(sp.Indexed), scope)
+        entries, found = {symbol: entry for entry, symbol in symbols.items()}, []
+        fixed = {symbol: self.hidden(entry) for symbol, entry in entries.items() if not depends(entry, [i])}
+        variables = (i, *(symbol for symbol in entries if symbol not in fixed))
+        for statistic, coefficient in coefficients(term.xreplace(symbols), variables, scope).items():
+            key = (factored(statistic, scope).xreplace(entries).xreplace({i: _INDEX}), first, last)
+            is_above = is_positive(statistic, scope) and is_nonnegative(last - first, scope)
+            value = (
+                last - first + 1
+                if statistic == 1
+                else self._symbol(key, HALF_LINE if is_above else REAL_LINE)
+            )
+            found.append(coefficient.xreplace(fixed) * value)
+        return sp.Add(*found)

@@ -1,0 +1,113 @@
+"""The points that a proof for almost all values passes over: jumps, and the closed ends of ranges."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symprior.algebra.equations import Unsolved, solve
+from symprior.algebra.identities import are_equal
+from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE
+from symprior.algebra.refutation import counterexample
+from symprior.algebra.signs import UNDEFINED, sign
+from symprior.base.clock import tick
+from symprior.base.derivation import Witness
+from symprior.base.domains import Domain
+from symprior.base.integrals import put
+from symprior.base.scope import Scope
+
+Pins = dict[sp.Symbol, sp.Expr]
+
+
+@dataclass(frozen=True)
+class Pointwise:
+    """`closed` has every symbol's end points. `evaluate` carries a formula from there to `scope`."""
+
+    closed: Scope
+    scope: Scope
+    evaluate: Callable[[sp.Expr], sp.Expr] = lambda expr: expr
+    ignored: Sequence[sp.Symbol] = ()  # a density's own variables, in which single points do not matter
+
+    def compare(self, left: sp.Expr, right: sp.Expr, pins: Pins | None = None) -> Witness | bool:
+        """For sides that are equal almost everywhere: a witness, or whether they are wherever both are defined."""
+        is_proved = True
+        if left == right:
+            return True
+        try:
+            places = list(self._places(sp.Tuple(left, right)))
+        except Unsolved:
+            return False
+        for x, value in dict.fromkeys(places):
+            tick()
+            here = {s: v.xreplace({x: value}) for s, v in (pins or {}).items()} | {x: value}
+            if any(x in slope.free_symbols for slope in sp.Tuple(left, right).atoms(sp.Derivative)):
+                outcome = self._with_derivatives(left, right, x, value, here)
+            else:
+                outcome = self._at(put(left, {x: value}), put(right, {x: value}), here)
+            if isinstance(outcome, Witness):
+                return outcome
+            is_proved &= outcome
+        return is_proved
+
+    def _with_derivatives(
+        self, left: sp.Expr, right: sp.Expr, x: sp.Symbol, value: sp.Expr, pins: Pins
+    ) -> bool:
+        """A derivative may not exist at such a point, so a difference there refutes nothing."""
+        slopes = {d: self.closed.adopt(self.evaluate(d)) for d in sp.Tuple(left, right).atoms(sp.Derivative)}
+        return (
+            self._at(*(put(side.xreplace(slopes), {x: value}) for side in (left, right)), pins=pins) is True
+        )
+
+    def _at(self, left: sp.Expr, right: sp.Expr, pins: Pins) -> Witness | bool:
+        if sp.Tuple(left, right).has(*UNDEFINED):
+            return True
+        a, b = self.evaluate(left), self.evaluate(right)
+        if sp.Tuple(a, b).has(*UNDEFINED):
+            return True
+        if not sp.Tuple(a, b).has(sp.Indexed) and are_equal(a, b, self.scope):
+            return self.compare(left, right, pins)
+        inside = [
+            self.scope.adopt(self.closed[s].contains(s).xreplace(pins)) for s in self.closed.declarations
+        ]
+        values = {self.scope.adopt(x): self.scope.adopt(value) for x, value in pins.items()}
+        shown = sp.Tuple(*values.values()).free_symbols
+        witness, _ = counterexample(a, b, self.scope, conditions=inside, shown=shown)
+        if witness is None:
+            return False
+        (point,) = witness.points
+        return replace(witness, points=({**point, **{x: v.xreplace(point) for x, v in values.items()}},))
+
+    def _places(self, sides: sp.Tuple) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
+        scope, free = self.closed, sides.free_symbols
+        movable = [x for x in scope.ordered(free) if not scope[x].discrete and x not in scope.numbers]
+        for gap in _jumps(sides):
+            unknowns = [x for x in movable if x in gap.free_symbols]
+            if unknowns and gap.free_symbols <= free and gap.free_symbols.isdisjoint(self.ignored):
+                x = unknowns[-1]
+                roots = solve(gap, sp.S.Zero, x, scope) if 0 in sign(gap, scope) else []
+                yield from ((x, root.value) for root in roots if not _is_outside(root.value, scope[x], scope))
+        endless = any(limit[-1].is_infinite for total in sides.atoms(sp.Sum) for limit in total.limits)
+        if endless or sides.has(sp.Integral, sp.floor, sp.ceiling, sp.Mod):
+            for x, span in ((s, span) for s in movable if s not in self.ignored for span in scope[s].spans):
+                ends = ((span.low, span.low_closed), (span.high, span.high_closed))
+                yield from ((x, end) for end, is_closed in ends if is_closed)
+
+
+def _jumps(expr: sp.Basic) -> list[sp.Expr]:
+    """Formulas at whose zeros `expr` may have a value of its own."""
+    gaps = [relation.lhs - relation.rhs for relation in expr.atoms(sp.core.relational.Relational)]
+    gaps += [call.args[0] for call in expr.atoms(sp.sign, sp.atan2, sp.acot)]
+    gaps += [power.exp for power in expr.atoms(sp.Pow) if power.base == 0]
+    return sorted(gaps, key=sp.default_sort_key)
+
+
+def _is_outside(value: sp.Expr, domain: Domain, scope: Scope) -> bool:
+    def is_past(gap: sp.Expr, is_closed: bool) -> bool:
+        return not gap.has(sp.oo, -sp.oo) and sign(gap, scope) <= (NEGATIVE if is_closed else NONPOSITIVE)
+
+    return all(
+        is_past(value - span.low, span.low_closed) or is_past(span.high - value, span.high_closed)
+        for span in domain.spans
+    )

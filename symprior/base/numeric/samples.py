@@ -1,0 +1,99 @@
+"""The logarithm of a product over observations, at many values of the parameters at once.
+
+Sorted observations are grouped in bins. Where a factor's logarithm is a polynomial across a bin, to
+rounding error, its values at a few nodes give the bin's sum. Any other bin is opened, down to the
+observations themselves. So a kink costs one path through the bins, and not a pass over the data.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+from numpy.polynomial import chebyshev
+
+from symprior.base.numeric.floats import Array, Floats
+from symprior.base.samples import DataProduct, Table
+
+_LEAF, _FAN_OUT = 16, 4  # observations in the smallest bin, and bins in the next larger
+_FEWEST_BINS = 32  # so that a narrow feature does not pass between the nodes
+_NODES = chebyshev.chebpts2(_LEAF + 1)
+_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, _LEAF))
+_ROUNDING = 2e-14
+_VALUES_AT_ONCE = 100_000
+
+
+class _Level(NamedTuple):
+    """For each bin, places at which to take a function, and weights that give its sum over the bin."""
+
+    places: Array  # (columns, bins, nodes)
+    weights: Array  # (bins, nodes)
+
+
+@functools.lru_cache(maxsize=4)
+def _levels(table: Table) -> list[_Level]:
+    """From the largest bins to the observations themselves."""
+    rows, counts = table.tally
+    sizes = [_LEAF]
+    while rows.shape[1] == 1 and sizes[0] * _FAN_OUT * _FEWEST_BINS <= len(rows):
+        sizes.insert(0, sizes[0] * _FAN_OUT)
+    if len(sizes) == 1:
+        return [_Level(rows.T[:, None, :], counts[None, :])]
+    spare = -len(rows) % sizes[0]
+    values, counts = np.pad(rows[:, 0], (0, spare), "edge"), np.pad(counts, (0, spare))
+    levels = [_interpolating(values.reshape(-1, size), counts.reshape(-1, size)) for size in sizes[:-1]]
+    return [*levels, _Level(values.reshape(1, -1, _LEAF), counts.reshape(-1, _LEAF))]
+
+
+def _interpolating(bins: Array, counts: Array) -> _Level:
+    low, width = bins[:, :1], bins[:, -1:] - bins[:, :1]
+    scaled = 2 * (bins - low) / np.where(width > 0, width, 1) - 1
+    moments = np.einsum("bn,bnk->bk", counts, chebyshev.chebvander(scaled, _LEAF))
+    return _Level((low + width * (_NODES + 1) / 2)[None], moments @ _TO_COEFFICIENTS)
+
+
+def log_product(product: DataProduct, values: Mapping[sp.Basic, Array], count: int) -> Array:
+    """Each of `values` holds `count` numbers. The factors are densities, so their signs are not kept."""
+    levels = _levels(product.table)
+    batch = max(1, _VALUES_AT_ONCE // levels[0].weights.size)
+    return np.concatenate(
+        [
+            _summed(
+                product,
+                {s: v[start : start + batch] for s, v in values.items()},
+                min(batch, count - start),
+                levels,
+            )
+            for start in range(0, count, batch)
+        ]
+    )
+
+
+def _summed(
+    product: DataProduct, values: Mapping[sp.Basic, Array], count: int, levels: list[_Level]
+) -> Array:
+    total = np.zeros(count)
+    point, bin_ = (index.ravel() for index in np.indices((count, len(levels[0].weights))))
+    for level in levels:
+        at = {s: v[point, None] for s, v in values.items()}
+        at |= dict(zip(product.variables, level.places[:, bin_], strict=True))
+        weights = level.weights[bin_]
+        logs = np.broadcast_to(Floats(at).logged(product.term)[1], weights.shape)
+        with np.errstate(all="ignore"):
+            sums = np.where(weights == 0, 0, logs * weights).sum(axis=1)
+            if level is levels[-1]:
+                return total + np.bincount(point, sums, count)
+            unresolved = np.abs(logs @ _TO_COEFFICIENTS[-3:].T).sum(axis=1)
+            is_done = unresolved <= _ROUNDING * (10 + np.abs(logs).max(axis=1))
+            is_done &= np.isfinite(sums)
+        total += np.bincount(point[is_done], sums[is_done], count)
+        # The first node of a bin is an observation, so a factor that is 0 or undefined there settles the product.
+        settled = ~np.isfinite(logs[:, 0])
+        total[point[settled]] = logs[settled, 0]
+        left = ~is_done & np.isfinite(total[point])
+        point = np.repeat(point[left], _FAN_OUT)
+        bin_ = (bin_[left, None] * _FAN_OUT + np.arange(_FAN_OUT)).ravel()
+    return total

@@ -1,0 +1,93 @@
+"""Whether a person's formula equals another, or is a positive multiple of it, at every point."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symprior.algebra.conditions import relation, undecided_part
+from symprior.algebra.entries import Totals
+from symprior.algebra.identities import are_equal, constant_factor
+from symprior.algebra.kernels import separate
+from symprior.algebra.pointwise import Pointwise
+from symprior.algebra.positivity import NONPOSITIVE
+from symprior.algebra.products import product
+from symprior.algebra.refutation import counterexample
+from symprior.algebra.signs import is_nonnegative, is_positive, sign
+from symprior.base.derivation import Witness
+from symprior.base.errors import UndecidedError
+from symprior.base.scope import Scope
+
+_TRIES = 24
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """With neither a condition nor a witness, the question is open."""
+
+    condition: sp.Basic | None = None  # true exactly where the two agree
+    witness: Witness | None = None  # of one point against equality, or of two against proportionality
+    factor: sp.Expr | None = None  # ours over theirs, where they are proportional
+
+
+def compare(
+    theirs: sp.Expr,
+    ours: sp.Expr,
+    variables: Sequence[sp.Symbol] | None,
+    setting: Pointwise,
+    conditions: Sequence[sp.Basic] = (),
+    *,
+    ours_is_a_density: bool = False,
+) -> Comparison:
+    """Equality, or given `variables` proportionality, wherever both formulas are defined."""
+    whole = setting.evaluate(theirs), setting.evaluate(ours)
+    (left, right), scope = _in_plain_symbols(whole, setting.scope)
+    if left.has(sp.Indexed) or right.has(sp.Indexed):
+        factor = sp.S.One if left == right else None
+    elif variables is None:
+        factor = sp.S.One if are_equal(left, right, scope) else None
+    else:
+        factor = constant_factor(right / left, variables, scope)
+    if factor is None or sign(factor, scope) <= NONPOSITIVE:
+        sides = (
+            (left, right)
+            if left.free_symbols | right.free_symbols <= setting.scope.declarations.keys()
+            else whole
+        )
+        witness, _ = counterexample(
+            *sides, setting.scope, None if factor is not None else variables, conditions, _TRIES
+        )
+        if witness is not None:
+            return Comparison(witness=witness if factor is None else replace(witness, slip="wrong sign"))
+        elsewhere = setting.compare(theirs, ours) if variables is None else False
+        return Comparison(witness=elsewhere if isinstance(elsewhere, Witness) else None)
+    is_own = factor.free_symbols <= setting.scope.declarations.keys()
+    shown = factor if is_own else None
+    outcome = setting.compare(theirs * setting.closed.adopt(factor if is_own else whole[1] / whole[0]), ours)
+    if outcome is not True:
+        return Comparison(witness=outcome or None)
+    if (is_positive(factor, scope) and is_positive(1 / factor, scope)) or (
+        ours_is_a_density and _is_a_positive_kernel(left, variables or (), scope)
+    ):
+        return Comparison(sp.true, factor=shown)
+    if not is_own:
+        return Comparison()
+    top, bottom = factor.as_numer_denom()
+    return Comparison(relation(undecided_part(top * bottom, scope)), factor=shown)
+
+
+def _in_plain_symbols(sides: tuple[sp.Expr, sp.Expr], scope: Scope) -> tuple[tuple[sp.Expr, sp.Expr], Scope]:
+    if not sp.Tuple(*sides).has(sp.Indexed):
+        return sides, scope
+    try:
+        totals = Totals(scope)
+        return (totals.hidden(sides[0]), totals.hidden(sides[1])), totals.scope
+    except UndecidedError:
+        return sides, scope  # left to be tried on a small sample
+
+
+def _is_a_positive_kernel(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> bool:
+    constant = separate(product(formula, scope), tuple(variables))[0].expr
+    return is_nonnegative(formula, scope) and is_positive(constant, scope)

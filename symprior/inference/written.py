@@ -1,0 +1,98 @@
+"""Carrying out the derivatives, integrals and sums that a person has written down."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symprior.algebra.cases import KINKS
+from symprior.algebra.derivatives import derivative
+from symprior.algebra.signs import UNDEFINED, is_continuous, is_nonnegative
+from symprior.base.domains import Domain, Span
+from symprior.base.errors import InputError, UndecidedError
+from symprior.base.integrals import integrand_and_ranges
+from symprior.base.scope import Scope
+from symprior.calculus.absolute import absolute_mass
+from symprior.calculus.integration import integrate
+
+
+def worked_out(expr: sp.Expr, scope: Scope) -> sp.Expr:
+    """Carry out the derivatives, and those integrals and sums that have a closed form."""
+    if not expr.has(sp.Derivative, sp.Integral, sp.Sum):
+        return expr
+    if isinstance(expr, sp.Derivative):
+        value = worked_out(expr.expr, scope)
+        for x in expr.variables:
+            for inner in value.atoms(sp.Integral, sp.Sum):
+                if x in inner.free_symbols and not _takes_a_derivative(inner, x, scope):
+                    raise UndecidedError(f"Differentiation was not shown to pass inside {inner}.")
+            value = derivative(value, x)
+        return value
+    if not isinstance(expr, sp.Integral | sp.Sum):
+        return expr.func(*(worked_out(arg, scope) for arg in expr.args))
+    *inner, limits = expr.limits
+    if len(limits) != 3:
+        raise InputError(f"{expr} needs both its limits.")
+    x, low, high = limits
+    low, high = worked_out(low, scope), worked_out(high, scope)
+    if not is_nonnegative(high - low + int(isinstance(expr, sp.Sum)), scope):
+        return expr
+    bound, inside = scope.extended(
+        x.name, (Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice)(low, high)
+    )
+    body = worked_out(
+        (expr.func(expr.function, *inner) if inner else expr.function).xreplace({x: bound}), inside
+    )
+    step = None if body.has(sp.Indexed) else integrate(body, [bound], inside)
+    return expr.func(body, (bound, low, high)) if step is None or step.conditions else step.output
+
+
+def _takes_a_derivative(total: sp.Expr, x: sp.Symbol, scope: Scope) -> bool:
+    """The hypotheses of Leibniz's rule: a bounded range, on whose closure the integrand is smooth."""
+    body, ranges = integrand_and_ranges(total)
+    if not body.has_free(x):
+        return isinstance(total, sp.Integral) and not body.has(*KINKS, sp.floor, sp.ceiling, sp.Mod)
+    if any(end.is_infinite for _, domain in ranges for end in (domain.low, domain.high)):
+        return False
+    if all(domain.discrete for _, domain in ranges):
+        return True
+    for t, domain in ranges:
+        closed, scope = scope.extended(
+            t.name, Domain((Span(domain.low, domain.high, sp.S.Zero, True, True),))
+        )
+        body = body.xreplace({t: closed})
+    parts = (body, derivative(body, x))
+    return all(is_continuous(part, v, scope) for part in parts for v in part.free_symbols)
+
+
+def require_convergence(typed: sp.Expr, scope: Scope) -> None:
+    """An integral that diverges is no number, so it neither cancels nor equals itself."""
+    value = worked_out(typed, scope) if typed.free_symbols <= _usable(typed, scope) else sp.nan
+    if value.has(*UNDEFINED) or not _converges(value, scope):
+        raise UndecidedError(f"{typed} is not shown to converge absolutely.")
+
+
+def _usable(expr: sp.Expr, scope: Scope) -> set[sp.Basic]:
+    return {
+        *scope.declarations,
+        *expr.atoms(sp.Indexed),
+        *(base.label for base in expr.atoms(sp.IndexedBase)),
+    }
+
+
+def _converges(expr: sp.Expr, scope: Scope) -> bool:
+    if not isinstance(expr, sp.Integral | sp.Sum):
+        return not expr.has(sp.Integral, sp.Sum) or all(_converges(arg, scope) for arg in expr.args)
+    body, ranges = integrand_and_ranges(expr)
+    for x, domain in ranges:
+        is_reversed = not domain.discrete and is_nonnegative(domain.low - domain.high, scope)
+        scope = scope.including(x, Domain.interval(domain.high, domain.low) if is_reversed else domain)
+    if all(d.discrete and not (d.low.is_infinite or d.high.is_infinite) for _, d in ranges):
+        return _converges(body, scope)
+    if body.has(sp.Indexed) or not all(
+        is_nonnegative(scope[x].high - scope[x].low, scope) for x, _ in ranges
+    ):
+        return False
+    try:
+        return absolute_mass(body, sp.S.One, [x for x, _ in ranges], scope).condition is sp.true
+    except UndecidedError:
+        return False

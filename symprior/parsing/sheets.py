@@ -1,0 +1,102 @@
+"""The cells of a text file or a workbook, as rows of text."""
+
+from __future__ import annotations
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from symprior.base.errors import InputError
+
+LARGEST_FILE = 100_000_000  # bytes
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_LOOKALIKES = str.maketrans({"−": "-", "–": "-", "\u200b": "", "\ufeff": ""})
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def read_rows(path: Path, sheet: str | None) -> tuple[str, list[Row]]:
+    """The mark between cells, and the rows that are not empty."""
+    is_workbook = path.suffix.lower() in _WORKBOOKS
+    if sheet is not None and not is_workbook:
+        raise InputError(f"{path.name} is not a workbook, so it has no sheets.")
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{path.name} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
+        return ("\t", _of_workbook(path, sheet)) if is_workbook else _of_text(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
+    except CalamineError as error:
+        raise InputError(f"{path.name} cannot be read as a workbook: {error}.") from None
+
+
+def _of_workbook(path: Path, wanted: str | None) -> list[Row]:
+    with CalamineWorkbook.from_path(path) as workbook:
+        names = [
+            name for name in workbook.sheet_names if wanted is None or name.casefold() == wanted.casefold()
+        ]
+        if not names:
+            raise InputError(
+                f"{path.name} has no sheet {wanted!r}. Its sheets are {', '.join(workbook.sheet_names)}."
+            )
+        sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.start is not None]
+    if len(sheets) > 1:
+        raise InputError(
+            f"{path.name} has several sheets ({', '.join(s.name for s in sheets)}); choose with --sheet."
+        )
+    rows = (row for sheet in sheets for row in sheet.to_python(skip_empty_area=False))
+    return _trimmed((line, [_spelt(value) for value in row]) for line, row in enumerate(rows, 1))
+
+
+def _spelt(value: object) -> str:
+    return repr(value).removesuffix(".0") if isinstance(value, float) else _plain(str(value))
+
+
+def _of_text(path: Path) -> tuple[str, list[Row]]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    if "\0" in text:
+        raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".')
+    lines = _plain(text).rstrip("\x1a").split("\n")
+    lines = ["" if re.match(r"# |#$|sep=.$", line) else line for line in lines]
+    last = re.sub(
+        r'"[^"]*"', "x", next((line for line in reversed(lines) if re.search("[0-9]", line)), "")
+    ).strip(" ")
+    delimiter = next(
+        (mark for mark in "\t;|," if mark in last), " " if re.search(r"[0-9] +\S|\S +[-+0-9]", last) else ","
+    )
+    reader = csv.reader(
+        (line.strip(" ") + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    try:
+        return delimiter, _trimmed((reader.line_num, cells) for cells in reader)
+    except csv.Error as error:
+        raise InputError(f"Line {reader.line_num} of {path.name} is not valid CSV: {error}.") from None
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+
+
+def _trimmed(rows: Iterable[tuple[int, list[str]]]) -> list[Row]:
+    found = []
+    for line, cells in rows:
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            found.append(Row(line, cells))
+    return found
