@@ -34,6 +34,15 @@ def _as_symbols(entries: set[sp.Indexed], scope: Scope) -> tuple[dict[sp.Indexed
     return symbols, scope
 
 
+def with_statistics_spelt_out(expr: sp.Basic, scope: Scope) -> Any:
+    meanings = {
+        s: d.meaning
+        for s, d in scope.declarations.items()
+        if d.meaning is not None and s not in scope.numbers
+    }
+    return scope.adopt(expr.xreplace(meanings))
+
+
 def written_out(
     expr: Any, sizes: Mapping[sp.Symbol, sp.Expr], scope: Scope
 ) -> tuple[Any, dict[sp.Symbol, sp.Indexed], Scope]:

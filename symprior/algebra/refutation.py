@@ -10,7 +10,7 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-from symprior.algebra.entries import written_out
+from symprior.algebra.entries import with_statistics_spelt_out, written_out
 from symprior.base.derivation import Witness
 from symprior.base.display import SampleMax
 from symprior.base.errors import UndecidedError
@@ -77,12 +77,7 @@ def _in_a_small_sample(
     conditions: Sequence[sp.Basic],
     tries: int,
 ) -> tuple[Witness | None, int]:
-    meanings = {
-        s: d.meaning
-        for s, d in scope.declarations.items()
-        if d.meaning is not None and s not in scope.numbers
-    }
-    whole = scope.adopt(sp.Tuple(left, right, *conditions).xreplace(meanings))
+    whole = with_statistics_spelt_out(sp.Tuple(left, right, *conditions), scope)
     counted = {s for s in scope.declarations if scope[s].discrete and _counts_entries(s, whole)}
     sizes = exact(next(iter(points(scope, 1)), {}), counted)
     try:

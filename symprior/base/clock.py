@@ -7,17 +7,20 @@ the same exception in the working thread a moment after the deadline.
 from __future__ import annotations
 
 import ctypes
+import math
 import numbers
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from typing import TypeVar
 
 import mpmath
 
 from symprior.base.errors import InputError
 
+T = TypeVar("T")
 DEFAULT_TIME_LIMIT = 10.0
 _GRACE = 0.3  # seconds that the watchdog waits for a tick to come first
 _POLL = 0.1
@@ -27,10 +30,15 @@ class OutOfTime(BaseException):
     """Not an Exception, so that no `except Exception` inside a library can swallow it."""
 
 
+class _OutOfEffort(BaseException):
+    pass
+
+
 class _Watchdog(threading.Thread):
     def __init__(self, deadline: float) -> None:
         super().__init__(daemon=True)
         self.deadline = deadline
+        self.ticks_left = math.inf
         self.worker = ctypes.c_ulong(threading.get_ident())
         self.finished = threading.Event()
         self.lock = threading.Lock()
@@ -54,8 +62,12 @@ _watchdog: ContextVar[_Watchdog | None] = ContextVar("watchdog", default=None)
 
 def tick() -> None:
     watchdog = _watchdog.get()
-    if watchdog is not None and time.monotonic() > watchdog.deadline:
-        raise OutOfTime
+    if watchdog is not None:
+        if time.monotonic() > watchdog.deadline:
+            raise OutOfTime
+        watchdog.ticks_left -= 1
+        if watchdog.ticks_left < 0:
+            raise _OutOfEffort
 
 
 def is_running() -> bool:
@@ -83,6 +95,27 @@ def limit(seconds: float) -> Iterator[None]:
             watchdog.stand_down()
         finally:
             _watchdog.set(None)
+
+
+@contextmanager
+def _allowing(ticks: float) -> Iterator[None]:
+    watchdog = _watchdog.get() or _Watchdog(math.inf)
+    outer, watchdog.ticks_left = watchdog.ticks_left, ticks
+    try:
+        yield
+    finally:
+        watchdog.ticks_left = outer
+
+
+def within(ticks: int, search: Callable[[], T]) -> T | None:
+    """The outcome, or None if it takes more ticks. They count work, so a busy machine gives the same page."""
+    with suppress(_OutOfEffort), _allowing(ticks):
+        return search()
+    return None
+
+
+def uncounted() -> AbstractContextManager[None]:
+    return _allowing(math.inf)
 
 
 @contextmanager

@@ -91,6 +91,11 @@ class Scope:
         meanings = ((s, d.meaning) for s, d in self.declarations.items())
         return {s: meaning for s, meaning in meanings if meaning is not None and meaning.is_number}
 
+    def has_numbers_for(self, expr: sp.Basic, variables: Iterable[sp.Symbol] = ()) -> bool:
+        """Whether `expr` and the variables' ranges mention nothing but those variables and named numbers."""
+        own = set(variables)
+        return expr.free_symbols.union(*(self[x].free_symbols for x in own)) <= own.union(self.numbers)
+
     def fresh_name(self, *preferred: str, avoid: Iterable[str] = ()) -> str:
         taken = {s.name for s in self.declarations}.union(avoid)
         numbered = (f"{preferred[0]}_{k}" for k in itertools.count(1))
@@ -118,6 +123,14 @@ class Scope:
             declaration = replace(self.declarations[symbol], domain=domain, stated=None)
             self.memo[key] = Scope({**self.declarations, symbol: declaration}, self.facts)
         return self.memo[key]
+
+    def with_last(self, symbol: sp.Symbol) -> Scope:
+        """Cells are cut in the last symbol, so a variable of integration must come after those that stay."""
+        inside = self.declarations.keys() - self.without([symbol]).declarations.keys()
+        order = sorted(self.declarations, key=lambda s: s in inside)
+        if order == list(self.declarations):
+            return self
+        return Scope({s: self.declarations[s] for s in order}, self.facts)
 
     def on(self, domains: Mapping[sp.Symbol, Domain]) -> Scope:
         return functools.reduce(lambda scope, item: scope.narrowed(*item), domains.items(), self)

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprior.algebra.cases import breaks, in_order, pieces
+from symprior.algebra.cases import KINKS, breaks, in_order, pieces
 from symprior.algebra.conditions import Values, condition_for, is_integrable
 from symprior.algebra.kernels import depends
 from symprior.algebra.limits import NoExpansion, leading_term, scale_at
@@ -74,6 +74,7 @@ def convergence(integrand: sp.Expr, scope: Scope, x: sp.Symbol) -> Convergence:
             raise pending
         return True
 
+    scope = scope.with_last(x) if integrand.has(*KINKS) else scope
     condition = condition_for(everywhere, scope)
     if depends(condition, [x]):
         raise UndecidedError(f"Where {integrand} is singular could not be decided.")

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprior.algebra.cases import by_cases, joined, listed, pieces
+from symprior.algebra.cases import KINKS, by_cases, joined, listed, pieces
 from symprior.algebra.kernels import depends
 from symprior.algebra.polynomials import TooLarge
 from symprior.algebra.products import Product, multiplied, product
@@ -63,11 +63,14 @@ def orders(variables: Sequence[sp.Symbol], scope: Scope) -> Iterator[tuple[sp.Sy
 
 @remembered
 def over_one(integrand: sp.Expr, scope: Scope, x: sp.Symbol) -> Step | None:
+    scope = scope.with_last(x) if integrand.has(*KINKS) else scope
     others = [symbol for symbol in scope.declarations if symbol != x]
     try:
         cases = by_cases(lambda cell: _on_cell(integrand, x, cell), scope, others)
     except (NeedSign, Diverges, TooLarge):
         return None
+    if any(x in cell[s].free_symbols - scope[s].free_symbols for cell, _ in cases for s in others):
+        return None  # a case of the result cannot depend on the variable of integration
     lemmas = [step for _, step in cases if step is not None]
     if len(cases) == 1 or len(lemmas) < len(cases):
         return cases[0][1] if len(cases) == 1 else None

@@ -14,6 +14,7 @@ from symprior.algebra.matching import Shape, as_gammas, matches
 from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE, POSITIVE
 from symprior.algebra.products import Product, multiplied, product, raised
 from symprior.algebra.signs import is_positive, sign
+from symprior.base import clock
 from symprior.base.derivation import Step
 from symprior.base.domains import REAL_LINE
 from symprior.base.evidence import MasterUse
@@ -21,6 +22,7 @@ from symprior.base.scope import Declaration, Scope, remembered
 from symprior.calculus.problems import Diverges, Problem
 
 _HIGHEST_TILT = 12
+_LARGEST_IN_A_SERIES = 2_000
 
 
 @functools.cache
@@ -29,8 +31,9 @@ def _pattern(master: Master) -> tuple[Shape, tuple[sp.Symbol, ...]]:
     unknowns = tuple(sorted(symbols - {masters.u}, key=str))
     declared = {s: Declaration(s, REAL_LINE) for s in unknowns}
     scope = Scope({**declared, masters.u: Declaration(masters.u, master.domain)})
-    kernel = Kernel.of(product(master.integrand, scope), (masters.u,), scope)
-    return Shape.of(kernel, {masters.u: masters.u}, scope), unknowns
+    with clock.uncounted():  # only the first search pays for this
+        kernel = Kernel.of(product(master.integrand, scope), (masters.u,), scope)
+        return Shape.of(kernel, {masters.u: masters.u}, scope), unknowns
 
 
 @remembered
@@ -68,6 +71,8 @@ def _apply(master: Master, problem: Problem) -> Step | None:
     actual = _shape(tuple(rest.powers.items()), scope, x, gammas)
     ends = [(masters.n, problem.span.high)] if masters.n in unknowns else []
     for arguments in matches(pattern, unknowns, actual, ends, scope):
+        if master.last_resort and any(_is_huge(value, scope) for value in arguments.values()):
+            continue
         needs = [need.xreplace(arguments) for need in master.needs]
         if not all(sign(need, scope) in (POSITIVE, NONNEGATIVE) for need in needs):
             continue
@@ -87,6 +92,12 @@ def _apply(master: Master, problem: Problem) -> Step | None:
             name=master.name.split(" (")[0] + ("" if problem.span.discrete else " integral"),
         )
     return None
+
+
+def _is_huge(argument: sp.Expr, scope: Scope) -> bool:
+    """A hypergeometric series in such a number takes longer to add up than the integral does."""
+    value = argument.xreplace(scope.numbers) if argument.is_polynomial() else argument
+    return bool(value.is_Number and abs(value) > _LARGEST_IN_A_SERIES)
 
 
 def _order(power: sp.Expr) -> int:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from symprior.algebra.conditions import relation, undecided_part
-from symprior.algebra.entries import Totals
+from symprior.algebra.entries import Totals, with_statistics_spelt_out, written_out
 from symprior.algebra.identities import are_equal, constant_factor
 from symprior.algebra.kernels import separate
 from symprior.algebra.pointwise import Pointwise
@@ -81,6 +82,9 @@ def compare(
 def _in_plain_symbols(sides: tuple[sp.Expr, sp.Expr], scope: Scope) -> tuple[tuple[sp.Expr, sp.Expr], Scope]:
     if not sp.Tuple(*sides).has(sp.Indexed):
         return sides, scope
+    with contextlib.suppress(UndecidedError):  # unless the samples are short and of known size
+        short, _, wider = written_out(with_statistics_spelt_out(sp.Tuple(*sides), scope), {}, scope)
+        return (short[0], short[1]), wider
     try:
         totals = Totals(scope)
         return (totals.hidden(sides[0]), totals.hidden(sides[1])), totals.scope

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
+from symprior.algebra.cases import KINKS
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.positivity import NEGATIVE, POSITIVE
@@ -157,19 +158,15 @@ def _is_worth_writing_out(observed: Observations, density: sp.Expr, model: Model
     """Whether a factor for each observation is likely to lead to a closed form, and soon."""
     if observed.numbers is None:
         return True
-    if observed.distinct > _MOST_WRITTEN_OUT or np.abs(observed.numbers).max() > _LARGEST_WRITTEN_OUT:
+    if np.abs(observed.numbers).max() > _LARGEST_WRITTEN_OUT:
         return False
-    if len(model.parameters) > 1 or not density.free_symbols <= {
-        *model.parameters,
-        *model.observables,
-        *scope.numbers,
-    }:
-        return True
     kernel = separate(product(density, scope), model.parameters)[1].powers
     sums = {base: power for base, power in kernel.items() if base.is_Add and depends(base, model.observables)}
-    if all(power.is_positive and base.is_polynomial(*model.parameters) for base, power in sums.items()):
-        return len(observed) <= _MOST_LISTED
-    return len(observed) <= 2
+    if not all(power.is_positive and base.is_polynomial() for base, power in sums.items()):
+        return observed.distinct <= 2  # partial fractions
+    if density.has(*KINKS):
+        return observed.distinct <= 5  # a piece between each two
+    return observed.distinct <= (_MOST_LISTED if len(model.parameters) == 1 else _MOST_WRITTEN_OUT)
 
 
 def _over_the_data(density: sp.Expr, observed: Observations, model: Model, work: Work) -> sp.Expr:

@@ -230,7 +230,7 @@ def _total(
 ) -> tuple[sp.Expr, tuple[sp.Basic, ...]]:
     parameters = update.joint.model.parameters
     value, conditions = totals.total(
-        integrand, shown, parameters, work, name=name, what=what,
+        integrand, shown, parameters, work, name=name, what=what, from_data=update.has_values,
         is_finite_anyway=lambda: _is_finite_by_the_prior(integrand, update, work),
     )  # fmt: skip
     if not product(value, work.scope).number:

@@ -59,7 +59,8 @@ def _lies_within(own: Supported, other: Supported, names: Sequence[str]) -> bool
             continue
         if theirs.discrete != own.scope[x].discrete:
             return False
-        spans, values = merged(list(theirs.spans), own.scope).spans, listed(own.scope[x])
+        spans = merged(list(theirs.spans), own.scope).spans
+        values = listed(own.scope[x]) if theirs.free_symbols.isdisjoint(variables) else None
         for cell in single_spans(own.scope, [x]) if values is None else ():
             if not any(_is_inside(x, cell[x].spans[0], span, cell) for span in spans):
                 return False

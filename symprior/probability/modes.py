@@ -40,7 +40,7 @@ def mode(density: Density, work: Work) -> Result:
         return _exactly(formula, name, density, work)
     except UndecidedError:
         work.steps[start[0] :], work.scope = [], start[1]
-        if not formula.free_symbols <= {*density.variables, *work.scope.numbers}:
+        if not work.scope.has_numbers_for(formula, density.variables):
             raise
     place = highest_point(Distribution(density))
     work.add("mode-numerically", Claim("given", place, name, evidence=Asserted()), sign="≈")

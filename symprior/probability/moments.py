@@ -2,29 +2,39 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import sympy as sp
 
+from symprior.algebra.cases import KINKS
 from symprior.algebra.conditions import positive_parts
+from symprior.algebra.products import product
 from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import tidy
-from symprior.base.derivation import Claim
+from symprior.base import clock
+from symprior.base.derivation import Claim, Step
 from symprior.base.display import Held, Label, Terms
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
-from symprior.base.samples import NUMERICAL
+from symprior.base.numeric.quadrature import WithIntegrals, cloud
+from symprior.base.samples import NUMERICAL, as_typed
 from symprior.base.work import Work
 from symprior.calculus.absolute import absolute_mass, integrate_signed
 from symprior.parsing.formulas import Reader
+from symprior.parsing.functions import large_part
 from symprior.probability import inputs, totals
 from symprior.probability.results import Result
 
 if TYPE_CHECKING:
     from symprior.probability.density import Density
+
+
+_FAR = 1000  # spreads from 0
 
 
 class _Averages:
@@ -43,27 +53,47 @@ class _Averages:
 
     def add(self, statistic: sp.Expr, name: Label, rule: str, what: str) -> sp.Expr:
         work, variables = self.work, self.density.variables
-        lemma = integrate_signed(statistic, self.formula, variables, work.scope)
+        lemma = self._closed_form(statistic)
         if rule != "probability" and (lemma is None or lemma.conditions):
             before = work.scope
             self._require_convergence(statistic, what)
             if work.scope is not before:
-                lemma = integrate_signed(statistic, self.formula, variables, work.scope)
+                lemma = self._closed_form(statistic)
         if lemma is None or lemma.conditions:
             return self.leave_open(statistic, name, show_source=rule != "probability")
         source = unevaluated(statistic * self.density.name, variables, work.scope)
         value = tidy(lemma.output, work.scope)
+        # Nodes are cut at the kinks of the weight alone.
+        weight, factor = (
+            (statistic * self.formula, sp.S.One) if statistic.has(*KINKS) else (self.formula, statistic)
+        )
+        ranges = ranges_of(variables, work.scope)
         compared = cross_check(
-            self.formula,
-            ranges_of(variables, work.scope),
-            {statistic: value},
-            work.scope,
-            self.conditions,
-            is_density=True,
+            weight, ranges, {factor: value}, work.scope, self.conditions, is_density=factor != 1
         )
         totals.note_cross_check(compared, work)
         claim = Claim("equal", value, name, source, show_source=rule != "probability")
         return work.add(rule, claim, substeps=[lemma], conditions=self.conditions)
+
+    def _closed_form(self, statistic: sp.Expr) -> Step | None:
+        scope, variables = self.work.scope, self.density.variables
+
+        def search() -> Step | None:
+            lemma = integrate_signed(statistic, self.formula, variables, scope)
+            tidy(lemma.output if lemma else 0, scope)  # which may be the longer part
+            return lemma
+
+        if not scope.has_numbers_for(statistic * self.formula, variables):
+            return search()
+        cuts = statistic.atoms(sp.Integer) if statistic.has(*KINKS) and scope[variables[0]].discrete else ()
+        has_huge_factorials = any(map(large_part, cuts)) and product(self.formula, scope).expr.has(sp.gamma)
+        if self.formula.has(*NUMERICAL) or has_huge_factorials:
+            return None
+        return (
+            clock.within(totals.BRIEF_SEARCH * len(variables) ** 2, search)
+            if self.density.name.given
+            else search()
+        )
 
     def _require_convergence(self, statistic: sp.Expr, what: str) -> None:
         work, variables = self.work, self.density.variables
@@ -89,9 +119,22 @@ class _Averages:
     def leave_open(self, statistic: sp.Expr, name: Label, *, show_source: bool) -> sp.Expr:
         scope, variables = self.work.scope, self.density.variables
         constant, kernel = self.formula.as_independent(*variables, as_Add=False)
-        value = constant * unevaluated(statistic * kernel, variables, scope)
+        centre = self._centre(statistic, kernel) if show_source else 0
+        value = centre + constant * unevaluated((statistic - centre) * kernel, variables, scope)
         source = unevaluated(statistic * self.density.name, variables, scope)
         return self.work.add("no-closed-form", Claim("equal", value, name, source, show_source=show_source))
+
+    def _centre(self, statistic: sp.Expr, kernel: sp.Expr) -> sp.Expr:
+        """A round number to measure from, where quadrature would lose a small spread beside a large mean."""
+        scope, variables = self.work.scope, self.density.variables
+        if len(variables) > 2 or not scope.has_numbers_for(statistic * kernel, variables):
+            return sp.S.Zero
+        nodes = cloud(kernel, ranges_of(variables, scope), scope.numbers, 3)
+        values = np.broadcast_to(WithIntegrals(nodes.points)(statistic), nodes.shares.shape)
+        low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], weights=nodes.shares, method="inverted_cdf")
+        if not abs(middle) > _FAR * (high - low) > 0:
+            return sp.S.Zero
+        return as_typed(round(middle, -math.ceil(math.log10(high - low))))
 
 
 def _statistic(density: Density, of: Any) -> sp.Expr:

@@ -25,6 +25,7 @@ from symprior.parsing.formulas import Vocabulary
 from symprior.probability.inputs import as_formula
 
 Values = dict[sp.Basic, sp.Expr]
+_TIME_TO_PUBLISH = 60.0  # seconds: putting in the numbers evaluates special functions
 
 
 def public(expr: Any, scope: Scope) -> Any:
@@ -121,7 +122,7 @@ class Result(Displayed):
         """The result that the last step gives."""
         work.mark_result()
         formula, scope = work.steps[-1].output, work.scope
-        if formula.has(*NUMERICAL) and not formula.is_Matrix and formula.free_symbols <= scope.numbers.keys():
+        if formula.has(*NUMERICAL) and not formula.is_Matrix and scope.has_numbers_for(formula):
             with contextlib.suppress(Inaccurate):  # the integral stands, and `.at` gives the reason
                 work.remark("numerically", value=sp.Float(value_at(formula, scope.numbers), 15))
                 work.mark_result()
@@ -129,7 +130,10 @@ class Result(Displayed):
 
     @functools.cached_property
     def expr(self) -> Any:
-        return public(self.formula, self.scope)
+        if not self.scope.numbers:
+            return public(self.formula, self.scope)
+        with working("value", _TIME_TO_PUBLISH):
+            return public(self.formula, self.scope)
 
     @property
     def matrix(self) -> sp.ImmutableMatrix:

@@ -11,18 +11,21 @@ from symprior.algebra.conditions import positive_parts
 from symprior.algebra.identities import are_equal
 from symprior.algebra.products import product
 from symprior.algebra.tidy import size, tidy, tidy_kernel
+from symprior.base import clock
 from symprior.base.derivation import Claim
 from symprior.base.display import IsFinite, Label, Relation
 from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
 from symprior.base.numeric.quadrature import estimate
+from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.calculus.mass import Mass, total_mass
 from symprior.probability import textbook
 from symprior.probability.recognition import recognise
 
 Conditions = tuple[sp.Basic, ...]
+BRIEF_SEARCH = 1_500  # ticks. With numerical data, numbers now serve better than a formula much later.
 
 
 def improper(mass: Mass, what: str, work: Work) -> DoesNotExistError:
@@ -39,13 +42,27 @@ def note_cross_check(compared: int, work: Work) -> None:
 def assume_finite(integrand: sp.Expr, variables: Sequence[sp.Symbol], work: Work) -> bool:
     """Where convergence was not decided but quadrature settles down, go on with it as a stated condition."""
     scope, ranges = work.scope, ranges_of(variables, work.scope)
-    used = integrand.free_symbols.union(*(domain.free_symbols for _, domain in ranges))
-    if not used <= {*variables, *scope.numbers}:
+    if not scope.has_numbers_for(integrand, variables):
         return False
     (found,) = estimate(integrand, ranges, scope.numbers)
     if found.trusted:
         work.assume("assume-finite", IsFinite(unevaluated(integrand, variables, scope)), ())
     return found.trusted
+
+
+def _briefly(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Mass:
+    def with_value() -> Mass:
+        mass = total_mass(formula, variables, scope)
+        tidy(mass.integral.output if mass.integral else 0, scope)  # which may be the longer part
+        return mass
+
+    effort = BRIEF_SEARCH * len(variables) ** 2
+    mass = clock.within(effort, with_value) or clock.within(
+        4 * effort, lambda: total_mass(formula, variables, scope, value=False)
+    )
+    if mass is None:
+        raise UndecidedError("Whether the integral converges could not be decided.")
+    return mass
 
 
 def total(
@@ -58,6 +75,7 @@ def total(
     what: str = "density",
     rule: str = "total",
     minor: bool = False,
+    from_data: bool = False,
     is_finite_anyway: Callable[[], bool] = lambda: False,
 ) -> tuple[sp.Expr, Conditions]:
     """Add the line ∫ `shown` = value. From here on, the work's scope assumes the conditions.
@@ -66,7 +84,8 @@ def total(
     """
     scope = work.scope
     try:
-        mass = total_mass(formula, variables, scope)
+        is_brief = from_data and scope.has_numbers_for(formula, variables)
+        mass = _briefly(formula, variables, scope) if is_brief else total_mass(formula, variables, scope)
     except UndecidedError:
         if not (is_finite_anyway() or assume_finite(formula, variables, work)):
             raise

@@ -12,7 +12,9 @@ import numpy as np
 import sympy as sp
 
 from symprior.base.domains import Span
+from symprior.base.integrals import Ranges
 from symprior.base.numeric.floats import Array, Floats
+from symprior.base.samples import NUMERICAL
 
 Profile = Callable[[Array], Array]  # the log of the integrand on a (rows, points) grid
 _SCAN = np.linspace(-1, 1, 49)
@@ -45,9 +47,7 @@ def terms_kept(level: int) -> int:
 def lattice_nodes(low: Array, high: Array, step: Array, level: int) -> Nodes:
     """The terms of a sum; those beyond `terms_kept` are replaced by an integral."""
     if np.isinf(low).any():
-        start = np.where(np.isinf(high), 0.0, high)
-        down = lattice_nodes(-start, -low, step, level)
-        return joined([down._replace(points=-down.points), lattice_nodes(start + step, high, step, level)])
+        return lattice_nodes_around(np.where(np.isinf(high), 0.0, high), low, high, step, level)
     counts = np.round((high - low) / step) + 1
     most = terms_kept(level)
     index = np.arange(int(np.clip(np.nanmax(counts), 1, most)))
@@ -56,11 +56,19 @@ def lattice_nodes(low: Array, high: Array, step: Array, level: int) -> Nodes:
         return head
     start = low + step * (most - 0.5)
     tail = _piece(start, np.maximum(start, high + step / 2), np.abs(start), min(level, 3))
-    far = tail.points > _FARTHEST_TERM
+    far = np.abs(tail.points) > _FARTHEST_TERM
     tail = tail._replace(weights=np.where(far, 0, tail.weights / step), edge=np.roll(far, -1, axis=1))
     # The integral stands in for the terms only where they change slowly, so the last one counts as error.
     head = head._replace(coarse=np.where(index == most - 1, 1 + 1 / most, 1.0))
     return joined([head, tail])
+
+
+def lattice_nodes_around(top: Array, low: Array, high: Array, step: Array, level: int) -> Nodes:
+    """The same, with the terms that are kept lying on both sides of `top`."""
+    origin = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0.0))
+    start = np.clip(origin + step * np.round((top - origin) / step), low, high - step)
+    down = lattice_nodes(-start, -low, step, level)
+    return joined([down._replace(points=-down.points), lattice_nodes(start + step, high, step, level)])
 
 
 def interval_nodes(
@@ -79,7 +87,9 @@ def interval_nodes(
     return joined(parts)
 
 
-def cut_points(expr: sp.Expr, x: sp.Symbol, span: Span, rows: Mapping[sp.Basic, Array]) -> list[Array]:
+def cut_points(
+    expr: sp.Expr, x: sp.Symbol, span: Span, inner: Ranges, rows: Mapping[sp.Basic, Array]
+) -> list[Array]:
     """Where `expr` may have a kink, a pole or a separate bump, as x runs over `span`."""
     usable = {x, *rows}
     kinks: dict[sp.Expr, None] = {}  # ordered sets
@@ -95,12 +105,24 @@ def cut_points(expr: sp.Expr, x: sp.Symbol, span: Span, rows: Mapping[sp.Basic, 
             kinks.update({a - b: None for a in node.args for b in node.args if a.compare(b) < 0})
         elif node.is_Pow and node.base.is_Add:
             smooth[node.base] = None
+            if (
+                not node.exp.is_Integer
+                and node.exp.is_Number
+                and node.base.has(x**2)
+                and node.base.is_polynomial(x)
+            ):
+                smooth[node.base.diff(x)] = None  # √(x² + y²) bends sharply where x is 0
+    for y, domain in reversed(
+        inner
+    ):  # where a kink meets an end of an inner range, the inner integral has one
+        ends = [end for end in (domain.low, domain.high) if not end.is_infinite]
+        kinks.update({g.xreplace({y: end}): None for g in kinks if g.has(y) for end in ends})
     smooth = {g: None for g in smooth if x in g.free_symbols and _is_linear(g, x)}
     at_rows = Floats(rows)
     low, high = np.broadcast_arrays(at_rows(span.low), at_rows(span.high), rows[sp.S.Zero])[:2]
     found = []
     for g in kinks | (smooth if len(smooth) <= _MOST_SMOOTH_CUTS else {}):
-        if x not in g.free_symbols or not g.free_symbols <= usable:
+        if x not in g.free_symbols or not g.free_symbols <= usable or g.has(*NUMERICAL, sp.zoo, sp.nan):
             continue
         along = lambda grid, g=g: Floats({**rows, x: grid})(g)  # noqa: E731
         if _is_linear(g, x):

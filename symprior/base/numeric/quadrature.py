@@ -12,7 +12,7 @@ import sympy as sp
 from scipy import special
 
 from symprior.base.clock import tick
-from symprior.base.domains import Span
+from symprior.base.domains import Domain, Span
 from symprior.base.errors import UndecidedError
 from symprior.base.integrals import Ranges, integrand_and_ranges
 from symprior.base.numeric.floats import Array, Floats
@@ -22,10 +22,12 @@ from symprior.base.numeric.nodes import (
     interval_nodes,
     joined,
     lattice_nodes,
+    lattice_nodes_around,
     peak,
     terms_kept,
 )
 from symprior.base.numeric.samples import log_product
+from symprior.base.numeric.waves import oscillating_tail
 from symprior.base.samples import NUMERICAL, DataProduct
 
 Rows = Mapping[sp.Basic, Array]
@@ -86,7 +88,33 @@ class WithIntegrals(Floats):
 @functools.lru_cache(maxsize=64)
 def _at_one_point(expr: sp.Expr, point: tuple[tuple[sp.Basic, float], ...]) -> Estimate:
     """Remembered, since a normaliser inside an integrand is asked for at every pass over the nodes."""
-    return estimate(*integrand_and_ranges(expr), dict(point))[0]
+    integrand, ranges = integrand_and_ranges(expr)
+    (found,) = estimate(integrand, ranges, dict(point))
+    if found.trusted or len(ranges) > 1 or not integrand.has(sp.sin, sp.cos) or integrand.has(*NUMERICAL):
+        return found
+    return _with_waves(integrand, *ranges[0], dict(point), found) or found
+
+
+def _with_waves(
+    integrand: sp.Expr, x: sp.Symbol, domain: Domain, point: Mapping[sp.Basic, float], rough: Estimate
+) -> Estimate | None:
+    """The middle by the usual rule, and each endless tail by one that follows its waves."""
+    ends = [float(Floats(point)(end)) for end in (domain.low, domain.high)]
+    if domain.discrete or np.isfinite(ends).all() or not rough.size[0] > 0:
+        return None
+    nodes = cloud(integrand, [(x, domain)], point, 4)
+    middle = np.quantile(nodes.points[x], [0.05, 0.95], weights=nodes.shares, method="inverted_cdf")
+    middle = np.where(np.isfinite(ends), ends, middle)
+    (inner,) = estimate(integrand, [(x, Domain.interval(*middle))], point)
+    log_size = float(np.log(rough.size[0]) + rough.scale[0])
+    unit = np.exp(inner.scale - log_size)
+    value, error = inner.value * unit, inner.error * inner.size * unit
+    for start, end in zip(middle, ends, strict=True):
+        if np.isinf(end):
+            if (tail := oscillating_tail(integrand, x, start, int(np.sign(end)), point, log_size)) is None:
+                return None
+            value, error = value + tail[0], error + tail[1]
+    return Estimate(value, np.ones(1), np.array([log_size]), error)
 
 
 def estimate(
@@ -127,7 +155,7 @@ def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Any:
 
 def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows) -> list[Estimate]:
     endless = sum(not domain.discrete or domain.high == sp.oo for _, domain in ranges)
-    levels = {0: (4, 7, 10), 1: (4, 6, 9), 2: (3, 4, 5), 3: (2, 3)}.get(endless, (1, 2))
+    levels = {0: (4, 7, 10), 1: (4, 6, 9), 2: (3, 4, 5, 6), 3: (2, 3)}.get(endless, (1, 2))
     best = [Estimate(*np.full((4, len(rows[_ROW])), np.nan))] * len(factors)
     for level in levels:
         try:
@@ -233,8 +261,6 @@ def _nodes(
     width = min(np.nanmax(high - low) + 1, terms_kept(level)) if span.discrete else 14 * 2**level
     if count * width > _MOST_NODES:
         raise _TooManyNodes
-    if span.discrete:
-        return lattice_nodes(low, high, step, level)
 
     def profile(grid: Array, weight: sp.Expr = weight) -> Array:
         if not inner:
@@ -244,7 +270,16 @@ def _nodes(
         with np.errstate(all="ignore"):
             return (np.log(marginal.size) + marginal.scale).reshape(grid.shape)
 
-    cuts = cut_points(weight, x, span, columns)
+    if span.discrete:
+        is_long = count == 1 and not inner and (high - low > step * terms_kept(level)).all()
+        top = peak(low, high, profile) if is_long else low
+        is_far = is_long and (np.abs(top - np.where(np.isfinite(low), low, 0)) > step * width / 2).all()
+        return (
+            lattice_nodes_around(top, low, high, step, level)
+            if is_far
+            else lattice_nodes(low, high, step, level)
+        )
+    cuts = cut_points(weight, x, span, inner, columns)
     if aim and not inner:  # each part of a mixture has a peak of its own
         cuts += [peak(low, high, functools.partial(profile, weight=part)) for part in _parts(weight, x)]
     hints: list[float] = []

@@ -1,0 +1,48 @@
+"""Integrals of a slowly falling function times sines and cosines, whose tails no fixed set of nodes can follow."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+import sympy as sp
+from sympy.simplify.fu import TR8
+
+from symprior.base.clock import tick
+from symprior.base.numeric.floats import Floats
+
+_TOLERANCE = 1e-10  # against the largest that the integral could be
+
+
+def oscillating_tail(
+    integrand: sp.Expr, x: sp.Symbol, start: float, way: int, point: Mapping[sp.Basic, float], log_size: float
+) -> tuple[float, float] | None:
+    """From `start` to ±∞ by QUADPACK's Fourier rule: the value and its error, in units of exp(`log_size`)."""
+    from scipy.integrate import IntegrationWarning, quad  # slow to import, and seldom needed
+
+    t = sp.Dummy(positive=True)
+    envelope, waves = integrand.xreplace({x: start + way * t}).as_independent(sp.sin, sp.cos, as_Add=False)
+    while (flatter := sp.expand_mul(sp.expand_multinomial(TR8(waves)))) != waves:
+        waves = flatter
+    total = error = 0.0
+    for term in sp.Add.make_args(waves):
+        amount, wave = term.as_independent(sp.sin, sp.cos, as_Add=False)
+        if wave != 1 and not (isinstance(wave, sp.sin | sp.cos) and not wave.args[0].diff(t).has(t)):
+            return None
+
+        def height(at: float, smooth: sp.Expr = amount * envelope) -> float:
+            tick()
+            sign, size = Floats({**point, t: at}).logged(smooth)
+            return float(sign * np.exp(size - log_size))
+
+        angle = sp.S.Zero if wave == 1 else wave.args[0] - int(isinstance(wave, sp.sin)) * sp.pi / 2
+        phase, speed = (float(Floats({**point, t: 0.0})(part)) for part in (angle, angle.diff(t)))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", IntegrationWarning)  # its estimate of the error says as much
+            for weight, share in (
+                (("cos", np.cos(phase)), ("sin", -np.sin(phase))) if speed else ((None, np.cos(phase)),)
+            ):
+                value, doubt = quad(height, 0, np.inf, weight=weight, wvar=speed, epsabs=_TOLERANCE)
+                total, error = total + share * value, error + doubt
+    return total, error
