@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprior.algebra.kernels import coefficients, depends
 from symprior.algebra.products import factored
-from symprior.algebra.signs import is_nonnegative, is_positive
+from symprior.algebra.signs import is_nonnegative, is_positive, sign
 from symprior.base.display import SampleMax
 from symprior.base.domains import HALF_LINE, REAL_LINE, Domain
 from symprior.base.errors import UndecidedError
@@ -83,11 +83,14 @@ class Totals:
 
     def _learn(self, statistic: sp.Symbol, definition: sp.Expr) -> None:
         """Write a sum in the statistic that the scope already has for it: Σy is n ȳ."""
-        terms = coefficients(self.hidden(definition), tuple(self.symbols), self.scope)
-        rest = terms.pop(sp.S.One, sp.S.Zero)
-        if len(terms) == 1 and (total := next(iter(terms))) in self.symbols:
-            solved = {total: (statistic - rest) / terms[total]}
-            self.values = {key: value.xreplace(solved) for key, value in self.values.items()}
+        hidden = self.hidden(definition)
+        terms = coefficients(hidden, tuple(self.symbols), self.scope)
+        for total in self.scope.ordered(self.symbols):
+            rest = sp.Add(*(c * term for term, c in terms.items() if term != total))
+            if total in terms and not depends(rest, [total]) and 0 not in sign(terms[total], self.scope):
+                solved = {total: (statistic - rest) / terms[total]}
+                self.values = {key: value.xreplace(solved) for key, value in self.values.items()}
+                return
 
     def hidden(self, expr: Any) -> Any:
         if not expr.has(sp.Indexed):

@@ -42,23 +42,18 @@ class Pointwise:
         for x, value in dict.fromkeys(places):
             tick()
             here = {s: v.xreplace({x: value}) for s, v in (pins or {}).items()} | {x: value}
-            if any(x in slope.free_symbols for slope in sp.Tuple(left, right).atoms(sp.Derivative)):
-                outcome = self._with_derivatives(left, right, x, value, here)
-            else:
-                outcome = self._at(put(left, {x: value}), put(right, {x: value}), here)
+            is_differentiated = any(x in d.free_symbols for d in sp.Tuple(left, right).atoms(sp.Derivative))
+            sides = [self._differentiated(side) if is_differentiated else side for side in (left, right)]
+            outcome = self._at(put(sides[0], {x: value}), put(sides[1], {x: value}), here)
+            if is_differentiated:  # the derivative may not exist just here, so a difference refutes nothing
+                outcome = outcome is True
             if isinstance(outcome, Witness):
                 return outcome
             is_proved &= outcome
         return is_proved
 
-    def _with_derivatives(
-        self, left: sp.Expr, right: sp.Expr, x: sp.Symbol, value: sp.Expr, pins: Pins
-    ) -> bool:
-        """A derivative may not exist at such a point, so a difference there refutes nothing."""
-        slopes = {d: self.closed.adopt(self.evaluate(d)) for d in sp.Tuple(left, right).atoms(sp.Derivative)}
-        return (
-            self._at(*(put(side.xreplace(slopes), {x: value}) for side in (left, right)), pins=pins) is True
-        )
+    def _differentiated(self, expr: sp.Expr) -> sp.Expr:
+        return expr.xreplace({d: self.closed.adopt(self.evaluate(d)) for d in expr.atoms(sp.Derivative)})
 
     def _at(self, left: sp.Expr, right: sp.Expr, pins: Pins) -> Witness | bool:
         if sp.Tuple(left, right).has(*UNDEFINED):
@@ -77,7 +72,8 @@ class Pointwise:
         if witness is None:
             return False
         (point,) = witness.points
-        return replace(witness, points=({**point, **{x: v.xreplace(point) for x, v in values.items()}},))
+        point = {**point, **{x: value.xreplace(point) for x, value in values.items()}}
+        return replace(witness, points=(point,), slip="a boundary case passed over")
 
     def _places(self, sides: sp.Tuple) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
         scope, free = self.closed, sides.free_symbols

@@ -38,6 +38,7 @@ from symprior.base.scope import Scope, remembered
 
 UNDEFINED = (sp.nan, sp.zoo, sp.AccumBounds)
 _ODD_AND_INCREASING = (sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.atan, sp.asin, sp.erf, sp.erfinv, sp.sign)
+_INCREASING = (sp.exp, sp.log, *_ODD_AND_INCREASING[:-1])
 _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.lowergamma)
 _CONTINUOUS = (
     sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.sech, sp.asinh, sp.acosh, sp.atan,
@@ -57,6 +58,7 @@ _CONTINUOUS_IF_POSITIVE: dict[type, Callable[..., tuple[sp.Expr, ...]]] = {
     **dict.fromkeys((sp.factorial, sp.binomial), lambda n, *_: (n + 1,)),
     sp.zeta: lambda s, *shift: (s - 1, *shift),
 }
+_LARGEST_PUT_IN = 300  # SymPy works out a gamma function at any whole number
 _RANGES = {
     sp.sin: (-1, 1, True), sp.cos: (-1, 1, True), sp.sign: (-1, 1, True), sp.erf: (-1, 1, False),
     sp.tanh: (-1, 1, False), sp.erfc: (0, 2, False), sp.cosh: (1, sp.oo, True), sp.acos: (0, sp.pi, True),
@@ -149,7 +151,9 @@ def _sign(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
         return found
     if expr.free_symbols <= scope.numbers.keys():
         return found & _of_number(expr, scope)
-    methods = (_by_facts, _by_linear_bounds, _by_mapping, _by_monotony) if expr.is_Add else (_by_facts,)
+    methods = (
+        (_by_facts, _by_linear_bounds, _by_order, _by_mapping, _by_monotony) if expr.is_Add else (_by_facts,)
+    )
     for method in methods:
         if len(found - ZERO) > 1 or (0 in found and method in (_by_facts, _by_linear_bounds)):
             found = found & method(expr, scope, effort) or found
@@ -284,6 +288,14 @@ def _by_facts(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     return ANY
 
 
+def _by_order(expr: sp.Add, scope: Scope, effort: int) -> Signs:
+    """F(a) - F(b) has the sign of a - b, where F is increasing."""
+    (c, first), (d, second) = (term.as_coeff_Mul() for term in expr.args[:2])
+    if len(expr.args) > 2 or c != -d or type(first) is not type(second) or not isinstance(first, _INCREASING):
+        return ANY
+    return _sign(sp.expand_mul(c * (first.args[0] - second.args[0])), scope, effort)
+
+
 def _hull(x: sp.Symbol, scope: Scope) -> Span:
     if x in scope.numbers:
         return Span.point(sp.Rational(scope.numbers[x]))
@@ -300,6 +312,8 @@ def _between_ends(expr: sp.Expr, x: sp.Symbol, slope: Signs, scope: Scope, effor
         (span.low, span.low_closed, POSITIVE),
         (span.high, span.high_closed, NEGATIVE),
     ):
+        if end.is_Rational and abs(end) > _LARGEST_PUT_IN and expr.has(*_CONTINUOUS_IF_POSITIVE):
+            continue
         value = expr.xreplace({x: end})
         if not value.has(*UNDEFINED, sp.oo, -sp.oo, sp.I):
             found &= plus([_sign(value, scope, effort), times(slope, inward | (ZERO if closed else inward))])

@@ -63,7 +63,7 @@ class Iteration:
     """Several variables, integrated one at a time by the lemmas in order.
 
     That is sound for an integrand of one sign. One that is a weight times `signed` must converge absolutely: the
-    first lemma then integrates the weight times |signed|, or times 1 + signed².
+    first lemma then integrates the weight times 1 + signed², which is larger.
     """
 
     signed: sp.Expr | None = None

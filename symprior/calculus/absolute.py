@@ -33,11 +33,10 @@ def integrate_signed(
     if step is None or not order_matters(statistic, variables, scope):
         return step
     scope = scope.assuming(*positive_parts(step.conditions))
-    for size in (1 + statistic**2, sp.Abs(statistic)):
-        bound = integrate(size * weight, variables, scope)
-        if bound is not None and not bound.conditions:
-            claim = replace(step.claim, evidence=Iteration(statistic))
-            return replace(step, claim=claim, substeps=(bound, *step.substeps))
+    bound = integrate((1 + statistic**2) * weight, variables, scope)
+    if bound is not None and not bound.conditions:
+        claim = replace(step.claim, evidence=Iteration(statistic))
+        return replace(step, claim=claim, substeps=(bound, *step.substeps))
     try:
         return step if absolute_mass(statistic, weight, variables, scope).condition is sp.true else None
     except UndecidedError:

@@ -31,7 +31,7 @@ def integrate(integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) 
 
     Over several variables the integrand must keep one sign. For any other, see `absolute.integrate_signed`.
     """
-    for order in itertools.islice(orders(variables, scope), _MOST_ORDERS):
+    for order in itertools.islice(orders(integrand, variables, scope), _MOST_ORDERS):
         lemmas: list[Step] = []
         for k, x in enumerate(order):
             step = over_one(lemmas[-1].output if lemmas else integrand, scope, x)
@@ -53,12 +53,18 @@ def iterated(
     return Step("iterate", claim, scope, {}, tuple(lemmas), tuple(conditions))
 
 
-def orders(variables: Sequence[sp.Symbol], scope: Scope) -> Iterator[tuple[sp.Symbol, ...]]:
-    """Orders of integration, innermost first. A location goes before a scale, as it would by hand."""
+def orders(
+    integrand: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope
+) -> Iterator[tuple[sp.Symbol, ...]]:
+    """Orders of integration, innermost first. A location goes before a scale, as it would by hand.
+
+    A variable inside |…| goes last, since cutting its range leaves error functions for the others.
+    """
     inner_first = scope.ordered(variables)[::-1]
     if any(scope[x].free_symbols.intersection(variables) for x in variables):
         return iter([tuple(inner_first)])
-    return itertools.permutations(sorted(inner_first, key=lambda x: scope[x].low != -sp.oo))
+    cut = sp.Tuple(*integrand.atoms(sp.Abs)).free_symbols
+    return itertools.permutations(sorted(inner_first, key=lambda x: (x in cut, scope[x].low != -sp.oo)))
 
 
 @remembered

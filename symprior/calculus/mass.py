@@ -49,7 +49,7 @@ def total_mass(
                     return alone
             except UndecidedError as error:
                 failure = error
-    for order in itertools.islice(orders(variables, scope), _MOST_ORDERS):
+    for order in itertools.islice(orders(integrand, variables, scope), _MOST_ORDERS):
         try:
             return _in_order(integrand, order, scope, value)
         except UndecidedError as error:

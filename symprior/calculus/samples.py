@@ -9,12 +9,29 @@ from symprior.algebra.cases import by_cases
 from symprior.algebra.growth import STEADY, Growth
 from symprior.algebra.kernels import depends
 from symprior.algebra.limits import NoExpansion, leading_term, scale_at
+from symprior.base.domains import Domain
 from symprior.base.evidence import End
-from symprior.base.numeric.floats import Floats
+from symprior.base.numeric.floats import Array, Floats
 from symprior.base.samples import DataProduct, as_typed
 from symprior.base.scope import Scope
 
 _MOST_TAKEN_SINGLY = 24
+_LARGEST_PUT_IN = 300  # beyond it a symbol stands in, or SymPy would work out the factorial
+
+
+def _order_at(row: Array, product: DataProduct, end: End, scope: Scope) -> Growth:
+    values = {}
+    for x, value in zip(product.variables, map(as_typed, row), strict=True):
+        values[x] = value
+        if abs(value) > _LARGEST_PUT_IN and product.term.has(sp.gamma, sp.factorial, sp.binomial, sp.beta):
+            values[x], scope = scope.extended(x.name, Domain.interval(value - sp.S.Half, value + sp.S.Half))
+    growth = leading_term(product.term.xreplace(values), end, scope)[1]
+    exact = {
+        symbol: as_typed(value)
+        for symbol, value in zip(values.values(), row, strict=True)
+        if symbol.is_Symbol
+    }
+    return Growth(frozenset((scale, rate.xreplace(exact)) for scale, rate in growth.rates))
 
 
 def order_of(product: DataProduct, end: End, scope: Scope) -> tuple[sp.Expr, bool]:
@@ -49,6 +66,5 @@ def order_of(product: DataProduct, end: End, scope: Scope) -> tuple[sp.Expr, boo
     if is_single.sum() > _MOST_TAKEN_SINGLY:
         raise NoExpansion("Too many observations have a factor of an order of its own.")
     for row, count in zip(rows[is_single], counts[is_single], strict=True):
-        factor = product.term.xreplace(dict(zip(variables, map(as_typed, row), strict=True)))
-        total *= leading_term(factor, end, scope)[1].power(sp.Integer(count), scope)
+        total *= _order_at(row, product, end, scope).power(sp.Integer(count), scope)
     return total.expr(scale_at(end)), is_exact

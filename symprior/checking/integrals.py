@@ -244,12 +244,11 @@ def _order_is_free(
         return is_finite or keeps_one_sign(integrand, variables, inside)
     weight, bound = integrand / reason.signed, step.substeps[0]
     above, its_ranges = integrand_and_ranges(bound.claim.source)
-    sizes = (1 + reason.signed**2, sp.Abs(reason.signed))
     return (
         its_ranges == ranges
         and not bound.conditions
         and keeps_one_sign(weight, variables, inside)
-        and any(are_equal(above, size * weight, inside) for size in sizes)
+        and are_equal(above, (1 + reason.signed**2) * weight, inside)
     )
 
 

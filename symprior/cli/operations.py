@@ -51,7 +51,7 @@ observed_options = together(
     click.option(
         "--observed-file", type=Path, metavar="FILE", help="A CSV, text or .xlsx file of observations."
     ),
-    click.option("--sheet", help="The workbook's sheet, if several hold cells."),
+    click.option("--sheet", help="The workbook's sheet, if several hold numbers."),
     click.option(
         "--column", multiple=True, help="The file's column, by heading or number; once for each data symbol."
     ),

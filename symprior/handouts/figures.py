@@ -231,14 +231,27 @@ def _levels(heights: Array, masses: Array) -> dict[float, str]:
     }
 
 
-def _frame(values: Array, domain: Domain, constants: Mapping[sp.Symbol, float]) -> tuple[float, float]:
+def _frame(
+    values: Array, masses: Array, domain: Domain, constants: Mapping[sp.Symbol, float]
+) -> tuple[float, float]:
     """A little wider than the values, within the ends that are numbers."""
     low, high = (
         float(Floats(constants)(end)) if end.free_symbols <= constants.keys() else default
         for end, default in ((domain.low, -np.inf), (domain.high, np.inf))
     )
-    margin = 0.12 * np.ptp(values)
-    return max(low, values.min() - margin), min(high, values.max() + margin)
+    first, last = np.quantile(values, [1e-5, 1 - 1e-5], weights=masses, method="inverted_cdf")
+    margin = 0.12 * (last - first)
+    return max(low, first - margin), min(high, last + margin)
+
+
+def _roomiest(paths: Sequence[Any], top: Array, limits: Array) -> list[Array]:
+    """On each contour, the point farthest from the top and clear of the frame. Contours crowd on the steep side."""
+    low, width = limits[:, 0], np.ptp(limits, axis=1)
+    places = []
+    for points in (path.vertices for path in paths if len(path.vertices)):
+        is_clear = (np.abs((points - low) / width - 0.5) < 0.45).all(axis=1)
+        places.append(points[np.argmax(np.hypot(*((points - top) / width).T) + 2 * is_clear)])
+    return places
 
 
 def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None = None) -> Figure:
@@ -259,7 +272,10 @@ def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None =
     if limits is None:
         assert mass is not None
         enclosed = mass.heights >= min(_levels(mass.heights, mass.shares))
-        limits = [_frame(mass.points[v][enclosed], density.scope[v], constants) for v in (x, y)]
+        limits = [
+            _frame(mass.points[v][enclosed], mass.shares[enclosed], density.scope[v], constants)
+            for v in (x, y)
+        ]
     xs, ys = np.meshgrid(*(np.linspace(low, high, _CONTOUR_SAMPLES + 2)[1:-1] for low, high in limits))
     at = WithIntegrals({**constants, x: xs, y: ys})
     inside = at(sp.And(*(density.scope[v].contains(v) for v in (x, y))))
@@ -279,7 +295,8 @@ def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None =
         linestyles="solid" if density.name.given else "dashed",
         linewidths=1.1,
     )
-    panel.clabel(lines, fmt=levels, fontsize=8)
+    top = np.array([xs.ravel()[size.argmax()], ys.ravel()[size.argmax()]])
+    panel.clabel(lines, fmt=levels, fontsize=8, manual=_roomiest(lines.get_paths(), top, np.array(limits)))
     _name(panel.set_xlabel, x, density)
     _name(panel.set_ylabel, y, density)
     return figure

@@ -102,8 +102,8 @@ def _by_arguments(
         return None
     ((variables, law),), scope = claim.laws, work.scope
     family = families.find(law.name, len(variables))
-    found = family and as_member(result.formula, family, tuple(map(scope.adopt, variables)), scope)
-    if family is None or found is None:
+    assert family is not None
+    if (found := as_member(result.formula, family, tuple(map(scope.adopt, variables)), scope)) is None:
         return None
     rounded = []
     for key, value in law.args.items():

@@ -122,12 +122,12 @@ def _outline(steps: Iterable[Step], milestones: tuple[str, ...]) -> list[Step]:
 
 def _information(steps: list[Step]) -> tuple[Label | None, sp.Expr | None]:
     """The name of the information in a derivation, and the value that its lines arrive at."""
-    name, found = None, (None, None)
+    name, information, value = None, None, None
     for claim in (step.claim for step in steps if step.claim.value is not None):
         name = name if claim.name is None and claim.source is None else claim.name
         if isinstance(name, Label) and name.kind == "information":
-            found = name, claim.value
-    return found
+            information, value = name, claim.value
+    return information, value
 
 
 def _origin(prior: Density, scope: Scope) -> tuple[sp.Expr, sp.Expr | None]:
@@ -157,8 +157,8 @@ def _compare(
 ) -> Verdict:
     scope = work.scope
     new = tuple(map(scope.adopt, routes[0].of))
-    sides = (Supported(prior.formula, prior.scope) for prior in priors)
-    if (witness := support_witness(*sides, names=[x.name for x in new])) is not None:
+    carried, afresh = (Supported(prior.formula, prior.scope) for prior in priors)
+    if (witness := support_witness(carried, afresh, [x.name for x in new])) is not None:
         work.remark("supports-differ", point=_relations(witness.points[0]))
         return work.verdict("refuted", witness)
     if is_constant:

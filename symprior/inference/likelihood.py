@@ -21,12 +21,13 @@ from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import Sample
 from symprior.base.samples import DataProduct
-from symprior.base.scope import Scope
+from symprior.base.scope import Declaration, Scope
 from symprior.base.work import Work
-from symprior.inference.observations import Observations
+from symprior.inference.observations import Observations, Row
 from symprior.inference.sufficiency import ExponentialForm, Summary, exponential_form
 from symprior.probability.inputs import is_unwieldy
 from symprior.probability.model import Model
+from symprior.probability.results import members
 
 MOST_DISTINCT_VALUES = 100_000  # for a model without sufficient statistics
 _MOST_MULTIPLIED_EXACTLY = 60
@@ -136,6 +137,8 @@ def of_sample(
 
 def _is_small(observed: Observations, form: ExponentialForm, data: Sequence[sp.Symbol], scope: Scope) -> bool:
     """Whether exact arithmetic gives numbers that fit on a line."""
+    if len(observed) == 1 and all(scope[x].discrete for x in data):
+        return True  # a large count gets a name
     if is_unwieldy(sp.Integer(len(observed))) or observed.distinct > _MOST_MULTIPLIED_EXACTLY:
         return False
     rows = observed.counted()
@@ -200,7 +203,11 @@ def _multiplied_out(
     whole: bool,
 ) -> Likelihood:
     scope, data = work.scope, model.observables
+    _show(observed, data, work)
     rows = {tuple(map(scope.adopt, row)): count for row, count in observed.counted().items()}
+    if len(observed) == 1:
+        rows = {_with_large_counts_named(row, data, work): 1 for row in rows}
+        scope = work.scope
     factors, bounds = [], []
     for row, count in rows.items():
         values = dict(zip(data, row, strict=True))
@@ -212,7 +219,6 @@ def _multiplied_out(
             raised(form if whole else separate(form, model.parameters)[1], sp.Integer(count), scope)
         )
         bounds += [condition.xreplace(values) for condition in conditions]
-    _show(observed, data, work)
     source = sp.Mul(
         *(At(model.name, sp.Tuple(*data), sp.Tuple(*row)) ** count for row, count in rows.items())
     )
@@ -228,6 +234,25 @@ def _multiplied_out(
         ),
         tuple(bounds),
         name,
+    )
+
+
+def _with_large_counts_named(row: Row, data: Sequence[sp.Symbol], work: Work) -> Row:
+    scope, names = work.scope, dict[sp.Symbol, Declaration]()
+    for x, value in zip(data, row, strict=True):
+        if scope[x].discrete and value.is_Integer and value > 0 and is_unwieldy(value):
+            name = sp.Symbol(
+                scope.fresh_name("S", "T", "U", "V", avoid=(d.symbol.name for d in names.values()))
+            )
+            names[x] = Declaration(name, Domain.lattice(1, sp.oo), meaning=value)
+    if names:
+        work.scope = Scope.of([*names.values(), *scope.declarations.values()]).assuming(*scope.facts)
+        work.remark(
+            "statistic-values",
+            values=members((work.scope.adopt(d.symbol) for d in names.values()), work.scope),
+        )
+    return tuple(
+        work.scope.adopt(names[x].symbol) if x in names else value for x, value in zip(data, row, strict=True)
     )
 
 

@@ -41,11 +41,11 @@ def support_witness(first: Supported, second: Supported, names: Sequence[str]) -
             theirs = {other.scope.adopt(s): value for s, value in at.items()} | other.scope.numbers
             is_outside = any(lies_in(other.scope.named[name], theirs, other.scope) is False for name in names)
             if is_outside and (height := value_at(own.formula, point)) > 0:
-                sides = ((sp.Float(height, 20),), (sp.S.Zero,))[:: 1 if own is first else -1]
+                left, right = (sp.Float(height, 20), sp.S.Zero)[:: 1 if own is first else -1]
                 used = own.formula.free_symbols.union(
                     variables, *(own.scope[x].free_symbols for x in variables)
                 )
-                return published(Witness((exact(point, used),), *sides), own.scope)
+                return published(Witness((exact(point, used),), (left,), (right,)), own.scope)
     if open_:
         raise UndecidedError("The two supports were not shown to be the same.")
     return None

@@ -37,7 +37,7 @@ def worked_out(expr: sp.Expr, scope: Scope) -> sp.Expr:
     if not is_nonnegative(high - low + int(isinstance(expr, sp.Sum)), scope):
         return expr
     bound, inside = scope.extended(
-        x.name, (Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice)(low, high)
+        "t", (Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice)(low, high)
     )
     body = worked_out(
         (expr.func(expr.function, *inner) if inner else expr.function).xreplace({x: bound}), inside

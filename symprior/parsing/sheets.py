@@ -50,12 +50,14 @@ def _of_workbook(path: Path, wanted: str | None) -> list[Row]:
             raise InputError(
                 f"{path.name} has no sheet {wanted!r}. Its sheets are {', '.join(workbook.sheet_names)}."
             )
-        sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.start is not None]
-    if len(sheets) > 1:
-        raise InputError(
-            f"{path.name} has several sheets ({', '.join(s.name for s in sheets)}); choose with --sheet."
-        )
-    rows = (row for sheet in sheets for row in sheet.to_python(skip_empty_area=False))
+        sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    with_numbers = [
+        name for name, rows in sheets.items() if any(isinstance(v, int | float) for row in rows for v in row)
+    ]
+    chosen = with_numbers or [name for name, rows in sheets.items() if rows]
+    if len(chosen) > 1:
+        raise InputError(f"{path.name} has several sheets ({', '.join(chosen)}); choose with --sheet.")
+    rows = sheets[chosen[0]] if chosen else []
     return _trimmed((line, [_spelt(value) for value in row]) for line, row in enumerate(rows, 1))
 
 

@@ -40,7 +40,10 @@ def mode(density: Density, work: Work) -> Result:
         return _exactly(formula, name, density, work)
     except UndecidedError:
         work.steps[start[0] :], work.scope = [], start[1]
-        if not work.scope.has_numbers_for(formula, density.variables):
+        has_steps = (
+            formula.has(sp.floor, sp.ceiling, sp.Mod) and not work.scope[density.variables[0]].discrete
+        )
+        if has_steps or not work.scope.has_numbers_for(formula, density.variables):
             raise
     place = highest_point(Distribution(density))
     work.add("mode-numerically", Claim("given", place, name, evidence=Asserted()), sign="≈")

@@ -89,11 +89,8 @@ class _Averages:
         has_huge_factorials = any(map(large_part, cuts)) and product(self.formula, scope).expr.has(sp.gamma)
         if self.formula.has(*NUMERICAL) or has_huge_factorials:
             return None
-        return (
-            clock.within(totals.BRIEF_SEARCH * len(variables) ** 2, search)
-            if self.density.name.given
-            else search()
-        )
+        is_brief = self.density.name.given and len(variables) == 1
+        return clock.within(totals.BRIEF_SEARCH, search) if is_brief else search()
 
     def _require_convergence(self, statistic: sp.Expr, what: str) -> None:
         work, variables = self.work, self.density.variables

@@ -123,6 +123,14 @@ class Distribution:
     def isf(self, level: float) -> float:
         return self._crossing(level, -1) if 0 < level <= 0.5 and not self.discrete else self.ppf(1 - level)
 
+    def moments(self) -> tuple[float, float, None, None]:
+        """The mean and the variance as SciPy takes them, each NaN if its integral does not settle."""
+        centre = self.outline.points[self.x][np.argmax(self.outline.shares)]
+        gaps = [(self.x - centre) ** k for k in range(3)]
+        whole, *parts = estimate(self.formula, [(self.x, self.domain)], self.constants, gaps)
+        first, second = (float(part.number() / whole.number()) if part.trusted else np.nan for part in parts)
+        return centre + first, second - first**2, None, None
+
     @functools.cached_property
     def outline(self) -> Cloud:
         """Nodes in increasing order, close together wherever the mass is."""
@@ -228,6 +236,7 @@ def to_scipy(density: Density) -> Any:
     own = Distribution(density)
     names = ("cdf", "sf", "logcdf", "logsf", "ppf", "isf")
     methods = {f"_{name}": _method(np.vectorize(getattr(own, name), otypes=[float])) for name in names}
+    methods["_stats"] = lambda _: own.moments()
     if not own.discrete:
         kind = type(
             "Derived",

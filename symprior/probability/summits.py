@@ -26,7 +26,7 @@ class _Summit(NamedTuple):
 
 def highest_point(law: Distribution) -> sp.Expr:
     places, heights = law.outline.points[law.x], law.outline.heights
-    summits, is_free = [], np.isfinite(heights)
+    summits, is_free = list[_Summit](), np.isfinite(heights)
     while is_free.any() and len(summits) < _RIVALS:
         best = int(np.argmax(np.where(is_free, heights, -np.inf)))
         summits.append(_near(best, places, heights, law))

@@ -56,9 +56,8 @@ def _briefly(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> 
         tidy(mass.integral.output if mass.integral else 0, scope)  # which may be the longer part
         return mass
 
-    effort = BRIEF_SEARCH * len(variables) ** 2
-    mass = clock.within(effort, with_value) or clock.within(
-        4 * effort, lambda: total_mass(formula, variables, scope, value=False)
+    mass = clock.within(BRIEF_SEARCH, with_value) or clock.within(
+        4 * BRIEF_SEARCH, lambda: total_mass(formula, variables, scope, value=False)
     )
     if mass is None:
         raise UndecidedError("Whether the integral converges could not be decided.")
@@ -84,7 +83,7 @@ def total(
     """
     scope = work.scope
     try:
-        is_brief = from_data and scope.has_numbers_for(formula, variables)
+        is_brief = from_data and len(variables) == 1 and scope.has_numbers_for(formula, variables)
         mass = _briefly(formula, variables, scope) if is_brief else total_mass(formula, variables, scope)
     except UndecidedError:
         if not (is_finite_anyway() or assume_finite(formula, variables, work)):

@@ -21,6 +21,8 @@ _SCAN = np.linspace(-1, 1, 49)
 _ZOOM = np.linspace(0, 1, 17)
 _FARTHEST_TERM = 1e11  # beyond it, differences of log-gammas are noise
 _MOST_SMOOTH_CUTS = 6
+_MOST_STAIRS = 1_000  # on each side of the peak
+_NEGLIGIBLE_STAIR = 30  # in logarithms
 _MOST_PEAKS = 24
 _MOST_ZOOMS = 14
 _FAR_BELOW = 200  # in logarithms
@@ -131,6 +133,29 @@ def cut_points(
                 found.append(along(zero) / (along(zero) - along(zero + 1)))
         else:
             found += _crossings(low, high, along)
+    return found
+
+
+def stairs(
+    expr: sp.Expr, x: sp.Symbol, low: Array, high: Array, profile: Profile, row: Mapping[sp.Basic, Array]
+) -> list[Array]:
+    """For a single integral, the evenly spaced kinks of ⌊a + bx⌋ or |sin x| that lie where the integrand matters."""
+    found = []
+    waves = (
+        call.args[0] for call in expr.atoms(sp.Abs, sp.sign) if isinstance(call.args[0], sp.sin | sp.cos)
+    )
+    counters = [call.args[0] for call in expr.atoms(sp.floor, sp.ceiling)] + [
+        2 * w.args[0] / sp.pi for w in waves
+    ]
+    for g in counters:
+        if x in g.free_symbols and g.free_symbols <= {x, *row} and _is_linear(g, x):
+            top = peak(low, high, profile)
+            here, further = (Floats({**row, x: top + shift})(g) for shift in (0, 1))
+            cuts = top + (np.round(here) + np.arange(-_MOST_STAIRS, _MOST_STAIRS) - here) / (further - here)
+            heights = np.where(
+                (low < cuts) & (cuts < high), np.nan_to_num(profile(cuts), nan=-np.inf), -np.inf
+            )
+            found += list(cuts[heights > profile(top) - _NEGLIGIBLE_STAIR].reshape(-1, 1, 1))
     return found
 
 

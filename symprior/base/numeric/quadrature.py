@@ -24,6 +24,7 @@ from symprior.base.numeric.nodes import (
     lattice_nodes,
     lattice_nodes_around,
     peak,
+    stairs,
     terms_kept,
 )
 from symprior.base.numeric.samples import log_product
@@ -282,6 +283,8 @@ def _nodes(
     cuts = cut_points(weight, x, span, inner, columns)
     if aim and not inner:  # each part of a mixture has a peak of its own
         cuts += [peak(low, high, functools.partial(profile, weight=part)) for part in _parts(weight, x)]
+    if count == 1 and not inner:
+        cuts += stairs(weight, x, low, high, profile, columns)
     hints: list[float] = []
     for product in weight.atoms(DataProduct) if count == 1 and not inner else ():
         hints += list(_favourites(product, x, low, high, columns))
@@ -293,8 +296,8 @@ def _favourites(product: DataProduct, x: sp.Symbol, low: Array, high: Array, col
     rows = product.table.tally[0]
     rows = rows[np.unique(np.linspace(0, len(rows) - 1, _MOST_FAVOURITES).astype(int))]
     at = {**columns, **{v: column[:, None] for v, column in zip(product.variables, rows.T, strict=True)}}
-    ends = (np.broadcast_to(end, (len(rows), 1)) for end in (low, high))
-    return peak(*ends, lambda grid: Floats({**at, x: grid}).logged(product.term)[1]).ravel()
+    low, high = (np.broadcast_to(end, (len(rows), 1)) for end in (low, high))
+    return peak(low, high, lambda grid: Floats({**at, x: grid}).logged(product.term)[1]).ravel()
 
 
 def _parts(weight: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
