@@ -1,4 +1,7 @@
-"""`make bench`: the figures in docs/benchmarks.md. Name parts to run only those: peers, cases, start, scale."""
+"""`make bench`: the figures in docs/benchmarks.md.
+
+Name parts to run only those: peers, cases, start, scale, data.
+"""
 
 import compileall
 import multiprocessing
@@ -140,7 +143,28 @@ def scale():
     print(f"12-cell multinomial, matrix and Jeffreys prior: {timed(symprior.jeffreys_prior, model):.2f} s")
 
 
+def data():
+    """Posteriors with no closed form, from the model to the mean, the variance and a 95% interval."""
+
+    def summarise(family, sample):
+        belief = symprior.posterior(symprior.Model(f"x ~ {family}(m, 1)", params="m"), "flat", sample)
+        return float(belief.mean()), float(belief.variance()), belief.credible_interval()
+
+    for family in ("Cauchy", "Logistic", "Laplace"):
+        samples = [np.random.default_rng(0).logistic(3, 1, size).round(9) for size in (5, 10**4, 10**5)]
+        times = ", ".join(
+            f"{len(sample):,} in {timed(summarise, family, sample):.2f} s" for sample in samples
+        )
+        print(f"{family} observations: {times}")
+    text, support = (
+        "choose(3000000, y) p^y (1-p)^(3000000-y)",
+        {"data": "y in 0..3000000", "params": "0 < p < 1"},
+    )
+    seconds = timed(lambda: float(symprior.evidence(symprior.Model(text, **support), "Beta(2, 3)", 1234567)))
+    print(f"The evidence of 3,000,000 trials: {seconds:.2f} s")
+
+
 if __name__ == "__main__":
-    for part in (peers, cases, start, scale):
+    for part in (peers, cases, start, scale, data):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

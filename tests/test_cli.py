@@ -128,3 +128,29 @@ def test_the_examples_in_the_help_run(name, cli):
 def test_what_is_not_needed_is_not_imported(code, heavy):
     probe = f"{code}; import sys; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("observed", [["3", "4", "1"], ["3,", "4,", "1"], ["3 4 1"]])
+def test_observations_need_no_quotes(cli, observed):
+    model = ("x ~ Poisson(t)", "--params", "t")
+    status, out, _ = cli("posterior", "--observed", *observed, *model, "--prior", "reference", "--json")
+    assert (status, json.loads(out)["family"]["args"]) == (0, {"shape": "17/2", "rate": "3"})
+
+
+def test_a_reference_prior_takes_its_order(cli):
+    model = (
+        "x ~ N(mu, sigma^2)",
+        "--params",
+        "mu, sigma",
+        "--prior",
+        "reference",
+        "--observed",
+        -1,
+        2,
+        5,
+        "--json",
+    )
+    assert cli("posterior", *model)[0] == 2
+    status, out, _ = cli("posterior", *model, "--order", "mu; sigma")
+    assert status == 0
+    assert "sigma**4)" in json.loads(out)["expr"]  # three observations, and the prior 1/σ

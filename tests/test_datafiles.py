@@ -1,5 +1,6 @@
 """Observations as spreadsheets save them."""
 
+import openpyxl
 import pytest
 
 from symprior import InputError
@@ -41,9 +42,14 @@ def test_the_same_numbers(tmp_path, content, columns):
         ("NA\n1\n3\n", (), "Line 1 .* 'NA'"),
         ("count\nabout 3\n4\n", (), "about 3"),
         ("id,2023,2024\n1,3,5\n2,4,6\n", ("3",), "2024"),
-        ("id,time\n-,s\n1,2\n2,3\n", ("time",), "Line 2 .* units"),
+        ("id,time\n-,s\n1,2\n2,3\n", ("time",), "Line 2 .* 's' in column 'time'.* units"),
         ("1O\n1\n3\n", (), "Line 1"),
         ("id,time\n1,2\n2,\n3,4\n", ("time",), "Line 3 .* empty"),
+        ("site,time\nnorth,\nsouth,0.5\n", ("time",), "Line 2 .* empty cell in column 'time'"),
+        ("site,time\nnorth,\nsouth,0.5\n", (), "Line 2 .* empty cell in column 'time'"),
+        ("site,time\nnorth,NA\neast,\nsouth,0.5\n", ("2",), "Line 2 .* 'NA' in column 'time'"),
+        ("Survey\n\ntime\nNA\n0.5\n", (), "Line 4 .* 'NA' in column 'time'"),
+        ("time,site\n,north\n0.5,south\n", (), "Line 2 .* empty cell in column 'time'"),
         ("site,time\nA,2\nB,4\nTotal,6\n", (), "Total"),
         ('time\n"1,234"\n"2,500"\n', (), "thousands"),
         ("id;time\n1;1.234\n2;900\n", ("time",), "thousands"),
@@ -58,3 +64,47 @@ def test_the_same_numbers(tmp_path, content, columns):
 def test_a_doubtful_file_names_the_cause(tmp_path, content, columns, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content, *columns)
+
+
+def workbook(tmp_path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "data.xlsx")
+    return tmp_path / "data.xlsx"
+
+
+TIMES = [
+    ["Survey, 2024"],
+    [],
+    [None, "site", "time"],
+    [None, "A", 1.234],
+    [None, "B", -2],
+    [None, "C", "3.25"],
+]
+
+
+def test_a_workbook_gives_the_sheet_that_holds_numbers(tmp_path):
+    path = workbook(tmp_path, notes=[["Read me"]], times=TIMES)
+    assert read_columns(path, [], ["x"]) == [("time", 4, [1.234, -2, 3.25])]
+
+
+def test_a_choice_of_sheets_is_left_to_the_user(tmp_path):
+    path = workbook(tmp_path, first=TIMES, second=[["time"], [7]])
+    with pytest.raises(InputError, match=r"first, second.*--sheet"):
+        read_columns(path, ["time"], ["x"])
+    assert read_columns(path, ["time"], ["x"], "Second")[0].values == [7]
+
+
+def test_a_workbook_names_its_empty_cell(tmp_path):
+    path = workbook(tmp_path, times=[["site", "time"], ["north", None], ["south", 0.5]])
+    with pytest.raises(InputError, match=r"Line 2 .* empty cell in column 'time'"):
+        read_columns(path, ["time"], ["x"])
+
+
+def test_text_saved_under_a_workbook_name_is_refused(tmp_path):
+    (tmp_path / "data.xlsx").write_text("time\n1\n")
+    with pytest.raises(InputError, match="workbook"):
+        read_columns(tmp_path / "data.xlsx", [], ["x"])

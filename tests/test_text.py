@@ -215,3 +215,28 @@ def test_random_text_raises_nothing_but_input_errors(text):
         with contextlib.suppress(InputError):
             given_ = {"density": "x*y", "data": "0 < x < 1", "params": "y > 0", role: text}
             assert Model(given_.pop("density"), **given_).params
+
+
+def test_variables_in_a_row():
+    assert parse_table("0 <= x < y <= 1").sets == {x: sp.Interval.Ropen(0, 1), y: sp.Interval.Lopen(x, 1)}
+    assert Model("1/t", data="0 < x < t < oo", params="t > 0").data == {
+        x: sp.Interval.open(0, sp.Symbol("t"))
+    }
+
+
+@pytest.mark.parametrize(
+    ("variance", "wanted"), [("sigma^2", sigma**2), ("10^2", 100), ("σ²/4", sigma**2 / 4)]
+)
+def test_a_square_is_a_variance(variance, wanted):
+    assert Model(f"x ~ N(mu, {variance})", params="mu", known="sigma > 0").family.args["variance"] == wanted
+
+
+@pytest.mark.parametrize("second", ["4", "sigma", "1/sigma^2"])
+def test_anything_else_needs_its_name(second):
+    with pytest.raises(InputError, match="Books differ"):
+        Model(f"x ~ N(mu, {second})", params="mu", known="sigma > 0")
+
+
+def test_a_function_is_not_taken_for_the_family_of_its_name():
+    assert Model("exp(-100 theta)", params="theta > 0").expr == sp.exp(-100 * theta)
+    assert Model("Gamma(theta)", params="theta > 0").expr == sp.gamma(theta)

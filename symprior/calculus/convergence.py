@@ -14,7 +14,15 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.limits import NoExpansion, leading_term, scale_at
 from symprior.algebra.positivity import NEGATIVE, POSITIVE
 from symprior.algebra.products import Product, factored, product
-from symprior.algebra.signs import UNDEFINED, NeedSign, compare, is_nonnegative, is_positive, sign
+from symprior.algebra.signs import (
+    UNDEFINED,
+    NeedSign,
+    compare,
+    is_continuous,
+    is_nonnegative,
+    is_positive,
+    sign,
+)
 from symprior.algebra.tidy import tidy
 from symprior.base.derivation import Claim, Step
 from symprior.base.display import Relation
@@ -148,7 +156,7 @@ def _guards(form: Product, x: sp.Symbol, scope: Scope) -> list[sp.Expr]:
             return
         if isinstance(node, DataProduct) and power.is_positive:
             inside = node.inside(scope)
-            if _guards(product(node.term, inside), x, inside):
+            if not is_continuous(node.term, x, inside) and _guards(product(node.term, inside), x, inside):
                 raise UndecidedError(
                     f"Whether the likelihood stays finite for every {x} could not be decided."
                 )

@@ -178,7 +178,8 @@ def refutation(rule: str, witness: Witness, work: Work) -> Verdict:
     """State a counterexample: the claim is on the left of the witness, and what is right on its right."""
     shown = published(witness, work.scope)
     places = [
-        tuple(Relation(x, "=", sp.Float(value)) for x, value in point.items()) for point in shown.points
+        tuple(Relation(x, "=", sp.Float(value.evalf())) for x, value in point.items())
+        for point in shown.points
     ]
     notes = {"slip": witness.slip, "line": witness.line}
     if len(places) == 1:

@@ -13,7 +13,7 @@ from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.positivity import NEGATIVE, POSITIVE
 from symprior.algebra.products import multiplied, product, raised
-from symprior.algebra.signs import UNDEFINED, sign
+from symprior.algebra.signs import UNDEFINED, is_nonnegative, sign
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.base.derivation import Claim
 from symprior.base.display import At, Label, Relation, SampleMax, SampleMin
@@ -85,9 +85,11 @@ def of_sample(
         )
         summary.definitions[summary.size] = summary.size
     if form is None and observed is not None:
-        formula = _over_the_data(kept, observed, model, work)
+        formula = _over_the_data(_as_typed(density, kept, model, scope, whole), observed, model, work)
     elif form is None:
-        formula = sp.Product(summary.indexed(kept), (summary.index, 1, summary.size))
+        formula = sp.Product(
+            summary.indexed(_as_typed(density, kept, model, scope, whole)), (summary.index, 1, summary.size)
+        )
     else:
         totals = summary.totals(list(form.terms))
         formula = form.constant**summary.size * sp.exp(
@@ -172,6 +174,12 @@ def _is_worth_writing_out(observed: Observations, density: sp.Expr, model: Model
     return observed.distinct <= (_MOST_LISTED if len(model.parameters) == 1 else _MOST_WRITTEN_OUT)
 
 
+def _as_typed(density: sp.Expr, kept: sp.Expr, model: Model, scope: Scope, whole: bool) -> sp.Expr:
+    """One observation's factor in the model's own form, which factoring would only obscure."""
+    typed = density if whole else density.as_independent(*model.parameters, as_Add=False)[1]
+    return typed if is_nonnegative(typed, scope) else tidy(kept, scope)
+
+
 def _over_the_data(density: sp.Expr, observed: Observations, model: Model, work: Work) -> sp.Expr:
     if observed.distinct > MOST_DISTINCT_VALUES:
         raise InputError(
@@ -180,7 +188,7 @@ def _over_the_data(density: sp.Expr, observed: Observations, model: Model, work:
         )
     if len(observed) <= _MOST_LISTED:
         _show(observed, model.observables, work)
-    return DataProduct.of(tidy(density, work.scope), model.observables, observed.numbers)
+    return DataProduct.of(density, model.observables, observed.numbers)
 
 
 def _show(observed: Observations, data: Sequence[sp.Symbol], work: Work) -> None:
