@@ -132,3 +132,28 @@ def test_decimals_in_a_family_and_in_a_matrix():
     assert not check_answer(belief, "Normal(mean=1.39, sd=1.27)")
     information = fisher_information(Model("x ~ Logistic(m, s)", params="m, s"))  # 1/3 and (3 + π²)/9
     assert check_answer(information, "[[0.333/s^2, 0], [0, 1.43/s^2]]")
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        (["exp(-sum((y[i] - m)^2, i, 1, n))", "∝ exp(2m sum(y[i], i, 1, n) - n m^2)"], "proved"),
+        (["exp(-sum(|y[i] - m|, i, 1, n))", "∝ 1"], "refuted"),
+        (["sum(sign(y[i] - m)^2, i, 1, n)", "= n"], "undecided"),
+        (["sum(sign(k - m)^2, k, 0, 3)", "= 4"], "undecided"),
+        (["diff(piecewise(1, m > 0, 0), m)", "= 0"], "undecided"),
+        (["diff(piecewise(m^2, m > 0, 0), m)", "= 2 max(m, 0)"], "proved"),
+    ],
+)
+def test_sums_and_derivatives_hide_no_variable_and_no_jump(lines, status):
+    assert check_steps(lines, over="m real", known="n in 1..oo, y[i] real").status == status
+
+
+def test_only_the_number_typed_as_a_decimal_is_rounded():
+    assert not check_answer(Density("Beta(0.54, 0.5)", over="p"), "Beta(1/2, 0.5)")
+    assert not check_answer(Density("Beta(0.46, 0.54)", over="p").mean(), "0.25^0.5")
+
+
+def test_an_answer_inherits_what_the_result_assumed():
+    density = Density("(1 + a cos(x) + a sin(x))/(2 pi)", over="0 < x < 2 pi", known="0 < a < 0.7072")
+    assert check_answer(density.mean(), "pi - a").status == "conditional"  # it is negative for a > 1/√2

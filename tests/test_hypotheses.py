@@ -197,7 +197,7 @@ def test_the_reference_prior_with_nested_supports(formula, data, wanted):
         ("2(t - x)/t^2", "0 < x < t", "t > 0", "positive finite limit"),
         ("1/(2 sqrt(t (t - x)))", "0 < x < t", "t > 0", "positive finite limit"),
         ("1/(b - a)", "a < x < b", "a real, b > a", "more than one"),
-        ("piecewise(1/(2t), x < t, 1/(2(1 - t)))", "0 < x < 1", "0 < t < 1", "smooth"),
+        ("piecewise(1/(2t), x < t, 1/(2(1 - t)))", "0 < x < 1", "0 < t < 1", "no moving end"),
     ],
 )
 def test_and_without_a_hypothesis_it_is_undecided(formula, data, params, why):
@@ -266,3 +266,18 @@ def test_convergence_that_is_only_numerical_is_a_condition():
     top = integrate.quad(lambda p: p * 2 ** int(4 * p), 0, 1, points=[0.25, 0.5, 0.75])[0]
     assert float(mean) == pytest.approx(top / 3.75)
     assert all(condition.rhs == sp.oo for condition in mean.conditions) and mean.conditions
+
+
+@pytest.mark.parametrize("of", ["1/sin(x)", "1/(x - cos(x))", "1/(x^5 - x - 10^5)"])
+def test_a_pole_that_cannot_be_located_gives_no_mean(of):
+    with pytest.raises(UndecidedError):
+        Density("N(0, 1)", over="x").mean(of)
+
+
+@pytest.mark.parametrize("data", ["0 < x < t, x < y < t", "0 < y < t, 0 < x < y"])
+def test_a_moving_corner_is_judged_by_its_faces(data):
+    assert fisher_information(Model("20 (t - y)^3/t^5", data=data, params="t > 0")).at(
+        {"t": 1}
+    ) == pytest.approx(5)
+    with pytest.raises(DoesNotExistError):
+        fisher_information(Model("2/t^2", data=data, params="t > 0"))

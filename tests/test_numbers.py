@@ -8,6 +8,9 @@ import sympy as sp
 from scipy import integrate, optimize, stats
 
 from symprior import Density, DoesNotExistError, InputError, Model, evidence, figures, posterior
+from symprior.base.data_product import DataProduct
+from symprior.base.numeric.data_product import log_product
+from symprior.parsing.formulas import parse_formula
 
 FIVE = np.array([1.234, 2.71, 3.1, 0.7, 5.55])
 CAUCHY = Model("x ~ Cauchy(t, 1)", params="t")
@@ -180,3 +183,29 @@ def test_contours_hold_their_share_of_the_whole_mass(limits):
     )
     radii = [np.hypot(*path.vertices.T).mean() for path in lines.get_paths()]
     assert [r**2 / (1 + r**2) for r in radii] == pytest.approx([0.95, 0.8, 0.5, 0.2], abs=0.004)
+
+
+@pytest.mark.parametrize(
+    ("factor", "log_factor"),
+    [
+        (
+            "exp(-x^2/2) + 1000 exp(-10^8 (x - t)^2)",
+            lambda x, t: np.log(np.exp(-(x**2) / 2) + 1000 * np.exp(-1e8 * (x - t) ** 2)),
+        ),
+        ("piecewise(2, |x - t| < 1/500, 1)", lambda x, t: np.log(1 + (np.abs(x - t) < 1 / 500))),
+        ("exp(-|x - t|)", lambda x, t: -np.abs(x - t)),
+    ],
+)
+def test_bins_of_observations_miss_no_narrow_feature(factor, log_factor):
+    (x, t), data, places = (
+        sp.symbols("x t", real=True),
+        stats.norm.rvs(size=5000, random_state=0),
+        np.linspace(-2, 2, 41),
+    )
+    term = parse_formula(factor).subs({"x": x, "t": t})
+    found = log_product(DataProduct.of(term, [x], data[:, None]), {t: places}, len(places))
+    assert found == pytest.approx([log_factor(data, place).sum() for place in places], abs=1e-8)
+
+
+def test_scipy_gets_no_mean_that_does_not_exist():
+    assert np.isnan(Density("exp(-x^2) + 10^-30/(1 + x^2)", over="x real").to_scipy().mean())

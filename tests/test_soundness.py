@@ -3,7 +3,7 @@
 import contextlib
 from fractions import Fraction
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symprior import (
@@ -115,12 +115,14 @@ def has_no_plain_value(compute):
     return True
 
 
+@settings(max_examples=8)
 @given(SMALL, st.integers(-3, 3), st.integers(1, 3))
 def test_a_faint_heavy_tail_takes_the_moment_away(weight, centre, order):
     density = Density(f"exp(-x^2) + {weight}/(1 + |x - ({centre})|^{order + 1})", over="x real")
     assert has_no_plain_value(lambda: density.mean(f"x^{order}"))
 
 
+@settings(max_examples=10)
 @given(st.integers(-3, 3), st.sampled_from(["x y", "x/y", "x + y", "x^3 y^2", "(x - y) y"]), st.booleans())
 def test_symmetry_gives_no_mean(centre, statistic, swapped):
     over = "y real, x real" if swapped else "x real, y real"

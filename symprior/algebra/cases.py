@@ -16,12 +16,13 @@ from symprior.algebra.products import factored, product
 from symprior.algebra.signs import NeedSign, compare, direction, sampled_signs, sign
 from symprior.algebra.tidy import tidy
 from symprior.base.clock import tick
+from symprior.base.data_product import NUMERICAL
 from symprior.base.domains import Domain, Span
-from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 
 T = TypeVar("T")
 KINKS = (sp.Piecewise, sp.Abs, sp.sign, sp.Max, sp.Min)
+STAIRS = (sp.floor, sp.ceiling, sp.Mod)  # endless jumps, which no split resolves
 _DEEPEST_SPLIT = 40
 _MOST_LISTED_POINTS = 400
 
@@ -196,7 +197,7 @@ def breaks(expr: sp.Expr, x: sp.Symbol, scope: Scope, *, touching: bool = False)
     A zero that exists only on a boundary of the other symbols, as for x² + a with a ≥ 0, changes no
     sign. It is asked about only if `touching`.
     """
-    if expr.has(sp.floor, sp.ceiling, sp.Mod, sp.atan2, sp.Piecewise):
+    if expr.has(*STAIRS, sp.atan2, sp.Piecewise):
         raise Unsolved(f"The places where {expr} changes sign could not be found.")
     guards = list(product(expr, scope).powers)
     guards += [p.base for p in expr.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sympy as sp
@@ -32,6 +32,11 @@ def _as_symbols(entries: set[sp.Indexed], scope: Scope) -> tuple[dict[sp.Indexed
     for entry in sorted(entries, key=str):
         symbols[entry], scope = scope.extended(str(entry), _domain_of(entry, scope))
     return symbols, scope
+
+
+def mentions(expr: sp.Basic, symbols: Iterable[sp.Symbol]) -> bool:
+    """By name, so that y[1] mentions y."""
+    return not {s.name for s in symbols}.isdisjoint(s.name for s in expr.free_symbols if s.is_Symbol)
 
 
 def with_statistics_spelt_out(expr: sp.Basic, scope: Scope) -> Any:
@@ -76,7 +81,7 @@ class Totals:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.values: dict[Any, sp.Expr] = {}
-        self.symbols: set[sp.Symbol] = set()
+        self.meanings: dict[sp.Symbol, sp.Basic] = {}
         for statistic, declaration in scope.declarations.items():
             if declaration.meaning is not None and declaration.meaning.has(sp.Sum):
                 self._learn(statistic, scope.adopt(declaration.meaning))
@@ -84,13 +89,21 @@ class Totals:
     def _learn(self, statistic: sp.Symbol, definition: sp.Expr) -> None:
         """Write a sum in the statistic that the scope already has for it: Σy is n ȳ."""
         hidden = self.hidden(definition)
-        terms = coefficients(hidden, tuple(self.symbols), self.scope)
-        for total in self.scope.ordered(self.symbols):
+        terms = coefficients(hidden, tuple(self.meanings), self.scope)
+        for total in self.scope.ordered(self.meanings):
             rest = sp.Add(*(c * term for term, c in terms.items() if term != total))
             if total in terms and not depends(rest, [total]) and 0 not in sign(terms[total], self.scope):
                 solved = {total: (statistic - rest) / terms[total]}
                 self.values = {key: value.xreplace(solved) for key, value in self.values.items()}
                 return
+
+    def moving_with(self, variables: Sequence[sp.Symbol]) -> list[sp.Symbol]:
+        """The symbols that stand for something which one of the variables enters."""
+        found: list[sp.Symbol] = []
+        for symbol, meaning in self.meanings.items():
+            if mentions(meaning, [*variables, *found]):
+                found.append(symbol)
+        return found
 
     def hidden(self, expr: Any) -> Any:
         if not expr.has(sp.Indexed):
@@ -106,7 +119,7 @@ class Totals:
     def _symbol(self, key: Any, domain: Domain) -> sp.Expr:
         if key not in self.values:
             self.values[key], self.scope = self.scope.extended(f"total{len(self.values)}", domain)
-            self.symbols.add(self.values[key])
+            self.meanings[self.values[key]] = sp.sympify(key)
         return self.values[key]
 
     def _by_linearity(self, total: sp.Sum) -> sp.Expr:

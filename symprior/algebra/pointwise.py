@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symprior.algebra.cases import STAIRS
 from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.identities import are_equal
 from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE
@@ -30,8 +31,8 @@ class Pointwise:
     evaluate: Callable[[sp.Expr], sp.Expr] = lambda expr: expr
     ignored: Sequence[sp.Symbol] = ()  # a density's own variables, in which single points do not matter
 
-    def compare(self, left: sp.Expr, right: sp.Expr, pins: Pins | None = None) -> Witness | bool:
-        """For sides that are equal almost everywhere: a witness, or whether they are wherever both are defined."""
+    def at_special_points(self, left: sp.Expr, right: sp.Expr, pins: Pins | None = None) -> Witness | bool:
+        """For sides equal almost everywhere: a witness, True if they are equal wherever defined, else False."""
         is_proved = True
         if left == right:
             return True
@@ -62,7 +63,7 @@ class Pointwise:
         if sp.Tuple(a, b).has(*UNDEFINED):
             return True
         if not sp.Tuple(a, b).has(sp.Indexed) and are_equal(a, b, self.scope):
-            return self.compare(left, right, pins)
+            return self.at_special_points(left, right, pins)
         inside = [
             self.scope.adopt(self.closed[s].contains(s).xreplace(pins)) for s in self.closed.declarations
         ]
@@ -78,14 +79,20 @@ class Pointwise:
     def _places(self, sides: sp.Tuple) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
         scope, free = self.closed, sides.free_symbols
         movable = [x for x in scope.ordered(free) if not scope[x].discrete and x not in scope.numbers]
+        integrated = {x for integral in sides.atoms(sp.Integral) for x in integral.variables} - free
         for gap in _jumps(sides):
+            if not gap.free_symbols.isdisjoint([*integrated, *self.ignored]):
+                continue
             unknowns = [x for x in movable if x in gap.free_symbols]
-            if unknowns and gap.free_symbols <= free and gap.free_symbols.isdisjoint(self.ignored):
+            is_real = any(not scope[scope.named[entry.base.name]].discrete for entry in gap.atoms(sp.Indexed))
+            if is_real or (unknowns and not gap.free_symbols <= scope.declarations.keys() & free):
+                raise Unsolved(f"{gap} is 0 at a different place for each term.")
+            if unknowns and 0 in sign(gap, scope):
                 x = unknowns[-1]
-                roots = solve(gap, sp.S.Zero, x, scope) if 0 in sign(gap, scope) else []
+                roots = solve(gap, sp.S.Zero, x, scope)
                 yield from ((x, root.value) for root in roots if not _is_outside(root.value, scope[x], scope))
         endless = any(limit[-1].is_infinite for total in sides.atoms(sp.Sum) for limit in total.limits)
-        if endless or sides.has(sp.Integral, sp.floor, sp.ceiling, sp.Mod):
+        if endless or sides.has(sp.Integral, *STAIRS):
             for x, span in ((s, span) for s in movable if s not in self.ignored for span in scope[s].spans):
                 ends = ((span.low, span.low_closed), (span.high, span.high_closed))
                 yield from ((x, end) for end, is_closed in ends if is_closed)

@@ -10,7 +10,8 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-from symprior.algebra.entries import with_statistics_spelt_out, written_out
+from symprior.algebra.entries import mentions, with_statistics_spelt_out, written_out
+from symprior.base.data_product import NUMERICAL
 from symprior.base.derivation import Witness
 from symprior.base.display import SampleMax
 from symprior.base.errors import UndecidedError
@@ -18,7 +19,6 @@ from symprior.base.numeric.crosscheck import TOLERANCE, differ, value_at
 from symprior.base.numeric.points import Point, exact, points
 from symprior.base.numeric.precise import precise
 from symprior.base.numeric.quadrature import Inaccurate
-from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 
 
@@ -84,6 +84,8 @@ def _in_a_small_sample(
         (left, right, *conditions), entries, scope = written_out(whole, sizes, scope)
     except UndecidedError:
         return None, 0
+    if variables is not None:
+        variables = [*variables, *(s for s, entry in entries.items() if mentions(entry, variables))]
     witness, compared = counterexample(left, right, scope, variables, conditions, tries)
     if witness is not None:
         named = ({**sizes, **{entries.get(s, s): v for s, v in point.items()}} for point in witness.points)

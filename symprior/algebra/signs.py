@@ -27,14 +27,15 @@ from symprior.algebra.positivity import (
     times,
 )  # fmt: skip
 from symprior.base.clock import tick
+from symprior.base.data_product import NUMERICAL, DataProduct
 from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
 from symprior.base.integrals import integrand_and_ranges
 from symprior.base.numeric.floats import Floats, is_vectorised
 from symprior.base.numeric.points import sample
 from symprior.base.numeric.precise import precise
-from symprior.base.samples import NUMERICAL, DataProduct
 from symprior.base.scope import Scope, remembered
+from symprior.base.sizes import is_unwieldy
 
 UNDEFINED = (sp.nan, sp.zoo, sp.AccumBounds)
 _ODD_AND_INCREASING = (sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.atan, sp.asin, sp.erf, sp.erfinv, sp.sign)
@@ -58,7 +59,6 @@ _CONTINUOUS_IF_POSITIVE: dict[type, Callable[..., tuple[sp.Expr, ...]]] = {
     **dict.fromkeys((sp.factorial, sp.binomial), lambda n, *_: (n + 1,)),
     sp.zeta: lambda s, *shift: (s - 1, *shift),
 }
-_LARGEST_PUT_IN = 300  # SymPy works out a gamma function at any whole number
 _RANGES = {
     sp.sin: (-1, 1, True), sp.cos: (-1, 1, True), sp.sign: (-1, 1, True), sp.erf: (-1, 1, False),
     sp.tanh: (-1, 1, False), sp.erfc: (0, 2, False), sp.cosh: (1, sp.oo, True), sp.acos: (0, sp.pi, True),
@@ -312,7 +312,7 @@ def _between_ends(expr: sp.Expr, x: sp.Symbol, slope: Signs, scope: Scope, effor
         (span.low, span.low_closed, POSITIVE),
         (span.high, span.high_closed, NEGATIVE),
     ):
-        if end.is_Rational and abs(end) > _LARGEST_PUT_IN and expr.has(*_CONTINUOUS_IF_POSITIVE):
+        if is_unwieldy(end) and expr.has(*_CONTINUOUS_IF_POSITIVE):
             continue
         value = expr.xreplace({x: end})
         if not value.has(*UNDEFINED, sp.oo, -sp.oo, sp.I):

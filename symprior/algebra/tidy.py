@@ -15,7 +15,7 @@ from symprior.algebra.polynomials import coefficients as coefficients_in
 from symprior.algebra.positivity import NEGATIVE
 from symprior.algebra.products import Product, expanded, multiplied, product
 from symprior.algebra.signs import is_positive, sign
-from symprior.base.samples import NUMERICAL
+from symprior.base.data_product import NUMERICAL
 from symprior.base.scope import Scope, remembered
 
 _LONGEST_SEARCHED_SUM = 48

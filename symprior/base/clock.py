@@ -7,7 +7,6 @@ the same exception in the working thread a moment after the deadline.
 from __future__ import annotations
 
 import ctypes
-import math
 import numbers
 import threading
 import time
@@ -38,7 +37,6 @@ class _Watchdog(threading.Thread):
     def __init__(self, deadline: float) -> None:
         super().__init__(daemon=True)
         self.deadline = deadline
-        self.ticks_left = math.inf
         self.worker = ctypes.c_ulong(threading.get_ident())
         self.finished = threading.Event()
         self.lock = threading.Lock()
@@ -58,16 +56,15 @@ class _Watchdog(threading.Thread):
 
 
 _watchdog: ContextVar[_Watchdog | None] = ContextVar("watchdog", default=None)
+_allowance: ContextVar[Iterator[int] | None] = ContextVar("allowance", default=None)
 
 
 def tick() -> None:
     watchdog = _watchdog.get()
-    if watchdog is not None:
-        if time.monotonic() > watchdog.deadline:
-            raise OutOfTime
-        watchdog.ticks_left -= 1
-        if watchdog.ticks_left < 0:
-            raise _OutOfEffort
+    if watchdog is not None and time.monotonic() > watchdog.deadline:
+        raise OutOfTime
+    if (allowance := _allowance.get()) is not None and next(allowance, None) is None:
+        raise _OutOfEffort
 
 
 def is_running() -> bool:
@@ -98,13 +95,12 @@ def limit(seconds: float) -> Iterator[None]:
 
 
 @contextmanager
-def _allowing(ticks: float) -> Iterator[None]:
-    watchdog = _watchdog.get() or _Watchdog(math.inf)
-    outer, watchdog.ticks_left = watchdog.ticks_left, ticks
+def _allowing(ticks: int | None) -> Iterator[None]:
+    token = _allowance.set(None if ticks is None else iter(range(ticks)))
     try:
         yield
     finally:
-        watchdog.ticks_left = outer
+        _allowance.reset(token)
 
 
 def within(ticks: int, search: Callable[[], T]) -> T | None:
@@ -115,7 +111,7 @@ def within(ticks: int, search: Callable[[], T]) -> T | None:
 
 
 def uncounted() -> AbstractContextManager[None]:
-    return _allowing(math.inf)
+    return _allowing(None)
 
 
 @contextmanager

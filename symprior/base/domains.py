@@ -110,6 +110,11 @@ class Domain:
         return self.spans[-1].high
 
     @property
+    def is_finite(self) -> bool:
+        """Whether it has finitely many points."""
+        return self.discrete and not (self.low.is_infinite or self.high.is_infinite)
+
+    @property
     def free_symbols(self) -> set[sp.Symbol]:
         return {
             s for span in self.spans for end in (span.low, span.high, span.step) for s in end.free_symbols

@@ -6,7 +6,7 @@ and an odd inner integral gives 0 where there is nothing to be had.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -44,9 +44,7 @@ def integrate_signed(
 
 
 def order_matters(statistic: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> bool:
-    is_finite = all(
-        scope[x].discrete and not sp.Tuple(scope[x].low, scope[x].high).has(sp.oo, -sp.oo) for x in variables
-    )
+    is_finite = all(scope[x].is_finite for x in variables)
     return len(variables) > 1 and not is_finite and not keeps_one_sign(statistic, variables, scope)
 
 
@@ -68,22 +66,29 @@ def absolute_mass(statistic: sp.Expr, weight: sp.Expr, variables: Sequence[sp.Sy
 
 def _bounds(statistic: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Iterator[sp.Expr]:
     """Smoother formulas, of which some multiple is never below |statistic|."""
-
-    def bound(part: Any) -> sp.Expr:
-        if not depends(part, variables) or isinstance(part, _BOUNDED):
-            return sp.S.One
-        if part.is_Mul:
-            return sp.Mul(*map(bound, part.args))
-        if part.is_Pow and part.exp.is_Rational and part.exp > 0:
-            return bound(part.base) ** sp.ceiling(part.exp) + int(not part.exp.is_Integer)
-        if part.is_Add or isinstance(part, sp.Abs | sp.Max | sp.Min):
-            return sp.Add(*map(bound, part.args))
-        if isinstance(part, sp.floor | sp.ceiling):
-            return 1 + bound(part.args[0])
-        if isinstance(part, sp.Piecewise):
-            return sp.Add(*(bound(piece) for piece, _ in part.args))
-        return part if is_nonnegative(part, scope) else sp.Abs(part)
-
-    yield bound(statistic)
+    yield _bound(statistic, sp.Abs, variables, scope)
     yield 1 + statistic**2
-    yield bound(statistic).replace(sp.Abs, lambda inside: 1 + inside**2)
+    yield _bound(statistic, lambda part: 1 + part**2, variables, scope)
+
+
+def _bound(
+    expr: Any, size: Callable[[sp.Expr], sp.Expr], variables: Sequence[sp.Symbol], scope: Scope
+) -> sp.Expr:
+    """By the triangle inequality, with `size` above each part that it does not reach into."""
+
+    def of(part: sp.Expr) -> sp.Expr:
+        return _bound(part, size, variables, scope)
+
+    if not depends(expr, variables) or isinstance(expr, _BOUNDED):
+        return sp.S.One
+    if expr.is_Mul:
+        return sp.Mul(*map(of, expr.args))
+    if expr.is_Pow and expr.exp.is_Rational and expr.exp > 0:
+        return of(expr.base) ** sp.ceiling(expr.exp) + int(not expr.exp.is_Integer)
+    if expr.is_Add or isinstance(expr, sp.Abs | sp.Max | sp.Min):
+        return sp.Add(*map(of, expr.args))
+    if isinstance(expr, sp.floor | sp.ceiling):
+        return 1 + of(expr.args[0])
+    if isinstance(expr, sp.Piecewise):
+        return sp.Add(*(of(piece) for piece, _ in expr.args))
+    return expr if is_nonnegative(expr, scope) else size(expr)

@@ -24,15 +24,15 @@ from symprior.algebra.signs import (
     sign,
 )
 from symprior.algebra.tidy import tidy
+from symprior.base.data_product import DataProduct
 from symprior.base.derivation import Claim, Step
 from symprior.base.display import Relation
 from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import Asserted, End, Integrable
 from symprior.base.integrals import put
-from symprior.base.samples import DataProduct
 from symprior.base.scope import Scope, remembered
-from symprior.calculus.samples import order_of
+from symprior.calculus.data_product import order_of
 
 _AT_A_TERM = 0  # the side of an End that is one infinite term of a sum
 _ALWAYS_FINITE = (

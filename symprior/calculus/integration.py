@@ -13,10 +13,10 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.polynomials import TooLarge
 from symprior.algebra.products import Product, multiplied, product
 from symprior.algebra.signs import UNDEFINED, NeedSign
+from symprior.base.data_product import DataProduct
 from symprior.base.derivation import Claim, Step
 from symprior.base.evidence import Cases, Enumeration, Iteration, Rewriting
 from symprior.base.integrals import put, unevaluated
-from symprior.base.samples import DataProduct
 from symprior.base.scope import Scope, remembered
 from symprior.calculus.integrals import Search, attempt
 from symprior.calculus.problems import Diverges, Problem, Reduction

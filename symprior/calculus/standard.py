@@ -19,10 +19,10 @@ from symprior.base.derivation import Step
 from symprior.base.domains import REAL_LINE
 from symprior.base.evidence import MasterUse
 from symprior.base.scope import Declaration, Scope, remembered
+from symprior.base.sizes import large_part
 from symprior.calculus.problems import Diverges, Problem
 
 _HIGHEST_TILT = 12
-_LARGEST_IN_A_SERIES = 2_000
 
 
 @functools.cache
@@ -97,7 +97,7 @@ def _apply(master: Master, problem: Problem) -> Step | None:
 def _is_huge(argument: sp.Expr, scope: Scope) -> bool:
     """A hypergeometric series in such a number takes longer to add up than the integral does."""
     value = argument.xreplace(scope.numbers) if argument.is_polynomial() else argument
-    return bool(value.is_Number and abs(value) > _LARGEST_IN_A_SERIES)
+    return bool(large_part(value))
 
 
 def _order(power: sp.Expr) -> int:

@@ -240,7 +240,7 @@ def _order_is_free(
     """The hypothesis of Tonelli's theorem or of Fubini's."""
     variables = [x for x, _ in ranges]
     if reason.signed is None:
-        is_finite = all(d.discrete and not sp.Tuple(d.low, d.high).has(sp.oo, -sp.oo) for _, d in ranges)
+        is_finite = all(domain.is_finite for _, domain in ranges)
         return is_finite or keeps_one_sign(integrand, variables, inside)
     weight, bound = integrand / reason.signed, step.substeps[0]
     above, its_ranges = integrand_and_ranges(bound.claim.source)

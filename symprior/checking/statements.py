@@ -15,10 +15,10 @@ from symprior.algebra.limits import leading_term
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.signs import sampled_signs, sign
 from symprior.base import evidence
+from symprior.base.data_product import NUMERICAL
 from symprior.base.evidence import End
 from symprior.base.numeric.crosscheck import differ, value_at
 from symprior.base.numeric.points import points
-from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 
 Outcome = Literal["proved", "numerically consistent", "failed", "unchecked"]

@@ -14,11 +14,11 @@ from symprior.algebra.entries import written_out
 from symprior.algebra.identities import are_equal, constant_factor
 from symprior.algebra.limits import leading_term
 from symprior.algebra.signs import is_nonnegative, sampled_signs
+from symprior.base.data_product import DataProduct
 from symprior.base.derivation import Derivation, Step, Verdict, Witness
 from symprior.base.display import Expectation
 from symprior.base.errors import UndecidedError
 from symprior.base.evidence import Asserted, Sample
-from symprior.base.samples import DataProduct
 from symprior.base.scope import Scope
 from symprior.base.work import Work, judged
 from symprior.checking.integrals import move_is_proved

@@ -13,8 +13,9 @@ from symprior.algebra.cases import listed
 from symprior.base.domains import Domain
 from symprior.base.errors import DoesNotExistError, InputError
 from symprior.base.integrals import ranges_of
+from symprior.base.numeric.clouds import cloud
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.numeric.quadrature import WithIntegrals, cloud
+from symprior.base.numeric.quadrature import WithIntegrals
 from symprior.inference.joint import as_prior
 from symprior.inference.posterior import posterior
 from symprior.inference.resampling import Replicates

@@ -13,17 +13,18 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.pointwise import Pointwise
 from symprior.algebra.refutation import counterexample
 from symprior.base import clock
+from symprior.base.data_product import NUMERICAL
 from symprior.base.derivation import Claim, Verdict, Witness
-from symprior.base.display import Assumed, Label, Relation
+from symprior.base.display import Label, Relation
 from symprior.base.errors import InputError, UndecidedError
-from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 from symprior.base.work import Work, judged
 from symprior.inference import claims, slips
 from symprior.inference.comparison import compare
-from symprior.inference.rounding import Places, decimals_in, rounded_from
+from symprior.inference.rounding import rounded_from
 from symprior.inference.same_support import Supported, support_witness
-from symprior.inference.written import worked_out
+from symprior.inference.working_out import worked_out
+from symprior.parsing.formulas import Places
 from symprior.probability import families
 from symprior.probability.density import Density
 from symprior.probability.recognition import as_member
@@ -52,18 +53,18 @@ def check_answer(result: Result, claim: Any, *, time_limit: float = clock.DEFAUL
             return _judge_denial(result, work)
         if isinstance(result, Density):
             return _judge_density(result, answer, work)
-        claimed = claims.read_formulas(answer, result, work)
+        claimed, places = claims.read_formulas(answer, result, work)
         shown = sp.ImmutableMatrix(*result.formula.shape, claimed) if len(claimed) > 1 else claimed[0]
         work.add("claimed", Claim("given", shown, Label.named("claim")))
         pairs = list(zip(claimed, claims.entries(result.formula), strict=True))
-        return _conclude(pairs, None, decimals_in(answer), result, work)
+        return _conclude(pairs, None, places, result, work)
 
     return judged("answer", time_limit, judge)
 
 
 def _judge_denial(result: Result, work: Work) -> Verdict:
     """Against the claim that there is no such thing, any point at which the result has a value will do."""
-    if any(isinstance(condition, Assumed) for condition in result.requirements):
+    if result.assumed:
         raise UndecidedError("The result exists only under an assumption that was not proved.")
     size = claims.entries(result.formula)[0] ** 2 + 1
     witness, _ = counterexample(size, sp.S.Zero, work.scope, conditions=result.requirements)
@@ -76,8 +77,8 @@ def _judge_density(result: Density, claim: Any, work: Work) -> Verdict:
     variables, is_kernel = result.variables, result.up_to_constant
     if isinstance(claim, str) and (marked := re.match(r"\s*(∝|propto\b)", claim)):
         claim, is_kernel = " " * marked.end() + claim[marked.end() :], True
-    places = decimals_in(claim)
     if (law := claims.read_law(claim, result, work.scope)) is not None:
+        places = claims.decimals_of_law(claim, law)
         theirs = claims.on_its_support(law, work)
         witness = support_witness(theirs, Supported(result.formula, work.scope), [x.name for x in variables])
         if (verdict := _by_arguments(law, places, result, work, is_exact=witness is None)) is not None:
@@ -87,7 +88,7 @@ def _judge_density(result: Density, claim: Any, work: Work) -> Verdict:
             return work.verdict("refuted", witness)
         claimed, is_kernel = work.scope.adopt(theirs.formula), True
     else:
-        (claimed,) = claims.read_formulas(claim, result, work)
+        (claimed,), places = claims.read_formulas(claim, result, work)
         has_constant = any(not depends(factor, variables) for factor in sp.Mul.make_args(claimed))
         is_kernel |= result.derivation.topic in ("posterior", "maxent") and not has_constant
     work.add("claimed", Claim("given", claimed, Label.named("claim")), up_to_constant=is_kernel)
@@ -98,7 +99,7 @@ def _by_arguments(
     claim: Density, places: Places, result: Density, work: Work, *, is_exact: bool
 ) -> Verdict | None:
     """The verdict, if the claim names a family and each argument is right, exactly or to its digits."""
-    if len(claim.laws) != 1 or not (is_exact or places) or result.formula.has(*NUMERICAL):
+    if len(claim.laws) != 1 or not (is_exact or any(places.values())) or result.formula.has(*NUMERICAL):
         return None
     ((variables, law),), scope = claim.laws, work.scope
     family = families.find(law.name, len(variables))
@@ -115,7 +116,7 @@ def _by_arguments(
     if not (is_exact or rounded):
         return None
     work.remark("answer-rounded" if rounded else "answer-right", values=tuple(rounded))
-    return work.verdict("proved")
+    return affirmed(work, result.assumed)
 
 
 def _conclude(
@@ -155,8 +156,10 @@ def _conclude(
             "The claim agrees with the result at every point tried, but was not proved equal to it."
         )
     rule = "answer-rounded" if rounded else "answer-right" if variables is None else "answer-right-kernel"
-    work.remark(rule, values=tuple(rounded))
-    return affirmed(work, conditions)
+    work.remark(
+        rule, values=tuple(rounded), how="numerical integration" if result.formula.has(*NUMERICAL) else None
+    )
+    return affirmed(work, (*conditions, *result.assumed))
 
 
 def _slip(

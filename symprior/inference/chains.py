@@ -20,11 +20,12 @@ from symprior.base.work import Work, judged
 from symprior.inference import slips
 from symprior.inference.answers import refutation
 from symprior.inference.comparison import Comparison, compare
-from symprior.inference.written import require_convergence, worked_out
+from symprior.inference.working_out import require_convergence, worked_out
 from symprior.parsing import syntax
 from symprior.parsing.formulas import Reader, Vocabulary
 from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS
 from symprior.probability import inputs
+from symprior.probability.large_numbers import with_numbers_named
 from symprior.probability.results import affirmed, members
 
 MOST_LINES = 500
@@ -65,7 +66,7 @@ def check_steps(
         inputs.refuse_namesakes(over, known)
         declarations = inputs.Declarations(has_entries=True)
         declarations.add_table(_as_entries(known, entries), "known")
-        variables = declarations.add_table(over, "parameter")
+        variables = declarations.add_table(_as_entries(over, entries), "parameter")
         scope = work.scope = declarations.scope(*(entry for entry in entries if isinstance(entry, sp.Basic)))
         work.remark("symbols", symbols=members(scope.declarations, scope))
         links = list(_links(entries, inputs.vocabulary_of(scope)))
@@ -223,13 +224,13 @@ class _Chain:
         defined, reader = {sp.Symbol(key): value for key, value in names.items()}, Reader(text, vocabulary)
         try:
             formula = reader.whole() if isinstance(text, str) else inputs.as_formula(text, vocabulary)
-            formula, self.work.scope = inputs.with_numbers_named(formula.xreplace(defined), self.scope)
+            formula, self.work.scope = with_numbers_named(formula.xreplace(defined), self.scope)
             formula = inputs.formula_in(formula, self.closed, has_entries=True)
         except InputError as error:
             raise InputError(f"Line {link.line}: {error}") from None
         try:
             for typed in reader.accumulations or [formula]:
-                typed, scope = inputs.with_numbers_named(typed.xreplace(defined), self.scope)
+                typed, scope = with_numbers_named(typed.xreplace(defined), self.scope)
                 require_convergence(scope.adopt(typed), scope)
         except UndecidedError as error:
             self.doubt = self.doubt or f"Line {link.line}: {error}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import sympy as sp
@@ -14,12 +15,13 @@ from symprior.base.evidence import Inverse
 from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.inference.same_support import Supported
-from symprior.inference.written import require_convergence
-from symprior.parsing.formulas import Reader
+from symprior.inference.working_out import require_convergence
+from symprior.parsing.formulas import Places, Reader
 from symprior.parsing.functions import disguised
-from symprior.parsing.tables import Table
+from symprior.parsing.tables import Table, parse_call
 from symprior.probability import inputs
 from symprior.probability.density import Density
+from symprior.probability.large_numbers import with_numbers_named
 from symprior.probability.laws import names_a_family
 from symprior.probability.results import Result
 
@@ -28,25 +30,38 @@ def entries(formula: Any) -> list[sp.Expr]:
     return list(formula) if isinstance(formula, sp.MatrixBase) else [formula]
 
 
-def read_formulas(claim: Any, result: Result, work: Work) -> list[sp.Expr]:
-    """One for each entry of the result. A claim may use the old variables of a map."""
+def read_formulas(claim: Any, result: Result, work: Work) -> tuple[list[sp.Expr], Places]:
+    """One for each entry of the result, and their decimals. A claim may use the old variables of a map."""
     maps = [step for step in result.derivation.steps if isinstance(step.claim.evidence, Inverse)]
     wider = work.scope.merged(maps[0].scope) if len(maps) == 1 else work.scope
     inverse = {wider.adopt(x): v for x, v in maps[0].claim.evidence.inverse.items()} if len(maps) == 1 else {}
     count, vocabulary = len(entries(result.formula)), inputs.vocabulary_of(wider).complete().with_entries()
-    if isinstance(claim, str):
-        reader = Reader(claim, vocabulary)
-        parts = [reader.whole()] if count == 1 else [reader.formula(item) for item in _cells(reader, count)]
+    given = sp.flatten(claim) if isinstance(claim, list | tuple | sp.MatrixBase) else [claim]
+    parts, places = [], Places()
+    for part in map(_decimal_as_text, given):
+        if not isinstance(part, str):
+            parts.append(inputs.as_formula(part, vocabulary))
+            continue
+        reader = Reader(part, vocabulary)
+        reader.decimals = places
+        parts += [reader.whole()] if count == len(given) else map(reader.formula, _cells(reader, count))
         for typed in reader.accumulations:
             require_convergence(wider.adopt(typed), wider)
-    else:
-        parts = sp.flatten(claim) if isinstance(claim, list | tuple | sp.MatrixBase) else [claim]
     if len(parts) != count:
         raise InputError(f"The result has {count} entries, and the claim {len(parts)}.")
-    return [
-        in_our_terms(wider.adopt(inputs.as_formula(part, vocabulary)).xreplace(inverse), work)
-        for part in parts
-    ]
+    return [in_our_terms(wider.adopt(part).xreplace(inverse), work) for part in parts], places
+
+
+def _decimal_as_text(value: Any) -> Any:
+    """0.656 shows its digits. 1.0 does not, and 2/3 as a float stands for the fraction."""
+    is_short = isinstance(value, float | sp.Float) and float(value) % 1 and len(repr(float(value))) < 16
+    return repr(float(value)) if is_short else str(value) if isinstance(value, Decimal) else value
+
+
+def decimals_of_law(claim: Any, law: Density) -> Places:
+    if not isinstance(claim, str) or len(law.laws) != 1:
+        return {}
+    return parse_call(claim.strip("; "), inputs.vocabulary_of(law.scope).with_entries()).decimals
 
 
 def _cells(reader: Reader, count: int) -> Iterable[Any]:
@@ -57,7 +72,7 @@ def _cells(reader: Reader, count: int) -> Iterable[Any]:
 
 
 def in_our_terms(formula: sp.Expr, work: Work) -> sp.Expr:
-    formula, work.scope = inputs.with_numbers_named(formula, work.scope)
+    formula, work.scope = with_numbers_named(formula, work.scope)
     return inputs.formula_in(formula, work.scope, has_entries=True)
 
 

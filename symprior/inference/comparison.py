@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symprior.algebra.conditions import relation, undecided_part
-from symprior.algebra.entries import Totals, with_statistics_spelt_out, written_out
+from symprior.algebra.entries import Totals, mentions, with_statistics_spelt_out, written_out
 from symprior.algebra.identities import are_equal, constant_factor
 from symprior.algebra.kernels import separate
 from symprior.algebra.pointwise import Pointwise
@@ -44,13 +44,13 @@ def compare(
 ) -> Comparison:
     """Equality, or given `variables` proportionality, wherever both formulas are defined."""
     whole = setting.evaluate(theirs), setting.evaluate(ours)
-    (left, right), scope = _in_plain_symbols(whole, setting.scope)
+    (left, right), moving, scope = _in_plain_symbols(whole, variables or (), setting.scope)
     if left.has(sp.Indexed) or right.has(sp.Indexed):
         factor = sp.S.One if left == right else None
     elif variables is None:
         factor = sp.S.One if are_equal(left, right, scope) else None
     else:
-        factor = constant_factor(right / left, variables, scope)
+        factor = constant_factor(right / left, moving, scope)
     if factor is None or sign(factor, scope) <= NONPOSITIVE:
         sides = (
             (left, right)
@@ -62,15 +62,17 @@ def compare(
         )
         if witness is not None:
             return Comparison(witness=witness if factor is None else replace(witness, slip="wrong sign"))
-        elsewhere = setting.compare(theirs, ours) if variables is None else False
+        elsewhere = setting.at_special_points(theirs, ours) if variables is None else False
         return Comparison(witness=elsewhere if isinstance(elsewhere, Witness) else None)
     is_own = factor.free_symbols <= setting.scope.declarations.keys()
     shown = factor if is_own else None
-    outcome = setting.compare(theirs * setting.closed.adopt(factor if is_own else whole[1] / whole[0]), ours)
+    outcome = setting.at_special_points(
+        theirs * setting.closed.adopt(factor if is_own else whole[1] / whole[0]), ours
+    )
     if outcome is not True:
         return Comparison(witness=outcome or None)
     if (is_positive(factor, scope) and is_positive(1 / factor, scope)) or (
-        ours_is_a_density and _is_a_positive_kernel(left, variables or (), scope)
+        ours_is_a_density and _is_a_positive_kernel(left, moving, scope)
     ):
         return Comparison(sp.true, factor=shown)
     if not is_own:
@@ -79,17 +81,25 @@ def compare(
     return Comparison(relation(undecided_part(top * bottom, scope)), factor=shown)
 
 
-def _in_plain_symbols(sides: tuple[sp.Expr, sp.Expr], scope: Scope) -> tuple[tuple[sp.Expr, sp.Expr], Scope]:
+def _in_plain_symbols(
+    sides: tuple[sp.Expr, sp.Expr], variables: Sequence[sp.Symbol], scope: Scope
+) -> tuple[Sequence[sp.Expr], list[sp.Symbol], Scope]:
+    """The sides with symbols for their entries and sums; the variables, with every symbol that moves with one."""
+    moving = [*variables]
+    moving += [
+        s for s, d in scope.declarations.items() if d.meaning is not None and mentions(d.meaning, variables)
+    ]
     if not sp.Tuple(*sides).has(sp.Indexed):
-        return sides, scope
+        return sides, moving, scope
     with contextlib.suppress(UndecidedError):  # unless the samples are short and of known size
-        short, _, wider = written_out(with_statistics_spelt_out(sp.Tuple(*sides), scope), {}, scope)
-        return (short[0], short[1]), wider
+        short, entries, wider = written_out(with_statistics_spelt_out(sp.Tuple(*sides), scope), {}, scope)
+        return short, moving + [s for s, entry in entries.items() if mentions(entry, variables)], wider
     try:
         totals = Totals(scope)
-        return (totals.hidden(sides[0]), totals.hidden(sides[1])), totals.scope
+        hidden = [totals.hidden(side) for side in sides]
     except UndecidedError:
-        return sides, scope  # left to be tried on a small sample
+        return sides, moving, scope  # left to be tried on a small sample
+    return hidden, moving + totals.moving_with(variables), totals.scope
 
 
 def _is_a_positive_kernel(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> bool:

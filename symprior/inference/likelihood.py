@@ -15,17 +15,17 @@ from symprior.algebra.positivity import NEGATIVE, POSITIVE
 from symprior.algebra.products import multiplied, product, raised
 from symprior.algebra.signs import UNDEFINED, is_nonnegative, sign
 from symprior.algebra.tidy import size, tidy, tidy_kernel
+from symprior.base.data_product import DataProduct
 from symprior.base.derivation import Claim
 from symprior.base.display import At, Label, Relation, SampleMax, SampleMin
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import Sample
-from symprior.base.samples import DataProduct
 from symprior.base.scope import Declaration, Scope
+from symprior.base.sizes import LARGEST_WORKED_OUT, is_unwieldy
 from symprior.base.work import Work
 from symprior.inference.observations import Observations, Row
 from symprior.inference.sufficiency import ExponentialForm, Summary, exponential_form
-from symprior.probability.inputs import is_unwieldy
 from symprior.probability.model import Model
 from symprior.probability.results import members
 
@@ -33,7 +33,6 @@ MOST_DISTINCT_VALUES = 100_000  # for a model without sufficient statistics
 _MOST_MULTIPLIED_EXACTLY = 60
 _MOST_LISTED = 12
 _MOST_WRITTEN_OUT = 30
-_LARGEST_WRITTEN_OUT = 10_000  # SymPy works out the factorial of an observation
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,7 @@ def _is_worth_writing_out(observed: Observations, density: sp.Expr, model: Model
     """Whether a factor for each observation is likely to lead to a closed form, and soon."""
     if observed.numbers is None:
         return True
-    if np.abs(observed.numbers).max() > _LARGEST_WRITTEN_OUT:
+    if np.abs(observed.numbers).max() > LARGEST_WORKED_OUT:
         return False
     kernel = separate(product(density, scope), model.parameters)[1].powers
     sums = {base: power for base, power in kernel.items() if base.is_Add and depends(base, model.observables)}

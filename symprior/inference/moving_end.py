@@ -39,6 +39,7 @@ def with_a_moving_end(model: Model, work: Work) -> Density:
     (theta,), (x,) = model.parameters, model.observables
     density, scope = trimmed(model.formula, [x], model.scope)
     _require(not scope[x].discrete and len(scope[x].spans) == 1, "the support is not one interval")
+    _require(theta in scope[x].free_symbols, "the support has no moving end")
     score = tidy(log_derivative(density, theta), scope)
     is_smooth = not density.has(*KINKS) and all(
         is_continuous(f, v, scope) for f in (density, score) for v in (x, theta)
@@ -84,6 +85,6 @@ def _flow(density: sp.Expr, x: sp.Symbol, theta: sp.Symbol, scope: Scope) -> sp.
 def _require(hypothesis: bool, failure: str) -> None:
     if not hypothesis:
         raise UndecidedError(
-            "The model has no Fisher information, so its reference prior needs the theorem for a moving end. "
-            f"That does not apply: {failure}."
+            "The model has no finite Fisher information. The one theorem that symprior has for a reference prior "
+            f"without it does not apply: {failure}."
         )

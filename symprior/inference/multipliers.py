@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symprior.algebra.cases import KINKS
+from symprior.algebra.cases import KINKS, STAIRS
 from symprior.algebra.conditions import relation, undecided_part
 from symprior.algebra.equations import Unsolved, solve_system
 from symprior.algebra.identities import are_equal
@@ -54,10 +54,7 @@ Solver = Callable[[Dual, Work], Solution]
 
 def may_rest_on_an_edge(statistics: Iterable[sp.Expr], scope: Scope) -> bool:
     """Whether a density could put all its mass where the statistics are at an extreme, as on one point or step."""
-    return any(
-        t.has(*KINKS, sp.floor, sp.ceiling, sp.Mod) or any(scope[x].discrete for x in t.free_symbols)
-        for t in statistics
-    )
+    return any(t.has(*KINKS, *STAIRS) or any(scope[x].discrete for x in t.free_symbols) for t in statistics)
 
 
 def by_algebra(dual: Dual, work: Work) -> Solution:

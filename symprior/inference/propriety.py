@@ -9,7 +9,6 @@ from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy
 from symprior.base import clock
 from symprior.base.derivation import Claim, Verdict, Witness
-from symprior.base.display import Assumed
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import End
 from symprior.base.integrals import ranges_of, unevaluated
@@ -38,7 +37,7 @@ def check_proper(density: Density, *, time_limit: float = clock.DEFAULT_TIME_LIM
         _show_value(formula, density, mass, work)
         if mass.condition is sp.true:
             work.remark("proper")
-            return affirmed(work, (c for c in density.requirements if isinstance(c, Assumed)))
+            return affirmed(work, density.assumed)
         work.remark("proper-if", what="density", condition=mass.condition)
         return work.verdict("conditional", condition=public(sp.And(mass.condition, *work.assumed), scope))
 

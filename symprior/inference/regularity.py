@@ -13,15 +13,15 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symprior.algebra.cases import KINKS, by_cases, pieces
+from symprior.algebra.cases import KINKS, STAIRS, by_cases, pieces
 from symprior.algebra.conditions import Values, condition_for, positive_parts
 from symprior.algebra.derivatives import derivative
-from symprior.algebra.identities import are_equal
+from symprior.algebra.identities import are_equal, is_zero
 from symprior.algebra.kernels import depends
 from symprior.algebra.limits import leading_term, value_or_limit
 from symprior.algebra.products import product
 from symprior.algebra.refutation import counterexample
-from symprior.algebra.signs import is_continuous
+from symprior.algebra.signs import is_continuous, is_positive, sign
 from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.base.evidence import End, FreeOf, Varies
 from symprior.base.scope import Scope
@@ -58,7 +58,7 @@ def establish_regularity(density: sp.Expr, model: Model, work: Work) -> Regulari
     ends = sp.Tuple(
         *(end for x in data for span in scope[x].spans for end in (span.low, span.high, span.step))
     )
-    if any(depends(step, parameters) for step in sp.Tuple(density, ends).atoms(sp.floor, sp.ceiling, sp.Mod)):
+    if any(depends(step, parameters) for step in sp.Tuple(density, ends).atoms(*STAIRS)):
         raise UndecidedError(
             "The density has steps that move with a parameter, which symprior cannot locate."
         )
@@ -69,7 +69,7 @@ def establish_regularity(density: sp.Expr, model: Model, work: Work) -> Regulari
         for kink in kinks
     )
     seams = _Seams(parameters, work)
-    for x in data if may_jump or depends(ends, parameters) else ():
+    for x in data:
         if may_jump or scope[x].free_symbols.intersection(parameters):
             seams.inspect(density, x, scope)
     condition, work.scope = sp.And(*seams.conditions), scope
@@ -92,9 +92,9 @@ def _moves_across_the_data(node: sp.Expr, model: Model) -> bool:
 
 def _refuse_hidden_jumps(density: sp.Expr, model: Model, scope: Scope) -> None:
     """A bounded function of an unbounded argument, as arctan(1/(x - θ)), may jump with no case to show it."""
-    for call in density.atoms(sp.atan, sp.acot, sp.atan2, sp.tanh, sp.erf, sp.erfc):
-        is_unseen = _moves_across_the_data(call, model) and not call.has(*KINKS, AppliedUndef)
-        if is_unseen and not all(is_continuous(call, theta, scope) for theta in model.parameters):
+    for call in density.atoms(sp.Function) - density.atoms(*KINKS, AppliedUndef):
+        poles = (power.base for power in call.atoms(sp.Pow) if power.exp.is_negative)
+        if any(_moves_across_the_data(base, model) and 0 in sign(base, scope) for base in poles):
             raise UndecidedError(f"{call} may jump at a place that moves with a parameter.")
 
 
@@ -125,6 +125,8 @@ class _Seams:
         return are_equal(before[x].high + before[x].spans[0].step, after[x].low, self.work.scope)
 
     def _end(self, piece: sp.Expr, end: End, cell: Scope) -> None:
+        if not depends(end.point, self.parameters) or self._is_a_corner(end, cell):
+            return
         if not (moving := self._state_if_moving(end.point, "moving-support")):
             return
         cause = f"the support ends at {end.point}"
@@ -136,6 +138,21 @@ class _Seams:
         if condition is sp.false:
             raise self._nonregular("dies-too-slowly", cause, moving)
         self.conditions.append(condition)
+
+    @staticmethod
+    def _is_a_corner(end: End, cell: Scope) -> bool:
+        """Whether another variable's range has shrunk to nothing there. The faces that meet in it then decide."""
+        for y in cell.with_role("data"):
+            if end.variable in cell[y].free_symbols and not cell[y].discrete:
+                width = cell[y].high - cell[y].low
+                width = width if width.has(sp.oo) else value_or_limit(width, end, cell)
+                if not width.has(sp.oo) and not is_positive(width, cell):
+                    if not is_zero(width, cell):
+                        raise UndecidedError(
+                            f"The shape of the support at {end.variable} = {end.point} was not found."
+                        )
+                    return True
+        return False
 
     @staticmethod
     def _stays_up(piece: sp.Expr, end: End, cell: Scope) -> bool:

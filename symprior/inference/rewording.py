@@ -13,10 +13,10 @@ from symprior.base.clock import DEFAULT_TIME_LIMIT
 from symprior.base.derivation import Derivation, Step
 from symprior.base.display import Expectation, Label
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.numeric.points import described
 from symprior.base.work import working
 from symprior.inference.comparison import compare
 from symprior.probability import inputs
-from symprior.probability.negativity import described
 
 
 def with_own_forms(derivation: Derivation, forms: Sequence[tuple[int, Step, Any]]) -> Derivation:

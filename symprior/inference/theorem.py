@@ -96,8 +96,8 @@ def _hypotheses(model: Model, work: Work) -> tuple[sp.Basic, ...]:
     own = Work(work.topic, work.scope)
     information = derive_information(model, own)
     nonsingular_determinant(information, model, own)
-    work.steps += own.steps[:2]  # the set-up and the density
-    work.include(own.steps[2:], minor=True)
+    for step in own.steps:
+        work.include([step], minor=step.rule not in ("model", "named-model", "density", "assume-nonnegative"))
     work.scope = own.scope
     if not information.is_shown_finite:
         work.assume("assume-finite", IsFinite(information.matrix[0]), ())

@@ -23,6 +23,10 @@ RELATIONS = {
 }  # fmt: skip
 _LONGEST_LITERAL = 1_000
 
+Places = dict[
+    sp.Rational, sp.Rational
+]  # a formula's coefficient, and the value of a 1 in its last decimal place
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -83,6 +87,7 @@ class Reader:
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text, self.vocabulary = text, vocabulary
         self.places: dict[str, Any] = {}
+        self.decimals: Places = {}  # 0 for a coefficient that was given exactly
         self.indices: list[str] = []  # of the sums that are being read
         self.accumulations: list[
             sp.Expr
@@ -114,7 +119,21 @@ class Reader:
         for name in names if self.vocabulary.closed else ():
             if name not in self.vocabulary:
                 raise self.error(self.places.get(name, tree), undeclared_message(name, self.vocabulary.names))
+        size, place = abs(value.as_coeff_Mul()[0]), self._last_place(tree, value)
+        self.decimals[size] = min(place, self.decimals.get(size, place))
         return value
+
+    def _last_place(self, tree: Any, value: sp.Expr) -> sp.Rational:
+        """For a formula that opens with a decimal, which is its coefficient but for a power of ten."""
+        first = tree
+        while first.data in ("negated", "term", "adjacent"):
+            first = first.children[first.data == "negated"]
+        if first.data != "number" or "." not in (token := str(first.children[0])):
+            return sp.S.Zero
+        typed, place = self._number(first, token), sp.Integer(10) ** Decimal(token).as_tuple().exponent
+        scale = abs(value.as_coeff_Mul()[0]) / typed if typed else sp.S.One
+        is_scientific = "10^" in self.source(tree) and re.fullmatch(r"(1/)?10+", str(scale))
+        return place * scale if scale == 1 or is_scientific else sp.S.Zero
 
     def condition(self, chain: Any) -> sp.Basic:
         """A comparison such as 0 < p < 1/2."""

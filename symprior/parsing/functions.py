@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
+from symprior.base.sizes import large_part
+
 MOST_DIGITS = 5_000
 LARGEST_EXPONENT = 10**7
 LARGEST_SPECIAL_ARGUMENT = 10**7
-_LARGEST_WORKED_OUT = 1_200
 _HIGHEST_ORDER = 50
 
 
@@ -24,12 +25,6 @@ class Large(sp.Symbol):
     @property
     def value(self) -> sp.Rational:
         return sp.Rational(self.name)
-
-
-def large_part(expr: sp.Expr) -> sp.Rational | None:
-    """The size of the constant term, if a factorial of it or a power to it would fill pages."""
-    size = abs(expr.as_coeff_Add(rational=True)[0])
-    return size if size > _LARGEST_WORKED_OUT else None
 
 
 def disguised(expr: sp.Expr) -> sp.Expr:

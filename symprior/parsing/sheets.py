@@ -50,7 +50,10 @@ def _of_workbook(path: Path, wanted: str | None) -> list[Row]:
             raise InputError(
                 f"{path.name} has no sheet {wanted!r}. Its sheets are {', '.join(workbook.sheet_names)}."
             )
-        sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names
+        }
     with_numbers = [
         name for name, rows in sheets.items() if any(isinstance(v, int | float) for row in rows for v in row)
     ]

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprior.base.errors import InputError
 from symprior.parsing import syntax
-from symprior.parsing.formulas import RELATIONS, Reader, Vocabulary
+from symprior.parsing.formulas import RELATIONS, Places, Reader, Vocabulary
 from symprior.parsing.functions import CONSTANTS
 
 _NAMED_SETS = {
@@ -110,7 +110,7 @@ def _in_a_row(reader: Reader, chain: Any, table: Table) -> list[tuple[sp.Symbol,
     sides, signs = chain.children[::2], [RELATIONS.get(sign) for sign in chain.children[1::2]]
     if not (set(signs) <= {sp.Lt, sp.Le} or set(signs) <= {sp.Gt, sp.Ge}):
         raise reader.error(chain, "The comparisons must all point the same way, as in 0 < x < y < 1.")
-    new = [k for k in range(1, len(sides) - 1) if not any(_not_new(reader, sides[k], table))]
+    new = [k for k in range(1, len(sides) - 1) if not any(_reasons_against(reader, sides[k], table))]
     if not new:
         raise reader.error(chain, "This declares no new symbol.")
     symbols = {k: _declared(reader, sides[k], table.squares) for k in new}
@@ -126,7 +126,7 @@ def _in_a_row(reader: Reader, chain: Any, table: Table) -> list[tuple[sp.Symbol,
     return found
 
 
-def _not_new(reader: Reader, side: Any, table: Table) -> tuple[bool, bool, bool]:
+def _reasons_against(reader: Reader, side: Any, table: Table) -> tuple[bool, bool, bool]:
     """The reasons not to take this side for the symbol that is being declared, strongest first."""
     name = (_subject(side) or ("",))[0]
     return not name, name in CONSTANTS, name in reader.vocabulary and sp.Symbol(name) not in table.sets
@@ -136,7 +136,7 @@ def _between(reader: Reader, chain: Any, table: Table) -> tuple[sp.Symbol, sp.Se
     sides, signs = chain.children[::2], [RELATIONS.get(sign) for sign in chain.children[1::2]]
     if None in signs or sp.Eq in signs:
         raise reader.error(chain, "Declare one symbol at a time, as in 0 < p < 1, sigma > 0 or y in 0..n.")
-    at = 1 if len(sides) == 3 else min((0, 1), key=lambda k: _not_new(reader, sides[k], table))
+    at = 1 if len(sides) == 3 else min((0, 1), key=lambda k: _reasons_against(reader, sides[k], table))
     symbol = _declared(reader, sides[at], table.squares)
     bounds: dict[str, tuple[sp.Expr, bool]] = {}
     for k, sign in enumerate(signs):
@@ -227,6 +227,7 @@ class Call:
     positional: tuple[sp.Expr, ...]
     keywords: dict[str, sp.Expr]
     squares: frozenset[int] = frozenset()  # the places of the positional arguments written as squares
+    decimals: Places = field(default_factory=dict)
 
 
 def called_name(text: str) -> str | None:
@@ -259,7 +260,7 @@ def parse_call(text: str, vocabulary: Vocabulary) -> Call:
             if _is_written_as_a_square(item, reader):
                 squares.add(len(positional))
             positional.append(reader.formula(item))
-    return Call(variables, found["name"], tuple(positional), keywords, frozenset(squares))
+    return Call(variables, found["name"], tuple(positional), keywords, frozenset(squares), reader.decimals)
 
 
 def _is_written_as_a_square(tree: Any, reader: Reader) -> bool:

@@ -23,6 +23,7 @@ from symprior.probability.laws import Laws, read_density
 from symprior.probability.negativity import require_nonnegative
 from symprior.probability.recognition import recognise
 from symprior.probability.results import Result, Values, lies_in, members, public, public_table
+from symprior.probability.to_scipy import to_scipy
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -237,4 +238,4 @@ class Density(Result):
     def to_scipy(self, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Any:
         """A frozen `scipy.stats` distribution."""
         with working("to_scipy", time_limit):
-            return quantiles.to_scipy(self)
+            return to_scipy(self)

@@ -36,6 +36,7 @@ class Family:
     named: Sequence[str] = ()
     note: str = ""
     recognise: bool = False
+    by_place: bool = False  # each variable has the argument in its own place, and one more argument follows
 
     @functools.cached_property
     def domains(self) -> dict[str, sp.Set]:
@@ -109,7 +110,9 @@ def dirichlet(size: int) -> Family:
     powers = " ".join(f"(({x})^({a}-1)/Gamma({a}))" for x, a in zip([*xs, left[-1]], weights, strict=True))
     support = ", ".join(f"0 < {x} < {rest}" for x, rest in zip(xs, left, strict=False))
     arguments = ", ".join(f"{a} > 0" for a in weights)
-    return Family("Dirichlet", f"Gamma({'+'.join(weights)}) {powers}", support, arguments, recognise=True)
+    return Family(
+        "Dirichlet", f"Gamma({'+'.join(weights)}) {powers}", support, arguments, recognise=True, by_place=True
+    )
 
 
 @functools.cache

@@ -16,15 +16,12 @@ from symprior.base.domains import HALF_LINE, REAL_LINE, Domain, Span
 from symprior.base.errors import InputError
 from symprior.base.scope import Declaration, Role, Scope
 from symprior.parsing.formulas import Vocabulary, parse_formula, undeclared_message
-from symprior.parsing.functions import Large, large_part
+from symprior.parsing.functions import Large
 from symprior.parsing.tables import Table, parse_map, parse_table
 
 FormulaLike = Any  # text, a number or a SymPy expression
 TableLike = Any  # text, a mapping from symbols to sets, or names alone
 MapLike = Any  # text, or a mapping from new symbols to formulas
-
-_LARGEST_WORKED_OUT = 300  # beyond it a number gets a name, or Γ of it would fill pages
-_NEAR = 12
 
 
 def exact_number(value: float) -> sp.Rational:
@@ -66,10 +63,6 @@ def vocabulary_of(scope: Scope) -> Vocabulary:
     squares = (s.name[:-1] for s, d in scope.declarations.items() if d.is_square)
     continuous = (name for name, s in scope.named.items() if not scope[s].discrete)
     return Vocabulary().adding(scope.named, squares, continuous)
-
-
-def is_unwieldy(number: sp.Expr) -> bool:
-    return bool(number.is_Rational and (abs(number) > _LARGEST_WORKED_OUT or number.q > 10**9))
 
 
 class Declarations:
@@ -198,31 +191,6 @@ class Declarations:
         known = self.inherited.named.get(symbol.name)
         return _assumed(symbol) if known is None else self.inherited.stated(known)
 
-    def with_large_numbers_named(self, formula: sp.Expr) -> sp.Expr:
-        """Name each large number in an exponent or a factorial, here and at the ends of the ranges."""
-        places = [p.exp for p in formula.atoms(sp.Pow)]
-        places += [
-            arg for call in formula.atoms(sp.gamma, sp.factorial, sp.binomial, sp.beta) for arg in call.args
-        ]
-        large = {n: n for n in map(large_part, places) if n} | {s: s.value for s in formula.atoms(Large)}
-        names = {value: self._in_names(value) for value in sorted(set(large.values()))}
-        ends = {n + shift: name + shift for shift in (1, 0) for n, name in names.items()}
-        for key, (symbol, values, role) in self.entries.items():
-            if isinstance(values, sp.Range):
-                self.entries[key] = symbol, values.xreplace(ends), role
-        changes = {number: names[value] for number, value in large.items()}
-        return formula.xreplace(changes | {-number: -name for number, name in changes.items()})
-
-    def _in_names(self, value: sp.Rational) -> sp.Expr:
-        """N + 1 or N - M where those are near, so that the algebra sees how the numbers are related."""
-        named = {s.name: v for s, v in self.inherited.numbers.items()} | self.meanings
-        known = [(sp.Symbol(name), v) for name, v in named.items() if v.is_Rational and abs(v) > _NEAR]
-        pairs = [(a + way * b, v + way * w) for a, v in known for b, w in known for way in (1, -1) if a != b]
-        for name, near in (*known, *pairs):
-            if (value - near).q <= 2 and abs(value - near) <= _NEAR:
-                return name + value - near
-        return self.name_number(value, "N", sp.S.Naturals if value.is_Integer else sp.Interval.open(0, sp.oo))
-
     def _account_for(self, symbol: sp.Symbol) -> None:
         _refuse_large(symbol)
         if symbol.is_Dummy:
@@ -294,22 +262,6 @@ def formula_in(value: FormulaLike, scope: Scope, *, has_entries: bool = False) -
         if symbol.name not in scope.named:
             raise InputError(undeclared_message(symbol.name, scope.named))
     return scope.adopt(formula)
-
-
-def with_numbers_named(formula: sp.Expr, scope: Scope) -> tuple[sp.Expr, Scope]:
-    """A person's formula with its large numbers named, and `scope` with those names."""
-    declarations = Declarations(scope)
-    formula = declarations.with_large_numbers_named(formula)
-    if declarations.meanings:
-        scope = (
-            Scope.of(
-                Declaration(symbol, Domain.from_set(values), meaning=declarations.meanings[name])
-                for name, (symbol, values, _) in declarations.entries.items()
-            )
-            .merged(scope)
-            .assuming(*scope.facts)
-        )
-    return formula, scope
 
 
 def read_map(to: MapLike, scope: Scope) -> list[tuple[Declaration, sp.Expr]]:

@@ -12,12 +12,14 @@ from symprior.base.display import NamedLaw
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError
 from symprior.base.scope import Role
+from symprior.base.sizes import is_unwieldy
 from symprior.parsing.formulas import Reader
 from symprior.parsing.functions import FUNCTIONS
 from symprior.parsing.tables import Call, Table, called_name, parse_call
 from symprior.probability import families
 from symprior.probability.families import Family
-from symprior.probability.inputs import Declarations, as_formula, exact, is_unwieldy
+from symprior.probability.inputs import Declarations, as_formula, exact
+from symprior.probability.large_numbers import with_names_declared
 
 Laws = tuple[tuple[tuple[sp.Symbol, ...], NamedLaw], ...]  # which variables follow which family
 
@@ -41,9 +43,7 @@ def read_density(
     elif isinstance(given, str) and names_a_family(given, declarations, role):
         calls = [parse_call(part, declarations.vocabulary) for part in given.split(";") if part.strip()]
     else:
-        return declarations.with_large_numbers_named(
-            as_formula(given, declarations.vocabulary.complete())
-        ), ()
+        return with_names_declared(as_formula(given, declarations.vocabulary.complete()), declarations), ()
     formula, laws = sp.S.One, []
     for call in calls:
         variables = declarations.add_table(call.variables, role) or declarations.with_role(role)
@@ -114,8 +114,8 @@ def names_a_family(text: str, declarations: Declarations, role: Role) -> bool:
     variables = {s.name for s in declarations.with_role(role)}
     arguments = [reader.formula(item) for item in reader.items(text.index("(") + 1, text.rindex(")"))]
     is_call = name in FUNCTIONS and len(arguments) in FUNCTIONS[name].counts
-    if is_call and (not variables or any(a.could_extract_minus_sign() for a in arguments)):
-        return False  # exp(-100 θ) is a likelihood
+    if is_call and (not variables or any(t.as_coeff_Mul()[0] < 0 for t in sp.Add.make_args(arguments[0]))):
+        return False  # exp(-100 θ) is a likelihood: no law is written with a minus sign in its rate
     # exp(-x) is a formula in x, and Exp(1) a law for it.
     return variables.isdisjoint(s.name for argument in arguments for s in argument.free_symbols)
 

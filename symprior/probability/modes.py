@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symprior.algebra.cases import breaks, by_cases, listed, smoothed
+from symprior.algebra.cases import STAIRS, breaks, by_cases, listed, smoothed
 from symprior.algebra.conditions import Values, condition_for
 from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.identities import are_equal
@@ -14,13 +14,13 @@ from symprior.algebra.limits import leading_term, value_or_limit
 from symprior.algebra.products import factored, product
 from symprior.algebra.signs import NeedSign, compare, direction, is_continuous, is_positive, sign
 from symprior.algebra.tidy import tidy
+from symprior.base.data_product import DataProduct
 from symprior.base.derivation import Claim
 from symprior.base.display import Label, Member, Partial
 from symprior.base.domains import Domain
-from symprior.base.errors import InputError, UndecidedError
+from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.base.evidence import Asserted, End, Signed
 from symprior.base.numeric.crosscheck import value_at
-from symprior.base.samples import DataProduct
 from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.probability.quantiles import Distribution
@@ -38,14 +38,17 @@ def mode(density: Density, work: Work) -> Result:
     name = Label.named("mode", density.variables, density.name.given)
     try:
         return _exactly(formula, name, density, work)
-    except UndecidedError:
+    except UndecidedError as doubt:
         work.steps[start[0] :], work.scope = [], start[1]
-        has_steps = (
-            formula.has(sp.floor, sp.ceiling, sp.Mod) and not work.scope[density.variables[0]].discrete
-        )
-        if has_steps or not work.scope.has_numbers_for(formula, density.variables):
+        has_stairs = formula.has(*STAIRS) and not work.scope[density.variables[0]].discrete
+        if has_stairs or not work.scope.has_numbers_for(formula, density.variables):
             raise
-    place = highest_point(Distribution(density))
+        try:
+            place = highest_point(Distribution(density))
+        except (
+            DoesNotExistError
+        ):  # the search follows the mass, and an improper density has a mode all the same
+            raise doubt from None
     work.add("mode-numerically", Claim("given", place, name, evidence=Asserted()), sign="≈")
     return Result.of(work, density.requirements)
 

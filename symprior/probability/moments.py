@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -14,19 +15,19 @@ from symprior.algebra.conditions import positive_parts
 from symprior.algebra.products import product
 from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import tidy
-from symprior.base import clock
+from symprior.base.data_product import NUMERICAL, as_typed
 from symprior.base.derivation import Claim, Step
 from symprior.base.display import Held, Label, Terms
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
+from symprior.base.numeric.clouds import cloud
 from symprior.base.numeric.crosscheck import cross_check
-from symprior.base.numeric.quadrature import WithIntegrals, cloud
-from symprior.base.samples import NUMERICAL, as_typed
+from symprior.base.numeric.quadrature import WithIntegrals
+from symprior.base.sizes import large_part
 from symprior.base.work import Work
 from symprior.calculus.absolute import absolute_mass, integrate_signed
 from symprior.parsing.formulas import Reader
-from symprior.parsing.functions import large_part
 from symprior.probability import inputs, totals
 from symprior.probability.results import Result
 
@@ -77,12 +78,7 @@ class _Averages:
 
     def _closed_form(self, statistic: sp.Expr) -> Step | None:
         scope, variables = self.work.scope, self.density.variables
-
-        def search() -> Step | None:
-            lemma = integrate_signed(statistic, self.formula, variables, scope)
-            tidy(lemma.output if lemma else 0, scope)  # which may be the longer part
-            return lemma
-
+        search = functools.partial(integrate_signed, statistic, self.formula, variables, scope)
         if not scope.has_numbers_for(statistic * self.formula, variables):
             return search()
         cuts = statistic.atoms(sp.Integer) if statistic.has(*KINKS) and scope[variables[0]].discrete else ()
@@ -90,7 +86,7 @@ class _Averages:
         if self.formula.has(*NUMERICAL) or has_huge_factorials:
             return None
         is_brief = self.density.name.given and len(variables) == 1
-        return clock.within(totals.BRIEF_SEARCH, search) if is_brief else search()
+        return totals.briefly(search, lambda lemma: lemma, scope) if is_brief else search()
 
     def _require_convergence(self, statistic: sp.Expr, what: str) -> None:
         work, variables = self.work, self.density.variables

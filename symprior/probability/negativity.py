@@ -13,18 +13,14 @@ from symprior.algebra.cases import by_cases, listed, smoothed
 from symprior.algebra.kernels import depends
 from symprior.algebra.products import factored
 from symprior.algebra.signs import direction, is_nonnegative, is_positive
+from symprior.base.data_product import NUMERICAL
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.numeric.crosscheck import value_at
 from symprior.base.numeric.floats import Floats
-from symprior.base.numeric.points import Point, corners, sample
+from symprior.base.numeric.points import corners, described, sample
 from symprior.base.numeric.precise import precise
-from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 from symprior.base.work import Work
-
-
-def described(point: Point, symbols: set[sp.Symbol]) -> str:
-    return ", ".join(f"{s} = {value:.10g}" for s, value in point.items() if s in symbols)
 
 
 def require_nonnegative(

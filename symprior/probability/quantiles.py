@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import bisect
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy as sp
 
-from symprior.algebra.cases import listed
 from symprior.base.clock import tick
 from symprior.base.domains import Domain, Span
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.numeric.clouds import Cloud, cloud
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.numeric.quadrature import Cloud, WithIntegrals, cloud, estimate
+from symprior.base.numeric.quadrature import WithIntegrals, estimate
 from symprior.base.work import Work
 from symprior.calculus.mass import total_mass
 from symprior.probability import totals
@@ -44,10 +44,7 @@ def require_proper(density: Density) -> None:
         return
     work = Work("quantile")
     density.open_in(work)
-    try:
-        mass = total_mass(density.formula, density.variables, work.scope, value=False)
-    except UndecidedError:
-        return  # quadrature must then show that the tails add nothing
+    mass = total_mass(density.formula, density.variables, work.scope, value=False)
     if mass.condition is sp.false:
         raise totals.improper(mass, "density", work)
 
@@ -123,14 +120,6 @@ class Distribution:
     def isf(self, level: float) -> float:
         return self._crossing(level, -1) if 0 < level <= 0.5 and not self.discrete else self.ppf(1 - level)
 
-    def moments(self) -> tuple[float, float, None, None]:
-        """The mean and the variance as SciPy takes them, each NaN if its integral does not settle."""
-        centre = self.outline.points[self.x][np.argmax(self.outline.shares)]
-        gaps = [(self.x - centre) ** k for k in range(3)]
-        whole, *parts = estimate(self.formula, [(self.x, self.domain)], self.constants, gaps)
-        first, second = (float(part.number() / whole.number()) if part.trusted else np.nan for part in parts)
-        return centre + first, second - first**2, None, None
-
     @functools.cached_property
     def outline(self) -> Cloud:
         """Nodes in increasing order, close together wherever the mass is."""
@@ -199,57 +188,3 @@ def quantile(density: Density, level: float | Sequence[float]) -> Any:
     return (
         distribution.ppf(float(levels)) if levels.ndim == 0 else [distribution.ppf(float(q)) for q in levels]
     )
-
-
-_SCIPY = {
-    "Beta": lambda alpha, beta: ("beta", alpha, beta),
-    "Uniform": lambda low, high: ("uniform", low, high - low),
-    "Gamma": lambda shape, rate: ("gamma", shape, 0, 1 / rate),
-    "Inverse gamma": lambda shape, scale: ("invgamma", shape, 0, scale),
-    "Normal": lambda mean, variance: ("norm", mean, variance**0.5),
-    "Lognormal": lambda mu, sigma: ("lognorm", sigma, 0, np.exp(mu)),
-    "Pareto": lambda shape, scale: ("pareto", shape, 0, scale),
-    "Lomax": lambda shape, scale: ("lomax", shape, 0, scale),
-    "Beta prime": lambda alpha, beta: ("betaprime", alpha, beta),
-    "Cauchy": lambda location, scale: ("cauchy", location, scale),
-    "Student t": lambda df, location, scale: ("t", df, location, scale),
-    "Bernoulli": lambda p: ("bernoulli", p),
-    "Binomial": lambda n, p: ("binom", int(n), p),
-    "Poisson": lambda rate: ("poisson", rate),
-    "Negative binomial": lambda r, p: ("nbinom", r, p),
-    "Beta-binomial": lambda n, alpha, beta: ("betabinom", int(n), alpha, beta),
-    "Dirichlet": lambda **weights: ("dirichlet", list(weights.values())),
-}
-
-
-def _method(function: Callable[[Array], Array]) -> Any:
-    return lambda _, x: function(x)  # SciPy reads the shape parameters off the signature
-
-
-def to_scipy(density: Density) -> Any:
-    from scipy import stats  # slow to import, and seldom needed
-
-    constants_of(density)
-    if (law := density.family) is not None and law.name in _SCIPY:
-        name, *arguments = _SCIPY[law.name](**{key: float(value) for key, value in law.args.items()})  # type: ignore[operator]
-        return getattr(stats, name)(*arguments)
-    own = Distribution(density)
-    names = ("cdf", "sf", "logcdf", "logsf", "ppf", "isf")
-    methods = {f"_{name}": _method(np.vectorize(getattr(own, name), otypes=[float])) for name in names}
-    methods["_stats"] = lambda _: own.moments()
-    if not own.discrete:
-        kind = type(
-            "Derived",
-            (stats.rv_continuous,),
-            {**methods, "_pdf": _method(own.pdf), "_logpdf": _method(own.logpdf)},
-        )
-        return kind(a=own.low, b=own.high, name="derived")()
-    if (values := listed(density.scope[own.x])) is not None:
-        points = np.array(values, dtype=float)
-        return stats.rv_discrete(values=(points, own.pdf(points) / own.pdf(points).sum()))()
-    if not own.x.is_integer or any(span.step != 1 for span in density.scope[own.x].spans):
-        raise InputError("SciPy has no distribution on an endless set of points other than whole numbers.")
-    kind = type(
-        "Derived", (stats.rv_discrete,), {**methods, "_pmf": _method(own.pdf), "_logpmf": _method(own.logpdf)}
-    )
-    return kind(a=own.low, b=own.high, name="derived")()

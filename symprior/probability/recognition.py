@@ -15,9 +15,9 @@ from symprior.algebra.matching import Shape, as_gammas, matches
 from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, is_nonnegative, is_positive
 from symprior.algebra.tidy import tidy
+from symprior.base.data_product import NUMERICAL
 from symprior.base.display import NamedLaw
 from symprior.base.domains import Domain
-from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 from symprior.probability import families
 from symprior.probability.families import Family
@@ -39,7 +39,7 @@ class Recognised:
 
     def in_order(self, variables: Sequence[sp.Symbol]) -> Recognised:
         """Where arguments go with variables by their places, as they stand in `variables`."""
-        if self.family.name != "Dirichlet":
+        if not self.family.by_place:
             return self
         *own, last = self.arguments.values()
         values = [*(own[self.variables.index(x)] for x in variables), last]

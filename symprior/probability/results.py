@@ -12,13 +12,13 @@ import mpmath
 import sympy as sp
 
 from symprior.base import clock
+from symprior.base.data_product import NUMERICAL, DataProduct
 from symprior.base.derivation import Derivation, Displayed, Verdict, Witness
 from symprior.base.display import Assumed, IsFinite, Member, Relation
 from symprior.base.errors import InputError
 from symprior.base.numeric.crosscheck import value_at
 from symprior.base.numeric.precise import precise
 from symprior.base.numeric.quadrature import Inaccurate
-from symprior.base.samples import NUMERICAL, DataProduct
 from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.parsing.formulas import Vocabulary
@@ -142,6 +142,11 @@ class Result(Displayed):
     @property
     def conditions(self) -> tuple[sp.Basic, ...]:
         return tuple(public(condition, self.scope) for condition in self.requirements)
+
+    @property
+    def assumed(self) -> tuple[sp.Basic, ...]:
+        """The requirements that are hypotheses left unproved, and not ranges of the symbols."""
+        return tuple(condition for condition in self.requirements if isinstance(condition, Assumed))
 
     def __float__(self) -> float:
         return float(self.at({}))

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.identities import are_equal
 from symprior.algebra.products import product
+from symprior.algebra.signs import sampled_signs
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.base import clock
-from symprior.base.derivation import Claim
+from symprior.base.data_product import NUMERICAL
+from symprior.base.derivation import Claim, Step
 from symprior.base.display import IsFinite, Label, Relation
 from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
@@ -25,7 +28,8 @@ from symprior.probability import textbook
 from symprior.probability.recognition import recognise
 
 Conditions = tuple[sp.Basic, ...]
-BRIEF_SEARCH = 1_500  # ticks. With numerical data, numbers now serve better than a formula much later.
+T = TypeVar("T")
+_BRIEF_SEARCH = 1_500  # ticks: about a third of a second
 
 
 def improper(mass: Mass, what: str, work: Work) -> DoesNotExistError:
@@ -44,20 +48,37 @@ def assume_finite(integrand: sp.Expr, variables: Sequence[sp.Symbol], work: Work
     scope, ranges = work.scope, ranges_of(variables, work.scope)
     if not scope.has_numbers_for(integrand, variables):
         return False
+    divisors = (power.base for power in integrand.atoms(sp.Pow) if power.exp.is_negative)
+    divisors = (
+        base.args[0] if isinstance(base, sp.Abs) else base for base in divisors if not base.has(*NUMERICAL)
+    )
+    if any(
+        base.free_symbols <= scope.declarations.keys() and len(sampled_signs(base, scope)) > 1
+        for base in divisors
+    ):
+        return False  # a pole lies inside, where the nodes may well step over it
     (found,) = estimate(integrand, ranges, scope.numbers)
     if found.trusted:
         work.assume("assume-finite", IsFinite(unevaluated(integrand, variables, scope)), ())
     return found.trusted
 
 
-def _briefly(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Mass:
-    def with_value() -> Mass:
-        mass = total_mass(formula, variables, scope)
-        tidy(mass.integral.output if mass.integral else 0, scope)  # which may be the longer part
-        return mass
+def briefly(search: Callable[[], T], integral_of: Callable[[T], Step | None], scope: Scope) -> T | None:
+    """What `search` finds, if it is soon found and tidied. With numerical data, numbers now beat a formula later."""
 
-    mass = clock.within(BRIEF_SEARCH, with_value) or clock.within(
-        4 * BRIEF_SEARCH, lambda: total_mass(formula, variables, scope, value=False)
+    def with_tidy_value() -> T:
+        found = search()
+        if (integral := integral_of(found)) is not None:
+            tidy(integral.output, scope)  # often the longer part; the scope remembers it
+        return found
+
+    return clock.within(_BRIEF_SEARCH, with_tidy_value)
+
+
+def _brief_mass(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Mass:
+    search = functools.partial(total_mass, formula, variables, scope)
+    mass = briefly(search, lambda found: found.integral, scope) or clock.within(
+        4 * _BRIEF_SEARCH, lambda: search(value=False)
     )
     if mass is None:
         raise UndecidedError("Whether the integral converges could not be decided.")
@@ -84,7 +105,7 @@ def total(
     scope = work.scope
     try:
         is_brief = from_data and len(variables) == 1 and scope.has_numbers_for(formula, variables)
-        mass = _briefly(formula, variables, scope) if is_brief else total_mass(formula, variables, scope)
+        mass = _brief_mass(formula, variables, scope) if is_brief else total_mass(formula, variables, scope)
     except UndecidedError:
         if not (is_finite_anyway() or assume_finite(formula, variables, work)):
             raise

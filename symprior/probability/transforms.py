@@ -13,13 +13,13 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.base.clock import DEFAULT_TIME_LIMIT
+from symprior.base.data_product import NUMERICAL
 from symprior.base.derivation import Claim, Step
 from symprior.base.display import At, Factors, Member, Terms
 from symprior.base.domains import Domain
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import put, ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
-from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 from symprior.base.work import Work, working
 from symprior.calculus.mass import total_mass

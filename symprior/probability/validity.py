@@ -14,7 +14,7 @@ from symprior.base.derivation import Claim, Step
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import differ, value_at
-from symprior.base.numeric.points import points
+from symprior.base.numeric.points import described, points
 from symprior.base.numeric.precise import precise
 from symprior.base.numeric.quadrature import estimate
 from symprior.base.scope import Scope
@@ -22,7 +22,7 @@ from symprior.base.work import Work
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
 from symprior.probability.model import Model
-from symprior.probability.negativity import described, require_nonnegative
+from symprior.probability.negativity import require_nonnegative
 
 _FLOAT_SLACK = 1e-12
 

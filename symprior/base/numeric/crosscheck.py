@@ -8,12 +8,12 @@ from typing import Any
 import mpmath
 import sympy as sp
 
+from symprior.base.data_product import NUMERICAL
 from symprior.base.errors import UndecidedError
 from symprior.base.integrals import Ranges
 from symprior.base.numeric.points import Point, points
 from symprior.base.numeric.precise import precise
 from symprior.base.numeric.quadrature import Inaccurate, estimate, integral_value
-from symprior.base.samples import NUMERICAL
 from symprior.base.scope import Scope
 
 TOLERANCE = 2e-5

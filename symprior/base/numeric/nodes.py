@@ -5,16 +5,16 @@ The rule is double-exponential, on pieces cut at the integrand's kinks and at it
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
+from symprior.base.data_product import NUMERICAL
 from symprior.base.domains import Span
 from symprior.base.integrals import Ranges
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.samples import NUMERICAL
 
 Profile = Callable[[Array], Array]  # the log of the integrand on a (rows, points) grid
 _SCAN = np.linspace(-1, 1, 49)
@@ -89,23 +89,28 @@ def interval_nodes(
     return joined(parts)
 
 
+def kinks_of(expr: sp.Expr) -> Iterator[sp.Expr]:
+    """Formulas at whose zeros `expr` may bend or jump."""
+    for node in sp.preorder_traversal(expr):
+        if isinstance(node, sp.Abs | sp.sign):
+            yield node.args[0]
+        elif isinstance(node, sp.atan):
+            yield node.args[0].as_numer_denom()[1]
+        elif node.is_Relational:
+            yield node.lhs - node.rhs
+        elif isinstance(node, sp.Max | sp.Min):
+            yield from (a - b for a in node.args for b in node.args if a.compare(b) < 0)
+
+
 def cut_points(
     expr: sp.Expr, x: sp.Symbol, span: Span, inner: Ranges, rows: Mapping[sp.Basic, Array]
 ) -> list[Array]:
     """Where `expr` may have a kink, a pole or a separate bump, as x runs over `span`."""
     usable = {x, *rows}
-    kinks: dict[sp.Expr, None] = {}  # ordered sets
+    kinks = dict.fromkeys(kinks_of(expr))  # ordered sets
     smooth: dict[sp.Expr, None] = {}
     for node in sp.preorder_traversal(expr):
-        if isinstance(node, sp.Abs | sp.sign):
-            kinks[node.args[0]] = None
-        elif isinstance(node, sp.atan):
-            kinks[node.args[0].as_numer_denom()[1]] = None
-        elif node.is_Relational:
-            kinks[node.lhs - node.rhs] = None
-        elif isinstance(node, sp.Max | sp.Min):
-            kinks.update({a - b: None for a in node.args for b in node.args if a.compare(b) < 0})
-        elif node.is_Pow and node.base.is_Add:
+        if node.is_Pow and node.base.is_Add:
             smooth[node.base] = None
             if (
                 not node.exp.is_Integer

@@ -46,6 +46,10 @@ def exact(point: Point, symbols: set[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
     return {s: sp.Rational(repr(value)) for s, value in point.items() if s in symbols}
 
 
+def described(point: Point, symbols: set[sp.Symbol]) -> str:
+    return ", ".join(f"{s} = {value:.10g}" for s, value in point.items() if s in symbols)
+
+
 def _draw(scope: Scope, inside: Drawer, count: int) -> dict[sp.Symbol, Array]:
     size = count * (20 if scope.facts else 1)
     values: dict[sp.Symbol, Array] = {}

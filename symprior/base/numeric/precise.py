@@ -12,9 +12,9 @@ import mpmath
 import sympy as sp
 
 from symprior.base.clock import tick
+from symprior.base.data_product import DataProduct
 from symprior.base.display import Assumed, Indicator, SampleMax
 from symprior.base.errors import InputError, UndecidedError
-from symprior.base.samples import DataProduct
 from symprior.base.slopes import Slope
 
 Integrator = Callable[[sp.Expr, Mapping[sp.Basic, float]], Any]

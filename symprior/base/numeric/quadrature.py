@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import mpmath
 import numpy as np
 import sympy as sp
-from scipy import special
 
 from symprior.base.clock import tick
-from symprior.base.domains import Domain, Span
+from symprior.base.data_product import NUMERICAL, DataProduct
+from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
 from symprior.base.integrals import Ranges, integrand_and_ranges
+from symprior.base.numeric.data_product import favourites, log_product
 from symprior.base.numeric.floats import Array, Floats
 from symprior.base.numeric.nodes import (
     Nodes,
@@ -27,16 +28,13 @@ from symprior.base.numeric.nodes import (
     stairs,
     terms_kept,
 )
-from symprior.base.numeric.samples import log_product
-from symprior.base.numeric.waves import oscillating_tail
-from symprior.base.samples import NUMERICAL, DataProduct
+from symprior.base.numeric.waves import oscillating_tails
 
 Rows = Mapping[sp.Basic, Array]
 
 TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
 _MOST_NODES = 1_500_000
 _MANY_NODES = 3_000
-_MOST_FAVOURITES = 64
 _NEGLIGIBLE = 50  # in logarithms
 _ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
 
@@ -91,57 +89,32 @@ def _at_one_point(expr: sp.Expr, point: tuple[tuple[sp.Basic, float], ...]) -> E
     """Remembered, since a normaliser inside an integrand is asked for at every pass over the nodes."""
     integrand, ranges = integrand_and_ranges(expr)
     (found,) = estimate(integrand, ranges, dict(point))
-    if found.trusted or len(ranges) > 1 or not integrand.has(sp.sin, sp.cos) or integrand.has(*NUMERICAL):
+    if (
+        found.trusted
+        or not found.size[0] > 0
+        or len(ranges) > 1
+        or not integrand.has(sp.sin, sp.cos)
+        or integrand.has(*NUMERICAL)
+    ):
         return found
-    return _with_waves(integrand, *ranges[0], dict(point), found) or found
-
-
-def _with_waves(
-    integrand: sp.Expr, x: sp.Symbol, domain: Domain, point: Mapping[sp.Basic, float], rough: Estimate
-) -> Estimate | None:
-    """The middle by the usual rule, and each endless tail by one that follows its waves."""
-    ends = [float(Floats(point)(end)) for end in (domain.low, domain.high)]
-    if domain.discrete or np.isfinite(ends).all() or not rough.size[0] > 0:
-        return None
-    nodes = cloud(integrand, [(x, domain)], point, 4)
-    middle = np.quantile(nodes.points[x], [0.05, 0.95], weights=nodes.shares, method="inverted_cdf")
-    middle = np.where(np.isfinite(ends), ends, middle)
-    (inner,) = estimate(integrand, [(x, Domain.interval(*middle))], point)
-    log_size = float(np.log(rough.size[0]) + rough.scale[0])
-    unit = np.exp(inner.scale - log_size)
-    value, error = inner.value * unit, inner.error * inner.size * unit
-    for start, end in zip(middle, ends, strict=True):
-        if np.isinf(end):
-            if (tail := oscillating_tail(integrand, x, start, int(np.sign(end)), point, log_size)) is None:
-                return None
-            value, error = value + tail[0], error + tail[1]
-    return Estimate(value, np.ones(1), np.array([log_size]), error)
+    ((x, domain),), log_size = ranges, float(np.log(found.size[0]) + found.scale[0])
+    if (tails := oscillating_tails(integrand, x, domain, dict(point), log_size)) is None:
+        return found
+    (middle,) = estimate(integrand, [(x, tails.between)], dict(point))
+    unit = np.exp(middle.scale - log_size)
+    error = middle.error * middle.size * unit + tails.error
+    return Estimate(middle.value * unit + tails.value, np.ones(1), np.array([log_size]), error)
 
 
 def estimate(
     weight: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float], factors: Sequence[sp.Expr] = (sp.S.One,)
 ) -> list[Estimate]:
     """The integrals of `weight` times each factor, on shared nodes."""
-    return _refine(weight, ranges, factors, _one_row(point))
+    return _refine(weight, ranges, factors, one_row(point))
 
 
-def _one_row(point: Mapping[sp.Basic, float]) -> Rows:
+def one_row(point: Mapping[sp.Basic, float]) -> Rows:
     return {symbol: np.array([float(value)]) for symbol, value in {_ROW: 0, **point}.items()}
-
-
-class Cloud(NamedTuple):
-    """Points that stand for a density: their coordinates, the log of its height at each, and each one's mass."""
-
-    points: Rows
-    heights: Array
-    shares: Array
-
-
-def cloud(weight: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float], level: int) -> Cloud:
-    grid = _grid(weight, ranges, _one_row(point), level, aim=True)
-    heights = np.broadcast_to(WithIntegrals(grid.rows).logged(weight)[1], grid.origin.shape)
-    heights = np.nan_to_num(heights, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
-    return Cloud(grid.rows, heights, special.softmax(heights + grid.weights))
 
 
 def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Any:
@@ -172,7 +145,7 @@ class _TooManyNodes(Exception):
     pass
 
 
-class _Grid(NamedTuple):
+class Grid(NamedTuple):
     """The nodes of every variable together, as flat arrays."""
 
     rows: Rows
@@ -183,7 +156,7 @@ class _Grid(NamedTuple):
     edge: Array
 
 
-def _grid(weight: sp.Expr, ranges: Ranges, rows: Rows, level: int, aim: bool) -> _Grid:
+def grid_of(weight: sp.Expr, ranges: Ranges, rows: Rows, level: int, aim: bool) -> Grid:
     count = len(rows[_ROW])
     origin, weights, coarse, edge = np.arange(count), np.zeros(count), np.ones(count), np.zeros(count, bool)
     for k, (x, domain) in enumerate(ranges):
@@ -195,14 +168,14 @@ def _grid(weight: sp.Expr, ranges: Ranges, rows: Rows, level: int, aim: bool) ->
         coarse, edge = coarse[row] * nodes.coarse[row, column], edge[row] | nodes.edge[row, column]
         if not len(origin):
             break
-    return _Grid(rows, origin, row, weights, coarse, edge)
+    return Grid(rows, origin, row, weights, coarse, edge)
 
 
 def _sums(
     weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows, level: int, aim: bool
 ) -> list[Estimate]:
     count = len(rows[_ROW])
-    rows, origin, row, weights, coarse, edge = _grid(weight, ranges, rows, level, aim)
+    rows, origin, row, weights, coarse, edge = grid_of(weight, ranges, rows, level, aim)
     if not len(origin):
         return [Estimate(*np.zeros((4, count)))] * len(factors)
     sign, size = (np.broadcast_to(part, origin.shape) for part in WithIntegrals(rows).logged(weight))
@@ -287,17 +260,8 @@ def _nodes(
         cuts += stairs(weight, x, low, high, profile, columns)
     hints: list[float] = []
     for product in weight.atoms(DataProduct) if count == 1 and not inner else ():
-        hints += list(_favourites(product, x, low, high, columns))
+        hints += list(favourites(product, x, low, high, columns))
     return interval_nodes(low, high, cuts, profile if aim else None, level, hints)
-
-
-def _favourites(product: DataProduct, x: sp.Symbol, low: Array, high: Array, columns: Rows) -> Array:
-    """The x that each of some observations favours alone. Far apart, each makes a peak of its own."""
-    rows = product.table.tally[0]
-    rows = rows[np.unique(np.linspace(0, len(rows) - 1, _MOST_FAVOURITES).astype(int))]
-    at = {**columns, **{v: column[:, None] for v, column in zip(product.variables, rows.T, strict=True)}}
-    low, high = (np.broadcast_to(end, (len(rows), 1)) for end in (low, high))
-    return peak(low, high, lambda grid: Floats({**at, x: grid}).logged(product.term)[1]).ravel()
 
 
 def _parts(weight: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:

@@ -4,21 +4,49 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 from sympy.simplify.fu import TR8
 
 from symprior.base.clock import tick
+from symprior.base.domains import Domain
 from symprior.base.numeric.floats import Floats
+from symprior.base.numeric.nodes import peak
 
+_REACH = 10  # from the peak to where a tail starts
 _TOLERANCE = 1e-10  # against the largest that the integral could be
 
 
-def oscillating_tail(
+class Tails(NamedTuple):
+    between: Domain  # what is left to the usual rule
+    value: float
+    error: float
+
+
+def oscillating_tails(
+    integrand: sp.Expr, x: sp.Symbol, domain: Domain, point: Mapping[sp.Basic, float], log_size: float
+) -> Tails | None:
+    """The endless parts of the integral, in units of exp(`log_size`); None if they are not of this form."""
+    ends = np.array([float(Floats(point)(end)) for end in (domain.low, domain.high)])
+    if domain.discrete or np.isfinite(ends).all():
+        return None
+    low, high = ends.reshape(2, 1, 1)
+    top = peak(low, high, lambda grid: Floats({**point, x: grid}).logged(integrand)[1]).item()
+    starts = np.where(np.isfinite(ends), ends, top + _REACH * np.sign(ends))
+    parts = [
+        _tail(integrand, x, start, int(np.sign(end)), point, log_size)
+        for start, end in zip(starts, ends, strict=True)
+        if np.isinf(end)
+    ]
+    return None if None in parts else Tails(Domain.interval(*starts), *np.sum(np.array(parts), axis=0))
+
+
+def _tail(
     integrand: sp.Expr, x: sp.Symbol, start: float, way: int, point: Mapping[sp.Basic, float], log_size: float
 ) -> tuple[float, float] | None:
-    """From `start` to ±∞ by QUADPACK's Fourier rule: the value and its error, in units of exp(`log_size`)."""
+    """From `start` to ±∞ by QUADPACK's Fourier rule: the value and its error."""
     from scipy.integrate import IntegrationWarning, quad  # slow to import, and seldom needed
 
     t = sp.Dummy(positive=True)

@@ -1,8 +1,9 @@
 """The logarithm of a product over observations, at many values of the parameters at once.
 
 Sorted observations are grouped in bins. Where a factor's logarithm is a polynomial across a bin, to
-rounding error, its values at a few nodes give the bin's sum. Any other bin is opened, down to the
-observations themselves. So a kink costs one path through the bins, and not a pass over the data.
+rounding error, and no kink or bump lies inside, its values at a few nodes give the bin's sum. Any other
+bin is opened, down to the observations themselves. So a kink costs one path through the bins, and not
+a pass over the data.
 """
 
 from __future__ import annotations
@@ -15,14 +16,16 @@ import numpy as np
 import sympy as sp
 from numpy.polynomial import chebyshev
 
-from symprior.base.numeric.floats import Array, Floats
-from symprior.base.samples import DataProduct, Table
+from symprior.base.data_product import DataProduct, Table
+from symprior.base.numeric.floats import Array, Floats, is_vectorised
+from symprior.base.numeric.nodes import kinks_of, peak
 
 _LEAF, _FAN_OUT = 16, 4  # observations in the smallest bin, and bins in the next larger
 _FEWEST_BINS = 32  # so that a narrow feature does not pass between the nodes
 _NODES = chebyshev.chebpts2(_LEAF + 1)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, _LEAF))
 _ROUNDING = 2e-14
+_MOST_FAVOURITES = 64
 _VALUES_AT_ONCE = 100_000
 
 
@@ -34,11 +37,11 @@ class _Level(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4)
-def _levels(table: Table) -> list[_Level]:
+def _levels(table: Table, in_bins: bool) -> list[_Level]:
     """From the largest bins to the observations themselves."""
     rows, counts = table.tally
     sizes = [_LEAF]
-    while rows.shape[1] == 1 and sizes[0] * _FAN_OUT * _FEWEST_BINS <= len(rows):
+    while in_bins and sizes[0] * _FAN_OUT * _FEWEST_BINS <= len(rows):
         sizes.insert(0, sizes[0] * _FAN_OUT)
     if len(sizes) == 1:
         return [_Level(rows.T[:, None, :], counts[None, :])]
@@ -46,6 +49,22 @@ def _levels(table: Table) -> list[_Level]:
     values, counts = np.pad(rows[:, 0], (0, spare), "edge"), np.pad(counts, (0, spare))
     levels = [_interpolating(values.reshape(-1, size), counts.reshape(-1, size)) for size in sizes[:-1]]
     return [*levels, _Level(values.reshape(1, -1, _LEAF), counts.reshape(-1, _LEAF))]
+
+
+@sp.cacheit
+def _signposts(term: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    """Formulas that change sign at each kink, and at the top of each bump, however narrow it is."""
+    kinks = [g for g in kinks_of(term) if g.has(x)]
+    insides = [call.args[-1] for call in term.atoms(sp.Function) if not isinstance(call, sp.Piecewise)]
+    insides += [power.base for power in term.atoms(sp.Pow) if power.base.is_Add]
+    slopes = [
+        g.diff(x) for g in (*kinks, *insides) if not g.has(sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise)
+    ]
+    return [
+        g
+        for g in dict.fromkeys((*kinks, *slopes))
+        if g.has(x) and is_vectorised(g) and not g.has(sp.Derivative)
+    ]
 
 
 def _interpolating(bins: Array, counts: Array) -> _Level:
@@ -57,7 +76,9 @@ def _interpolating(bins: Array, counts: Array) -> _Level:
 
 def log_product(product: DataProduct, values: Mapping[sp.Basic, Array], count: int) -> Array:
     """Each of `values` holds `count` numbers. The factors are densities, so their signs are not kept."""
-    levels = _levels(product.table)
+    levels = _levels(
+        product.table, len(product.variables) == 1 and not product.has(sp.floor, sp.ceiling, sp.Mod)
+    )
     batch = max(1, _VALUES_AT_ONCE // levels[0].weights.size)
     return np.concatenate(
         [
@@ -81,7 +102,8 @@ def _summed(
         at = {s: v[point, None] for s, v in values.items()}
         at |= dict(zip(product.variables, level.places[:, bin_], strict=True))
         weights = level.weights[bin_]
-        logs = np.broadcast_to(Floats(at).logged(product.term)[1], weights.shape)
+        floats = Floats(at)
+        logs = np.broadcast_to(floats.logged(product.term)[1], weights.shape)
         with np.errstate(all="ignore"):
             sums = np.where(weights == 0, 0, logs * weights).sum(axis=1)
             if level is levels[-1]:
@@ -89,6 +111,8 @@ def _summed(
             unresolved = np.abs(logs @ _TO_COEFFICIENTS[-3:].T).sum(axis=1)
             is_done = unresolved <= _ROUNDING * (10 + np.abs(logs).max(axis=1))
             is_done &= np.isfinite(sums)
+            for signpost in _signposts(product.term, product.variables[0]):
+                is_done &= np.ptp(np.broadcast_to(floats.logged(signpost)[0], weights.shape), axis=1) == 0
         total += np.bincount(point[is_done], sums[is_done], count)
         # The first node of a bin is an observation, so a factor that is 0 or undefined there settles the product.
         settled = ~np.isfinite(logs[:, 0])
@@ -97,3 +121,14 @@ def _summed(
         point = np.repeat(point[left], _FAN_OUT)
         bin_ = (bin_[left, None] * _FAN_OUT + np.arange(_FAN_OUT)).ravel()
     return total
+
+
+def favourites(
+    product: DataProduct, x: sp.Symbol, low: Array, high: Array, columns: Mapping[sp.Basic, Array]
+) -> Array:
+    """The x that each of some observations favours alone. Far apart, each makes a peak of its own."""
+    rows = product.table.tally[0]
+    rows = rows[np.unique(np.linspace(0, len(rows) - 1, _MOST_FAVOURITES).astype(int))]
+    at = {**columns, **{v: column[:, None] for v, column in zip(product.variables, rows.T, strict=True)}}
+    low, high = (np.broadcast_to(end, (len(rows), 1)) for end in (low, high))
+    return peak(low, high, lambda grid: Floats({**at, x: grid}).logged(product.term)[1]).ravel()

@@ -9,21 +9,21 @@ from symprior.algebra.cases import by_cases
 from symprior.algebra.growth import STEADY, Growth
 from symprior.algebra.kernels import depends
 from symprior.algebra.limits import NoExpansion, leading_term, scale_at
+from symprior.base.data_product import DataProduct, as_typed
 from symprior.base.domains import Domain
 from symprior.base.evidence import End
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.samples import DataProduct, as_typed
 from symprior.base.scope import Scope
+from symprior.base.sizes import large_part
 
 _MOST_TAKEN_SINGLY = 24
-_LARGEST_PUT_IN = 300  # beyond it a symbol stands in, or SymPy would work out the factorial
 
 
 def _order_at(row: Array, product: DataProduct, end: End, scope: Scope) -> Growth:
     values = {}
     for x, value in zip(product.variables, map(as_typed, row), strict=True):
         values[x] = value
-        if abs(value) > _LARGEST_PUT_IN and product.term.has(sp.gamma, sp.factorial, sp.binomial, sp.beta):
+        if large_part(value) and product.term.has(sp.gamma, sp.factorial, sp.binomial, sp.beta):
             values[x], scope = scope.extended(x.name, Domain.interval(value - sp.S.Half, value + sp.S.Half))
     growth = leading_term(product.term.xreplace(values), end, scope)[1]
     exact = {

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
+
 import sympy as sp
 
-from symprior.algebra.cases import KINKS
+from symprior.algebra.cases import KINKS, STAIRS, pieces
 from symprior.algebra.derivatives import derivative
+from symprior.algebra.identities import are_equal
+from symprior.algebra.limits import value_or_limit
 from symprior.algebra.signs import UNDEFINED, is_continuous, is_nonnegative
 from symprior.base.domains import Domain, Span
 from symprior.base.errors import InputError, UndecidedError
+from symprior.base.evidence import End
 from symprior.base.integrals import integrand_and_ranges
 from symprior.base.scope import Scope
 from symprior.calculus.absolute import absolute_mass
@@ -25,6 +30,8 @@ def worked_out(expr: sp.Expr, scope: Scope) -> sp.Expr:
             for inner in value.atoms(sp.Integral, sp.Sum):
                 if x in inner.free_symbols and not _takes_a_derivative(inner, x, scope):
                     raise UndecidedError(f"Differentiation was not shown to pass inside {inner}.")
+            if _may_jump(value, x, scope):
+                raise UndecidedError(f"{value} may jump, and has no derivative where it does.")
             value = derivative(value, x)
         return value
     if not isinstance(expr, sp.Integral | sp.Sum):
@@ -46,11 +53,26 @@ def worked_out(expr: sp.Expr, scope: Scope) -> sp.Expr:
     return expr.func(body, (bound, low, high)) if step is None or step.conditions else step.output
 
 
+def _may_jump(expr: sp.Expr, x: sp.Symbol, scope: Scope) -> bool:
+    if not any(call.has_free(x) for call in expr.atoms(sp.Piecewise, sp.sign, *STAIRS)):
+        return False
+    if expr.has(*STAIRS, sp.Indexed) or x not in scope:
+        return True
+    return not all(
+        are_equal(
+            value_or_limit(left, End(x, before[x].high, -1), before),
+            value_or_limit(right, End(x, after[x].low, 1), after),
+            scope,
+        )
+        for (before, left), (after, right) in itertools.pairwise(pieces(expr, [x], scope.with_last(x)))
+    )
+
+
 def _takes_a_derivative(total: sp.Expr, x: sp.Symbol, scope: Scope) -> bool:
     """The hypotheses of Leibniz's rule: a bounded range, on whose closure the integrand is smooth."""
     body, ranges = integrand_and_ranges(total)
     if not body.has_free(x):
-        return isinstance(total, sp.Integral) and not body.has(*KINKS, sp.floor, sp.ceiling, sp.Mod)
+        return isinstance(total, sp.Integral) and not body.has(*KINKS, *STAIRS)
     if any(end.is_infinite for _, domain in ranges for end in (domain.low, domain.high)):
         return False
     if all(domain.discrete for _, domain in ranges):
@@ -86,7 +108,7 @@ def _converges(expr: sp.Expr, scope: Scope) -> bool:
     for x, domain in ranges:
         is_reversed = not domain.discrete and is_nonnegative(domain.low - domain.high, scope)
         scope = scope.including(x, Domain.interval(domain.high, domain.low) if is_reversed else domain)
-    if all(d.discrete and not (d.low.is_infinite or d.high.is_infinite) for _, d in ranges):
+    if all(domain.is_finite for _, domain in ranges):
         return _converges(body, scope)
     if body.has(sp.Indexed) or not all(
         is_nonnegative(scope[x].high - scope[x].low, scope) for x, _ in ranges
