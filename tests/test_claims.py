@@ -157,3 +157,37 @@ def test_only_the_number_typed_as_a_decimal_is_rounded():
 def test_an_answer_inherits_what_the_result_assumed():
     density = Density("(1 + a cos(x) + a sin(x))/(2 pi)", over="0 < x < 2 pi", known="0 < a < 0.7072")
     assert check_answer(density.mean(), "pi - a").status == "conditional"  # it is negative for a > 1/√2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "over"),
+    [
+        ("integral(1/(1 + t^2), t, 0, x)", "atan(x)", "x real"),
+        ("integral(1/(t (1 - t)), t, 1/2, p)", "logit(p)", "0 < p < 1"),
+        ("integral(t, t, x + 1, x)", "-x - 1/2", "x real"),
+    ],
+)
+def test_an_integral_may_run_backwards(first, second, over):
+    assert check_steps([first, f"= {second}"], over=over).status == "proved"
+
+
+def test_but_not_through_a_pole():
+    assert check_steps(["integral(1/t, t, 1, x)", "= log(|x|)"], over="x real").status != "proved"
+
+
+def test_a_wave_may_have_frequency_zero():
+    lines = ["integral(cos(k x)^2, x, 0, 2 pi)", "= pi"]
+    assert check_steps(lines, known="k in 1..oo").status == "proved"
+    assert check_steps(lines, known="k in 0..oo").status != "proved"
+    assert Density("Uniform(0, 2 pi)", over="x", known="k integer").mean("cos(k x)").at({"k": 0}) == 1
+
+
+def test_a_claim_that_is_not_real_is_refused():
+    with pytest.raises(InputError, match="not a real number"):
+        check_steps(["sqrt(x)", "∝ sqrt(-x)"], over="x > 0")
+
+
+def test_a_claim_may_spell_out_a_product_over_data():
+    found = posterior(Model("x ~ Cauchy(m, 1)", params="m"), "1", observed=[1, 2, 4, 7, 9])
+    claims = [" ".join(f"(1 + (m - {x})^2)^(-1)" for x in (1, 2, 4, 7, last)) for last in (9, 8)]
+    assert [check_answer(found, claim).status for claim in claims] == ["proved", "refuted"]

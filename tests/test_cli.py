@@ -154,3 +154,8 @@ def test_a_reference_prior_takes_its_order(cli):
     status, out, _ = cli("posterior", *model, "--order", "mu; sigma")
     assert status == 0
     assert "sigma**4)" in json.loads(out)["expr"]  # three observations, and the prior 1/σ
+
+
+def test_json_holds_a_product_over_data(cli):
+    line = 'posterior "x ~ Cauchy(m, 1)" --params m --prior 1 --observed 1 2 4 7 9 --json'
+    assert r"\prod" in json.loads(cli(*shlex.split(line))[1])["latex"]

@@ -43,6 +43,8 @@ def test_the_same_numbers(tmp_path, content, columns):
         ("count\nabout 3\n4\n", (), "about 3"),
         ("id,2023,2024\n1,3,5\n2,4,6\n", ("3",), "2024"),
         ("id,time\n-,s\n1,2\n2,3\n", ("time",), "Line 2 .* 's' in column 'time'.* units"),
+        ("2023,2024\n3,5\n4,6\n", ("2",), "headings or numbers"),
+        ('time\n1\n""\n3\n', (), "Line 3 .* empty"),
         ("1O\n1\n3\n", (), "Line 1"),
         ("id,time\n1,2\n2,\n3,4\n", ("time",), "Line 3 .* empty"),
         ("site,time\nnorth,\nsouth,0.5\n", ("time",), "Line 2 .* empty cell in column 'time'"),
@@ -98,10 +100,17 @@ def test_a_choice_of_sheets_is_left_to_the_user(tmp_path):
     assert read_columns(path, ["time"], ["x"], "Second")[0].values == [7]
 
 
-def test_a_workbook_names_its_empty_cell(tmp_path):
-    path = workbook(tmp_path, times=[["site", "time"], ["north", None], ["south", 0.5]])
-    with pytest.raises(InputError, match=r"Line 2 .* empty cell in column 'time'"):
-        read_columns(path, ["time"], ["x"])
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([["site", "time"], ["north", None], ["south", 0.5]], "Line 2 .* empty cell in column 'time'"),
+        ([["time"], [1], [None], [3]], "Line 3 .* empty cell"),
+        ([["time"], [1], ["#N/A"], [3]], "Line 3 .*#N/A"),
+    ],
+)
+def test_a_workbook_names_its_missing_cell(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        read_columns(workbook(tmp_path, times=rows), ["time"], ["x"])
 
 
 def test_text_saved_under_a_workbook_name_is_refused(tmp_path):

@@ -13,6 +13,7 @@ from symprior import (
     InputError,
     Model,
     UndecidedError,
+    change_variables,
     check_invariance,
     check_proper,
     conjugate_prior,
@@ -281,3 +282,17 @@ def test_a_moving_corner_is_judged_by_its_faces(data):
     ) == pytest.approx(5)
     with pytest.raises(DoesNotExistError):
         fisher_information(Model("2/t^2", data=data, params="t > 0"))
+
+
+@pytest.mark.parametrize("of", ["log(x)", "sqrt(x)"])
+def test_a_statistic_or_a_map_is_real_on_the_whole_support(of):
+    far_from_zero = Density("Normal(mean=30, sd=1)", over="x")
+    with pytest.raises(InputError, match="not a real number"):
+        far_from_zero.mean(of)
+    with pytest.raises(InputError, match="not a real number"):
+        change_variables(far_from_zero, f"y = {of}")
+
+
+@pytest.mark.parametrize(("known", "status"), [("a in 1..3", "proved"), ("a in 0..3", "conditional")])
+def test_a_total_of_zero_is_not_proper(known, status):
+    assert check_proper(Density("a exp(-x)", over="x > 0", known=known)).status == status

@@ -174,15 +174,12 @@ def test_tails_keep_their_relative_accuracy(formula, over, oracle, low, high):
     )
 
 
-@pytest.mark.parametrize("limits", [None, [(-5, 5), (-5, 5)]])
-def test_contours_hold_their_share_of_the_whole_mass(limits):
-    (lines,) = (
-        figures.contours(Density("(1 + x^2 + y^2)^(-2)", over="x real, y real"), limits=limits)
-        .axes[0]
-        .collections
-    )
-    radii = [np.hypot(*path.vertices.T).mean() for path in lines.get_paths()]
-    assert [r**2 / (1 + r**2) for r in radii] == pytest.approx([0.95, 0.8, 0.5, 0.2], abs=0.004)
+@pytest.mark.parametrize(("power", "limits"), [(2, None), (2, [(-6, 6), (-6, 6)]), (1.5, None)])
+def test_contours_hold_their_share_of_the_whole_mass(power, limits):
+    density = Density(f"(1 + x^2 + y^2)^(-{power})", over="x real, y real")
+    (lines,) = figures.contours(density, limits=limits).axes[0].collections
+    radii = np.array([np.hypot(*path.vertices.T).mean() for path in lines.get_paths()])
+    assert 1 - (1 + radii**2) ** (1 - power) == pytest.approx([0.95, 0.8, 0.5, 0.2], abs=0.004)
 
 
 @pytest.mark.parametrize(
@@ -209,3 +206,38 @@ def test_bins_of_observations_miss_no_narrow_feature(factor, log_factor):
 
 def test_scipy_gets_no_mean_that_does_not_exist():
     assert np.isnan(Density("exp(-x^2) + 10^-30/(1 + x^2)", over="x real").to_scipy().mean())
+
+
+def test_scipy_gets_the_moments_that_exist():
+    found = Density("1/(1 + x^4)", over="x real").to_scipy()
+    assert (found.var(), found.moment(4)) == pytest.approx((1, np.nan), nan_ok=True)
+
+
+def test_a_far_quantile_on_a_lattice():
+    k = np.arange(400.0)
+    mass = k / 3**k + 1 / 2**k
+    above = np.cumsum(mass[::-1])[::-1][1:] / mass.sum()
+    levels = [1e-15, 1e-17, 1e-25]
+    found = Density("k/3^k + 1/2^k", over="k in 0..oo").to_scipy().isf(levels)
+    assert list(found) == [np.argmax(above <= level) for level in levels]
+
+
+@pytest.mark.parametrize("shape", [0.01, 0.001])
+def test_the_quantiles_of_a_vague_gamma(shape):
+    levels = [0.5, 0.9, 0.99]
+    found = Density(f"Gamma(shape={shape}, rate={shape})", over="x").quantile(levels)
+    assert found == pytest.approx(stats.gamma.ppf(levels, shape, scale=1 / shape), rel=1e-6, abs=0)
+
+
+def test_long_decimals_in_exponents():
+    mean = Density("Frechet(shape=3.14159, scale=2.71828)", over="x").mean()
+    assert float(mean) == pytest.approx(stats.invweibull.mean(3.14159, scale=2.71828))
+    tail = Density("x^1.37/(1 + x^2.37)^2.41", over="x > 0").probability("x > 3.5")
+    assert float(tail) == pytest.approx(stats.burr12.sf(3.5, 2.37, 1.41))
+
+
+def test_observations_far_apart():
+    data = np.array([120, 450, 800, 1500, 2300])
+    cuts = [x + gap for x in data for gap in (-30, 0, 30)]
+    mean, _, _ = by_quadrature(lambda t: stats.cauchy.logpdf(data, t).sum() + 60, -20_000, 20_000, cuts)
+    assert float(posterior(CAUCHY, "1", observed=list(data)).mean()) == pytest.approx(mean, rel=1e-5)

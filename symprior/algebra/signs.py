@@ -110,6 +110,8 @@ def is_continuous(expr: Any, x: sp.Symbol, scope: Scope, effort: int = 3) -> boo
     """Whether no part is able to jump or blow up as x moves. A smooth slope hides a jump in arctan(1/x)."""
     if expr.is_Atom or not expr.has_free(x):
         return True
+    if isinstance(expr, DataProduct):
+        return is_continuous(expr.term, x, expr.inside(scope), effort)
     kind, signs = type(expr), lambda part: _sign(part, scope, effort)
     if expr.is_Pow:
         is_safe = signs(expr.exp) == POSITIVE or 0 not in signs(expr.base)
@@ -121,6 +123,17 @@ def is_continuous(expr: Any, x: sp.Symbol, scope: Scope, effort: int = 3) -> boo
     else:
         is_safe = kind in _CONTINUOUS
     return is_safe and all(is_continuous(arg, x, scope, effort) for arg in expr.args)
+
+
+def is_free_of_poles(expr: Any, x: sp.Symbol, scope: Scope) -> bool:
+    """Whether it is continuous but for finite jumps."""
+    if isinstance(expr, sp.Piecewise):
+        return all(is_free_of_poles(piece, x, scope) for piece, _ in expr.args)
+    has_jumps = expr.has(sp.Piecewise, sp.sign, sp.floor, sp.ceiling)
+    is_power = expr.is_Pow and (is_nonnegative(expr.exp, scope) or 0 not in sign(expr.base, scope))
+    if has_jumps and (is_power or isinstance(expr, (*_CONTINUOUS, sp.sign, sp.floor, sp.ceiling))):
+        return all(is_free_of_poles(arg, x, scope) for arg in expr.args)
+    return is_continuous(expr, x, scope)
 
 
 def sampled_signs(expr: sp.Expr, scope: Scope) -> Signs:
@@ -152,7 +165,9 @@ def _sign(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     if expr.free_symbols <= scope.numbers.keys():
         return found & _of_number(expr, scope)
     methods = (
-        (_by_facts, _by_linear_bounds, _by_order, _by_mapping, _by_monotony) if expr.is_Add else (_by_facts,)
+        (_by_facts, _by_linear_bounds, _by_order, _by_mapping, _by_monotony, _by_tangents)
+        if expr.is_Add
+        else (_by_facts,)
     )
     for method in methods:
         if len(found - ZERO) > 1 or (0 in found and method in (_by_facts, _by_linear_bounds)):
@@ -294,6 +309,18 @@ def _by_order(expr: sp.Add, scope: Scope, effort: int) -> Signs:
     if len(expr.args) > 2 or c != -d or type(first) is not type(second) or not isinstance(first, _INCREASING):
         return ANY
     return _sign(sp.expand_mul(c * (first.args[0] - second.args[0])), scope, effort)
+
+
+def _by_tangents(expr: sp.Add, scope: Scope, effort: int) -> Signs:
+    """e^u is never below 1 + u, nor log u above u - 1."""
+    for term in expr.args if effort == 3 else ():
+        amount, call = term.as_coeff_Mul()
+        if isinstance(call, sp.exp | sp.log) and (expr - term).has(*call.free_symbols):
+            line, side = (1 + call.args[0], 1) if isinstance(call, sp.exp) else (call.args[0] - 1, -1)
+            gap = NONNEGATIVE if side * amount > 0 else NONPOSITIVE
+            if (found := plus([_sign(expr - term + amount * line, scope, 0), gap])) != ANY:
+                return found
+    return ANY
 
 
 def _hull(x: sp.Symbol, scope: Scope) -> Span:

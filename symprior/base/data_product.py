@@ -80,6 +80,10 @@ class DataProduct(Inert):
         entries = {x: column[i] for x, column in zip(self.variables, columns, strict=True)}
         return sp.Product(self.term.xreplace(entries), (i, first, last))
 
+    def factors(self) -> sp.Expr:
+        rows = (dict(zip(self.variables, map(as_typed, row), strict=True)) for row in self.table.rows)
+        return sp.Mul(*map(self.term.xreplace, rows))
+
     def by_name(self, size: sp.Expr | None = None) -> sp.Product:
         """As it is printed: a product over x[1] to x[n]."""
         return self._over([sp.IndexedBase(x.name) for x in self.variables], 1, size or len(self.table.rows))

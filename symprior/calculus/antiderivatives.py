@@ -11,7 +11,7 @@ from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import coefficients, depends
 from symprior.algebra.limits import value_or_limit
 from symprior.algebra.products import Product, factored
-from symprior.algebra.signs import direction, is_continuous, sign
+from symprior.algebra.signs import NeedSign, direction, is_continuous, sign
 from symprior.base.derivation import Step
 from symprior.base.evidence import Antiderivative, End
 from symprior.base.scope import Scope
@@ -124,6 +124,9 @@ def _by_parts(order: int, rate: sp.Expr, wave: sp.Expr, x: sp.Symbol, scope: Sco
     if wave == 1 and rate == 0:
         return x ** (order + 1) / (order + 1)
     speed = sp.S.Zero if wave == 1 else coefficients(wave.args[0], (x,), scope)[x]
+    size = factored(rate**2 + speed**2, scope)
+    if 0 in sign(size, scope) and any(scope[s].discrete for s in size.free_symbols):
+        raise NeedSign(speed)  # sin(kπ)/k would become 0, and leave no trace of the case k = 0
     terms = []
     for k in range(order + 1):
         wave = sp.expand_mul((rate * wave - sp.diff(wave, x)) / (rate**2 + speed**2))

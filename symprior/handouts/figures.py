@@ -13,7 +13,7 @@ from symprior.algebra.cases import listed
 from symprior.base.domains import Domain
 from symprior.base.errors import DoesNotExistError, InputError
 from symprior.base.integrals import ranges_of
-from symprior.base.numeric.clouds import cloud
+from symprior.base.numeric.clouds import Cloud, cloud
 from symprior.base.numeric.floats import Array, Floats
 from symprior.base.numeric.quadrature import WithIntegrals
 from symprior.inference.joint import as_prior
@@ -245,6 +245,15 @@ def _frame(
     return max(low, first - margin), min(high, last + margin)
 
 
+def _axis(low: float, high: float, mass: Cloud | None, x: sp.Symbol) -> Array:
+    """Even steps, and more where the mass is: heavy tails make the inner contours tiny beside the frame."""
+    even = np.linspace(low, high, _CONTOUR_SAMPLES + 2)[1:-1]
+    if mass is None:
+        return even
+    first, last = np.quantile(mass.points[x], [0.1, 0.9], weights=mass.shares, method="inverted_cdf")
+    return np.unique(np.clip(np.append(even, np.linspace(first, last, _CONTOUR_SAMPLES)), even[0], even[-1]))
+
+
 def _roomiest(paths: Sequence[Any], top: Array, limits: Array) -> list[Array]:
     """On each contour, the point farthest from the top and clear of the frame. Contours crowd on the steep side."""
     low, width = limits[:, 0], np.ptp(limits, axis=1)
@@ -277,7 +286,7 @@ def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None =
             _frame(mass.points[v][enclosed], mass.shares[enclosed], density.scope[v], constants)
             for v in (x, y)
         ]
-    xs, ys = np.meshgrid(*(np.linspace(low, high, _CONTOUR_SAMPLES + 2)[1:-1] for low, high in limits))
+    xs, ys = np.meshgrid(*(_axis(*ends, mass, v) for v, ends in zip((x, y), limits, strict=True)))
     at = WithIntegrals({**constants, x: xs, y: ys})
     inside = at(sp.And(*(density.scope[v].contains(v) for v in (x, y))))
     size = (

@@ -17,11 +17,13 @@ from symprior.algebra.positivity import NONPOSITIVE
 from symprior.algebra.products import product
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.signs import is_nonnegative, is_positive, sign
+from symprior.base.data_product import DataProduct
 from symprior.base.derivation import Witness
-from symprior.base.errors import UndecidedError
+from symprior.base.errors import InputError, UndecidedError
 from symprior.base.scope import Scope
 
 _TRIES = 24
+_MOST_FACTORS = 30
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ def compare(
         factor = sp.S.One if are_equal(left, right, scope) else None
     else:
         factor = constant_factor(right / left, moving, scope)
+    if factor is not None and factor.has(sp.I):
+        raise InputError("The formula is not a real number: it takes the root of something negative.")
     if factor is None or sign(factor, scope) <= NONPOSITIVE:
         sides = (
             (left, right)
@@ -90,7 +94,7 @@ def _in_plain_symbols(
         s for s, d in scope.declarations.items() if d.meaning is not None and mentions(d.meaning, variables)
     ]
     if not sp.Tuple(*sides).has(sp.Indexed):
-        return sides, moving, scope
+        return [_with_short_products_opened(side) for side in sides], moving, scope
     with contextlib.suppress(UndecidedError):  # unless the samples are short and of known size
         short, entries, wider = written_out(with_statistics_spelt_out(sp.Tuple(*sides), scope), {}, scope)
         return short, moving + [s for s, entry in entries.items() if mentions(entry, variables)], wider
@@ -100,6 +104,20 @@ def _in_plain_symbols(
     except UndecidedError:
         return sides, moving, scope  # left to be tried on a small sample
     return hidden, moving + totals.moving_with(variables), totals.scope
+
+
+def _with_short_products_opened(formula: sp.Expr) -> sp.Expr:
+    """A person writes the likelihood of a few observations factor by factor."""
+    return (
+        sp.Mul(
+            *(
+                f.factors() if isinstance(f, DataProduct) and len(f.table.rows) <= _MOST_FACTORS else f
+                for f in sp.Mul.make_args(formula)
+            )
+        )
+        if formula.has(DataProduct)
+        else formula
+    )
 
 
 def _is_a_positive_kernel(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> bool:

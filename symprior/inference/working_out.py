@@ -7,6 +7,7 @@ import itertools
 import sympy as sp
 
 from symprior.algebra.cases import KINKS, STAIRS, pieces
+from symprior.algebra.conditions import positive_parts
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.identities import are_equal
 from symprior.algebra.limits import value_or_limit
@@ -42,7 +43,16 @@ def worked_out(expr: sp.Expr, scope: Scope) -> sp.Expr:
     x, low, high = limits
     low, high = worked_out(low, scope), worked_out(high, scope)
     if not is_nonnegative(high - low + int(isinstance(expr, sp.Sum)), scope):
-        return expr
+        if isinstance(expr, sp.Sum):
+            return expr
+        backwards = sp.Integral(expr.function, *inner, (x, high, low))
+        if is_nonnegative(low - high, scope):
+            return -worked_out(backwards, scope)
+        up, down = (
+            worked_out(way, scope.assuming(width))
+            for way, width in ((expr, high - low), (backwards, low - high))
+        )
+        return sp.Piecewise((up, high > low), (-down, high < low), (0, True))
     bound, inside = scope.extended(
         "t", (Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice)(low, high)
     )
@@ -102,17 +112,16 @@ def _usable(expr: sp.Expr, scope: Scope) -> set[sp.Basic]:
 
 
 def _converges(expr: sp.Expr, scope: Scope) -> bool:
+    if isinstance(expr, sp.Piecewise):
+        return all(_converges(piece, scope.assuming(*positive_parts([holds]))) for piece, holds in expr.args)
     if not isinstance(expr, sp.Integral | sp.Sum):
         return not expr.has(sp.Integral, sp.Sum) or all(_converges(arg, scope) for arg in expr.args)
     body, ranges = integrand_and_ranges(expr)
     for x, domain in ranges:
-        is_reversed = not domain.discrete and is_nonnegative(domain.low - domain.high, scope)
-        scope = scope.including(x, Domain.interval(domain.high, domain.low) if is_reversed else domain)
+        scope = scope.including(x, domain)
     if all(domain.is_finite for _, domain in ranges):
         return _converges(body, scope)
-    if body.has(sp.Indexed) or not all(
-        is_nonnegative(scope[x].high - scope[x].low, scope) for x, _ in ranges
-    ):
+    if body.has(sp.Indexed):
         return False
     try:
         return absolute_mass(body, sp.S.One, [x for x, _ in ranges], scope).condition is sp.true

@@ -85,11 +85,27 @@ def _first_observation(rows: list[Row], columns: Sequence[str], path: Path) -> i
     while first > 0 and all(_is_missing(rows[first - 1].cell(k)) for k in numeric):
         first -= 1  # an observation with no value is no row of headings
     is_under_headings = first > 0 and len(rows[first - 1].cells) >= len(rows[start].cells)
+    if start == 0 and start + 1 < len(rows) and _is_of_years(rows[0]) and not _is_of_years(rows[1]):
+        raise InputError(
+            f"Line {rows[0].line} of {path.name} may hold headings or numbers. If headings, give one of them to "
+            "--column; if not, put a line of headings above it."
+        )
     return first if is_under_headings else start
 
 
+def _is_of_years(row: Row) -> bool:
+    numbers = list(filter(_NUMBER.fullmatch, row.cells))
+    return (
+        len(row.cells) > 1
+        and bool(numbers)
+        and all(re.fullmatch(r"(19|20)[0-9]{2}", cell) for cell in numbers)
+    )
+
+
 def _has_headings(row: Row, columns: Sequence[str]) -> bool:
-    names = {name.strip().casefold() for name in columns if not name.isdecimal()}
+    names = {
+        name.strip().casefold() for name in columns if not (name.isdecimal() and int(name) <= len(row.cells))
+    }
     return bool(names) and names <= {cell.casefold() for cell in row.cells}
 
 

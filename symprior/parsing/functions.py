@@ -13,6 +13,7 @@ MOST_DIGITS = 5_000
 LARGEST_EXPONENT = 10**7
 LARGEST_SPECIAL_ARGUMENT = 10**7
 _HIGHEST_ORDER = 50
+_FINEST_ROOT = 1_000  # SymPy takes a q-th root of a number through powers up to the q-th
 
 
 class Refused(Exception):
@@ -69,6 +70,8 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         and MOST_DIGITS < digits(base) * (large_part(exponent) or 0) <= digits(base) * LARGEST_EXPONENT
     ):
         exponent = disguised(exponent)
+    elif base.is_number and exponent.is_Rational and exponent.q > _FINEST_ROOT:
+        exponent = sp.sign(exponent) * Large(str(abs(exponent)), positive=True)
     _guard_power(base, exponent)
     return base**exponent
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,8 +50,10 @@ def _of_workbook(path: Path, wanted: str | None) -> list[Row]:
             raise InputError(
                 f"{path.name} has no sheet {wanted!r}. Its sheets are {', '.join(workbook.sheet_names)}."
             )
-        sheets = {
-            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        sheets: dict[str, Sequence[Sequence[object]]] = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
             for name in names
         }
     with_numbers = [
@@ -97,10 +99,11 @@ def _plain(text: str) -> str:
 
 
 def _trimmed(rows: Iterable[tuple[int, list[str]]]) -> list[Row]:
-    found = []
+    found: list[Row] = []
     for line, cells in rows:
         cells = [cell.strip() for cell in cells]
-        while cells and not cells[-1]:
+        is_lone_blank = cells == [""] and found  # the one cell of an observation
+        while cells and not cells[-1] and not is_lone_blank:
             cells.pop()
         if cells:
             found.append(Row(line, cells))

@@ -26,6 +26,7 @@ from symprior.base.numeric.precise import precise
 from symprior.base.scope import Declaration, Scope
 from symprior.base.work import Work
 from symprior.probability.branches import Branch, branches
+from symprior.probability.negativity import require_real
 from symprior.probability.regions import one_formula, region
 
 NewVariables = Sequence[tuple[Declaration, sp.Expr]]
@@ -159,6 +160,8 @@ class Reparameterization:
         source = work.scope
         if len(variables) != len(old):
             raise InputError(f"A reparameterization needs {len(old)} new parameter(s), not {len(variables)}.")
+        for _, formula in variables:
+            require_real(formula, sp.S.One, source)
         chart = Chart.of(variables, old, source)
         found = region(lambda cell: chart.active(cell) or None, chart.new, chart.target)
         if found is None:

@@ -11,6 +11,7 @@ from symprior.parsing.functions import Large
 from symprior.probability.inputs import Declarations
 
 _NEAR = 12
+_FINEST_EXPONENT = 20  # the largest denominator of an exponent that is left as it is
 
 
 def with_names_declared(formula: sp.Expr, declarations: Declarations) -> sp.Expr:
@@ -20,6 +21,7 @@ def with_names_declared(formula: sp.Expr, declarations: Declarations) -> sp.Expr
         arg for call in formula.atoms(sp.gamma, sp.factorial, sp.binomial, sp.beta) for arg in call.args
     ]
     large = {n: n for n in map(large_part, places) if n} | {s: s.value for s in formula.atoms(Large)}
+    large |= {n: n for n in _fine_exponents(formula)}
     names = {value: _in_names(value, declarations) for value in sorted(set(large.values()))}
     ends = {n + shift: name + shift for shift in (1, 0) for n, name in names.items()}
     for key, (symbol, values, role) in declarations.entries.items():
@@ -29,10 +31,28 @@ def with_names_declared(formula: sp.Expr, declarations: Declarations) -> sp.Expr
     return formula.xreplace(changes | {-number: -name for number, name in changes.items()})
 
 
+def _fine_exponents(formula: sp.Expr) -> list[sp.Rational]:
+    """The sizes of the decimal exponents, if one is inside a sum: 1 + x^2.37 is a polynomial of degree 237."""
+    if not any(is_fine(exponent) for exponent in inner_exponents(formula)):
+        return []
+    return [abs(power.exp) for power in formula.atoms(sp.Pow) if is_fine(power.exp)]
+
+
+def inner_exponents(formula: sp.Expr) -> set[sp.Expr]:
+    holders = [*formula.atoms(sp.exp), *(power.base for power in formula.atoms(sp.Pow) if power.base.is_Add)]
+    return {power.exp for holder in holders for power in holder.atoms(sp.Pow)}
+
+
+def is_fine(number: sp.Expr) -> bool:
+    return bool(number.is_Rational and number.q > _FINEST_EXPONENT)
+
+
 def _in_names(value: sp.Rational, declarations: Declarations) -> sp.Expr:
     """N + 1 or N - M where those are near, so that the algebra sees how the numbers are related."""
     named = {s.name: v for s, v in declarations.inherited.numbers.items()} | declarations.meanings
-    known = [(sp.Symbol(name), v) for name, v in named.items() if v.is_Rational and abs(v) > _NEAR]
+    known = [
+        (sp.Symbol(name), v) for name, v in named.items() if v.is_Rational and (abs(v) > _NEAR or v.q > 2)
+    ]
     pairs = [(a + way * b, v + way * w) for a, v in known for b, w in known for way in (1, -1) if a != b]
     for name, near in (*known, *pairs):
         if (value - near).q <= 2 and abs(value - near) <= _NEAR:

@@ -19,7 +19,7 @@ from symprior.parsing.tables import Call, Table, called_name, parse_call
 from symprior.probability import families
 from symprior.probability.families import Family
 from symprior.probability.inputs import Declarations, as_formula, exact
-from symprior.probability.large_numbers import with_names_declared
+from symprior.probability.large_numbers import inner_exponents, is_fine, with_names_declared
 
 Laws = tuple[tuple[tuple[sp.Symbol, ...], NamedLaw], ...]  # which variables follow which family
 
@@ -131,7 +131,9 @@ def _instantiate(
                 needed = Domain.from_set(values).described(sp.Symbol(key))
                 raise InputError(f"{family.name} needs {needed}, so {key} cannot be {value}.")
             on_boundary = True
-        elif is_unwieldy(value) and _is_worked_out(key, family):
+        elif (is_unwieldy(value) and _is_worked_out(key, family)) or (
+            is_fine(value) and any(e.has(sp.Symbol(key)) for e in inner_exponents(family.formula))
+        ):
             arguments[key] = declarations.name_number(
                 value, key, _HALF_LINE if value > 0 and not Domain.from_set(values).discrete else values
             )

@@ -29,6 +29,7 @@ from symprior.base.work import Work
 from symprior.calculus.absolute import absolute_mass, integrate_signed
 from symprior.parsing.formulas import Reader
 from symprior.probability import inputs, totals
+from symprior.probability.negativity import require_real
 from symprior.probability.results import Result
 
 if TYPE_CHECKING:
@@ -132,7 +133,11 @@ class _Averages:
 
 def _statistic(density: Density, of: Any) -> sp.Expr:
     if of is not None:
-        return inputs.formula_in(of, density.scope)
+        statistic = inputs.formula_in(of, density.scope)
+        require_real(
+            statistic, density.formula, density.scope.assuming(*positive_parts(density.requirements))
+        )
+        return statistic
     if len(density.variables) > 1:
         raise InputError(f"Say of which variable: one of {', '.join(map(str, density.variables))}.")
     return density.variables[0]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import mpmath
 import numpy as np
@@ -16,8 +16,8 @@ from symprior.algebra.signs import direction, is_nonnegative, is_positive
 from symprior.base.data_product import NUMERICAL
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.numeric.crosscheck import value_at
-from symprior.base.numeric.floats import Floats
-from symprior.base.numeric.points import corners, described, sample
+from symprior.base.numeric.floats import Array, Floats
+from symprior.base.numeric.points import Point, corners, described, sample
 from symprior.base.numeric.precise import precise
 from symprior.base.scope import Scope
 from symprior.base.work import Work
@@ -44,10 +44,20 @@ def require_nonnegative(
         work.assume("assume-nonnegative", condition, bound, what=what.lower(), variables=tuple(bound))
 
 
+def require_real(formula: sp.Expr, weight: sp.Expr, scope: Scope) -> None:
+    """Refuse a statistic or a map that has no real value somewhere that `weight` is positive."""
+    if formula.has(*NUMERICAL) or all(is_nonnegative(root, scope) for root in _roots(formula)):
+        return
+    for point in _suspects(formula, scope, np.isnan):
+        if _is_unreal(formula, point) and (weight.has(*NUMERICAL) or value_at(weight, point) != 0):
+            raise InputError(f"{formula} is not a real number at {described(point, formula.free_symbols)}.")
+
+
 def _roots(formula: sp.Expr) -> list[sp.Expr]:
     """What must not be negative for the formula to be real."""
     found = [p.base for p in formula.atoms(sp.Pow) if not p.exp.is_integer]
     found += [call.args[0] for call in formula.atoms(sp.log)]
+    found += [1 - call.args[0] ** 2 for call in formula.atoms(sp.asin, sp.acos, sp.atanh, sp.erfinv)]
     return sorted(
         (part for part in found if part.free_symbols <= formula.free_symbols), key=sp.default_sort_key
     )
@@ -78,13 +88,21 @@ def _is_shown(part: sp.Expr, formula: sp.Expr, scope: Scope, what: str) -> bool:
 def _refuse_at_a_point(formula: sp.Expr, scope: Scope, what: str) -> None:
     if formula.has(*NUMERICAL, sp.Product):
         return
+    for point in _suspects(formula, scope, lambda signs: ~np.greater_equal(signs, 0)):
+        if (is_unreal := _is_unreal(formula, point)) or value_at(formula, point) < 0:
+            problem = "not a real number" if is_unreal else "negative"
+            raise InputError(f"{what} is {problem} at {described(point, formula.free_symbols)}.")
+
+
+def _suspects(formula: sp.Expr, scope: Scope, is_bad: Callable[[Array], Array]) -> Iterator[Point]:
+    """A few points where floating point finds a bad sign, or no value."""
     for values in filter(None, (sample(scope), sample(scope, wide=True), corners(scope))):
         signs, sizes = Floats(values).logged(formula)
-        for k in np.flatnonzero(~np.greater_equal(signs, 0) | np.isnan(sizes))[:4]:
-            point = {s: float(array[k]) for s, array in values.items()}
-            value = value_at(formula, point)
-            if value < 0 or (
-                mpmath.isnan(value) and any(precise(root, point) < 0 for root in _roots(formula))
-            ):
-                problem = "negative" if value < 0 else "not a real number"
-                raise InputError(f"{what} is {problem} at {described(point, formula.free_symbols)}.")
+        for k in np.flatnonzero(is_bad(signs) | np.isnan(sizes))[:4]:
+            yield {s: float(array[k]) for s, array in values.items()}
+
+
+def _is_unreal(formula: sp.Expr, point: Point) -> bool:
+    return bool(mpmath.isnan(precise(formula, point))) and any(
+        precise(root, point) < 0 for root in _roots(formula)
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from symprior.base.domains import Domain, Span
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.numeric.clouds import Cloud, cloud
 from symprior.base.numeric.floats import Array, Floats
-from symprior.base.numeric.quadrature import WithIntegrals, estimate
+from symprior.base.numeric.quadrature import Estimate, WithIntegrals, estimate
 from symprior.base.work import Work
 from symprior.calculus.mass import total_mass
 from symprior.probability import totals
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 
 _OUTLINE_LEVEL = 6
+_TIE = 1e-12  # so that rounding does not pass over an exact tie
+_THIN = 0.1  # below this a, much of the mass of x^(a - 1) lies closer to 0 than a float can say
 
 
 def constants_of(density: Density) -> dict[sp.Symbol, float]:
@@ -64,10 +66,27 @@ class Distribution:
         self.discrete = density.scope[self.x].discrete
         self.low, self.high = float(self.domain.low), float(self.domain.high)
         require_proper(density)
-        (whole,) = estimate(self.formula, [(self.x, self.domain)], self.constants)
+        whole = self._integral(self.domain.spans)
         if not whole.trusted or whole.value[0] <= 0:
             raise UndecidedError("The density could not be integrated accurately.")
         self.log_mass = float(np.log(whole.value[0]) + whole.scale[0])
+
+    @functools.cached_property
+    def _power_at_zero(self) -> float:
+        """The a for which the density is like x^(a - 1) at an end at 0; otherwise 1."""
+        if self.discrete or self.low != 0:
+            return 1.0
+        near, nearer = WithIntegrals({**self.constants, self.x: np.array([1e-200, 1e-300])}).logged(
+            self.formula
+        )[1] + np.zeros(2)
+        return 1 + (near - nearer) / np.log(1e100) if np.isfinite(near) and np.isfinite(nearer) else 1.0
+
+    def _integral(self, spans: Sequence[Span]) -> Estimate:
+        formula, x, a = self.formula, self.x, self._power_at_zero
+        if 0 < a < _THIN and spans[0].low.is_zero:  # in u = x^a there is no pole
+            formula = formula.xreplace({x: sp.Pow(x, 1 / a, evaluate=False)}) * x ** (1 / a - 1) / a
+            spans = [span.map(lambda end: sp.S(float(end) ** a) if end else end) for span in spans]
+        return estimate(formula, [(x, Domain(tuple(spans)))], self.constants)[0]
 
     def logpdf(self, x: Array) -> Array:
         x = np.asarray(x, float)
@@ -103,7 +122,7 @@ class Distribution:
         ]
         if not spans:
             return -np.inf
-        (part,) = estimate(self.formula, [(self.x, Domain(tuple(spans)))], self.constants)
+        part = self._integral(spans)
         with np.errstate(divide="ignore"):
             share = min(0.0, float(np.log(part.size[0]) + part.scale[0] - self.log_mass))
         if not part.trusted and not (part.error[0] < 1e-3 and np.exp(share) * part.error[0] < 1e-7):
@@ -114,11 +133,15 @@ class Distribution:
         if level in (0, 1):
             return self.high if level else self.low
         if self.discrete:
-            return self._lattice_ppf(level)
+            return self._first_point(lambda x: self.cdf(x) >= level * (1 - _TIE))
         return self._crossing(level, 1) if level <= 0.5 else self._crossing(1 - level, -1)
 
     def isf(self, level: float) -> float:
-        return self._crossing(level, -1) if 0 < level <= 0.5 and not self.discrete else self.ppf(1 - level)
+        if not 0 < level <= 0.5:
+            return self.ppf(1 - level)
+        if self.discrete:
+            return self._first_point(lambda x: self.sf(x) <= level * (1 + _TIE))
+        return self._crossing(level, -1)
 
     @functools.cached_property
     def outline(self) -> Cloud:
@@ -137,38 +160,28 @@ class Distribution:
         places = np.concatenate([[start], self.outline.points[self.x][::way], [end]])
         near, reach = int(np.searchsorted(np.cumsum(self.outline.shares[::way]), share)) + 1, 1
         while True:
-            a, b = places[max(near - reach, 0)], places[min(near + reach, len(places) - 1)]
-            if tail(a) <= share <= tail(b):
+            first, last = max(near - reach, 0), min(near + reach, len(places) - 1)
+            if tail(places[first]) <= share <= tail(places[last]):
                 break
             reach *= 4
+        after = bisect.bisect_left(places, share, first + 1, last, key=tail)
+        a, b = places[after - 1], places[after]
         if not np.isfinite(a - b):
             raise UndecidedError("This quantile lies too far out to be found.")
-        return float(brentq(lambda x: tail(x) - share, a, b, xtol=1e-300, rtol=1e-12, maxiter=1200))
+        return float(brentq(lambda x: tail(x) - share, a, b, xtol=1e-320, rtol=1e-12, maxiter=1200))
 
-    def _bracket(self, level: float) -> tuple[float, float]:
-        start, reach = min(max(0.0, self.low), self.high), 1.0
-        while (
-            self.cdf(max(self.low, start - reach) - 1) >= level
-            or self.cdf(min(self.high, start + reach)) < level
-        ):
+    def _first_point(self, is_reached: Callable[[float], bool]) -> float:
+        """On a lattice, the first point at which a condition holds that goes on holding."""
+        span = next(s for s in self.domain.spans if s is self.domain.spans[-1] or is_reached(float(s.high)))
+        low, high, step = float(span.low), float(span.high), float(span.step)
+        start, reach = _last_up_to(min(max(0.0, low), high), span), 1
+        while is_reached(start - step * (reach + 1)) or not is_reached(min(high, start + step * reach)):
             reach *= 4
-        return max(self.low, start - reach), min(self.high, start + reach)
-
-    def _lattice_ppf(self, level: float) -> float:
-        """The first point at which the distribution function reaches the level."""
-        level -= 1e-12  # so that rounding does not pass over an exact tie
-        if len(self.domain.spans) > 1:
-            ends = next(s for s in self.domain.spans if self.cdf(float(s.high)) >= level)
-        else:
-            ends = self.domain.spans[0]
-        low, high = self._bracket(level)
-        step = float(ends.step)
-        origin = next((float(end) for end in (ends.low, ends.high) if end.is_finite), 0.0)
-        first = int(np.floor((max(low, float(ends.low)) - origin) / step))
-        counts = range(first, int(np.ceil((min(high, float(ends.high)) - origin) / step)) + 1)
-        return (
-            origin
-            + step * counts[bisect.bisect_left(counts, level, key=lambda k: self.cdf(origin + step * k))]
+        counts = range(-reach, reach + 1)
+        return max(
+            low,
+            start
+            + step * counts[bisect.bisect_left(counts, True, key=lambda k: is_reached(start + step * k))],
         )
 
 

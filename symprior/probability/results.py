@@ -34,7 +34,7 @@ def public(expr: Any, scope: Scope) -> Any:
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(lambda entry: public(entry, scope))
     if numbers:
-        expr = _with_numbers(expr, numbers)
+        expr = _with_numbers(_with_data_summed_up(expr, scope), numbers)
     meanings = {
         s: d.meaning for s, d in scope.declarations.items() if d.meaning is not None and s not in numbers
     }
@@ -44,6 +44,20 @@ def public(expr: Any, scope: Scope) -> Any:
     expr = expr.xreplace({product: product.doit() for product in expr.atoms(DataProduct)})
     return expr.xreplace(
         {a: a.args[0].doit() if isinstance(a.args[0], IsFinite) else a.args[0] for a in expr.atoms(Assumed)}
+    )
+
+
+def _with_data_summed_up(expr: Any, scope: Scope) -> Any:
+    """A number for each constant that holds a product over data. SymPy would take minutes just to print it."""
+    if not expr.has(DataProduct) or isinstance(expr, Assumed):
+        return expr
+    if isinstance(expr, sp.Expr) and scope.has_numbers_for(expr):
+        with contextlib.suppress(Inaccurate):  # it then stays an integral
+            return sp.Float(value_at(expr, scope.numbers), 15)
+    return (
+        expr.func(*(_with_data_summed_up(arg, scope) for arg in expr.args))
+        if expr.is_Add or expr.is_Mul
+        else expr
     )
 
 

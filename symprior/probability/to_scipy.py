@@ -40,16 +40,12 @@ def _method(function: Callable[[Array], Array]) -> Any:
     return lambda _, x: function(x)  # SciPy reads the shape parameters off the signature
 
 
-def _moments(density: Density, wanted: str) -> tuple[float | None, ...]:
-    """The mean and the variance as SciPy takes them: NaN for one that does not exist."""
-
-    def number(summary: Callable[[], Any]) -> float:
-        try:
-            return float(summary())
-        except DoesNotExistError:
-            return np.nan
-
-    return number(density.mean), None if wanted == "m" else number(density.variance), None, None
+def _number(summary: Callable[..., Any], *arguments: Any) -> float:
+    """A moment as SciPy takes it: NaN if it does not exist."""
+    try:
+        return float(summary(*arguments))
+    except DoesNotExistError:
+        return np.nan
 
 
 def to_scipy(density: Density) -> Any:
@@ -62,7 +58,13 @@ def to_scipy(density: Density) -> Any:
     own = Distribution(density)
     names = ("cdf", "sf", "logcdf", "logsf", "ppf", "isf")
     methods = {f"_{name}": _method(np.vectorize(getattr(own, name), otypes=[float])) for name in names}
-    methods["_stats"] = lambda _, moments="mv": _moments(density, moments)
+    methods["_munp"] = lambda _, order: _number(density.mean, own.x ** int(order))
+    methods["_stats"] = lambda _, moments="mv": (
+        None,
+        None if moments == "m" else _number(density.variance),
+        None,
+        None,
+    )
     if not own.discrete:
         kind = type(
             "Derived",

@@ -11,10 +11,9 @@ import sympy as sp
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.identities import are_equal
 from symprior.algebra.products import product
-from symprior.algebra.signs import sampled_signs
+from symprior.algebra.signs import is_free_of_poles
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.base import clock
-from symprior.base.data_product import NUMERICAL
 from symprior.base.derivation import Claim, Step
 from symprior.base.display import IsFinite, Label, Relation
 from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
@@ -48,15 +47,8 @@ def assume_finite(integrand: sp.Expr, variables: Sequence[sp.Symbol], work: Work
     scope, ranges = work.scope, ranges_of(variables, work.scope)
     if not scope.has_numbers_for(integrand, variables):
         return False
-    divisors = (power.base for power in integrand.atoms(sp.Pow) if power.exp.is_negative)
-    divisors = (
-        base.args[0] if isinstance(base, sp.Abs) else base for base in divisors if not base.has(*NUMERICAL)
-    )
-    if any(
-        base.free_symbols <= scope.declarations.keys() and len(sampled_signs(base, scope)) > 1
-        for base in divisors
-    ):
-        return False  # a pole lies inside, where the nodes may well step over it
+    if not all(is_free_of_poles(integrand, x, scope) for x in variables):
+        return False  # the nodes may well step over a pole
     (found,) = estimate(integrand, ranges, scope.numbers)
     if found.trusted:
         work.assume("assume-finite", IsFinite(unevaluated(integrand, variables, scope)), ())

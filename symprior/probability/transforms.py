@@ -29,6 +29,7 @@ from symprior.probability.charts import Chart, NewVariables
 from symprior.probability.density import Density
 from symprior.probability.distribution_function import by_distribution_function
 from symprior.probability.inputs import MapLike
+from symprior.probability.negativity import require_real
 from symprior.probability.regions import one_formula, region
 from symprior.probability.relabelling import relabelled
 from symprior.probability.results import members
@@ -52,6 +53,7 @@ def carried_over(density: Density, variables: NewVariables, work: Work) -> Densi
     for declaration, formula in variables:
         if not depends(formula, old):
             raise InputError(f"{declaration.symbol} does not depend on {', '.join(map(str, old))}.")
+        require_real(formula, density.formula, work.scope)
     formula, new = relabelled(density, variables, work) or _through_chart(density, variables, work)
     conditions = [work.scope.adopt(c) for c in density.requirements]
     flags = {"is_normalised": density.is_normalised, "up_to_constant": density.up_to_constant}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from symprior.base.data_product import DataProduct
 from symprior.base.derivation import Derivation
 from symprior.rendering import boxes, formats, wording
 from symprior.rendering.layout import PAGE_WIDTH, Block, Detail, Line, Typesetter, shown
@@ -36,9 +37,9 @@ def text(item: Any, *, detail: Detail | None = None, notation: Notation | None =
 
 def formula(result: Any) -> str:
     """LaTeX for a result's formula alone."""
-    return Printer(result.scope, Notation(), getattr(result, "variables", ()))(
-        result.scope.adopt(result.expr)
-    ).tex
+    has_data = result.formula.has(DataProduct)  # which print by name
+    shown = result.formula if has_data else result.scope.adopt(result.expr)
+    return Printer(result.scope, Notation(), getattr(result, "variables", ()))(shown).tex
 
 
 def records(derivation: Derivation) -> list[dict[str, Any]]:

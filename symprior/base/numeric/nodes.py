@@ -190,7 +190,9 @@ def _peaks(low: Array, high: Array, profile: Profile, hints: Array) -> list[Arra
     if len(low) > 1:
         return [peak(low, high, profile)]
     heights = _weighted(low, high, profile)
-    grid = np.unique(np.append(_spread(low, high, _SCAN), np.clip(hints, low[0], high[0])))[None]
+    hints = np.unique(np.clip(hints, low[0], high[0]))
+    between = (hints[1:] + hints[:-1]) / 2  # so that the valley between two peaks shows
+    grid = np.unique(np.concatenate([_spread(low, high, _SCAN)[0], hints, between]))[None]
     if grid.size < 3:
         return [low]
     (height,) = heights(grid)
