@@ -191,3 +191,11 @@ def test_a_claim_may_spell_out_a_product_over_data():
     found = posterior(Model("x ~ Cauchy(m, 1)", params="m"), "1", observed=[1, 2, 4, 7, 9])
     claims = [" ".join(f"(1 + (m - {x})^2)^(-1)" for x in (1, 2, 4, 7, last)) for last in (9, 8)]
     assert [check_answer(found, claim).status for claim in claims] == ["proved", "refuted"]
+
+
+def test_a_multinomial_claim_when_the_ranges_are_nested_backwards():
+    density = Density(
+        "(1/2)^a (1/3)^b (1/6)^(6 - a - b)/(a! b! (6 - a - b)!)", over="a in 0..(6 - b), b in 0..6"
+    )
+    claims = [f"a, b ~ Multinomial(6, {shares})" for shares in ("1/2, 1/3", "1/3, 1/2")]
+    assert [check_answer(density, claim).status for claim in claims] == ["proved", "refuted"]

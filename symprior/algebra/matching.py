@@ -64,7 +64,7 @@ def as_gammas(kernel: Kernel, x: sp.Symbol, scope: Scope) -> Kernel:
     for base, power in kernel.powers.items():
         terms = coefficients(base, (x,), scope)
         parts = {base: power}
-        if power.is_Integer and set(terms) <= {1, x} and terms[x].is_Rational:
+        if power.is_Integer and set(terms) - {1} == {x} and terms[x].is_Rational:
             unit = base / abs(terms[x])
             parts = {sp.gamma(unit + 1): power, sp.gamma(unit): -power}
         for part, amount in parts.items():
