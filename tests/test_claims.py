@@ -199,3 +199,12 @@ def test_a_multinomial_claim_when_the_ranges_are_nested_backwards():
     )
     claims = [f"a, b ~ Multinomial(6, {shares})" for shares in ("1/2, 1/3", "1/3, 1/2")]
     assert [check_answer(density, claim).status for claim in claims] == ["proved", "refuted"]
+
+
+def test_a_root_that_cancels_still_limits_where_a_line_is_judged():
+    assert check_steps(["sqrt(x)^2", "= |x|"], over="x real").status != "refuted"
+    (point,) = check_steps(["sqrt(x)^2", "= 2x"], over="x real").witness.points
+    assert point[sp.Symbol("x")] > 0
+    with pytest.raises(InputError, match="not a real number"):
+        check_steps(["exp(log(-x))", "= -x"], over="x > 0")
+    assert check_steps(["integral(sqrt(x), x, 0, 1)", "= 2/3"], over="x < 0").status == "proved"

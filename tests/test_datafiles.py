@@ -45,6 +45,11 @@ def test_the_same_numbers(tmp_path, content, columns):
         ("id,time\n-,s\n1,2\n2,3\n", ("time",), "Line 2 .* 's' in column 'time'.* units"),
         ("2023,2024\n3,5\n4,6\n", ("2",), "headings or numbers"),
         ('time\n1\n""\n3\n', (), "Line 3 .* empty"),
+        ("week;faults\n1;3\n2;4\nTotal faults;7\n", ("faults",), "Line 4 .* total"),
+        ("site,faults\nA,3\nB,4\nAll,7\n", (), "Line 4 .* total"),
+        ("site,faults\nA,3\nB,4\n,7\n", (), "Line 4 .* total"),
+        ("week,faults\nfirst,lost\nsecond,4\n", ("2",), "Line 2 .* no number"),
+        ("x\nlost\n3\n4\n", (), "Line 2 .* no number"),
         ("1O\n1\n3\n", (), "Line 1"),
         ("id,time\n1,2\n2,\n3,4\n", ("time",), "Line 3 .* empty"),
         ("site,time\nnorth,\nsouth,0.5\n", ("time",), "Line 2 .* empty cell in column 'time'"),
@@ -66,6 +71,10 @@ def test_the_same_numbers(tmp_path, content, columns):
 def test_a_doubtful_file_names_the_cause(tmp_path, content, columns, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content, *columns)
+
+
+def test_a_last_value_may_happen_to_be_the_sum(tmp_path):
+    assert read(tmp_path, "site,faults\nA,3\nB,4\nC,7\n") == [3, 4, 7]
 
 
 def workbook(tmp_path, **sheets):

@@ -17,7 +17,9 @@ from symprior import (
     check_invariance,
     check_proper,
     conjugate_prior,
+    cramer_rao_bound,
     fisher_information,
+    independence_jeffreys_prior,
     jeffreys_prior,
     maximum_entropy,
     posterior,
@@ -296,3 +298,30 @@ def test_a_statistic_or_a_map_is_real_on_the_whole_support(of):
 @pytest.mark.parametrize(("known", "status"), [("a in 1..3", "proved"), ("a in 0..3", "conditional")])
 def test_a_total_of_zero_is_not_proper(known, status):
     assert check_proper(Density("a exp(-x)", over="x > 0", known=known)).status == status
+
+
+@pytest.mark.parametrize(("known", "is_conditional"), [("a > 0", False), ("a real", True)])
+def test_a_constant_may_hide_the_parameter(known, is_conditional):
+    model = Model("x ~ Normal(mean=a t, sd=1)", params="t real", known=known)
+    for rule in (jeffreys_prior, independence_jeffreys_prior, reference_prior, cramer_rao_bound):
+        assert rule(model).conditions == (sp.Ne(sp.Symbol("a"), 0),) * is_conditional
+    for to in ("phi = g(t)", "phi = 2t"):
+        assert check_invariance(jeffreys_prior, model, to).status == (
+            "conditional" if is_conditional else "proved"
+        )
+
+
+def test_so_may_a_function_of_a_constant():
+    model = Model("x ~ Normal(mean=t log(a), sd=1)", params="t real", known="a > 0")
+    (condition,) = jeffreys_prior(model).conditions
+    assert [bool(condition.subs("a", value)) for value in (1, 2)] == [False, True]
+
+
+def test_what_is_estimated_is_real():
+    with pytest.raises(InputError, match="not a real number"):
+        cramer_rao_bound(Model("x ~ Bernoulli(p)", params="p"), of="sqrt(p - 1/2)")
+
+
+def test_a_negative_formula_has_no_family():
+    with pytest.raises(InputError, match="negative"):
+        _ = Density("-x", over="0 < x < 1").family

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
+import numpy as np
 import sympy as sp
 
 from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.growth import Growth, T
+from symprior.algebra.kernels import separate
 from symprior.algebra.positivity import NONPOSITIVE, Signs
 from symprior.algebra.products import product
 from symprior.algebra.signs import NeedSign, sign
 from symprior.algebra.tidy import tidy
+from symprior.base.data_product import NUMERICAL
 from symprior.base.evidence import End
+from symprior.base.numeric.floats import Floats
+from symprior.base.numeric.points import sample
 from symprior.base.scope import Scope
 
 Values = Mapping[sp.Symbol, sp.Expr]
@@ -56,6 +61,24 @@ def undecided_part(expr: sp.Expr, scope: Scope) -> sp.Expr:
     form = product(expr, scope)
     open_ = {b: e for b, e in form.powers.items() if sign(b, scope) != frozenset({1})}
     return sp.sign(form.number) * tidy(form.only(open_).expr, scope)
+
+
+def where_not_zero(expr: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) -> list[sp.Basic]:
+    """Conditions that rule out the values of the other symbols at which a constant factor is 0."""
+    constant = separate(product(expr, scope), tuple(variables))[0]
+    return [
+        relation(base, frozenset({-1, 1}))
+        for base, power in constant.powers.items()
+        if base.free_symbols and power.is_positive and 0 in sign(base, scope) and _has_zeros(base, scope)
+    ]
+
+
+def _has_zeros(base: sp.Expr, scope: Scope) -> bool:
+    """Of a formula not shown to keep its sign. Most special functions do keep it, and want no condition."""
+    if base.is_polynomial() or isinstance(base, sp.Abs):
+        return True
+    values = {} if base.has(*NUMERICAL) else sample(scope, wide=True)
+    return bool(values) and {-1, 1} <= set(np.ravel(Floats(values).logged(base)[0]))
 
 
 def condition_for(test: Test, scope: Scope, pinned: Values | None = None, depth: int = 0) -> sp.Basic:

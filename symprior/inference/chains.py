@@ -20,7 +20,7 @@ from symprior.base.work import Work, judged
 from symprior.inference import slips
 from symprior.inference.answers import refutation
 from symprior.inference.comparison import Comparison, compare
-from symprior.inference.working_out import require_convergence, worked_out
+from symprior.inference.working_out import require_convergence, where_real, worked_out
 from symprior.parsing import syntax
 from symprior.parsing.formulas import Reader, Vocabulary
 from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS
@@ -68,7 +68,8 @@ def check_steps(
         declarations.add_table(_as_entries(known, entries), "known")
         variables = declarations.add_table(_as_entries(over, entries), "parameter")
         scope = work.scope = declarations.scope(*(entry for entry in entries if isinstance(entry, sp.Basic)))
-        work.remark("symbols", symbols=members(scope.declarations, scope))
+        if scope.declarations:
+            work.remark("symbols", symbols=members(scope.declarations, scope))
         links = list(_links(entries, inputs.vocabulary_of(scope)))
         return _Chain(tuple(map(scope.adopt, variables)), work).check(links)
 
@@ -151,6 +152,7 @@ class _Chain:
     def __init__(self, variables: tuple[sp.Symbol, ...], work: Work) -> None:
         self.variables, self.work = variables, work
         self.conditions: list[sp.Basic] = []
+        self.real_where: tuple[list[sp.Basic], list[sp.Basic]] = ([], [])  # for the last two lines
         self.doubt: str | None = None  # about the first line that was neither proved nor refuted
         self.defined: dict[str, sp.Expr] = {}
 
@@ -226,6 +228,7 @@ class _Chain:
             formula = reader.whole() if isinstance(text, str) else inputs.as_formula(text, vocabulary)
             formula, self.work.scope = with_numbers_named(formula.xreplace(defined), self.scope)
             formula = inputs.formula_in(formula, self.closed, has_entries=True)
+            self.real_where = (self.real_where[1], where_real(reader.radicands, formula, self.scope))
         except InputError as error:
             raise InputError(f"Line {link.line}: {error}") from None
         try:
@@ -245,7 +248,7 @@ class _Chain:
             )
         setting, why = Pointwise(self.closed, scope, lambda expr: worked_out(scope.adopt(expr), scope)), ""
         try:
-            found = compare(formula, previous, variables, setting)
+            found = compare(formula, previous, variables, setting, sp.flatten(self.real_where))
         except UndecidedError as error:
             found, why = Comparison(), f" {error}"
         name = None if link.name is None else self._label(link.name)

@@ -15,7 +15,7 @@ from symprior.base.evidence import Inverse
 from symprior.base.scope import Scope
 from symprior.base.work import Work
 from symprior.inference.same_support import Supported
-from symprior.inference.working_out import require_convergence
+from symprior.inference.working_out import require_convergence, where_real
 from symprior.parsing.formulas import Places, Reader
 from symprior.parsing.functions import disguised
 from symprior.parsing.tables import Table, parse_call
@@ -45,6 +45,7 @@ def read_formulas(claim: Any, result: Result, work: Work) -> tuple[list[sp.Expr]
         reader = Reader(part, vocabulary)
         reader.decimals = places
         parts += [reader.whole()] if count == len(given) else map(reader.formula, _cells(reader, count))
+        where_real(reader.radicands, sp.Tuple(*parts), wider)
         for typed in reader.accumulations:
             require_convergence(wider.adopt(typed), wider)
     if len(parts) != count:

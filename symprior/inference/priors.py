@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sympy as sp
 
+from symprior.algebra.conditions import where_not_zero
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.identities import constant_factor
 from symprior.algebra.kernels import depends, separate
@@ -28,6 +30,7 @@ from symprior.inference.fisher import Information, Method, derive_information
 from symprior.probability import inputs
 from symprior.probability.density import Density
 from symprior.probability.model import Model
+from symprior.probability.negativity import require_real
 from symprior.probability.recognition import recognise
 from symprior.probability.results import Result, members
 from symprior.probability.textbook import Form
@@ -39,7 +42,7 @@ def jeffreys_prior(
     """π ∝ √det I, up to a constant."""
     with working("jeffreys", time_limit) as work:
         information = derive_information(model, work, method)
-        volume, shown = nonsingular_determinant(information, model, work)
+        volume, shown, conditions = nonsingular_determinant(information, model, work)
         name = Label.named("jeffreys", model.parameters)
         constant, kernel = root_of(volume, model.parameters, work.scope)
         claim = Claim(
@@ -49,7 +52,7 @@ def jeffreys_prior(
             "drop-constant" if constant != 1 else "take-root",
             claim,
             model,
-            information.conditions,
+            conditions,
             work,
             dropped=constant,
         )
@@ -62,11 +65,12 @@ def independence_jeffreys_prior(model: Model, *, time_limit: float = DEFAULT_TIM
     """The product, over the parameters, of the factor of √I_jj that depends on θ_j."""
     with working("independence-jeffreys", time_limit) as work:
         information, parameters = derive_information(model, work), model.parameters
-        names, factors = [], []
+        names, factors, conditions = [], [], [*information.conditions]
         for k, theta in enumerate(parameters):
             entry = information.matrix[k, k]
             if not product(entry, work.scope).number:
                 nonsingular_determinant(information, model, work)
+            conditions += where_not_zero(entry, parameters, work.scope)
             factor = _own_factor(entry, theta, parameters, work.scope)
             if factor is None:
                 _refuse_entangled(entry, theta, parameters, work)
@@ -80,7 +84,7 @@ def independence_jeffreys_prior(model: Model, *, time_limit: float = DEFAULT_TIM
         claim = Claim(
             "proportional", tidy(sp.Mul(*factors), work.scope), name, sp.Mul(*names), variables=parameters
         )
-        return conclude_prior("multiply-priors", claim, model, information.conditions, work)
+        return conclude_prior("multiply-priors", claim, model, conditions, work)
 
 
 def flat_prior(model: Model, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Density:
@@ -97,7 +101,7 @@ def flat_prior(model: Model, *, time_limit: float = DEFAULT_TIME_LIMIT) -> Densi
 def cramer_rao_bound(
     model: Model, of: inputs.FormulaLike = None, *, time_limit: float = DEFAULT_TIME_LIMIT
 ) -> Result:
-    """The least variance of an unbiased estimator of `of`, a function of the parameters."""
+    """A lower bound on the variance of an unbiased estimator of `of`, a function of the parameters."""
     with working("cramer-rao", time_limit) as work:
         information, parameters = derive_information(model, work), model.parameters
         if of is None and len(parameters) > 1:
@@ -105,7 +109,8 @@ def cramer_rao_bound(
         scope, target = work.scope, parameters[0] if of is None else inputs.formula_in(of, model.scope)
         if depends(target, model.observables):
             raise InputError("What is estimated may depend on the parameters, but not on the data.")
-        nonsingular_determinant(information, model, work)
+        require_real(target, sp.S.One, scope)
+        conditions = nonsingular_determinant(information, model, work).conditions
         gradient = tidy(sp.Matrix([derivative(target, theta) for theta in parameters]), scope)
         bordered = sp.Matrix([[sp.zeros(1), gradient.T], [gradient, information.matrix]])
         value = tidy(-schur_complement(bordered, 1, scope)[0], scope)
@@ -125,11 +130,17 @@ def cramer_rao_bound(
             gradient=gradient.T,
             information=information.name,
         )
-        return Result.of(work, information.conditions)
+        return Result.of(work, conditions)
 
 
-def nonsingular_determinant(information: Information, model: Model, work: Work) -> tuple[sp.Expr, sp.Expr]:
-    """det I and its name. A singular matrix is refused, with the direction that the data cannot see."""
+class Determinant(NamedTuple):
+    value: sp.Expr
+    name: sp.Expr
+    conditions: tuple[sp.Basic, ...]  # under which it exists and is not identically 0
+
+
+def nonsingular_determinant(information: Information, model: Model, work: Work) -> Determinant:
+    """A singular matrix is refused, with the direction that the data cannot see."""
     scope, matrix = work.scope, information.matrix
     volume, name = tidy(determinant(matrix, scope), scope), information.name
     if matrix.rows > 1:
@@ -154,7 +165,10 @@ def nonsingular_determinant(information: Information, model: Model, work: Work) 
         floor = 1e-7 if volume.has(sp.Integral, sp.Sum) else 0
         if not any(value_at(volume / scale, point) > floor for point in points(scope, 4)):
             raise UndecidedError("The information matrix is numerically singular, but was not shown to be.")
-    return volume, name
+    if not_zero := where_not_zero(volume, model.parameters, scope):
+        work.remark("nonsingular-if", condition=sp.And(*not_zero))
+        work.mark_result()
+    return Determinant(volume, name, (*information.conditions, *not_zero))
 
 
 def root_of(square: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> tuple[sp.Expr, sp.Expr]:

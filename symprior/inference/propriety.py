@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symprior.algebra.conditions import positive_parts
-from symprior.algebra.kernels import separate
+from symprior.algebra.conditions import positive_parts, where_not_zero
 from symprior.algebra.products import product
-from symprior.algebra.signs import sign
 from symprior.algebra.tidy import tidy
 from symprior.base import clock
 from symprior.base.derivation import Claim, Verdict, Witness
@@ -39,21 +37,11 @@ def check_proper(density: Density, *, time_limit: float = clock.DEFAULT_TIME_LIM
         _show_value(formula, density, mass, work)
         if mass.condition is sp.true:
             work.remark("proper")
-            return affirmed(work, (*density.assumed, *_not_zero(formula, density, scope)))
+            return affirmed(work, (*density.assumed, *where_not_zero(formula, density.variables, scope)))
         work.remark("proper-if", what="density", condition=mass.condition)
         return work.verdict("conditional", condition=public(sp.And(mass.condition, *work.assumed), scope))
 
     return judged("propriety", time_limit, judge)
-
-
-def _not_zero(formula: sp.Expr, density: Density, scope: Scope) -> list[sp.Basic]:
-    """A constant factor that is 0 for some values of its symbols leaves nothing to normalise there."""
-    constant = separate(product(formula, scope), density.variables)[0]
-    return [
-        sp.Ne(base, 0)
-        for base, power in constant.powers.items()
-        if base.is_Symbol and power.is_positive and 0 in sign(base, scope)
-    ]
 
 
 def _place(culprit: End | None, scope: Scope) -> Witness:

@@ -53,7 +53,7 @@ def reference_prior(model: Model, *, order: Any = None, time_limit: float = DEFA
             _read_order(order or [model.parameters], model)
             return with_a_moving_end(model, work)
         groups = _read_order(order, model)
-        nonsingular_determinant(information, model, work)
+        conditions = nonsingular_determinant(information, model, work).conditions
         flat = [theta for group in groups for theta in group]
         places = [model.parameters.index(theta) for theta in flat]
         matrix = information.matrix.extract(places, places)
@@ -81,7 +81,7 @@ def reference_prior(model: Model, *, order: Any = None, time_limit: float = DEFA
         kernel = root_of(sp.Mul(*(part.formula for part in later)) ** 2, model.parameters, scope)[1]
         name = Label.named("reference", model.parameters)
         claim = Claim("proportional", kernel, name, sp.Mul(*names), variables=model.parameters)
-        return conclude_prior("multiply-priors", claim, model, information.conditions, work)
+        return conclude_prior("multiply-priors", claim, model, conditions, work)
 
 
 def _read_order(order: Any, model: Model) -> list[Group]:

@@ -87,7 +87,7 @@ def for_any_map(
 
 
 def _hypotheses(model: Model, work: Work) -> tuple[sp.Basic, ...]:
-    """The theorem needs a regular model whose information is finite and not 0. Returns when that is so."""
+    """The theorem needs a regular model whose information is finite and not identically 0. Returns when that is so."""
     require_data_and_continuous_parameters(model, "Jeffreys' rule")
     if model.formula.atoms(AppliedUndef):
         conditions = establish_regularity(model.introduce(work), model, work).conditions
@@ -95,11 +95,11 @@ def _hypotheses(model: Model, work: Work) -> tuple[sp.Basic, ...]:
         return conditions
     own = Work(work.topic, work.scope)
     information = derive_information(model, own)
-    nonsingular_determinant(information, model, own)
+    conditions = nonsingular_determinant(information, model, own).conditions
     for step in own.steps:
         work.include([step], minor=step.rule not in ("model", "named-model", "density", "assume-nonnegative"))
     work.scope = own.scope
     if not information.is_shown_finite:
         work.assume("assume-finite", IsFinite(information.matrix[0]), ())
     work.remark("information-is-finite", parameters=model.parameters)
-    return information.conditions
+    return conditions

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterable
 
 import sympy as sp
 
@@ -11,7 +12,8 @@ from symprior.algebra.conditions import positive_parts
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.identities import are_equal
 from symprior.algebra.limits import value_or_limit
-from symprior.algebra.signs import UNDEFINED, is_continuous, is_nonnegative
+from symprior.algebra.positivity import NEGATIVE
+from symprior.algebra.signs import UNDEFINED, is_continuous, is_nonnegative, sign
 from symprior.base.domains import Domain, Span
 from symprior.base.errors import InputError, UndecidedError
 from symprior.base.evidence import End
@@ -127,3 +129,15 @@ def _converges(expr: sp.Expr, scope: Scope) -> bool:
         return absolute_mass(body, sp.S.One, [x for x, _ in ranges], scope).condition is sp.true
     except UndecidedError:
         return False
+
+
+def where_real(radicands: Iterable[sp.Expr], formula: sp.Expr, scope: Scope) -> list[sp.Basic]:
+    """Where a typed formula has a value. SymPy reads (√x)² as x, which would hide that."""
+    if formula.has(sp.Piecewise, sp.Integral, sp.Sum):  # a root there may have a range of its own
+        return []
+    own = [r for r in map(scope.adopt, radicands) if r.free_symbols <= scope.declarations.keys()]
+    if any(sign(radicand, scope) == NEGATIVE for radicand in own):
+        raise InputError(
+            "The formula is not a real number: it takes the root or logarithm of something negative."
+        )
+    return [sp.Ge(r, 0) for r in own if not is_nonnegative(r, scope)]

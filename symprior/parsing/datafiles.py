@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,11 +16,12 @@ _NUMBER = re.compile(r"[-+]?(?=[.,]?[0-9])[0-9.,]+(?:[eE][-+]?[0-9]+)?")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NOT_A_HEADING = re.compile(
-    r"n/?a|nan|null|none|missing|[-+]?inf\w*|true|false|[-+.?<>$€£(]*[0-9].*|[-.?]+|#[A-Z/0]+[!?]?",
+    r"n/?a|nan|null|none|missing|unknown|[-+]?inf\w*|true|false|[-+.?<>$€£(]*[0-9].*|[-.?]+|#[A-Z/0]+[!?]?",
     re.IGNORECASE,
 )
 _LONE_NUMBER = re.compile(r"(?:^|[\s~≈])[0-9][0-9.,]*$")  # "about 3"
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt)\b.{0,3}", re.IGNORECASE)
+_OPENS_A_TOTAL = re.compile(r"(grand|totals?|sum|all|overall)\b", re.IGNORECASE)
 
 
 class Column(NamedTuple):
@@ -63,7 +65,37 @@ def read_columns(
                 f"Line {header.line} of {path.name} has {heading[:40]!r}, which is neither a number nor clearly a "
                 "heading. Mend the value, or give the heading to --column."
             )
-    return [Column(header.cell(k), body[0].line, _numbers(body, k, header, delimiter, path)) for k in places]
+    if start > 1 and not _has_headings(header, columns) and _are_rival_headings(rows[start - 2], header):
+        raise InputError(
+            f"Line {header.line} of {path.name} may hold headings, or an observation with no number. Mend the "
+            "value, or give the heading to --column."
+        )
+    found = [Column(header.cell(k), body[0].line, _numbers(body, k, header, delimiter, path)) for k in places]
+    if _ends_in_totals(body, found):
+        raise InputError(
+            f"Line {body[-1].line} of {path.name} holds the total of the lines above. Delete it."
+        )
+    return found
+
+
+def _are_rival_headings(above: Row, header: Row) -> bool:
+    """A title is set off by a gap, is narrower than the table, or is a phrase above a single column."""
+    is_alike = above.line + 1 == header.line and len(above.cells) == len(header.cells)
+    is_phrase = len(above.cells) == 1 and " " in above.cells[0]
+    return is_alike and not is_phrase and not any(map(_is_missing, above.cells))
+
+
+def _ends_in_totals(body: list[Row], columns: list[Column]) -> bool:
+    """Whether the last row adds up the others, and is labelled unlike them."""
+
+    def pattern(row: Row) -> list[tuple[bool, ...]]:
+        return [
+            (bool(cell), bool(_NUMBER.fullmatch(cell)), bool(_OPENS_A_TOTAL.match(cell)))
+            for cell in row.cells
+        ]
+
+    adds_up = all(math.isclose(column.values[-1], math.fsum(column.values[:-1])) for column in columns)
+    return len(body) > 2 and adds_up and pattern(body[-1]) not in map(pattern, body[:-1])
 
 
 def _first_observation(rows: list[Row], columns: Sequence[str], path: Path) -> int:

@@ -89,9 +89,9 @@ class Reader:
         self.places: dict[str, Any] = {}
         self.decimals: Places = {}  # 0 for a coefficient that was given exactly
         self.indices: list[str] = []  # of the sums that are being read
-        self.accumulations: list[
-            sp.Expr
-        ] = []  # the outermost integrals and sums, even those that then cancel
+        # As typed, even where they then cancel:
+        self.accumulations: list[sp.Expr] = []  # the outermost integrals and sums
+        self.radicands: list[sp.Expr] = []  # what stands under a root or in a logarithm
 
     def items(self, start: int = 0, stop: int | None = None) -> list[Any]:
         return syntax.parse(self.text, self.vocabulary, start, stop)
@@ -164,6 +164,9 @@ class Reader:
             functions.digits(n) > functions.MOST_DIGITS for n in (value, *value.args[:1]) if n.is_Rational
         ):
             raise self.error(tree, f"This number has more than {functions.MOST_DIGITS:,} digits.")
+        for factor in sp.Mul.make_args(value) if tree.data in ("call", "root", "power") else ():
+            if isinstance(factor, sp.log) or (factor.is_Pow and factor.exp.is_Rational and factor.exp.q > 1):
+                self.radicands.append(factor.args[0])
         return value
 
     def _number(self, tree: Any, token: str) -> sp.Expr:

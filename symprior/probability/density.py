@@ -156,7 +156,8 @@ class Density(Result):
 
     @functools.cached_property
     def family(self) -> NamedLaw | None:
-        with working("family", DEFAULT_TIME_LIMIT):
+        with working("family", DEFAULT_TIME_LIMIT) as work:
+            self.require_nonnegative("The density", work)
             scope = self.scope.assuming(*positive_parts(self.requirements))
             found = recognise(self.formula, self.variables, scope)
         if found is None:
