@@ -7,7 +7,16 @@ import pytest
 import sympy as sp
 from scipy import integrate, optimize, stats
 
-from symprior import Density, DoesNotExistError, InputError, Model, evidence, figures, posterior
+from symprior import (
+    Density,
+    DoesNotExistError,
+    InputError,
+    Model,
+    evidence,
+    figures,
+    jeffreys_prior,
+    posterior,
+)
 from symprior.base.data_product import DataProduct
 from symprior.base.numeric.data_product import log_product
 from symprior.parsing.formulas import parse_formula
@@ -241,3 +250,9 @@ def test_observations_far_apart():
     cuts = [x + gap for x in data for gap in (-30, 0, 30)]
     mean, _, _ = by_quadrature(lambda t: stats.cauchy.logpdf(data, t).sum() + 60, -20_000, 20_000, cuts)
     assert float(posterior(CAUCHY, "1", observed=list(data)).mean()) == pytest.approx(mean, rel=1e-5)
+
+
+def test_a_multinomial_of_many_cells():
+    counts, shares = (", ".join(f"{letter}{k}" for k in range(1, 12)) for letter in "yp")
+    prior = jeffreys_prior(Model(f"{counts} ~ Multinomial(n, {shares})", params=shares))
+    assert list(prior.family.args.values()) == [sp.S.Half] * 12

@@ -38,6 +38,7 @@ from symprior.base.scope import Scope, remembered
 from symprior.base.sizes import is_unwieldy
 
 UNDEFINED = (sp.nan, sp.zoo, sp.AccumBounds)
+_FEW_SYMBOLS = 6
 _ODD_AND_INCREASING = (sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.atan, sp.asin, sp.erf, sp.erfinv, sp.sign)
 _INCREASING = (sp.exp, sp.log, *_ODD_AND_INCREASING[:-1])
 _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.lowergamma)
@@ -382,6 +383,8 @@ def _by_monotony(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
 
 def _by_mapping(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     """Write each generator as a function of a new one that runs over t > 0, and read off the polynomial."""
+    if len(expr.free_symbols) > _FEW_SYMBOLS and sampled_signs(expr, scope) == POSITIVE | NEGATIVE:
+        return ANY  # nested ranges double the polynomial's length with each symbol
     ranges: dict[sp.Expr, Span] = {}
     exprs = [expr]
     while True:
@@ -397,7 +400,10 @@ def _by_mapping(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     mapping = HalfLineMap(ring, [ranges[g] for g in ring.generators])
     number, factors = top.factor()
     parts = [(f, int(k)) for f, k in factors] + [(f, -int(k)) for f, k in bottom.factor()[1]]
-    signs = [raised(mapping.sign(factor), power) for factor, power in parts]
+    try:
+        signs = [raised(mapping.sign(factor), power) for factor, power in parts]
+    except polynomials.TooLarge:
+        return ANY
     if len(parts) > 1 and effort > 0:
         direct = (raised(_sign(ring.expr(f), scope, effort - 1), k) if len(s) > 1 else s
                   for (f, k), s in zip(parts, signs, strict=True))  # fmt: skip

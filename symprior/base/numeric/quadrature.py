@@ -136,7 +136,8 @@ def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: R
             best = _sums(weight, ranges, factors, rows, level, aim=endless <= 2)
         except _TooManyNodes:
             break
-        if all(found.trusted for found in best):
+        has_no_value = endless > 1 and level > 3 and all(np.isinf(found.error).all() for found in best)
+        if has_no_value or all(found.trusted for found in best):
             break
     return best
 
