@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import sympy as sp
-from scipy import integrate, optimize, stats
+from scipy import integrate, optimize, special, stats
 
 from symprior import (
     Density,
@@ -18,6 +18,7 @@ from symprior import (
     posterior,
 )
 from symprior.base.data_product import DataProduct
+from symprior.base.numeric.crosscheck import value_at
 from symprior.base.numeric.data_product import log_product
 from symprior.parsing.formulas import parse_formula
 
@@ -256,3 +257,29 @@ def test_a_multinomial_of_many_cells():
     counts, shares = (", ".join(f"{letter}{k}" for k in range(1, 12)) for letter in "yp")
     prior = jeffreys_prior(Model(f"{counts} ~ Multinomial(n, {shares})", params=shares))
     assert list(prior.family.args.values()) == [sp.S.Half] * 12
+
+
+@pytest.mark.parametrize(
+    "data", [[3.9, 4.7, 2.6], [4, 6, 5, 2, 7], stats.logistic.rvs(3, size=25, random_state=1).round(2)]
+)
+def test_a_posterior_that_bends_at_each_observation(data):
+    found = posterior(Model("x ~ Laplace(t, 0.7)", params="t"), "Normal(mean=0, sd=10)", observed=data)
+    mean, variance, _ = by_quadrature(
+        lambda t: stats.laplace.logpdf(data, t, 0.7).sum() + stats.norm.logpdf(t, 0, 10), -15, 20, data
+    )
+    assert (float(found.mean()), float(found.variance())) == pytest.approx((mean, variance), rel=1e-5)
+
+
+def test_an_error_function_that_rounds_to_one_loses_no_term():
+    expr = parse_formula("1 + exp(x^2) - exp(x^2) erf(x)")
+    assert float(value_at(expr, {sp.Symbol("x"): 21})) == pytest.approx(1 + special.erfcx(21))
+    assert np.isnan(float(value_at(expr, {sp.Symbol("x"): 200})))  # beyond the digits that are tried
+
+
+def test_thousands_of_slight_bends():
+    data = np.random.default_rng(3).laplace(3, 1, 5000)
+    grid = np.linspace(2.85, 3.15, 3001)
+    logs = np.array([-np.abs(data - t).sum() for t in grid])
+    wanted = np.cov(grid, aweights=np.exp(logs - logs.max()), ddof=0)
+    found = posterior(Model("x ~ Laplace(t, 1)", params="t"), "1", observed=data)
+    assert float(found.variance()) == pytest.approx(wanted, rel=1e-4)

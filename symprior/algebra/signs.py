@@ -383,8 +383,10 @@ def _by_monotony(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
 
 def _by_mapping(expr: sp.Expr, scope: Scope, effort: int) -> Signs:
     """Write each generator as a function of a new one that runs over t > 0, and read off the polynomial."""
-    if len(expr.free_symbols) > _FEW_SYMBOLS and sampled_signs(expr, scope) == POSITIVE | NEGATIVE:
-        return ANY  # nested ranges double the polynomial's length with each symbol
+    # The polynomial doubles in length with each nested range, and e^1.63 is a high power of e^0.01.
+    is_costly = len(expr.free_symbols) > _FEW_SYMBOLS or any(call.is_number for call in expr.atoms(sp.exp))
+    if is_costly and sampled_signs(expr, scope) == POSITIVE | NEGATIVE:
+        return ANY
     ranges: dict[sp.Expr, Span] = {}
     exprs = [expr]
     while True:

@@ -19,6 +19,7 @@ from symprior.base.data_product import NUMERICAL
 from symprior.base.scope import Scope, remembered
 
 _LONGEST_SEARCHED_SUM = 48
+_MOST_NUMBERS_GROUPED = 3  # such as e^1.27; the search is exponential in their count, and helps no reader
 _GENERATORS_TRIED = 4
 
 
@@ -256,7 +257,7 @@ def _as_erfc(total: sp.Add, scope: Scope) -> sp.Expr | None:
 def _groupings(total: sp.Add, scope: Scope) -> Iterator[sp.Expr]:
     ring = Ring([total])
     polynomial, below = ring.fraction(total)
-    if not below.is_one():
+    if not below.is_one() or sum(g.is_number for g in ring.generators) > _MOST_NUMBERS_GROUPED:
         return
     uses = [sum(1 for powers in polynomial.monoms() if powers[k]) for k in range(len(ring.generators))]
     ranked = sorted(range(len(uses)), key=lambda k: (ring.generators[k].is_Symbol, -uses[k]))

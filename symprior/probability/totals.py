@@ -19,6 +19,7 @@ from symprior.base.display import IsFinite, Label, Relation
 from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.base.integrals import ranges_of, unevaluated
 from symprior.base.numeric.crosscheck import cross_check
+from symprior.base.numeric.precise import precise
 from symprior.base.numeric.quadrature import estimate
 from symprior.base.scope import Scope
 from symprior.base.work import Work
@@ -28,6 +29,7 @@ from symprior.probability.recognition import recognise
 
 Conditions = tuple[sp.Basic, ...]
 T = TypeVar("T")
+_LONGEST_HANDY_FORMULA = 60  # operations
 _BRIEF_SEARCH = 1_500  # ticks: about a third of a second
 
 
@@ -56,15 +58,18 @@ def assume_finite(integrand: sp.Expr, variables: Sequence[sp.Symbol], work: Work
 
 
 def briefly(search: Callable[[], T], integral_of: Callable[[T], Step | None], scope: Scope) -> T | None:
-    """What `search` finds, if it is soon found and tidied. With numerical data, numbers now beat a formula later."""
+    """What `search` finds, if it comes soon, is short and does not cancel. Otherwise numbers serve the user better."""
 
-    def with_tidy_value() -> T:
+    def with_handy_value() -> T | None:
         found = search()
-        if (integral := integral_of(found)) is not None:
-            tidy(integral.output, scope)  # often the longer part; the scope remembers it
-        return found
+        if (integral := integral_of(found)) is None:
+            return found
+        value = tidy(integral.output, scope)  # often the longer part; the scope remembers it
+        rough, fine = (precise(value, scope.numbers, digits) for digits in (30, 60))
+        is_steady = abs(rough - fine) <= 1e-12 * abs(fine)
+        return found if is_steady and sp.count_ops(value) <= _LONGEST_HANDY_FORMULA else None
 
-    return clock.within(_BRIEF_SEARCH, with_tidy_value)
+    return clock.within(_BRIEF_SEARCH, with_handy_value)
 
 
 def _brief_mass(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Mass:

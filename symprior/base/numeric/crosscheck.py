@@ -19,6 +19,7 @@ from symprior.base.scope import Scope
 TOLERANCE = 2e-5
 _POINTS_TRIED = 5
 _DIGITS = (60, 240, 960, 1100)
+_NOTHING = 1e-300
 
 
 class Disagreement(UndecidedError):
@@ -38,18 +39,22 @@ def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:
             break
         # A far tail, as 1 less a number near 1, looks like 0 or like rounding error until the digits reach it.
         if digits == _DIGITS[-1] and (previous == 0 or abs(value) <= abs(previous) * 1e-100):
-            return value * 0
+            return value * (0 if abs(value) < _NOTHING else mpmath.nan)
         previous = value
     return _limit_at(expr, point) if expr != 0 else previous
 
 
 def _limit_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:
-    def nudged(power: int) -> Any:
+    def nudged(power: int, digits: int = 400) -> Any:
         shift = sp.Rational(1, 10**power)
         moved = {s: sp.Rational(v) if isinstance(v, float) else sp.S(v) for s, v in point.items()}
-        return precise(expr, {s: v + shift * sp.prime(k + 1) for k, (s, v) in enumerate(moved.items())}, 400)
+        return precise(
+            expr, {s: v + shift * sp.prime(k + 1) for k, (s, v) in enumerate(moved.items())}, digits
+        )
 
     near, nearer = nudged(25), nudged(50)
+    if abs(nearer) > _NOTHING and not _close(nearer, nudged(50, 450), 1e-12):
+        return mpmath.nan  # rounding error, and no limit
     if _close(near, nearer, 1e-12):
         return nearer
     return nearer * (0 if abs(nearer) < abs(near) * 1e-5 else mpmath.nan)

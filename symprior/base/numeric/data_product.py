@@ -17,8 +17,9 @@ import sympy as sp
 from numpy.polynomial import chebyshev
 
 from symprior.base.data_product import DataProduct, Table
+from symprior.base.domains import Span
 from symprior.base.numeric.floats import Array, Floats, is_vectorised
-from symprior.base.numeric.nodes import kinks_of, peak
+from symprior.base.numeric.nodes import cut_points, kinks_of, peak
 
 _LEAF, _FAN_OUT = 16, 4  # observations in the smallest bin, and bins in the next larger
 _FEWEST_BINS = 32  # so that a narrow feature does not pass between the nodes
@@ -26,6 +27,7 @@ _NODES = chebyshev.chebpts2(_LEAF + 1)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, _LEAF))
 _ROUNDING = 2e-14
 _MOST_FAVOURITES = 64
+_MOST_BENDING = 1_000
 _VALUES_AT_ONCE = 100_000
 
 
@@ -121,6 +123,16 @@ def _summed(
         point = np.repeat(point[left], _FAN_OUT)
         bin_ = (bin_[left, None] * _FAN_OUT + np.arange(_FAN_OUT)).ravel()
     return total
+
+
+def kinks(product: DataProduct, x: sp.Symbol, span: Span, columns: Mapping[sp.Basic, Array]) -> Array:
+    """Where the factors bend. In a long sample each bend is too slight to matter."""
+    rows = product.table.tally[0]
+    if len(rows) > _MOST_BENDING or not list(kinks_of(product.term)):
+        return np.zeros(0)
+    at = {s: np.broadcast_to(value, (len(rows), 1)) for s, value in columns.items()}
+    at |= {v: column[:, None] for v, column in zip(product.variables, rows.T, strict=True)}
+    return np.unique(cut_points(product.term, x, span, [], at))
 
 
 def favourites(

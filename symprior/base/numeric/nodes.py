@@ -157,11 +157,17 @@ def stairs(
             top = peak(low, high, profile)
             here, further = (Floats({**row, x: top + shift})(g) for shift in (0, 1))
             cuts = top + (np.round(here) + np.arange(-_MOST_STAIRS, _MOST_STAIRS) - here) / (further - here)
-            heights = np.where(
-                (low < cuts) & (cuts < high), np.nan_to_num(profile(cuts), nan=-np.inf), -np.inf
-            )
-            found += list(cuts[heights > profile(top) - _NEGLIGIBLE_STAIR].reshape(-1, 1, 1))
+            found += that_matter(cuts, low, high, profile, _NEGLIGIBLE_STAIR)
     return found
+
+
+def that_matter(cuts: Array, low: Array, high: Array, profile: Profile, depth: float) -> list[Array]:
+    """For a single integral, those of many cuts at which the log of the integrand is within `depth` of its best."""
+    cuts = cuts[(low < cuts) & (cuts < high)][None]
+    if not cuts.size:
+        return []
+    heights = np.nan_to_num(profile(cuts), nan=-np.inf)
+    return list(cuts[heights > heights.max() - depth].reshape(-1, 1, 1))
 
 
 def _is_linear(g: sp.Expr, x: sp.Symbol) -> bool:

@@ -125,8 +125,11 @@ class _Walk:
             return (max if isinstance(expr, sp.Max) else min)(args)
         if isinstance(expr, sp.Not):
             return not args[0]
+        # These round to their limits, so 1 - erf(30) would be a steady, false 0. A visible error asks for more digits.
+        if isinstance(expr, sp.erf):
+            return mp.erf(args[0]) * (1 - 64 * mp.eps)
         if isinstance(expr, sp.lowergamma):
-            return mp.gammainc(args[0], 0, args[1])
+            return mp.gammainc(args[0], 0, args[1]) * (1 - 64 * mp.eps)
         if isinstance(expr, sp.gamma | sp.factorial) and mp.isnpint(args[0] + isinstance(expr, sp.factorial)):
             return mp.inf  # so that 1/(-1)! is 0, as in a probability function
         known = getattr(mp, _MPMATH_NAMES.get(name, name), None)

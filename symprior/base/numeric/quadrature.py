@@ -15,7 +15,7 @@ from symprior.base.data_product import NUMERICAL, DataProduct
 from symprior.base.domains import Span
 from symprior.base.errors import UndecidedError
 from symprior.base.integrals import Ranges, integrand_and_ranges
-from symprior.base.numeric.data_product import favourites, log_product
+from symprior.base.numeric.data_product import favourites, kinks, log_product
 from symprior.base.numeric.floats import Array, Floats
 from symprior.base.numeric.nodes import (
     Nodes,
@@ -27,6 +27,7 @@ from symprior.base.numeric.nodes import (
     peak,
     stairs,
     terms_kept,
+    that_matter,
 )
 from symprior.base.numeric.waves import oscillating_tails
 
@@ -36,6 +37,7 @@ TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far cl
 _MOST_NODES = 1_500_000
 _MANY_NODES = 3_000
 _NEGLIGIBLE = 50  # in logarithms
+_SLIGHT_BEND = 12  # likewise
 _ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
 
 
@@ -129,7 +131,7 @@ def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Any:
 
 def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows) -> list[Estimate]:
     endless = sum(not domain.discrete or domain.high == sp.oo for _, domain in ranges)
-    levels = {0: (4, 7, 10), 1: (4, 6, 9), 2: (3, 4, 5, 6), 3: (2, 3)}.get(endless, (1, 2))
+    levels = {0: (4, 7, 10), 1: (4, 6, 9, 11), 2: (3, 4, 5, 6), 3: (2, 3)}.get(endless, (1, 2))
     best = [Estimate(*np.full((4, len(rows[_ROW])), np.nan))] * len(factors)
     for level in levels:
         try:
@@ -137,7 +139,8 @@ def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: R
         except _TooManyNodes:
             break
         has_no_value = endless > 1 and level > 3 and all(np.isinf(found.error).all() for found in best)
-        if has_no_value or all(found.trusted for found in best):
+        is_out_of_reach = level == 9 and not all((found.error < 30 * TRUSTED_ERROR).all() for found in best)
+        if has_no_value or is_out_of_reach or all(found.trusted for found in best):
             break
     return best
 
@@ -262,6 +265,7 @@ def _nodes(
     hints: list[float] = []
     for product in weight.atoms(DataProduct) if count == 1 and not inner else ():
         hints += list(favourites(product, x, low, high, columns))
+        cuts += that_matter(kinks(product, x, span, columns)[None], low, high, profile, _SLIGHT_BEND)
     return interval_nodes(low, high, cuts, profile if aim else None, level, hints)
 
 
