@@ -75,6 +75,7 @@ def test_a_doubtful_file_names_the_cause(tmp_path, content, columns, message):
 
 def test_a_last_value_may_happen_to_be_the_sum(tmp_path):
     assert read(tmp_path, "site,faults\nA,3\nB,4\nC,7\n") == [3, 4, 7]
+    assert read(tmp_path, "depth,wait\nNA,3\n,4\n9,7\n", "wait") == [3, 4, 7]
 
 
 def workbook(tmp_path, **sheets):

@@ -12,6 +12,7 @@ from symprior import (
     DoesNotExistError,
     InputError,
     Model,
+    UndecidedError,
     evidence,
     figures,
     jeffreys_prior,
@@ -283,3 +284,13 @@ def test_thousands_of_slight_bends():
     wanted = np.cov(grid, aweights=np.exp(logs - logs.max()), ddof=0)
     found = posterior(Model("x ~ Laplace(t, 1)", params="t"), "1", observed=data)
     assert float(found.variance()) == pytest.approx(wanted, rel=1e-4)
+
+
+def test_mass_beyond_the_last_node_counts_as_error():
+    def mass(power):
+        return float(Density(f"1/(x (-log(x))^{power} (2 + sin(x)))", over="0 < x < 1/2").mass())
+
+    wanted = integrate.quad(lambda u: u**-6 / (2 + np.sin(np.exp(-u))), np.log(2), np.inf)[0]
+    assert mass(6) == pytest.approx(wanted, rel=2e-6)
+    with pytest.raises(UndecidedError):
+        mass(2.3)

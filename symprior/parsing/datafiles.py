@@ -86,7 +86,7 @@ def _are_rival_headings(above: Row, header: Row) -> bool:
 
 
 def _ends_in_totals(body: list[Row], columns: list[Column]) -> bool:
-    """Whether the last row adds up the others, and is labelled unlike them."""
+    """Whether the last row adds up the others, and breaks the pattern that they all follow."""
 
     def pattern(row: Row) -> list[tuple[bool, ...]]:
         return [
@@ -95,7 +95,9 @@ def _ends_in_totals(body: list[Row], columns: list[Column]) -> bool:
         ]
 
     adds_up = all(math.isclose(column.values[-1], math.fsum(column.values[:-1])) for column in columns)
-    return len(body) > 2 and adds_up and pattern(body[-1]) not in map(pattern, body[:-1])
+    *others, last = body
+    is_alike = (pattern(row) == pattern(others[0]) != pattern(last) for row in others)
+    return len(others) > 1 and adds_up and all(is_alike)
 
 
 def _first_observation(rows: list[Row], columns: Sequence[str], path: Path) -> int:

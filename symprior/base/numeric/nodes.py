@@ -24,6 +24,7 @@ _MOST_SMOOTH_CUTS = 6
 _MOST_STAIRS = 1_000  # on each side of the peak
 _NEGLIGIBLE_STAIR = 30  # in logarithms
 _MOST_PEAKS = 24
+_FULL_REACH = 5.5
 _MOST_ZOOMS = 14
 _FAR_BELOW = 200  # in logarithms
 
@@ -265,7 +266,7 @@ def _tail_width(left: Array, right: Array, profile: Profile | None) -> Array:
 
 
 def _piece(left: Array, right: Array, width: Array, level: int) -> Nodes:
-    step, reach = 2.0**-level, 3.5 if level < 4 else 5.5
+    step, reach = 2.0**-level, 3.5 if level < 4 else _FULL_REACH
     index = np.arange(-round(reach / step), round(reach / step) + 1)
     t = index * step
     stretch, speed = np.pi / 2 * np.sinh(t), np.pi / 2 * np.cosh(t) * step
@@ -278,4 +279,6 @@ def _piece(left: Array, right: Array, width: Array, level: int) -> Nodes:
         points = np.where(from_right, end - distance, end + distance)
         weights = np.where(endless, distance * speed, (right - left) / 2 * speed / np.cosh(stretch) ** 2)
     edge = (np.abs(t) >= reach) | (distance < 4e-15 * np.abs(end))
-    return Nodes(points, np.where(points == end, 0, weights), np.where(index % 2, 0.0, 2.0), edge)
+    # What lies beyond the last node does not shrink with the step, so neither may its share of the error.
+    coarse = np.where(index % 2, 0.0, 2.0) + (np.abs(t) >= _FULL_REACH) / step
+    return Nodes(points, np.where(points == end, 0, weights), coarse, edge)
