@@ -33,6 +33,11 @@ class Span:
         return bool(self.step != 0)
 
     @property
+    def origin(self) -> sp.Expr:
+        """A point from which a lattice's steps are counted."""
+        return next((end for end in (self.low, self.high) if not end.is_infinite), sp.S.Zero)
+
+    @property
     def is_point(self) -> bool:
         return bool(self.low == self.high)
 

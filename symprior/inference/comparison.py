@@ -108,15 +108,13 @@ def _in_plain_symbols(
 
 def _with_short_products_opened(formula: sp.Expr) -> sp.Expr:
     """A person writes the likelihood of a few observations factor by factor."""
-    return (
-        sp.Mul(
-            *(
-                f.factors() if isinstance(f, DataProduct) and len(f.table.rows) <= _MOST_FACTORS else f
-                for f in sp.Mul.make_args(formula)
-            )
+    if not formula.has(DataProduct):
+        return formula
+    return sp.Mul(
+        *(
+            f.factors() if isinstance(f, DataProduct) and len(f.table.rows) <= _MOST_FACTORS else f
+            for f in sp.Mul.make_args(formula)
         )
-        if formula.has(DataProduct)
-        else formula
     )
 
 

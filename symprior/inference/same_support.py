@@ -77,10 +77,8 @@ def _is_inside(x: sp.Expr, own: Span, other: Span, scope: Scope) -> bool:
         return False
     if not own.discrete or other.is_point:
         return True
-    start, origin = (
-        next((end for end in (s.low, s.high) if not end.is_infinite), sp.S.Zero) for s in (own, other)
-    )
-    strides = [start - origin] if own.is_point else [start - origin, own.step]
+    offset = own.origin - other.origin
+    strides = [offset] if own.is_point else [offset, own.step]
     return all(factored(stride / other.step, scope).is_integer for stride in strides)
 
 

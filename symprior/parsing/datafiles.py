@@ -94,10 +94,10 @@ def _ends_in_totals(body: list[Row], columns: list[Column]) -> bool:
             for cell in row.cells
         ]
 
-    adds_up = all(math.isclose(column.values[-1], math.fsum(column.values[:-1])) for column in columns)
-    *others, last = body
-    is_alike = (pattern(row) == pattern(others[0]) != pattern(last) for row in others)
-    return len(others) > 1 and adds_up and all(is_alike)
+    if len(body) < 3 or not all(math.isclose(c.values[-1], math.fsum(c.values[:-1])) for c in columns):
+        return False
+    usual = pattern(body[0])
+    return pattern(body[-1]) != usual and all(pattern(row) == usual for row in body[1:-1])
 
 
 def _first_observation(rows: list[Row], columns: Sequence[str], path: Path) -> int:

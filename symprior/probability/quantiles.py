@@ -189,7 +189,7 @@ def _last_up_to(x: float, span: Span) -> float:
     """`x` itself on an interval, and on a lattice the last point that is not beyond it."""
     if not span.discrete or np.isinf(x):
         return x
-    origin, step = next((float(end) for end in (span.low, span.high) if end.is_finite), 0.0), float(span.step)
+    origin, step = float(span.origin), float(span.step)
     return origin + step * float(np.floor((x - origin) / step + 1e-9))
 
 

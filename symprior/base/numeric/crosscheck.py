@@ -31,7 +31,9 @@ def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:
     if expr.has(*NUMERICAL):
         return precise(expr, point, 30, integral_value)
     previous = precise(expr, point, 30)
-    for digits in _DIGITS if expr != 0 else ():
+    if expr == 0:
+        return previous
+    for digits in _DIGITS:
         value = precise(expr, point, digits)
         if _close(value, previous, 1e-17) and value != 0:
             return value
@@ -41,7 +43,7 @@ def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:
         if digits == _DIGITS[-1] and (previous == 0 or abs(value) <= abs(previous) * 1e-100):
             return value * (0 if abs(value) < _NOTHING else mpmath.nan)
         previous = value
-    return _limit_at(expr, point) if expr != 0 else previous
+    return _limit_at(expr, point)
 
 
 def _limit_at(expr: sp.Expr, point: Mapping[sp.Basic, Any]) -> Any:

@@ -126,7 +126,7 @@ def _summed(
 
 
 def kinks(product: DataProduct, x: sp.Symbol, span: Span, columns: Mapping[sp.Basic, Array]) -> Array:
-    """Where the factors bend. In a long sample each bend is too slight to matter."""
+    """Where the factors bend; nothing for a long sample, which has too many bends to cut at."""
     rows = product.table.tally[0]
     if len(rows) > _MOST_BENDING or not list(kinks_of(product.term)):
         return np.zeros(0)

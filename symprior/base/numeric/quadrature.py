@@ -248,8 +248,9 @@ def _nodes(
         with np.errstate(all="ignore"):
             return (np.log(marginal.size) + marginal.scale).reshape(grid.shape)
 
+    is_single = count == 1 and not inner
     if span.discrete:
-        is_long = count == 1 and not inner and (high - low > step * terms_kept(level)).all()
+        is_long = is_single and (high - low > step * terms_kept(level)).all()
         top = peak(low, high, profile) if is_long else low
         is_far = is_long and (np.abs(top - np.where(np.isfinite(low), low, 0)) > step * width / 2).all()
         return (
@@ -260,12 +261,12 @@ def _nodes(
     cuts = cut_points(weight, x, span, inner, columns)
     if aim and not inner:  # each part of a mixture has a peak of its own
         cuts += [peak(low, high, functools.partial(profile, weight=part)) for part in _parts(weight, x)]
-    if count == 1 and not inner:
-        cuts += stairs(weight, x, low, high, profile, columns)
     hints: list[float] = []
-    for product in weight.atoms(DataProduct) if count == 1 and not inner else ():
-        hints += list(favourites(product, x, low, high, columns))
-        cuts += that_matter(kinks(product, x, span, columns)[None], low, high, profile, _SLIGHT_BEND)
+    if is_single:
+        cuts += stairs(weight, x, low, high, profile, columns)
+        for product in weight.atoms(DataProduct):
+            hints += list(favourites(product, x, low, high, columns))
+            cuts += that_matter(kinks(product, x, span, columns)[None], low, high, profile, _SLIGHT_BEND)
     return interval_nodes(low, high, cuts, profile if aim else None, level, hints)
 
 
