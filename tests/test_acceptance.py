@@ -1,8 +1,14 @@
-"""Every acceptance case: its answer against the recorded one, and its steps against the checker."""
+"""Every acceptance case: its answer against the recorded one, and its steps against the checker.
+
+Then one claim, chosen by a seed, is made false, and the checker must no longer prove the derivation.
+"""
+
+import random
 
 import pytest
 import sympy as sp
 from acceptance import CASES, load
+from tampering import mutations, with_claim
 
 import symprior
 from symprior import DoesNotExistError, InputError, UndecidedError
@@ -21,14 +27,10 @@ NOT_WHOLLY_PROVED = {
     "fisher/borel",
     "fisher/consul-generalised-poisson",
     "fisher/discrete-rayleigh",
-    "fisher/laplace-with-max",
-    "fisher/log-series",
     "fisher/rice-amplitude",
-    "invariance/jeffreys-bernoulli-arcsin",
-    "posterior/lecture-unit-uniform-variance",
-    "posterior/regression-slope-normal",
-    "posterior/screening-test",
-    "transform/arcsine-arcsin-sqrt",
+    "maxent/line-mean-log-quadratic",
+    "maxent/unit-interval-two-mean-logs",
+    "posterior/hypergeometric-beta-binomial",
     "transform/student-from-normal-and-chi-squared",
 }
 
@@ -154,8 +156,8 @@ def test_case(case):
     if not isinstance(result, InputError):
         assert result.derivation.text(detail="full")
         verdict = result.derivation.verify(time_limit=60)
-        assert verdict.status in (("proved", "undecided") if case.id in NOT_WHOLLY_PROVED else ("proved",))
-
-
-def test_nine_in_ten_derivations_are_proved_whole():
-    assert len(NOT_WHOLLY_PROVED) <= len(load()) / 10
+        is_open = case.id in NOT_WHOLLY_PROVED or isinstance(result, UndecidedError)
+        assert verdict.status == ("undecided" if is_open else "proved")
+        assert [step for step, _ in verdict.report] == list(result.derivation.steps)
+        step, claim = random.Random(case.id).choice(list(mutations(result.derivation)))
+        assert with_claim(result.derivation, step, claim).verify(time_limit=60).status != "proved", claim

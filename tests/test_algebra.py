@@ -12,11 +12,10 @@ from symprior.algebra.identities import are_equal
 from symprior.algebra.limits import limit
 from symprior.algebra.signs import direction, sign
 from symprior.algebra.tidy import tidy
-from symprior.base.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL, Domain
-from symprior.base.evidence import End
-from symprior.base.numeric.points import points
-from symprior.base.numeric.quadrature import estimate
-from symprior.base.scope import Declaration, Scope
+from symprior.core.context import Context, Variable
+from symprior.core.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL, Domain, End
+from symprior.numeric.points import points
+from symprior.numeric.quadrature import estimate
 
 DOMAINS = {
     "n": Domain.lattice(1, sp.oo),
@@ -26,7 +25,7 @@ DOMAINS = {
     "p": UNIT_INTERVAL,
     "x": REAL_LINE,
 }
-SCOPE = Scope.of(Declaration(sp.Symbol(name), domain) for name, domain in DOMAINS.items())
+SCOPE = Context.of(Variable(sp.Symbol(name), domain) for name, domain in DOMAINS.items())
 n, y, a, b, p, x = SCOPE.declarations
 POINTS = [
     {s: sp.Rational(repr(v)) for s, v in point.items()}

@@ -1,6 +1,7 @@
 """Time limits, threads, repeatability and pickling."""
 
 import dataclasses
+import itertools
 import os
 import pickle
 import subprocess
@@ -24,6 +25,7 @@ from symprior import (
     jeffreys_prior,
     posterior,
 )
+from symprior.core import clock
 
 BINOMIAL = Model("y ~ Binomial(n, p)", params="p")
 
@@ -57,6 +59,45 @@ def test_an_operation_out_of_time_raises_with_its_steps_and_can_be_retried():
     assert fisher_information(model, time_limit=60).at({"nu": 3, "mu": 0, "s": 1})[1, 1] == pytest.approx(
         2 / 3
     )
+
+
+def test_an_inner_limit_holds_and_an_absent_one_is_the_outer():
+    def hurried(model):
+        return check_invariance(endless_rule, model, "psi = 2 p", time_limit=0.1)
+
+    inner = []
+
+    def rule(model):
+        if not inner:
+            inner.append(hurried(model))
+        return flat_prior(model)
+
+    assert check_invariance(rule, BINOMIAL, "phi = logit(p)", time_limit=60).status == "refuted"
+    assert "within 0.1 s" in inner[0].text()
+    with clock.limit(60):
+        assert (clock.allowed(None), clock.allowed(5)) == (60, 5)
+
+
+def test_the_limit_waits_for_an_import_to_finish(tmp_path, monkeypatch):
+    (tmp_path / "slow_module.py").write_text(
+        "import time\nfor _ in range(90): time.sleep(0.01)\nloaded = True"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def rule(model):
+        import slow_module  # noqa: F401
+
+        endless_rule(model)
+
+    assert check_invariance(rule, BINOMIAL, "phi = logit(p)", time_limit=0.1).status == "undecided"
+    assert sys.modules.pop("slow_module").loaded
+
+
+def test_a_page_does_not_depend_on_the_time_that_is_left(monkeypatch):
+    wanted = jeffreys_prior(BINOMIAL).derivation.text()
+    ticks = itertools.count()
+    monkeypatch.setattr(time, "monotonic", lambda: 9 * (1 - 0.999 ** next(ticks)))
+    assert jeffreys_prior(BINOMIAL).derivation.text() == wanted
 
 
 def test_threads_agree_with_serial_calls():

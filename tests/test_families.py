@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import sympy as sp
 import sympy.stats
-from scipy import stats
+from scipy import integrate, stats
 
 from symprior import Density, InputError, Model, fisher_information
+from symprior.api.to_scipy import _SCIPY
 from symprior.probability.families import families
 
 ORACLES = {
@@ -68,6 +69,26 @@ JOINT = {
     ),
 }
 
+# Kernels, so that the family is recognised and not read back. No argument is 0 or 1, and no two are equal.
+KERNELS = {
+    "Beta": ("x^1.5*(1 - x)^2.5", "0 < x < 1"),
+    "Uniform": ("7", "-2 < x < 3"),
+    "Gamma": ("x^1.5*exp(-3*x)", "x > 0"),
+    "Inverse gamma": ("x^-4.5*exp(-2/x)", "x > 0"),
+    "Normal": ("exp(-(x + 2)^2/18)", "x real"),
+    "Lognormal": ("exp(-2*(log(x) + 3/4)^2)/x", "x > 0"),
+    "Pareto": ("x^-4.5", "x > 2"),
+    "Lomax": ("(2 + x)^-4.5", "x > 0"),
+    "Beta prime": ("x^1.5/(1 + x)^6", "x > 0"),
+    "Cauchy": ("1/(9 + (x + 2)^2)", "x real"),
+    "Student t": ("(45 + (x + 2)^2)^-3", "x real"),
+    "Bernoulli": ("(3/7)^x", "x in 0..1"),
+    "Binomial": ("binomial(9, x)*(3/7)^x", "x in 0..9"),
+    "Poisson": ("2.5^x/x!", "x in 0..oo"),
+    "Negative binomial": ("gamma(x + 2.5)*0.3^x/x!", "x in 0..oo"),
+    "Beta-binomial": ("binomial(9, x)*gamma(x + 2.5)*gamma(12.5 - x)", "x in 0..9"),
+}
+
 
 @pytest.mark.parametrize(("call", "oracle"), ORACLES.items(), ids=ORACLES)
 def test_density_and_support(call, oracle):
@@ -83,6 +104,30 @@ def test_density_and_support(call, oracle):
 def test_joint_density(call):
     (x, y), wanted = JOINT[call]
     assert Density(call, over="x, y").at({"x": x, "y": y}) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("name", sorted(_SCIPY.keys() - {"Dirichlet"}))
+def test_to_scipy(name):
+    density = Density(KERNELS[name][0], over=KERNELS[name][1])
+    found, (support,) = density.to_scipy(), density.support.values()
+    assert density.family.name == name
+    low, high = float(support.inf), float(support.sup)
+    assert found.support() == (low, high)
+    kernel = sp.lambdify("x", density.expr, "scipy")
+    if hasattr(found, "pmf"):
+        height, mass = found.pmf, kernel(np.arange(low, min(high, 100) + 1)).sum()
+    else:
+        height, mass = found.pdf, integrate.quad(kernel, low, high)[0]
+    for x in found.ppf([0.1, 0.5, 0.9]):
+        assert height(x) == pytest.approx(density.at({"x": x}) / mass)
+
+
+@pytest.mark.parametrize("over", ["0 < x < 1, 0 < y < 1 - x", "0 < y < 1, 0 < x < 1 - y"])
+def test_dirichlet_to_scipy(over):
+    density = Density("x*y^2*(1 - x - y)^4", over=over)
+    mass = integrate.dblquad(lambda y, x: x * y**2 * (1 - x - y) ** 4, 0, 1, 0, lambda x: 1 - x)[0]
+    point = dict(zip(density.support, (0.2, 0.3), strict=True))
+    assert density.to_scipy().pdf([0.2, 0.3, 0.5]) == pytest.approx(density.at(point) / mass)
 
 
 def test_kumaraswamy_is_a_power_of_a_beta():

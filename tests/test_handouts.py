@@ -135,8 +135,9 @@ def test_one_failing_script_stops_no_other(cli, tmp_path):
     spoilt = """
 from dataclasses import replace
 d = fisher_information(Model("x ~ Poisson(t)", params="t")).derivation
-last = d.steps[-1]
-h.derivation(replace(d, steps=(*d.steps[:-1], replace(last, claim=replace(last.claim, value=2 * last.output)))))
+*steps, last = d.steps
+wrong = replace(last, claim=replace(last.claim, formula=2 * last.claim.formula))
+h.derivation(Derivation(replace(d.record, steps=(*steps, wrong))))
 """
     for name, source in {"a": good + "1/0", "b": good + spoilt, "c": good}.items():
         (tmp_path / f"{name}.py").write_text(source)

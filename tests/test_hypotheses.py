@@ -9,6 +9,7 @@ from scipy import integrate
 
 from symprior import (
     Density,
+    Derivation,
     DoesNotExistError,
     InputError,
     Model,
@@ -25,6 +26,7 @@ from symprior import (
     posterior,
     reference_prior,
 )
+from symprior.core.moves import Iteration
 
 NORMAL = Model("x ~ Normal(mean=mu, variance=v)", params="mu, v")
 SQUARE = "0 < x < 1, 0 < y < 1"
@@ -73,21 +75,11 @@ def test_a_mean_that_exists_has_a_value(density, over, of, wanted):
 
 def test_the_checker_wants_absolute_convergence_too():
     derivation = Density("NIG(1, 2, 3, 4)", over="mu, v").mean("mu").derivation
-    *before, last = derivation.steps
-    (lemma,) = last.substeps
-    bare = replace(
-        lemma, claim=replace(lemma.claim, evidence=type(lemma.claim.evidence)()), substeps=lemma.substeps[1:]
-    )
-    outcomes = [
-        next(
-            outcome
-            for step, outcome in replace(derivation, steps=(*before, replace(last, substeps=(own,))))
-            .verify()
-            .report
-            if step is own
-        )
-        for own in (lemma, bare)
-    ]
+    step = [s for s in derivation.steps if s.rule == "iterate"][-1]
+    steps = list(derivation.steps)
+    steps[step.id] = replace(step, claim=replace(step.claim, move=Iteration()), premises=step.premises[1:])
+    bare = Derivation(replace(derivation.record, steps=tuple(steps)))
+    outcomes = [d.verify().report[step.id][1] for d in (derivation, bare)]
     assert outcomes[0] == "proved" != outcomes[1]
 
 

@@ -138,7 +138,7 @@ def test_a_failed_cross_check_withholds_the_formula(monkeypatch):
     monkeypatch.setattr(
         symprior.algebra.masters.Master,
         "evaluated",
-        lambda m, values, orders, scope: evaluated(m, values, orders, scope) * (1 + any(orders)),
+        lambda m, values, orders, context: evaluated(m, values, orders, context) * (1 + any(orders)),
     )
     with pytest.raises(UndecidedError, match="withheld"):
         fisher_information(Model("x ~ Poisson(a)", params="a"))

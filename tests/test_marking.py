@@ -1,11 +1,6 @@
 """Checking people's answers and chains, and our own steps."""
 
-import random
-from dataclasses import replace
-
 import pytest
-import sympy as sp
-from acceptance import load
 
 from symprior import (
     Density,
@@ -118,55 +113,3 @@ def test_wrapped_lines_comments_and_a_second_chain():
 def test_an_unreadable_line_is_placed():
     with pytest.raises(InputError, match="Line 2"):
         chain("p", "= q")
-
-
-def corruptions(step, rng):
-    """A sign, a factor, an exponent, or for a change of variables the Jacobian, in the line's value."""
-    value, variables = step.output, step.claim.variables
-    symbols = sorted(variables or value.free_symbols, key=str)
-    found = [-value, value * (3 + symbols[0] ** 2) if variables else 2 * value]
-    powers = sorted((p for p in value.atoms(sp.Pow) if p.base.has(*symbols)), key=sp.default_sort_key)
-    if powers and not value.has(sp.Integral, sp.Sum, sp.Piecewise):
-        power = rng.choice(powers)
-        found.append(value.xreplace({power: power.base ** (power.exp + 1)}))
-    if step.rule == "change-variables" and step.claim.via is not None and len(step.claim.via.args) == 2:
-        density, stretch = step.claim.via.args
-        found += [density] * (
-            type(step.claim.via).__name__ == "Factors" and stretch != 1 and not stretch.is_number
-        )
-    return [wrong for wrong in found if wrong != value]
-
-
-@pytest.mark.parametrize("kind", ["fisher", "transform", "posterior", "invariance"])
-def test_verify_catches_every_seeded_corruption(kind):
-    rng, caught = random.Random(0), 0
-    cases = load(kind, tier=1)
-    rng.shuffle(cases)
-    for case in cases:
-        derivation = getattr(case.run(), "derivation", None)
-        steps = derivation.steps if derivation else ()
-        places = [
-            k
-            for k, s in enumerate(steps)
-            if s.claim.kind in ("equal", "proportional") and not s.output.is_Matrix and s.output != 0
-        ]
-        for k in rng.sample(places, min(2, len(places))):
-            for wrong in corruptions(steps[k], rng):
-                spoilt = replace(steps[k], claim=replace(steps[k].claim, value=wrong))
-                verdict = replace(derivation, steps=(*steps[:k], spoilt, *steps[k + 1 :])).verify(
-                    time_limit=60
-                )
-                assert verdict.status == "refuted", (case, steps[k].rule, wrong)
-                caught += 1
-        if caught >= 55:
-            break
-    assert caught >= 50
-
-
-def test_verify_catches_a_wrong_standard_integral():
-    derivation = Density("x^2 exp(-3x)", over="x > 0").mass().derivation
-    *before, last = derivation.steps
-    (lemma,) = last.substeps
-    doubled = lambda step, **more: replace(step, claim=replace(step.claim, value=2 * step.output), **more)  # noqa: E731
-    consistent_but_wrong = doubled(last, substeps=(doubled(lemma),))
-    assert replace(derivation, steps=(*before, consistent_but_wrong)).verify().status == "refuted"

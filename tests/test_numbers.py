@@ -18,9 +18,9 @@ from symprior import (
     jeffreys_prior,
     posterior,
 )
-from symprior.base.data_product import DataProduct
-from symprior.base.numeric.crosscheck import value_at
-from symprior.base.numeric.data_product import log_product
+from symprior.core.data_product import DataProduct
+from symprior.numeric.crosscheck import value_at
+from symprior.numeric.data_product import log_product
 from symprior.parsing.formulas import parse_formula
 
 FIVE = np.array([1.234, 2.71, 3.1, 0.7, 5.55])

@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 
 from symprior import InputError, Model, Notation, fisher_information, jeffreys_prior, posterior
-from symprior.probability.inputs import Declarations
+from symprior.api.reading.inputs import Declarations
 from symprior.rendering.printer import Printer
 
 BINOMIAL = Model("y ~ Binomial(n, p)", params="p")
@@ -15,9 +15,9 @@ def printed(text):
     declarations.add_table("n in 1..oo, alpha > 0, beta > 0, rate > 0, lam > 0, theta_hat real", "known")
     declarations.add_table("0 < p < 1, 0 < q < 1 - p, mu real, phi real, sigma^2 > 0", "parameter")
     declarations.add_table("x real, y in 0..n", "data")
-    scope = declarations.scope()
-    names = {**scope.named, "B": sp.beta}
-    return Printer(scope, Notation())(sp.sympify(text, locals=names))
+    context = declarations.context()
+    names = {**context.named, "B": sp.beta}
+    return Printer(context, Notation())(sp.sympify(text, locals=names))
 
 
 @pytest.mark.parametrize(

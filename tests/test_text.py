@@ -8,10 +8,13 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symprior import InputError, Model, Notation, fisher_information
-from symprior.base.scope import Scope
+from symprior import Density, InputError, Model, Notation, check_steps, fisher_information
+from symprior.api.reading.inputs import Declarations
+from symprior.api.reading.laws import read_density
+from symprior.core.context import Context
 from symprior.parsing.formulas import Vocabulary, parse_formula
-from symprior.parsing.tables import parse_table
+from symprior.parsing.lines import Name, links_of, parse_answer
+from symprior.parsing.tables import parse_map, parse_table
 from symprior.rendering.printer import Printer
 
 x, y, n, p, a, b, x1, theta = sp.symbols("x y n p a b x1 theta")
@@ -39,6 +42,7 @@ lam, beta, gamma, sigma, N, S, I, E = sp.symbols("lambda beta gamma sigma N S I 
         ("2^-x^2", 2 ** (-(x**2))),
         ("exp{-[x - a]^2}", sp.exp(-((x - a) ** 2))),
         ("\ufeffx\u00a0× y", x * y),
+        ("d/dbeta[beta^3] + d²/dx²(x^4)", sp.Derivative(beta**3, beta) + sp.Derivative(x**4, (x, 2))),
     ],
 )
 def test_formulas(text, wanted):
@@ -59,6 +63,9 @@ def test_a_declared_name_is_not_a_function_or_a_constant():
         ("−∞ < x < θ", {x: sp.Interval.open(-sp.oo, theta)}),
         ("x in {0, 1}; y ∈ [0, 1)", {x: sp.FiniteSet(0, 1), y: sp.Interval.Ropen(0, 1)}),
         ("x = 0, 1, 2, ..., n; |y| < 1", {x: sp.Range(n + 1), y: sp.Interval.open(-1, 1)}),
+        ("x in {1, 2, ..., n - 1}", {x: sp.Range(1, n)}),
+        ("x = 0, 1, ...; y", {x: sp.Range(sp.oo), y: None}),
+        ("x = 0, 1, ..., |y| ≤ 2", {x: sp.Range(sp.oo), y: sp.Interval(-2, 2)}),
         ("x > 0 and x < 2", {x: sp.Interval.open(0, 2)}),
     ],
 )
@@ -155,7 +162,7 @@ def grown(parts):
     st.booleans(),
 )
 def test_printing_and_parsing_round_trip(expr, as_kernel):
-    printed = Printer(Scope(), Notation(), [x] * as_kernel)(expr).text
+    printed = Printer(Context(), Notation(), [x] * as_kernel)(expr).text
     point = {x: 0.7, y: 1.9, p: 1.3, theta: 2.2, x1: 0.4}
     assert complex(parse_formula(printed).subs(point)) == pytest.approx(complex(expr.subs(point))), printed
 
@@ -240,3 +247,77 @@ def test_anything_else_needs_its_name(second):
 def test_a_function_is_not_taken_for_the_family_of_its_name():
     assert Model("exp(-100 theta)", params="theta > 0").expr == sp.exp(-100 * theta)
     assert Model("Gamma(theta)", params="theta > 0").expr == sp.gamma(theta)
+
+
+@pytest.mark.parametrize(("text", "message"), [("x = 0, 2, ...", "steps of 1"), ("1 < |x| < 2", "A name")])
+def test_a_set_is_not_guessed(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_table(text)
+
+
+def test_an_unspecified_map():
+    assert parse_map("y = g(x)", Vocabulary())[0] == {y: sp.Function("g")(x)}
+    assert parse_map("y = g(x) + 1", Vocabulary())[0] == {y: sp.Symbol("g") * x + 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("x | y_{1:n} ~ Student's t(3)", "Student t"),
+        ("x ∼ Lévy(1);", "Levy"),
+        ("x ~ Beta-binomial(5, 1, 2)", "Beta-binomial"),
+        ("(x, y) ~ Dirichlet(1, 2, 3)", "Dirichlet"),
+        ("x in (0, 1) ~ N(0, 1)", "Normal"),
+    ],
+)
+def test_laws(text, name):
+    (law,) = (law.family for law in Density(text).joint.laws)
+    assert law.name == name
+
+
+@pytest.mark.parametrize("text", ["x ~ Beta", "x ~ 2*Beta(1, 2)", "x ~ Beta(1, 2), y ~ Beta(1, 2)"])
+def test_a_malformed_law_is_pointed_at(text):
+    with pytest.raises(InputError, match=r"(?s)y ~ Family.*\^$"):
+        Density(text)
+
+
+def test_the_lines_of_a_density_stay_apart():
+    first, second = read_density(
+        "x ~ Beta(2, 1); y | x ~ Exp(rate=x)", Declarations(), "data", improper=False
+    )
+    assert (first.variables, first.family.name) == ((x,), "Beta")
+    assert (second.variables, second.density) == ((y,), x * sp.exp(-x * y))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0.25*Beta(1, 2) + 0.75*Beta(2, 1)", "Beta(1, 2)/4 + 3 Beta(2, 1)/4", "¼Beta(1, 2) + 3/4 Beta(2, 1)"],
+)
+def test_mixtures(text):
+    assert sp.expand_func(Density(text, over="x").expr).expand() == x + sp.S.Half
+
+
+def test_a_line_is_split_at_its_own_signs():
+    first, second = links_of(["π″(p | y, n) = piecewise(1, y = (1), 0) \\propto p"], Vocabulary())
+    assert first.name == Name("pi", 2, ("p",), ("y", "n"))
+    assert (second.sign, second.formula, second.name) == ("∝", " p", None)
+
+
+def test_a_named_line_is_not_multiplied_by_its_argument():
+    assert check_steps(["λ(p) = p^2", "m = 2λ(p) = 2p^2"], over="p > 0").status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "formula", "is_proportional"),
+    [("I(p) = 1/p", "1/p", False), ("pi(p | y) ∝ p", "p", True), ("Exp(rate=1)", "Exp(rate=1)", False)],
+)
+def test_an_answer_loses_its_left_side(text, formula, is_proportional):
+    assert parse_answer(text, may_be_proportional=True) == (formula.rjust(len(text)), is_proportional)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("0 < a, b < ∞", "ambiguous"), ("k = 0, 1, 5, ...", "steps of 1")]
+)
+def test_a_table_that_could_be_misread_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_table(text)

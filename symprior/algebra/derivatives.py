@@ -5,37 +5,72 @@ from __future__ import annotations
 import sympy as sp
 from sympy.core.function import AppliedUndef, ArgumentIndexError
 
-from symprior.base.slopes import Slope
+from symprior.core.caches import cached
+from symprior.core.display import SampleMax
+from symprior.core.errors import UndecidedError
+from symprior.core.functions import facts
+from symprior.core.known import require_known
+from symprior.core.slopes import Slope
 
 
-@sp.cacheit
 def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    _require_independent(expr, x)
+    return _derivative(expr, x)
+
+
+def log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The derivative of log|expr|, one factor at a time."""
+    _require_independent(expr, x)
+    return _log_derivative(expr, x)
+
+
+@cached
+def _require_independent(expr: sp.Expr, x: sp.Symbol | sp.Indexed) -> None:
+    """What is not spelt x is taken not to move with it. But t[i] may be t[j], and is a part of t."""
+    require_known(sp.Tuple(expr, x))
+    if not isinstance(x, sp.Symbol | sp.Indexed):
+        raise UndecidedError(f"symprior cannot differentiate with respect to {x}.")
+    for entry in expr.atoms(sp.Indexed):
+        if x.is_Symbol:
+            is_tied = str(entry.base) == x.name or x in entry.free_symbols
+        else:
+            is_bound = any(total.has(entry) for total in expr.atoms(sp.Sum, sp.Product, SampleMax))
+            is_tied = str(entry.base) == str(x.base) and (
+                is_bound
+                or not all((i - j).is_Integer for i, j in zip(entry.indices, x.indices, strict=False))
+            )
+        if is_tied:
+            raise UndecidedError(f"How {entry} moves with {x} could not be decided.")
+
+
+@cached
+def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if expr == x:
         return sp.S.One
-    if not expr.has_free(x) or isinstance(expr, sp.sign | sp.floor | sp.ceiling):
+    if not expr.has_free(x):
         return sp.S.Zero
     args = expr.args
     if expr.is_Add:
-        return sp.Add(*(derivative(term, x) for term in args))
+        return sp.Add(*(_derivative(term, x) for term in args))
     if expr.is_Mul:
-        slopes = ((k, derivative(factor, x)) for k, factor in enumerate(args))
+        slopes = ((k, _derivative(factor, x)) for k, factor in enumerate(args))
         return sp.Add(*(sp.Mul(*args[:k], slope, *args[k + 1 :]) for k, slope in slopes if slope != 0))
     if expr.is_Pow:
         return _of_power(expr, x)
     if isinstance(expr, sp.log):
-        return log_derivative(args[0], x)
-    if isinstance(expr, sp.Abs):
-        return sp.sign(args[0]) * derivative(args[0], x)
+        return _log_derivative(args[0], x)
+    if slopes_of := facts(expr).slopes:
+        return sp.Add(*(s * _derivative(a, x) for s, a in zip(slopes_of(*args), args, strict=True) if s != 0))
     if isinstance(expr, sp.Piecewise):
-        return sp.Piecewise(*((derivative(piece, x), holds) for piece, holds in args))
+        return sp.Piecewise(*((_derivative(piece, x), holds) for piece, holds in args))
     if isinstance(expr, sp.Max | sp.Min):
-        return derivative(expr.rewrite(sp.Piecewise), x)
+        return _derivative(expr.rewrite(sp.Piecewise), x)
     if isinstance(expr, sp.Sum) and not sp.Tuple(*expr.limits).has(x, sp.oo, -sp.oo):
-        return sp.Sum(derivative(expr.function, x), *expr.limits)
+        return sp.Sum(_derivative(expr.function, x), *expr.limits)
     if isinstance(expr, Slope):
-        return sp.Add(*(Slope.of(expr, k) * derivative(a, x) for k, a in enumerate(args[2:])))
+        return sp.Add(*(Slope.of(expr, k) * _derivative(a, x) for k, a in enumerate(args[2:])))
     if isinstance(expr, sp.Function) and not isinstance(expr, AppliedUndef | sp.hyper | sp.meijerg):
-        return sp.Add(*(_partial(expr, k) * derivative(a, x) for k, a in enumerate(args) if a.has_free(x)))
+        return sp.Add(*(_partial(expr, k) * _derivative(a, x) for k, a in enumerate(args) if a.has_free(x)))
     return sp.diff(expr, x)
 
 
@@ -46,19 +81,18 @@ def _partial(call: sp.Function, k: int) -> sp.Expr:
         return Slope.of(call, k)
 
 
-def log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """The derivative of log|expr|, one factor at a time."""
+def _log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if not expr.has_free(x):
         return sp.S.Zero
     if expr.is_Mul:
-        return sp.Add(*(log_derivative(factor, x) for factor in expr.args))
+        return sp.Add(*(_log_derivative(factor, x) for factor in expr.args))
     if isinstance(expr, sp.exp):
-        return derivative(expr.args[0], x)
+        return _derivative(expr.args[0], x)
     if isinstance(expr, sp.Abs):
-        return log_derivative(expr.args[0], x)
+        return _log_derivative(expr.args[0], x)
     if expr.is_Pow and not expr.exp.has_free(x):
-        return expr.exp * log_derivative(expr.base, x)
-    return derivative(expr, x) / expr
+        return expr.exp * _log_derivative(expr.base, x)
+    return _derivative(expr, x) / expr
 
 
 def _of_power(expr: sp.Pow, x: sp.Symbol) -> sp.Expr:
@@ -66,12 +100,12 @@ def _of_power(expr: sp.Pow, x: sp.Symbol) -> sp.Expr:
     if not base.has_free(x):
         through_base = sp.S.Zero
     elif base.is_Mul and not exponent.is_Integer:
-        through_base = exponent * expr * log_derivative(base, x)  # keeps (x/λ)^k whole
+        through_base = exponent * expr * _log_derivative(base, x)  # keeps (x/λ)^k whole
     else:
-        through_base = exponent * base ** (exponent - 1) * derivative(base, x)
+        through_base = exponent * base ** (exponent - 1) * _derivative(base, x)
     if not exponent.has_free(x):
         return through_base
-    return through_base + expr * sp.log(base) * derivative(exponent, x)
+    return through_base + expr * sp.log(base) * _derivative(exponent, x)
 
 
 def jacobian(formulas: list[sp.Expr], variables: list[sp.Symbol]) -> sp.ImmutableMatrix:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sympy as sp
 
@@ -14,9 +13,10 @@ from symprior.algebra.polynomials import Ring
 from symprior.algebra.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 from symprior.algebra.products import Product, factored, product
 from symprior.algebra.signs import is_nonnegative, sign
-from symprior.base.clock import tick
-from symprior.base.errors import UndecidedError
-from symprior.base.scope import Scope
+from symprior.core.clock import tick
+from symprior.core.context import Context
+from symprior.core.errors import UndecidedError
+from symprior.core.functions import EVEN, facts
 
 _MOST_TURNS = 8
 
@@ -33,36 +33,18 @@ class Root:
     needs: tuple[sp.Expr, ...] = ()
 
 
-_INVERSES: dict[type, Callable[[sp.Expr], Root]] = {
-    sp.exp: lambda y: Root(sp.log(y), (y,)),
-    sp.log: lambda y: Root(sp.exp(y)),
-    sp.sinh: lambda y: Root(sp.asinh(y)),
-    sp.asinh: lambda y: Root(sp.sinh(y)),
-    sp.tanh: lambda y: Root(sp.atanh(y), (1 + y, 1 - y)),
-    sp.atanh: lambda y: Root(sp.tanh(y)),
-    sp.acosh: lambda y: Root(sp.cosh(y), (y,)),
-    sp.erf: lambda y: Root(sp.erfinv(y), (1 + y, 1 - y)),
-    sp.erfc: lambda y: Root(sp.erfinv(1 - y), (y, 2 - y)),
-    sp.erfinv: lambda y: Root(sp.erf(y)),
-    sp.erfcinv: lambda y: Root(sp.erfc(y)),
-    sp.asin: lambda y: Root(sp.sin(y), (sp.pi / 2 + y, sp.pi / 2 - y)),
-    sp.acos: lambda y: Root(sp.cos(y), (y, sp.pi - y)),
-    sp.atan: lambda y: Root(sp.tan(y), (sp.pi / 2 + y, sp.pi / 2 - y)),
-}
-
-
-def solve(expr: sp.Expr, target: sp.Expr, x: sp.Symbol, scope: Scope) -> list[Root]:
+def solve(expr: sp.Expr, target: sp.Expr, x: sp.Symbol, context: Context) -> list[Root]:
     """All x with `expr` = `target`. Some may lie outside x's domain; none inside it is missed."""
     roots = []
-    for root in _solve(expr, sp.S(target), x, scope, 12):
-        needs = [need for need in root.needs if sign(need, scope) != POSITIVE]
-        possible = not any(sign(need, scope) == NEGATIVE for need in needs)
+    for root in _solve(expr, sp.S(target), x, context, 12):
+        needs = [need for need in root.needs if sign(need, context) != POSITIVE]
+        possible = not any(sign(need, context) == NEGATIVE for need in needs)
         if possible and not root.value.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.I):
             roots.append(Root(root.value, tuple(dict.fromkeys(needs))))
     return list(dict.fromkeys(roots))
 
 
-def _solve(expr: Any, target: sp.Expr, x: sp.Symbol, scope: Scope, depth: int) -> list[Root]:
+def _solve(expr: sp.Expr, target: sp.Expr, x: sp.Symbol, context: Context, depth: int) -> list[Root]:
     tick()
     if expr == x:
         return [Root(target)]
@@ -71,22 +53,22 @@ def _solve(expr: Any, target: sp.Expr, x: sp.Symbol, scope: Scope, depth: int) -
     moving = [arg for arg in expr.args if depends(arg, [x])]
     options: list[tuple[sp.Expr, Root]] | None = None
     if depth and len(moving) == 1:
-        inner = _peeled(expr, moving[0], target, scope)
+        inner = _peeled(expr, moving[0], target, context)
         options = None if inner is None else [(moving[0], root) for root in inner]
     if depth and moving and options is None:
-        options = _gathered(expr, target, x, scope)
+        options = _gathered(expr, target, x, context)
         depth -= 3 if depth > 3 else depth
     if options is None:
         raise Unsolved(f"The equation {expr} = {target} could not be solved for {x}.")
     return [
         Root(root.value, tuple(need.xreplace({x: root.value}) for need in (*outer.needs, *root.needs)))
         for part, outer in options
-        if not any(sign(need, scope) == NEGATIVE for need in outer.needs)
-        for root in _solve(part, outer.value, x, scope, depth)
+        if not any(sign(need, context) == NEGATIVE for need in outer.needs)
+        for root in _solve(part, outer.value, x, context, depth)
     ]
 
 
-def _peeled(expr: Any, inner: sp.Expr, y: sp.Expr, scope: Scope) -> list[Root] | None:
+def _peeled(expr: sp.Expr, inner: sp.Expr, y: sp.Expr, context: Context) -> list[Root] | None:
     """The values of the one argument that holds the unknown."""
     if expr.is_Add:
         return [Root(y - (expr - inner))]
@@ -95,39 +77,40 @@ def _peeled(expr: Any, inner: sp.Expr, y: sp.Expr, scope: Scope) -> list[Root] |
     if expr.is_Pow:
         if inner == expr.exp:
             return [Root(sp.log(y) / sp.log(expr.base), (y,))]
-        return _roots_of(inner, expr.exp, y, scope)
-    if isinstance(expr, sp.Abs):
-        return _either_sign(inner, Root(y, (y,)), scope)
-    if isinstance(expr, sp.cosh):
-        return _either_sign(inner, Root(sp.acosh(y), (y - 1,)), scope)
+        return _roots_of(inner, expr.exp, y, context)
     if isinstance(expr, sp.sin | sp.cos | sp.tan):
-        return _angles(expr, inner, y, scope)
-    return [_INVERSES[type(expr)](y)] if type(expr) in _INVERSES else None
+        return _angles(expr, inner, y, context)
+    function = facts(expr)
+    if function.inverse is None:
+        return None
+    ends = ((function.values.low, 1), (function.values.high, -1))
+    root = Root(function.inverse(y), tuple(side * (y - end) for end, side in ends if end.is_finite))
+    return _either_sign(inner, root, context) if function.parity == EVEN else [root]
 
 
-def _either_sign(inner: sp.Expr, size: Root, scope: Scope) -> list[Root]:
-    signs = sign(inner, scope)
+def _either_sign(inner: sp.Expr, size: Root, context: Context) -> list[Root]:
+    signs = sign(inner, context)
     return [Root(side * size.value, size.needs) for side in (-1, 1) if side in signs]
 
 
-def _roots_of(base: sp.Expr, power: sp.Expr, y: sp.Expr, scope: Scope) -> list[Root]:
+def _roots_of(base: sp.Expr, power: sp.Expr, y: sp.Expr, context: Context) -> list[Root]:
     if y == 0:
-        return [] if sign(power, scope) == NEGATIVE else [Root(y)]
+        return [] if sign(power, context) == NEGATIVE else [Root(y)]
     if power == -1:
         return [Root(1 / y)]
-    if (not power.is_Integer or power.is_even) and sign(y, scope) == NONPOSITIVE:
+    if (not power.is_Integer or power.is_even) and sign(y, context) == NONPOSITIVE:
         return [Root(sp.S.Zero, (y,))]  # a double root, where y is 0
-    if not power.is_Integer or is_nonnegative(base, scope):
+    if not power.is_Integer or is_nonnegative(base, context):
         return [Root(y ** (1 / power), (y,))]
     if power.is_even:
-        return _either_sign(base, Root(y ** (1 / power), (y,)), scope)
+        return _either_sign(base, Root(y ** (1 / power), (y,)), context)
     return [Root(sp.sign(y) * sp.Abs(y) ** (1 / power))]
 
 
-def _angles(wave: sp.Expr, angle: sp.Expr, y: sp.Expr, scope: Scope) -> list[Root] | None:
+def _angles(wave: sp.Expr, angle: sp.Expr, y: sp.Expr, context: Context) -> list[Root] | None:
     def first_turn(side: int) -> int | None:
         limits = range(-_MOST_TURNS, _MOST_TURNS + 1)
-        beyond = (k for k in limits if sign(side * angle - k * sp.pi / 2, scope) <= NONPOSITIVE)
+        beyond = (k for k in limits if sign(side * angle - k * sp.pi / 2, context) <= NONPOSITIVE)
         return next(beyond, None)
 
     high, low = first_turn(1), first_turn(-1)
@@ -146,18 +129,18 @@ def _angles(wave: sp.Expr, angle: sp.Expr, y: sp.Expr, scope: Scope) -> list[Roo
 
 
 def _gathered(
-    expr: sp.Expr, target: sp.Expr, x: sp.Symbol, scope: Scope
+    expr: sp.Expr, target: sp.Expr, x: sp.Symbol, context: Context
 ) -> list[tuple[sp.Expr, Root]] | None:
     """Equations in parts of `expr`, when the unknown stands in several places."""
     for kink in sorted((a for a in expr.atoms(sp.Abs) if depends(a, [x])), key=sp.default_sort_key)[:1]:
         sides = (kink.args[0], -kink.args[0])
         return [(expr.xreplace({kink: side}), Root(target, (side,))) for side in sides]
     options = []
-    for base, exponent in product(expr - target, scope).powers.items():
-        if not depends(base, [x]) or sign(exponent, scope) == NEGATIVE or 0 not in sign(base, scope):
+    for base, exponent in product(expr - target, context).powers.items():
+        if not depends(base, [x]) or sign(exponent, context) == NEGATIVE or 0 not in sign(base, context):
             continue
         found = (
-            _zeros_of_sum(base, x, scope)
+            _zeros_of_sum(base, x, context)
             if base.is_Add
             else None
             if base == expr
@@ -169,26 +152,26 @@ def _gathered(
     return options
 
 
-def _zeros_of_sum(total: sp.Add, x: sp.Symbol, scope: Scope) -> list[tuple[sp.Expr, Root]] | None:
+def _zeros_of_sum(total: sp.Add, x: sp.Symbol, context: Context) -> list[tuple[sp.Expr, Root]] | None:
     ring = Ring([total])
     polynomial = ring.fraction(total)[0]
     moving = [k for k, g in enumerate(ring.generators) if depends(g, [x])]
     if len(moving) == 1:
         parts = {power: ring.expr(c) for power, c in polynomials.coefficients(polynomial, moving[0]).items()}
-        return _of_polynomial(ring.generators[moving[0]], parts, scope)
-    terms = coefficients(total, (x,), scope)
+        return _of_polynomial(ring.generators[moving[0]], parts, context)
+    terms = coefficients(total, (x,), context)
     constant = terms.pop(sp.S.One, sp.S.Zero)
     if all(isinstance(statistic, sp.log) for statistic in terms):
         unit = next(iter(terms.values()))
-        powers = {statistic.args[0]: factored(c / unit, scope) for statistic, c in terms.items()}
+        powers = {statistic.args[0]: factored(c / unit, context) for statistic, c in terms.items()}
         if all(power.is_Rational for power in powers.values()):
             return [
                 (sp.Mul(*(b**e for b, e in powers.items())), Root(sp.exp(-constant / unit), tuple(powers)))
             ]
     if len(terms) + (constant != 0) == 2:
         (first, c1), (second, c2) = [*terms.items(), (sp.S.One, constant)][:2]
-        ratio = product(first / second, scope)
-        if (joined := _as_one_power(ratio, scope)) is not None:
+        ratio = product(first / second, context)
+        if (joined := _as_one_power(ratio, context)) is not None:
             return [(joined, Root(-c2 / (c1 * ratio.number)))]
     for k in moving:
         radical = ring.generators[k]
@@ -199,7 +182,7 @@ def _zeros_of_sum(total: sp.Add, x: sp.Symbol, scope: Scope) -> list[tuple[sp.Ex
     return None
 
 
-def _as_one_power(form: Product, scope: Scope) -> sp.Expr | None:
+def _as_one_power(form: Product, context: Context) -> sp.Expr | None:
     """The powers a^k b^(-k) as (a/b)^k, and e^u as itself: forms from which the outer function peels."""
     unit = next(iter(form.powers.values()))
     if list(form.powers) == [sp.E]:
@@ -208,33 +191,35 @@ def _as_one_power(form: Product, scope: Scope) -> sp.Expr | None:
     if waves.keys() == {sp.sin, sp.cos} and waves[sp.sin] == -waves[sp.cos]:
         angles = {base.args[0] for base in form.powers}
         return sp.tan(angles.pop()) ** waves[sp.sin] if len(angles) == 1 else None
-    ratios = {base: factored(exponent / unit, scope) for base, exponent in form.powers.items()}
-    if unit.is_Integer or not all(r.is_Integer and is_nonnegative(b, scope) for b, r in ratios.items()):
+    ratios = {base: factored(exponent / unit, context) for base, exponent in form.powers.items()}
+    if unit.is_Integer or not all(r.is_Integer and is_nonnegative(b, context) for b, r in ratios.items()):
         return None
     return sp.Pow(sp.Mul(*(base**ratio for base, ratio in ratios.items())), unit, evaluate=False)
 
 
-def _of_polynomial(g: sp.Expr, parts: dict[int, sp.Expr], scope: Scope) -> list[tuple[sp.Expr, Root]] | None:
+def _of_polynomial(
+    g: sp.Expr, parts: dict[int, sp.Expr], context: Context
+) -> list[tuple[sp.Expr, Root]] | None:
     degree = max(parts)
     if set(parts) == {0, degree}:
-        power = factored(-parts[0] / parts[degree], scope)
-        roots = _roots_of(g, sp.Integer(degree), power, scope) if degree > 1 else [Root(power)]
+        power = factored(-parts[0] / parts[degree], context)
+        roots = _roots_of(g, sp.Integer(degree), power, context) if degree > 1 else [Root(power)]
         return [(g, root) for root in roots]
     if degree % 2 == 0 and set(parts) == {0, degree // 2, degree}:
         a, b, c = parts[degree], parts[degree // 2], parts[0]
-        room = factored(b**2 - 4 * a * c, scope)
-        values = [factored((-b + side * sp.sqrt(room)) / (2 * a), scope) for side in (-1, 1)]
-        if sign(room, scope) == NEGATIVE:
+        room = factored(b**2 - 4 * a * c, context)
+        values = [factored((-b + side * sp.sqrt(room)) / (2 * a), context) for side in (-1, 1)]
+        if sign(room, context) == NEGATIVE:
             return []
-        if sign(room, scope) == NONPOSITIVE:
-            values = [factored(-b / (2 * a), scope)]
-        signs = sign(g ** (degree // 2), scope)
-        return [(g ** (degree // 2), Root(v, (room,))) for v in values if sign(v, scope) & signs]
+        if sign(room, context) == NONPOSITIVE:
+            values = [factored(-b / (2 * a), context)]
+        signs = sign(g ** (degree // 2), context)
+        return [(g ** (degree // 2), Root(v, (room,))) for v in values if sign(v, context) & signs]
     return None
 
 
 def solve_system(
-    equations: Sequence[tuple[sp.Expr, sp.Expr]], unknowns: Sequence[sp.Symbol], scope: Scope
+    equations: Sequence[tuple[sp.Expr, sp.Expr]], unknowns: Sequence[sp.Symbol], context: Context
 ) -> list[tuple[dict[sp.Symbol, sp.Expr], tuple[sp.Expr, ...]]]:
     """All solutions of (formula, value) pairs, by elimination, each with what it needs to be positive."""
     if not unknowns:
@@ -245,7 +230,7 @@ def solve_system(
     )
     for k, x in attempts:
         try:
-            return _eliminating(x, k, equations, unknowns, scope)
+            return _eliminating(x, k, equations, unknowns, context)
         except Unsolved:
             continue  # another order of elimination may do
     names = ", ".join(map(str, unknowns))
@@ -259,15 +244,15 @@ def _eliminating(
     k: int,
     equations: Sequence[tuple[sp.Expr, sp.Expr]],
     unknowns: Sequence[sp.Symbol],
-    scope: Scope,
+    context: Context,
 ) -> list[tuple[dict[sp.Symbol, sp.Expr], tuple[sp.Expr, ...]]]:
     solutions = []
-    for root in solve(*equations[k], x, scope):
-        if sign(x, scope) <= NONNEGATIVE and sign(root.value, scope) == NEGATIVE:
+    for root in solve(*equations[k], x, context):
+        if sign(x, context) <= NONNEGATIVE and sign(root.value, context) == NEGATIVE:
             continue
         others = [(a.xreplace({x: root.value}), b) for j, (a, b) in enumerate(equations) if j != k]
-        others = [(factored(a, scope) if a.count(x) != 1 and a.has(sp.Add) else a, b) for a, b in others]
-        for found, needs in solve_system(others, [u for u in unknowns if u != x], scope):
+        others = [(factored(a, context) if a.count(x) != 1 and a.has(sp.Add) else a, b) for a, b in others]
+        for found, needs in solve_system(others, [u for u in unknowns if u != x], context):
             own = tuple(need.xreplace(found) for need in root.needs)
             solutions.append(({x: root.value.xreplace(found), **found}, needs + own))
     return solutions

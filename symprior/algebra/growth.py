@@ -11,7 +11,7 @@ import sympy as sp
 from symprior.algebra.positivity import ZERO
 from symprior.algebra.products import expanded
 from symprior.algebra.signs import NeedSign, sign
-from symprior.base.scope import Scope
+from symprior.core.context import Context
 
 Scale: TypeAlias = "int | Growth"  # k stands for the k-th iterated logarithm of t
 
@@ -36,26 +36,26 @@ class Growth:
             rates[scale] = rates.get(scale, 0) + rate
         return Growth(frozenset(item for item in rates.items() if item[1] != 0))
 
-    def power(self, exponent: sp.Expr, scope: Scope) -> Growth:
+    def power(self, exponent: sp.Expr, context: Context) -> Growth:
         return Growth(
-            frozenset((s, expanded(rate * exponent, scope)) for s, rate in self.rates if exponent != 0)
+            frozenset((s, expanded(rate * exponent, context)) for s, rate in self.rates if exponent != 0)
         )
 
     def inverse(self) -> Growth:
         return Growth(frozenset((scale, -rate) for scale, rate in self.rates))
 
-    def fastest_first(self, scope: Scope) -> list[tuple[Scale, sp.Expr]]:
+    def fastest_first(self, context: Context) -> list[tuple[Scale, sp.Expr]]:
         def slower(a: tuple[Scale, sp.Expr], b: tuple[Scale, sp.Expr]) -> int:
             if isinstance(a[0], int) and isinstance(b[0], int):
                 return a[0] - b[0]
-            return (as_growth(b[0]) * as_growth(a[0]).inverse()).trend(scope)
+            return (as_growth(b[0]) * as_growth(a[0]).inverse()).trend(context)
 
         return sorted(sorted(self.rates, key=str), key=functools.cmp_to_key(slower))
 
-    def trend(self, scope: Scope) -> int:
+    def trend(self, context: Context) -> int:
         """+1 if this tends to ∞, -1 if to 0, and 0 if it is 1."""
-        for _, rate in self.fastest_first(scope) if len(self.rates) > 1 else self.rates:
-            signs = sign(rate, scope)
+        for _, rate in self.fastest_first(context) if len(self.rates) > 1 else self.rates:
+            signs = sign(rate, context)
             if len(signs) > 1:
                 raise NeedSign(rate)
             if signs != ZERO:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import flint
 import sympy as sp
 
 from symprior.algebra import polynomials
-from symprior.algebra.polynomials import Fraction, Ring
+from symprior.algebra.polynomials import Fraction, Polynomial, Ring
 from symprior.algebra.positivity import (
     ANY,
     NONNEGATIVE,
@@ -16,11 +14,11 @@ from symprior.algebra.positivity import (
     ZERO,
     Signs,
     polynomial_sign,
-    raised,
     times,
+    to_the_power,
 )
-from symprior.base.clock import tick
-from symprior.base.domains import Span
+from symprior.core.clock import tick
+from symprior.core.domains import Span
 
 
 class HalfLineMap:
@@ -38,15 +36,15 @@ class HalfLineMap:
         ]
         self.images: dict[int, Fraction] = {}
 
-    def sign(self, polynomial: Any) -> Signs:
+    def sign(self, polynomial: Polynomial) -> Signs:
         top, bottom = polynomials.reduced(self.image(polynomial))
-        found = times(polynomial_sign(top, self.signs), raised(polynomial_sign(bottom, self.signs), -1))
+        found = times(polynomial_sign(top, self.signs), to_the_power(polynomial_sign(bottom, self.signs), -1))
         # One end of a closed range is reached only as t → ∞, where the sign may weaken.
         closed = any(self.ranges[k].low_closed and self.ranges[k].high_closed for k in self.images
                      if not self.ranges[k].is_point and self.ranges[k].high != sp.oo)  # fmt: skip
         return found | ZERO if closed and not self._keeps_degree(top, bottom) else found
 
-    def _keeps_degree(self, top: Any, bottom: Any) -> bool:
+    def _keeps_degree(self, top: Polynomial, bottom: Polynomial) -> bool:
         closed = [k for k in self.images if self.ranges[k].low_closed and self.ranges[k].high_closed]
         closed = [k for k in closed if top.degrees()[k] or bottom.degrees()[k]]
         if len(closed) != 1:
@@ -54,7 +52,7 @@ class HalfLineMap:
         leading = polynomials.coefficients(top, closed[0]).get(int(bottom.degrees()[closed[0]]))
         return leading is not None and 0 not in polynomial_sign(leading, self.signs)
 
-    def image(self, polynomial: Any) -> Fraction:
+    def image(self, polynomial: Polynomial) -> Fraction:
         one = self.ring.one
         total = one * 0, one
         for powers, number in polynomial.terms():
@@ -63,7 +61,7 @@ class HalfLineMap:
             for index, power in enumerate(powers):
                 if power:
                     term = polynomials.multiply(
-                        term, polynomials.raised(self._of_generator(index), int(power))
+                        term, polynomials.power_of(self._of_generator(index), int(power))
                     )
             total = polynomials.add(total, term)
         return total

@@ -1,49 +1,49 @@
-"""Proving that two formulas are equal, or proportional, on a whole scope. False means "not shown"."""
+"""Proving that two formulas are equal, or proportional, on a whole context. False means "not shown"."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import sympy as sp
 
 from symprior.algebra import special
-from symprior.algebra.cases import KINKS, by_cases, listed, middle, smoothed
+from symprior.algebra.cases import by_cases, listed, middle, smoothed
 from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, NeedSign, is_continuous, sign
-from symprior.base.integrals import put
-from symprior.base.scope import Scope
+from symprior.core.context import Context
+from symprior.core.functions import KINKS
+from symprior.core.integrals import put
 
 
-def are_equal(a: Any, b: Any, scope: Scope) -> bool:
+def are_equal(a: sp.Basic, b: sp.Basic, context: Context) -> bool:
+    if isinstance(a, sp.MatrixBase) and isinstance(b, sp.MatrixBase) and a.shape != b.shape:
+        return False
     if isinstance(a, sp.MatrixBase | sp.Tuple) or isinstance(b, sp.MatrixBase | sp.Tuple):
-        alike = all(isinstance(side, sp.MatrixBase | sp.Tuple | tuple | list) for side in (a, b)) and len(
-            a
-        ) == len(b)
-        return alike and all(are_equal(i, j, scope) for i, j in zip(a, b, strict=True))
-    return bool(a == b) or is_zero(a - b, scope)
+        alike = all(isinstance(side, sp.MatrixBase | sp.Tuple | tuple | list) for side in (a, b))
+        return alike and len(a) == len(b) and all(are_equal(i, j, context) for i, j in zip(a, b, strict=True))
+    return bool(a == b) or is_zero(a - b, context)
 
 
-def is_zero(expr: sp.Expr, scope: Scope) -> bool:
+def is_zero(expr: sp.Expr, context: Context) -> bool:
     if expr.has(*UNDEFINED):
         return False
-    if _vanishes(expr, scope):
+    if _vanishes(expr, context):
         return True
-    if expr.has(*KINKS) and _vanishes_on_every_piece(expr, scope):
+    if expr.has(*KINKS) and _vanishes_on_every_piece(expr, context):
         return True
-    if _vanishes_at_the_named_numbers(expr, scope):
+    if _vanishes_at_the_named_numbers(expr, context):
         return True
-    for x in reversed(scope.ordered(expr.free_symbols)):
-        meaning = scope.declarations[x].meaning
-        if (values := listed(scope[x])) is not None and len(values) <= 12 and meaning is None:
-            return all(is_zero(put(expr, {x: value}), scope) for value in values)
+    for x in reversed(context.ordered(expr.free_symbols)):
+        meaning = context.declarations[x].meaning
+        if (values := listed(context[x])) is not None and len(values) <= 12 and meaning is None:
+            return all(is_zero(put(expr, {x: value}), context) for value in values)
     return False
 
 
-def _vanishes(expr: sp.Expr, scope: Scope) -> bool:
-    form = product(expr, scope)
+def _vanishes(expr: sp.Expr, context: Context) -> bool:
+    form = product(special.by_pythagoras(expr), context)
     if not form.number:
         return True
     sums = [base for base, exponent in form.powers.items() if base.is_Add and exponent.is_positive]
@@ -53,81 +53,87 @@ def _vanishes(expr: sp.Expr, scope: Scope) -> bool:
             rewritten = rewritten.replace(
                 lambda e: isinstance(e, sp.asinh | sp.acosh), lambda e: e.rewrite(sp.log)
             )
-        if rewritten != base and not product(rewritten, scope).number:
+        if rewritten != base and not product(rewritten, context).number:
             return True
     return False
 
 
-def _vanishes_at_the_named_numbers(expr: sp.Expr, scope: Scope) -> bool:
+def _vanishes_at_the_named_numbers(expr: sp.Expr, context: Context) -> bool:
     """Put in the exact values, in each factor where that cannot make a huge number."""
-    exact = {s: value for s, value in scope.numbers.items() if value.is_Rational}
-    for base, exponent in product(expr, scope).powers.items() if depends(expr, exact) else ():
+    exact = {s: value for s, value in context.numbers.items() if value.is_Rational}
+    for base, exponent in product(expr, context).powers.items() if depends(expr, exact) else ():
         if exponent.is_positive and base.is_Add:
             inert = {
                 part: part
                 for part in base.atoms(sp.Function, sp.Pow)
                 if not (part.is_Pow and part.exp.is_Integer)
             }
-            if not product(base.xreplace(exact | inert), scope).number:
+            if not product(base.xreplace(exact | inert), context).number:
                 return True
     return False
 
 
-def _vanishes_on_every_piece(expr: sp.Expr, scope: Scope) -> bool:
-    def on(cell: Scope) -> bool:
+def _vanishes_on_every_piece(expr: sp.Expr, context: Context) -> bool:
+    def on(cell: Context) -> bool:
         fixed = {x: cell[x].low for x in cell.ordered(expr.free_symbols) if cell[x].low == cell[x].high}
         return _vanishes(smoothed(put(expr, fixed), expr.free_symbols, cell), cell)
 
     try:
-        return all(vanishes for _, vanishes in by_cases(on, scope))
+        return all(vanishes for _, vanishes in by_cases(on, context))
     except NeedSign:
         return False
 
 
-def constant_factor(ratio: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) -> sp.Expr | None:
+def constant_factor(ratio: sp.Expr, variables: Iterable[sp.Symbol], context: Context) -> sp.Expr | None:
     """`ratio` written without `variables`, if it is shown not to depend on them."""
     variables = tuple(variables)
     if ratio.has(*UNDEFINED):
         return None
-    if ratio.has(*KINKS) and depends(separate(product(ratio, scope), variables)[1].expr, variables):
+    if ratio.has(*KINKS) and depends(separate(product(ratio, context), variables)[1].expr, variables):
         try:
             cases = by_cases(
-                lambda c: _smooth_constant(smoothed(ratio, variables, c), variables, c), scope, variables
+                lambda c: _smooth_constant(smoothed(ratio, variables, c), variables, c), context, variables
             )
         except NeedSign:
             return None
         first = cases[0][1]
-        same = all(c is not None and first is not None and are_equal(c, first, scope) for _, c in cases)
+        same = all(c is not None and first is not None and are_equal(c, first, context) for _, c in cases)
         return first if same else None
-    return _smooth_constant(ratio, variables, scope)
+    return _smooth_constant(ratio, variables, context)
 
 
-def _smooth_constant(ratio: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -> sp.Expr | None:
-    constant, kernel = separate(product(ratio, scope), variables)
+def are_proportional(a: sp.Expr, b: sp.Expr, variables: Iterable[sp.Symbol], context: Context) -> bool:
+    return constant_factor(a / b, variables, context) is not None
+
+
+def _smooth_constant(ratio: sp.Expr, variables: tuple[sp.Symbol, ...], context: Context) -> sp.Expr | None:
+    constant, kernel = separate(product(ratio, context), variables)
     if not kernel.powers:
         return constant.expr
     rewritten = special.with_gammas_halved(special.with_angles_expanded(kernel.expr))
-    more, rest = separate(product(rewritten, scope), variables)
+    more, rest = separate(product(rewritten, context), variables)
     if not rest.powers:
         return constant.expr * more.expr
-    inside = _inner_point(variables, scope)
+    inside = _inner_point(variables, context)
     # A fact about the variables could cut the region in two.
-    scope = Scope(scope.declarations, tuple(fact for fact in scope.facts if not depends(fact, variables)))
-    if inside is None or any(0 in sign(base, scope) for base in kernel.powers):
+    context = Context(
+        context.declarations, tuple(fact for fact in context.facts if not depends(fact, variables))
+    )
+    if inside is None or any(0 in sign(base, context) for base in kernel.powers):
         return None
     # Continuous and free of zeros on a connected region, so a zero gradient makes it constant.
     if all(
-        is_continuous(kernel.expr, x, scope) and is_zero(log_derivative(kernel.expr, x), scope)
+        is_continuous(kernel.expr, x, context) and is_zero(log_derivative(kernel.expr, x), context)
         for x in variables
     ):
         return constant.expr * kernel.expr.xreplace(inside)
     return None
 
 
-def _inner_point(variables: tuple[sp.Symbol, ...], scope: Scope) -> dict[sp.Symbol, sp.Expr] | None:
+def _inner_point(variables: tuple[sp.Symbol, ...], context: Context) -> dict[sp.Symbol, sp.Expr] | None:
     point: dict[sp.Symbol, sp.Expr] = {}
-    for x in scope.ordered(variables):
-        if scope[x].discrete or len(scope[x].spans) > 1:
+    for x in context.ordered(variables):
+        if context[x].discrete or len(context[x].spans) > 1:
             return None
-        point[x] = middle(scope[x].low.xreplace(point), scope[x].high.xreplace(point))
+        point[x] = middle(context[x].low.xreplace(point), context[x].high.xreplace(point))
     return point

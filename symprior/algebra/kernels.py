@@ -12,7 +12,7 @@ from symprior.algebra.polynomials import LARGEST_EXPANDED_POWER
 from symprior.algebra.positivity import ZERO
 from symprior.algebra.products import Product, expanded, multiplied, product, summed
 from symprior.algebra.signs import sign
-from symprior.base.scope import Scope
+from symprior.core.context import Context
 
 Variables = tuple[sp.Symbol, ...]
 
@@ -37,11 +37,11 @@ def separate(form: Product, variables: Variables) -> tuple[Product, Product]:
     return Product(form.number, constant), Product(powers=kernel)
 
 
-def keeps_one_sign(expr: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) -> bool:
+def keeps_one_sign(expr: sp.Expr, variables: Iterable[sp.Symbol], context: Context) -> bool:
     """Whether `expr` is shown not to change sign as the variables move."""
     moving = expr.as_independent(*variables, as_Add=False)[1]
-    return len(sign(moving, scope) - ZERO) < 2 or (
-        len(sign(separate(product(moving, scope), tuple(variables))[1].expr, scope) - ZERO) < 2
+    return len(sign(moving, context) - ZERO) < 2 or (
+        len(sign(separate(product(moving, context), tuple(variables))[1].expr, context) - ZERO) < 2
     )
 
 
@@ -50,7 +50,7 @@ def is_multiplied_out(base: sp.Expr, exponent: sp.Expr) -> bool:
 
 
 def linear_terms(
-    form: Product, variables: Variables, scope: Scope, keep: Iterable[sp.Expr] = ()
+    form: Product, variables: Variables, context: Context, keep: Iterable[sp.Expr] = ()
 ) -> list[tuple[Product, Product]]:
     """`form` as a sum of constant × kernel, with whole powers of sums multiplied out, except `keep`."""
     sums = [
@@ -60,41 +60,41 @@ def linear_terms(
     ]
     terms = [separate(form.without(*sums), variables)]
     for base in sums:
-        parts = _gathered([separate(product(term, scope), variables) for term in base.args], scope)
+        parts = _gathered([separate(product(term, context), variables) for term in base.args], context)
         for _ in range(form.powers[base]):
             pairs = (
-                (multiplied([c1, c2], scope), multiplied([k1, k2], scope))
+                (multiplied([c1, c2], context), multiplied([k1, k2], context))
                 for c1, k1 in terms
                 for c2, k2 in parts
             )
-            terms = _gathered(pairs, scope)
+            terms = _gathered(pairs, context)
     return terms
 
 
-def _gathered(terms: Iterable[tuple[Product, Product]], scope: Scope) -> list[tuple[Product, Product]]:
+def _gathered(terms: Iterable[tuple[Product, Product]], context: Context) -> list[tuple[Product, Product]]:
     groups: dict[frozenset[tuple[sp.Expr, sp.Expr]], tuple[list[Product], Product]] = {}
     for constant, kernel in terms:
         if kernel.number != 1:
             constant, kernel = (
-                multiplied([constant, Product(kernel.number)], scope),
+                multiplied([constant, Product(kernel.number)], context),
                 Product(powers=kernel.powers),
             )
         groups.setdefault(frozenset(kernel.powers.items()), ([], kernel))[0].append(constant)
-    totals = ((summed(constants, scope), kernel) for constants, kernel in groups.values())
+    totals = ((summed(constants, context), kernel) for constants, kernel in groups.values())
     return [(constant, kernel) for constant, kernel in totals if constant.number]
 
 
-def coefficients(expr: sp.Expr, variables: Variables, scope: Scope) -> dict[sp.Expr, sp.Expr]:
+def coefficients(expr: sp.Expr, variables: Variables, context: Context) -> dict[sp.Expr, sp.Expr]:
     """`expr` as a sum of coefficient × statistic; the statistic 1 holds the constant term."""
     found: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(expr):
         if not depends(term, variables):
             parts = [(term, sp.S.One)]
         else:
-            parts = [(c.expr, k.expr) for c, k in linear_terms(product(term, scope), variables, scope)]
+            parts = [(c.expr, k.expr) for c, k in linear_terms(product(term, context), variables, context)]
         for constant, statistic in parts:
             found[statistic] = found.get(statistic, sp.S.Zero) + constant
-    return {statistic: c for statistic, c in found.items() if product(c, scope).number}
+    return {statistic: c for statistic, c in found.items() if product(c, context).number}
 
 
 @dataclass(frozen=True)
@@ -109,13 +109,13 @@ class Kernel:
     exponent: Mapping[sp.Expr, sp.Expr]
 
     @staticmethod
-    def of(form: Product, variables: Variables, scope: Scope) -> Kernel:
+    def of(form: Product, variables: Variables, context: Context) -> Kernel:
         powers: dict[sp.Expr, sp.Expr] = {}
         exponent: dict[sp.Expr, sp.Expr] = {}
         for base, power in separate(form, variables)[1].powers.items():
             if power.has(sp.sin, sp.cos):
-                power = expanded(special.with_angles_expanded(power), scope)
-            for statistic, amount in coefficients(power, variables, scope).items():
+                power = expanded(special.with_angles_expanded(power), context)
+            for statistic, amount in coefficients(power, variables, context).items():
                 if depends(base, variables) and statistic == 1:
                     powers[base] = amount
                 elif statistic != 1:

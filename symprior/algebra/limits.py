@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import sympy as sp
 
@@ -14,37 +14,36 @@ from symprior.algebra.positivity import POSITIVE
 from symprior.algebra.products import expanded, product
 from symprior.algebra.series import Arithmetic, NeedMoreTerms, Series
 from symprior.algebra.signs import UNDEFINED, direction, sign
-from symprior.base.errors import UndecidedError
-from symprior.base.evidence import End
-from symprior.base.scope import Scope
+from symprior.core.context import Context
+from symprior.core.domains import End
+from symprior.core.errors import UndecidedError
+from symprior.core.functions import FUNCTIONS, STAIRS, facts
+from symprior.core.known import require_known
 
 R = TypeVar("R")
 _U = sp.Dummy("u", positive=True)
-_ELEMENTARY: dict[type, Callable[..., sp.Expr]] = {
-    sp.asinh: lambda u: sp.log(u + sp.sqrt(u**2 + 1)),
-    sp.acosh: lambda u: sp.log(u + sp.sqrt(u**2 - 1)),
-    sp.asin: lambda u: 2 * sp.atan(u / (1 + sp.sqrt(1 - u**2))),
-    sp.expint: lambda order, u: u ** (order - 1) * sp.uppergamma(1 - order, u, evaluate=False),
-}
+_JUMPS = [kind for kind, function in FUNCTIONS.items() if function.breaks and function.is_bounded]
+_NOT_PLAIN = (sp.Piecewise, sp.atan, sp.gamma, *STAIRS, *_JUMPS)
 
 
 class NoExpansion(UndecidedError):
     pass
 
 
-def leading_term(expr: sp.Expr, end: End, scope: Scope) -> tuple[sp.Expr, Growth]:
+def leading_term(expr: sp.Expr, end: End, context: Context) -> tuple[sp.Expr, Growth]:
     """(c, growth) with expr ~ c × growth, where t is `scale_at(end)`. c is shown not to vanish."""
-    return _with_enough_terms(expr, end, scope, False, lambda walk, series: walk.math.leading(series))
+    return _with_enough_terms(expr, end, context, False, lambda walk, series: walk.math.leading(series))
 
 
-def limit(expr: sp.Expr, end: End, scope: Scope) -> sp.Expr:
+def limit(expr: sp.Expr, end: End, context: Context) -> sp.Expr:
     """The one-sided limit, for generic values of the other symbols."""
 
     def read(walk: _Expansion, series: Series) -> sp.Expr:
         large, constant, _ = walk.math.parts(series)
-        return direction(walk.math.leading(Series(large))[0], scope) * sp.oo if large else constant
+        return direction(walk.math.leading(Series(large))[0], context) * sp.oo if large else constant
 
-    return _with_enough_terms(expr, end, scope, True, read) if expr.has_free(end.variable) else expr
+    require_known(expr)
+    return _with_enough_terms(expr, end, context, True, read) if expr.has_free(end.variable) else expr
 
 
 def scale_at(end: End) -> sp.Expr:
@@ -55,10 +54,11 @@ def scale_at(end: End) -> sp.Expr:
 
 
 def _with_enough_terms(
-    expr: sp.Expr, end: End, scope: Scope, generic: bool, read: Callable[[_Expansion, Series], R]
+    expr: sp.Expr, end: End, context: Context, generic: bool, read: Callable[[_Expansion, Series], R]
 ) -> R:
+    require_known(expr)
     for order in (2, 4, 7):
-        walk = _Expansion(end, Arithmetic(scope, order, generic))
+        walk = _Expansion(end, Arithmetic(context, order, generic))
         try:
             return read(walk, walk.of(expr))
         except NeedMoreTerms:
@@ -68,7 +68,7 @@ def _with_enough_terms(
 
 class _Expansion:
     def __init__(self, end: End, math: Arithmetic) -> None:
-        self.math, self.scope, self.x = math, math.scope, end.variable
+        self.math, self.context, self.x = math, math.context, end.variable
         if end.point.is_infinite:
             start = Series({T: sp.Integer(-end.side)})
         else:
@@ -80,7 +80,7 @@ class _Expansion:
             self.seen[expr] = self._expand(expr)
         return self.seen[expr]
 
-    def _expand(self, expr: Any) -> Series:
+    def _expand(self, expr: sp.Expr) -> Series:
         math = self.math
         if not expr.has_free(self.x):
             return math.constant(expr)
@@ -98,8 +98,8 @@ class _Expansion:
             return self.of(expr.rewrite(sp.Piecewise))
         if isinstance(expr, sp.Piecewise):
             return self.of(next(piece for piece, holds in expr.args if self._eventually(holds)))
-        if type(expr) in _ELEMENTARY:
-            return self.of(_ELEMENTARY[type(expr)](*expr.args))
+        if expansion := facts(expr).expansion:
+            return self.of(expansion(*expr.args))
         if (simpler := special.by_definition(expr)) is not None:
             return self.of(simpler)
         if isinstance(expr, sp.Function) and not any(arg.has_free(self.x) for arg in expr.args[:-1]):
@@ -108,14 +108,14 @@ class _Expansion:
 
     def _side(self, expr: sp.Expr) -> int:
         series = self.of(expr)
-        return direction(self.math.leading(series)[0], self.scope) if series.terms or series.errors else 0
+        return direction(self.math.leading(series)[0], self.context) if series.terms or series.errors else 0
 
-    def _eventually(self, condition: Any) -> bool:
+    def _eventually(self, condition: sp.Basic) -> bool:
         if condition.is_Relational:
             return bool(condition.func(self._side(condition.lhs - condition.rhs), 0))
         return bool(condition.func(*map(self._eventually, condition.args)) if condition.args else condition)
 
-    def _of_function(self, call: Any) -> Series:
+    def _of_function(self, call: sp.Function) -> Series:
         z = call.args[-1]
         if isinstance(call, sp.sin | sp.cos) and self._grows(z):
             return Series({}, (STEADY,))
@@ -126,29 +126,30 @@ class _Expansion:
             return self.of(_past_pole(call))
         if point == 0 and isinstance(call, sp.besseli | sp.besselk | sp.uppergamma):
             return self._at_zero(call, z)
+        breaks = facts(call).breaks
+        if isinstance(call, (*STAIRS, sp.atan2)) or (breaks and breaks(*call.args[:-1], point) == 0):
+            raise NoExpansion(f"{call.func} is not smooth at {point}.")
         derivatives = [call.func(*call.args[:-1], _U)]
 
         def coefficient(k: int) -> sp.Expr:
             while len(derivatives) <= k:
                 derivatives.append(derivative(derivatives[-1], _U))
             value = derivatives[k].subs(_U, point)
-            if value.has(*UNDEFINED, sp.oo, -sp.oo) or isinstance(
-                call, sp.floor | sp.ceiling | sp.Mod | sp.atan2
-            ):
+            if value.has(*UNDEFINED, sp.oo, -sp.oo):
                 raise NoExpansion(f"{call.func} is not smooth at {point}.")
             return value / sp.factorial(k)
 
         if isinstance(call, sp.gamma | sp.polygamma) and not self.math.generic and not point.is_number:
-            direction(point, self.scope)  # a pole may lie at some value of the symbols
+            direction(point, self.context)  # a pole may lie at some value of the symbols
         return self.math.taylor(coefficient, small)
 
     def _grows(self, z: sp.Expr) -> bool:
-        return any(growth.trend(self.scope) > 0 for growth in self.of(z).terms)
+        return any(growth.trend(self.context) > 0 for growth in self.of(z).terms)
 
     def _in_powers(self, small: sp.Expr, coefficient: Callable[[int], sp.Expr]) -> Series:
         return self.math.taylor(coefficient, self.of(small))
 
-    def _at_infinity(self, call: Any, z: sp.Expr, side: int) -> Series:
+    def _at_infinity(self, call: sp.Function, z: sp.Expr, side: int) -> Series:
         math, order = self.math, call.args[0]
         if isinstance(call, sp.atan):
             return self.of(side * sp.pi / 2 - sp.atan(1 / z, evaluate=False))
@@ -187,7 +188,7 @@ class _Expansion:
             return math.add(self.of(1 + 2**-z), Series({}, (math.leading(self.of(3**-z))[1],)))
         raise NoExpansion(f"No expansion of {call} for large arguments is known.")
 
-    def _at_zero(self, call: Any, z: sp.Expr) -> Series:
+    def _at_zero(self, call: sp.Function, z: sp.Expr) -> Series:
         math, order = self.math, call.args[0]
         if isinstance(call, sp.besseli):
             rest = self._in_powers(z**2 / 4, lambda k: 1 / (sp.factorial(k) * sp.gamma(order + k + 1)))
@@ -195,18 +196,18 @@ class _Expansion:
         if order == 0:
             start = -sp.log(z / 2 if isinstance(call, sp.besselk) else z) - sp.EulerGamma
             return math.add(self.of(start), Series({}, (math.leading(self.of(sp.sqrt(z)))[1],)))
-        if isinstance(call, sp.uppergamma) and sign(order, self.scope) == POSITIVE:
+        if isinstance(call, sp.uppergamma) and sign(order, self.context) == POSITIVE:
             rest = self._in_powers(z, lambda k: -((-1) ** k) / (sp.factorial(k) * (order + k)))
             return math.add(math.constant(sp.gamma(order)), math.multiply(self.of(z**order), rest))
         if isinstance(call, sp.besselk):
-            size = direction(order, self.scope) * order
+            size = direction(order, self.context) * order
             front = self.of(sp.gamma(size) / 2 * (z / 2) ** -size)
-            slower = math.leading(self.of(z ** expanded(size / (1 + size), self.scope)))[1]
+            slower = math.leading(self.of(z ** expanded(size / (1 + size), self.context)))[1]
             return math.multiply(front, Series({STEADY: sp.S.One}, (slower,)))
         raise NoExpansion(f"No expansion of {call} at 0 is known.")
 
 
-def _past_pole(call: Any) -> sp.Expr:
+def _past_pole(call: sp.Function) -> sp.Expr:
     z = call.args[-1]
     if isinstance(call, sp.gamma):
         return sp.gamma(z + 1) / z
@@ -214,14 +215,15 @@ def _past_pole(call: Any) -> sp.Expr:
     return sp.polygamma(order, z + 1) - (-1) ** order * sp.factorial(order) / z ** (order + 1)
 
 
-def value_or_limit(expr: sp.Expr, end: End, scope: Scope) -> sp.Expr:
+def value_or_limit(expr: sp.Expr, end: End, context: Context) -> sp.Expr:
     """`limit`, by plain substitution where the formula is plainly continuous."""
-    if end.point.is_finite is not False and not expr.has(sp.Piecewise, sp.sign, sp.atan, sp.atan2, sp.gamma):
+    require_known(expr)
+    if end.point.is_finite is not False and not expr.has(*_NOT_PLAIN):
         singular = [p.base for p in expr.atoms(sp.Pow) if not p.exp.is_Rational or p.exp < 0]
         singular += [call.args[0] for call in expr.atoms(sp.log)]
         at_end = {end.variable: end.point}
-        if all(product(part.xreplace(at_end), scope).number for part in singular):
+        if all(product(part.xreplace(at_end), context).number for part in singular):
             value = expr.xreplace(at_end)
             if not value.has(*UNDEFINED):
                 return value
-    return limit(expr, end, scope)
+    return limit(expr, end, context)

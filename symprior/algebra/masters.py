@@ -17,10 +17,9 @@ from sympy import besseli, besselk, cos, erf, erfc, exp, gamma, hyper, log, pi, 
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.limits import limit
 from symprior.algebra.signs import UNDEFINED
-from symprior.base.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL, Domain
-from symprior.base.errors import UndecidedError
-from symprior.base.evidence import End
-from symprior.base.scope import Scope
+from symprior.core.context import Context
+from symprior.core.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL, Domain, End
+from symprior.core.errors import UndecidedError
 
 u = sp.Dummy("u", real=True)  # the variable
 a, b, c, d, s, n = (sp.Dummy(name, real=True) for name in "abcdsn")
@@ -46,13 +45,13 @@ class Master:
         return [condition.xreplace(values) for condition in self.converges]
 
     def evaluated(
-        self, arguments: Mapping[sp.Symbol, sp.Expr], orders: tuple[int, ...], scope: Scope
+        self, arguments: Mapping[sp.Symbol, sp.Expr], orders: tuple[int, ...], context: Context
     ) -> sp.Expr:
         formula = _tilted(self, orders)
         value = formula.xreplace(arguments)
         if not value.has(*UNDEFINED):
             return value
-        epsilon, wider = scope.extended("epsilon", HALF_LINE)
+        epsilon, wider = context.extended("epsilon", HALF_LINE)
         for symbol in sorted(arguments, key=str):  # a removable pole
             nearby = formula.xreplace({**arguments, symbol: arguments[symbol] + epsilon})
             if not nearby.has(*UNDEFINED):

@@ -12,14 +12,14 @@ from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.kernels import Kernel, Variables, coefficients, depends
 from symprior.algebra.products import expanded, factored, product
 from symprior.algebra.signs import UNDEFINED, sign
-from symprior.base.clock import tick
-from symprior.base.scope import Scope
+from symprior.core.clock import tick
+from symprior.core.context import Context
 
 Equation = tuple[sp.Expr, sp.Expr]  # a formula in the unknowns, and its value
 
 
 @dataclass(frozen=True)
-class Factor:
+class ShapeFactor:
     """head(Σ coefficient × monomial) ** power. Without a head, only the ratios of the coefficients matter."""
 
     head: type | None
@@ -31,38 +31,38 @@ class Factor:
 class Shape:
     """A kernel taken apart for matching, with its variables renamed to the pattern's."""
 
-    factors: tuple[Factor, ...]
+    factors: tuple[ShapeFactor, ...]
     exponent: Mapping[sp.Expr, sp.Expr]
 
     @staticmethod
-    def of(kernel: Kernel, renaming: Mapping[sp.Symbol, sp.Symbol], scope: Scope) -> Shape:
+    def of(kernel: Kernel, renaming: Mapping[sp.Symbol, sp.Symbol], context: Context) -> Shape:
         variables = tuple(renaming)
         factors = [
-            f for base, power in kernel.powers.items() for f in _factors(base, power, variables, scope)
+            f for base, power in kernel.powers.items() for f in _factors(base, power, variables, context)
         ]
 
         def renamed(terms: Mapping[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
             return {key.xreplace(renaming): value for key, value in terms.items()}
 
         return Shape(
-            tuple(Factor(f.head, renamed(f.inside), f.power) for f in factors), renamed(kernel.exponent)
+            tuple(ShapeFactor(f.head, renamed(f.inside), f.power) for f in factors), renamed(kernel.exponent)
         )
 
 
-def _factors(base: sp.Expr, power: sp.Expr, variables: Variables, scope: Scope) -> list[Factor]:
+def _factors(base: sp.Expr, power: sp.Expr, variables: Variables, context: Context) -> list[ShapeFactor]:
     if isinstance(base, sp.gamma | sp.erf) and power.is_Integer and abs(power) <= 4:
-        return [Factor(type(base), coefficients(base.args[0], variables, scope), sp.sign(power))] * abs(
-            int(power)
-        )
-    inside = coefficients(base, variables, scope) if base.is_Add or base.is_Mul else {base: sp.S.One}
-    return [Factor(None, inside, power)]
+        return [
+            ShapeFactor(type(base), coefficients(base.args[0], variables, context), sp.sign(power))
+        ] * abs(int(power))
+    inside = coefficients(base, variables, context) if base.is_Add or base.is_Mul else {base: sp.S.One}
+    return [ShapeFactor(None, inside, power)]
 
 
-def as_gammas(kernel: Kernel, x: sp.Symbol, scope: Scope) -> Kernel:
+def as_gammas(kernel: Kernel, x: sp.Symbol, context: Context) -> Kernel:
     """On a lattice, (x + 1)(x + 2) is Γ(x + 3)/Γ(x + 1): the ratio of successive terms decides."""
     powers: dict[sp.Expr, sp.Expr] = {}
     for base, power in kernel.powers.items():
-        terms = coefficients(base, (x,), scope)
+        terms = coefficients(base, (x,), context)
         parts = {base: power}
         if power.is_Integer and set(terms) - {1} == {x} and terms[x].is_Rational:
             unit = base / abs(terms[x])
@@ -73,7 +73,7 @@ def as_gammas(kernel: Kernel, x: sp.Symbol, scope: Scope) -> Kernel:
 
 
 def matches(
-    pattern: Shape, unknowns: Sequence[sp.Symbol], actual: Shape, ends: Sequence[Equation], scope: Scope
+    pattern: Shape, unknowns: Sequence[sp.Symbol], actual: Shape, ends: Sequence[Equation], context: Context
 ) -> Iterator[dict[sp.Symbol, sp.Expr]]:
     """Each choice of the unknowns that makes the pattern proportional to the actual kernel."""
     if len(actual.factors) > len(pattern.factors) or not actual.exponent.keys() <= pattern.exponent.keys():
@@ -88,11 +88,11 @@ def matches(
         spare = [factor for k, factor in enumerate(pattern.factors) if k not in used]
         for vanishing in _ways_to_vanish(spare):
             equations = [*shared, *(e for _, pairs in choice for e in pairs or ()), *vanishing]
-            if (found := _solved(equations, unknowns, scope)) is not None:
+            if (found := _solved(equations, unknowns, context)) is not None:
                 yield found
 
 
-def _pairing(pattern: Factor, actual: Factor) -> list[Equation] | None:
+def _pairing(pattern: ShapeFactor, actual: ShapeFactor) -> list[Equation] | None:
     if pattern.head is not actual.head or not actual.inside.keys() <= pattern.inside.keys():
         return None
     scale = sp.S.One
@@ -105,7 +105,7 @@ def _pairing(pattern: Factor, actual: Factor) -> list[Equation] | None:
     return None if any(a.is_number and b.is_number and a != b for a, b in equations) else equations
 
 
-def _ways_to_vanish(spare: list[Factor]) -> Iterator[list[Equation]]:
+def _ways_to_vanish(spare: list[ShapeFactor]) -> Iterator[list[Equation]]:
     """Equations under which the pattern's unmatched factors are 1."""
     if not spare:
         yield []
@@ -121,7 +121,7 @@ def _ways_to_vanish(spare: list[Factor]) -> Iterator[list[Equation]]:
 
 
 def _solved(
-    equations: list[Equation], unknowns: Sequence[sp.Symbol], scope: Scope
+    equations: list[Equation], unknowns: Sequence[sp.Symbol], context: Context
 ) -> dict[sp.Symbol, sp.Expr] | None:
     """Solve for one unknown at a time, and check the equations that are left over."""
     found: dict[sp.Symbol, sp.Expr] = {}
@@ -131,14 +131,14 @@ def _solved(
             if depends(formula, unknowns):
                 waiting.append((formula, value))
             elif formula != value and (
-                formula.is_infinite or value.is_infinite or product(formula - value, scope).number
+                formula.is_infinite or value.is_infinite or product(formula - value, context).number
             ):
                 return None
         if not waiting:
             return found if len(found) == len(unknowns) else None
         formula, value = min(waiting, key=lambda e: len(e[0].free_symbols.intersection(unknowns)))
         x, *others = (symbol for symbol in unknowns if symbol in formula.free_symbols)
-        if others or value.is_infinite or (root := _only_root(formula, value, x, scope)) is None:
+        if others or value.is_infinite or (root := _only_root(formula, value, x, context)) is None:
             return None
         found[x] = root
         equations = [(f.xreplace({x: root}), v) for f, v in waiting if (f, v) != (formula, value)]
@@ -146,16 +146,16 @@ def _solved(
             return None
 
 
-def _only_root(formula: sp.Expr, value: sp.Expr, x: sp.Symbol, scope: Scope) -> sp.Expr | None:
+def _only_root(formula: sp.Expr, value: sp.Expr, x: sp.Symbol, context: Context) -> sp.Expr | None:
     shift, rest = formula.as_coeff_Add()
     slope, rest = rest.as_coeff_Mul()
     if rest == x:
         return (value - shift) / slope
     if formula == sp.log(x):
-        return factored(factored(sp.exp(expanded(value, scope)), scope), scope)
+        return factored(factored(sp.exp(expanded(value, context)), context), context)
     try:
-        roots = [root.value for root in solve(formula, value, x, scope)]
+        roots = [root.value for root in solve(formula, value, x, context)]
     except Unsolved:
         return None
-    roots = [root for root in roots if not x.is_positive or 1 in sign(root, scope)]
-    return factored(roots[0], scope) if len(roots) == 1 else None
+    roots = [root for root in roots if not x.is_positive or 1 in sign(root, context)]
+    return factored(roots[0], context) if len(roots) == 1 else None

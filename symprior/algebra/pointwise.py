@@ -7,27 +7,27 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symprior.algebra.cases import STAIRS
 from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.identities import are_equal
 from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.signs import UNDEFINED, sign
-from symprior.base.clock import tick
-from symprior.base.derivation import Witness
-from symprior.base.domains import Domain
-from symprior.base.integrals import put
-from symprior.base.scope import Scope
+from symprior.core.clock import tick
+from symprior.core.context import Context
+from symprior.core.domains import Domain
+from symprior.core.functions import STAIRS, calls
+from symprior.core.integrals import put
+from symprior.core.witness import Witness
 
 Pins = dict[sp.Symbol, sp.Expr]
 
 
 @dataclass(frozen=True)
 class Pointwise:
-    """`closed` has every symbol's end points. `evaluate` carries a formula from there to `scope`."""
+    """`closed` has every symbol's end points. `evaluate` carries a formula from there to `context`."""
 
-    closed: Scope
-    scope: Scope
+    closed: Context
+    context: Context
     evaluate: Callable[[sp.Expr], sp.Expr] = lambda expr: expr
     ignored: Sequence[sp.Symbol] = ()  # a density's own variables, in which single points do not matter
 
@@ -62,14 +62,14 @@ class Pointwise:
         a, b = self.evaluate(left), self.evaluate(right)
         if sp.Tuple(a, b).has(*UNDEFINED):
             return True
-        if not sp.Tuple(a, b).has(sp.Indexed) and are_equal(a, b, self.scope):
+        if not sp.Tuple(a, b).has(sp.Indexed) and are_equal(a, b, self.context):
             return self.at_special_points(left, right, pins)
         inside = [
-            self.scope.adopt(self.closed[s].contains(s).xreplace(pins)) for s in self.closed.declarations
+            self.context.adopt(self.closed[s].contains(s).xreplace(pins)) for s in self.closed.declarations
         ]
-        values = {self.scope.adopt(x): self.scope.adopt(value) for x, value in pins.items()}
+        values = {self.context.adopt(x): self.context.adopt(value) for x, value in pins.items()}
         shown = sp.Tuple(*values.values()).free_symbols
-        witness, _ = counterexample(a, b, self.scope, conditions=inside, shown=shown)
+        witness, _ = counterexample(a, b, self.context, conditions=inside, shown=shown)
         if witness is None:
             return False
         (point,) = witness.points
@@ -77,23 +77,27 @@ class Pointwise:
         return replace(witness, points=(point,), slip="a boundary case passed over")
 
     def _places(self, sides: sp.Tuple) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
-        scope, free = self.closed, sides.free_symbols
-        movable = [x for x in scope.ordered(free) if not scope[x].discrete and x not in scope.numbers]
+        context, free = self.closed, sides.free_symbols
+        movable = [x for x in context.ordered(free) if not context[x].discrete and x not in context.numbers]
         integrated = {x for integral in sides.atoms(sp.Integral) for x in integral.variables} - free
         for gap in _jumps(sides):
             if not gap.free_symbols.isdisjoint([*integrated, *self.ignored]):
                 continue
             unknowns = [x for x in movable if x in gap.free_symbols]
-            is_real = any(not scope[scope.named[entry.base.name]].discrete for entry in gap.atoms(sp.Indexed))
-            if is_real or (unknowns and not gap.free_symbols <= scope.declarations.keys() & free):
+            is_real = any(
+                not context[context.named[entry.base.name]].discrete for entry in gap.atoms(sp.Indexed)
+            )
+            if is_real or (unknowns and not gap.free_symbols <= context.declarations.keys() & free):
                 raise Unsolved(f"{gap} is 0 at a different place for each term.")
-            if unknowns and 0 in sign(gap, scope):
+            if unknowns and 0 in sign(gap, context):
                 x = unknowns[-1]
-                roots = solve(gap, sp.S.Zero, x, scope)
-                yield from ((x, root.value) for root in roots if not _is_outside(root.value, scope[x], scope))
+                roots = solve(gap, sp.S.Zero, x, context)
+                yield from (
+                    (x, root.value) for root in roots if not _is_outside(root.value, context[x], context)
+                )
         endless = any(limit[-1].is_infinite for total in sides.atoms(sp.Sum) for limit in total.limits)
         if endless or sides.has(sp.Integral, *STAIRS):
-            for x, span in ((s, span) for s in movable if s not in self.ignored for span in scope[s].spans):
+            for x, span in ((s, span) for s in movable if s not in self.ignored for span in context[s].spans):
                 ends = ((span.low, span.low_closed), (span.high, span.high_closed))
                 yield from ((x, end) for end, is_closed in ends if is_closed)
 
@@ -101,14 +105,14 @@ class Pointwise:
 def _jumps(expr: sp.Basic) -> list[sp.Expr]:
     """Formulas at whose zeros `expr` may have a value of its own."""
     gaps = [relation.lhs - relation.rhs for relation in expr.atoms(sp.core.relational.Relational)]
-    gaps += [call.args[0] for call in expr.atoms(sp.sign, sp.atan2, sp.acot)]
+    gaps += [f.breaks(*args) for f, args in calls(expr) if f.breaks and f.is_bounded]
     gaps += [power.exp for power in expr.atoms(sp.Pow) if power.base == 0]
     return sorted(gaps, key=sp.default_sort_key)
 
 
-def _is_outside(value: sp.Expr, domain: Domain, scope: Scope) -> bool:
+def _is_outside(value: sp.Expr, domain: Domain, context: Context) -> bool:
     def is_past(gap: sp.Expr, is_closed: bool) -> bool:
-        return not gap.has(sp.oo, -sp.oo) and sign(gap, scope) <= (NEGATIVE if is_closed else NONPOSITIVE)
+        return not gap.has(sp.oo, -sp.oo) and sign(gap, context) <= (NEGATIVE if is_closed else NONPOSITIVE)
 
     return all(
         is_past(value - span.low, span.low_closed) or is_past(span.high - value, span.high_closed)

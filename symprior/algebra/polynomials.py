@@ -9,15 +9,16 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TypeAlias
 
 import flint
 import sympy as sp
 
-from symprior.base.clock import tick
-from symprior.base.errors import UndecidedError
+from symprior.core.clock import tick
+from symprior.core.errors import UndecidedError
+from symprior.core.known import require_known
 
-Polynomial = Any  # flint.fmpq_mpoly
+Polynomial: TypeAlias = flint.fmpq_mpoly
 Fraction = tuple[Polynomial, Polynomial]
 Direction = tuple[sp.Expr, sp.Expr]  # (base, monomial of the exponent)
 
@@ -30,11 +31,11 @@ class TooLarge(UndecidedError):
     pass
 
 
-def context(size: int) -> Any:
+def context(size: int) -> flint.fmpq_mpoly_ctx:
     return flint.fmpq_mpoly_ctx.get(("g", max(size, 1)), "lex")
 
 
-def rational(number: Any) -> sp.Rational:
+def rational(number: flint.fmpq) -> sp.Rational:
     return sp.Rational(int(number.p), int(number.q))
 
 
@@ -64,7 +65,7 @@ def reduced(fraction: Fraction) -> Fraction:
 
 def coefficients(polynomial: Polynomial, index: int) -> dict[int, Polynomial]:
     """The coefficient of each power of one generator."""
-    parts: dict[int, dict[tuple[int, ...], Any]] = {}
+    parts: dict[int, dict[tuple[int, ...], flint.fmpq]] = {}
     for powers, number in polynomial.terms():
         parts.setdefault(int(powers[index]), {})[(*powers[:index], 0, *powers[index + 1 :])] = number
     return {power: polynomial.context().from_dict(part) for power, part in parts.items()}
@@ -119,7 +120,7 @@ class Ring:
 
     def _allot(self, direction: Direction, amounts: list[sp.Rational]) -> None:
         """One generator for all the powers, unless e^x beside e^(1000x) would make the degree huge."""
-        sizes = amounts + [sp.S.One] * (direction[1] is sp.S.One)
+        sizes = [*amounts, sp.S.One] if direction[1] is sp.S.One else amounts
         unit = sp.Rational(math.gcd(*(a.p for a in sizes)), math.lcm(*(a.q for a in sizes)))
         for amount in amounts:
             entry = direction, unit if amount <= _HIGHEST_DEGREE * unit else amount
@@ -138,6 +139,8 @@ class Ring:
             self._scan_power(*base_and_exponent(expr))
 
     def _scan_power(self, base: sp.Expr, exponent: sp.Expr) -> None:
+        require_known(base)
+        require_known(exponent)
         for direction, amount in directions(base, exponent):
             whole, amount = self._split(direction, amount)
             if whole:
@@ -182,11 +185,11 @@ class Ring:
         for direction, amount in directions(base, exponent):
             whole, amount = self._split(direction, amount)
             if whole:
-                result = multiply(result, raised(self.fraction(base), whole))
+                result = multiply(result, power_of(self.fraction(base), whole))
             if amount:
                 place = self._places[direction, abs(amount)]
                 count = int(amount / self._units[place][1])
-                result = multiply(result, raised((self.context.gen(place), self.one), count))
+                result = multiply(result, power_of((self.context.gen(place), self.one), count))
         return result
 
     def monomial(self, powers: Iterable[int]) -> list[sp.Expr]:
@@ -198,7 +201,7 @@ class Ring:
         )
 
 
-def raised(fraction: Fraction, power: int) -> Fraction:
+def power_of(fraction: Fraction, power: int) -> Fraction:
     top, bottom = fraction if power >= 0 else fraction[::-1]
     _refuse_beyond(math.comb(max(len(top), len(bottom)) + abs(power) - 1, abs(power)))
     return top ** abs(power), bottom ** abs(power)

@@ -10,7 +10,7 @@ import flint
 import sympy as sp
 
 from symprior.algebra.polynomials import Polynomial, coefficients, rational
-from symprior.base.clock import tick
+from symprior.core.clock import tick
 
 Signs = frozenset[int]  # the signs that a quantity may take
 POSITIVE, ZERO, NEGATIVE = frozenset({1}), frozenset({0}), frozenset({-1})
@@ -29,7 +29,7 @@ def plus(terms: Iterable[Signs]) -> Signs:
     return seen if all(0 in term for term in terms) else seen - ZERO
 
 
-def raised(signs: Signs, power: int) -> Signs:
+def to_the_power(signs: Signs, power: int) -> Signs:
     found = frozenset(s ** abs(power) for s in signs)
     return (found - ZERO or ANY) if power < 0 else found
 
@@ -41,7 +41,7 @@ def polynomial_sign(polynomial: Polynomial, generators: Sequence[Signs], depth: 
     found = plus(
         times(
             POSITIVE if number > 0 else NEGATIVE,
-            *(raised(g, int(k)) for g, k in zip(generators, powers, strict=False) if k),
+            *(to_the_power(g, int(k)) for g, k in zip(generators, powers, strict=False) if k),
         )
         for powers, number in polynomial.terms()
     )
@@ -51,7 +51,7 @@ def polynomial_sign(polynomial: Polynomial, generators: Sequence[Signs], depth: 
         return ANY
     number, factors = polynomial.factor()
     if len(factors) > 1 or factors[0][1] > 1:
-        parts = (raised(polynomial_sign(factor, generators, depth), int(k)) for factor, k in factors)
+        parts = (to_the_power(polynomial_sign(factor, generators, depth), int(k)) for factor, k in factors)
         return times(POSITIVE if number > 0 else NEGATIVE, *parts)
     present = [index for index, degree in enumerate(polynomial.degrees()) if degree]
     if len(present) == 1:
@@ -85,7 +85,7 @@ def _by_counting_roots(polynomial: Polynomial, index: int, where: Signs) -> Sign
 def _by_one_generator(polynomial: Polynomial, index: int, generators: Sequence[Signs], depth: int) -> Signs:
     parts = coefficients(polynomial, index)
     signs = {power: polynomial_sign(part, generators, depth) for power, part in parts.items()}
-    found = plus(times(signs[power], raised(generators[index], power)) for power in parts)
+    found = plus(times(signs[power], to_the_power(generators[index], power)) for power in parts)
     if found == ANY and set(parts) == {0, 1, 2} and signs[2] in (POSITIVE, NEGATIVE):
         room = polynomial_sign(4 * parts[2] * parts[0] - parts[1] ** 2, generators, depth)
         if room <= NONNEGATIVE:

@@ -1,7 +1,7 @@
 """The canonical form: a number times powers of irreducible factors, each positive where it can be.
 
 Equal formulas mostly get equal forms, and unequal ones never do. Every rewrite here is valid on the
-scope: (ab)^c is split only for factors shown not to be negative.
+context: (ab)^c is split only for factors shown not to be negative.
 """
 
 from __future__ import annotations
@@ -10,7 +10,6 @@ import functools
 import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import flint
 import sympy as sp
@@ -20,10 +19,12 @@ from symprior.algebra.hypergeometric import elementary
 from symprior.algebra.polynomials import Polynomial, Ring, directions, prime_powers, rational
 from symprior.algebra.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 from symprior.algebra.signs import is_nonnegative, sampled_signs, sign
-from symprior.base.clock import tick
-from symprior.base.scope import Scope, remembered
+from symprior.core.clock import tick
+from symprior.core.context import Context, remembered
+from symprior.core.known import require_known
 
 _HIGHEST_FACTORED_DEGREE = 400
+_MOST_FACTORED_TERMS = 5_000  # FLINT cannot be interrupted
 
 
 @dataclass(frozen=True)
@@ -44,41 +45,43 @@ class Product:
         return Product(self.number, {b: e for b, e in self.powers.items() if b not in bases})
 
 
-def factored(expr: sp.Expr, scope: Scope) -> sp.Expr:
-    return product(expr, scope).expr
+def factored(expr: sp.Expr, context: Context) -> sp.Expr:
+    return product(expr, context).expr
 
 
 @remembered
-def product(expr: sp.Expr, scope: Scope) -> Product:
+def product(expr: sp.Expr, context: Context) -> Product:
     tick()
+    require_known(expr)
     if expr.is_Rational:
         return Product(expr)
     if expr.is_Mul:
-        return multiplied([product(factor, scope) for factor in expr.args], scope)
+        return multiplied([product(factor, context) for factor in expr.args], context)
     if expr.is_Add:
-        return summed([product(term, scope) for term in expr.args], scope)
+        return summed([product(term, context) for term in expr.args], context)
     if isinstance(expr, sp.exp):
-        return _exponential(expanded(expr.args[0], scope), scope)
+        return _exponential(expanded(expr.args[0], context), context)
     if expr.is_Pow:
-        return raised(product(expr.base, scope), expanded(expr.exp, scope), scope)
+        return raised(product(expr.base, context), expanded(expr.exp, context), context)
     if isinstance(expr, sp.log):
-        return _logarithm(expr, scope)
+        return _logarithm(expr, context)
     if isinstance(expr, sp.Abs):
-        return _absolute(product(expr.args[0], scope), scope)
+        return _absolute(product(expr.args[0], context), context)
     if isinstance(expr, sp.hyper):
-        simpler = elementary(list(expr.ap), list(expr.bq), factored(expr.argument, scope))
-        return Product(powers={expr: sp.S.One}) if simpler is None else product(simpler, scope)
+        simpler = elementary(list(expr.ap), list(expr.bq), factored(expr.argument, context))
+        return Product(powers={expr: sp.S.One}) if simpler is None else product(simpler, context)
     if isinstance(expr, sp.Function) and all(isinstance(arg, sp.Expr) for arg in expr.args):
-        return _function(expr, scope)
-    return _oriented(expr, scope)
+        return _function(expr, context)
+    return _oriented(expr, context)
 
 
 @remembered
-def expanded(expr: sp.Expr, scope: Scope) -> sp.Expr:
+def expanded(expr: sp.Expr, context: Context) -> sp.Expr:
     """`expr` as a sum of monomials: the canonical form of exponents and arguments."""
+    require_known(expr)
     if all(term.is_Rational or term.as_coeff_Mul()[1].is_Symbol for term in sp.Add.make_args(expr)):
         return expr
-    whole = product(expr, scope)
+    whole = product(expr, context)
     sums = {b: e for b, e in whole.powers.items() if b.is_Add and e.is_Integer}
     if not sums:
         return whole.expr
@@ -96,7 +99,7 @@ def expanded(expr: sp.Expr, scope: Scope) -> sp.Expr:
     )
 
 
-def multiplied(factors: Iterable[Product], scope: Scope) -> Product:
+def multiplied(factors: Iterable[Product], context: Context) -> Product:
     number = sp.S.One
     powers: dict[sp.Expr, sp.Expr] = {}
     for factor in factors:
@@ -105,61 +108,61 @@ def multiplied(factors: Iterable[Product], scope: Scope) -> Product:
             if base in powers:
                 exponent += powers[base]
                 if exponent.is_Add and any(p.base.is_Add for p in exponent.atoms(sp.Pow)):
-                    exponent = expanded(exponent, scope)
+                    exponent = expanded(exponent, context)
             powers[base] = exponent
-    return _settled(number, powers, scope) if number else Product(sp.S.Zero)
+    return _settled(number, powers, context) if number else Product(sp.S.Zero)
 
 
-def raised(base: Product, exponent: sp.Expr, scope: Scope) -> Product:
+def raised(base: Product, exponent: sp.Expr, context: Context) -> Product:
     if exponent.is_Integer:
         if base.number == 0 and exponent < 0:
             return Product(sp.S.One, {sp.zoo: sp.S.One})
-        return _settled(base.number**exponent, {b: e * exponent for b, e in base.powers.items()}, scope)
+        return _settled(base.number**exponent, {b: e * exponent for b, e in base.powers.items()}, context)
     if base.number == 0:
-        beyond = sp.S.Zero if is_nonnegative(exponent, scope) else sp.zoo
+        beyond = sp.S.Zero if is_nonnegative(exponent, context) else sp.zoo
         at_zero = sp.Piecewise((1, sp.Eq(exponent, 0)), (0, exponent > 0), (beyond, True))  # 0^0 is 1
-        return Product(sp.S.Zero) if sign(exponent, scope) == POSITIVE else product(at_zero, scope)
+        return Product(sp.S.Zero) if sign(exponent, context) == POSITIVE else product(at_zero, context)
     parts, unsigned = [], {}
     for b, e in (*prime_powers(abs(base.number)).items(), *base.powers.items()):
-        if not (b is sp.E or is_nonnegative(b, scope)) and e.is_integer:
+        if not (b is sp.E or is_nonnegative(b, context)) and e.is_integer:
             if not e.is_even:
                 unsigned[b] = e
                 continue
             b = sp.Abs(b, evaluate=False)
-        total = e * exponent if e.is_Rational else expanded(e * exponent, scope)
+        total = e * exponent if e.is_Rational else expanded(e * exponent, context)
         if b is sp.E or total.has(sp.log):
-            parts.append(_exponential(expanded(total * sp.log(b), scope), scope))
+            parts.append(_exponential(expanded(total * sp.log(b), context), context))
         else:
             parts.append(Product(powers={b: total}))
     if len(unsigned) == 1 and (e := next(iter(unsigned.values()))).is_Integer:
         parts.append(Product(powers={sp.sign(base.number) * next(iter(unsigned)): e * exponent}))
     elif unsigned or base.number < 0:
         parts.append(Product(powers={Product(sp.sign(base.number), unsigned).expr: exponent}))
-    return multiplied(parts, scope)
+    return multiplied(parts, context)
 
 
-def _settled(number: sp.Rational, powers: dict[sp.Expr, sp.Expr], scope: Scope) -> Product:
+def _settled(number: sp.Rational, powers: dict[sp.Expr, sp.Expr], context: Context) -> Product:
     """Restore the canonical form after exponents were added."""
     kept, extra = {}, []
     for base, exponent in powers.items():
         if exponent == 0:
             continue
-        if base.is_Rational or base.is_Mul or (base.is_Add and _is_turned(base, scope)):
+        if base.is_Rational or base.is_Mul or (base.is_Add and _is_turned(base, context)):
             constant = exponent.as_coeff_Add()[0]
             if base != 0 and (whole := constant.p // constant.q):
-                extra.append(raised(product(base, scope), sp.Integer(whole), scope))
+                extra.append(raised(product(base, context), sp.Integer(whole), context))
                 exponent -= whole
         if exponent != 0:
             kept[base] = exponent
     if any(isinstance(base, sp.Abs | sp.gamma) for base in kept):
-        extra += _merge_absolutes(kept) + _merge_gammas(kept, scope)
+        extra += _merge_absolutes(kept) + _merge_gammas(kept, context)
     result = Product(number, kept)
-    return multiplied([result, *extra], scope) if extra else result
+    return multiplied([result, *extra], context) if extra else result
 
 
-def _is_turned(base: sp.Add, scope: Scope) -> bool:
+def _is_turned(base: sp.Add, context: Context) -> bool:
     """Whether a sum of unknown sign was turned round to go under a root."""
-    return not is_nonnegative(base, scope) and _orientation(base, scope) < 0
+    return not is_nonnegative(base, context) and _orientation(base, context) < 0
 
 
 def _merge_absolutes(powers: dict[sp.Expr, sp.Expr]) -> list[Product]:
@@ -186,17 +189,17 @@ def _ladders(bases: Iterable[sp.Expr]) -> dict[sp.Expr, list[sp.gamma]]:
     return {key: sorted(rungs, key=lambda g: g.args[0].as_coeff_Add()[0]) for key, rungs in found.items()}
 
 
-def _descended(high: sp.gamma, low: sp.gamma, exponent: sp.Expr, scope: Scope) -> list[Product]:
-    steps = (product(low.args[0] + k, scope) for k in range(high.args[0] - low.args[0]))
-    return [Product(powers={low: exponent}), *(raised(step, exponent, scope) for step in steps)]
+def _descended(high: sp.gamma, low: sp.gamma, exponent: sp.Expr, context: Context) -> list[Product]:
+    steps = (product(low.args[0] + k, context) for k in range(high.args[0] - low.args[0]))
+    return [Product(powers={low: exponent}), *(raised(step, exponent, context) for step in steps)]
 
 
-def _merge_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> list[Product]:
+def _merge_gammas(powers: dict[sp.Expr, sp.Expr], context: Context) -> list[Product]:
     ladders = _ladders(base for base, exponent in powers.items() if exponent.is_Rational)
     for key, rungs in ladders.items():
         for low, high in itertools.pairwise(rungs):
             if powers[low] * powers[high] < 0 and high.args[0] - low.args[0] <= special.LONGEST_RECURRENCE:
-                return _descended(high, low, powers.pop(high), scope)
+                return _descended(high, low, powers.pop(high), context)
         shift, core = (-key).as_coeff_Add()
         for mirror in ladders.get(core + shift % 1, []):
             z, total = rungs[0].args[0], rungs[0].args[0] + mirror.args[0]
@@ -206,16 +209,16 @@ def _merge_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> list[Product]
                 and 1 <= total <= 8
                 and not z.is_integer
             ):
-                if 0 in sign(sp.sin(sp.pi * z), scope):
+                if 0 in sign(sp.sin(sp.pi * z), context):
                     continue
                 powers.pop(mirror)
                 reflected = sp.pi / sp.sin(sp.pi * z) * sp.Mul(*(k - z for k in range(1, total)))
-                return [raised(product(reflected, scope), powers.pop(rungs[0]), scope)]
+                return [raised(product(reflected, context), powers.pop(rungs[0]), context)]
     return []
 
 
-def summed(terms: list[Product], scope: Scope) -> Product:
-    terms = _on_shared_ladders([term for term in terms if term.number], scope)
+def summed(terms: list[Product], context: Context) -> Product:
+    terms = _on_shared_ladders([term for term in terms if term.number], context)
     if len(terms) < 2:
         return terms[0] if terms else Product(sp.S.Zero)
     common = _common_powers(terms)
@@ -231,13 +234,13 @@ def summed(terms: list[Product], scope: Scope) -> Product:
     top = _with_fewest_waves(top, ring)
     if top.is_zero():
         return Product(sp.S.Zero)
-    parts = [Product(powers=common), _of_polynomial(top, ring, scope)]
+    parts = [Product(powers=common), _of_polynomial(top, ring, context)]
     if not bottom.is_one():
-        parts.append(raised(_of_polynomial(bottom, ring, scope), sp.S.NegativeOne, scope))
-    return multiplied(parts, scope)
+        parts.append(raised(_of_polynomial(bottom, ring, context), sp.S.NegativeOne, context))
+    return multiplied(parts, context)
 
 
-def _on_shared_ladders(terms: list[Product], scope: Scope) -> list[Product]:
+def _on_shared_ladders(terms: list[Product], context: Context) -> list[Product]:
     lowest = {
         high: rungs[0]
         for rungs in _ladders(base for term in terms for base in term.powers).values()
@@ -247,8 +250,8 @@ def _on_shared_ladders(terms: list[Product], scope: Scope) -> list[Product]:
 
     def lowered(term: Product) -> Product:
         moved = [base for base in term.powers if base in lowest]
-        steps = (part for g in moved for part in _descended(g, lowest[g], term.powers[g], scope))
-        return multiplied([term.without(*moved), *steps], scope) if moved else term
+        steps = (part for g in moved for part in _descended(g, lowest[g], term.powers[g], context))
+        return multiplied([term.without(*moved), *steps], context) if moved else term
 
     return [lowered(term) for term in terms]
 
@@ -283,11 +286,11 @@ def _with_fewest_waves(polynomial: Polynomial, ring: Ring) -> Polynomial:
     return polynomial
 
 
-def _of_polynomial(polynomial: Polynomial, ring: Ring, scope: Scope) -> Product:
+def _of_polynomial(polynomial: Polynomial, ring: Ring, context: Context) -> Product:
     if ring.overflows(polynomial):
-        return product(ring.expr(polynomial), scope)
-    if polynomial.total_degree() > _HIGHEST_FACTORED_DEGREE:
-        return _oriented(ring.expr(polynomial), scope)
+        return product(ring.expr(polynomial), context)
+    if polynomial.total_degree() > _HIGHEST_FACTORED_DEGREE or len(polynomial) > _MOST_FACTORED_TERMS:
+        return _oriented(ring.expr(polynomial), context)
     number, factors = polynomial.factor()
     parts = [Product(rational(number))]
     for factor, count in factors:
@@ -297,84 +300,86 @@ def _of_polynomial(polynomial: Polynomial, ring: Ring, scope: Scope) -> Product:
             whole = functools.reduce(flint.fmpq.gcd, factor.coeffs())
             content, factor = rational(whole), factor / whole
         base = ring.expr(factor)
-        form = _oriented(base, scope) if len(factor) > 1 and base.is_Add else product(base, scope)
-        parts += [Product(content ** int(count)), raised(form, sp.Integer(int(count)), scope)]
-    return multiplied(parts, scope)
+        form = _oriented(base, context) if len(factor) > 1 and base.is_Add else product(base, context)
+        parts += [Product(content ** int(count)), raised(form, sp.Integer(int(count)), context)]
+    return multiplied(parts, context)
 
 
 @remembered
-def _orientation(base: sp.Expr, scope: Scope) -> int:
-    signs = sign(base, scope)
+def _orientation(base: sp.Expr, context: Context) -> int:
+    signs = sign(base, context)
     if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
         return 1 if signs <= NONNEGATIVE else -1
     if not base.is_Add:
         return 1
-    if len(seen := sampled_signs(base, scope)) == 1:
+    if len(seen := sampled_signs(base, context)) == 1:
         return -1 if seen == NEGATIVE else 1
-    symbols = scope.ordered(base.free_symbols)
+    symbols = context.ordered(base.free_symbols)
     terms = [term.as_coeff_Mul() for term in base.args if not symbols or term.has_free(symbols[-1])]
     return 1 if max(terms, key=lambda term: sp.default_sort_key(term[1]))[0] > 0 else -1
 
 
-def _oriented(base: sp.Expr, scope: Scope) -> Product:
-    if base.is_Add and _orientation(base, scope) < 0:
+def _oriented(base: sp.Expr, context: Context) -> Product:
+    if base.is_Add and _orientation(base, context) < 0:
         return Product(sp.S.NegativeOne, {-base: sp.S.One})
     return Product(powers={base: sp.S.One})
 
 
-def _exponential(exponent: sp.Expr, scope: Scope) -> Product:
+def _exponential(exponent: sp.Expr, context: Context) -> Product:
     parts, rest = [], []
     for term in sp.Add.make_args(exponent):
         logs = [factor for factor in sp.Mul.make_args(term) if factor.has(sp.log)]
         if len(logs) == 1 and isinstance(logs[0], sp.log):
-            parts.append(raised(product(logs[0].args[0], scope), term / logs[0], scope))
+            parts.append(raised(product(logs[0].args[0], context), term / logs[0], context))
         else:
             rest.append(term)
-    return multiplied([Product(powers={sp.E: sp.Add(*rest)}), *parts], scope)
+    return multiplied([Product(powers={sp.E: sp.Add(*rest)}), *parts], context)
 
 
-def _logarithm(expr: sp.log, scope: Scope) -> Product:
-    inside = product(expr.args[0], scope)
+def _logarithm(expr: sp.log, context: Context) -> Product:
+    inside = product(expr.args[0], context)
     if inside.number == 0:
         return Product(powers={sp.zoo: sp.S.One})
-    terms, unsigned = [], {}
+    terms, unsigned, way = [], {}, sp.sign(inside.number)
     for base, exponent in (*prime_powers(abs(inside.number)).items(), *inside.powers.items()):
         if base is sp.E:
-            terms.append(product(exponent, scope))
+            terms.append(product(exponent, context))
             continue
-        if not is_nonnegative(base, scope) and exponent.is_integer:
+        if exponent.is_Integer and sign(base, context) == NEGATIVE:
+            base, way = -base, way * sp.S.NegativeOne**exponent
+        elif not is_nonnegative(base, context) and exponent.is_integer:
             if not exponent.is_even:
                 unsigned[base] = exponent
                 continue
             base = sp.Abs(base, evaluate=False)
         single = Product(powers={sp.log(base, evaluate=False): sp.S.One})
-        terms.append(multiplied([product(exponent, scope), single], scope))
-    if unsigned or inside.number < 0:
-        rest = Product(sp.sign(inside.number), unsigned).expr
+        terms.append(multiplied([product(exponent, context), single], context))
+    if unsigned or way < 0:
+        rest = Product(way, unsigned).expr
         terms.append(Product(powers={sp.log(rest, evaluate=False): sp.S.One}))
-    return summed(terms, scope)
+    return summed(terms, context)
 
 
-def _absolute(inside: Product, scope: Scope) -> Product:
+def _absolute(inside: Product, context: Context) -> Product:
     parts = [Product(abs(inside.number))]
     for base, exponent in inside.powers.items():
-        signs = sign(base, scope)
+        signs = sign(base, context)
         if signs <= NONNEGATIVE or not exponent.is_integer:
             parts.append(Product(powers={base: exponent}))
         elif signs <= NONPOSITIVE and exponent.is_Integer:
             parts.append(Product(sp.S.NegativeOne**exponent, {base: exponent}))
         else:
             parts.append(Product(powers={sp.Abs(base, evaluate=False): exponent}))
-    return multiplied(parts, scope)
+    return multiplied(parts, context)
 
 
-def _function(expr: Any, scope: Scope) -> Product:
+def _function(expr: sp.Function, context: Context) -> Product:
     if (simpler := special.by_definition(expr)) is not None:
-        return product(simpler, scope)
-    rebuilt = expr.func(*(expanded(arg, scope) for arg in expr.args))
+        return product(simpler, context)
+    rebuilt = expr.func(*(expanded(arg, context) for arg in expr.args))
     number, call = rebuilt.as_coeff_Mul()
     if call.func != expr.func:
-        return product(rebuilt, scope)
-    if (simpler := special.by_recurrence(call, scope)) is not None:
-        return product(number * simpler, scope)
+        return product(rebuilt, context)
+    if (simpler := special.by_recurrence(call, context)) is not None:
+        return product(number * simpler, context)
     return Product(number, {call: sp.S.One})

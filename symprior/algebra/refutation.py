@@ -5,27 +5,27 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import mpmath
 import sympy as sp
 
 from symprior.algebra.entries import mentions, with_statistics_spelt_out, written_out
-from symprior.base.data_product import NUMERICAL
-from symprior.base.derivation import Witness
-from symprior.base.display import SampleMax
-from symprior.base.errors import UndecidedError
-from symprior.base.numeric.crosscheck import TOLERANCE, differ, value_at
-from symprior.base.numeric.points import Point, exact, points
-from symprior.base.numeric.precise import precise
-from symprior.base.numeric.quadrature import Inaccurate
-from symprior.base.scope import Scope
+from symprior.core.context import Context
+from symprior.core.data_product import NUMERICAL
+from symprior.core.display import SampleMax
+from symprior.core.errors import UndecidedError
+from symprior.core.functions import STAIRS
+from symprior.core.witness import Witness
+from symprior.numeric.crosscheck import TOLERANCE, differ, value_at
+from symprior.numeric.points import Point, exact, points
+from symprior.numeric.precise import Number, precise
+from symprior.numeric.quadrature import Inaccurate
 
 
 def counterexample(
     left: sp.Expr,
     right: sp.Expr,
-    scope: Scope,
+    context: Context,
     variables: Sequence[sp.Symbol] | None = None,
     conditions: Sequence[sp.Basic] = (),
     tries: int = 12,
@@ -33,9 +33,9 @@ def counterexample(
 ) -> tuple[Witness | None, int]:
     """A witness against equality, or given `variables` against proportionality; and the points compared."""
     if sp.Tuple(left, right).has(sp.Indexed):
-        return _in_a_small_sample(left, right, scope, variables, conditions, tries)
+        return _in_a_small_sample(left, right, context, variables, conditions, tries)
     numerical = left.has(*NUMERICAL) or right.has(*NUMERICAL)
-    rounded = any(d.meaning is not None and d.meaning.is_Float for d in scope.declarations.values())
+    rounded = any(d.meaning is not None and d.meaning.is_Float for d in context.declarations.values())
     tolerance = TOLERANCE if numerical else 1e-9 if rounded else 1e-25
     symbols, compared = left.free_symbols | right.free_symbols | {*(variables or ()), *shown}, 0
 
@@ -60,11 +60,11 @@ def counterexample(
             Witness(tuple(exact(point, symbols) for point in group), _shown(a), _shown(b)) if found else None
         )
 
-    for group in _groups(scope, variables, conditions, min(tries, 3) if numerical else tries):
+    for group in _groups(context, variables, conditions, min(tries, 3) if numerical else tries):
         if witness := witness_at(group):
             # Round numbers are easier to check by hand, but they are also where jumps lie.
-            is_smooth = not numerical and not sp.Tuple(left, right).has(sp.Piecewise, sp.sign, sp.floor)
-            rounder = _rounded(group, scope, conditions) if is_smooth else ()
+            is_smooth = not numerical and not sp.Tuple(left, right).has(sp.Piecewise, sp.sign, *STAIRS)
+            rounder = _rounded(group, context, conditions) if is_smooth else ()
             return next(filter(None, map(witness_at, rounder)), witness), compared
     return None, compared
 
@@ -72,21 +72,21 @@ def counterexample(
 def _in_a_small_sample(
     left: sp.Expr,
     right: sp.Expr,
-    scope: Scope,
+    context: Context,
     variables: Sequence[sp.Symbol] | None,
     conditions: Sequence[sp.Basic],
     tries: int,
 ) -> tuple[Witness | None, int]:
-    whole = with_statistics_spelt_out(sp.Tuple(left, right, *conditions), scope)
-    counted = {s for s in scope.declarations if scope[s].discrete and _counts_entries(s, whole)}
-    sizes = exact(next(iter(points(scope, 1)), {}), counted)
+    whole = with_statistics_spelt_out(sp.Tuple(left, right, *conditions), context)
+    counted = {s for s in context.declarations if context[s].discrete and _counts_entries(s, whole)}
+    sizes = exact(next(iter(points(context, 1)), {}), counted)
     try:
-        (left, right, *conditions), entries, scope = written_out(whole, sizes, scope)
+        (left, right, *conditions), entries, context = written_out(whole, sizes, context)
     except UndecidedError:
         return None, 0
     if variables is not None:
         variables = [*variables, *(s for s, entry in entries.items() if mentions(entry, variables))]
-    witness, compared = counterexample(left, right, scope, variables, conditions, tries)
+    witness, compared = counterexample(left, right, context, variables, conditions, tries)
     if witness is not None:
         named = ({**sizes, **{entries.get(s, s): v for s, v in point.items()}} for point in witness.points)
         witness = replace(witness, points=tuple(named))
@@ -100,32 +100,32 @@ def _counts_entries(symbol: sp.Symbol, expr: sp.Basic) -> bool:
     )
 
 
-def _rounded(group: list[Point], scope: Scope, conditions: Sequence[sp.Basic]) -> Iterator[list[Point]]:
+def _rounded(group: list[Point], context: Context, conditions: Sequence[sp.Basic]) -> Iterator[list[Point]]:
     """The same points with their free coordinates rounded, coarsest first, where they stay inside."""
-    free = [s for s in group[0] if scope.declarations[s].meaning is None]
-    needs = [*conditions, *(scope[s].contains(s) for s in free)]
+    free = [s for s in group[0] if context.declarations[s].meaning is None]
+    needs = [*conditions, *(context[s].contains(s) for s in free)]
     for parts in (1, 2, 4, 10):
         moved = [
-            point | {s: round(point[s] * parts) / parts for s in free if not scope[s].discrete}
+            point | {s: round(point[s] * parts) / parts for s in free if not context[s].discrete}
             for point in group
         ]
         if len(moved) == 2 and moved[1] == moved[0]:  # a pair that has merged is parted again
             moved[1] |= {s: moved[1][s] + 1 for s in free if group[1][s] != group[0][s]}
         if all(precise(need, point, 20) is True for need in needs for point in moved) and all(
-            precise(fact, point, 20) > 0 for fact in scope.facts for point in moved
+            precise(fact, point, 20) > 0 for fact in context.facts for point in moved
         ):
             yield moved
 
 
-def _shown(values: list[Any]) -> tuple[sp.Float, ...]:
+def _shown(values: list[Number]) -> tuple[sp.Float, ...]:
     return tuple(sp.Float(value, 20) for value in values)
 
 
 def _groups(
-    scope: Scope, variables: Sequence[sp.Symbol] | None, conditions: Sequence[sp.Basic], tries: int
+    context: Context, variables: Sequence[sp.Symbol] | None, conditions: Sequence[sp.Basic], tries: int
 ) -> Iterator[list[Point]]:
     """Single points, or pairs that differ only in `variables`."""
-    moderate, wide = points(scope, 48), points(scope, 48, wide=True)
+    moderate, wide = points(context, 48), points(context, 48, wide=True)
     mixed = moderate[:3] + [
         p for pair in itertools.zip_longest(wide, moderate[3:]) for p in pair if p is not None
     ]
@@ -136,7 +136,7 @@ def _groups(
     for first, _ in zip(usable, range(tries), strict=False):
         for other in mixed[:12]:
             moved = {**first, **{x: other[x] for x in variables}}
-            inside = all(precise(scope[x].contains(x), moved, 20) is True for x in variables)
-            if moved != first and inside and all(precise(fact, moved, 20) > 0 for fact in scope.facts):
+            inside = all(precise(context[x].contains(x), moved, 20) is True for x in variables)
+            if moved != first and inside and all(precise(fact, moved, 20) > 0 for fact in context.facts):
                 yield [first, moved]
                 break

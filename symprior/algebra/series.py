@@ -11,8 +11,8 @@ import sympy as sp
 from symprior.algebra.growth import STEADY, Growth, as_growth
 from symprior.algebra.products import factored
 from symprior.algebra.signs import NeedSign, sign
-from symprior.base.clock import tick
-from symprior.base.scope import Scope
+from symprior.core.clock import tick
+from symprior.core.context import Context
 
 
 class NeedMoreTerms(Exception):
@@ -33,8 +33,8 @@ class Arithmetic:
     If `generic`, a coefficient that is not identically zero is taken not to vanish.
     """
 
-    def __init__(self, scope: Scope, order: int, generic: bool) -> None:
-        self.scope, self.order, self.generic = scope, order, generic
+    def __init__(self, context: Context, order: int, generic: bool) -> None:
+        self.context, self.order, self.generic = context, order, generic
 
     @staticmethod
     def constant(value: sp.Expr) -> Series:
@@ -42,7 +42,7 @@ class Arithmetic:
 
     def _surely(self, a: Growth, b: Growth, trends: tuple[int, ...]) -> bool:
         try:
-            return (a * b.inverse()).trend(self.scope) in trends
+            return (a * b.inverse()).trend(self.context) in trends
         except NeedSign:
             return False  # the term is then kept, which is always safe
 
@@ -56,7 +56,7 @@ class Arithmetic:
         for growth, coefficient in terms:
             totals[growth] = totals.get(growth, 0) + coefficient
         visible = (g for g in totals if not any(self._surely(g, error, (-1, 0)) for error in kept))
-        simplified = ((g, factored(totals[g], self.scope)) for g in visible)
+        simplified = ((g, factored(totals[g], self.context)) for g in visible)
         return Series({g: c for g, c in simplified if c != 0}, tuple(kept))
 
     def add(self, *parts: Series) -> Series:
@@ -79,19 +79,19 @@ class Arithmetic:
         best = next((g for g in series.terms if beats(g, series.terms)), None)
         if best is None:  # no clear winner: compare in earnest, which asks for the sign that decides
             best = functools.reduce(
-                lambda g, h: g if (g * h.inverse()).trend(self.scope) >= 0 else h, series.terms
+                lambda g, h: g if (g * h.inverse()).trend(self.context) >= 0 else h, series.terms
             )
-        if any((error * best.inverse()).trend(self.scope) >= 0 for error in series.errors):
+        if any((error * best.inverse()).trend(self.context) >= 0 for error in series.errors):
             raise NeedMoreTerms
-        if not self.generic and 0 in sign(series.terms[best], self.scope):
+        if not self.generic and 0 in sign(series.terms[best], self.context):
             raise NeedSign(series.terms[best])
         return series.terms[best], best
 
     def parts(self, series: Series) -> tuple[dict[Growth, sp.Expr], sp.Expr, Series]:
         """The terms that tend to ∞, the constant, and what tends to 0."""
-        if any(error.trend(self.scope) >= 0 for error in series.errors):
+        if any(error.trend(self.context) >= 0 for error in series.errors):
             raise NeedMoreTerms
-        trends = {growth: growth.trend(self.scope) for growth in series.terms}
+        trends = {growth: growth.trend(self.context) for growth in series.terms}
         large, small = ({g: c for g, c in series.terms.items() if trends[g] == way} for way in (1, -1))
         constant = sp.Add(*(c for g, c in series.terms.items() if trends[g] == 0))
         return large, constant, Series(small, series.errors)
@@ -101,7 +101,7 @@ class Arithmetic:
         parts, power = [self.constant(coefficient(0))], small
         if not (small.terms or small.errors):
             return parts[0]
-        errors = [g.power(sp.Integer(self.order), self.scope) for g in (*small.terms, *small.errors)]
+        errors = [g.power(sp.Integer(self.order), self.context) for g in (*small.terms, *small.errors)]
         for k in range(1, self.order):
             parts.append(self.multiply(self.constant(coefficient(k)), power))
             power = self.add(self.multiply(power, small), Series({}, tuple(errors)))
@@ -117,7 +117,7 @@ class Arithmetic:
         if exponent.is_Integer and 0 < exponent <= 4:
             return self.multiply(*[series] * int(exponent))
         coefficient, growth, small = self._relative(series)
-        front = Series({growth.power(exponent, self.scope): coefficient**exponent})
+        front = Series({growth.power(exponent, self.context): coefficient**exponent})
         choose = lambda k: sp.Mul(*((exponent - j) / (j + 1) for j in range(k)))  # noqa: E731
         return self.multiply(front, self.taylor(choose, small))
 

@@ -2,40 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import sympy as sp
 
 from symprior.algebra.signs import is_nonnegative, is_positive
-from symprior.base.scope import Scope
+from symprior.core.context import Context
+from symprior.core.functions import facts
 
 LONGEST_RECURRENCE = 8
-
-_DEFINITIONS: dict[type, Any] = {
-    sp.factorial: lambda n: sp.gamma(n + 1),
-    sp.binomial: lambda n, k: sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)),
-    sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
-    sp.RisingFactorial: lambda a, k: sp.gamma(a + k) / sp.gamma(a),
-    sp.FallingFactorial: lambda a, k: sp.gamma(a + 1) / sp.gamma(a - k + 1),
-    sp.loggamma: lambda a: sp.log(sp.gamma(a)),
-    sp.erfc: lambda u: 1 - sp.erf(u),
-    sp.erfcinv: lambda u: sp.erfinv(1 - u),
-    sp.lowergamma: lambda a, u: sp.gamma(a) - sp.uppergamma(a, u),
-    sp.cosh: lambda u: (sp.exp(u) + sp.exp(-u)) / 2,
-    sp.sinh: lambda u: (sp.exp(u) - sp.exp(-u)) / 2,
-    sp.tanh: lambda u: (sp.exp(2 * u) - 1) / (sp.exp(2 * u) + 1),
-    sp.coth: lambda u: 1 / sp.tanh(u),
-    sp.sech: lambda u: 1 / sp.cosh(u),
-    sp.csch: lambda u: 1 / sp.sinh(u),
-    sp.atanh: lambda u: (sp.log(1 + u) - sp.log(1 - u)) / 2,
-    sp.tan: lambda u: sp.sin(u) / sp.cos(u),
-    sp.cot: lambda u: sp.cos(u) / sp.sin(u),
-    sp.sec: lambda u: 1 / sp.cos(u),
-    sp.csc: lambda u: 1 / sp.sin(u),
-    sp.acos: lambda u: sp.pi / 2 - sp.asin(u),
-    sp.dirichlet_eta: lambda s: (1 - 2 ** (1 - s)) * sp.zeta(s),
-    sp.sign: lambda u: u / sp.Abs(u),
-}
 
 
 def by_definition(expr: sp.Expr) -> sp.Expr | None:
@@ -43,20 +16,20 @@ def by_definition(expr: sp.Expr) -> sp.Expr | None:
     if isinstance(expr, sp.binomial) and expr.args[0].is_negative:
         top, k = expr.args
         return (-1) ** k * sp.binomial(k - top - 1, k)
-    define = _DEFINITIONS.get(type(expr))
+    define = facts(expr).definition
     return define(*expr.args) if define else None
 
 
-def by_recurrence(expr: Any, scope: Scope) -> sp.Expr | None:
+def by_recurrence(expr: sp.Expr, context: Context) -> sp.Expr | None:
     """`expr` one step nearer the first member of its ladder, such as ψ(a + 1) = ψ(a) + 1/a."""
     if isinstance(expr, sp.polygamma) and expr.args[0].is_Integer:
         order, z = expr.args
         jump = (-1) ** order * sp.factorial(order)
-        if _can_descend(z, scope):
+        if _can_descend(z, context):
             return sp.polygamma(order, z - 1) + jump / (z - 1) ** (order + 1)
         if -LONGEST_RECURRENCE <= z.as_coeff_Add()[0] < 0:
             return sp.polygamma(order, z + 1) - jump / z ** (order + 1)
-    if isinstance(expr, sp.uppergamma) and _can_descend(expr.args[0], scope):
+    if isinstance(expr, sp.uppergamma) and _can_descend(expr.args[0], context):
         a, z = expr.args
         return (a - 1) * sp.uppergamma(a - 1, z) + z ** (a - 1) * sp.exp(-z)
     if isinstance(expr, sp.expint) and expr.args[0] != 1:
@@ -64,29 +37,29 @@ def by_recurrence(expr: Any, scope: Scope) -> sp.Expr | None:
     if isinstance(expr, sp.besseli | sp.besselk):
         return _bessel_step(expr)
     if isinstance(expr, sp.asin | sp.atan | sp.atan2):
-        return _unwound(expr, scope)
+        return _unwound(expr, context)
     if isinstance(expr, sp.zeta | sp.lerchphi | sp.polylog):
         return _zeta_step(expr)
     return None
 
 
-def _unwound(expr: Any, scope: Scope) -> sp.Expr | None:
+def _unwound(expr: sp.Expr, context: Context) -> sp.Expr | None:
     """The angle itself, for arcsin(sin u) and its like, where u lies in the principal range."""
     for wave in sorted(expr.atoms(sp.sin, sp.cos), key=sp.default_sort_key):
         u, reach = wave.args[0], sp.pi / 2
         if isinstance(expr, sp.atan2):
             radius = expr.args[0] / sp.sin(u)
-            fits, reach = expr.args[1] == radius * sp.cos(u) and is_positive(radius, scope), sp.pi
+            fits, reach = expr.args[1] == radius * sp.cos(u) and is_positive(radius, context), sp.pi
         elif isinstance(expr, sp.atan):
             fits = expr.args[0] == sp.sin(u) / sp.cos(u)
         else:
             fits, u = expr.args[0] == wave, u if isinstance(wave, sp.sin) else sp.pi / 2 - u
-        if fits and is_nonnegative(reach - u, scope) and is_nonnegative(reach + u, scope):
+        if fits and is_nonnegative(reach - u, context) and is_nonnegative(reach + u, context):
             return u
     return None
 
 
-def _zeta_step(expr: Any) -> sp.Expr | None:
+def _zeta_step(expr: sp.Expr) -> sp.Expr | None:
     if isinstance(expr, sp.polylog):
         order = expr.args[0]
         return sp.expand_func(expr) if order.is_Integer and order <= 1 else None
@@ -108,11 +81,11 @@ def _expint_step(expr: sp.expint) -> sp.Expr | None:
     return (sp.exp(-z) - z * sp.expint(order - 1, z)) / (order - 1)
 
 
-def _can_descend(z: sp.Expr, scope: Scope) -> bool:
-    return bool(1 <= z.as_coeff_Add()[0] <= LONGEST_RECURRENCE and is_positive(z - 1, scope))
+def _can_descend(z: sp.Expr, context: Context) -> bool:
+    return bool(1 <= z.as_coeff_Add()[0] <= LONGEST_RECURRENCE and is_positive(z - 1, context))
 
 
-def _bessel_step(expr: Any) -> sp.Expr | None:
+def _bessel_step(expr: sp.Expr) -> sp.Expr | None:
     order, z = expr.args
     shift, core = order.as_coeff_Add()
     is_k = isinstance(expr, sp.besselk)
@@ -135,6 +108,12 @@ def with_angles_expanded(expr: sp.Expr) -> sp.Expr:
     """Sines and cosines of sums and multiples, written in those of the parts."""
     waves = expr.atoms(sp.sin, sp.cos, sp.tan)
     return expr.xreplace({w: sp.expand_trig(w.func(sp.expand_mul(w.args[0]))) for w in waves})
+
+
+def by_pythagoras(expr: sp.Expr) -> sp.Expr:
+    """1 - sin² as cos², and the reverse, which factoring would hide under a root."""
+    partners = {w: (sp.cos if isinstance(w, sp.sin) else sp.sin)(*w.args) for w in expr.atoms(sp.sin, sp.cos)}
+    return expr.xreplace({1 - wave**2: partner**2 for wave, partner in partners.items()})
 
 
 def with_gammas_halved(expr: sp.Expr) -> sp.Expr:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import sympy as sp
 
@@ -15,8 +14,8 @@ from symprior.algebra.polynomials import coefficients as coefficients_in
 from symprior.algebra.positivity import NEGATIVE
 from symprior.algebra.products import Product, expanded, multiplied, product
 from symprior.algebra.signs import is_positive, sign
-from symprior.base.data_product import NUMERICAL
-from symprior.base.scope import Scope, remembered
+from symprior.core.context import Context, remembered
+from symprior.core.data_product import NUMERICAL
 
 _LONGEST_SEARCHED_SUM = 48
 _MOST_NUMBERS_GROUPED = 3  # such as e^1.27; the search is exponential in their count, and helps no reader
@@ -36,81 +35,83 @@ def size(expr: sp.Basic) -> float:
     return own + sum(map(size, expr.args))
 
 
-def tidy(expr: Any, scope: Scope) -> Any:
+def tidy(expr: sp.Basic, context: Context) -> sp.Basic:
     if isinstance(expr, sp.MatrixBase):
-        return sp.ImmutableMatrix(expr.applyfunc(lambda entry: tidy(entry, scope)))
-    return _tidy(sp.S(expr), scope)
+        return sp.ImmutableMatrix(expr.applyfunc(lambda entry: tidy(entry, context)))
+    return _tidy(sp.S(expr), context)
 
 
 @remembered
-def _tidy(expr: sp.Expr, scope: Scope) -> sp.Expr:
+def _tidy(expr: sp.Expr, context: Context) -> sp.Expr:
     if expr.is_Atom or (expr.has(sp.oo, -sp.oo) and not expr.has(*NUMERICAL)):
         return expr
     if isinstance(expr, sp.Piecewise):
-        return sp.Piecewise(*((_tidy(piece, scope), holds) for piece, holds in expr.args))
-    best = arranged(product(expr, scope), scope)
+        return sp.Piecewise(*((_tidy(piece, context), holds) for piece, holds in expr.args))
+    best = arranged(product(expr, context), context)
     if best.has(sp.gamma) and (halved := special.with_gammas_halved(best)) != best:
-        best = min(best, arranged(product(halved, scope), scope), key=size)
+        best = min(best, arranged(product(halved, context), context), key=size)
     # The form as given must be clearly shorter to win, since its factors may not be positive.
-    return best if size(best) <= size(expr) + 2 else min(best, _in_place(expr, scope), key=size)
+    return best if size(best) <= size(expr) + 2 else min(best, _in_place(expr, context), key=size)
 
 
-def tidy_kernel(expr: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -> tuple[sp.Expr, sp.Expr]:
+def tidy_kernel(expr: sp.Expr, variables: tuple[sp.Symbol, ...], context: Context) -> tuple[sp.Expr, sp.Expr]:
     """The constant factor and the kernel, each tidy. The kernel is not negative if that can be helped."""
-    constant, kernel = _split_neatly(expr, variables, scope)
-    return (-constant, -kernel) if sign(kernel, scope) == NEGATIVE else (constant, kernel)
+    constant, kernel = _split_neatly(expr, variables, context)
+    return (-constant, -kernel) if sign(kernel, context) == NEGATIVE else (constant, kernel)
 
 
-def _split_neatly(expr: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -> tuple[sp.Expr, sp.Expr]:
-    constant, kernel = separate(product(expr, scope), variables)
-    options = [(arranged(constant, scope), arranged(kernel, scope))]
+def _split_neatly(
+    expr: sp.Expr, variables: tuple[sp.Symbol, ...], context: Context
+) -> tuple[sp.Expr, sp.Expr]:
+    constant, kernel = separate(product(expr, context), variables)
+    options = [(arranged(constant, context), arranged(kernel, context))]
     if kernel.powers and any(b is sp.E or b.is_Add for b in kernel.powers):
-        for whole in (tidy(expr, scope), expr):
+        for whole in (tidy(expr, context), expr):
             outer, inner = whole.as_independent(*variables, as_Add=False)
-            options.append((tidy(outer, scope), _in_place(inner, scope) if inner.is_Mul else inner))
+            options.append((tidy(outer, context), _in_place(inner, context) if inner.is_Mul else inner))
     best = min(options, key=lambda pair: size(pair[1]) + size(pair[0]) / 2)
     exponent = kernel.powers.get(sp.E, sp.S.Zero)
     if not any(p.exp == 2 and p.base.is_Add for e in best[1].atoms(sp.exp) for p in e.atoms(sp.Pow)):
-        for square, rest in _completed_squares(exponent, variables, scope):
-            outer, inner = separate(product(sp.exp(rest), scope), variables)
-            moving = sp.exp(square + _neat_exponent(inner.powers.get(sp.E, sp.S.Zero), sp.E, scope))
-            others = arranged(multiplied([kernel.without(sp.E), inner.without(sp.E)], scope), scope)
-            return arranged(multiplied([constant, outer], scope), scope), others * moving
+        for square, rest in _completed_squares(exponent, variables, context):
+            outer, inner = separate(product(sp.exp(rest), context), variables)
+            moving = sp.exp(square + _neat_exponent(inner.powers.get(sp.E, sp.S.Zero), sp.E, context))
+            others = arranged(multiplied([kernel.without(sp.E), inner.without(sp.E)], context), context)
+            return arranged(multiplied([constant, outer], context), context), others * moving
     return best
 
 
-def _in_place(expr: sp.Expr, scope: Scope) -> sp.Expr:
+def _in_place(expr: sp.Expr, context: Context) -> sp.Expr:
     """Tidy the parts and keep the whole as it is."""
     if expr.is_Add:
-        return sp.Add(*(_tidy(term, scope) for term in expr.args))
+        return sp.Add(*(_tidy(term, context) for term in expr.args))
     powers: dict[sp.Expr, sp.Expr] = {}
     for factor in sp.Mul.make_args(expr):
         base, exponent = base_and_exponent(factor)
         powers[base] = powers.get(base, sp.S.Zero) + exponent
     if len(powers) == 1 and powers.get(expr) == 1:
-        return _with_tidy_arguments(expr, scope)
-    return sp.Mul(*(_tidy(b, scope) ** min(e, _tidy(e, scope), key=size) for b, e in powers.items()))
+        return _with_tidy_arguments(expr, context)
+    return sp.Mul(*(_tidy(b, context) ** min(e, _tidy(e, context), key=size) for b, e in powers.items()))
 
 
-def arranged(form: Product, scope: Scope) -> sp.Expr:
+def arranged(form: Product, context: Context) -> sp.Expr:
     """The neatest way found to write a canonical product."""
     if not form.powers:
         return form.number
-    powers = _with_named_gammas(dict(form.powers), scope)
+    powers = _with_named_gammas(dict(form.powers), context)
     number = form.number * _join_numbers(powers)
     number *= _join_turned(powers)
     _join_conjugates(powers)
     _join_ratios(powers)
-    factors = (_neat_base(base, scope) ** _neat_exponent(e, base, scope) for base, e in powers.items())
+    factors = (_neat_base(base, context) ** _neat_exponent(e, base, context) for base, e in powers.items())
     best = sp.Mul(number, *factors)
     sums = [b for b, e in form.powers.items() if b.is_Add and e == 1 and len(b.args) <= _LONGEST_SEARCHED_SUM]
     for base in sums:
-        if len(form.powers) > 1 and (spread := _by_functions(base, form.without(base), scope)) is not None:
+        if len(form.powers) > 1 and (spread := _by_functions(base, form.without(base), context)) is not None:
             best = min(best, spread, key=size)
     return best
 
 
-def _with_named_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> dict[sp.Expr, sp.Expr]:
+def _with_named_gammas(powers: dict[sp.Expr, sp.Expr], context: Context) -> dict[sp.Expr, sp.Expr]:
     """Gather gamma functions into binomial coefficients, beta functions and factorials."""
 
     def move(changes: dict[sp.Expr, int]) -> None:
@@ -133,7 +134,7 @@ def _with_named_gammas(powers: dict[sp.Expr, sp.Expr], scope: Scope) -> dict[sp.
             if offset and x.is_integer and y.is_integer and (x + y).as_coeff_Add()[0] <= 2:
                 count = min((x, y), key=size)
                 move({a: -way, b: -way, total: way, sp.binomial(x + y - 2, count - 1): -way})
-            elif not offset and is_positive(x, scope) and is_positive(y, scope):
+            elif not offset and is_positive(x, context) and is_positive(y, context):
                 move({a: -way, b: -way, total: way, sp.beta(x, y): way})
     for base in [b for b in powers if isinstance(b, sp.gamma)]:
         (z,) = base.args
@@ -195,66 +196,66 @@ def _join_ratios(powers: dict[sp.Expr, sp.Expr]) -> None:
             powers[a / b] = powers.pop(a)
 
 
-def _neat_base(base: sp.Expr, scope: Scope) -> sp.Expr:
-    return _neat_sum(base, scope) if base.is_Add else _with_tidy_arguments(base, scope)
+def _neat_base(base: sp.Expr, context: Context) -> sp.Expr:
+    return _neat_sum(base, context) if base.is_Add else _with_tidy_arguments(base, context)
 
 
-def _with_tidy_arguments(call: Any, scope: Scope) -> sp.Expr:
+def _with_tidy_arguments(call: sp.Expr, context: Context) -> sp.Expr:
     if isinstance(call, sp.Piecewise):
-        return _tidy(call, scope)
+        return _tidy(call, context)
     if not isinstance(call, sp.Function) or not all(isinstance(arg, sp.Expr) for arg in call.args):
         return call
-    return call.func(*(_neat_exponent(arg, call, scope) for arg in call.args))
+    return call.func(*(_neat_exponent(arg, call, context) for arg in call.args))
 
 
-def _neat_exponent(exponent: sp.Expr, base: sp.Expr, scope: Scope) -> sp.Expr:
+def _neat_exponent(exponent: sp.Expr, base: sp.Expr, context: Context) -> sp.Expr:
     if all(term.is_Rational or term.as_coeff_Mul()[1].is_Symbol for term in sp.Add.make_args(exponent)):
         return exponent
-    options = [_tidy(exponent, scope), exponent]
+    options = [_tidy(exponent, context), exponent]
     if base is sp.E:
-        squares = _completed_squares(exponent, exponent.free_symbols, scope)
-        options += (square + _neat_exponent(rest, sp.E, scope) for square, rest in squares)
+        squares = _completed_squares(exponent, exponent.free_symbols, context)
+        options += (square + _neat_exponent(rest, sp.E, context) for square, rest in squares)
     return min(options, key=size)
 
 
 def _completed_squares(
-    exponent: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope
+    exponent: sp.Expr, variables: Iterable[sp.Symbol], context: Context
 ) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """At most one way to write `exponent` as a multiple of a square, and the rest."""
     squares = [p.base for p in exponent.atoms(sp.Pow) if p.exp == 2 and not p.base.is_Add]
-    for x in reversed(scope.ordered(variables)):
+    for x in reversed(context.ordered(variables)):
         for g in sorted((s for s in squares if depends(s, [x])), key=sp.default_sort_key):
-            terms = coefficients(exponent, (x,), scope)
+            terms = coefficients(exponent, (x,), context)
             if g in terms and g**2 in terms and set(terms) <= {1, g, g**2}:
-                centre = _tidy(-terms[g] / (2 * terms[g**2]), scope)
-                rest = expanded(terms.get(1, 0) - terms[g**2] * centre**2, scope)
-                yield _tidy(terms[g**2], scope) * (g - centre) ** 2, rest
+                centre = _tidy(-terms[g] / (2 * terms[g**2]), context)
+                rest = expanded(terms.get(1, 0) - terms[g**2] * centre**2, context)
+                yield _tidy(terms[g**2], context) * (g - centre) ** 2, rest
                 return
 
 
 @remembered
-def _neat_sum(total: sp.Add, scope: Scope) -> sp.Expr:
+def _neat_sum(total: sp.Add, context: Context) -> sp.Expr:
     """An irreducible sum, grouped by one of its generators if that is shorter."""
-    if len(total.args) == 2 and (complement := _as_erfc(total, scope)) is not None:
+    if len(total.args) == 2 and (complement := _as_erfc(total, context)) is not None:
         return complement
     if not total.has(sp.Function) and all(t.as_coeff_Mul()[1].is_Atom for t in total.args):
         return total
     if len(total.args) > _LONGEST_SEARCHED_SUM:
         return total
-    options = [sp.Add(*(arranged(product(term, scope), scope) for term in total.args))]
+    options = [sp.Add(*(arranged(product(term, context), context) for term in total.args))]
     if len(total.args) > 2:
-        options += _groupings(total, scope)
-    if (spread := _by_functions(total, Product(), scope)) is not None:
+        options += _groupings(total, context)
+    if (spread := _by_functions(total, Product(), context)) is not None:
         options.append(spread)
     return min(options, key=size)
 
 
-def _as_erfc(total: sp.Add, scope: Scope) -> sp.Expr | None:
+def _as_erfc(total: sp.Add, context: Context) -> sp.Expr | None:
     amount, call = (total - 1).as_coeff_Mul()
-    return sp.erfc(_tidy(call.args[0], scope)) if amount == -1 and isinstance(call, sp.erf) else None
+    return sp.erfc(_tidy(call.args[0], context)) if amount == -1 and isinstance(call, sp.erf) else None
 
 
-def _groupings(total: sp.Add, scope: Scope) -> Iterator[sp.Expr]:
+def _groupings(total: sp.Add, context: Context) -> Iterator[sp.Expr]:
     ring = Ring([total])
     polynomial, below = ring.fraction(total)
     if not below.is_one() or sum(g.is_number for g in ring.generators) > _MOST_NUMBERS_GROUPED:
@@ -262,19 +263,19 @@ def _groupings(total: sp.Add, scope: Scope) -> Iterator[sp.Expr]:
     uses = [sum(1 for powers in polynomial.monoms() if powers[k]) for k in range(len(ring.generators))]
     ranked = sorted(range(len(uses)), key=lambda k: (ring.generators[k].is_Symbol, -uses[k]))
     for k in ranked[: _GENERATORS_TRIED if len(total.args) < 16 else 2]:
-        g = _neat_base(ring.generators[k], scope)
+        g = _neat_base(ring.generators[k], context)
         parts = {power: ring.expr(part) for power, part in coefficients_in(polynomial, k).items()}
         if len(parts) < len(total.args):
-            yield sp.Add(*(_tidy(part, scope) * g**power for power, part in parts.items()))
+            yield sp.Add(*(_tidy(part, context) * g**power for power, part in parts.items()))
         if set(parts) == {0, 1, 2}:
-            shift = product(parts[1] / (2 * parts[2]), scope)
+            shift = product(parts[1] / (2 * parts[2]), context)
             if all(exponent.is_positive for exponent in shift.powers.values()):
-                rest = product(parts[0] - parts[2] * shift.expr**2, scope)
-                square = _tidy(g + shift.expr, scope) ** 2
-                yield _tidy(parts[2], scope) * square + arranged(rest, scope)
+                rest = product(parts[0] - parts[2] * shift.expr**2, context)
+                square = _tidy(g + shift.expr, context) ** 2
+                yield _tidy(parts[2], context) * square + arranged(rest, context)
 
 
-def _by_functions(total: sp.Add, outer: Product, scope: Scope) -> sp.Expr | None:
+def _by_functions(total: sp.Add, outer: Product, context: Context) -> sp.Expr | None:
     """outer × total as a sum of rational coefficients times special functions: ψ′(a) − 1/a."""
     groups: dict[sp.Expr, list[sp.Expr]] = {}
     for term in total.args:
@@ -287,28 +288,28 @@ def _by_functions(total: sp.Add, outer: Product, scope: Scope) -> sp.Expr | None
         return None
     by_coefficient: dict[sp.Expr, list[sp.Expr]] = {}
     for special, terms in groups.items():
-        scale = multiplied([product(sp.Add(*terms), scope), outer], scope)
+        scale = multiplied([product(sp.Add(*terms), context), outer], context)
         if special.has(sp.exp) or any(special.has(base) for base in scale.powers if not base.is_Symbol):
-            whole = multiplied([scale, product(special, scope)], scope)
-            by_coefficient.setdefault(sp.S.One, []).append(_flat(whole, scope))
+            whole = multiplied([scale, product(special, context)], context)
+            by_coefficient.setdefault(sp.S.One, []).append(_flat(whole, context))
             continue
-        shared = _flat(Product(abs(scale.number), scale.powers), scope)
+        shared = _flat(Product(abs(scale.number), scale.powers), context)
         by_coefficient.setdefault(shared, []).append(
-            sp.sign(scale.number) * _flat(product(special, scope), scope)
+            sp.sign(scale.number) * _flat(product(special, context), context)
         )
-    return sp.Add(*(shared * _with_logs_joined(terms, scope) for shared, terms in by_coefficient.items()))
+    return sp.Add(*(shared * _with_logs_joined(terms, context) for shared, terms in by_coefficient.items()))
 
 
-def _flat(form: Product, scope: Scope) -> sp.Expr:
+def _flat(form: Product, context: Context) -> sp.Expr:
     """`arranged`, one factor at a time, so that it cannot lead back to the sum being arranged."""
     sums = [base for base in form.powers if base.is_Add and base.has(sp.Function, sp.NumberSymbol)]
-    rest = arranged(form.without(*sums), scope)
-    return sp.Mul(rest, *(_neat_sum(base, scope) ** form.powers[base] for base in sums))
+    rest = arranged(form.without(*sums), context)
+    return sp.Mul(rest, *(_neat_sum(base, context) ** form.powers[base] for base in sums))
 
 
-def _with_logs_joined(terms: list[sp.Expr], scope: Scope) -> sp.Expr:
+def _with_logs_joined(terms: list[sp.Expr], context: Context) -> sp.Expr:
     logs = [term for term in terms if isinstance(term, sp.log) or isinstance(-term, sp.log)]
     if len(logs) < 2:
         return sp.Add(*terms)
     inside = sp.Mul(*(term.args[0] if isinstance(term, sp.log) else 1 / (-term).args[0] for term in logs))
-    return sp.Add(*(term for term in terms if term not in logs), sp.log(_tidy(inside, scope)))
+    return sp.Add(*(term for term in terms if term not in logs), sp.log(_tidy(inside, context)))

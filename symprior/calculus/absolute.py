@@ -8,55 +8,58 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.kernels import depends, keeps_one_sign
 from symprior.algebra.signs import is_nonnegative
-from symprior.base.derivation import Step
-from symprior.base.errors import UndecidedError
-from symprior.base.evidence import Iteration
-from symprior.base.scope import Scope
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import Mass, total_mass
-
-_BOUNDED = (sp.sin, sp.cos, sp.tanh, sp.erf, sp.erfc, sp.atan, sp.asin, sp.acos, sp.atan2, sp.sign)
+from symprior.core.claims import Integral
+from symprior.core.context import Context
+from symprior.core.errors import UndecidedError
+from symprior.core.functions import facts
+from symprior.core.moves import Iteration
+from symprior.core.record import Lemma
 
 
 def integrate_signed(
-    statistic: sp.Expr, weight: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope
-) -> Step | None:
+    statistic: sp.Expr, weight: sp.Expr, variables: Sequence[sp.Symbol], context: Context
+) -> Lemma | None:
     """Like `integrate`, and None too where absolute convergence is not shown."""
-    step = integrate(statistic * weight, variables, scope)
-    if step is None or not order_matters(statistic, variables, scope):
+    step = integrate(statistic * weight, variables, context)
+    if step is None or not order_matters(statistic, variables, context):
         return step
-    scope = scope.assuming(*positive_parts(step.conditions))
-    bound = integrate((1 + statistic**2) * weight, variables, scope)
+    context = context.assuming(*positive_parts(step.conditions))
+    bound = integrate((1 + statistic**2) * weight, variables, context)
     if bound is not None and not bound.conditions:
-        claim = replace(step.claim, evidence=Iteration(statistic))
-        return replace(step, claim=claim, substeps=(bound, *step.substeps))
+        claim = Integral(
+            step.output, source=step.claim.source, move=Iteration(statistic), conditions=step.conditions
+        )
+        return replace(step, claim=claim, lemmas=(bound, *step.lemmas))
     try:
-        return step if absolute_mass(statistic, weight, variables, scope).condition is sp.true else None
+        return step if absolute_mass(statistic, weight, variables, context).condition is sp.true else None
     except UndecidedError:
         return None
 
 
-def order_matters(statistic: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> bool:
-    is_finite = all(scope[x].is_finite for x in variables)
-    return len(variables) > 1 and not is_finite and not keeps_one_sign(statistic, variables, scope)
+def order_matters(statistic: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> bool:
+    is_finite = all(context[x].is_finite for x in variables)
+    return len(variables) > 1 and not is_finite and not keeps_one_sign(statistic, variables, context)
 
 
-def absolute_mass(statistic: sp.Expr, weight: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Mass:
+def absolute_mass(
+    statistic: sp.Expr, weight: sp.Expr, variables: Sequence[sp.Symbol], context: Context
+) -> Mass:
     """Exactly when the weight times |statistic| has a finite total."""
     try:
-        return total_mass(sp.Abs(statistic) * weight, variables, scope, value=False)
+        return total_mass(sp.Abs(statistic) * weight, variables, context, value=False)
     except UndecidedError as error:
         failure = error
-    for bound in _bounds(statistic, variables, scope):
+    for bound in _bounds(statistic, variables, context):
         try:
-            mass = total_mass(bound * weight, variables, scope, value=False)
+            mass = total_mass(bound * weight, variables, context, value=False)
         except UndecidedError:
             continue
         if mass.condition is sp.true:
@@ -64,22 +67,22 @@ def absolute_mass(statistic: sp.Expr, weight: sp.Expr, variables: Sequence[sp.Sy
     raise failure
 
 
-def _bounds(statistic: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Iterator[sp.Expr]:
+def _bounds(statistic: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> Iterator[sp.Expr]:
     """Smoother formulas, of which some multiple is never below |statistic|."""
-    yield _bound(statistic, sp.Abs, variables, scope)
+    yield _bound(statistic, sp.Abs, variables, context)
     yield 1 + statistic**2
-    yield _bound(statistic, lambda part: 1 + part**2, variables, scope)
+    yield _bound(statistic, lambda part: 1 + part**2, variables, context)
 
 
 def _bound(
-    expr: Any, size: Callable[[sp.Expr], sp.Expr], variables: Sequence[sp.Symbol], scope: Scope
+    expr: sp.Expr, size: Callable[[sp.Expr], sp.Expr], variables: Sequence[sp.Symbol], context: Context
 ) -> sp.Expr:
     """By the triangle inequality, with `size` above each part that it does not reach into."""
 
     def of(part: sp.Expr) -> sp.Expr:
-        return _bound(part, size, variables, scope)
+        return _bound(part, size, variables, context)
 
-    if not depends(expr, variables) or isinstance(expr, _BOUNDED):
+    if not depends(expr, variables) or facts(expr).is_bounded:
         return sp.S.One
     if expr.is_Mul:
         return sp.Mul(*map(of, expr.args))
@@ -91,4 +94,4 @@ def _bound(
         return 1 + of(expr.args[0])
     if isinstance(expr, sp.Piecewise):
         return sp.Add(*(of(piece) for piece, _ in expr.args))
-    return expr if is_nonnegative(expr, scope) else size(expr)
+    return expr if is_nonnegative(expr, context) else size(expr)

@@ -8,26 +8,26 @@ from symprior.algebra import polynomials
 from symprior.algebra.kernels import coefficients
 from symprior.algebra.polynomials import Fraction, Polynomial, Ring, add, multiply, reduced
 from symprior.algebra.products import Product
-from symprior.base.clock import tick
-from symprior.base.scope import Scope
+from symprior.core.clock import tick
+from symprior.core.context import Context
 
 _HIGHEST_POLE = 12
 
 
-def degree(base: sp.Expr, x: sp.Symbol, scope: Scope) -> int | None:
+def degree(base: sp.Expr, x: sp.Symbol, context: Context) -> int | None:
     """The degree of a polynomial in x; None for anything else."""
-    powers = [monomial.as_base_exp() for monomial in coefficients(base, (x,), scope) if monomial != 1]
+    powers = [monomial.as_base_exp() for monomial in coefficients(base, (x,), context) if monomial != 1]
     is_polynomial = all(b == x and e.is_Integer and e > 0 for b, e in powers)
     return int(max((e for _, e in powers), default=0)) if is_polynomial else None
 
 
-def rational_part(kernel: Product, x: sp.Symbol, scope: Scope) -> Product:
+def rational_part(kernel: Product, x: sp.Symbol, context: Context) -> Product:
     """The polynomial factors, and the poles that partial fractions can separate."""
 
     def belongs(base: sp.Expr, power: sp.Expr) -> bool:
         if not (power.is_Integer and -_HIGHEST_POLE <= power <= polynomials.LARGEST_EXPANDED_POWER):
             return False
-        order = degree(base, x, scope)
+        order = degree(base, x, context)
         return order is not None and (power > 0 or order <= 2)
 
     return kernel.only(base for base, power in kernel.powers.items() if belongs(base, power))

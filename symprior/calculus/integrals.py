@@ -13,20 +13,21 @@ import sympy as sp
 from symprior.algebra import masters
 from symprior.algebra.limits import limit
 from symprior.algebra.products import Product, multiplied
-from symprior.base.clock import tick
-from symprior.base.derivation import Step
-from symprior.base.domains import UNIT_INTERVAL, Domain
-from symprior.base.errors import UndecidedError
-from symprior.base.evidence import End, Regulator
+from symprior.algebra.signs import is_positive
+from symprior.analysis.convergence import convergence
 from symprior.calculus import rewrites
 from symprior.calculus.antiderivatives import by_antiderivative
-from symprior.calculus.convergence import convergence
-from symprior.calculus.problems import Diverges, Problem, Reduction
+from symprior.calculus.problems import Diverges, Problem, Reduction, once_per_integrand
 from symprior.calculus.standard import by_master
 from symprior.calculus.substitutions import candidates, hard_part, substituted, tangle
+from symprior.core.clock import tick
+from symprior.core.domains import UNIT_INTERVAL, Domain, End
+from symprior.core.errors import UndecidedError
+from symprior.core.moves import Regulator
+from symprior.core.record import Lemma
 
 Move = TypeVar("Move")
-Solver = Callable[[Problem], Step | None]
+Solver = Callable[[Problem], Lemma | None]
 
 _MOVES = 120  # for one integral, all its terms together
 _MOVES_PER_TERM = 30
@@ -35,7 +36,7 @@ _DEEPEST_NESTING = 3
 _MOST_FACTORS = 12
 
 
-def attempt(problem: Problem, reduction: Reduction | None, solver: Solver) -> Step | None:
+def attempt(problem: Problem, reduction: Reduction | None, solver: Solver) -> Lemma | None:
     """Solve every part of a reduction, or give up."""
     if reduction is None:
         return None
@@ -50,7 +51,7 @@ def attempt(problem: Problem, reduction: Reduction | None, solver: Solver) -> St
         if lemma is None:
             return None
         lemmas.append(lemma)
-    return reduction.step(problem.expr, lemmas, problem.scope, problem.outer)
+    return reduction.step(problem.expr, lemmas, problem.context, problem.outer)
 
 
 def justified(move: Callable[[Problem], Move | None], problem: Problem) -> Move | None:
@@ -68,12 +69,12 @@ class _Node:
     reduction: Reduction | None = None
     length: int = 0
 
-    def finished(self, step: Step) -> Step:
+    def finished(self, step: Lemma) -> Lemma:
         """Carry a solution back along the chain."""
         if self.parent is None or self.reduction is None:
             return step
         above = self.parent.problem
-        return self.parent.finished(self.reduction.step(above.expr, [step], above.scope, above.outer))
+        return self.parent.finished(self.reduction.step(above.expr, [step], above.context, above.outer))
 
 
 class Search:
@@ -83,7 +84,7 @@ class Search:
         self.moves_left = _MOVES
         self.nesting = 0
 
-    def solve(self, problem: Problem) -> Step | None:
+    def solve(self, problem: Problem) -> Lemma | None:
         if len(problem.kernel.powers) > _MOST_FACTORS:
             return None
         if self.nesting > _DEEPEST_NESTING:
@@ -94,21 +95,21 @@ class Search:
         finally:
             self.nesting -= 1
 
-    def _solve(self, problem: Problem) -> Step | None:
+    def _solve(self, problem: Problem) -> Lemma | None:
         visited = []
         for node in self._explore(problem):
             if node.reduction is not None and not node.reduction.parts and node.parent is not None:
                 above = node.parent
                 return above.finished(
-                    node.reduction.step(above.problem.expr, [], above.problem.scope, problem.outer)
+                    node.reduction.step(above.problem.expr, [], above.problem.context, problem.outer)
                 )
-            if (step := _directly(node.problem) or _by_elementary_euler(node.problem)) is not None:
+            if (step := _directly(node.problem) or _by_weighted_beta(node.problem)) is not None:
                 return node.finished(step)
             visited.append(node)
         simplest = sorted(visited, key=lambda node: tangle(node.problem) + node.length / 2)
         for finish, nodes in (
             (self._in_parts, simplest[:2]),
-            (_regulated, simplest[:6]),
+            (_regulated, [node for k, node in enumerate(simplest) if k < 6 or node.parent is None]),
             (_by_last_resort, simplest),
         ):
             for node in nodes:
@@ -139,7 +140,7 @@ class Search:
                 if moves >= _MOVES_PER_TERM or self.moves_left <= 0:
                     return
 
-    def _in_parts(self, problem: Problem) -> Step | None:
+    def _in_parts(self, problem: Problem) -> Lemma | None:
         for move in (rewrites.multiplied_out, rewrites.in_partial_fractions, rewrites.cut_at_zero):
             if self.moves_left > 0 and (step := attempt(problem, justified(move, problem), self.solve)):
                 return step
@@ -159,13 +160,11 @@ def _single_moves(problem: Problem) -> Iterator[Reduction]:
             yield reduction
 
 
-def _at_once(problem: Problem) -> Step | None:
-    key = ("at once", problem.kernel.expr, problem.x, problem.span)
-    if key not in problem.scope.memo:
-        problem.scope.memo[key] = justified(by_master, problem) or (
-            justified(by_antiderivative, problem) if _suits_antiderivative(problem) else None
-        )
-    return problem.scope.memo[key]
+@once_per_integrand
+def _at_once(problem: Problem) -> Lemma | None:
+    return justified(by_master, problem) or (
+        justified(by_antiderivative, problem) if _suits_antiderivative(problem) else None
+    )
 
 
 def _suits_antiderivative(problem: Problem) -> bool:
@@ -183,64 +182,50 @@ def _suits_antiderivative(problem: Problem) -> bool:
     )
 
 
-def _directly(problem: Problem) -> Step | None:
+def _directly(problem: Problem) -> Lemma | None:
+    return _at_once(problem) or attempt(problem, rewrites.multiplied_out(problem), _directly)
+
+
+def _by_last_resort(problem: Problem) -> Lemma | None:
     return (
         _at_once(problem)
-        or attempt(problem, rewrites.in_groups(problem), _at_once)
-        or attempt(problem, rewrites.multiplied_out(problem), _term_by_term)
+        or justified(by_antiderivative, problem)
+        or justified(lambda p: by_master(p, last_resort=True), problem)
+        or attempt(problem, rewrites.multiplied_out(problem), _by_last_resort)
     )
 
 
-def _term_by_term(problem: Problem) -> Step | None:
-    return _directly(problem) if 1 - problem.x in problem.kernel.powers else _at_once(problem)
-
-
-def _by_last_resort(problem: Problem) -> Step | None:
-    def at_once(part: Problem) -> Step | None:
-        return (
-            _at_once(part)
-            or justified(by_antiderivative, part)
-            or justified(lambda p: by_master(p, last_resort=True), part)
-        )
-
-    return (
-        at_once(problem)
-        or attempt(problem, rewrites.in_powers_of_a_base(problem), at_once)
-        or attempt(problem, rewrites.multiplied_out(problem), at_once)
-    )
-
-
-def _by_elementary_euler(problem: Problem) -> Step | None:
-    """Three linear factors on (0, 1) give a 2F1, which is as good as any answer when it reduces."""
-    hard = hard_part(problem).powers
-    if (
-        len(hard) != 3
-        or not {problem.x, 1 - problem.x} <= hard.keys()
-        or problem.span != UNIT_INTERVAL.spans[0]
-    ):
+def _by_weighted_beta(problem: Problem) -> Lemma | None:
+    """A beta kernel times one more factor is hypergeometric, which is as good as any answer when it reduces."""
+    hard, ends = hard_part(problem).powers.keys(), {problem.x, 1 - problem.x}
+    if len(hard) != 3 or not ends <= hard or problem.span != UNIT_INTERVAL.spans[0]:
         return None
-    step = _by_last_resort(problem)
+    (weight,) = hard - ends
+    step = attempt(problem, rewrites.in_powers_of(weight, problem), _by_last_resort) or _by_last_resort(
+        problem
+    )
     return None if step is None or step.output.has(sp.hyper) else step
 
 
-def _regulated(problem: Problem) -> Step | None:
+def _regulated(problem: Problem) -> Lemma | None:
     """Terms that diverge at 0 but cancel: insert x^ε, integrate for large ε, and continue to ε = 0."""
-    if problem.span.low != 0 or rewrites.multiplied_out(problem) is None:
+    is_mild = is_positive(problem.kernel.powers.get(problem.x, sp.S.Zero) + 1, problem.context)
+    if problem.span.low != 0 or is_mild or rewrites.multiplied_out(problem) is None:
         return None
     epsilon, outer = problem.outer.extended("epsilon", Domain.interval(12, sp.oo))
-    scope = outer.merged(problem.scope).narrowed(problem.x, problem.scope[problem.x])
+    context = outer.merged(problem.context).narrowed(problem.x, problem.context[problem.x])
     softened = Problem(
-        multiplied([problem.kernel, Product(powers={problem.x: epsilon})], scope), problem.x, scope, outer
+        multiplied([problem.kernel, Product(powers={problem.x: epsilon})], context), problem.x, context, outer
     )
     try:
         lemma = _directly(softened)
         if (
             lemma is None
             or lemma.conditions
-            or convergence(problem.kernel.expr, problem.scope, problem.x).condition is not sp.true
+            or convergence(problem.kernel.expr, problem.context, problem.x).condition is not sp.true
         ):
             return None
         value = limit(lemma.output, End(epsilon, sp.S.Zero, 1), outer)
     except (UndecidedError, Diverges):
         return None
-    return replace(problem.solved("regulate", value, Regulator(epsilon)), substeps=(lemma,))
+    return replace(problem.solved("regulate", value, Regulator(epsilon)), lemmas=(lemma,))

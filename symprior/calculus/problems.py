@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import sympy as sp
 
 from symprior.algebra.kernels import separate
 from symprior.algebra.products import Product, multiplied, product, summed
-from symprior.base.derivation import Claim, Step
-from symprior.base.display import Terms
-from symprior.base.domains import Domain, Span
-from symprior.base.integrals import accumulated
-from symprior.base.scope import Scope
+from symprior.core.caches import cached
+from symprior.core.claims import Integral
+from symprior.core.context import Context
+from symprior.core.display import Terms
+from symprior.core.domains import Domain, Span
+from symprior.core.integrals import accumulated
+from symprior.core.moves import Move
+from symprior.core.record import Finding, Lemma, Notes
 
 
 class Diverges(Exception):
@@ -23,41 +25,48 @@ class Diverges(Exception):
 
 @dataclass(frozen=True)
 class Problem:
-    """The integral of `kernel` over the one span that `scope` gives x. `outer` is the scope it sits in."""
+    """The integral of `kernel` over the one span that `context` gives x. `outer` is the context it sits in."""
 
     kernel: Product
     x: sp.Symbol
-    scope: Scope = field(repr=False)
-    outer: Scope = field(repr=False)
+    context: Context = field(repr=False)
+    outer: Context = field(repr=False)
 
     @property
     def span(self) -> Span:
-        return self.scope[self.x].spans[0]
+        return self.context[self.x].spans[0]
 
     @property
     def expr(self) -> sp.Expr:
         return accumulated(self.kernel.expr, self.x, self.span)
 
     def with_integrand(self, integrand: sp.Expr | Product) -> Part:
-        form = integrand if isinstance(integrand, Product) else product(integrand, self.scope)
+        form = integrand if isinstance(integrand, Product) else product(integrand, self.context)
         constant, kernel = separate(form, (self.x,))
         return constant, replace(self, kernel=kernel)
 
     def over(self, span: Span) -> Problem:
-        return replace(self, scope=self.outer.merged(self.scope).narrowed(self.x, Domain((span,))))
+        return replace(self, context=self.outer.merged(self.context).narrowed(self.x, Domain((span,))))
 
     def in_new_variable(self, span: Span) -> Problem:
         """The same setting with a new variable on `span`; its integrand is still to be given."""
         letters = ("k", "j", "m") if span.discrete else ("u", "v", "w", "t")
         name = self.outer.fresh_name(*letters, avoid=[self.x.name])
-        x, scope = self.outer.extended(name, Domain((span,)))
-        return Problem(Product(), x, scope, self.outer)
+        x, context = self.outer.extended(name, Domain((span,)))
+        return Problem(Product(), x, context, self.outer)
 
     def solved(
-        self, rule: str, value: sp.Expr, evidence: Any, conditions: Sequence[sp.Basic] = (), **notes: Any
-    ) -> Step:
-        claim = Claim("integral", product(value, self.outer).expr, source=self.expr, evidence=evidence)
-        return Step(rule, claim, self.scope, notes, conditions=tuple(conditions))
+        self, rule: str, value: sp.Expr, move: Move, conditions: Sequence[sp.Basic] = (), **notes: object
+    ) -> Lemma:
+        value = product(value, self.outer).expr
+        claim = Integral(value, source=self.expr, move=move, conditions=tuple(conditions))
+        return Finding(rule, claim, self.context, notes)
+
+
+def once_per_integrand(solver: Callable[[Problem], Lemma | None]) -> Callable[[Problem], Lemma | None]:
+    return cached(
+        solver, lambda problem: (problem.kernel.expr, problem.x, problem.span, problem.context.lineage)
+    )
 
 
 Part = tuple[Product, Problem]  # a constant, times a problem
@@ -69,16 +78,16 @@ class Reduction:
 
     rule: str
     parts: Sequence[Part]
-    evidence: Any
-    notes: dict[str, Any] = field(default_factory=dict)
+    move: Move
+    notes: Notes = field(default_factory=dict)
     conditions: tuple[sp.Basic, ...] = ()
 
-    def step(self, source: sp.Expr, lemmas: Sequence[Step], scope: Scope, outer: Scope) -> Step:
+    def step(self, source: sp.Expr, lemmas: Sequence[Lemma], context: Context, outer: Context) -> Lemma:
         constants = [constant for constant, _ in self.parts]
         pairs = list(zip(constants, lemmas, strict=True))
         value = summed([multiplied([c, product(lemma.output, outer)], outer) for c, lemma in pairs], outer)
         terms = [c.expr * lemma.claim.source for c, lemma in pairs]
         via = Terms(*terms) if len(terms) > 1 else sp.Add(*terms)
         conditions = dict.fromkeys((*self.conditions, *(c for lemma in lemmas for c in lemma.conditions)))
-        claim = Claim("integral", value.expr, source=source, via=via, evidence=self.evidence)
-        return Step(self.rule, claim, scope, self.notes, tuple(lemmas), tuple(conditions))
+        claim = Integral(value.expr, source=source, via=via, move=self.move, conditions=tuple(conditions))
+        return Finding(self.rule, claim, context, self.notes, tuple(lemmas))

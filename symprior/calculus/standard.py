@@ -14,13 +14,13 @@ from symprior.algebra.matching import Shape, as_gammas, matches
 from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE, POSITIVE
 from symprior.algebra.products import Product, multiplied, product, raised
 from symprior.algebra.signs import is_positive, sign
-from symprior.base import clock
-from symprior.base.derivation import Step
-from symprior.base.domains import REAL_LINE
-from symprior.base.evidence import MasterUse
-from symprior.base.scope import Declaration, Scope, remembered
-from symprior.base.sizes import large_part
 from symprior.calculus.problems import Diverges, Problem
+from symprior.core import clock
+from symprior.core.context import Context, Variable, remembered
+from symprior.core.domains import REAL_LINE
+from symprior.core.moves import MasterUse
+from symprior.core.record import Lemma
+from symprior.core.sizes import large_part
 
 _HIGHEST_TILT = 12
 
@@ -29,20 +29,22 @@ _HIGHEST_TILT = 12
 def _pattern(master: Master) -> tuple[Shape, tuple[sp.Symbol, ...]]:
     symbols = master.integrand.free_symbols | master.domain.free_symbols
     unknowns = tuple(sorted(symbols - {masters.u}, key=str))
-    declared = {s: Declaration(s, REAL_LINE) for s in unknowns}
-    scope = Scope({**declared, masters.u: Declaration(masters.u, master.domain)})
+    declared = {s: Variable(s, REAL_LINE) for s in unknowns}
+    context = Context({**declared, masters.u: Variable(masters.u, master.domain)})
     with clock.uncounted():  # only the first search pays for this
-        kernel = Kernel.of(product(master.integrand, scope), (masters.u,), scope)
-        return Shape.of(kernel, {masters.u: masters.u}, scope), unknowns
+        kernel = Kernel.of(product(master.integrand, context), (masters.u,), context)
+        return Shape.of(kernel, {masters.u: masters.u}, context), unknowns
 
 
 @remembered
-def _shape(powers: tuple[tuple[sp.Expr, sp.Expr], ...], scope: Scope, x: sp.Symbol, gammas: bool) -> Shape:
-    kernel = Kernel.of(Product(powers=dict(powers)), (x,), scope)
-    return Shape.of(as_gammas(kernel, x, scope) if gammas else kernel, {x: masters.u}, scope)
+def _shape(
+    powers: tuple[tuple[sp.Expr, sp.Expr], ...], context: Context, x: sp.Symbol, gammas: bool
+) -> Shape:
+    kernel = Kernel.of(Product(powers=dict(powers)), (x,), context)
+    return Shape.of(as_gammas(kernel, x, context) if gammas else kernel, {x: masters.u}, context)
 
 
-def by_master(problem: Problem, *, last_resort: bool = False) -> Step | None:
+def by_master(problem: Problem, *, last_resort: bool = False) -> Lemma | None:
     span = problem.span
     for master in masters.series() if span.discrete else masters.integrals():
         (standard,) = master.domain.spans
@@ -59,8 +61,8 @@ def by_master(problem: Problem, *, last_resort: bool = False) -> Step | None:
     return None
 
 
-def _apply(master: Master, problem: Problem) -> Step | None:
-    x, scope = problem.x, problem.scope
+def _apply(master: Master, problem: Problem) -> Lemma | None:
+    x, context = problem.x, problem.context
     pattern, unknowns = _pattern(master)
     statistics = [statistic.xreplace({masters.u: x}) for statistic, _ in master.tilts]
     orders = tuple(_order(problem.kernel.powers.get(s, sp.S.Zero)) for s in statistics)
@@ -68,35 +70,39 @@ def _apply(master: Master, problem: Problem) -> Step | None:
     if pattern.exponent and not pattern.factors and not any(p.has_free(x) for p in rest.powers.values()):
         return None  # a bare polynomial, which is better done directly
     gammas = any(factor.head is sp.gamma for factor in pattern.factors) and rest.expr.has(sp.gamma)
-    actual = _shape(tuple(rest.powers.items()), scope, x, gammas)
+    actual = _shape(tuple(rest.powers.items()), context, x, gammas)
     ends = [(masters.n, problem.span.high)] if masters.n in unknowns else []
-    for arguments in matches(pattern, unknowns, actual, ends, scope):
-        if master.last_resort and any(_is_huge(value, scope) for value in arguments.values()):
+    for arguments in matches(pattern, unknowns, actual, ends, context):
+        if master.last_resort and any(_is_huge(value, context) for value in arguments.values()):
             continue
         needs = [need.xreplace(arguments) for need in master.needs]
-        if not all(sign(need, scope) in (POSITIVE, NONNEGATIVE) for need in needs):
+        if not all(sign(need, context) in (POSITIVE, NONNEGATIVE) for need in needs):
             continue
-        standard = product(master.integrand.xreplace({**arguments, masters.u: x}), scope)
-        constant, left = separate(multiplied([rest, raised(standard, sp.S.NegativeOne, scope)], scope), (x,))
-        if left.powers and product(special.with_angles_expanded(left.expr), scope).powers:
+        standard = product(master.integrand.xreplace({**arguments, masters.u: x}), context)
+        constant, left = separate(
+            multiplied([rest, raised(standard, sp.S.NegativeOne, context)], context), (x,)
+        )
+        if left.powers and product(special.with_angles_expanded(left.expr), context).powers:
             continue
-        conditions = [c for c in (*needs, *master.conditions(arguments, orders)) if not is_positive(c, scope)]
-        if any(sign(condition, scope) <= NONPOSITIVE for condition in conditions):
+        conditions = [
+            c for c in (*needs, *master.conditions(arguments, orders)) if not is_positive(c, context)
+        ]
+        if any(sign(condition, context) <= NONPOSITIVE for condition in conditions):
             raise Diverges
         value = master.evaluated(arguments, orders, problem.outer)
         return problem.solved(
             "tilted-master" if any(orders) else "master",
             constant.expr * value,
             MasterUse(master.name, {s.name: v for s, v in arguments.items()}, orders),
-            [relation(undecided_part(condition, scope)) for condition in conditions],
+            [relation(undecided_part(condition, context)) for condition in conditions],
             name=master.name.split(" (")[0] + ("" if problem.span.discrete else " integral"),
         )
     return None
 
 
-def _is_huge(argument: sp.Expr, scope: Scope) -> bool:
+def _is_huge(argument: sp.Expr, context: Context) -> bool:
     """A hypergeometric series in such a number takes longer to add up than the integral does."""
-    value = argument.xreplace(scope.numbers) if argument.is_polynomial() else argument
+    value = argument.xreplace(context.numbers) if argument.is_polynomial() else argument
     return bool(large_part(value))
 
 

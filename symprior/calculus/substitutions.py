@@ -14,13 +14,13 @@ from symprior.algebra.kernels import Kernel, coefficients, depends, is_multiplie
 from symprior.algebra.limits import value_or_limit
 from symprior.algebra.products import Product, factored, product
 from symprior.algebra.signs import UNDEFINED, direction, is_continuous, sign
-from symprior.base.display import Relation
-from symprior.base.domains import Span
-from symprior.base.errors import UndecidedError
-from symprior.base.evidence import End, Substitution
-from symprior.base.numeric.points import points
-from symprior.base.numeric.precise import precise
 from symprior.calculus.problems import Problem, Reduction
+from symprior.core.display import Relation
+from symprior.core.domains import End, Span
+from symprior.core.errors import UndecidedError
+from symprior.core.moves import Substitution
+from symprior.numeric.points import points
+from symprior.numeric.precise import precise
 
 _STANDARD_ENDS = (0, 1, sp.oo, -sp.oo)
 
@@ -56,10 +56,10 @@ def candidates(problem: Problem) -> Iterator[sp.Expr]:
 
 
 def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
-    x, scope = problem.x, problem.scope
+    x, context = problem.x, problem.context
     hard = hard_part(problem)
-    exponent = Kernel.of(hard, (x,), scope).exponent
-    sums = [coefficients(base, (x,), scope) for base in _rejoined(hard, problem) if base.is_Add]
+    exponent = Kernel.of(hard, (x,), context).exponent
+    sums = [coefficients(base, (x,), context) for base in _rejoined(hard, problem) if base.is_Add]
     for terms in sums:
         moving = [statistic * c for statistic, c in terms.items() if statistic != 1]
         if len(moving) == 1 and 1 in terms:
@@ -72,11 +72,11 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
     for statistics in (*sums, exponent):
         for g in statistics:
             if g != 1 and g**2 in statistics:
-                yield g + factored(statistics[g] / (2 * statistics[g**2]), scope)
+                yield g + factored(statistics[g] / (2 * statistics[g**2]), context)
     for powers in (*sums, exponent):  # the centre of a polynomial that has been multiplied out
         degree = max((int(g.exp) for g in powers if g.is_Pow and g.base == x and g.exp.is_Integer), default=0)
         if degree > 2 and x ** (degree - 1) in powers:
-            yield x + factored(powers[x ** (degree - 1)] / (degree * powers[x**degree]), scope)
+            yield x + factored(powers[x ** (degree - 1)] / (degree * powers[x**degree]), context)
     yield from (base for base in hard.powers if base.is_Add)
     for power in dict.fromkeys(e for e in hard.powers.values() if not e.is_Integer and not depends(e, [x])):
         yield sp.Mul(*(base for base, e in hard.powers.items() if e == power))  # x(2 - x), from x^a (2 - x)^a
@@ -87,15 +87,18 @@ def _rejoined(form: Product, problem: Problem) -> dict[sp.Expr, sp.Expr]:
     x, powers = problem.x, dict(form.powers)
     for power in dict.fromkeys(form.powers.values()):
         group = [b for b, e in form.powers.items() if e == power and b.is_Add and b.is_polynomial(x)]
-        if len(group) > 1 and len(terms := coefficients(sp.expand(sp.Mul(*group)), (x,), problem.scope)) == 2:
+        if (
+            len(group) > 1
+            and len(terms := coefficients(sp.expand(sp.Mul(*group)), (x,), problem.context)) == 2
+        ):
             powers = {b: e for b, e in powers.items() if b not in group}
             powers[sp.Add(*(statistic * c for statistic, c in terms.items()))] = power
     return powers
 
 
 def _made_positive(formula: sp.Expr, problem: Problem) -> sp.Expr:
-    formula = factored(formula, problem.scope)
-    return -formula if 1 not in sign(formula, problem.scope) else formula
+    formula = factored(formula, problem.context)
+    return -formula if 1 not in sign(formula, problem.context) else formula
 
 
 def _from_range(problem: Problem) -> Iterator[sp.Expr]:
@@ -105,7 +108,7 @@ def _from_range(problem: Problem) -> Iterator[sp.Expr]:
             yield high - x
     elif high == sp.oo:
         yield x - low
-        if 0 not in sign(low, problem.scope):
+        if 0 not in sign(low, problem.context):
             yield from (low / x, x / low)
     else:
         yield from ((x - low) / (high - low), (high - x) / (high - low))
@@ -118,7 +121,7 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
     ]
     for node in dict.fromkeys(inner):
         if isinstance(node, sp.exp):
-            for statistic, rate in coefficients(node.args[0], (x,), problem.scope).items():
+            for statistic, rate in coefficients(node.args[0], (x,), problem.context).items():
                 if statistic != 1:
                     yield sp.exp(-_made_positive(rate * statistic, problem))
         elif isinstance(node, sp.sin | sp.cos):
@@ -143,23 +146,25 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
 
 def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
     """The problem in the variable `formula`, if that is monotone and can be inverted."""
-    x, span, scope = problem.x, problem.span, problem.scope
+    x, span, context = problem.x, problem.span, problem.context
     try:
-        slope = product(derivative(formula, x), scope)
+        slope = product(derivative(formula, x), context)
         if any(
-            0 in sign(b, scope) for b, e in slope.powers.items() if not (e.is_positive and depends(b, [x]))
+            0 in sign(b, context) for b, e in slope.powers.items() if not (e.is_positive and depends(b, [x]))
         ):
             return None
-        if not is_continuous(formula, x, scope):
+        if not is_continuous(formula, x, context):
             return None
-        way = direction(slope.expr, scope)
-        ends = [value_or_limit(formula, End(x, *end), scope) for end in ((span.low, 1), (span.high, -1))]
+        way = direction(slope.expr, context)
+        ends = [value_or_limit(formula, End(x, *end), context) for end in ((span.low, 1), (span.high, -1))]
         if not way or any(end.has(*UNDEFINED) for end in ends):
             return None
         target = problem.in_new_variable(
-            Span(*(e if e.is_infinite else factored(e, scope) for e in ends[::way]))
+            Span(*(e if e.is_infinite else factored(e, context) for e in ends[::way]))
         )
-        inverse = _branch(solve(formula, target.x, x, scope.merged(target.scope)), formula, problem, target.x)
+        inverse = _branch(
+            solve(formula, target.x, x, context.merged(target.context)), formula, problem, target.x
+        )
     except UndecidedError:
         return None  # not a substitution that can be justified; the search has others
     if inverse is None:
@@ -174,13 +179,13 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
 
 def _showing(formula: sp.Expr, new: sp.Symbol, problem: Problem) -> sp.Expr:
     """The kernel, regrouped where factoring has hidden `formula`, which is then written as `new`."""
-    x, kernel, scope = problem.x, problem.kernel, problem.scope
+    x, kernel, context = problem.x, problem.kernel, problem.context
     powers, parts = _rejoined(kernel, problem), sp.Mul.make_args(formula)
     if len(parts) > 1 and all(part in powers for part in parts) and len({powers[p] for p in parts}) == 1:
         powers = {b: e for b, e in powers.items() if b not in parts} | {new: powers[parts[0]]}
     for base in [b for b, e in powers.items() if b.is_Add and len(b.args) == 2 and e.is_Integer]:
         for a, b in itertools.permutations(base.args):  # a + b = a (1 + b/a), for two exponentials
-            if depends(a, [x]) and a.has(sp.exp) and (ratio := factored(b / a / formula, scope)).is_number:
+            if depends(a, [x]) and a.has(sp.exp) and (ratio := factored(b / a / formula, context)).is_number:
                 powers[a * (1 + ratio * new)] = powers.pop(base)
                 break
     return kernel.expr if powers == kernel.powers else Product(kernel.number, powers).expr
@@ -191,7 +196,7 @@ def _branch(roots: list[Root], formula: sp.Expr, problem: Problem, new: sp.Symbo
     if len(roots) == 1:
         return roots[0].value
     trials = [
-        (point[problem.x], {**point, new: precise(formula, point)}) for point in points(problem.scope, 8)
+        (point[problem.x], {**point, new: precise(formula, point)}) for point in points(problem.context, 8)
     ]
     fits = [r for r in roots if trials and all(abs(precise(r.value, at) - x) < 1e-12 for x, at in trials)]
     return fits[0].value if len(fits) == 1 else None

@@ -11,35 +11,29 @@ from symprior.algebra.kernels import coefficients
 from symprior.algebra.limits import limit
 from symprior.algebra.products import Product, factored
 from symprior.algebra.signs import UNDEFINED, is_nonnegative
-from symprior.base.derivation import Step
-from symprior.base.display import Relation
-from symprior.base.domains import Span
-from symprior.base.evidence import Antiderivative, End, Enumeration, Rewriting, Substitution
-from symprior.base.scope import Scope
 from symprior.calculus import rewrites
 from symprior.calculus.fractions import degree, rational_part
 from symprior.calculus.integrals import attempt, justified
-from symprior.calculus.problems import Diverges, Problem, Reduction
+from symprior.calculus.problems import Diverges, Problem, Reduction, once_per_integrand
 from symprior.calculus.standard import by_master
+from symprior.core.context import Context
+from symprior.core.display import Relation
+from symprior.core.domains import End, Span
+from symprior.core.moves import Antiderivative, Enumeration, Rewriting, Substitution
+from symprior.core.record import Lemma
 
 _LONGEST_HEAD = 12
 
 
-def solve_sum(problem: Problem) -> Step | None:
-    key = ("sum", problem.kernel.expr, problem.x, problem.span)
-    if key not in problem.scope.memo:
-        problem.scope.memo[key] = _solve(problem)
-    return problem.scope.memo[key]
-
-
-def _solve(problem: Problem) -> Step | None:
+@once_per_integrand
+def solve_sum(problem: Problem) -> Lemma | None:
     span = problem.span
     if span.is_point:
         value = problem.kernel.expr.xreplace({problem.x: span.low})
         return None if value.has(*UNDEFINED) else problem.solved("write-out", value, Enumeration())
     if (span.low, span.high) == (-sp.oo, sp.oo):
         return attempt(problem, rewrites.cut_at_zero(problem), solve_sum)
-    if (nonzero := nonzero_span(problem.kernel, problem.x, problem.scope)) != span:
+    if (nonzero := nonzero_span(problem.kernel, problem.x, problem.context)) != span:
         part = problem.over(nonzero).with_integrand(problem.kernel)
         return attempt(problem, Reduction("drop-zeros", [part], Rewriting()), solve_sum)
     if span.low != 0 or span.step != 1:
@@ -55,17 +49,17 @@ def _solve(problem: Problem) -> Step | None:
     )
 
 
-def nonzero_span(kernel: Product, x: sp.Symbol, scope: Scope) -> Span:
+def nonzero_span(kernel: Product, x: sp.Symbol, context: Context) -> Span:
     """The span without the terms in which a factor 1/k! has k < 0."""
-    (span,) = scope[x].spans
+    (span,) = context[x].spans
     for base, power in kernel.powers.items():
         if isinstance(base, sp.gamma) and power.is_negative and base.args[0].is_integer and span.step == 1:
-            terms = coefficients(base.args[0], (x,), scope)
+            terms = coefficients(base.args[0], (x,), context)
             if set(terms) <= {1, x} and terms.get(x) in (1, -1):
                 edge = (1 - terms.get(1, 0)) * terms[x]
-                if terms[x] == 1 and (span.low == -sp.oo or is_nonnegative(edge - span.low, scope)):
+                if terms[x] == 1 and (span.low == -sp.oo or is_nonnegative(edge - span.low, context)):
                     span = Span.lattice(edge, span.high)
-                elif terms[x] == -1 and (span.high == sp.oo or is_nonnegative(span.high - edge, scope)):
+                elif terms[x] == -1 and (span.high == sp.oo or is_nonnegative(span.high - edge, context)):
                     span = Span.lattice(span.low, edge)
     return span
 
@@ -78,15 +72,11 @@ def _completed(problem: Problem) -> Reduction | None:
         return None
     if any(problem.kernel.expr.xreplace({x: sp.Integer(k)}).has(*UNDEFINED) for k in range(span.low)):
         return None
-    parts = []
-    for number, part in (
-        (1, Span.lattice(sp.S.Zero, span.high)),
-        *((-1, Span.point(sp.Integer(k))) for k in range(span.low)),
-    ):
-        target = problem.in_new_variable(part if number > 0 else Span.lattice(sp.S.Zero, span.high))
-        constant, term = target.with_integrand(number * problem.kernel.expr.xreplace({x: target.x}))
-        parts.append((constant, term if number > 0 else replace(term.over(part), kernel=term.kernel)))
-    return Reduction("complete-series", parts, Rewriting())
+    whole = problem.in_new_variable(Span.lattice(sp.S.Zero, span.high))
+    constant, series = whole.with_integrand(problem.kernel.expr.xreplace({x: whole.x}))
+    minus = replace(constant, number=-constant.number)
+    head = [(minus, series.over(Span.point(sp.Integer(k)))) for k in range(span.low)]
+    return Reduction("complete-series", [(constant, series), *head], Rewriting())
 
 
 def _from_zero(problem: Problem) -> Reduction:
@@ -94,7 +84,7 @@ def _from_zero(problem: Problem) -> Reduction:
     count = (
         sp.oo
         if span.low == -sp.oo or span.high == sp.oo
-        else factored((span.high - span.low) / span.step, problem.scope)
+        else factored((span.high - span.low) / span.step, problem.context)
     )
     target = problem.in_new_variable(Span.lattice(sp.S.Zero, count))
     start, step = (span.high, -span.step) if span.low == -sp.oo else (span.low, span.step)
@@ -104,15 +94,17 @@ def _from_zero(problem: Problem) -> Reduction:
     return Reduction("reindex", [part], Substitution(inverse), notes)
 
 
-def _telescoped(problem: Problem) -> Step | None:
-    x, scope, term = problem.x, problem.scope, problem.kernel.expr
-    if degree(term, x, scope) is not None:
-        orders = ((sp.degree(monomial, x) + 1, c) for monomial, c in coefficients(term, (x,), scope).items())
+def _telescoped(problem: Problem) -> Lemma | None:
+    x, context, term = problem.x, problem.context, problem.kernel.expr
+    if degree(term, x, context) is not None:
+        orders = (
+            (sp.degree(monomial, x) + 1, c) for monomial, c in coefficients(term, (x,), context).items()
+        )
         function = sp.Add(*(c * sp.bernoulli(order, x) / order for order, c in orders))
     else:
-        others = problem.kernel.without(*rational_part(problem.kernel, x, scope).powers).powers
+        others = problem.kernel.without(*rational_part(problem.kernel, x, context).powers).powers
         if not all(
-            (isinstance(b, sp.gamma) and e.is_Integer) or (not b.has_free(x) and degree(e, x, scope) == 1)
+            (isinstance(b, sp.gamma) and e.is_Integer) or (not b.has_free(x) and degree(e, x, context) == 1)
             for b, e in others.items()
         ):
             return None
@@ -123,9 +115,9 @@ def _telescoped(problem: Problem) -> Step | None:
             or (ratio := gosper_term(term, x)) is None
         ):
             return None
-        function = factored(ratio * term, scope)
+        function = factored(ratio * term, context)
     high = problem.span.high
-    last = limit(function, End(x, high, -1), scope) if high == sp.oo else function.xreplace({x: high + 1})
+    last = limit(function, End(x, high, -1), context) if high == sp.oo else function.xreplace({x: high + 1})
     if last.is_infinite and high == sp.oo:
         raise Diverges
     value = last - function.xreplace({x: sp.S.Zero})

@@ -1,5 +1,5 @@
-"""Rechecks derivations. It shares the algebra with the code that derives, and nothing above it."""
+"""Checks a record. It shares algebra and analysis with the engine, but no integral search and no operation."""
 
-from symprior.checking.steps import verify
+from symprior.checking.records import Report, verify
 
-__all__ = ["verify"]
+__all__ = ["Report", "verify"]

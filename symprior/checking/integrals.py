@@ -1,11 +1,11 @@
-"""Proving one move of an integration from the evidence that its step offers."""
+"""Proving one move of an integration from what its step says of it."""
 
 from __future__ import annotations
 
 import functools
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sympy as sp
 
@@ -15,17 +15,21 @@ from symprior.algebra.conditions import is_integrable
 from symprior.algebra.identities import are_equal, constant_factor, is_zero
 from symprior.algebra.kernels import depends, keeps_one_sign
 from symprior.algebra.limits import leading_term, limit, value_or_limit
-from symprior.algebra.products import product
+from symprior.algebra.products import factored, product
 from symprior.algebra.signs import compare, direction, is_nonnegative, is_positive, sign
-from symprior.base import evidence
-from symprior.base.derivation import Step
-from symprior.base.display import plain
-from symprior.base.domains import Domain, Span
-from symprior.base.evidence import End
-from symprior.base.integrals import Ranges, integrand_and_ranges, put
-from symprior.base.scope import Scope
-from symprior.checking.lemmas import scope_inside
-from symprior.checking.lines import differentiated
+from symprior.analysis.convergence import convergence
+from symprior.checking.conditions import implied, is_zero_term, membership
+from symprior.checking.lemmas import context_inside
+from symprior.checking.premises import Premises, T, differentiated
+from symprior.core import moves
+from symprior.core.claims import Integral
+from symprior.core.context import Context
+from symprior.core.display import plain
+from symprior.core.domains import Domain, End, Span
+from symprior.core.errors import UndecidedError
+from symprior.core.integrals import Ranges, integrand_and_ranges, put
+from symprior.core.moves import Move
+from symprior.core.record import Finding, Lemma
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,8 @@ class Piece:
     x: sp.Symbol
     span: Span
 
-    def inside(self, scope: Scope) -> Scope:
-        return scope_inside([(self.x, Domain((self.span,)))], scope)
+    def inside(self, context: Context) -> Context:
+        return context_inside([(self.x, Domain((self.span,)))], context)
 
     def at(self, value: sp.Expr) -> sp.Expr:
         return put(self.integrand, {self.x: value})
@@ -58,46 +62,56 @@ def pieces_of(expr: sp.Expr, outside: sp.Expr = sp.S.One) -> list[Piece]:
     )
 
 
-def move_is_proved(step: Step, scope: Scope) -> bool:
+def move_is_proved(claim: Integral, at: Premises) -> bool:
     """Whether `source` equals `via`, or where there is no `via`, the value."""
-    claim = step.claim
+    lemmas = tuple(Finding(step.rule, step.line, step.context) for step in at.steps)
     via = [] if claim.via is None else pieces_of(plain(claim.via))
-    return bool(_proved(claim.evidence, step, pieces_of(claim.source), via, scope))
+    try:
+        step = Finding("", claim, at.context, lemmas=lemmas)
+        return bool(_proved(claim.move, step, pieces_of(claim.source), via, at.context))
+    except UndecidedError:
+        return False
+
+
+def _only(parts: Sequence[T]) -> T:
+    if len(parts) != 1:
+        raise UndecidedError("The line has not the shape that its move needs.")
+    return parts[0]
 
 
 @functools.singledispatch
-def _proved(reason: Any, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
+def _proved(move: Move, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
     return False
 
 
 @_proved.register
-def _(reason: evidence.MasterUse, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
-    (piece,), master = source, masters.by_name(reason.name)
+def _(move: moves.MasterUse, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+    piece, master = _only(source), masters.by_name(move.name)
     symbols = master.integrand.free_symbols | master.domain.free_symbols
-    arguments = {s: reason.arguments[s.name] for s in symbols - {masters.u}}
-    values, inside = {**arguments, masters.u: piece.x}, piece.inside(scope)
-    tilted = master.integrand * sp.Mul(*(t**k for (t, _), k in zip(master.tilts, reason.orders, strict=True)))
+    arguments = {s: move.arguments[s.name] for s in symbols - {masters.u}}
+    values, inside = {**arguments, masters.u: piece.x}, piece.inside(context)
+    tilted = master.integrand * sp.Mul(*(t**k for (t, _), k in zip(master.tilts, move.orders, strict=True)))
     constant = constant_factor(piece.integrand / tilted.xreplace(values), [piece.x], inside)
     (standard,) = master.domain.at(arguments).spans
     return (
         constant is not None
-        and _same_span(standard, piece.span, scope)
-        and all(is_positive(need.xreplace(arguments), scope) for need in master.needs)
-        and all(is_positive(gap, scope) for gap in master.conditions(arguments, reason.orders))
-        and are_equal(constant * master.evaluated(arguments, reason.orders, scope), step.output, scope)
+        and _same_span(standard, piece.span, context)
+        and all(is_positive(factored(need.xreplace(arguments), context), context) for need in master.needs)
+        and all(is_positive(gap, context) for gap in master.conditions(arguments, move.orders))
+        and are_equal(constant * master.evaluated(arguments, move.orders, context), step.output, context)
     )
 
 
-def _same_span(a: Span, b: Span, scope: Scope) -> bool:
-    return are_equal(sp.Tuple(a.low, a.high, a.step), sp.Tuple(b.low, b.high, b.step), scope)
+def _same_span(a: Span, b: Span, context: Context) -> bool:
+    return are_equal(sp.Tuple(a.low, a.high, a.step), sp.Tuple(b.low, b.high, b.step), context)
 
 
 @_proved.register
 def _(
-    reason: evidence.Antiderivative, step: Step, source: list[Piece], via: list[Piece], scope: Scope
+    move: moves.Antiderivative, step: Lemma, source: list[Piece], via: list[Piece], context: Context
 ) -> bool:
-    (piece,), function = source, reason.function
-    x, span, inside = piece.x, piece.span, piece.inside(scope)
+    piece, function = _only(source), move.function
+    x, span, inside = piece.x, piece.span, piece.inside(context)
     slope = function.xreplace({x: x + 1}) - function if span.discrete else differentiated(function, x)
     constant = constant_factor(piece.integrand / slope, [x], inside)
     poles = [
@@ -107,14 +121,14 @@ def _(
         return False
     high = value_or_limit(function, End(x, span.high + span.step, -1), inside)
     return are_equal(
-        constant * (high - value_or_limit(function, End(x, span.low, 1), inside)), step.output, scope
+        constant * (high - value_or_limit(function, End(x, span.low, 1), inside)), step.output, context
     )
 
 
 @_proved.register
-def _(reason: evidence.Substitution, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
-    (old,), (new,), inverse = source, via, reason.inverse
-    inside = new.inside(scope)
+def _(move: moves.Substitution, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+    old, new, inverse = _only(source), _only(via), move.inverse
+    inside = new.inside(context)
     slope = product(differentiated(inverse, new.x), inside)
     way = direction(slope.expr, inside)
     if any(0 in sign(base, inside) for base, power in slope.powers.items() if not power.is_positive):
@@ -125,19 +139,21 @@ def _(reason: evidence.Substitution, step: Step, source: list[Piece], via: list[
     low, high = ends[::way]
     image = Span(low, high, new.span.step * way * slope.expr)
     stretch = 1 if old.span.discrete else way * slope.expr
-    return _same_span(image, old.span, scope) and are_equal(old.at(inverse) * stretch, new.integrand, inside)
+    return _same_span(image, old.span, context) and are_equal(
+        old.at(inverse) * stretch, new.integrand, inside
+    )
 
 
 @_proved.register
-def _(reason: evidence.Rewriting, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
+def _(move: moves.Rewriting, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
     x, unit = source[0].x, source[0].span.step
     signed = [*source, *(Piece(-piece.at(x), x, piece.span) for piece in via)]
-    cuts = in_order((end for p in signed for end in (p.span.low, p.span.high + unit)), scope)
+    cuts = in_order((end for p in signed for end in (p.span.low, p.span.high + unit)), context)
     for low, high in itertools.pairwise(cuts):
         covering = (
             p
             for p in signed
-            if compare(p.span.low, low, scope) <= 0 <= compare(p.span.high + unit, high, scope)
+            if compare(p.span.low, low, context) <= 0 <= compare(p.span.high + unit, high, context)
         )
         part = Piece(
             sp.Add(*(p.integrand for p in covering)),
@@ -145,28 +161,26 @@ def _(reason: evidence.Rewriting, step: Step, source: list[Piece], via: list[Pie
             Span.lattice(low, high - 1) if unit else Span(low, high),
         )
         inside = next(
-            (s.scope for s in step.substeps if x in s.scope and s.scope[x].spans == (part.span,)), None
+            (s.context for s in step.lemmas if x in s.context and s.context[x].spans == (part.span,)), None
         )
-        if not _vanishes(part, (inside or part.inside(scope)).assuming(*scope.facts)):
+        if not _vanishes(part, (inside or part.inside(context)).assuming(*context.facts)):
             return False
     return True
 
 
-def _vanishes(piece: Piece, scope: Scope) -> bool:
+def _vanishes(piece: Piece, context: Context) -> bool:
     if piece.span.is_point:
-        return is_zero(piece.at(piece.span.low), scope)
-    powers = product(piece.integrand, scope).powers
-    poles = (b.args[0] for b, e in powers.items() if isinstance(b, sp.gamma) and e.is_negative)
-    return is_zero(piece.integrand, scope) or any(z.is_integer and is_nonnegative(-z, scope) for z in poles)
+        return is_zero(piece.at(piece.span.low), context)
+    return is_zero_term(piece.integrand, context)
 
 
 @_proved.register
-def _(reason: evidence.Reflection, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
-    (whole,) = source
+def _(move: moves.Reflection, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+    whole = _only(source)
     x, half = whole.x, Piece(whole.integrand + whole.at(-whole.x), whole.x, Span(sp.S.Zero, whole.span.high))
     if whole.span.low != -whole.span.high or any(piece.span != half.span for piece in via):
         return False
-    inside, ends = whole.inside(scope), (End(x, whole.span.low, 1), End(x, whole.span.high, -1))
+    inside, ends = whole.inside(context), (End(x, whole.span.low, 1), End(x, whole.span.high, -1))
     poles = [
         b
         for b, e in product(whole.integrand, inside).powers.items()
@@ -181,78 +195,89 @@ def _(reason: evidence.Reflection, step: Step, source: list[Piece], via: list[Pi
         )
     )
     return converges and are_equal(
-        half.integrand, sp.Add(*(piece.integrand for piece in via)), half.inside(scope)
+        half.integrand, sp.Add(*(piece.integrand for piece in via)), half.inside(context)
     )
 
 
 @_proved.register
-def _(reason: evidence.PeriodShift, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
-    (old,), (new,) = source, via
+def _(move: moves.PeriodShift, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+    old, new = _only(source), _only(via)
     period = new.span.high - new.span.low
     return (
-        are_equal(old.span.high - old.span.low, period, scope)
-        and are_equal(old.at(old.x + period), old.integrand, old.inside(scope))
-        and are_equal(old.at(new.x + reason.offset), new.integrand, new.inside(scope))
+        are_equal(old.span.high - old.span.low, period, context)
+        and are_equal(old.at(old.x + period), old.integrand, old.inside(context))
+        and are_equal(old.at(new.x + move.offset), new.integrand, new.inside(context))
     )
 
 
 @_proved.register
-def _(reason: evidence.Enumeration, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
+def _(move: moves.Enumeration, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
     terms = [piece.at(value) for piece in source for value in listed(Domain((piece.span,))) or [sp.nan]]
-    return are_equal(sp.Add(*terms), step.output, scope)
+    return are_equal(sp.Add(*terms), step.output, context)
 
 
 @_proved.register
-def _(reason: evidence.Regulator, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
-    (piece,), (lemma,) = source, step.substeps
-    (softened,) = pieces_of(lemma.claim.source)
+def _(move: moves.Regulator, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+    """An integral that converges at ε = 0 and for large ε is analytic in between."""
+    piece, lemma = _only(source), _only(step.lemmas)
+    softened, inside = _only(pieces_of(lemma.claim.source)), piece.inside(context)
     constant = constant_factor(
-        piece.integrand / softened.integrand.xreplace({reason.symbol: sp.S.Zero}),
-        [piece.x],
-        piece.inside(scope),
+        piece.integrand * piece.x**move.symbol / softened.integrand,
+        [piece.x, move.symbol],
+        piece.inside(lemma.context),
     )
-    value = limit(lemma.output, End(reason.symbol, sp.S.Zero, 1), lemma.scope)
+    value = limit(lemma.output, End(move.symbol, sp.S.Zero, 1), lemma.context)
     return (
         constant is not None
         and softened.span == piece.span
-        and are_equal(constant * value, step.output, scope)
+        and convergence(piece.integrand, inside, piece.x).condition is sp.true
+        and are_equal(constant * value, step.output, context)
     )
 
 
 @_proved.register
-def _(reason: evidence.Iteration, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
+def _(move: moves.Iteration, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
     current, ranges = integrand_and_ranges(step.claim.source)
-    inside, remaining = scope_inside(ranges, scope), dict(ranges)
-    lemmas = step.substeps[reason.signed is not None :]
-    if not _order_is_free(current, ranges, reason, step, inside):
+    inside, remaining = context_inside(ranges, context), dict(ranges)
+    lemmas = step.lemmas[move.signed is not None :]
+    if not _order_is_free(current, ranges, move, step, inside):
         return False
     for lemma in lemmas:
-        integrand, ((x, domain),) = integrand_and_ranges(lemma.claim.source)
+        integrand, its_ranges = integrand_and_ranges(lemma.claim.source)
+        x, domain = _only(its_ranges)
         if remaining.pop(x, None) != domain or not are_equal(integrand, current, inside):
             return False
         current = lemma.output
-    return not remaining and are_equal(current, step.output, scope)
+    return not remaining and are_equal(current, step.output, context)
 
 
 def _order_is_free(
-    integrand: sp.Expr, ranges: Ranges, reason: evidence.Iteration, step: Step, inside: Scope
+    integrand: sp.Expr, ranges: Ranges, move: moves.Iteration, step: Lemma, inside: Context
 ) -> bool:
     """The hypothesis of Tonelli's theorem or of Fubini's."""
     variables = [x for x, _ in ranges]
-    if reason.signed is None:
+    if move.signed is None:
         is_finite = all(domain.is_finite for _, domain in ranges)
         return is_finite or keeps_one_sign(integrand, variables, inside)
-    weight, bound = integrand / reason.signed, step.substeps[0]
+    weight, bound = integrand / move.signed, step.lemmas[0]
     above, its_ranges = integrand_and_ranges(bound.claim.source)
     return (
         its_ranges == ranges
         and not bound.conditions
         and keeps_one_sign(weight, variables, inside)
-        and are_equal(above, (1 + reason.signed**2) * weight, inside)
+        and are_equal(above, (1 + move.signed**2) * weight, inside)
     )
 
 
 @_proved.register
-def _(reason: evidence.Cases, step: Step, source: list[Piece], via: list[Piece], scope: Scope) -> bool:
-    same = all(lemma.claim.source == step.claim.source for lemma in step.substeps)
-    return same and all(are_equal(lemma.output, step.output, lemma.scope) for lemma in step.substeps)
+def _(move: moves.Cases, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+    same = all(lemma.claim.source == step.claim.source for lemma in step.lemmas)
+    cells = (
+        membership({}, {x: lemma.context[x] for x in context.declarations if lemma.context[x] != context[x]})
+        for lemma in step.lemmas
+    )
+    return (
+        same
+        and implied(sp.Or(*cells), (), context) == "proved"
+        and all(are_equal(lemma.output, step.output, lemma.context) for lemma in step.lemmas)
+    )

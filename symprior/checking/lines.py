@@ -1,75 +1,81 @@
-"""Reading a displayed line back: names become their values, and inert nodes are carried out."""
+"""Checking a line: that it starts from what its name means, and that each formula follows from the last."""
 
 from __future__ import annotations
 
-from typing import Any
+import itertools
+from dataclasses import replace
 
 import sympy as sp
 
-from symprior.algebra.limits import limit
-from symprior.base.display import At, Det, Label, Partial, plain
-from symprior.base.errors import UndecidedError
-from symprior.base.evidence import End
-from symprior.base.integrals import put
-from symprior.base.scope import Scope
+from symprior.checking import trials
+from symprior.checking.integrals import move_is_proved
+from symprior.checking.outcomes import Outcome, combined, is_better, required, weakest
+from symprior.checking.premises import Established, Premises
+from symprior.checking.statements import is_asymptotic
+from symprior.checking.theories.base import Meaning, Theory
+from symprior.checking.theories.marking import Work
+from symprior.core.claims import Assume, Asymptotic, ByTheorem, Define, Disputed, Integral, Line, Proportional
+from symprior.core.display import Label
 
 
-class Names:
-    """What each name stands for, by the latest line that defined it."""
-
-    def __init__(self) -> None:
-        self.values: dict[str, Any] = {}
-        self.density: sp.Expr | None = None  # what an expectation is taken under
-        self.data: tuple[sp.Symbol, ...] = ()
-
-    def define(self, name: Any, value: Any) -> None:
-        if isinstance(name, Label):
-            self.values[str(name.args)] = value
-            if name.kind == "density" and len(name.given):
-                self.density, self.data = value, tuple(name.of)
-
-    def resolved(self, shown: Any, scope: Scope) -> Any:
-        return self._carried_out(scope.adopt(plain(shown)), scope)
-
-    def _carried_out(self, expr: Any, scope: Scope) -> Any:
-        if isinstance(expr, Label):
-            if str(expr.args) not in self.values:
-                raise UndecidedError("A line uses a name that no earlier line defines.")
-            return scope.adopt(self.values[str(expr.args)])
-        if not expr.has(Label, Partial, Det, At, sp.Limit):
-            return expr
-        if isinstance(expr, sp.MatrixBase):
-            return expr.applyfunc(lambda entry: self._carried_out(entry, scope))
-        args = [self._carried_out(arg, scope) for arg in expr.args]
-        if isinstance(expr, Partial):
-            return differentiated(*args)
-        if isinstance(expr, Det):
-            return args[0].det(method="berkowitz")
-        if isinstance(expr, At):
-            return put(args[0], dict(zip(args[1], args[2], strict=True)))
-        if isinstance(expr, sp.Limit):
-            return limit(args[0], End(args[1], args[2], -1), scope)
-        if expr.is_Mul and any(isinstance(arg, sp.MatrixBase) for arg in args):
-            return sp.prod(args)
-        return expr.func(*args)
+def check_line(line: Line, at: Premises, theory: Theory) -> tuple[Outcome, Established]:
+    formulas = [at.resolved(f) for f in (line.source, line.via, line.value) if f is not None]
+    known = Established(
+        line,
+        at.step.context,
+        formulas[-1],
+        None if line.source is None else formulas[0],
+        is_exact=not line.variables,
+    )
+    if isinstance(line, Proportional) != bool(line.variables) and not isinstance(line, ByTheorem | Disputed):
+        return "failed", known
+    if isinstance(line, Assume):
+        return theory.assumed(known, at)
+    if isinstance(line, Disputed):
+        return required(isinstance(theory, Work)), known
+    if isinstance(line, Define):
+        return required(line.name is not None and _is_free(line.name, at, theory)), known
+    if isinstance(line, Asymptotic | Integral) and line.name is not None:
+        return "failed", known
+    if isinstance(line, Asymptotic):
+        return is_asymptotic(formulas[0], formulas[-1], line.end, at), replace(known, source=None)
+    if isinstance(line, Integral):
+        tried = trials.agree(formulas[0], formulas[-1], at.context, conditions=line.conditions)
+        opening, formulas = combined(move_is_proved(line, at), tried), formulas[1:]
+    elif isinstance(line, ByTheorem):
+        opening, known = theory.by_theorem(line, formulas[0], known, at)
+        if line.variables and known.has_mass_one_on:  # a multiple of a density is not one
+            known = replace(known, has_mass_one_on=None)
+        formulas = formulas[1:] if line.name is None else formulas
+    else:
+        opening, known = _opening(formulas[0], known, at, theory)
+    links = (theory.link(a, b, at, line.variables) for a, b in itertools.pairwise(formulas))
+    return weakest([opening, *links]), known
 
 
-def differentiated(expr: sp.Expr, *by: sp.Symbol) -> sp.Expr:
-    """By SymPy's own rules, almost everywhere."""
-    for x in by:
-        expr = _derivative(expr, x)
-    return expr
+def _is_free(name: Label, at: Premises, theory: Theory) -> bool:
+    """Whether it is a mere abbreviation, which a line may give any value."""
+    return all(name.key != given.key for given in theory.given_names) and not theory.meanings(name, at)
 
 
-def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    # SymPy differentiates |u| through re and im unless it can see that u is real.
-    real = {node: sp.Dummy(real=True) for node in expr.atoms(sp.Abs, sp.sign) if node.has_free(x)}
-    outermost = {
-        node: d for node, d in real.items() if not any(node != other and other.has(node) for other in real)
-    }
-    hidden = expr.xreplace(outermost)
-    total = hidden.diff(x)
-    for node, dummy in outermost.items():
-        if isinstance(node, sp.Abs):
-            total += hidden.diff(dummy) * sp.sign(node.args[0]) * _derivative(node.args[0], x)
-    return total.xreplace({dummy: node for node, dummy in outermost.items()})
+def _opening(
+    source: sp.Basic, known: Established, at: Premises, theory: Theory
+) -> tuple[Outcome, Established]:
+    """A name with a statistical meaning starts from that meaning, or from its own earlier line."""
+    line, name = known.line, known.line.name
+    if name is None or _is_free(name, at, theory):
+        return "proved", known
+    if line.variables and not {x.name for x in name.of} <= {x.name for x in line.variables}:
+        return "failed", known
+    meanings = [meaning for meaning in theory.meanings(name, at) if at.knows(meaning.formula)]
+    if at.knows(name) and (line.variables or at.named(name).is_exact or line.source == name):
+        earlier = at.named(name)
+        again = Meaning(name, earlier.is_answer, has_mass_one_on=earlier.has_mass_one_on)
+        meanings = [*meanings, again]
+    best: tuple[Outcome, Established] = "failed", known
+    for meaning in sorted(meanings, key=lambda m: at.context.adopt(m.formula) != line.source):
+        outcome = theory.link(at.resolved(meaning.formula), source, at, line.variables)
+        best = (outcome, meaning.of(known, at)) if is_better(outcome, best[0]) else best
+        if outcome == "proved":
+            break
+    return best

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import click
 
-from symprior.base.errors import InputError
 from symprior.cli import building, marking, operations
+from symprior.core.errors import InputError
 
 _NUMBERS = re.compile(r"[-+−.]*\d[-+−\d.,;/eE]*]?|[,;]")
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from symprior.base.errors import SympriorError
+from symprior.core.errors import SympriorError
+
+if TYPE_CHECKING:
+    from symprior.handouts.handout import Version
 
 
 @click.command()
@@ -33,8 +36,9 @@ def build(
     """
     from symprior.handouts import building, files
 
-    formats = formats or ("tex", "html", *["pdf"] * bool(files.tex_engine() and not fragment))
-    versions: list[Any] = ["handout", *["student"] * student, *["solutions"] * solutions]
+    formats = formats or (("tex", "html", "pdf") if files.tex_engine() and not fragment else ("tex", "html"))
+    wanted: dict[Version, bool] = {"handout": True, "student": student, "solutions": solutions}
+    versions = [version for version in wanted if wanted[version]]
     scripts, status = building.scripts_in(source), 0
     for number, script in enumerate(scripts, 1):
         click.echo(f"[{number}/{len(scripts)}] {script}", err=True)

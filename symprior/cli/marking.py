@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 import symprior
-from symprior.base.errors import InputError
 from symprior.cli.operations import known_option
 from symprior.cli.reporting import Report, output_options
+from symprior.core.errors import InputError
 
 
 @click.command()

@@ -6,13 +6,24 @@ import functools
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import symprior
-from symprior.base.errors import InputError
-from symprior.cli.reporting import Decorator, Report, claim_option, output_options, plot_option, together
+from symprior.cli.reporting import (
+    Command,
+    Decorator,
+    Report,
+    claim_option,
+    output_options,
+    plot_option,
+    together,
+)
+from symprior.core.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 COMMANDS: list[click.Command] = []
 _RULES = ("jeffreys", "flat", "independence-jeffreys", "reference")
@@ -59,7 +70,7 @@ observed_options = together(
 
 
 def command(*options: Decorator) -> Decorator:
-    def register(function: Any) -> Any:
+    def register(function: Command) -> Command:
         COMMANDS.append(click.command()(together(*options, output_options)(function)))
         return function
 
@@ -69,7 +80,7 @@ def command(*options: Decorator) -> Decorator:
 def model_command(*options: Decorator) -> Decorator:
     """A command whose function takes the Model that the shared options describe."""
 
-    def register(function: Callable[..., int]) -> Any:
+    def register(function: Command) -> Command:
         @functools.wraps(function)
         def with_model(
             model: str, data: str | None, params: str, known: str | None, iid: str | None, **rest: Any
@@ -96,7 +107,7 @@ def model_command(*options: Decorator) -> Decorator:
     return register
 
 
-def _prior(name: str, order: str | None) -> Any:
+def _prior(name: str, order: str | None) -> str | Callable[[symprior.Model], symprior.Density]:
     if order is None:
         return name
     if name.strip().lower() != "reference":
@@ -104,7 +115,7 @@ def _prior(name: str, order: str | None) -> Any:
     return functools.partial(symprior.reference_prior, order=order)
 
 
-def _observations(model: Any, options: dict[str, Any]) -> Any:
+def _observations(model: symprior.Model, options: dict[str, Any]) -> Any:
     """Takes the observed options out of `options`, and returns the data that they give."""
     observed, path, sheet, columns = map(options.pop, ("observed", "observed_file", "sheet", "column"))
     names = [str(x) for x in model.data]
@@ -143,7 +154,7 @@ def _observations(model: Any, options: dict[str, Any]) -> Any:
     click.option("--bound", metavar="FORMULA", help="Give the Cramér-Rao bound for this function."),
     claim_option,
 )
-def fisher(model: Any, method: str, bound: str | None, **report: Any) -> int:
+def fisher(model: symprior.Model, method: str, bound: str | None, **report: Any) -> int:
     """The Fisher information.
 
     \b
@@ -161,7 +172,7 @@ def fisher(model: Any, method: str, bound: str | None, **report: Any) -> int:
     claim_option,
     plot_option,
 )
-def jeffreys(model: Any, independence: bool, method: str, **report: Any) -> int:
+def jeffreys(model: symprior.Model, independence: bool, method: str, **report: Any) -> int:
     """The Jeffreys prior.
 
     \b
@@ -178,7 +189,7 @@ def jeffreys(model: Any, independence: bool, method: str, **report: Any) -> int:
     claim_option,
     plot_option,
 )
-def reference(model: Any, order: str | None, **report: Any) -> int:
+def reference(model: symprior.Model, order: str | None, **report: Any) -> int:
     """The Berger-Bernardo reference prior.
 
     \b
@@ -192,7 +203,7 @@ def reference(model: Any, order: str | None, **report: Any) -> int:
     click.option("--rule", type=click.Choice(_RULES), default="jeffreys", show_default=True),
     plot_option,
 )
-def invariance(model: Any, to: str, rule: str, **report: Any) -> int:
+def invariance(model: symprior.Model, to: str, rule: str, **report: Any) -> int:
     """Whether a rule for priors is invariant under a map.
 
     \b
@@ -219,7 +230,7 @@ def transform(density: str, over: str, known: str | None, to: str, **report: Any
     """
     old = symprior.Density(density, over=over, known=known)
 
-    def draw(new: Any) -> Any:
+    def draw(new: symprior.Density) -> Figure:
         return (
             symprior.figures.two_scales(old, to) if len(old.support) == 1 else symprior.figures.densities(new)
         )
@@ -244,17 +255,17 @@ def proper(density: str, over: str, known: str | None, **report: Any) -> int:
     claim_option,
     plot_option,
 )
-def posterior(model: Any, prior: str, order: str | None, evidence: bool, **report: Any) -> int:
+def posterior(model: symprior.Model, prior: str, order: str | None, evidence: bool, **report: Any) -> int:
     """The posterior, with its family named.
 
     \b
     symprior posterior "y ~ Binomial(50, p)" --params p --prior "Beta(10, 40)" --observed 7
     symprior posterior "x ~ Poisson(lambda)" --params lambda --prior jeffreys --iid n
     """
-    data, prior = _observations(model, report), _prior(prior, order)
+    data, belief = _observations(model, report), _prior(prior, order)
     operation = symprior.evidence if evidence else symprior.posterior
     return Report(**report).run(
-        operation, model, prior, data, draw=lambda _: symprior.figures.update(model, prior, data)
+        operation, model, belief, data, draw=lambda _: symprior.figures.update(model, belief, data)
     )
 
 
@@ -267,7 +278,7 @@ def posterior(model: Any, prior: str, order: str | None, evidence: bool, **repor
     plot_option,
 )
 def predictive(
-    model: Any, prior: str, order: str | None, future: str | None, new: str | None, **report: Any
+    model: symprior.Model, prior: str, order: str | None, future: str | None, new: str | None, **report: Any
 ) -> int:
     """The law of new data: under the prior, or after the observations.
 
@@ -275,25 +286,25 @@ def predictive(
     symprior predictive "y ~ Binomial(m, p)" --params p --prior "Beta(a, b)"
     symprior predictive "y ~ Binomial(50, p)" --params p --prior "Beta(10, 40)" --observed 7 --future "z ~ Bernoulli(p)"
     """
-    data, prior = _observations(model, report), _prior(prior, order)
+    data, belief = _observations(model, report), _prior(prior, order)
     given = click.get_current_context().params
     support = None if future and "~" in future else given["data"]
     ahead = symprior.Model(
         future or given["model"], data=support, params=given["params"], known=given["known"]
     )
 
-    earlier: list[Any] = []
+    earlier: list[symprior.Density] = []
 
-    def operation(time_limit: float) -> Any:
-        if data is not None or model.size is not None:
-            earlier.append(symprior.posterior(model, prior, data, time_limit=time_limit))
-        return symprior.predictive(ahead, earlier[0] if earlier else prior, new=new, time_limit=time_limit)
+    def operation(time_limit: float) -> symprior.Density:
+        if data is not None or model.joint.size is not None:
+            earlier.append(symprior.posterior(model, belief, data, time_limit=time_limit))
+        return symprior.predictive(ahead, earlier[0] if earlier else belief, new=new, time_limit=time_limit)
 
     return Report(**report).run(operation, preface=earlier)
 
 
 @model_command(claim_option)
-def conjugate(model: Any, **report: Any) -> int:
+def conjugate(model: symprior.Model, **report: Any) -> int:
     """A conjugate family, with its update.
 
     \b

@@ -6,20 +6,28 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 import symprior
-from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
+from symprior.core.errors import DoesNotExistError, InputError, UndecidedError
+
+if TYPE_CHECKING:  # --help does not wait for SymPy or Matplotlib
+    from matplotlib.figure import Figure
+
+    from symprior.rendering.outline import Detail
+
+    Outcome = symprior.Result | symprior.Verdict | DoesNotExistError | UndecidedError
 
 _EXIT_STATUS = {"done": 0, "proved": 0, "refuted": 1, "does-not-exist": 1, "undecided": 3, "conditional": 3}
 _DOCUMENTS, _PICTURES = (".tex", ".pdf", ".html", ".md"), (".svg", ".pdf", ".png")
-Decorator = Callable[[Any], Any]
+Command = Callable[..., int]  # it returns the exit status
+Decorator = Callable[[Command], Command]
 
 
 def together(*decorators: Decorator) -> Decorator:
-    def decorate(function: Any) -> Any:
+    def decorate(function: Command) -> Command:
         for decorator in reversed(decorators):
             function = decorator(function)
         return function
@@ -47,7 +55,7 @@ class Report:
     output: Path | None
     fragment: bool
     as_json: bool
-    detail: Any
+    detail: Detail
     time_limit: float
     claim: str | None = None
     plot: Path | None = None
@@ -63,16 +71,16 @@ class Report:
 
     def run(
         self,
-        operation: Callable[..., Any],
-        *args: Any,
-        draw: Callable[[Any], Any] | None = None,
-        preface: Sequence[Any] = (),
-        **keywords: Any,
+        operation: Callable[..., Outcome],
+        *args: object,
+        draw: Callable[..., Figure] = lambda density: symprior.figures.densities(density),
+        preface: Sequence[Outcome] = (),
+        **keywords: object,
     ) -> int:
         """Report the outcome after the results in `preface`, and return the exit status. `draw` is for --plot."""
         try:
             outcome = operation(*args, time_limit=self.time_limit, **keywords)
-            figure = None if self.plot is None else (draw or symprior.figures.densities)(outcome)
+            figure = None if self.plot is None else draw(outcome)
         except (DoesNotExistError, UndecidedError) as error:
             outcome, figure = error, None
         shown = [outcome]
@@ -85,16 +93,16 @@ class Report:
         else:
             detail = "result" if self.output else self.detail
             click.echo("\n\n".join(item.derivation.text(detail=detail) for item in (*preface, *shown)))
-        for message in [f"Wrote {path}" for path in written] + [str(outcome)] * isinstance(
-            outcome, Exception
-        ):
-            click.echo(message, err=True)
+        for path in written:
+            click.echo(f"Wrote {path}", err=True)
+        if isinstance(outcome, Exception):
+            click.echo(str(outcome), err=True)
         return _EXIT_STATUS[status]
 
-    def _write(self, shown: list[Any], figure: Any) -> list[Path]:
+    def _write(self, shown: list[Outcome], figure: Figure | None) -> list[Path]:
         from symprior.handouts import files, writers
 
-        made: dict[Path, Any] = {}
+        made: dict[Path, bytes] = {}
         if self.output is not None:
             handout = symprior.Handout(detail=self.detail)
             for item in shown:
@@ -108,28 +116,28 @@ class Report:
         return list(made)
 
 
-def _status(outcome: Any) -> str:
+def _status(outcome: Outcome) -> str:
     if isinstance(outcome, Exception):
         return "does-not-exist" if isinstance(outcome, DoesNotExistError) else "undecided"
     return str(getattr(outcome, "status", "done"))
 
 
-def _as_object(shown: list[Any], status: str) -> dict[str, Any]:
+def _as_object(shown: list[Outcome], status: str) -> dict[str, object]:
     import sympy as sp
 
     from symprior import rendering
 
     first, last = shown[0], shown[-1]
     expr, condition = getattr(first, "expr", None), getattr(last, "condition", None)
-    found = {
+    found: dict[str, object] = {
         "status": status,
         "expr": None if expr is None else str(expr),
         "srepr": None if expr is None else sp.srepr(expr),
-        "latex": None if expr is None else rendering.formula(first),
+        "latex": first.formula_in_latex() if isinstance(first, symprior.Result) else None,
         "conditions": [
             str(c) for c in (getattr(first, "conditions", ()) if condition is None else [condition])
         ],
-        "steps": [step for item in shown for step in rendering.records(item.derivation)],
+        "steps": [step for item in shown for step in rendering.as_data(item.record)],
     }
     if isinstance(first, symprior.Density):
         found["support"] = {str(x): str(values) for x, values in first.support.items()}

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from symprior.base.errors import InputError, SympriorError
+from symprior.core.errors import InputError, SympriorError
 from symprior.handouts import files
 from symprior.handouts.handout import Handout, Version
 

@@ -10,19 +10,18 @@ import numpy as np
 import sympy as sp
 
 from symprior.algebra.cases import listed
-from symprior.base.domains import Domain
-from symprior.base.errors import DoesNotExistError, InputError
-from symprior.base.integrals import ranges_of
-from symprior.base.numeric.clouds import Cloud, cloud
-from symprior.base.numeric.floats import Array, Floats
-from symprior.base.numeric.quadrature import WithIntegrals
-from symprior.inference.joint import as_prior
-from symprior.inference.posterior import posterior
-from symprior.inference.resampling import Replicates
-from symprior.probability.density import Density
-from symprior.probability.model import Model
-from symprior.probability.quantiles import Distribution, constants_of, require_proper
-from symprior.probability.transforms import change_variables
+from symprior.api.density import Density
+from symprior.api.model import Model
+from symprior.api.operations import PriorLike, as_prior, change_variables, posterior
+from symprior.api.reading.inputs import MapLike
+from symprior.api.resampling import Replicates
+from symprior.core.domains import Domain
+from symprior.core.errors import DoesNotExistError, InputError
+from symprior.core.integrals import ranges_of
+from symprior.inference.summaries.quantiles import Distribution, constants_of, require_proper
+from symprior.numeric.clouds import Cloud, cloud
+from symprior.numeric.floats import Array, Floats
+from symprior.numeric.quadrature import WithIntegrals
 from symprior.rendering.notation import Notation
 from symprior.rendering.printer import Printer
 
@@ -50,8 +49,8 @@ def _canvas(panels: int = 1, height: float = 2.5) -> tuple[Figure, list[Axes]]:
     return figure, axes
 
 
-def _name(set_label: Callable[..., Any], x: sp.Symbol, density: Density) -> None:
-    box = Printer(density.scope, Notation())(x)
+def _name(set_label: Callable[..., object], x: sp.Symbol, density: Density) -> None:
+    box = Printer(density.context, Notation())(x)
     is_math = bool(re.fullmatch(r"[\w\\{}^]+", box.tex, re.ASCII)) and r"\mathrm" not in box.tex
     set_label(f"${box.tex}$" if is_math else box.text, parse_math=is_math, math_fontfamily="cm", fontsize=12)
 
@@ -71,12 +70,12 @@ class _Curve:
     def __init__(self, density: Density) -> None:
         if len(density.variables) != 1:
             raise InputError("This figure is of one variable. Use `contours` for two, or take a marginal.")
-        self.density, (self.x,), self.constants = density, density.variables, constants_of(density)
+        self.density, (self.x,), self.constants = density, density.variables, constants_of(density.joint)
         self.low, self.high = (
-            float(Floats(self.constants)(getattr(density.scope[self.x], end))) for end in ("low", "high")
+            float(Floats(self.constants)(getattr(density.context[self.x], end))) for end in ("low", "high")
         )
         try:
-            self.law: Distribution | None = Distribution(density)
+            self.law: Distribution | None = Distribution(density.joint)
         except DoesNotExistError:
             self.law = None
 
@@ -100,7 +99,7 @@ class _Curve:
 
     def points(self) -> Array:
         """The values of a discrete variable that are worth a bar."""
-        domain = self.density.scope[self.x]
+        domain = self.density.context[self.x]
         values = listed(domain)
         if values is not None and len(values) <= 25:
             return np.array(values, dtype=float)
@@ -124,7 +123,7 @@ def _finish(panel: Axes, grid: Array, curves: Sequence[Array], curve: _Curve) ->
 
 def _draw_priors(panel: Axes, priors: Mapping[str, Density]) -> None:
     curves = {name: _Curve(density) for name, density in priors.items()}
-    if any(c.density.scope[c.x].discrete for c in curves.values()):
+    if any(c.density.context[c.x].discrete for c in curves.values()):
         for k, (name, curve) in enumerate(curves.items()):
             _draw_bars(panel, curve, name, _PRIOR_STYLES[k % 3][0])
         return
@@ -133,8 +132,10 @@ def _draw_priors(panel: Axes, priors: Mapping[str, Density]) -> None:
     heights = [curve(grid) for curve in curves.values()]
     for k, ((name, curve), y) in enumerate(zip(curves.items(), heights, strict=True)):
         colour, dashes = _PRIOR_STYLES[k % len(_PRIOR_STYLES)]
-        style = "-" if curve.density.name.given else dashes
-        panel.plot(grid, y, color=colour, linestyle=style, label=name + " (improper)" * (curve.law is None))
+        style = "-" if curve.density.joint.name.given else dashes
+        panel.plot(
+            grid, y, color=colour, linestyle=style, label=f"{name} (improper)" if curve.law is None else name
+        )
     _finish(panel, grid, heights, next(iter(curves.values())))
 
 
@@ -153,7 +154,7 @@ def densities(named: Density | Mapping[str, Density]) -> Figure:
     """Curves or bars for one variable, and contours for two."""
     if isinstance(named, Density) and len(named.variables) == 2:
         return contours(named)
-    if isinstance(named, Density) and named.scope[named.variables[0]].discrete:
+    if isinstance(named, Density) and named.context[named.variables[0]].discrete:
         return bars(named)
     figure, (panel,) = _canvas()
     _draw_priors(panel, {"": named} if isinstance(named, Density) else named)
@@ -163,7 +164,7 @@ def densities(named: Density | Mapping[str, Density]) -> Figure:
     return figure
 
 
-def two_scales(priors: Density | Mapping[str, Density], to: Any) -> Figure:
+def two_scales(priors: Density | Mapping[str, Density], to: MapLike) -> Figure:
     """Each prior on its own scale, and carried over by `to`."""
     named = {"": priors} if isinstance(priors, Density) else dict(priors)
     figure, (left, right) = _canvas(2, 2.3)
@@ -175,11 +176,11 @@ def two_scales(priors: Density | Mapping[str, Density], to: Any) -> Figure:
     return figure
 
 
-def update(model: Model, prior: Any, observed: Any, *, level: float = 0.95) -> Figure:
+def update(model: Model, prior: PriorLike, observed: object, *, level: float = 0.95) -> Figure:
     """Prior, likelihood and posterior, with the central credible interval shaded."""
     prior = as_prior(prior, model)
     result = posterior(model, prior, observed)
-    if len(result.variables) > 1 or result.scope[result.variables[0]].discrete:
+    if len(result.variables) > 1 or result.context[result.variables[0]].discrete:
         return densities(result)
     before, after = _Curve(prior), _Curve(result)
     windows = [after.window()]
@@ -198,7 +199,7 @@ def update(model: Model, prior: Any, observed: Any, *, level: float = 0.95) -> F
         first,
         color=_ORANGE,
         linestyle=_PRIOR_STYLES[0][1],
-        label="prior" + " (improper, scaled)" * (before.law is None),
+        label="prior (improper, scaled)" if before.law is None else "prior",
     )
     panel.plot(grid, likelihood, color=_GREY, linestyle=":", label="likelihood (scaled)")
     panel.plot(grid, last, color=_BLUE, label="posterior")
@@ -214,7 +215,7 @@ def update(model: Model, prior: Any, observed: Any, *, level: float = 0.95) -> F
 
 def bars(density: Density) -> Figure:
     """The probabilities of a discrete variable, such as a predictive's."""
-    if not density.scope[density.variables[0]].discrete:
+    if not density.context[density.variables[0]].discrete:
         raise InputError("Bars are for a discrete variable. Use `densities` for a continuous one.")
     figure, (panel,) = _canvas()
     _draw_bars(panel, _Curve(density))
@@ -266,13 +267,13 @@ def _roomiest(paths: Sequence[Any], top: Array, limits: Array) -> list[Array]:
 
 def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None = None) -> Figure:
     """Two parameters. Each contour encloses the stated share of the mass; if that is infinite, of the frame's."""
-    if len(density.variables) != 2 or any(density.scope[x].discrete for x in density.variables):
+    if len(density.variables) != 2 or any(density.context[x].discrete for x in density.variables):
         raise InputError("Contours are for a density in two continuous variables.")
-    constants, (x, y) = constants_of(density), density.variables
+    constants, (x, y) = constants_of(density.joint), density.variables
     kernel = density.formula.as_independent(x, y, as_Add=False)[1]
     try:
-        require_proper(density)
-        mass = cloud(kernel, ranges_of((x, y), density.scope), constants, _CONTOUR_LEVEL)
+        require_proper(density.joint)
+        mass = cloud(kernel, ranges_of((x, y), density.context), constants, _CONTOUR_LEVEL)
     except DoesNotExistError as error:
         if limits is None:
             raise InputError(
@@ -283,12 +284,12 @@ def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None =
         assert mass is not None
         enclosed = mass.heights >= min(_levels(mass.heights, mass.shares))
         limits = [
-            _frame(mass.points[v][enclosed], mass.shares[enclosed], density.scope[v], constants)
+            _frame(mass.points[v][enclosed], mass.shares[enclosed], density.context[v], constants)
             for v in (x, y)
         ]
     xs, ys = np.meshgrid(*(_axis(*ends, mass, v) for v, ends in zip((x, y), limits, strict=True)))
     at = WithIntegrals({**constants, x: xs, y: ys})
-    inside = at(sp.And(*(density.scope[v].contains(v) for v in (x, y))))
+    inside = at(sp.And(*(density.context[v].contains(v) for v in (x, y))))
     size = (
         np.where(inside, np.nan_to_num(at.logged(kernel)[1], nan=-np.inf, neginf=-np.inf), -np.inf) + 0 * xs
     )
@@ -302,7 +303,7 @@ def contours(density: Density, *, limits: Sequence[tuple[float, float]] | None =
         height,
         levels=sorted(levels),
         colors=_BLUE,
-        linestyles="solid" if density.name.given else "dashed",
+        linestyles="solid" if density.joint.name.given else "dashed",
         linewidths=1.1,
     )
     top = np.array([xs.ravel()[size.argmax()], ys.ravel()[size.argmax()]])
@@ -325,11 +326,17 @@ def resampled(
     grid = np.linspace(low - 0.04 * (high - low), high, 120)
     if truth is not None:
         panel.plot(
-            grid, np.vectorize(Distribution(truth).cdf)(grid), color="black", linewidth=1, label="true law"
+            grid,
+            np.vectorize(Distribution(truth.joint).cdf)(grid),
+            color="black",
+            linewidth=1,
+            label="true law",
         )
     for k, (replicate, values) in enumerate(zip(replicates, roots, strict=True)):
         colour, dashes = _PRIOR_STYLES[k % len(_PRIOR_STYLES)]
-        label = replicate.scheme + f", b = {replicate.size}" * (replicate.scheme == "subsampling")
+        label = (
+            f"subsampling, b = {replicate.size}" if replicate.scheme == "subsampling" else replicate.scheme
+        )
         panel.ecdf(values, color=colour, linestyle=dashes, label=label)
     panel.set(xlim=(grid[0], grid[-1]), ylim=(0, 1.02), xlabel="root", ylabel="distribution function")
     _legend(panel)

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from symprior.base.errors import InputError
+from symprior.core.errors import InputError
 from symprior.handouts.content import Document
 from symprior.handouts.html import HtmlWriter
 from symprior.handouts.markdown import MarkdownWriter

@@ -7,24 +7,29 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import sympy as sp
 
-from symprior.base.derivation import Derivation
-from symprior.base.display import NamedLaw
-from symprior.base.errors import InputError
-from symprior.base.scope import Scope
+from symprior.api.density import Density
+from symprior.api.derivation import Derivation
+from symprior.api.marking import with_own_forms
+from symprior.api.reading.inputs import FormulaLike
+from symprior.api.results import Result
+from symprior.core.context import Context
+from symprior.core.display import NamedLaw
+from symprior.core.errors import InputError
 from symprior.handouts import files
 from symprior.handouts.content import Document, Heading, Item, Picture, Prose, Steps, Table
-from symprior.inference.rewording import with_own_forms
-from symprior.probability.density import Density
-from symprior.probability.results import Result
 from symprior.rendering import wording
 from symprior.rendering.boxes import Box
-from symprior.rendering.layout import PAGE_WIDTH, Detail, Line, Typesetter, shown
+from symprior.rendering.layout import PAGE_WIDTH, Typesetter
 from symprior.rendering.notation import Notation
+from symprior.rendering.outline import Detail, ShownLine, shown
 from symprior.rendering.printer import Printer
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Version = Literal["handout", "student", "solutions"]
 Part = Callable[[Version, Typesetter], Iterable[Item]]
@@ -57,18 +62,18 @@ class Handout:
     def section(self, title: str) -> None:
         self._always(Heading(title, 1))
 
-    def text(self, markdown: str, /, **formulas: Any) -> None:
+    def text(self, markdown: str, /, **formulas: object) -> None:
         """Markdown with $…$. Each {name} is replaced by the result, formula or number passed as `name`."""
         self._always(self._prose(markdown, formulas))
 
     def derivation(
         self,
-        item: Any,
+        item: object,
         *,
         title: str | None = None,
         detail: Detail | None = None,
         blank: Collection[int] | int = (),
-        replace: Mapping[int, Any] | None = None,
+        replace: Mapping[int, FormulaLike] | None = None,
         label: str | None = None,
     ) -> None:
         """The steps of a result, a verdict or a DoesNotExistError.
@@ -82,14 +87,14 @@ class Handout:
             self._always(Heading(title or wording.title(derivation.topic), 2))
         self._parts.append(self._steps(derivation, detail, blank, replace, label))
 
-    def figure(self, figure: Any, caption: str = "") -> None:
+    def figure(self, figure: Figure, caption: str = "") -> None:
         """A matplotlib figure, such as one from `symprior.figures`."""
         if not hasattr(figure, "savefig"):
             raise InputError(f"A figure must be a matplotlib Figure, not {type(figure).__name__}.")
         self._figures += 1
         self._always(Picture(figure, Heading(caption, 0), self._figures))
 
-    def table(self, rows: Iterable[Sequence[Any]], *, header: Sequence[Any] = ()) -> None:
+    def table(self, rows: Iterable[Sequence[object]], *, header: Sequence[object] = ()) -> None:
         """Each cell is text, a number, a formula, a result or a family."""
         head, *body = (
             [Heading(c, 0) if isinstance(c, str) else self._box(c) for c in row] for row in (header, *rows)
@@ -99,17 +104,24 @@ class Handout:
         self._always(Table(head, body))
 
     def exercise(
-        self, question: str, /, *, solution: Any, hint: str = "", marks: int | None = None, **formulas: Any
+        self,
+        question: str,
+        /,
+        *,
+        solution: object,
+        hint: str = "",
+        marks: int | None = None,
+        **formulas: object,
     ) -> None:
         """`solution` is Markdown, a result, or a list of both. It appears in the solutions alone."""
         self._exercises += 1
-        worth = "" if marks is None else f" ({marks} mark{'s' * (marks != 1)})"
+        worth = "" if marks is None else f" ({marks} mark{'' if marks == 1 else 's'})"
         self._always(self._prose(question, formulas, f"Exercise {self._exercises}{worth}."))
         if hint:
             self._always(self._prose(hint, formulas, "Hint."))
         answers = list(solution) if isinstance(solution, list | tuple) else [solution]
         opening = self._prose(
-            answers.pop(0) if answers and isinstance(answers[0], str) else "", formulas, "Solution."
+            str(answers.pop(0)) if answers and isinstance(answers[0], str) else "", formulas, "Solution."
         )
         parts = [
             self._prose(a, formulas) if isinstance(a, str) else self._steps(_derivation_of(a))
@@ -145,11 +157,11 @@ class Handout:
         derivation: Derivation,
         detail: Detail | None = None,
         blank: Collection[int] = (),
-        replace: Mapping[int, Any] | None = None,
+        replace: Mapping[int, FormulaLike] | None = None,
         label: str | None = None,
     ) -> Part:
         level = detail or self.detail
-        lines = [item.step for item in shown(derivation, level) if isinstance(item, Line)]
+        lines = [item.step for item in shown(derivation.record, level) if isinstance(item, ShownLine)]
         for number in (*blank, *(replace or {})):
             if not isinstance(number, int) or not 1 <= number <= len(lines):
                 raise InputError(
@@ -159,36 +171,36 @@ class Handout:
             derivation, [(n, lines[n - 1], form) for n, form in (replace or {}).items()]
         )
         self.derivations.append(derivation)
-        name = Scope().fresh_name(_slug(label or derivation.topic), avoid=self._labels)
+        name = Context().fresh_name(_slug(label or derivation.topic), avoid=self._labels)
         self._labels.add(name)
         return lambda version, typesetter: [
-            Steps(typesetter.blocks(derivation, level, blank if version == "student" else ()), name)
+            Steps(typesetter.blocks(derivation.record, level, blank if version == "student" else ()), name)
         ]
 
-    def _prose(self, markdown: str, formulas: Mapping[str, Any], lead: str = "") -> Prose:
+    def _prose(self, markdown: str, formulas: Mapping[str, object], lead: str = "") -> Prose:
         return Prose(
             inspect.cleandoc(markdown),
             {name: self._box(value, inline=True) for name, value in formulas.items()},
             lead,
         )
 
-    def _box(self, value: Any, *, inline: bool = False) -> Box:
-        scope, focus = Scope(), value.variables if isinstance(value, Density) else ()
+    def _box(self, value: object, *, inline: bool = False) -> Box:
+        context, focus = Context(), value.variables if isinstance(value, Density) else ()
         if isinstance(value, Result):
-            scope, value = (
-                value.scope,
+            context, value = (
+                value.context,
                 value.formula
-                if not any(d.meaning for d in value.scope.declarations.values())
+                if not any(d.meaning for d in value.context.declarations.values())
                 else value.expr,
             )
         elif isinstance(value, float):
             value = sp.Float(f"{value:.4g}")
         elif not isinstance(value, sp.Basic | sp.MatrixBase | NamedLaw | int):
             raise InputError(f"{value!r} is not a result, a formula or a number.")
-        return Printer(scope, self.notation, focus).but(inline=inline)(value)
+        return Printer(context, self.notation, focus).but(inline=inline)(value)
 
 
-def _derivation_of(item: Any) -> Derivation:
+def _derivation_of(item: object) -> Derivation:
     derivation = item if isinstance(item, Derivation) else getattr(item, "derivation", None)
     if not isinstance(derivation, Derivation):
         raise InputError(

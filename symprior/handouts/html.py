@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-from symprior.base.errors import InputError
+from symprior.core.errors import InputError
 from symprior.handouts.content import Document, Heading, Picture, Steps, Table
 from symprior.handouts.writers import TEMPLATES, Writer, image
 from symprior.rendering.boxes import Box

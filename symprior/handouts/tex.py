@@ -42,7 +42,7 @@ class TexWriter(Writer):
         return re.sub(r"\n{2,}(?=\\begin\{alignat\})", "\n", super().body())
 
     def prose(self, prose: Prose) -> str:
-        return "\\bigskip\n" * prose.lead.startswith("Exercise") + super().prose(prose)
+        return ("\\bigskip\n" if prose.lead.startswith("Exercise") else "") + super().prose(prose)
 
     def text(self, text: str) -> str:
         return escaped(text)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import jinja2
 from markdown_it.tree import SyntaxTreeNode
 
-from symprior.base.errors import InputError
+from symprior.core.errors import InputError
 from symprior.handouts.content import Document, Heading, Item, Picture, Prose
 from symprior.rendering.boxes import Box
 from symprior.rendering.safety import checked_math
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("symprior.handouts"),
@@ -106,7 +109,7 @@ class Writer:
         return name
 
 
-def image(figure: Any, kind: str) -> bytes:
+def image(figure: Figure, kind: str) -> bytes:
     """The same bytes on every run."""
     import matplotlib
 

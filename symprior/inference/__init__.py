@@ -1,5 +1,1 @@
-"""The operations: information, priors, invariance, posteriors and marking."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["resampling"])
+"""The operations, each from a question to a record."""

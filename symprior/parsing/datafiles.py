@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from symprior.base.errors import InputError
+from symprior.core.errors import InputError
 from symprior.parsing.sheets import Row, read_rows
 
 _LONGEST_PREAMBLE = 10  # rows
@@ -213,7 +213,7 @@ def _not_a_number(row: Row, place: int, header: Row, path: Path) -> InputError:
     may_be_units = row.line == header.line + 1 and not _is_missing(cell)
     return InputError(
         f"Line {row.line} of {path.name} has {repr(cell[:40]) if cell else 'an empty cell'} in column {column}, where "
-        f"a number belongs. Mend the value, or delete the row{' if it holds units' * may_be_units}."
+        f"a number belongs. Mend the value, or delete the row{' if it holds units' if may_be_units else ''}."
     )
 
 

@@ -9,13 +9,17 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symprior.base.errors import InputError
+from symprior.core.errors import InputError
 from symprior.parsing import functions, syntax
 from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS, Large, Refused
+from symprior.parsing.syntax import branches, leaves, span
+
+if TYPE_CHECKING:
+    from lark import Token, Tree
 
 RELATIONS = {
     "<": sp.Lt, "<=": sp.Le, "≤": sp.Le, ">": sp.Gt, ">=": sp.Ge, "≥": sp.Ge,
@@ -23,9 +27,8 @@ RELATIONS = {
 }  # fmt: skip
 _LONGEST_LITERAL = 1_000
 
-Places = dict[
-    sp.Rational, sp.Rational
-]  # a formula's coefficient, and the value of a 1 in its last decimal place
+# A formula's coefficient, and the value of a 1 in its last decimal place.
+Places = dict[sp.Rational, sp.Rational]
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Vocabulary:
     closed: bool = False  # whether any other name is an error
     continuous: frozenset[str] = frozenset()  # the names that cannot be an index
     has_entries: bool = False  # whether y[i] may be written
+    defined: frozenset[str] = frozenset()  # the names that earlier lines gave to formulas
 
     def adding(
         self, names: Iterable[str] = (), squares: Iterable[str] = (), continuous: Iterable[str] = ()
@@ -53,6 +57,13 @@ class Vocabulary:
 
     def with_entries(self) -> Vocabulary:
         return replace(self, has_entries=True)
+
+    def defining(self, names: Iterable[str]) -> Vocabulary:
+        defined = self.defined.union(names)
+        return replace(self.adding(defined), defined=defined)
+
+    def is_defined(self, name: str) -> bool:
+        return name in self.defined
 
     def is_function(self, name: str) -> bool:
         return name in FUNCTIONS and (name not in self or name in ("Gamma", "Γ"))
@@ -81,20 +92,24 @@ def undeclared_message(name: str, declared: Iterable[str]) -> str:
     )
 
 
+def _is_power_of_e(tree: Tree) -> bool:
+    return tree.data == "power" and branches(tree)[0].children == ["e"]
+
+
 class Reader:
     """Builds formulas from the syntax trees of one text."""
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text, self.vocabulary = text, vocabulary
-        self.places: dict[str, Any] = {}
+        self.places: dict[str, Tree] = {}
         self.decimals: Places = {}  # 0 for a coefficient that was given exactly
         self.indices: list[str] = []  # of the sums that are being read
         # As typed, even where they then cancel:
         self.accumulations: list[sp.Expr] = []  # the outermost integrals and sums
         self.radicands: list[sp.Expr] = []  # what stands under a root or in a logarithm
 
-    def items(self, start: int = 0, stop: int | None = None) -> list[Any]:
-        return syntax.parse(self.text, self.vocabulary, start, stop)
+    def items(self) -> list[Tree]:
+        return branches(syntax.parse(self.text, self.vocabulary))
 
     def whole(self) -> sp.Expr:
         first, *others = self.items()
@@ -104,15 +119,13 @@ class Reader:
             )
         return self.formula(first)
 
-    def error(self, tree: Any, message: str) -> InputError:
-        return syntax.error_at(
-            self.text, tree.meta.start_pos if hasattr(tree, "meta") else tree.start_pos, message
-        )
+    def error(self, node: Tree | Token, message: str) -> InputError:
+        return syntax.error_at(self.text, span(node)[0], message)
 
-    def source(self, tree: Any) -> str:
-        return self.text[tree.meta.start_pos : tree.meta.end_pos]
+    def source(self, tree: Tree) -> str:
+        return self.text[slice(*span(tree))]
 
-    def formula(self, tree: Any) -> sp.Expr:
+    def formula(self, tree: Tree) -> sp.Expr:
         """A whole formula, with every name in it accounted for."""
         value = self._value(tree)
         names = sorted(s.name for s in value.free_symbols if s.is_Symbol and not isinstance(s, Large))
@@ -123,31 +136,32 @@ class Reader:
         self.decimals[size] = min(place, self.decimals.get(size, place))
         return value
 
-    def _last_place(self, tree: Any, value: sp.Expr) -> sp.Rational:
+    def _last_place(self, tree: Tree, value: sp.Expr) -> sp.Rational:
         """For a formula that opens with a decimal, which is its coefficient but for a power of ten."""
         first = tree
         while first.data in ("negated", "term", "adjacent"):
-            first = first.children[first.data == "negated"]
+            first = branches(first)[0]
         if first.data != "number" or "." not in (token := str(first.children[0])):
             return sp.S.Zero
         typed, place = self._number(first, token), sp.Integer(10) ** Decimal(token).as_tuple().exponent
         scale = abs(value.as_coeff_Mul()[0]) / typed if typed else sp.S.One
-        is_scientific = "10^" in self.source(tree) and re.fullmatch(r"(1/)?10+", str(scale))
+        size = max(scale, 1 / scale) if scale else scale
+        is_scientific = "10^" in self.source(tree) and size.is_Integer and str(size).rstrip("0") == "1"
         return place * scale if scale == 1 or is_scientific else sp.S.Zero
 
-    def condition(self, chain: Any) -> sp.Basic:
+    def condition(self, chain: Tree) -> sp.Basic:
         """A comparison such as 0 < p < 1/2."""
-        for side in chain.children[::2]:
+        for side in branches(chain):
             self.formula(side)
         return self._build(chain)
 
-    def _value(self, tree: Any) -> sp.Expr:
+    def _value(self, tree: Tree) -> sp.Expr:
         value = self._build(tree)
         if not isinstance(value, sp.Expr):
             raise self.error(tree, "A formula is expected here, not a comparison.")
         return value
 
-    def _build(self, tree: Any) -> Any:
+    def _build(self, tree: Tree) -> sp.Basic:
         if tree.data in ("member", "kind"):
             raise self.error(tree, "A formula is expected here, not a declaration.")
         try:
@@ -169,7 +183,7 @@ class Reader:
                 self.radicands.append(factor.args[0])
         return value
 
-    def _number(self, tree: Any, token: str) -> sp.Expr:
+    def _number(self, tree: Tree, token: str) -> sp.Expr:
         if not token.isascii():  # ½
             return sp.Rational(*map(int, unicodedata.normalize("NFKC", token).split("⁄")))
         mantissa, _, exponent = token.lower().partition("e")
@@ -177,7 +191,7 @@ class Reader:
             raise Refused(f"A number may be written with at most {_LONGEST_LITERAL:,} digits.")
         return sp.Rational(*Decimal(str(token)).as_integer_ratio())
 
-    def _name(self, tree: Any, token: str) -> sp.Expr:
+    def _name(self, tree: Tree, token: str) -> sp.Expr:
         name = syntax.plain_name(token)
         self.places.setdefault(name, tree)
         stem, _, subscript = name.rpartition("_")
@@ -194,10 +208,13 @@ class Reader:
                 )
         return sp.Symbol(name)
 
-    def _entry(self, tree: Any, token: str, group: Any) -> sp.Expr:
+    def _gap(self, tree: Tree) -> sp.Expr:
+        raise Refused(f"Syntax error: {self.source(tree)!r} is not expected here.")
+
+    def _entry(self, tree: Tree, token: str, group: Tree) -> sp.Expr:
         name = syntax.plain_name(token)
         self.places.setdefault(name, tree)
-        return self._indexed(name, [self._value(part) for part in self._inside(group)], self.source(tree))
+        return self._indexed(name, [self._value(part) for part in self.inside(group)], self.source(tree))
 
     def _indexed(self, name: str, indices: list[sp.Expr], spelling: str) -> sp.Expr:
         as_product = f"For a product, write {name}*({indices[0]})."
@@ -212,40 +229,35 @@ class Reader:
             raise Refused(f"An index must be a whole number. {as_product}")
         return sp.IndexedBase(name)[tuple(indices)]
 
-    def _chain(self, tree: Any, *parts: Any) -> sp.Basic:
-        values = [self._value(part) for part in parts[::2]]
-        if unknown := [sign for sign in parts[1::2] if sign not in RELATIONS]:
+    def _chain(self, tree: Tree, *_: Tree | Token) -> sp.Basic:
+        values, signs = [self._value(side) for side in branches(tree)], leaves(tree)
+        if unknown := [sign for sign in signs if sign not in RELATIONS]:
             raise self.error(unknown[0], f"{unknown[0]} is not expected here.")
-        return sp.And(
-            *(RELATIONS[sign](a, b) for a, sign, b in zip(values, parts[1::2], values[1:], strict=False))
-        )
+        return sp.And(*(RELATIONS[sign](a, b) for a, sign, b in zip(values, signs, values[1:], strict=False)))
 
-    def _sum(self, tree: Any, first: Any, *rest: Any) -> sp.Expr:
-        terms = (self._negated(tree, sign, term) for sign, term in zip(rest[::2], rest[1::2], strict=True))
+    def _sum(self, tree: Tree, first: Tree, *_: Tree | Token) -> sp.Expr:
+        terms = (self._negated(tree, *pair) for pair in zip(leaves(tree), branches(tree)[1:], strict=True))
         return sp.Add(self._value(first), *terms)
 
-    def _negated(self, tree: Any, sign: str, operand: Any) -> sp.Expr:
+    def _negated(self, tree: Tree, sign: str, operand: Tree) -> sp.Expr:
         return self._value(operand) if sign == "+" else -self._value(operand)
 
-    def _term(self, tree: Any, first: Any, *rest: Any) -> sp.Expr:
+    def _term(self, tree: Tree, first: Tree, *_: Tree | Token) -> sp.Expr:
         factors, left = [self._value(first)], first
-        for sign, operand in zip(rest[::2], rest[1::2], strict=True):
-            bare = operand.children[1] if operand.data == "negated" else operand
+        for sign, operand in zip(leaves(tree), branches(tree)[1:], strict=True):
+            bare = branches(operand)[0] if operand.data == "negated" else operand
             if (
                 sign.type == "OVER"
                 and operand.data == "adjacent"
-                and self._ends_divisor(*operand.children[:2])
+                and self._ends_divisor(*branches(operand)[:2])
             ):
-                below, *after = operand.children
+                below, *after = branches(operand)
                 factors += [1 / self._value(below), self._adjacent(operand, *after)]
                 left = operand
                 continue
             if sign.type == "OVER" and bare.data == "adjacent":
-                top, head = (
-                    self.text[tree.meta.start_pos : sign.start_pos].strip(),
-                    self.source(bare.children[0]),
-                )
-                tail = self.text[bare.children[1].meta.start_pos : bare.meta.end_pos]
+                top, head = self.text[span(tree)[0] : span(sign)[0]].strip(), self.source(branches(bare)[0])
+                tail = self.text[span(branches(bare)[1])[0] : span(bare)[1]]
                 raise self.error(
                     sign, f"This is ambiguous. Write ({top}/{head})*{tail} or {top}/({head}*{tail})."
                 )
@@ -254,48 +266,45 @@ class Reader:
             factors.append(self._value(operand) if sign.type == "TIMES" else 1 / self._value(operand))
         return self._product(factors)
 
-    def _ends_divisor(self, below: Any, after: Any) -> bool:
+    def _ends_divisor(self, below: Tree, after: Tree) -> bool:
         """In 1/(2 pi) x and 1/sqrt(2 pi) e^x the divisor is plainly over; in 1/(1 + x) (1 - x) it is not."""
         following = self.source(after)
         if below.meta.end_pos == after.meta.start_pos or following[0] in "0123456789.":
             return False
         if below.data == "group":
             return after.data != "group"
-        return below.data == "call" and bool(re.match(r"e ?(\^|\*\*)|exp\b", following))
+        while after.data in ("power", "superscript", "factorial") and not _is_power_of_e(after):
+            after = branches(after)[0]
+        return below.data in ("call", "derivative") and (_is_power_of_e(after) or after.children[0] == "exp")
 
-    def _refuse_loose_exponent(self, left: Any, sign: Any, right: Any) -> None:
+    def _refuse_loose_exponent(self, left: Tree, sign: Token, right: Tree) -> None:
         """x^1/2 and e^-x/s were probably meant to have the fraction in the exponent; x^2/2 was not."""
         while left.data in ("adjacent", "negated"):
-            left = left.children[-1]
+            left = branches(left)[-1]
         if sign.type != "OVER" or left.data != "power" or left.meta.end_pos != sign.start_pos:
             return
-        (base, exponent), below = map(self.source, left.children), self.source(right)
-        is_loose = exponent == "1" or left.children[1].data == "negated"
+        (base, exponent), below = map(self.source, branches(left)), self.source(right)
+        is_loose = exponent == "1" or branches(left)[1].data == "negated"
         if is_loose and (right.data == "number" or (base == "e" and right.data != "factorial")):
             raise self.error(
                 sign, f"This is ambiguous. Write {base}^({exponent}/{below}) or {base}^({exponent})/{below}."
             )
 
-    def _adjacent(self, tree: Any, *factors: Any) -> sp.Expr:
+    def _adjacent(self, tree: Tree, *factors: Tree) -> sp.Expr:
         for left, right in itertools.pairwise(factors):
             a, b, touching = self.source(left), self.source(right), left.meta.end_pos == right.meta.start_pos
             if left.data == "name":
                 self._value(left)  # a function without its brackets has a message of its own
             if b[0] in "0123456789." and (touching or right.data != "power" or left.data == "number"):
                 raise self.error(right, f"An operator is missing before {b}. For a product, write {a}*{b}.")
-            if (
-                left.data == "power"
-                and touching
-                and b[0].isalpha()
-                and re.search(r"(\^|\*\*)[-−]?[\d.]+$", a)
-            ):
-                base, exponent = map(self.source, left.children)
+            if left.data == "power" and touching and b[0].isalpha() and self._ends_in_digits(left):
+                base, exponent = map(self.source, branches(left))
                 raise self.error(right, f"This is ambiguous. Write {base}^({exponent}*{b}) or {a}*{b}.")
-            if left.data == "power" and right.data == "name" and re.match(r"e(\^|\*\*)[-−][^(\[{]", a):
-                raise self.error(
-                    right, f"This is ambiguous. Write e^({self.source(left.children[1])}*{b}) or {a}*{b}."
-                )
-            if left.data == "root" and touching and left.children[1].data != "group":
+            if _is_power_of_e(left) and right.data == "name" and a[1] != " ":
+                power = self.source(above := branches(left)[1])
+                if self._after_minus(above) and self._is_tight(above) and power[1] not in "([{":
+                    raise self.error(right, f"This is ambiguous. Write e^({power}*{b}) or {a}*{b}.")
+            if left.data == "root" and touching and branches(left)[0].data != "group":
                 raise self.error(right, f"This is ambiguous. Write √({a[1:]}*{b}) or {a}*{b}.")
             name = syntax.plain_name(a) if left.data == "name" else ""
             if name and touching and right.data == "group" and b[1:-1].strip() in self.indices:
@@ -304,6 +313,22 @@ class Reader:
             if is_call and (close := difflib.get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.74)):
                 raise self.error(left, f"{name} is not a function. Did you mean {close[0]}?")
         return self._product([self._value(factor) for factor in factors])
+
+    def _ends_in_digits(self, power: Tree) -> bool:
+        """x^2 and x^-2, whose exponent a letter might be meant to continue."""
+        exponent = branches(power)[1]
+        last = self._after_minus(exponent) or exponent
+        if last.data == "power":
+            return self._ends_in_digits(last)
+        is_plain = last.data == "number" and leaves(last)[0].replace(".", "").isdecimal()
+        return is_plain and self._is_tight(exponent) and self._is_tight(last)
+
+    @staticmethod
+    def _after_minus(tree: Tree) -> Tree | None:
+        return branches(tree)[0] if tree.data == "negated" and tree.children[0] in ("-", "−") else None
+
+    def _is_tight(self, tree: Tree) -> bool:
+        return not self.text[span(tree)[0] - 1].isspace()
 
     @staticmethod
     def _product(factors: list[sp.Expr]) -> sp.Expr:
@@ -314,60 +339,62 @@ class Reader:
             raise Refused(f"This number has more than {functions.MOST_DIGITS:,} digits.")
         return sp.Mul(*factors)
 
-    def _power(self, tree: Any, base: Any, exponent: Any) -> sp.Expr:
+    def _power(self, tree: Tree, base: Tree, exponent: Tree) -> sp.Expr:
         return functions.power(self._value(base), self._value(exponent))
 
-    def _superscript(self, tree: Any, base: Any, digits: str) -> sp.Expr:
+    def _superscript(self, tree: Tree, base: Tree, digits: str) -> sp.Expr:
         exponent = int(unicodedata.normalize("NFKC", digits[:12]).replace("−", "-"))
         return functions.power(self._value(base), sp.Integer(exponent))
 
-    def _factorial(self, tree: Any, operand: Any, bang: Any) -> sp.Expr:
+    def _factorial(self, tree: Tree, operand: Tree, bang: Token) -> sp.Expr:
         if operand.data == "factorial":
             raise self.error(bang, "!! is ambiguous. For the factorial of a factorial, write (x!)!.")
         return self._applied("factorial", [self._value(operand)])
 
-    def _root(self, tree: Any, sign: str, operand: Any) -> sp.Expr:
+    def _root(self, tree: Tree, sign: str, operand: Tree) -> sp.Expr:
         return self._applied("sqrt", [self._value(operand)])
 
-    def _absolute(self, tree: Any, operand: Any) -> sp.Expr:
+    def _absolute(self, tree: Tree, operand: Tree) -> sp.Expr:
         return sp.Abs(self._value(operand))
 
-    def _inside(self, group: Any) -> list[Any]:
-        opening, *parts, closing = group.children
+    def inside(self, group: Tree) -> list[Tree]:
+        opening, closing = leaves(group)[-2:]
         if opening + closing not in ("()", "[]", "{}"):
             raise self.error(closing, f"Syntax error: {closing} does not close {opening}.")
-        return parts
+        return branches(group)
 
-    def _group(self, tree: Any, *children: Any) -> sp.Expr:
-        first, *others = self._inside(tree)
+    def _group(self, tree: Tree, *_: Tree | Token) -> sp.Expr:
+        first, *others = self.inside(tree)
         if others:
             raise self.error(
                 others[0], "A comma stands only between a function's arguments; a decimal has a point."
             )
         return self._build(first)
 
-    def _call(self, tree: Any, token: str, group: Any) -> sp.Expr:
+    def _call(self, tree: Tree, token: str, group: Tree) -> sp.Expr:
         build = self._build if token == "piecewise" else self._value
-        parts, outer, earlier = self._inside(group), self.indices, len(self.accumulations)
+        parts, outer, earlier = self.inside(group), self.indices, len(self.accumulations)
         if token == "sum" and len(parts) > 1:
             self.indices = [*outer, syntax.plain_name(self.source(parts[1]))]
         args = [build(part) for part in parts]
         self.indices = outer
-        if by := re.fullmatch(r"[d∂](\^2|²)?/[d∂] ?(.+?)(\^2|²)?", token):
-            return self._applied("diff", [*args, self._name(tree, by[2]), sp.Integer(2 if by[1] else 1)])
         value = self._applied(syntax.plain_name(token), args)
         if token in ("integral", "int", "sum"):
             cancelled = [part for part in self.accumulations[earlier:] if not value.has(part.limits[-1])]
             self.accumulations[earlier:] = [*cancelled, value]
         return value
 
+    def _derivative(self, tree: Tree, mark: Token, variable: Token, *_: Tree | Token) -> sp.Expr:
+        args = [self._value(part) for part in self.inside(branches(tree)[0])]
+        order = sp.Integer(2 if mark.type == "D2_BY" else 1)
+        return self._applied("diff", [*args, self._name(tree, variable), order])
+
     @staticmethod
-    def _applied(name: str, args: list[Any]) -> sp.Expr:
+    def _applied(name: str, args: list[sp.Basic]) -> sp.Expr:
         function = FUNCTIONS[name]
         if len(args) not in function.counts:
-            raise Refused(
-                f"{name} takes {function.counts[0]} argument{'s' * (function.counts[0] > 1)}, not {len(args)}."
-            )
+            noun = "arguments" if function.counts[0] > 1 else "argument"
+            raise Refused(f"{name} takes {function.counts[0]} {noun}, not {len(args)}.")
         if function.largest is None:
             return function.build(*args)
         if any(a.has(Large) or abs(a.as_coeff_Add()[0]) > function.largest for a in args):

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
-from symprior.base.sizes import large_part
+from symprior.core import functions
+from symprior.core.sizes import large_part
 
-MOST_DIGITS = 5_000
+MOST_DIGITS = 4_000  # Python refuses to print an integer of more than 4,300
 LARGEST_EXPONENT = 10**7
-LARGEST_SPECIAL_ARGUMENT = 10**7
-_HIGHEST_ORDER = 50
 _FINEST_ROOT = 1_000  # SymPy takes a q-th root of a number through powers up to the q-th
 
 
@@ -35,9 +35,9 @@ def disguised(expr: sp.Expr) -> sp.Expr:
     return rest + sp.sign(constant) * Large(str(size), positive=True, integer=size.is_Integer or None)
 
 
-class Function(NamedTuple):
+class Call(NamedTuple):
     build: Callable[..., sp.Expr]
-    counts: range  # how many arguments it takes
+    counts: range = range(1, 2)  # how many arguments it takes
     largest: int | None = None  # of a number among them
 
 
@@ -53,7 +53,7 @@ def _derivative(expr: sp.Expr, x: sp.Expr, order: sp.Expr = sp.S.One) -> sp.Expr
     return sp.Derivative(expr, (_variable(x), order))
 
 
-def _piecewise(*args: Any) -> sp.Expr:
+def _piecewise(*args: sp.Basic) -> sp.Expr:
     pairs = [*zip(args[::2], args[1::2], strict=False), (args[-1] if len(args) % 2 else 0, sp.true)]
     if not all(isinstance(v, sp.Expr | int) and not isinstance(c, sp.Expr) for v, c in pairs):
         raise Refused("Write piecewise(value, condition, ..., value otherwise).")
@@ -103,47 +103,25 @@ def _guard_power(base: sp.Expr, exponent: sp.Expr) -> None:
 
 
 def digits(number: sp.Rational) -> float:
-    return max(abs(int(number.p)), int(number.q)).bit_length() * 0.301
+    return math.log10(max(abs(int(number.p)), int(number.q)))
 
 
-_ONE, _TWO, _BIG = range(1, 2), range(2, 3), LARGEST_SPECIAL_ARGUMENT
-_ELEMENTARY = (
-    "sin cos tan cot sec csc sinh cosh tanh sech asin acos atan asinh acosh atanh erf erfc erfinv sign floor"
-)
-FUNCTIONS: dict[str, Function] = {
-    **{name: Function(getattr(sp, name), _ONE) for name in _ELEMENTARY.split()},
-    **{"arc" + name: Function(getattr(sp, "a" + name), _ONE) for name in ("sin", "cos", "tan", "sinh", "tanh")},
-    **dict.fromkeys(("log", "ln"), Function(sp.log, _ONE)),
-    **dict.fromkeys(("abs", "Abs"), Function(sp.Abs, _ONE)),
-    **dict.fromkeys(("max", "Max"), Function(sp.Max, range(2, 9))),
-    **dict.fromkeys(("min", "Min"), Function(sp.Min, range(2, 9))),
-    **dict.fromkeys(("Gamma", "gamma"), Function(sp.gamma, _ONE, _BIG)),
-    **dict.fromkeys(("B", "Beta", "beta"), Function(sp.beta, _TWO, _BIG)),
-    **dict.fromkeys(("choose", "binomial", "C"), Function(sp.binomial, _TWO, _BIG)),
-    **dict.fromkeys(("digamma", "psi"), Function(lambda x: sp.polygamma(0, x), _ONE, _BIG)),
-    **dict.fromkeys(("expit", "logistic"), Function(lambda x: _exp(x) / (1 + _exp(x)), _ONE)),
-    **dict.fromkeys(
-        ("integral", "int"), Function(lambda f, x, a, b: sp.Integral(f, (_variable(x), a, b)), range(4, 5))
-    ),
-    "exp": Function(_exp, _ONE),
-    "sqrt": Function(lambda x: power(x, sp.S.Half), _ONE),
-    "log10": Function(lambda x: sp.log(x) / sp.log(10), _ONE),
-    "log2": Function(lambda x: sp.log(x) / sp.log(2), _ONE),
-    "logit": Function(lambda p: sp.log(p / (1 - p)), _ONE),
-    "Phi": Function(lambda x: (1 + sp.erf(x / sp.sqrt(2))) / 2, _ONE),
-    "probit": Function(lambda p: sp.sqrt(2) * sp.erfinv(2 * p - 1), _ONE),
-    "atan2": Function(sp.atan2, _TWO),
-    "factorial": Function(sp.factorial, _ONE, _BIG),
-    "trigamma": Function(lambda x: sp.polygamma(1, x), _ONE, _BIG),
-    "polygamma": Function(sp.polygamma, _TWO, _HIGHEST_ORDER),
-    "zeta": Function(sp.zeta, range(1, 3), _HIGHEST_ORDER),
-    "besseli": Function(sp.besseli, _TWO),
-    "besselk": Function(sp.besselk, _TWO),
-    "uppergamma": Function(sp.uppergamma, _TWO, _HIGHEST_ORDER),
-    "lowergamma": Function(sp.lowergamma, _TWO, _HIGHEST_ORDER),
-    "piecewise": Function(_piecewise, range(2, 40)),
-    "diff": Function(_derivative, range(2, 4)),
-    "sum": Function(lambda f, k, a, b: sp.Sum(f, (_variable(k), a, b)), range(4, 5)),
+# The table's functions, then what only text has: shorthands for formulas, and guarded constructors.
+FUNCTIONS: dict[str, Call] = {
+    **{name: Call(kind, function.takes, function.largest)
+       for kind, function in functions.FUNCTIONS.items() for name in function.spellings.split()},
+    **dict.fromkeys(("expit", "logistic"), Call(lambda x: _exp(x) / (1 + _exp(x)))),
+    **dict.fromkeys(("integral", "int"), Call(lambda f, x, a, b: sp.Integral(f, (_variable(x), a, b)), range(4, 5))),
+    "exp": Call(_exp),
+    "sqrt": Call(lambda x: power(x, sp.S.Half)),
+    "log10": Call(lambda x: sp.log(x) / sp.log(10)),
+    "log2": Call(lambda x: sp.log(x) / sp.log(2)),
+    "logit": Call(lambda p: sp.log(p / (1 - p))),
+    "Phi": Call(lambda x: (1 + sp.erf(x / sp.sqrt(2))) / 2),
+    "probit": Call(lambda p: sp.sqrt(2) * sp.erfinv(2 * p - 1)),
+    "piecewise": Call(_piecewise, range(2, 40)),
+    "diff": Call(_derivative, range(2, 4)),
+    "sum": Call(lambda f, k, a, b: sp.Sum(f, (_variable(k), a, b)), range(4, 5)),
 }  # fmt: skip
 CONSTANTS = {
     "e": sp.E,

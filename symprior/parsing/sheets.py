@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from symprior.base.errors import InputError
+from symprior.core.errors import InputError
 
 LARGEST_FILE = 100_000_000  # bytes
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -1,4 +1,4 @@
-"""The grammar, and the limits on what it reads."""
+"""Text to tokens and to the trees of grammar.lark, within the limits on length and nesting."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol, cast
 
-from symprior.base.errors import InputError
+from symprior.core.errors import InputError
 
 if TYPE_CHECKING:
     from lark import Lark, Token, Tree
@@ -17,44 +18,12 @@ if TYPE_CHECKING:
 LONGEST_TEXT = 10_000
 DEEPEST_NESTING = 40
 
-_GRAMMAR = r"""
-start: item (_SEPARATOR item)*
-?item: chain | sum _IN sum [_DOTS sum] -> member | sum KIND -> kind
-?chain: sum (RELATION sum)*
-?sum: term (SIGN term)*
-?term: signed ((TIMES | OVER) signed)*
-?signed: SIGN signed -> negated | adjacent
-?adjacent: power+
-?power: postfix (_RAISE exponent)?
-?exponent: SIGN exponent -> negated | power
-?postfix: atom | postfix BANG -> factorial | postfix SUPERSCRIPT -> superscript
-?atom: NUMBER -> number | NAME -> name | group | FUNCTION group -> call | ROOT atom -> root
-     | INDEXED group -> entry | _OPEN_BAR sum _CLOSE_BAR -> absolute
-group: OPEN chain (_SEPARATOR chain)* CLOSE
+Start = Literal["items", "laws", "mixture"]
 
-NUMBER: /([0-9]+(\.(?!\.)[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?(?![½⅓⅔¼¾])|[½⅓⅔¼¾]/
-NAME: /[A-Za-zΑ-ω][\u0302-\u0304]|[ȳỹŷẑ]|[A-Za-z][A-Za-z0-9_₀-₉]*|[Α-ωϕϑϵµ](_[A-Za-z0-9]+|[0-9₀-₉]*)|[∞ℝℕℤ]/
-DERIVATIVE.2: /[d∂](\/[d∂] ?([A-Za-z]\w*|[Α-ω])|(\^2|²)\/[d∂] ?([A-Za-z]+|[Α-ω])(\^2|²))(?=\s*[(\[{])/
-SUPERSCRIPT: /⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+/
-RELATION.2: /<=|>=|!=|==|[<>=≤≥≠∝]/
-SIGN: /[-+−–]/
-_RAISE.2: "^" | "**"
-TIMES: /[*×·⋅∗]/
-OVER: /[\/÷]/
-BANG: "!"
-ROOT: "√"
-_DOTS.2: /\.\.\.?|…/
-_SEPARATOR: /[,;]/
-_IN: "∈"
-OPEN: /[(\[{]/
-CLOSE: /[)\]}]/
-BAR: "|"
-%declare FUNCTION INDEXED KIND _OPEN_BAR _CLOSE_BAR
-%ignore /[\s\ufeff\u200b]+/
-"""
 _KEYWORDS = {"in": "_IN", "and": "_SEPARATOR", "real": "KIND", "positive": "KIND", "integer": "KIND"}
 _ACCENTS = {"\u0302": "_hat", "\u0303": "_tilde", "\u0304": "_bar"}
 _WITHOUT_BRACKETS = ("log", "ln", "sin", "cos", "tan")
+_AFTER_AN_ARGUMENT = ("SIGN", "CLOSE", "RELATION", "_SEPARATOR", "_DRAWN", "FAMILY")
 _OPERAND_ENDS = ("NAME", "NUMBER", "CLOSE", "_CLOSE_BAR", "BANG", "SUPERSCRIPT")
 
 
@@ -77,60 +46,167 @@ def plain_name(spelling: str) -> str:
     return (letter if greek[1] == "SMALL" else letter.capitalize()) + spelling[1:]
 
 
-@functools.cache
-def _parser() -> Lark:
+def branches(tree: Tree) -> list[Tree]:
+    return [child for child in tree.children if child is not None and not isinstance(child, str)]
+
+
+def leaves(tree: Tree) -> list[Token]:
+    return [cast("Token", child) for child in tree.children if isinstance(child, str)]
+
+
+def span(node: Tree | Token) -> tuple[int, int]:
+    place = node if isinstance(node, str) else node.meta
+    return place.start_pos or 0, place.end_pos or 0
+
+
+class _KeepRawTokens:
+    """Lark drops the terminals that no rule mentions, unless a post-lexer asks for them."""
+
+    always_accept = ("BAR", "STRAY")
+
+    @staticmethod
+    def process(stream: Iterator[Token]) -> Iterator[Token]:
+        return stream
+
+
+def _built(**options: object) -> Lark:
     from lark import Lark  # loaded only when there is text to read
 
-    class KeepRawTokens:
-        always_accept = ("BAR", "DERIVATIVE")
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", propagate_positions=True, **options)
 
-        @staticmethod
-        def process(stream: Iterator[Token]) -> Iterator[Token]:
-            return stream
 
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True, postlex=KeepRawTokens())
+@functools.cache
+def _parser() -> Lark:
+    return _built(start=["items", "laws", "mixture"], lexer="basic", postlex=_KeepRawTokens())
+
+
+@functools.cache
+def _heading_parser() -> Lark:
+    return _built(start="heading")
 
 
 class Names(Protocol):
-    """What the lexer must be told: f(x) from p(1 - p), and y[i] from p[1 - p]."""
+    """What the lexer must be told: f(x) from p(1 - p), y[i] from p[1 - p], and l(p) from l times p."""
 
     def is_function(self, name: str) -> bool: ...
 
     def is_entry(self, name: str, inside: list[str]) -> bool: ...
 
+    def is_defined(self, name: str) -> bool: ...
 
-def parse(text: str, names: Names, start: int = 0, stop: int | None = None) -> list[Tree]:
-    """The comma-separated items of text[start:stop]."""
-    from lark import UnexpectedCharacters, UnexpectedToken
+
+def tokens_of(text: str) -> list[Token]:
+    """This never fails. Text that is too long has no tokens, and is left for `parse` to refuse."""
+    if len(text) > LONGEST_TEXT:
+        return []
+    lexer = _parser().parse_interactive(text, "items").lexer_thread  # Lark.lex would build a new one
+    return list(lexer.lex(None))
+
+
+def with_depths(tokens: Iterable[Token]) -> Iterator[tuple[Token, int]]:
+    """Each token, and the number of brackets around it."""
+    depth = 0
+    for token in tokens:
+        depth = max(0, depth - (token.type == "CLOSE"))
+        yield token, depth
+        depth += token.type == "OPEN"
+
+
+def has_form_of_laws(text: str) -> bool:
+    """Whether the text has a ~, or is one name with its arguments."""
+    tokens = _with_families(tokens_of(text), text, "laws")
+    outline = [token.type for token, depth in with_depths(tokens) if not depth]
+    return outline == ["FAMILY", "OPEN", "CLOSE"] or any(token.type == "_DRAWN" for token in tokens)
+
+
+def parse(text: str, names: Names, start: Start = "items") -> Tree:
+    from lark import UnexpectedToken
 
     if len(text) > LONGEST_TEXT:
         raise InputError(f"The text has {len(text):,} characters; the limit is {LONGEST_TEXT:,}.")
-    part = " " * start + text[start:stop]
+    tokens = tokens_of(text) if start == "items" else _with_families(tokens_of(text), text, start)
+    if not tokens:
+        raise InputError("The text is empty.")
+    for token in tokens:
+        if token.type == "STRAY" or (token.type == "_DRAWN" and start != "laws"):
+            raise error_at(text, span(token)[1] - 1, f"Syntax error: {token[-1]!r} cannot be read here.")
+    tokens = _classified(list(_bracketed(_without_arguments(tokens, names))), text, names)
+    reader = _parser().parse_interactive(start=start)
     try:
-        tokens = _classified(list(_bracketed(list(_parser().lex(part)))), text, names)
-        if not tokens:
-            raise InputError("The text is empty.")
-        reader = _parser().parse_interactive()
         for token in tokens:
             reader.feed_token(token)
-        items = reader.feed_eof(tokens[-1]).children
-    except UnexpectedCharacters as error:
-        position = error.pos_in_stream or 0
-        raise error_at(text, position, f"Syntax error: {part[position]!r} cannot be read here.") from None
+        tree = reader.feed_eof(tokens[-1])
     except UnexpectedToken as error:
-        if error.token.type == "$END":
-            raise error_at(text, len(part.rstrip()), "Syntax error: the text ends too soon.") from None
-        message = f"Syntax error: {error.token.value!r} is not expected here."
-        raise error_at(text, error.token.start_pos, message) from None
-    _check_depth(items, text)
-    return items
+        found = error.token
+        is_inside = found.type == "CLOSE" or any(t is found and depth for t, depth in with_depths(tokens))
+        hint = " A law has the form y ~ Family(arguments)." if start == "laws" and not is_inside else ""
+        if found.type == "$END":
+            raise error_at(text, len(text.rstrip()), f"Syntax error: the text ends too soon.{hint}") from None
+        message = f"Syntax error: {found.value!r} is not expected here.{hint}"
+        raise error_at(text, found.start_pos, message) from None
+    _check_depth(branches(tree), text)
+    return tree
+
+
+def parse_heading(text: str) -> Tree | None:
+    from lark import UnexpectedInput
+
+    try:
+        return _heading_parser().parse(text)
+    except UnexpectedInput:
+        return None
+
+
+def _is_word(token: Token, marks: str) -> bool:
+    return all(c.isalnum() or c in marks for c in token)
+
+
+def _with_families(tokens: list[Token], text: str, start: Start) -> list[Token]:
+    """Make one token of the words before a law's arguments. After a weight, they start at a capital."""
+    ahead, found, is_before_tilde = list(with_depths(tokens)), [], False
+    while ahead:  # from the right, where a law is known by its bracket
+        token, depth = ahead.pop()
+        found.append(token)
+        if token == ";" and not depth:
+            token.type, is_before_tilde = "_END", False
+        is_before_tilde |= token.type == "_DRAWN"
+        if token != "(" or depth or is_before_tilde:
+            continue
+        first = len(ahead)
+        for k in itertools.takewhile(lambda k: _is_word(tokens[k], "_'’-"), reversed(range(len(ahead)))):
+            if "A" <= tokens[k][0] <= "Z" or (start == "laws" and tokens[k][0].isalpha()):
+                first = k
+        if first < len(ahead):
+            name = text[span(tokens[first])[0] : span(token)[0]].rstrip()
+            found.append(tokens[first].update("FAMILY", name))
+            del ahead[first:]
+            if start == "mixture" and ahead and (ahead[-1][0].type == "TIMES" or ahead[-1][0] == "**"):
+                ahead.pop()  # or the weight's own rule would claim it
+    return found[::-1]
+
+
+def _without_arguments(tokens: list[Token], names: Names) -> list[Token]:
+    """Once l is defined, l(p) is l itself, and not l times p."""
+    kept, k = [], 0
+    while k < len(tokens):
+        kept.append(token := tokens[k])
+        k += 1
+        if token.type == "NAME" and names.is_defined(plain_name(token)) and _touches(tokens, k - 1, "("):
+            end = next((j for j in range(k + 1, len(tokens)) if not _is_word(tokens[j], "_,")), k)
+            k = end + 1 if tokens[end] == ")" else k
+    return kept
+
+
+def _touches(tokens: list[Token], k: int, bracket: str) -> bool:
+    return tokens[k + 1 : k + 2] == [bracket] and tokens[k + 1].start_pos == tokens[k].end_pos
 
 
 def _bracketed(tokens: list[Token]) -> Iterator[Token]:
     """Read "log p" as log(p), where nothing follows that could belong to the argument."""
     for k, token in enumerate(tokens):
         follows_function = k > 0 and tokens[k - 1] in _WITHOUT_BRACKETS and token.type in ("NAME", "NUMBER")
-        ends_there = k + 1 == len(tokens) or tokens[k + 1].type in ("SIGN", "CLOSE", "RELATION", "_SEPARATOR")
+        ends_there = k + 1 == len(tokens) or tokens[k + 1].type in _AFTER_AN_ARGUMENT
         if follows_function and ends_there:
             yield from (token.update("OPEN", "("), token, token.update("CLOSE", ")"))
         else:
@@ -141,12 +217,11 @@ def _classified(tokens: list[Token], text: str, names: Names) -> list[Token]:
     """Settle what the lexer cannot: keywords, function names, indices, and which bars open."""
     open_: list[Token] = []
     for k, token in enumerate(tokens):
-        called = k + 1 < len(tokens) and tokens[k + 1].type == "OPEN"
+        is_variable = k > 0 and tokens[k - 1].type in ("D_BY", "D2_BY")
+        called = k + 1 < len(tokens) and tokens[k + 1].type == "OPEN" and not is_variable
         if token.type == "NAME" and token in _KEYWORDS:
             token.type = _KEYWORDS[token]
-        elif token.type == "DERIVATIVE" or (
-            token.type == "NAME" and called and names.is_function(plain_name(token))
-        ):
+        elif token.type == "NAME" and called and names.is_function(plain_name(token)):
             token.type = "FUNCTION"
         elif token.type == "NAME" and called and _is_indexed(tokens, k, names):
             token.type = "INDEXED"
@@ -156,19 +231,17 @@ def _classified(tokens: list[Token], text: str, names: Names) -> list[Token]:
         if token.type in ("OPEN", "_OPEN_BAR"):
             open_.append(token)
             if len(open_) > DEEPEST_NESTING:
-                raise _too_deep(text, token.start_pos or 0)
+                raise _too_deep(text, span(token)[0])
         elif token.type in ("CLOSE", "_CLOSE_BAR") and open_:
             open_.pop()
     if open_:
-        raise error_at(
-            text, open_[-1].start_pos or 0, f"Syntax error: this {open_[-1].value!r} is never closed."
-        )
+        raise error_at(text, span(open_[-1])[0], f"Syntax error: this {open_[-1].value!r} is never closed.")
     return tokens
 
 
 def _is_indexed(tokens: list[Token], k: int, names: Names) -> bool:
     """Whether a name touches square brackets that hold what could be an index."""
-    if tokens[k + 1] != "[" or tokens[k + 1].start_pos != tokens[k].end_pos:
+    if not _touches(tokens, k, "["):
         return False
     inside = list(itertools.takewhile(lambda token: token != "]", itertools.islice(tokens, k + 2, None)))
     is_whole = all(
@@ -181,7 +254,7 @@ def _is_indexed(tokens: list[Token], k: int, names: Names) -> bool:
 def _check_depth(items: list[Tree], text: str) -> None:
     level = items
     for _ in range(3 * DEEPEST_NESTING):
-        level = [child for tree in level for child in tree.children if hasattr(child, "children")]
+        level = [child for tree in level for child in branches(tree)]
     if level:
         raise _too_deep(text, level[0].meta.start_pos)
 

@@ -1,17 +1,21 @@
-"""Text to tables of sets, to maps, and to calls of named families."""
+"""Text to tables of sets, and to maps."""
 
 from __future__ import annotations
 
-import re
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symprior.base.errors import InputError
 from symprior.parsing import syntax
-from symprior.parsing.formulas import RELATIONS, Places, Reader, Vocabulary
+from symprior.parsing.formulas import RELATIONS, Reader, Vocabulary
 from symprior.parsing.functions import CONSTANTS
+from symprior.parsing.syntax import branches, leaves, span
+
+if TYPE_CHECKING:
+    from lark import Tree
 
 _NAMED_SETS = {
     "real": sp.S.Reals, "r": sp.S.Reals, "reals": sp.S.Reals, "positive": sp.Interval.open(0, sp.oo),
@@ -19,19 +23,7 @@ _NAMED_SETS = {
     "naturals": sp.S.Naturals, "naturals0": sp.S.Naturals0,
 }  # fmt: skip
 _STRICT = (sp.Lt, sp.Gt)
-# "x = 0, 1, 2, ..." or "x in {0, 1, ..., n}"; then "|x| < 1"; then "0 < x, z < 1".
-_LISTED_RANGE = re.compile(
-    r"(?:=|\bin\b|∈) ?\{?(?P<low>-?\d{1,9}), ?(?P<next>-?\d{1,9}),(?: ?\d+,)* ?(?:\.\.\.|…)"
-    r"(?:, ?(?P<high>\w+)(?=\s*(?:[},;]|$)))?\}?"
-)
-_SMALL_IN_SIZE = re.compile(r"\|(\w+)\| ?(<=?|≤) ?([^,;]+)")
-_SHARED_BOUNDS = re.compile(
-    r"(?:^|[,;]) ?(-?[\d.]+) ?[<≤]=? ?([^\W\d]\w*) ?, ?([^\W\d]\w*) ?[<≤]=? ?([\w.]+) ?(?=$|[,;])"
-)
-_LAW = re.compile(
-    r"\s*(?:(?P<variables>[^~∼|]+)(?:\|[^~∼]*)?[~∼])?\s*(?P<name>[^\W\d][\w '’-]*?)\s*\((?P<arguments>.*)\)\s*",
-    re.S,
-)
+_BELOW = (["<"], ["<="], ["≤"])
 
 
 @dataclass
@@ -42,72 +34,131 @@ class Table:
     squares: set[str] = field(default_factory=set)
 
 
-def _subject(tree: Any) -> tuple[str, bool] | None:
+def subject_of(tree: Tree) -> tuple[str, bool] | None:
     """The name that `tree` would declare, and whether it is written as a square."""
     if tree.data in ("name", "entry"):
-        return syntax.plain_name(tree.children[0]), False
-    if tree.data in ("power", "superscript") and tree.children[0].data == "name":
-        return (syntax.plain_name(tree.children[0].children[0]), True) if _is_two(tree.children[1]) else None
+        return syntax.plain_name(leaves(tree)[0]), False
+    if is_square(tree) and (base := branches(tree)[0]).data == "name":
+        return syntax.plain_name(leaves(base)[0]), True
     return None
 
 
-def _is_two(exponent: Any) -> bool:
-    return bool(exponent == "²" or getattr(exponent, "children", None) == ["2"])
+def is_square(tree: Tree) -> bool:
+    if tree.data == "power":
+        return branches(tree)[1].children == ["2"]
+    return tree.data == "superscript" and leaves(tree) == ["²"]
 
 
-def _declared(reader: Reader, tree: Any, squares: set[str]) -> sp.Symbol:
-    subject = _subject(tree)
+def is_equation(tree: Tree) -> bool:
+    return tree.data == "chain" and leaves(tree) == ["="]
+
+
+def _declared(reader: Reader, tree: Tree, squares: set[str]) -> sp.Symbol:
+    subject = subject_of(tree)
     if subject is None or subject[0] == "oo":
         raise reader.error(
             tree, "A name is expected here. Bound each symbol by earlier ones: 0 < p2 < 1 - p1."
         )
     if tree.data == "entry":
         reader.formula(tree)  # refused where there are no entries; elsewhere y[i] > 0 is the set of each
-    name, is_square = subject
-    squares.update([name] * is_square)
-    reader.vocabulary = reader.vocabulary.adding([name + "2" * is_square], squares)
-    return sp.Symbol(name + "2" * is_square)
+    name, is_squared = subject
+    if is_squared:
+        squares.add(name)
+        name += "2"
+    reader.vocabulary = reader.vocabulary.adding([name], squares)
+    return sp.Symbol(name)
 
 
 def parse_table(text: str, vocabulary: Vocabulary = Vocabulary()) -> Table:  # noqa: B008
     """Such as "0 < p < 1, mu real, sigma^2 > 0, y in 0..n"."""
-    text = _LISTED_RANGE.sub(
-        lambda m: f" in {m['low']}..{m['high'] or 'oo'}" if int(m["next"]) == int(m["low"]) + 1 else m[0],
-        text,
-    )
-    text = _SMALL_IN_SIZE.sub(r"-(\3) \2 \1 \2 \3", text)
-    if shared := _SHARED_BOUNDS.search(text):
-        low, first, second, high = shared.groups()
-        both = f"{low} < {first} < {high}, {low} < {second} < {high}"
-        message = f"This is ambiguous. Write {both}; or {first} > {low}, {second} < {high}."
-        raise syntax.error_at(text, shared.start(2), message)
-    reader, table = Reader(text, vocabulary), Table()
-    for item in reader.items():
-        for symbol, values in _declarations(reader, item, table):
-            earlier = table.sets.get(symbol)
-            table.sets[symbol] = (
-                values if earlier is None else earlier if values is None else earlier & values
-            )
+    reader = Reader(text, vocabulary)
+    return read_table(reader, reader.items())
+
+
+def read_table(reader: Reader, items: list[Tree]) -> Table:
+    for first, second in itertools.pairwise(items):
+        _refuse_shared_bounds(reader, first, second)
+    table = Table()
+    for symbol, values in _declarations(reader, items, table):
+        earlier = table.sets.get(symbol)
+        table.sets[symbol] = values if earlier is None else earlier if values is None else earlier & values
     return table
 
 
-def _declarations(reader: Reader, item: Any, table: Table) -> list[tuple[sp.Symbol, sp.Set | None]]:
-    if item.data == "chain":
-        return _in_a_row(reader, item, table) if len(item.children) > 5 else [_between(reader, item, table)]
-    if item.data not in ("member", "kind"):
-        return [(_declared(reader, item, table.squares), None)]
-    symbol = _declared(reader, item.children[0], table.squares)
-    return [
-        (
-            symbol,
-            _NAMED_SETS[item.children[1]] if item.data == "kind" else _members(reader, *item.children[1:]),
-        )
-    ]
+def _separator(reader: Reader, left: Tree, right: Tree) -> str:
+    return reader.text[span(left)[1] : span(right)[0]].strip(" ")
 
 
-def _in_a_row(reader: Reader, chain: Any, table: Table) -> list[tuple[sp.Symbol, sp.Set | None]]:
+def _refuse_shared_bounds(reader: Reader, left: Tree, right: Tree) -> None:
+    """In "0 < x, z < 1" each bound may be meant for both."""
+    if not all(item.data == "chain" and leaves(item) in _BELOW for item in (left, right)):
+        return
+    sides = [*branches(left), *branches(right)]
+    low, x, z, high = map(reader.source, sides)
+    if (
+        _separator(reader, left, right) == ","
+        and low.removeprefix("-").replace(".", "").isdecimal()
+        and all(side.data in ("name", "superscript") for side in sides[1:3])
+        and sides[3].data in ("name", "number", "superscript")
+        and x != z
+    ):
+        both = f"{low} < {x} < {high}, {low} < {z} < {high}"
+        raise reader.error(sides[1], f"This is ambiguous. Write {both}; or {x} > {low}, {z} < {high}.")
+
+
+def _declarations(
+    reader: Reader, items: list[Tree], table: Table
+) -> Iterator[tuple[sp.Symbol, sp.Set | None]]:
+    while items:
+        item, *items = items
+        name, *rest = branches(item) or [item]
+        is_listing = len(rest) == 1 and (item.data == "member" or is_equation(item))
+        is_braced = is_listing and leaves(rest[0]) == ["{", "}"]
+        listed = branches(rest[0]) if is_braced else [*rest, *items]
+        if is_listing and (count := _length_of_range(reader, listed, is_braced)):
+            items = items if is_braced else listed[count:]
+            yield _declared(reader, name, table.squares), _range(reader, listed[0], listed[count - 1])
+        elif item.data == "chain" and (sized := _small_in_size(reader, item, table)):
+            yield sized
+        elif item.data == "chain":
+            yield from _in_a_row(reader, item, table) if len(rest) > 2 else [_between(reader, item, table)]
+        elif item.data == "member":
+            yield _declared(reader, name, table.squares), _members(reader, *rest)
+        elif item.data == "kind":
+            yield _declared(reader, name, table.squares), _NAMED_SETS[leaves(item)[0]]
+        else:
+            yield _declared(reader, item, table.squares), None
+
+
+def _length_of_range(reader: Reader, items: list[Tree], is_braced: bool) -> int:
+    """How many of the items make up "0, 1, 2, ..." or "1, 2, ..., n"; 0 if they open with no such list."""
+    whole = list(itertools.takewhile(lambda item: reader.source(item).removeprefix("-").isdecimal(), items))
+    after = items[len(whole) :]
+    if len(whole) < 2 or not after or after[0].data != "gap":
+        return 0
+    for before, number in itertools.pairwise(whole):
+        if reader.formula(number) != reader.formula(before) + 1:
+            raise reader.error(number, "A list with dots must go up in steps of 1, as in 0, 1, 2, ..., n.")
+    has_end = len(after) > 1 and _separator(reader, *after[:2]) == ","
+    has_end = has_end and (is_braced or after[1].data not in ("chain", "member", "kind", "entry", "power"))
+    count = len(whole) + (2 if has_end else 1)
+    return 0 if is_braced and count < len(items) else count
+
+
+def _small_in_size(reader: Reader, chain: Tree, table: Table) -> tuple[sp.Symbol, sp.Set] | None:
+    """|x| < 1, perhaps after a 0 <."""
+    *before, size, bound = branches(chain)
+    is_bounded = size.data == "absolute" and all([sign] in _BELOW for sign in leaves(chain))
+    if not is_bounded or [reader.source(side) for side in before] not in ([], ["0"]):
+        return None
+    symbol = _declared(reader, branches(size)[0], table.squares)
+    end, is_open = reader.formula(bound), leaves(chain)[-1] == "<"
+    return symbol, _interval(reader, chain, -end, end, is_open, is_open)
+
+
+def _in_a_row(reader: Reader, chain: Tree, table: Table) -> list[tuple[sp.Symbol, sp.Set | None]]:
     """0 < x < y < 1. Each new name lies between its left neighbour and the next end that is not new."""
-    sides, signs = chain.children[::2], [RELATIONS.get(sign) for sign in chain.children[1::2]]
+    sides, signs = branches(chain), [RELATIONS.get(sign) for sign in leaves(chain)]
     if not (set(signs) <= {sp.Lt, sp.Le} or set(signs) <= {sp.Gt, sp.Ge}):
         raise reader.error(chain, "The comparisons must all point the same way, as in 0 < x < y < 1.")
     new = [k for k in range(1, len(sides) - 1) if not any(_reasons_against(reader, sides[k], table))]
@@ -126,14 +177,14 @@ def _in_a_row(reader: Reader, chain: Any, table: Table) -> list[tuple[sp.Symbol,
     return found
 
 
-def _reasons_against(reader: Reader, side: Any, table: Table) -> tuple[bool, bool, bool]:
+def _reasons_against(reader: Reader, side: Tree, table: Table) -> tuple[bool, bool, bool]:
     """The reasons not to take this side for the symbol that is being declared, strongest first."""
-    name = (_subject(side) or ("",))[0]
+    name = (subject_of(side) or ("",))[0]
     return not name, name in CONSTANTS, name in reader.vocabulary and sp.Symbol(name) not in table.sets
 
 
-def _between(reader: Reader, chain: Any, table: Table) -> tuple[sp.Symbol, sp.Set]:
-    sides, signs = chain.children[::2], [RELATIONS.get(sign) for sign in chain.children[1::2]]
+def _between(reader: Reader, chain: Tree, table: Table) -> tuple[sp.Symbol, sp.Set]:
+    sides, signs = branches(chain), [RELATIONS.get(sign) for sign in leaves(chain)]
     if None in signs or sp.Eq in signs:
         raise reader.error(chain, "Declare one symbol at a time, as in 0 < p < 1, sigma > 0 or y in 0..n.")
     at = 1 if len(sides) == 3 else min((0, 1), key=lambda k: _reasons_against(reader, sides[k], table))
@@ -152,7 +203,7 @@ def _between(reader: Reader, chain: Any, table: Table) -> tuple[sp.Symbol, sp.Se
 
 
 def _interval(
-    reader: Reader, tree: Any, low: sp.Expr, high: sp.Expr, low_open: bool, high_open: bool
+    reader: Reader, tree: Tree, low: sp.Expr, high: sp.Expr, low_open: bool, high_open: bool
 ) -> sp.Set:
     try:
         return sp.Interval(low, high, low_open, high_open)
@@ -160,20 +211,24 @@ def _interval(
         raise reader.error(tree, "The ends of this range are not real.") from None
 
 
-def _members(reader: Reader, first: Any, last: Any) -> sp.Set:
+def _range(reader: Reader, first: Tree, last: Tree) -> sp.Set:
+    low, high = reader.formula(first), sp.oo if last.data == "gap" else reader.formula(last)
+    try:
+        return sp.Range(low, high + 1)
+    except ValueError:
+        raise reader.error(first, "The ends of a range a..b must be whole numbers.") from None
+
+
+def _members(reader: Reader, first: Tree, last: Tree | None = None) -> sp.Set:
     if last is not None:
-        low, high = reader.formula(first), reader.formula(last)
-        try:
-            return sp.Range(low, high + 1)
-        except ValueError:
-            raise reader.error(first, "The ends of a range a..b must be whole numbers.") from None
+        return _range(reader, first, last)
     if first.data == "name":
-        name = syntax.plain_name(first.children[0]).lower()
+        name = syntax.plain_name(leaves(first)[0]).lower()
         if name in _NAMED_SETS:
             return _NAMED_SETS[name]
     if first.data == "group":
-        opening, *parts, closing = first.children
-        values = [reader.formula(part) for part in parts]
+        opening, closing = leaves(first)
+        values = [reader.formula(part) for part in branches(first)]
         if opening + closing == "{}":
             return sp.FiniteSet(*values)
         if len(values) == 2 and opening != "{" and closing != "}":
@@ -192,9 +247,10 @@ def parse_map(text: str, vocabulary: Vocabulary) -> tuple[dict[sp.Symbol, sp.Exp
             )
         if symbol in found:
             raise reader.error(left, f"{symbol} is defined twice.")
-        general = re.fullmatch(r"([gh])\((.+)\)", reader.source(right))
-        if general and general[1] not in vocabulary:  # an unspecified map
-            found[symbol] = sp.Function(general[1])(reader.formula(right.children[1]))
+        name, argument = _applied_name(right)
+        is_call = leaves(argument) == ["(", ")"] and span(argument)[0] == span(right)[0] + 1
+        if name in ("g", "h") and name not in vocabulary and is_call:  # an unspecified map
+            found[symbol] = sp.Function(name)(reader.formula(argument))
         else:
             found[symbol] = reader.formula(right)
     return found, squares
@@ -204,80 +260,23 @@ def parse_equations(text: str, vocabulary: Vocabulary) -> dict[sp.Expr, sp.Expr]
     """Such as "x = m, x^2 = m^2 + v"; a left side may be wrapped as E[x]."""
     reader, found = Reader(text, vocabulary), {}
     for left, right in _equations(reader):
-        if left.data == "adjacent" and len(left.children) == 2 and "E" not in vocabulary:
-            left = left.children[1] if reader.source(left.children[0]) == "E" else left
+        name, argument = _applied_name(left)
+        left = argument if name == "E" and name not in vocabulary else left
         found[reader.formula(left)] = reader.formula(right)
     return found
 
 
-def _equations(reader: Reader) -> list[tuple[Any, Any]]:
+def _applied_name(tree: Tree) -> tuple[str | None, Tree]:
+    """The two parts of g(theta) or E[x], which the grammar reads as a product."""
+    parts = branches(tree)
+    if tree.data == "adjacent" and len(parts) == 2 and parts[0].data == "name":
+        return str(leaves(parts[0])[0]), parts[1]
+    return None, tree
+
+
+def _equations(reader: Reader) -> list[list[Tree]]:
     items = reader.items()
     for item in items:
-        if item.data != "chain" or item.children[1::2] != ["="]:
+        if not is_equation(item):
             raise reader.error(item, "An equation is expected here, as in phi = logit(p).")
-    return [(item.children[0], item.children[2]) for item in items]
-
-
-@dataclass(frozen=True)
-class Call:
-    """`variables ~ name(positional, keyword=...)`, as typed."""
-
-    variables: Table
-    name: str
-    positional: tuple[sp.Expr, ...]
-    keywords: dict[str, sp.Expr]
-    squares: frozenset[int] = frozenset()  # the places of the positional arguments written as squares
-    decimals: Places = field(default_factory=dict)
-
-
-def called_name(text: str) -> str | None:
-    """The name, if the text has the form name(...) or variables ~ name(...)."""
-    found = _LAW.fullmatch(text) if len(text) <= syntax.LONGEST_TEXT else None
-    depth = 0
-    for character in found["arguments"] if found else "":
-        depth += (character == "(") - (character == ")")
-        if depth < 0:
-            return None
-    return found["name"] if found else None
-
-
-def parse_call(text: str, vocabulary: Vocabulary) -> Call:
-    found = _LAW.fullmatch(text) if called_name(text) else None
-    if found is None:
-        raise InputError(f"{text.strip()[:80]!r} is not of the form y ~ Family(arguments).")
-    variables = parse_table(found["variables"].strip().strip("()")) if found["variables"] else Table()
-    reader = Reader(text, vocabulary.adding(map(str, variables.sets), variables.squares))
-    positional, keywords, squares = list[sp.Expr](), {}, set()
-    for item in reader.items(*found.span("arguments")) if found["arguments"].strip() else ():
-        if item.data == "chain" and item.children[1::2] == ["="] and (key := _subject(item.children[0])):
-            name = key[0].lower() + "2" * key[1]
-            if name in keywords:
-                raise reader.error(item, f"{name} is given twice.")
-            keywords[name] = reader.formula(item.children[2])
-        elif keywords:
-            raise reader.error(item, "After an argument given by name, the rest must be named too.")
-        else:
-            if _is_written_as_a_square(item, reader):
-                squares.add(len(positional))
-            positional.append(reader.formula(item))
-    return Call(variables, found["name"], tuple(positional), keywords, frozenset(squares), reader.decimals)
-
-
-def _is_written_as_a_square(tree: Any, reader: Reader) -> bool:
-    """σ², 10^2, σ²/n and σ² + τ², but not 1/σ², which some books write for a precision."""
-    if tree.data in ("power", "superscript"):
-        return _is_two(tree.children[1])
-    if tree.data == "name":
-        name = syntax.plain_name(tree.children[0])
-        return name.endswith("2") and name[:-1] in reader.vocabulary.squares
-    if tree.data == "sum":
-        return all(_is_written_as_a_square(term, reader) for term in tree.children[::2])
-    if tree.data == "term":
-        first, *rest = tree.children
-        above = [
-            first,
-            *(factor for sign, factor in zip(rest[::2], rest[1::2], strict=True) if sign.type == "TIMES"),
-        ]
-    else:
-        above = {"adjacent": tree.children, "group": tree.children[1:-1]}.get(tree.data, [])
-    return any(_is_written_as_a_square(factor, reader) for factor in above)
+    return [branches(item) for item in items]

@@ -13,10 +13,11 @@ from importlib import resources
 
 import sympy as sp
 
-from symprior.base.display import NamedLaw
-from symprior.base.errors import InputError
+from symprior.core.display import NamedLaw
+from symprior.core.errors import InputError
+from symprior.parsing.calls import Call
 from symprior.parsing.formulas import Vocabulary, parse_formula
-from symprior.parsing.tables import Call, parse_table
+from symprior.parsing.tables import parse_table
 
 _SQUARES = ("variance", "sigma2", "scale2")
 

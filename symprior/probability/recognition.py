@@ -9,16 +9,19 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symprior.algebra.identities import constant_factor
+from symprior.algebra.identities import are_proportional
 from symprior.algebra.kernels import Kernel
 from symprior.algebra.matching import Shape, as_gammas, matches
 from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, is_nonnegative, is_positive
 from symprior.algebra.tidy import tidy
-from symprior.base.data_product import NUMERICAL
-from symprior.base.display import NamedLaw
-from symprior.base.domains import Domain
-from symprior.base.scope import Scope
+from symprior.core import clock
+from symprior.core.claims import HasLaw
+from symprior.core.context import Context
+from symprior.core.data_product import NUMERICAL
+from symprior.core.display import NamedLaw
+from symprior.core.domains import Domain
+from symprior.core.joint import Law
 from symprior.probability import families
 from symprior.probability.families import Family
 
@@ -34,8 +37,14 @@ class Recognised:
 
     @property
     def law(self) -> NamedLaw:
-        name = self.family.name
-        return NamedLaw(f"Truncated {name[0].lower()}{name[1:]}" if self.truncated else name, self.arguments)
+        return self._law.shown
+
+    @property
+    def _law(self) -> Law:
+        return Law(NamedLaw(self.family.name, self.arguments), self.variables, self.truncated)
+
+    def claim(self, density: sp.Expr) -> HasLaw:
+        return HasLaw(density, self._law)
 
     def in_order(self, variables: Sequence[sp.Symbol]) -> Recognised:
         """Where arguments go with variables by their places, as they stand in `variables`."""
@@ -60,72 +69,80 @@ class _Pattern:
     shape: Shape
     variables: tuple[sp.Symbol, ...]
     arguments: tuple[sp.Symbol, ...]
-    scope: Scope
+    context: Context
 
 
 @functools.cache
 def _pattern(family: Family) -> _Pattern:
     sets = {**{sp.Symbol(key): values for key, values in family.domains.items()}, **family.supports}
-    scope, dummies = Scope(), dict[sp.Symbol, sp.Symbol]()
+    context, dummies = Context(), dict[sp.Symbol, sp.Symbol]()
     for symbol, values in sets.items():
         domain = Domain.from_set(values).at(dummies).interior()
-        dummies[symbol], scope = scope.extended(symbol.name, domain)
+        dummies[symbol], context = context.extended(symbol.name, domain)
     variables = tuple(dummies[x] for x in family.supports)
-    kernel = Kernel.of(product(family.formula.xreplace(dummies), scope), variables, scope)
+    with clock.uncounted():  # only the first call pays for this
+        kernel = Kernel.of(product(family.formula.xreplace(dummies), context), variables, context)
+        shape = Shape.of(kernel, {x: x for x in variables}, context)
     arguments = tuple(dummies[sp.Symbol(key)] for key in family.domains)
-    return _Pattern(Shape.of(kernel, {x: x for x in variables}, scope), variables, arguments, scope)
+    return _Pattern(shape, variables, arguments, context)
 
 
 def candidates(
-    variables: Sequence[sp.Symbol], scope: Scope
+    variables: Sequence[sp.Symbol], context: Context
 ) -> Iterator[tuple[Family, tuple[sp.Symbol, ...]]]:
     """The families that could live on these variables, each with the variables in its own order."""
-    if any(len(scope[x].spans) > 1 and not scope[x].discrete for x in variables):
+    if any(len(context[x].spans) > 1 and not context[x].discrete for x in variables):
         return
     sized = [families.dirichlet(len(variables))] if len(variables) > 1 else []
     for family in (*sized, *families.families()):
-        is_alike = (" in " in family.support) == scope[variables[0]].discrete
+        is_alike = (" in " in family.support) == context[variables[0]].discrete
         if family.recognise and is_alike and family.support.count(",") + 1 == len(variables):
-            orders = itertools.permutations(variables) if len(variables) == 2 else [scope.ordered(variables)]
+            orders = (
+                itertools.permutations(variables) if len(variables) == 2 else [context.ordered(variables)]
+            )
             yield from ((family, tuple(order)) for order in orders)
 
 
-def recognise(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Recognised | None:
+def recognise(formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> Recognised | None:
     """The family, if the formula is shown to be a multiple of one of its members."""
     if formula.has(*NUMERICAL, sp.Product):
         return None
-    options = list(candidates(variables, scope))
+    options = list(candidates(variables, context))
     for truncated in (False, True) if len(variables) == 1 else (False,):
         for family, order in options:
-            if (found := as_member(formula, family, order, scope, truncated)) is not None:
+            if (found := as_member(formula, family, order, context, truncated)) is not None:
                 return found.in_order(variables)
     return None
 
 
 def as_member(
-    formula: sp.Expr, family: Family, variables: tuple[sp.Symbol, ...], scope: Scope, truncated: bool = False
+    formula: sp.Expr,
+    family: Family,
+    variables: tuple[sp.Symbol, ...],
+    context: Context,
+    truncated: bool = False,
 ) -> Recognised | None:
     pattern = _pattern(family)
     renaming = dict(zip(variables, pattern.variables, strict=True))
-    if not all(_is_unbroken(scope[x]) for x in variables):
+    if not all(_is_unbroken(context[x]) for x in variables):
         return None
     ends = [
-        (getattr(pattern.scope[own], side), getattr(scope[x], side).xreplace(renaming))
+        (getattr(pattern.context[own], side), getattr(context[x], side).xreplace(renaming))
         for x, own in renaming.items()
         for side in ("low", "high")
     ]
     fixed = [(a, b) for a, b in ends if a.free_symbols.isdisjoint(pattern.arguments)]
     if truncated != any(a != b for a, b in fixed) or (
-        truncated and (len(fixed) < len(ends) or not _within(ends, scope))
+        truncated and (len(fixed) < len(ends) or not _within(ends, context))
     ):
         return None
     for arguments in _readings(
-        formula, family, pattern, renaming, [e for e in ends if e not in fixed], scope
+        formula, family, pattern, renaming, [e for e in ends if e not in fixed], context
     ):
         found = Recognised(
-            family, variables, {key: tidy(value, scope) for key, value in arguments.items()}, truncated
+            family, variables, {key: tidy(value, context) for key, value in arguments.items()}, truncated
         )
-        if _is_valid(found, pattern, scope) and _is_multiple(formula, found, scope):
+        if _is_valid(found, pattern, context) and _is_multiple(formula, found, context):
             return found
     return None
 
@@ -138,10 +155,10 @@ def _is_unbroken(domain: Domain) -> bool:
     return is_whole and all(b.low - a.high == 1 for a, b in itertools.pairwise(domain.spans))
 
 
-def _within(ends: list[tuple[sp.Expr, sp.Expr]], scope: Scope) -> bool:
+def _within(ends: list[tuple[sp.Expr, sp.Expr]], context: Context) -> bool:
     (own_low, low), (own_high, high) = ends
-    above = own_low == -sp.oo or (low != -sp.oo and is_nonnegative(low - own_low, scope))
-    return above and (own_high == sp.oo or (high != sp.oo and is_nonnegative(own_high - high, scope)))
+    above = own_low == -sp.oo or (low != -sp.oo and is_nonnegative(low - own_low, context))
+    return above and (own_high == sp.oo or (high != sp.oo and is_nonnegative(own_high - high, context)))
 
 
 def _readings(
@@ -150,42 +167,42 @@ def _readings(
     pattern: _Pattern,
     renaming: dict[sp.Symbol, sp.Symbol],
     ends: list[tuple[sp.Expr, sp.Expr]],
-    scope: Scope,
+    context: Context,
 ) -> Iterator[Arguments]:
     (x, *_) = variables = tuple(renaming)
     if family.name == "Bernoulli":  # every formula on two points is one
         zero, one = (formula.xreplace({x: sp.Integer(k)}) for k in (0, 1))
         yield {"p": one / (zero + one)}
         return
-    kernel = Kernel.of(product(formula, scope), variables, scope)
+    kernel = Kernel.of(product(formula, context), variables, context)
     if family.name == "Von Mises":  # its arguments are polar coordinates, which no one equation gives
         if not kernel.powers and kernel.exponent and kernel.exponent.keys() <= {sp.cos(x), sp.sin(x)}:
             a, b = (kernel.exponent.get(wave(x), sp.S.Zero) for wave in (sp.cos, sp.sin))
-            yield {"mean": sp.atan2(b, a), "concentration": sp.sqrt(tidy(a**2 + b**2, scope))}
+            yield {"mean": sp.atan2(b, a), "concentration": sp.sqrt(tidy(a**2 + b**2, context))}
         return
-    shape = Shape.of(as_gammas(kernel, x, scope) if scope[x].discrete else kernel, renaming, scope)
+    shape = Shape.of(as_gammas(kernel, x, context) if context[x].discrete else kernel, renaming, context)
     free = {
         s: replace(d, domain=Domain.interval(0 if s.is_positive else -sp.oo, sp.oo))
-        for s, d in pattern.scope.declarations.items()
+        for s, d in pattern.context.declarations.items()
     }
-    for found in matches(pattern.shape, pattern.arguments, shape, ends, scope.merged(Scope(free))):
+    for found in matches(pattern.shape, pattern.arguments, shape, ends, context.merged(Context(free))):
         yield {symbol.name: found[symbol] for symbol in pattern.arguments}
 
 
-def _is_valid(found: Recognised, pattern: _Pattern, scope: Scope) -> bool:
+def _is_valid(found: Recognised, pattern: _Pattern, context: Context) -> bool:
     if any(value.has(*UNDEFINED) for value in found.arguments.values()):
         return False
     values = {symbol: found.arguments[symbol.name] for symbol in pattern.arguments}
     for symbol, value in values.items():
-        (span,) = pattern.scope[symbol].at(values).spans
+        (span,) = pattern.context[symbol].at(values).spans
         gaps = [gap for gap in (value - span.low, span.high - value) if not gap.has(sp.oo, -sp.oo)]
         inside = is_nonnegative if span.discrete or found.family.name == "Von Mises" else is_positive
-        if not all(inside(gap, scope) for gap in gaps):
+        if not all(inside(gap, context) for gap in gaps):
             return False
     return True
 
 
-def _is_multiple(formula: sp.Expr, found: Recognised, scope: Scope) -> bool:
+def _is_multiple(formula: sp.Expr, found: Recognised, context: Context) -> bool:
     if found.family.name in ("Bernoulli", "Von Mises"):
         return True  # by construction
-    return constant_factor(formula / found.density, found.variables, scope) is not None
+    return are_proportional(formula, found.density, found.variables, context)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import TypeVar
 
 import sympy as sp
 
@@ -13,68 +14,63 @@ from symprior.algebra.identities import are_equal
 from symprior.algebra.products import product
 from symprior.algebra.signs import is_free_of_poles
 from symprior.algebra.tidy import size, tidy, tidy_kernel
-from symprior.base import clock
-from symprior.base.derivation import Claim, Step
-from symprior.base.display import IsFinite, Label, Relation
-from symprior.base.errors import DoesNotExistError, InputError, UndecidedError
-from symprior.base.integrals import ranges_of, unevaluated
-from symprior.base.numeric.crosscheck import cross_check
-from symprior.base.numeric.precise import precise
-from symprior.base.numeric.quadrature import estimate
-from symprior.base.scope import Scope
-from symprior.base.work import Work
+from symprior.calculus.checked import integral
 from symprior.calculus.mass import Mass, total_mass
+from symprior.core import clock
+from symprior.core.claims import Conditions, Equal
+from symprior.core.context import Context
+from symprior.core.display import Label, Relation
+from symprior.core.errors import DoesNotExistError, InputError, UndecidedError
+from symprior.core.integrals import ranges_of, unevaluated
+from symprior.core.record import Lemma, Step
+from symprior.core.run import Run
+from symprior.numeric.precise import precise
+from symprior.numeric.quadrature import estimate
 from symprior.probability import textbook
 from symprior.probability.recognition import recognise
 
-Conditions = tuple[sp.Basic, ...]
 T = TypeVar("T")
 _LONGEST_HANDY_FORMULA = 60  # operations
 _BRIEF_SEARCH = 1_500  # ticks: about a third of a second
 
 
-def improper(mass: Mass, what: str, work: Work) -> DoesNotExistError:
-    work.include(mass.comparisons)
-    work.remark("improper", what=what)
-    where = f" as {mass.culprit.variable} tends to {mass.culprit.point}" if mass.culprit else ""
-    return work.impossible("improper", f"The {what} is improper: its integral diverges{where}.")
+def improper(mass: Mass, what: str, run: Run) -> DoesNotExistError:
+    run.show(mass.comparisons)
+    step = run.add("improper", mass.claim, because=mass.grounds, what=what)
+    return run.impossible("improper", f"The {what} is improper: its integral diverges{mass.place}.", [step])
 
 
-def note_cross_check(compared: int, work: Work) -> None:
-    work.remark("cross-checked" if compared else "not-cross-checked", count=compared, minor=bool(compared))
-
-
-def assume_finite(integrand: sp.Expr, variables: Sequence[sp.Symbol], work: Work) -> bool:
+def assume_finite(integrand: sp.Expr, variables: Sequence[sp.Symbol], run: Run) -> Step | None:
     """Where convergence was not decided but quadrature settles down, go on with it as a stated condition."""
-    scope, ranges = work.scope, ranges_of(variables, work.scope)
-    if not scope.has_numbers_for(integrand, variables):
-        return False
-    if not all(is_free_of_poles(integrand, x, scope) for x in variables):
-        return False  # the nodes may well step over a pole
-    (found,) = estimate(integrand, ranges, scope.numbers)
-    if found.trusted:
-        work.assume("assume-finite", IsFinite(unevaluated(integrand, variables, scope)), ())
-    return found.trusted
+    context, ranges = run.context, ranges_of(variables, run.context)
+    if not context.has_numbers_for(integrand, variables):
+        return None
+    if not all(is_free_of_poles(integrand, x, context) for x in variables):
+        return None  # the nodes may well step over a pole
+    (found,) = estimate(integrand, ranges, context.numbers)
+    if not found.trusted:
+        return None
+    return run.assume_finite("assume-finite", unevaluated(integrand, variables, context))
 
 
-def briefly(search: Callable[[], T], integral_of: Callable[[T], Step | None], scope: Scope) -> T | None:
+def briefly(search: Callable[[], T], integral_of: Callable[[T], Lemma | None], context: Context) -> T | None:
     """What `search` finds, if it comes soon, is short and does not cancel. Otherwise numbers serve the user better."""
 
     def with_handy_value() -> T | None:
         found = search()
         if (integral := integral_of(found)) is None:
             return found
-        value = tidy(integral.output, scope)  # often the longer part; the scope remembers it
-        rough, fine = (precise(value, scope.numbers, digits) for digits in (30, 60))
+        value = tidy(integral.output, context)  # often the longer part; the context remembers it
+        rough, fine = (precise(value, context.numbers, digits) for digits in (30, 60))
         is_steady = abs(rough - fine) <= 1e-12 * abs(fine)
         return found if is_steady and sp.count_ops(value) <= _LONGEST_HANDY_FORMULA else None
 
     return clock.within(_BRIEF_SEARCH, with_handy_value)
 
 
-def _brief_mass(formula: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope) -> Mass:
-    search = functools.partial(total_mass, formula, variables, scope)
-    mass = briefly(search, lambda found: found.integral, scope) or clock.within(
+def _brief_mass(formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> Mass:
+    search = functools.partial(total_mass, formula, variables, context)
+    mass = briefly(search, lambda found: found.integral, context) or clock.within(
         4 * _BRIEF_SEARCH, lambda: search(value=False)
     )
     if mass is None:
@@ -86,94 +82,89 @@ def total(
     formula: sp.Expr,
     shown: sp.Expr,
     variables: Sequence[sp.Symbol],
-    work: Work,
+    run: Run,
     *,
-    name: sp.Expr | None = None,
+    name: Label | None = None,
     what: str = "density",
-    rule: str = "total",
     minor: bool = False,
     from_data: bool = False,
-    is_finite_anyway: Callable[[], bool] = lambda: False,
+    finite_anyway: Callable[[], Step | None] = lambda: None,
 ) -> tuple[sp.Expr, Conditions]:
-    """Add the line ∫ `shown` = value. From here on, the work's scope assumes the conditions.
+    """Add the line ∫ `shown` = value. From here on, the work's context assumes the conditions.
 
-    `is_finite_anyway` is the caller's own argument for convergence, asked for if comparison settles nothing.
+    `finite_anyway` is the caller's own argument for convergence, asked for if comparison settles nothing.
     """
-    scope = work.scope
+    context = run.context
     try:
-        is_brief = from_data and len(variables) == 1 and scope.has_numbers_for(formula, variables)
-        mass = _brief_mass(formula, variables, scope) if is_brief else total_mass(formula, variables, scope)
-    except UndecidedError:
-        if not (is_finite_anyway() or assume_finite(formula, variables, work)):
-            raise
-        mass = Mass(sp.true, None)
-    if mass.condition is sp.false:
-        raise improper(mass, what, work)
-    work.include(mass.comparisons, minor=not mass.conditions)
-    if mass.conditions:
-        work.remark("proper-if", what=what, condition=mass.condition)
-        work.scope = scope = scope.assuming(*positive_parts(mass.conditions))
-    source = unevaluated(shown, variables, scope)
-    if mass.integral is None:
-        constant, kernel = tidy_kernel(formula, tuple(variables), scope)
-        value, rule = constant * unevaluated(kernel, variables, scope), "no-closed-form"
-    else:
-        value = tidy(mass.integral.output, scope)
-        note_cross_check(
-            cross_check(formula, ranges_of(variables, scope), {sp.S.One: value}, scope, mass.conditions), work
+        is_brief = from_data and len(variables) == 1 and context.has_numbers_for(formula, variables)
+        mass = (
+            _brief_mass(formula, variables, context) if is_brief else total_mass(formula, variables, context)
         )
-    lemmas = [mass.integral] if mass.integral else []
-    claim = Claim(
-        "equal",
-        textbook.readable(value, lemmas[0], scope) if lemmas else value,
-        name,
-        source,
-        show_source=True,
-    )
-    method = next((s.notes["name"] for lemma in lemmas for s in lemma.walk() if "name" in s.notes), None)
-    work.add(rule, claim, substeps=lemmas, conditions=mass.conditions, minor=minor, method=method)
-    return value, mass.conditions
+    except UndecidedError:
+        lemma, conditions, finite = None, (), finite_anyway() or assume_finite(formula, variables, run)
+        if finite is None:
+            raise
+    else:
+        lemma, conditions, finite = mass.integral, mass.conditions, _convergence(mass, what, run)
+    value, method = integral(lemma, formula, variables, run, conditions=conditions)
+    readable = value if lemma is None else textbook.readable(value, lemma, run.context)
+    claim = Equal(readable, name, unevaluated(shown, variables, context), conditions=conditions)
+    rule = "no-closed-form" if lemma is None else "total"
+    run.add(rule, claim, because=[lemma, finite], minor=minor, shows_source=True, method=method)
+    return value, conditions
+
+
+def _convergence(mass: Mass, what: str, run: Run) -> Step | None:
+    """The step that the total is finite, unless its value says as much."""
+    if mass.condition is sp.false:
+        raise improper(mass, what, run)
+    run.show(mass.comparisons, minor=not mass.conditions)
+    if not mass.conditions:
+        return run.establish(mass.claim, mass.grounds) if mass.integral is None else None
+    step = run.add("proper-if", mass.claim, because=mass.grounds, what=what)
+    run.context = run.context.assuming(*positive_parts(mass.conditions))
+    return step
 
 
 def normalise(
-    formula: sp.Expr, shown: sp.Expr, name: Label, work: Work, what: str = "density"
+    formula: sp.Expr, shown: sp.Expr, name: Label, run: Run, what: str = "density"
 ) -> tuple[sp.Expr, Conditions]:
     """Divide `shown`, which stands for `formula`, by its total; name the family, and mark the result."""
     variables = tuple(name.of)
     constant = Label.named("normaliser")
-    value, conditions = total(formula, shown, variables, work, name=constant, what=what)
-    if not product(value, work.scope).number:
+    value, conditions = total(formula, shown, variables, run, name=constant, what=what)
+    if not product(value, run.context).number:
         raise InputError(f"The {what} is 0 everywhere, so it cannot be normalised.")
-    return conclude(formula / value, shown / constant, name, work, "normalise"), conditions
+    return conclude(formula / value, shown / constant, name, run, "normalise"), conditions
 
 
 def conclude(
-    formula: sp.Expr, source: sp.Expr, name: Label, work: Work, rule: str, *, by_kernel: bool = False
+    formula: sp.Expr, source: sp.Expr, name: Label, run: Run, rule: str, *, by_kernel: bool = False
 ) -> sp.Expr:
     """Add the result line of a normalised density, in its family's own form if it has one.
 
     With `by_kernel`, recognising the kernel takes the place of the integral in the lecture.
     """
-    scope, variables = work.scope, tuple(name.of)
-    found = recognise(formula, variables, scope)
-    value = shown = sp.Mul(*tidy_kernel(formula, variables, scope))
-    law: Any = found.law if found else None
-    if found and not found.truncated and are_equal(found.density, formula, scope):
-        form = textbook.Form.of(found, formula, work)
+    context, variables = run.context, tuple(name.of)
+    found = recognise(formula, variables, context)
+    value = shown = sp.Mul(*tidy_kernel(formula, variables, context))
+    arguments, definitions = found.arguments if found else {}, list[Step]()
+    if found and not found.truncated and are_equal(found.density, formula, context):
+        form = textbook.Form.of(found, formula, context)
         if by_kernel:
-            textbook.replace_integral_by_kernel(form, name, work)
-        else:
-            work.steps += form.definitions
-        law = form.law
-        if form.definitions or size(found.density) < 2 * size(value) + 12:
+            run.demote(run.last_line.rule)  # the kernel makes the integral unnecessary
+        arguments, definitions = form.arguments, form.define(run)
+        if by_kernel:
+            textbook.show_kernel(form, name, run)
+        if definitions or size(found.density) < 2 * size(value) + 12:
             value, shown = found.density, form.density
-    if source != name or shown != work.steps[-1].claim.value:
-        work.add(rule, Claim("equal", shown, name, source))
-    work.mark_result()
+    if source != name or shown != run.last_line.line.value:
+        run.add(rule, Equal(shown, name, source))
+    run.mark_result()
     if found:
-        subject = Label.named("conditional", found.variables, name.given)
-        work.remark(
-            "family", law=Relation(subject, "~", law), numbers=textbook.in_numbers(found.law, law, scope)
-        )
-        work.mark_result()
+        named = replace(found, arguments=arguments)
+        law = Relation(Label.named("conditional", found.variables, name.given), "~", named.law)
+        numbers = textbook.in_numbers(found.law, named.law, context)
+        run.add("family", found.claim(name), law=law, numbers=numbers)
+        run.mark_result()
     return value

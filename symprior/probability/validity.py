@@ -10,80 +10,105 @@ import sympy as sp
 
 from symprior.algebra.identities import are_equal
 from symprior.algebra.tidy import tidy
-from symprior.base.derivation import Claim, Step
-from symprior.base.errors import InputError, UndecidedError
-from symprior.base.integrals import ranges_of, unevaluated
-from symprior.base.numeric.crosscheck import differ, value_at
-from symprior.base.numeric.points import described, points
-from symprior.base.numeric.precise import precise
-from symprior.base.numeric.quadrature import estimate
-from symprior.base.scope import Scope
-from symprior.base.work import Work
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
-from symprior.probability.model import Model
+from symprior.core.claims import Assume, Equal
+from symprior.core.context import Context
+from symprior.core.display import Relation
+from symprior.core.errors import InputError, UndecidedError
+from symprior.core.integrals import ranges_of, unevaluated
+from symprior.core.joint import Sampling
+from symprior.core.questions import OfModel
+from symprior.core.record import Lemma, Record
+from symprior.core.run import Run
+from symprior.numeric.crosscheck import differ, value_at
+from symprior.numeric.points import described, points
+from symprior.numeric.precise import precise
+from symprior.numeric.quadrature import estimate
+from symprior.probability.beliefs import valued
 from symprior.probability.negativity import require_nonnegative
 
 _FLOAT_SLACK = 1e-12
 
 
-def checked_density(model: Model, work: Work) -> sp.Expr:
+def introduce_model(model: Sampling, run: Run) -> sp.Expr:
+    """Add the set-up, which every derivation about a model opens with, and return the density."""
+    own = model.context
+    run.remark(
+        "likelihood-kernel" if not model.data else "named-model" if model.laws else "model",
+        laws=tuple(Relation(law.variables, "~", law.family) for law in model.laws),
+        data=model.data,
+        parameters=own.members(model.parameters),
+        known=own.members(s for s in model.constants if own.declarations[s].role == "known"),
+        size=model.size,
+    )
+    claim = Assume(run.context.adopt(model.formula), run.context.adopt(model.name))
+    run.stand_on(
+        step := run.add("density" if model.data else "given", claim, support=own.members(model.data))
+    )
+    return step.output
+
+
+def model_as_given(model: Sampling) -> Record:
+    run = Run("model")
+    run.ask(OfModel(run.topic, model), model.context)
+    introduce_model(model, run)
+    return valued(run)
+
+
+def checked_density(model: Sampling, run: Run) -> sp.Expr:
     """Introduce a model, establish that it is one, and return its density."""
-    scope, data = work.scope, model.observables
-    density = model.introduce(work)
+    context, data = run.context, model.data
+    density = introduce_model(model, run)
     what = "The density" if data else "The likelihood"
-    require_nonnegative(density, (*model.parameters, *data), scope, what, work)
+    require_nonnegative(density, (*model.parameters, *data), context, what, run)
     if not data:
         return density
-    lemma = integrate(density, data, scope)
+    lemma = integrate(density, data, context)
     if lemma is None or lemma.conditions:
-        lemma = _where_finite(density, data, scope)
-    source = unevaluated(scope.adopt(model.name), data, scope)
-    if lemma is not None and are_equal(lemma.output, sp.S.One, scope):
-        work.add("mass-one", Claim("equal", sp.S.One, source=source), substeps=[lemma], minor=True)
+        lemma = _where_finite(density, data, context)
+    source = unevaluated(context.adopt(model.name), data, context)
+    if lemma is not None and are_equal(lemma.output, sp.S.One, context):
+        run.stand_on(run.add("mass-one", Equal(sp.S.One, source=source), because=[lemma], minor=True))
         return density
     is_rounded = lemma is not None and model.has_floats and lemma.output.is_number
     if lemma is not None and is_rounded and abs(precise(lemma.output, {}) - 1) < _FLOAT_SLACK:
-        claim = Claim("equal", tidy(density / lemma.output, scope), model.name, model.name / source)
-        return work.add("renormalise", claim, substeps=[lemma])
-    _compare_with_one(density, lemma, model, scope)
-    work.add(
-        "mass-one-numerically",
-        Claim("equal", sp.S.One, source=source),
-        substeps=[lemma] if lemma else [],
-        minor=True,
-    )
+        claim = Equal(tidy(density / lemma.output, context), model.name, model.name / source)
+        run.stand_on(step := run.add("renormalise", claim, because=[lemma]))
+        return step.output
+    _compare_with_one(density, lemma, model, context)
+    run.stand_on(run.add("mass-one-numerically", Equal(sp.S.One, source=source), because=[lemma], minor=True))
     return density
 
 
-def _where_finite(density: sp.Expr, data: Sequence[sp.Symbol], scope: Scope) -> Step | None:
+def _where_finite(density: sp.Expr, data: Sequence[sp.Symbol], context: Context) -> Lemma | None:
     try:
-        mass = total_mass(density, data, scope, value=False)
+        mass = total_mass(density, data, context, value=False)
     except UndecidedError:
         return None  # left to quadrature
     if mass.condition is not sp.true:
         where = "" if mass.condition is sp.false else f" unless {mass.condition}"
         raise InputError(f"This is not a density: its total is infinite{where}.")
-    lemma = integrate(density, data, scope)
-    return lemma and replace(lemma, conditions=())
+    lemma = integrate(density, data, context)
+    return lemma and replace(lemma, claim=replace(lemma.claim, conditions=()))
 
 
-def _compare_with_one(density: sp.Expr, lemma: Step | None, model: Model, scope: Scope) -> None:
-    data, compared = set(model.observables), 0
+def _compare_with_one(density: sp.Expr, lemma: Lemma | None, model: Sampling, context: Context) -> None:
+    data, compared = set(model.data), 0
     slack = _FLOAT_SLACK if model.has_floats else 1e-20
-    for full in points(scope, 3) + points(scope, 9 if lemma else 2, wide=True):
+    for full in points(context, 3) + points(context, 9 if lemma else 2, wide=True):
         point = {s: value for s, value in full.items() if s not in data}
         if lemma is not None:
             mass = value_at(lemma.output, point)
         else:
-            (found,) = estimate(density, ranges_of(model.observables, scope), point)
+            (found,) = estimate(density, ranges_of(model.data, context), point)
             mass, slack = (
                 found.number() if found.trusted and (compared < 3 or found.value > 0) else mpmath.nan,
                 1e-5,
             )
         if differ(mass, 1, slack):
             total = (
-                tidy(lemma.output, scope)
+                tidy(lemma.output, context)
                 if lemma
                 else f"{float(mass):.6g} at {described(point, density.free_symbols)}"
             )

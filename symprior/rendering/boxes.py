@@ -59,7 +59,7 @@ def row(*parts: Box, level: int = ATOM) -> Box:
     return Box(tex, text, width, level, any(p.tall for p in parts), bool(parts) and parts[-1].slashed)
 
 
-def joined(parts: Iterable[Box], between: Box = COMMA, level: int = SUM) -> Box:
+def separated(parts: Iterable[Box], between: Box = COMMA, level: int = SUM) -> Box:
     parts = list(parts)
     if len(parts) == 1:
         return parts[0]
@@ -96,7 +96,7 @@ def fraction(top: Box, bottom: Box, *, inline: bool = False) -> Box:
     )
 
 
-def raised(base: Box, exponent: Box) -> Box:
+def superscript(base: Box, exponent: Box) -> Box:
     base = tight(base, ATOM)
     small = exponent.text.translate(_RAISED)
     is_small = all(c in "⁰¹²³⁴⁵⁶⁷⁸⁹⁻" for c in small)
@@ -110,7 +110,7 @@ def raised(base: Box, exponent: Box) -> Box:
     )
 
 
-def lowered(base: Box, index: Box) -> Box:
+def subscript(base: Box, index: Box) -> Box:
     text = index.text.translate(_LOWERED) if index.text.isdigit() else "_" + index.text.replace(" ", "")
     tex = f"{{{base.tex}}}" if "_" in base.tex or "^" in base.tex else base.tex
     return Box(f"{tex}_{{{index.tex}}}", base.text + text, base.width + _SCRIPT * index.width)
@@ -121,7 +121,7 @@ def root(inner: Box) -> Box:
 
 
 def call(name: Box, *args: Box, pair: str = "()") -> Box:
-    return row(name, bracketed(joined(args), pair))
+    return row(name, bracketed(separated(args), pair))
 
 
 def grid(cells: Sequence[Sequence[Box]], environment: str) -> Box:

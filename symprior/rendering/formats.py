@@ -35,9 +35,9 @@ def as_latex(blocks: Sequence[Block], label: str | None = None) -> str:
     text = ""
     for block in blocks:
         if isinstance(block, Paragraph):
-            text += (
-                "\n" * (bool(text) and not text.endswith("{alignat}\n")) + latex_phrase(block.phrase) + "\n"
-            )
+            if text and not text.endswith("{alignat}\n"):
+                text += "\n"
+            text += latex_phrase(block.phrase) + "\n"
             continue
         lines = []
         for k, row in enumerate(block.rows):

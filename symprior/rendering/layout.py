@@ -1,35 +1,26 @@
-"""A derivation as paragraphs and aligned lines that fit the page, ready for any format."""
+"""A record as paragraphs and aligned lines that fit the page, ready for any format."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
 
 import sympy as sp
 
-from symprior.base.derivation import Derivation, Step
-from symprior.base.display import Label
-from symprior.base.errors import InputError
+from symprior.core.claims import Asymptotic
+from symprior.core.display import Label
+from symprior.core.record import Record
 from symprior.rendering import boxes, wording
 from symprior.rendering.boxes import EMPTY, Box
 from symprior.rendering.notation import Notation
+from symprior.rendering.outline import Detail, ShownLine, shown
 from symprior.rendering.printer import Printer
 from symprior.rendering.wording import Phrase
-
-Detail = Literal["result", "lecture", "full"]
 
 PAGE_WIDTH = 42.0  # ems across the pages that symprior writes
 _MARGINS = 4.2  # the indent, and the equation number
 _GAP = 2.0  # before a reason
 _WIDEST_NAME = 12.0
-_SET_UP = (
-    "model", "named-model", "likelihood-kernel", "given-density", "prior", "belief", "entropy-problem", "map",
-    "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
-    "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
-    "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
-    "assume-nonnegative", "assume-finite", "regular-if",
-)  # fmt: skip
 _DENSITIES = ("kernel", "density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
 _NO_SIGN = Box(r"\quad\;", "   ", 1.35)
 _BLANK = Box(r"\underline{\hspace{12em}}", "_" * 24, 12)
@@ -59,87 +50,8 @@ class Display:
 Block = Paragraph | Display
 
 
-@dataclass(frozen=True)
-class Line:
-    """A step as it is shown: `name sign formula sign formula ...`."""
-
-    step: Step
-    name: Any
-    parts: tuple[tuple[str, Any], ...]
-    is_lemma: bool = False
-
-
 def phrase_width(phrase: Phrase) -> float:
     return sum(0.42 * len(part) if isinstance(part, str) else part.width for part in phrase)
-
-
-def shown(derivation: Derivation, detail: Detail) -> Iterator[Line | Step]:
-    """The lines and sentences at one level of detail. Lemmas follow the chain of lines that uses them."""
-    if detail not in ("result", "lecture", "full"):
-        raise InputError(f'detail must be "result", "lecture" or "full", not {detail!r}.')
-    name, weakest, visible, last_shown = None, "=", False, None
-    is_announced = False  # the set-up promised a formula
-    lemmas: list[Step] = []
-    seen: set[Any] = set()
-    for step in derivation.steps:
-        claim = step.claim
-        continues = claim.value is not None and claim.name is None and claim.source is None
-        restates = claim.name is not None and claim.source == claim.name == last_shown
-        if claim.value is not None and not continues:
-            yield from _lemma_lines(lemmas, seen)
-            name, weakest, visible = claim.source if claim.name is None else claim.name, "=", False
-        sign = _sign(step)
-        weakest = sign if claim.value is not None and sign != "=" else weakest
-        is_wanted = (
-            step.is_result
-            or detail == "full"
-            or (not step.minor and (detail == "lecture" or step.rule in _SET_UP))
-        )
-        is_wanted |= is_announced and not step.minor
-        is_announced = step.rule in (
-            "model",
-            "likelihood-kernel",
-            "given-density",
-            "prior",
-            "belief",
-        ) and not step.notes.get("laws")
-        if not is_wanted:
-            continue
-        if claim.value is None:
-            visible, last_shown = False, None
-            yield from _lemma_lines(lemmas if "cross-check" not in step.rule else [], seen)
-            yield step
-            continue
-        lemmas += step.substeps if detail == "full" else ()
-        middle = [claim.source] * (claim.show_source and claim.name is not None) + [claim.via] * (
-            claim.via is not None
-        )
-        formulas = [f for f in middle if detail != "result" and f != claim.value] + [claim.value]
-        first = sign if visible else weakest
-        yield Line(
-            step,
-            None if (continues and visible) or restates else name,
-            tuple((sign if k else first, f) for k, f in enumerate(formulas)),
-        )
-        visible, last_shown = True, name
-    yield from _lemma_lines(lemmas, seen)
-
-
-def _sign(step: Step) -> str:
-    if step.claim.kind == "proportional" or step.notes.get("up_to_constant"):
-        return "∝"
-    return step.notes.get("sign", "~" if step.claim.kind == "asymptotic" else "=")
-
-
-def _lemma_lines(pending: list[Step], seen: set[Any]) -> Iterator[Line]:
-    while pending:
-        step = pending.pop(0)
-        claim = step.claim
-        if claim.source not in seen:
-            seen.add(claim.source)
-            pending[:0] = step.substeps
-            formulas = [claim.via] * (claim.via is not None and claim.via != claim.value) + [claim.value]
-            yield Line(step, claim.source, tuple(("=", f) for f in formulas), is_lemma=True)
 
 
 @dataclass
@@ -151,21 +63,19 @@ class Typesetter:
     defined: set[str] = field(default_factory=set)
     parts_named: int = 0
 
-    def blocks(
-        self, derivation: Derivation, detail: Detail = "lecture", blanks: Collection[int] = ()
-    ) -> list[Block]:
+    def blocks(self, record: Record, detail: Detail = "lecture", blanks: Collection[int] = ()) -> list[Block]:
         found: list[Block] = []
-        run: list[Line] = []
+        run: list[ShownLine] = []
         count = 0
-        for item in (*shown(derivation, detail), None):
-            if run and not (isinstance(item, Line) and item.is_lemma == run[-1].is_lemma):
+        for item in (*shown(record, detail), None):
+            if run and not (isinstance(item, ShownLine) and item.is_lemma == run[-1].is_lemma):
                 found += self._displays(run, count, blanks, detail != "result")
                 count, run = count + len(run), []
-            if isinstance(item, Line):
+            if isinstance(item, ShownLine):
                 if (
                     item.step.rule == "family-kernel"
                     and run
-                    and run[-1].step.is_result
+                    and run[-1].is_result
                     and count + len(run) in blanks
                 ):
                     blanks = [*blanks, count + len(run) + 1]  # it only says the blanked result again
@@ -173,12 +83,12 @@ class Typesetter:
                     _say(("The integrals and sums that this rests on:",), found)
                 run.append(item)
             elif item is not None and not (item.is_result and count in blanks):  # it would give the line away
-                sentence = wording.phrase(item, Printer(item.scope, self.notation))
-                _say(sentence, found, afresh=item.rule.startswith("route-"))
+                sentence = wording.phrase(item.step, Printer(item.step.context, self.notation))
+                _say(sentence, found, afresh=item.step.rule.startswith("route-"))
         return found
 
     def _displays(
-        self, lines: list[Line], before: int, blanks: Collection[int], with_reasons: bool
+        self, lines: list[ShownLine], before: int, blanks: Collection[int], with_reasons: bool
     ) -> list[Block]:
         printers = [self._printer(line) for line in lines]
         names = [
@@ -203,7 +113,7 @@ class Typesetter:
             if _needs(rows + beside) <= room:
                 rows += beside
                 continue
-            found += [Display(tuple(rows), indent)] * bool(rows)
+            found += [Display(tuple(rows), indent)] if rows else []
             if _needs(beside) <= room:
                 rows = beside
             else:
@@ -215,18 +125,17 @@ class Typesetter:
             found.append(Paragraph(sentence))
         return found
 
-    def _printer(self, line: Line) -> Printer:
-        claim = line.step.claim
-        is_density = isinstance(line.name, Label) and line.name.kind in _DENSITIES
-        near = [claim.evidence.variable] if claim.kind == "asymptotic" else ()
-        return Printer(
-            line.step.scope, self.notation, claim.variables or (line.name.of if is_density else near)
-        )
+    def _printer(self, line: ShownLine) -> Printer:
+        claim = line.step.line
+        near = [claim.end.variable] if isinstance(claim, Asymptotic) else ()
+        if isinstance(line.name, Label) and line.name.kind in _DENSITIES:
+            near = line.name.of
+        return Printer(line.step.context, self.notation, claim.variables or near)
 
-    def _rows(self, line: Line, name: Box, printer: Printer, room: float, is_blank: bool) -> list[Row]:
+    def _rows(self, line: ShownLine, name: Box, printer: Printer, room: float, is_blank: bool) -> list[Row]:
         if is_blank:
             return [Row(name, boxes.row(boxes.sign(line.parts[0][0]), _BLANK))]
-        abbreviations: list[tuple[Label, Any]] = []
+        abbreviations: list[tuple[Label, sp.Basic]] = []
         pieces: list[tuple[Box, bool]] = []  # each with whether it starts with a relation
         if name.width > _WIDEST_NAME:
             pieces, name = (
@@ -238,7 +147,7 @@ class Typesetter:
             )
         for k, (sign, formula) in enumerate(line.parts, 1):
             chunks = self._fitted(formula, printer, room - 3.5, abbreviations)
-            if line.step.is_result and k == len(line.parts) and len(chunks) == 1:
+            if line.is_result and k == len(line.parts) and len(chunks) == 1:
                 chunks = [boxes.wrapped(r"\boxed{#}", chunks[0], 0.8)]
             opening = _NO_SIGN if k == 1 and line.name == Label.named("unnamed") else boxes.sign(sign)
             pieces += [
@@ -256,7 +165,7 @@ class Typesetter:
         return [Row(name if k == 0 else EMPTY, right) for k, right in enumerate(rows)]
 
     def _fitted(
-        self, formula: Any, printer: Printer, room: float, abbreviations: list[tuple[Label, Any]]
+        self, formula: sp.Basic, printer: Printer, room: float, abbreviations: list[tuple[Label, sp.Basic]]
     ) -> list[Box]:
         """The formula whole if it fits; else in pieces, with names for the parts that no break can shorten."""
         while (whole := printer(formula)).width > room:
@@ -272,7 +181,7 @@ class Typesetter:
         return [whole]
 
 
-def _part_to_name(formula: Any, printer: Printer, room: float) -> Any:
+def _part_to_name(formula: sp.Basic, printer: Printer, room: float) -> sp.Basic | None:
     """The widest part, other than a whole term or factor, of the piece that is too wide."""
     is_split = printer.chunks(formula)[1:]
     widest = max(formula.args, key=lambda arg: printer(arg).width) if is_split else formula
@@ -282,7 +191,7 @@ def _part_to_name(formula: Any, printer: Printer, room: float) -> Any:
     )
 
 
-def _inner_parts(expr: Any) -> list[Any]:
+def _inner_parts(expr: sp.Basic) -> list[sp.Basic]:
     if isinstance(expr, sp.MatrixBase):
         return list(expr)
     if isinstance(expr, sp.Piecewise):

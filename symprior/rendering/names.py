@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Protocol, TypeAlias
 
 import sympy as sp
 
-from symprior.base.display import At, Label, Member, NamedLaw, Relation
-from symprior.base.domains import Domain, Span
-from symprior.base.errors import InputError
+from symprior.core.display import At, Label, Member, NamedLaw, Relation
+from symprior.core.domains import Domain, Span
+from symprior.core.errors import InputError
 from symprior.rendering import boxes
 from symprior.rendering.boxes import (
     COMMA,
@@ -17,18 +18,16 @@ from symprior.rendering.boxes import (
     Box,
     bracketed,
     call,
-    joined,
     letters,
     row,
+    separated,
     sign,
     upright,
     words,
 )
-from symprior.rendering.notation import symbol_box
+from symprior.rendering.notation import Notation, symbol_box
 
-if TYPE_CHECKING:
-    from symprior.rendering.printer import Printer
-
+Printable: TypeAlias = sp.Basic | Relation | Member | NamedLaw | int | tuple
 _DOTS = letters(r"\dots", "…")
 _PLAIN_LETTERS = {"block": "h", "rise": "r", "part": "A", "kernel": "g"}
 _PRIORS = {"prior": "", "jeffreys": "J", "independence": "IJ", "reference": "R"}
@@ -49,7 +48,20 @@ _READ_IN_ORDER = (
 )
 
 
-def printed(item: Any, printer: Printer) -> Box:
+class FormulaPrinter(Protocol):
+    """What sets the formulas inside a name."""
+
+    notation: Notation
+    inline: bool
+
+    def __call__(self, item: Printable) -> Box: ...
+    def small(self, item: Printable) -> Box: ...
+    def but(self, *, inline: bool, random: bool) -> FormulaPrinter: ...
+    def is_square(self, symbol: sp.Basic) -> bool: ...
+    def derivative(self, inner: Box | None, by: Iterable[sp.Expr], d: Box | None = None) -> Box: ...
+
+
+def printed(item: Printable, printer: FormulaPrinter) -> Box:
     if isinstance(item, Label):
         return _label(item, printer)
     if isinstance(item, At):
@@ -70,18 +82,18 @@ def printed(item: Any, printer: Printer) -> Box:
     raise InputError(f"symprior cannot typeset {type(item).__name__}.")
 
 
-def primed(name: Box, order: sp.Expr, printer: Printer) -> Box:
+def primed(name: Box, order: sp.Expr, printer: FormulaPrinter) -> Box:
     if order.is_Integer and order <= 2:
         return row(name, Box("'" * order, ("", "′", "″")[order], 0.3 * int(order)))
-    return boxes.raised(name, bracketed(printer.small(order))).at(boxes.ATOM)
+    return boxes.superscript(name, bracketed(printer.small(order))).at(boxes.ATOM)
 
 
-def _label(name: Label, printer: Printer, values: dict[sp.Basic, sp.Basic] | None = None) -> Box:
+def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic] | None = None) -> Box:
     kind, notation = name.kind, printer.notation
     of = [printer.small(x.xreplace(values or {})) for x in name.of]
     given = [printer.small(x.xreplace(values or {})) for x in name.given]
     index = [printer.small(x) for x in name.index]
-    inside = row(joined(of), *([sign("|"), joined(given)] if given else [])) if of else boxes.EMPTY
+    inside = row(separated(of), *([sign("|"), separated(given)] if given else [])) if of else boxes.EMPTY
     if kind == "unnamed":
         return boxes.EMPTY
     if kind in ("answer", "claim"):
@@ -104,9 +116,9 @@ def _label(name: Label, printer: Printer, values: dict[sp.Basic, sp.Basic] | Non
     if kind in ("jacobian", "derivative"):
         return _jacobian(name, printer) if kind == "derivative" else bracketed(_jacobian(name, printer), "||")
     if kind == "weight":
-        return boxes.lowered(letters("w"), row(letters(r"\ast", "*"), index[0]))
+        return boxes.subscript(letters("w"), row(letters(r"\ast", "*"), index[0]))
     if kind == "argument":
-        return boxes.lowered(
+        return boxes.subscript(
             symbol_box(_ARGUMENTS.get(name.index[0].name, name.index[0].name)), letters(r"\ast", "*")
         )
     if kind in ("mean", "variance", "mode", "probability", "bound"):
@@ -115,8 +127,8 @@ def _label(name: Label, printer: Printer, values: dict[sp.Basic, sp.Basic] | Non
         )
         word = {"variance": "Var", "mode": "mode", "bound": "CRB"}
         inside = row(
-            joined(map(printer.but(random=not given, inline=True), name.of)),
-            *([sign("|"), joined(given)] if given else []),
+            separated(map(printer.but(random=not given, inline=True), name.of)),
+            *([sign("|"), separated(given)] if given else []),
         )
         return call(letter or upright(word[kind]), inside, pair="[]" if kind == "mean" else "()")
     letter = _letter(kind, len(of), printer)
@@ -127,13 +139,13 @@ def _label(name: Label, printer: Printer, values: dict[sp.Basic, sp.Basic] | Non
     if _PRIORS.get(kind):
         index = [letters(_PRIORS[kind])]
     if index:
-        letter = boxes.lowered(
-            letter, joined(index, COMMA if any(i.level == POWER for i in index) else boxes.EMPTY)
+        letter = boxes.subscript(
+            letter, separated(index, COMMA if any(i.level == POWER for i in index) else boxes.EMPTY)
         )
     return call(letter, inside) if of else letter
 
 
-def _letter(kind: str, count: int, printer: Printer) -> Box:
+def _letter(kind: str, count: int, printer: FormulaPrinter) -> Box:
     if kind in (*_PRIORS, "route"):
         return printer.notation.letter("prior")
     if kind in _PLAIN_LETTERS:
@@ -142,19 +154,20 @@ def _letter(kind: str, count: int, printer: Printer) -> Box:
     return boxes.wrapped(r"\boldsymbol{#}", letter) if kind == "information" and count > 1 else letter
 
 
-def _jacobian(name: Label, printer: Printer) -> Box:
-    old = [boxes.lowered(printer(x), printer(name.index[0])) if name.index else printer(x) for x in name.of]
+def _jacobian(name: Label, printer: FormulaPrinter) -> Box:
+    old = [boxes.subscript(printer(x), printer(name.index[0])) if name.index else printer(x) for x in name.of]
     if len(old) == 1:
         return printer.derivative(old[0], name.given, letters(r"\mathrm{d}", "d"))
     top, bottom = (call(letters(r"\partial", "∂"), *side) for side in (old, map(printer, name.given)))
     return boxes.fraction(top, bottom, inline=printer.inline)
 
 
-def _member(x: Box, values: sp.Set, printer: Printer) -> Box:
+def _member(x: Box, values: sp.Set, printer: FormulaPrinter) -> Box:
     if isinstance(values, sp.ImageSet):
         (k,), counts = values.lamda.variables, Domain.from_set(values.base_set)
         first, second, last = (values.lamda.expr.xreplace({k: n}) for n in (sp.S.Zero, sp.S.One, counts.high))
-        return _one_of(x, [printer(first), printer(second), _DOTS, *[printer(last)] * (counts.high != sp.oo)])
+        end = [] if counts.high == sp.oo else [printer(last)]
+        return _one_of(x, [printer(first), printer(second), _DOTS, *end])
     domain = Domain.from_set(values)
     if domain.discrete:
         if (domain.low, domain.high) == (-sp.oo, sp.oo) and len(domain.spans) == 1:
@@ -167,28 +180,24 @@ def _member(x: Box, values: sp.Set, printer: Printer) -> Box:
         and domain.spans[0].high == domain.spans[1].low
     ):
         return row(x, sign("≠"), printer(domain.spans[0].high), level=SUM)
-    return joined((_between(x, span, printer) for span in domain.spans), words(" or "))
+    return separated((_between(x, span, printer) for span in domain.spans), words(" or "))
 
 
 def _one_of(x: Box, points: list[Box]) -> Box:
-    return row(x, sign("∈"), bracketed(joined(points), "{}"), level=SUM)
+    return row(x, sign("∈"), bracketed(separated(points), "{}"), level=SUM)
 
 
-def _points(span: Span, printer: Printer) -> list[Box]:
+def _points(span: Span, printer: FormulaPrinter) -> list[Box]:
     count = (span.high - span.low) / span.step + 1
     if count.is_Integer and count <= 4:
         return [printer(span.low + k * span.step) for k in range(count)]
     if span.low == -sp.oo:
         return [_DOTS, printer(span.high - span.step), printer(span.high)]
-    return [
-        printer(span.low),
-        printer(span.low + span.step),
-        _DOTS,
-        *[printer(span.high)] * (span.high != sp.oo),
-    ]
+    end = [] if span.high == sp.oo else [printer(span.high)]
+    return [printer(span.low), printer(span.low + span.step), _DOTS, *end]
 
 
-def _between(x: Box, span: Span, printer: Printer) -> Box:
+def _between(x: Box, span: Span, printer: FormulaPrinter) -> Box:
     if (span.low, span.high) == (-sp.oo, sp.oo):
         return row(x, sign("∈"), letters(r"\mathbb{R}", "ℝ"), level=SUM)
     if span.high == sp.oo:
@@ -197,11 +206,11 @@ def _between(x: Box, span: Span, printer: Printer) -> Box:
     return row(*lower, x, sign("≤" if span.high_closed else "<"), printer(span.high), level=SUM)
 
 
-def _is_plainly_a_variance(value: sp.Expr, printer: Printer) -> bool:
+def _is_plainly_a_variance(value: sp.Expr, printer: FormulaPrinter) -> bool:
     return bool(value == 1 or printer.is_square(value) or isinstance(value, Label))
 
 
-def _law(law: NamedLaw, printer: Printer) -> Box:
+def _law(law: NamedLaw, printer: FormulaPrinter) -> Box:
     """Arguments are named wherever books differ on their meaning or their order."""
     if law.name in _READ_IN_ORDER or (
         list(law.args) == ["mean", "variance"] and _is_plainly_a_variance(law.args["variance"], printer)

@@ -6,9 +6,10 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from symprior.base.errors import InputError
+import sympy as sp
+
+from symprior.core.errors import InputError
 from symprior.rendering import boxes
 from symprior.rendering.boxes import Box, letters
 from symprior.rendering.safety import checked_math
@@ -47,7 +48,7 @@ class Notation:
     """
 
     prior: str = r"\pi"
-    symbols: Mapping[Any, str] = field(default_factory=dict)
+    symbols: Mapping[sp.Symbol | str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -83,7 +84,7 @@ def symbol_box(name: str) -> Box:
         )
     found = re.fullmatch(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))", name)
     if found and (found[2] or _is_letter(found[1])):
-        return boxes.lowered(symbol_box(found[1]), letters(found[2]) if found[2] else symbol_box(found[3]))
+        return boxes.subscript(symbol_box(found[1]), letters(found[2]) if found[2] else symbol_box(found[3]))
     name = _SPELLINGS.get(name, name)
     if name in GREEK:
         return letters("\\" + name, GREEK[name])

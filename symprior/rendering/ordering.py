@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 
-from symprior.base.display import At, Expectation, Held, Label
-from symprior.base.scope import Scope
+from symprior.core.context import Context
+from symprior.core.display import At, Expectation, Held, Label
 from symprior.rendering.notation import GREEK
 
+SortKey: TypeAlias = tuple[Any, ...]  # it holds SymPy's own keys, which have no type
 _ROLES = {"known": 0, "parameter": 1, "data": 2}
 
 
@@ -17,8 +18,8 @@ def is_negative(term: sp.Expr) -> bool:
     return bool(term.as_coeff_Mul()[0].is_negative)
 
 
-def _symbol_key(symbol: sp.Basic, scope: Scope, greek_first: bool) -> tuple[Any, ...]:
-    declaration = scope.declarations.get(symbol) or scope.declarations.get(scope.named.get(str(symbol)))
+def _symbol_key(symbol: sp.Basic, context: Context, greek_first: bool) -> SortKey:
+    declaration = context.declarations.get(symbol) or context.declarations.get(context.named.get(str(symbol)))
     role = 2 if declaration is None else _ROLES[declaration.role]
     role = max(role, 1) if greek_first else role  # in a sum, only the data come later
     is_statistic = declaration is not None and declaration.meaning is not None and str(symbol) not in "nN"
@@ -31,20 +32,20 @@ def _symbol_key(symbol: sp.Basic, scope: Scope, greek_first: bool) -> tuple[Any,
     )
 
 
-def _symbols_key(expr: sp.Expr, scope: Scope, greek_first: bool) -> list[tuple[Any, ...]]:
-    return sorted((_symbol_key(s, scope, greek_first) for s in expr.free_symbols), reverse=True)
+def _symbols_key(expr: sp.Expr, context: Context, greek_first: bool) -> list[SortKey]:
+    return sorted((_symbol_key(s, context, greek_first) for s in expr.free_symbols), reverse=True)
 
 
-def ordered_terms(total: sp.Add, scope: Scope) -> list[sp.Expr]:
+def ordered_terms(total: sp.Add, context: Context) -> list[sp.Expr]:
     """x − μ, 1 − p − q, α + y − 1, 1 + e^φ, and θ² + 4θ + 2."""
     is_univariate = len(total.free_symbols) == 1 and len(total.args) > 2 and total.is_polynomial()
 
-    def key(term: sp.Expr) -> tuple[Any, ...]:
+    def key(term: sp.Expr) -> SortKey:
         if is_univariate:
             return (-sp.degree(term, *total.free_symbols),)
-        number_first = term == 1 and all(_follows_one(other, scope) for other in total.args if other != 1)
+        number_first = term == 1 and all(_follows_one(other, context) for other in total.args if other != 1)
         place = (-1 if number_first else 2) if term.is_Rational else 0 if term.free_symbols else 1
-        latest = _symbols_key(term, scope, True)[:1]
+        latest = _symbols_key(term, context, True)[:1]
         is_late = is_negative(term) or (
             place == 2 and sum(not is_negative(other) for other in total.args) > 1
         )
@@ -56,17 +57,17 @@ def ordered_terms(total: sp.Add, scope: Scope) -> list[sp.Expr]:
     return terms
 
 
-def _follows_one(term: sp.Expr, scope: Scope) -> bool:
+def _follows_one(term: sp.Expr, context: Context) -> bool:
     """We write n + 1 and ν + 1, but 1 + x and 1 + e^φ."""
     symbol = term.as_coeff_Mul()[1]
     if not symbol.is_Symbol:
         return not all(f.is_Symbol and f.is_integer for f in sp.Mul.make_args(symbol))
     return not symbol.is_integer and (
-        symbol in scope and (scope.declarations[symbol].role == "data" or scope[symbol].high == 1)
+        symbol in context and (context.declarations[symbol].role == "data" or context[symbol].high == 1)
     )
 
 
-def factor_key(base: sp.Expr, exponent: sp.Expr, scope: Scope) -> tuple[Any, ...]:
+def factor_key(base: sp.Expr, exponent: sp.Expr, context: Context) -> SortKey:
     """Numbers, counting coefficients, symbols, brackets, functions, exponentials, and logarithms last."""
     kinds = (
         base.is_number
@@ -94,7 +95,7 @@ def factor_key(base: sp.Expr, exponent: sp.Expr, scope: Scope) -> tuple[Any, ...
         kinds.index(True),
         -position,
         base.is_Symbol and not exponent.is_number,
-        _symbols_key(base, scope, False)[:1],
+        _symbols_key(base, context, False)[:1],
         negatives,
         len(base.args),
         sp.default_sort_key(base),

@@ -6,12 +6,13 @@ import copy
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import sympy as sp
 
-from symprior.base import display
-from symprior.base.scope import Scope
+from symprior.core import display
+from symprior.core.context import Context
+from symprior.core.data_product import DataProduct
+from symprior.core.functions import FUNCTIONS, Function, facts
 from symprior.rendering import boxes, names
 from symprior.rendering.boxes import (
     ATOM,
@@ -23,17 +24,18 @@ from symprior.rendering.boxes import (
     Box,
     bracketed,
     call,
-    joined,
     letters,
     row,
+    separated,
     sign,
     tight,
     upright,
     words,
 )  # fmt: skip
+from symprior.rendering.names import Printable
 from symprior.rendering.notation import Notation, symbol_box
 from symprior.rendering.ordering import is_negative, ordered_terms
-from symprior.rendering.products import arranged
+from symprior.rendering.products import set_out
 
 _LONGEST_EXPONENT = 7.5  # in ems; beyond it e^u is written exp{u}
 _LONGEST_INTEGER = 16
@@ -42,16 +44,13 @@ _CONSTANTS = {
     sp.Catalan: ("G", "G"),
 }  # fmt: skip
 _COMPARISONS = {sp.Eq: "=", sp.Ne: "≠", sp.Lt: "<", sp.Le: "≤", sp.Gt: ">", sp.Ge: "≥"}
-_BARE_FUNCTIONS = (sp.log, sp.sin, sp.cos, sp.tan, sp.cot, sp.sinh, sp.cosh, sp.tanh)
-_OPERATORS = {
-    "asin": "arcsin", "acos": "arccos", "atan": "arctan", "asinh": "arsinh", "acosh": "arcosh", "atanh": "artanh",
-    "sign": "sgn", "Max": "max", "Min": "min", "Mod": "mod", "LambertW": "W",
-}  # fmt: skip
-_LETTERED = {
-    sp.gamma: "Gamma", sp.uppergamma: "Gamma", sp.lowergamma: "gamma", sp.beta: "B", sp.zeta: "zeta",
-    sp.lerchphi: "Phi",
-}  # fmt: skip
-_ORDERED = {sp.besseli: "I", sp.besselk: "K", sp.besselj: "J", sp.expint: "E", sp.polylog: "Li"}
+
+
+def function_name(kind: type) -> Box:
+    """Without its arguments: Γ, I or arcsin."""
+    function = FUNCTIONS.get(kind, Function())
+    name = function.printed or kind.__name__.replace("_", "")
+    return symbol_box(name) if function.style in ("letter", "subscript") else upright(name)
 
 
 def _needs_space(left: str, right: str) -> bool:
@@ -63,17 +62,20 @@ def _needs_space(left: str, right: str) -> bool:
 class Printer:
     """`focus` holds the variables of the line. In an exponent or a sentence, fractions are `inline`."""
 
-    def __init__(self, scope: Scope, notation: Notation, focus: Iterable[sp.Basic] = ()) -> None:
-        self.scope, self.notation = scope, notation
+    def __init__(self, context: Context, notation: Notation, focus: Iterable[sp.Basic] = ()) -> None:
+        self.context, self.notation = context, notation
         self.focus = set(focus)
         self.inline = self.random = False
 
-    def but(self, **changes: Any) -> Printer:
+    def but(
+        self, *, inline: bool | None = None, random: bool | None = None, focus: set[sp.Basic] | None = None
+    ) -> Printer:
         other = copy.copy(self)
-        vars(other).update(changes)
+        changes = {"inline": inline, "random": random, "focus": focus}
+        vars(other).update((key, value) for key, value in changes.items() if value is not None)
         return other
 
-    def __call__(self, item: Any) -> Box:
+    def __call__(self, item: Printable) -> Box:
         if isinstance(item, int):
             item = sp.Integer(item)
         if isinstance(item, sp.Basic) and item in _CONSTANTS:
@@ -83,7 +85,7 @@ class Printer:
                 return method(item)
         return names.printed(item, self)
 
-    def small(self, item: Any) -> Box:
+    def small(self, item: Printable) -> Box:
         return self.but(inline=True)(item)
 
     # Atoms
@@ -106,7 +108,7 @@ class Printer:
         digits, _, power = sp.sstr(sp.Float(number, 6), full_prec=False).partition("e")
         digits = digits.removesuffix(".0").removesuffix(".")
         return (
-            row(letters(digits), sign("×"), boxes.raised(letters("10"), self(int(power))), level=PRODUCT)
+            row(letters(digits), sign("×"), boxes.superscript(letters("10"), self(int(power))), level=PRODUCT)
             if power
             else letters(digits)
         )
@@ -117,30 +119,30 @@ class Printer:
     def is_square(self, symbol: sp.Basic) -> bool:
         if not symbol.is_Symbol or self.notation.symbol(symbol.name) is not None:
             return False
-        own = self.scope.declarations.get(self.scope.named.get(symbol.name))
+        own = self.context.declarations.get(self.context.named.get(symbol.name))
         by_name = (
             symbol.name in ("sigma2", "tau2")
-            and not {symbol.name[:-1] + "1", symbol.name[:-1]} & self.scope.named.keys()
+            and not {symbol.name[:-1] + "1", symbol.name[:-1]} & self.context.named.keys()
         )
         return own is not None and (own.is_square or by_name)
 
     def _print_Symbol(self, symbol: sp.Symbol) -> Box:
         if self.is_square(symbol):
-            return boxes.raised(self._named(symbol.name[:-1]), self(2))
-        name, own = symbol.name, self.scope.declarations.get(self.scope.named.get(symbol.name))
+            return boxes.superscript(self._named(symbol.name[:-1]), self(2))
+        name, own = symbol.name, self.context.declarations.get(self.context.named.get(symbol.name))
         if self.random and own and own.role == "data" and re.fullmatch(r"[a-z](\d+|_\w+)?", name):
-            name = name.capitalize() if name.capitalize() not in self.scope.named else name
+            name = name.capitalize() if name.capitalize() not in self.context.named else name
         return self.notation.symbol(symbol.name) or self._named(name)
 
     def _named(self, name: str) -> Box:
         return self.notation.symbol(name) or symbol_box(name)
 
     def _print_Indexed(self, item: sp.Indexed) -> Box:
-        return boxes.lowered(self._named(item.base.name), joined(map(self.small, item.indices)))
+        return boxes.subscript(self._named(item.base.name), separated(map(self.small, item.indices)))
 
     # Sums and products
 
-    def chunks(self, expr: Any) -> list[Box]:
+    def chunks(self, expr: Printable) -> list[Box]:
         """The pieces between which a long line may be broken: at + or −, or failing that between factors."""
         if isinstance(expr, display.Held):
             return self.chunks(expr.args[0])
@@ -149,7 +151,7 @@ class Printer:
         if isinstance(expr, display.Factors):
             parts = [tight(self(factor), PRODUCT) for factor in expr.args]
         elif isinstance(expr, sp.Mul):
-            form = arranged(expr, self.focus, self._squares(expr), self.scope)
+            form = set_out(expr, self.focus, self._squares(expr), self.context)
             parts = [tight(self.power(*p), PRODUCT) for p in (*form.before, *form.above)]
             parts += [boxes.fraction(self(1), self.power(*p)) for p in form.below]
             parts += [tight(self.power(*p), PRODUCT) for p in form.after]
@@ -160,7 +162,7 @@ class Printer:
 
     def _signed_terms(self, total: sp.Expr) -> list[Box]:
         found = []
-        for k, term in enumerate(ordered_terms(total, self.scope) if total.is_Add else total.args):
+        for k, term in enumerate(ordered_terms(total, self.context) if total.is_Add else total.args):
             negative = is_negative(term)
             number, rest = term.as_coeff_Mul()
             if negative and rest.is_Add:  # SymPy would multiply it out
@@ -190,7 +192,7 @@ class Printer:
         return set(filter(self.is_square, expr.free_symbols))
 
     def _print_Mul(self, expr: sp.Expr) -> Box:
-        form = arranged(expr, self.focus, self._squares(expr), self.scope)
+        form = set_out(expr, self.focus, self._squares(expr), self.context)
         parts = [self.power(*power) for power in form.after]
         if form.below:
             flat = self.but(inline=True)  # no fraction is stacked inside another
@@ -230,18 +232,18 @@ class Printer:
         if base is sp.E:
             small = self.small(exponent)
             if small.width <= _LONGEST_EXPONENT and not small.tall and not exponent.has(sp.exp):
-                return boxes.raised(self(base), small)
+                return boxes.superscript(self(base), small)
             return call(upright("exp"), self.but(focus=set())(exponent), pair="{}")
         if self.is_square(base) and (exponent.is_Integer or abs(exponent) == sp.S.Half):
             stem = self._named(base.name[:-1])
-            return stem if exponent == sp.S.Half else boxes.raised(stem, self.small(2 * exponent))
+            return stem if exponent == sp.S.Half else boxes.superscript(stem, self.small(2 * exponent))
         if exponent == sp.S.Half:
             return boxes.root(self.but(focus=set())(base))
         if base.is_Add and base.is_number and exponent.is_even and base.is_negative:
             base = -base
         if isinstance(base, sp.sin | sp.cos | sp.tan | sp.cosh) and exponent.is_Integer and exponent > 0:
-            return self._bare(boxes.raised(upright(type(base).__name__), self(exponent)), base.args[0])
-        return boxes.raised(self(base), self.small(exponent))
+            return self._bare(boxes.superscript(upright(type(base).__name__), self(exponent)), base.args[0])
+        return boxes.superscript(self(base), self.small(exponent))
 
     def _print_Factors(self, product: sp.Expr) -> Box:
         return row(*self.chunks(product), level=PRODUCT)
@@ -265,30 +267,27 @@ class Printer:
             return row(name, boxes.wrapped(" #", inner, 0.2, "({})"), level=PRODUCT)
         return call(name, inner).at(PRODUCT)
 
-    def _print_Function(self, applied: Any) -> Box:
-        kind, name = type(applied), type(applied).__name__
-        if kind in _BARE_FUNCTIONS:
-            return self._bare(upright(name), applied.args[0])
-        args = [self.small(a) if kind in _LETTERED or kind is sp.polygamma else self(a) for a in applied.args]
-        if kind in _LETTERED:
-            return call(symbol_box(_LETTERED[kind]), *args)
-        if kind in _ORDERED:
-            return call(boxes.lowered(symbol_box(_ORDERED[kind]), self.small(applied.args[0])), args[1])
-        if kind is sp.polygamma:
-            return call(names.primed(symbol_box("psi"), applied.args[0], self), args[1])
-        if kind in (sp.erfinv, sp.erfcinv):
-            return call(boxes.raised(upright(name[:-3]), self(-1)), *args)
+    def _print_Function(self, applied: sp.Function) -> Box:
+        name, style, args = function_name(type(applied)), facts(applied).style, applied.args
         if isinstance(applied, sp.core.function.AppliedUndef):
-            return call(self._named(name), *args)
-        return call(upright(_OPERATORS.get(name, name.replace("_", ""))), *args)
+            name = self._named(applied.name)
+        if style == "bare":
+            return self._bare(name, args[0])
+        if style == "subscript":
+            return call(boxes.subscript(name, self.small(args[0])), self(args[1]))
+        if style == "inverse":
+            name = boxes.superscript(name, self(-1))
+        return call(name, *map(self.small if style == "letter" else self, args))
 
-    def _print_MinMaxBase(self, extreme: sp.Expr) -> Box:
-        return call(upright(_OPERATORS[type(extreme).__name__]), *map(self, extreme.args))
+    _print_MinMaxBase = _print_Function
+
+    def _print_polygamma(self, psi: sp.polygamma) -> Box:
+        return call(names.primed(symbol_box("psi"), psi.args[0], self), self.small(psi.args[1]))
 
     def _print_hyper(self, series: sp.hyper) -> Box:
         p, q = len(series.ap), len(series.bq)
-        groups = [joined(map(self.small, part)) for part in (series.ap, series.bq, [series.argument])]
-        return call(Box(f"{{}}_{p}F_{q}", f"{p}F{q}", 1.6), joined(groups, Box("; ", "; ", 0.5)))
+        groups = [separated(map(self.small, part)) for part in (series.ap, series.bq, [series.argument])]
+        return call(Box(f"{{}}_{p}F_{q}", f"{p}F{q}", 1.6), separated(groups, Box("; ", "; ", 0.5)))
 
     def _print_Abs(self, absolute: sp.Abs) -> Box:
         return bracketed(self(absolute.args[0]), "||")
@@ -328,10 +327,10 @@ class Printer:
     _print_ImmutableDenseMatrix = _print_MatrixBase
 
     def _print_Tuple(self, items: sp.Tuple) -> Box:
-        return bracketed(joined(map(self, items)))
+        return bracketed(separated(map(self, items)))
 
-    def _print_tuple(self, items: tuple[Any, ...]) -> Box:
-        return joined(map(self, items))
+    def _print_tuple(self, items: tuple[Printable, ...]) -> Box:
+        return separated(map(self, items))
 
     # Calculus
 
@@ -348,7 +347,7 @@ class Printer:
             box = row(front, box, Box(r"\,\mathrm{d}", " d", 0.8), variable, level=PRODUCT)
         return box
 
-    def _big(self, tex: str, text: str, term: sp.Expr, limits: Iterable[Any]) -> Box:
+    def _big(self, tex: str, text: str, term: sp.Expr, limits: Iterable[sp.Tuple]) -> Box:
         box = tight(self(term), PRODUCT)
         for index, low, high in limits:
             a, b = row(self(index), letters("="), self.small(low)), self.small(high)
@@ -366,11 +365,11 @@ class Printer:
     def _print_Product(self, product: sp.Product) -> Box:
         return self._big(r"\prod", "Π", product.function, product.limits)
 
-    def _print_DataProduct(self, product: Any) -> Box:
+    def _print_DataProduct(self, product: DataProduct) -> Box:
         return self(product.by_name())
 
-    def _print_SampleMax(self, extreme: Any) -> Box:
-        name = boxes.lowered(upright(_OPERATORS[extreme.pick.__name__]), self(extreme.args[1][0]))
+    def _print_SampleMax(self, extreme: display.SampleMax) -> Box:
+        name = boxes.subscript(function_name(extreme.pick), self(extreme.args[1][0]))
         return row(name, Box(" ", " ", 0.2), self(extreme.args[0]), level=PRODUCT)
 
     def _print_Expectation(self, mean: sp.Expr) -> Box:
@@ -381,10 +380,10 @@ class Printer:
     def derivative(self, inner: Box | None, by: Iterable[sp.Expr], d: Box | None = None) -> Box:
         """∂²f/∂x∂y, or without `inner` the operator alone."""
         by, d = list(by), d or letters(r"\partial", "∂")
-        top = row(d if len(by) == 1 else boxes.raised(d, self(len(by))), inner or EMPTY)
+        top = row(d if len(by) == 1 else boxes.superscript(d, self(len(by))), inner or EMPTY)
         counts = {x: by.count(x) for x in by}
         bottom = row(
-            *(row(d, self(x) if k == 1 else boxes.raised(self(x), self(k))) for x, k in counts.items())
+            *(row(d, self(x) if k == 1 else boxes.superscript(self(x), self(k))) for x, k in counts.items())
         )
         return boxes.fraction(top, bottom, inline=self.inline)
 
@@ -397,24 +396,27 @@ class Printer:
     def _print_Derivative(self, derivative: sp.Derivative) -> Box:
         inner, by = derivative.expr, [x for x, k in derivative.variable_count for _ in range(k)]
         if isinstance(inner, sp.Function) and len(inner.args) == 1 and inner.args[0] == by[0]:
-            name = symbol_box(_LETTERED.get(type(inner), type(inner).__name__))
+            name = (
+                function_name(type(inner)) if type(inner) in FUNCTIONS else symbol_box(type(inner).__name__)
+            )
             return call(names.primed(name, sp.Integer(len(by)), self), self(by[0]))
         return self(display.Partial(inner, *by))
 
     def _print_Slope(self, slope: sp.Function) -> Box:
         name, orders, *arguments = slope.args
-        function = getattr(sp, name.name)
-        letter = symbol_box(_LETTERED.get(function) or _ORDERED.get(function, name.name))
+        letter = function_name(getattr(sp, name.name))
         marked = (
-            names.primed(letter, orders[0], self) if len(orders) == 1 else boxes.raised(letter, self(orders))
+            names.primed(letter, orders[0], self)
+            if len(orders) == 1
+            else boxes.superscript(letter, self(orders))
         )
         return call(marked, *map(self, arguments))
 
     def _print_Subs(self, subs: sp.Subs) -> Box:
-        where = joined(
+        where = separated(
             row(self(x), letters("="), self.small(v)) for x, v in zip(subs.variables, subs.point, strict=True)
         )
-        return boxes.lowered(bracketed(self(subs.expr), "[]"), where)
+        return boxes.subscript(bracketed(self(subs.expr), "[]"), where)
 
     def _print_Limit(self, limit: sp.Limit) -> Box:
         term, x, point, _ = limit.args
@@ -427,7 +429,7 @@ class Printer:
 
     # Conditions
 
-    def _print_Relational(self, relation: Any) -> Box:
+    def _print_Relational(self, relation: sp.Rel) -> Box:
         if relation.lhs.is_number and not relation.rhs.is_number:
             relation = relation.reversed
         return row(self(relation.lhs), sign(_COMPARISONS[type(relation)]), self(relation.rhs), level=SUM)
@@ -438,22 +440,22 @@ class Printer:
                 if a.gts == b.lts and not a.gts.is_number:  # 0 < y < n
                     first, second = (sign("<" if isinstance(c, sp.Lt | sp.Gt) else "≤") for c in (a, b))
                     return row(self(a.lts), first, self(a.gts), second, self(b.gts), level=SUM)
-        return joined(
+        return separated(
             (bracketed(self(c)) if isinstance(c, sp.Or) else self(c) for c in both.args), words(" and ")
         )
 
     def _print_Or(self, either: sp.Or) -> Box:
-        return joined(
+        return separated(
             map(self, either.args), row(boxes.COMMA, words("or ")) if either.has(sp.And) else words(" or ")
         )
 
-    def _print_Assumed(self, assumed: Any) -> Box:
+    def _print_Assumed(self, assumed: display.Assumed) -> Box:
         return row(self(assumed.args[0]), words(" throughout") if assumed.args[1] else EMPTY, level=SUM)
 
-    def _print_IsFinite(self, finite: Any) -> Box:
+    def _print_IsFinite(self, finite: display.IsFinite) -> Box:
         return self(finite.doit())
 
-    def _print_BooleanAtom(self, truth: Any) -> Box:
+    def _print_BooleanAtom(self, truth: sp.Basic) -> Box:
         return words("always" if truth else "never")
 
     def _print_Not(self, negation: sp.Not) -> Box:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from symprior.base.display import Expectation, Held, Label
-from symprior.base.scope import Scope
+from symprior.core.context import Context
+from symprior.core.display import Expectation, Held, Label
 from symprior.rendering.ordering import factor_key, is_negative
 
 Power = tuple[sp.Expr, sp.Expr]
@@ -26,8 +26,8 @@ class Arrangement:
     after: list[Power] = field(default_factory=list)
 
 
-def arranged(
-    expr: sp.Expr, focus: Collection[sp.Basic], squares: Collection[sp.Basic], scope: Scope
+def set_out(
+    expr: sp.Expr, focus: Collection[sp.Basic], squares: Collection[sp.Basic], context: Context
 ) -> Arrangement:
     """`focus` holds the variables of the line, whose powers belong to the kernel."""
     number, powers = _powers(expr)
@@ -39,7 +39,7 @@ def arranged(
     is_ratio |= any(isinstance(b, sp.factorial) and e.is_negative for b, e in powers)
     is_ratio |= any(b.is_Add and b.has(sp.exp) and is_negative(e) for b, e in powers)
     has_roots = any(moves(b) and e.is_Rational and e < 0 and e.q > 1 and b not in squares for b, e in powers)
-    for base, exponent in sorted(powers, key=lambda power: factor_key(power[0], power[1], scope)):
+    for base, exponent in sorted(powers, key=lambda power: factor_key(power[0], power[1], context)):
         is_kernel = (
             (moves(base) or moves(exponent)) and not exponent.is_Integer and not isinstance(base, Held)
         )
@@ -55,8 +55,8 @@ def arranged(
         else:
             found.above.append((base, exponent))
     top, bottom = number.as_numer_denom()
-    found.above[:0], found.below[:0] = ([(part, sp.S.One)] * (part != 1) for part in (top, bottom))
-    _keep_kernel_together(found, focus, scope)
+    found.above[:0], found.below[:0] = ([] if part == 1 else [(part, sp.S.One)] for part in (top, bottom))
+    _keep_kernel_together(found, focus, context)
     if len(found.above) > 1 and not any(isinstance(base, sp.binomial) for base, _ in found.below):
         found.before = [power for power in found.above if isinstance(power[0], sp.binomial)]
         found.above = [power for power in found.above if power not in found.before]
@@ -68,7 +68,7 @@ def _is_wide(base: sp.Expr) -> bool:
     return isinstance(base, sp.Piecewise) or (base.has(*_WIDE) and not isinstance(base, sp.Function | Label))
 
 
-def _keep_kernel_together(found: Arrangement, focus: Collection[sp.Basic], scope: Scope) -> None:
+def _keep_kernel_together(found: Arrangement, focus: Collection[sp.Basic], context: Context) -> None:
     in_kernel = [p for p in found.after if not _is_wide(p[0])]
     late = [
         p
@@ -89,7 +89,8 @@ def _keep_kernel_together(found: Arrangement, focus: Collection[sp.Basic], scope
         return bool(in_kernel) and sp.Tuple(*power).free_symbols.isdisjoint(focus) and power[0] is not sp.E
 
     found.after = sorted(
-        late + found.after, key=lambda power: (not is_constant(power), factor_key(power[0], power[1], scope))
+        late + found.after,
+        key=lambda power: (not is_constant(power), factor_key(power[0], power[1], context)),
     )
 
 
@@ -108,7 +109,7 @@ def _powers(expr: sp.Expr) -> tuple[sp.Expr, list[Power]]:
             number, powers = number * inner_number, powers + inner
         else:
             powers.append(factor.args if factor.is_Pow else (factor, sp.S.One))
-    return number, powers + [(sp.E, exponent)] * (exponent != 0)
+    return number, powers if exponent == 0 else [*powers, (sp.E, exponent)]
 
 
 def _gather_roots(
@@ -132,8 +133,10 @@ def _gather_roots(
         if base.is_Integer and exponent > 0:
             shared = sp.gcd(base, number.q)
             number, base = number * shared, base / shared
-            sides[False] += [shared] * (shared != 1)
-        sides[bool(exponent > 0)] += [base] * (base != 1)
+            if shared != 1:
+                sides[False].append(shared)
+        if base != 1:
+            sides[bool(exponent > 0)].append(base)
     top, bottom = (
         sp.Mul(*side, evaluate=False) if len(side) > 1 and any(f.is_Add for f in side) else sp.Mul(*side)
         for side in sides.values()

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from typing import Any
 
-from symprior.base.errors import InputError
+from symprior.core.errors import InputError
 
 _STRUCTURE = """
 frac dfrac tfrac binom dbinom tbinom sqrt left right big Big bigg Bigg bigl bigr Bigl Bigr text textbf textit mathrm

@@ -5,31 +5,19 @@ from __future__ import annotations
 import functools
 import re
 import tomllib
-from collections.abc import Mapping
 from importlib import resources
-from typing import Any
 
 import sympy as sp
 
-from symprior.base.derivation import Step
-from symprior.base.display import Member, NamedLaw, Relation
-from symprior.base.slopes import Slope
-from symprior.rendering.boxes import Box, letters, upright
+from symprior.core.display import Member, NamedLaw, Relation
+from symprior.core.functions import FUNCTIONS
+from symprior.core.record import Notes, Remark, Step
+from symprior.core.slopes import Slope
+from symprior.rendering.boxes import Box, letters
 from symprior.rendering.notation import symbol_box
-from symprior.rendering.printer import Printer
+from symprior.rendering.printer import Printer, function_name
 
 Phrase = tuple[str | Box, ...]  # words, with mathematics among them
-
-_SPECIAL = {
-    "beta": lambda: letters("B"), "besseli": lambda: letters(r"I_\nu", "I_ν"),
-    "besselk": lambda: letters(r"K_\nu", "K_ν"),
-    "erf": lambda: upright("erf"), "erfc": lambda: upright("erfc"), "expint": lambda: letters("E_n"),
-    "uppergamma": lambda: letters(r"\Gamma(a, x)", "Γ(a, x)"),
-    "lowergamma": lambda: letters(r"\gamma(a, x)", "γ(a, x)"),
-    "zeta": lambda: symbol_box("zeta"), "polylog": lambda: upright("Li"), "lerchphi": lambda: symbol_box("Phi"),
-    "hyper": lambda: letters("{}_pF_q", "pFq"), "EulerGamma": lambda: symbol_box("gamma"),
-    "digamma": lambda: symbol_box("psi"), "trigamma": lambda: letters(r"\psi'", "ψ′"),
-}  # fmt: skip
 
 
 @functools.cache
@@ -41,13 +29,19 @@ def title(topic: str) -> str:
     return table()["titles"][topic]
 
 
-def phrase(step: Step, printer: Printer) -> Phrase:
-    """A step's reason if it has a formula, and otherwise its sentence."""
-    template = table()["sentences" if step.claim.value is None else "reasons"][step.rule]
-    return _filled(template, step.notes, printer.but(inline=True))
+def is_sentence(rule: str) -> bool:
+    """Any other rule gives the reason beside a line."""
+    return rule in table()["sentences"]
 
 
-def _filled(template: str, notes: Mapping[str, Any], printer: Printer) -> Phrase:
+def phrase(step: Step | Remark, printer: Printer) -> Phrase:
+    """The gaps are filled from the notes, or else from the claim's own fields."""
+    template = table()["sentences" if is_sentence(step.rule) else "reasons"][step.rule]
+    notes = {**(vars(step.claim) if isinstance(step, Step) else {}), **step.notes}
+    return _filled(template, notes, printer.but(inline=True))
+
+
+def _filled(template: str, notes: Notes, printer: Printer) -> Phrase:
     def unless_empty(part: re.Match[str]) -> str:
         return "" if any(_is_empty(notes.get(key)) for key in re.findall(r"\{(\w+)\}", part[1])) else part[1]
 
@@ -58,11 +52,11 @@ def _filled(template: str, notes: Mapping[str, Any], printer: Printer) -> Phrase
     return tuple(piece for piece in found if piece != "")
 
 
-def _is_empty(note: Any) -> bool:
+def _is_empty(note: object) -> bool:
     return note is None or (isinstance(note, tuple) and not note)
 
 
-def _shown(note: Any, printer: Printer) -> list[str | Box]:
+def _shown(note: object, printer: Printer) -> list[str | Box]:
     if isinstance(note, str | Box):
         return [note]
     if not isinstance(note, tuple):
@@ -70,21 +64,32 @@ def _shown(note: Any, printer: Printer) -> list[str | Box]:
     is_prose = any(isinstance(item, Member | Relation | NamedLaw | str) for item in note)
     found: list[str | Box] = []
     for k, item in enumerate(note):
-        found += [" and " if is_prose and k + 1 == len(note) else ", "] * (k > 0) + _shown(item, printer)
+        if k:
+            found.append(" and " if is_prose and k + 1 == len(note) else ", ")
+        found += _shown(item, printer)
     return found
 
 
-def definitions(formulas: list[Any], defined: set[str], printer: Printer) -> Phrase:
+def definitions(formulas: list[sp.Basic], defined: set[str], printer: Printer) -> Phrase:
     """A sentence for the special functions and constants that appear here for the first time."""
-    new = []
+    parts: list[str | Box] = []
+    notes: dict[str, str | Box]
     for node in (n for formula in formulas for n in sp.preorder_traversal(sp.Tuple(formula))):
-        name = type(node).__name__
-        if isinstance(node, Slope):
-            name = node.args[0].name
+        kind = getattr(sp, node.args[0].name) if isinstance(node, Slope) else type(node)
         if isinstance(node, sp.polygamma):
-            name = "trigamma" if node.args[0] == 1 else "digamma"
-        if name in _SPECIAL and name not in defined:
-            defined.add(name)
-            new.append(_filled(table()["definitions"][name], {"symbol": _SPECIAL[name]()}, printer))
-    parts = [part for k, item in enumerate(new) for part in ([", and "] * (k > 0) + list(item))]
-    return ("Here ", *parts, ".") if new else ()
+            kind = sp.trigamma if node.args[0] == 1 else sp.digamma
+        if kind.__name__ in defined:
+            continue
+        if node is sp.EulerGamma:
+            rule, notes = "EulerGamma", {"symbol": symbol_box("gamma")}
+        elif kind in FUNCTIONS and FUNCTIONS[kind].legend:
+            name, *symbol = FUNCTIONS[kind].legend
+            rule, notes = (
+                "function",
+                {"symbol": letters(*symbol) if symbol else function_name(kind), "name": name},
+            )
+        else:
+            continue
+        defined.add(kind.__name__)
+        parts += [", and " if parts else "Here ", *_filled(table()["definitions"][rule], notes, printer)]
+    return (*parts, ".") if parts else ()

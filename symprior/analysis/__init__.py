@@ -1,0 +1,1 @@
+"""Where a formula is positive, singular or one-to-one: decided by algebra alone, with no integral searched for."""

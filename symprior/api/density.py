@@ -1,0 +1,207 @@
+"""A prior, a posterior or any kernel."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprior.algebra.conditions import where_defined
+from symprior.algebra.tidy import tidy_kernel
+from symprior.api.reading import inputs
+from symprior.api.reading.arguments import read_event, read_statistic
+from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
+from symprior.api.reading.joints import read_belief
+from symprior.api.results import Given, Result, Values
+from symprior.api.to_scipy import Frozen, to_scipy
+from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
+from symprior.core.context import Context
+from symprior.core.display import NamedLaw
+from symprior.core.errors import InputError
+from symprior.core.joint import Belief
+from symprior.core.record import Record
+from symprior.core.run import Run
+from symprior.inference.summaries import modes, moments, quantiles
+from symprior.numeric.crosscheck import lies_in
+from symprior.numeric.publishing import public, public_table
+from symprior.probability.beliefs import as_given, require_nonnegative_belief
+from symprior.probability.maps import transforms
+from symprior.probability.recognition import recognise
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Density(Result):
+    """A formula on the sets in `over`, and 0 elsewhere. It may be unnormalised or improper.
+
+    >>> Density("p^16 * (1-p)^82", over="0 < p < 1").family
+    Beta(alpha=17, beta=83)
+    """
+
+    def __init__(self, expr: FormulaLike, *, over: TableLike = None, known: TableLike = None) -> None:
+        inputs.refuse_namesakes(expr, over, known)
+        declarations = Declarations()
+        declarations.add_table(known, "known")
+        declarations.add_table(over, "parameter")
+        object.__setattr__(self, "record", as_given(read_belief(expr, declarations)))
+
+    @classmethod
+    def of(cls, record: Record) -> Density:
+        density = object.__new__(cls)
+        object.__setattr__(density, "record", record)
+        return density
+
+    @property
+    def joint(self) -> Belief:
+        return self.record.answer(HasDensity).density
+
+    @property
+    def formula(self) -> sp.Expr:
+        return self.joint.formula
+
+    @property
+    def context(self) -> Context:
+        return self.joint.context
+
+    @property
+    def requirements(self) -> Conditions:
+        return self.joint.conditions
+
+    @property
+    def variables(self) -> tuple[sp.Symbol, ...]:
+        return self.joint.variables
+
+    def as_input(self) -> Belief:
+        """For a further operation."""
+        return self.joint
+
+    @property
+    def support(self) -> dict[sp.Symbol, sp.Set]:
+        return public_table(self.variables, self.context)
+
+    @property
+    def known(self) -> dict[sp.Symbol, sp.Set]:
+        used = self._needed().union(*(c.free_symbols for c in self.requirements))
+        others = (s for s, d in self.context.declarations.items() if d.role == "known" or s in used)
+        return public_table((s for s in others if s not in self.variables), self.context)
+
+    @functools.cached_property
+    def kernel(self) -> sp.Expr:
+        with self._calling("kernel", None):
+            return public(tidy_kernel(self.formula, self.variables, self.context)[1], self.context)
+
+    @functools.cached_property
+    def family(self) -> NamedLaw | None:
+        """The one that a step of the derivation states, so that `verify` covers it; or else one recognised now."""
+        stated = (claim.law.shown for claim in self.record.claims(HasLaw) if claim.density == self.joint.name)
+        with self._calling("family", None) as run:
+            if (law := next(stated, None) or self._recognised(run)) is None:
+                return None
+            return NamedLaw(law.name, {key: public(value, self.context) for key, value in law.args.items()})
+
+    def _recognised(self, run: Run) -> NamedLaw | None:
+        require_nonnegative_belief(self.joint, "The density", run)
+        found = recognise(self.formula, self.variables, where_defined(self.joint))
+        return None if found is None else found.law
+
+    @property
+    def update(self) -> dict[sp.Symbol, sp.Expr]:
+        """For a conjugate prior: each hyperparameter's value after one observation."""
+        if self.record.topic != "conjugate":
+            raise AttributeError("Only the result of conjugate_prior has an update.")
+        values = self.record.claims(ByTheorem)[-1].values
+        return {public(h, self.context): public(value, self.context) for h, value in values.items()}
+
+    def _needed(self) -> set[sp.Basic]:
+        return {*self.formula.free_symbols, *self.variables, *self.joint.constants}
+
+    def _values(self, point: Given, exempt: Iterable[sp.Symbol] = ()) -> Values:
+        return super()._values(point, self.variables)
+
+    def _is_on_support(self, values: Values) -> bool:
+        return all(lies_in(x, values, self.context) for x in self.variables)
+
+    def mass(self, *, time_limit: float | None = None) -> Result:
+        """The integral or sum over the support. DoesNotExistError if it is infinite."""
+        with self._calling("mass", time_limit) as run:
+            return self._summary(moments.mass(self.as_input(), run))
+
+    def normalized(self, *, time_limit: float | None = None) -> Density:
+        with self._calling("normalise", time_limit) as run:
+            return Density.of(moments.normalized(self.as_input(), run))
+
+    def probability(self, event: object, *, time_limit: float | None = None) -> Result:
+        """The probability of a set, a table of sets or an inequality. The density is normalised first."""
+        with self._calling("probability", time_limit) as run:
+            return self._summary(moments.probability(self.as_input(), read_event(event, self.joint), run))
+
+    def mean(self, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
+        """The exact mean of the variable, or of a formula in the variables."""
+        with self._calling("mean", time_limit) as run:
+            return self._summary(moments.mean(self.as_input(), read_statistic(of, self.joint), run))
+
+    def variance(self, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
+        with self._calling("variance", time_limit) as run:
+            return self._summary(moments.variance(self.as_input(), read_statistic(of, self.joint), run))
+
+    def mode(self, *, time_limit: float | None = None) -> Result:
+        with self._calling("mode", time_limit) as run:
+            return self._summary(modes.mode(self.as_input(), run))
+
+    def marginal(self, *variables: FormulaLike, time_limit: float | None = None) -> Density:
+        """The density of some of the variables, with the others integrated out."""
+        kept = [inputs.formula_in(x, self.context) for x in variables]
+        if not kept or not set(kept) <= set(self.variables):
+            raise InputError(f"Name some of the variables {', '.join(map(str, self.variables))}.")
+        with self._calling("transform", time_limit) as run:
+            to = inputs.read_map({x: x for x in kept}, self.context)
+            return Density.of(transforms.change_variables(self.as_input(), to, run))
+
+    def quantile(
+        self, level: float | Sequence[float], *, time_limit: float | None = None
+    ) -> float | list[float]:
+        with self._calling("quantile", time_limit):
+            return quantiles.quantile(self.joint, level)
+
+    def credible_interval(
+        self, level: float = 0.95, *, time_limit: float | None = None
+    ) -> tuple[float, float]:
+        """The interval with equal tails."""
+        if not 0 < level < 1:
+            raise InputError(f"The level must lie between 0 and 1, not {level}. For 95%, write 0.95.")
+        with self._calling("quantile", time_limit):
+            law = quantiles.Distribution(self.joint)
+            return law.ppf((1 - level) / 2), law.ppf((1 + level) / 2)
+
+    def to_scipy(self, *, time_limit: float | None = None) -> Frozen:
+        """A frozen `scipy.stats` distribution."""
+        with self._calling("to_scipy", time_limit):
+            quantiles.constants_of(self.joint)
+            return to_scipy(self.joint, self.family, self.mean, self.variance)
+
+
+class SampleDensity(Density):
+    """The joint density of z[1], ..., z[m]. `support` gives the set of each one."""
+
+    def as_input(self) -> Belief:
+        raise InputError(
+            "This is the joint density of a whole sample. Predict one observation, or a total, instead."
+        )
+
+    @property
+    def family(self) -> None:
+        return None
+
+    def _needed(self) -> set[sp.Basic]:
+        return Result._needed(self)
+
+    def _is_on_support(self, values: Values) -> bool:
+        entries = (
+            (self.context.named.get(key.base.name), v)
+            for key, v in values.items()
+            if isinstance(key, sp.Indexed)
+        )
+        return all(
+            lies_in(z, {**values, z: v}, self.context) is not False for z, v in entries if z in self.variables
+        )

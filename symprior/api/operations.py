@@ -1,0 +1,214 @@
+"""The operations. Each reads its arguments, starts the clock, and wraps the record that comes back."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterable
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symprior.api.density import Density, SampleDensity
+from symprior.api.derivation import Verdict, calling, judged, require
+from symprior.api.model import Model
+from symprior.api.reading import inputs
+from symprior.api.reading.arguments import read_means, read_names, read_order
+from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike, vocabulary_of
+from symprior.api.reading.joints import declaring, read_belief
+from symprior.api.reading.observations import read_for
+from symprior.api.results import Result
+from symprior.core.errors import InputError, UndecidedError
+from symprior.core.joint import Sampling
+from symprior.core.record import Record
+from symprior.core.run import Run
+from symprior.inference.information import bound, fisher
+from symprior.inference.information.fisher import Method
+from symprior.inference.invariance import routes, theorem
+from symprior.inference.priors import conjugate, entropy, reference, rules
+from symprior.inference.summaries import propriety
+from symprior.inference.updating import posterior as updating
+from symprior.inference.updating import predictive as predicting
+from symprior.probability.beliefs import as_given
+from symprior.probability.maps import transforms
+
+PriorRule = Callable[[Model], Density]
+PriorLike = Density | PriorRule | FormulaLike
+
+
+def _sampling(model: object, caller: str) -> Sampling:
+    return require(model, Model, caller + " needs a Model, not {}.").joint
+
+
+def fisher_information(model: Model, *, method: Method = "auto", time_limit: float | None = None) -> Result:
+    """The information in the model's parameters: a scalar for one, a matrix for several.
+
+    `method` picks the definition: "score" is E[(∂ℓ)²], "hessian" is −E[∂²ℓ], and "both" shows that
+    they agree. By default the Hessian is used unless the density has a moving kink.
+    """
+    with calling("fisher", time_limit) as run:
+        return Result(fisher.fisher_information(_sampling(model, "Fisher information"), method, run))
+
+
+def cramer_rao_bound(model: Model, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
+    """A lower bound on the variance of an unbiased estimator of `of`, a function of the parameters."""
+    with calling("cramer-rao", time_limit) as run:
+        joint = _sampling(model, "The bound")
+        return Result(
+            bound.cramer_rao_bound(joint, None if of is None else inputs.formula_in(of, joint.context), run)
+        )
+
+
+def jeffreys_prior(model: Model, *, method: Method = "auto", time_limit: float | None = None) -> Density:
+    """π ∝ √det I, up to a constant."""
+    with calling("jeffreys", time_limit) as run:
+        return Density.of(rules.jeffreys_prior(_sampling(model, "Jeffreys' rule"), method, run))
+
+
+def independence_jeffreys_prior(model: Model, *, time_limit: float | None = None) -> Density:
+    """The product, over the parameters, of the factor of √I_jj that depends on θ_j."""
+    with calling("independence-jeffreys", time_limit) as run:
+        return Density.of(rules.independence_jeffreys_prior(_sampling(model, "The independence rule"), run))
+
+
+def flat_prior(model: Model, *, time_limit: float | None = None) -> Density:
+    """π ∝ 1 on the parameter space."""
+    with calling("flat", time_limit) as run:
+        return Density.of(rules.flat_prior(_sampling(model, "flat_prior"), run))
+
+
+def reference_prior(model: Model, *, order: object = None, time_limit: float | None = None) -> Density:
+    """`order` lists groups of parameters, the group of most interest first: [[mu], [sigma]] or "mu; sigma"."""
+    with calling("reference", time_limit) as run:
+        joint = _sampling(model, "reference_prior")
+        return Density.of(reference.reference_prior(joint, read_order(order, joint), run))
+
+
+def conjugate_prior(model: Model, *, time_limit: float | None = None) -> Density:
+    """A conjugate family: its hyperparameters are in `.known`, and their rule for one observation in `.update`."""
+    with calling("conjugate", time_limit) as run:
+        return Density.of(conjugate.conjugate_prior(_sampling(model, "conjugate_prior"), run))
+
+
+def maximum_entropy(
+    *,
+    over: TableLike,
+    constraints: MapLike | None = None,
+    known: TableLike = None,
+    time_limit: float | None = None,
+) -> Density:
+    """`constraints` maps each statistic to its mean: {x: m, x**2: m**2 + v} or "x = m, x^2 = m^2 + v"."""
+    with calling("maxent", time_limit) as run:
+        return Density.of(entropy.maximum_entropy(*read_means(over, constraints, known), run))
+
+
+def change_variables(density: Density, to: MapLike, *, time_limit: float | None = None) -> Density:
+    """The density of the new variables, constants kept. Fewer new variables than old marginalises."""
+    with calling("transform", time_limit) as run:
+        old = require(
+            density, Density, 'change_variables needs a Density, such as Density("1", over="0 < p < 1").'
+        )
+        return Density.of(transforms.change_variables(old.as_input(), inputs.read_map(to, old.context), run))
+
+
+def check_proper(density: Density, *, time_limit: float | None = None) -> Verdict:
+    """Proved, refuted with the place where the integral diverges, or the exact condition."""
+    require(density, Density, 'check_proper needs a Density, such as Density("1/sigma", over="sigma > 0").')
+    return judged("propriety", time_limit, functools.partial(propriety.check_proper, density.as_input()))
+
+
+def check_invariance(
+    rule: PriorRule, model: Model, to: MapLike, *, time_limit: float | None = None
+) -> Verdict:
+    """Compare the rule's prior, carried over by `to`, with the rule applied afresh in the new parameters.
+
+    With an unspecified map, {phi: Function("g")(theta)} or "phi = g(theta)", this is the general theorem.
+    """
+    if not callable(rule) or not isinstance(model, Model):
+        raise InputError("check_invariance needs a rule, such as jeffreys_prior, and then a Model.")
+
+    def applied(joint: Sampling) -> Record:
+        prior = rule(Model.of(joint))
+        if not isinstance(prior, Density) or _names(prior.variables) != _names(joint.parameters):
+            raise InputError(f"The rule must return a Density over {', '.join(map(str, joint.parameters))}.")
+        return prior.record
+
+    def judge(run: Run) -> Record:
+        new = inputs.read_map(to, model.joint.context)
+        if not any(formula.atoms(AppliedUndef) for _, formula in new):
+            return routes.check_invariance(applied, model.joint, new, run)
+        if rule not in (jeffreys_prior, flat_prior):
+            raise UndecidedError(
+                "For an unspecified map, only jeffreys_prior and flat_prior can be judged. Give the map."
+            )
+        return theorem.for_any_map("flat" if rule is flat_prior else "jeffreys", model.joint, new, run)
+
+    return judged("invariance", time_limit, judge)
+
+
+def posterior(
+    model: Model, prior: PriorLike, observed: object = None, *, time_limit: float | None = None
+) -> Density:
+    """The normalised posterior. `observed` is a sequence of observations; None keeps the model's symbols."""
+    with calling("posterior", time_limit) as run:
+        belief = as_prior(prior, model).as_input()
+        return Density.of(updating.posterior(model.joint, belief, read_for(observed, model.joint), run))
+
+
+def evidence(
+    model: Model, prior: PriorLike, observed: object = None, *, time_limit: float | None = None
+) -> Result:
+    """The marginal likelihood. A proper prior is normalised first; an improper one is refused."""
+    with calling("evidence", time_limit) as run:
+        if isinstance(model, Model) and not model.joint.data:
+            raise InputError(
+                "The evidence needs the full density of the data, not a likelihood kernel: give `data`."
+            )
+        belief = as_prior(prior, model).as_input()
+        return Result(updating.evidence(model.joint, belief, read_for(observed, model.joint), run))
+
+
+def predictive(
+    model: Model, belief: PriorLike, *, new: object = None, time_limit: float | None = None
+) -> Density:
+    """The normalised density of further data from `model`, named by `new`, under a prior or a posterior."""
+    with calling("predictive", time_limit) as run:
+        prior = as_prior(belief, model).as_input()
+        record = predicting.predictive(model.joint, prior, None if new is None else read_names(new), run)
+        return (Density if model.joint.size is None else SampleDensity).of(record)
+
+
+RULES: dict[str, PriorRule] = {
+    "jeffreys": jeffreys_prior,
+    "flat": flat_prior,
+    "independence-jeffreys": independence_jeffreys_prior,
+    "reference": reference_prior,
+}
+
+
+def as_prior(prior: PriorLike, model: Model) -> Density:
+    """From a Density, a rule or its name, a named family, or a formula in the model's parameters."""
+    joint = require(model, Model, "The first argument must be a Model, not {}.").joint
+    if (
+        isinstance(prior, str)
+        and re.fullmatch(r"\s*[A-Za-z' -]{4,}", prior)
+        and prior.strip() not in vocabulary_of(joint.context)
+    ):
+        name = prior.strip(" '").lower().replace(" ", "-")
+        if name not in RULES and "-" not in name:
+            raise InputError(
+                f"{prior!r} is not a prior. Give a family, a formula, or one of {', '.join(RULES)}."
+            )
+        prior = RULES.get(name, prior)
+    if callable(prior) and not isinstance(prior, sp.Basic):
+        prior = prior(model)
+    if not isinstance(prior, Density):
+        prior = Density.of(as_given(read_belief(prior, declaring(joint.parameters, joint.context))))
+    if _names(prior.variables) != _names(joint.parameters):
+        theirs, ours = (", ".join(map(str, symbols)) for symbols in (prior.variables, joint.parameters))
+        raise InputError(f"The prior is over {theirs}, but the model's parameters are {ours}.")
+    return prior
+
+
+def _names(symbols: Iterable[sp.Symbol]) -> set[str]:
+    return {x.name for x in symbols}

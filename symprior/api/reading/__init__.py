@@ -1,0 +1,1 @@
+"""What users give, as text or as SymPy, brought to the forms that the engine takes."""

@@ -1,0 +1,283 @@
+"""Formulas, tables and maps as users give them, whether text or SymPy, brought to one form."""
+
+from __future__ import annotations
+
+import difflib
+import numbers
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import TypeAlias
+
+import sympy as sp
+
+from symprior.core.context import Context, Role, Variable
+from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, Span
+from symprior.core.errors import InputError
+from symprior.core.questions import NewVariables
+from symprior.core.sizes import exact_number
+from symprior.parsing.formulas import Vocabulary, parse_formula, undeclared_message
+from symprior.parsing.functions import Large
+from symprior.parsing.tables import Table, parse_map, parse_table
+
+FormulaLike: TypeAlias = str | float | Fraction | Decimal | sp.Expr
+SetLike: TypeAlias = sp.Set | range | Set[FormulaLike] | tuple[FormulaLike, FormulaLike]
+NameLike: TypeAlias = str | sp.Symbol
+TableLike: TypeAlias = NameLike | Mapping[NameLike, SetLike | None] | Iterable[NameLike] | Table | None
+MapLike: TypeAlias = str | Mapping[NameLike, FormulaLike]
+
+
+def exact(expr: sp.Basic) -> sp.Basic:
+    return expr.xreplace({number: exact_number(float(number)) for number in expr.atoms(sp.Float)})
+
+
+def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
+    if isinstance(value, str):
+        return parse_formula(value, vocabulary)
+    if isinstance(value, Decimal | numbers.Rational) and not isinstance(value, sp.Basic):
+        ratio = Fraction(value) if not isinstance(value, numbers.Integral) else Fraction(int(value))
+        return sp.Rational(ratio.numerator, ratio.denominator)
+    if isinstance(value, numbers.Real) and not isinstance(value, sp.Basic):
+        return sp.S(float(value)) if abs(float(value)) == float("inf") else exact_number(float(value))
+    if not isinstance(value, sp.Expr) or value.is_Matrix:
+        raise InputError(
+            f"A formula must be text, a number or a SymPy expression, not {type(value).__name__}."
+        )
+    if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta):
+        raise InputError(f"{value} is not a real function.")
+    if value.has(sp.Indexed) and not vocabulary.has_entries:
+        raise InputError(
+            f"{value} has an index. Give the density of one observation, and then the sample's size."
+        )
+    steps = value.atoms(sp.Heaviside, sp.KroneckerDelta)
+    return exact(value.xreplace({step: step.rewrite(sp.Piecewise) for step in steps}))
+
+
+def vocabulary_of(context: Context) -> Vocabulary:
+    squares = (s.name[:-1] for s, d in context.declarations.items() if d.is_square)
+    continuous = (name for name, s in context.named.items() if not context[s].discrete)
+    return Vocabulary().adding(context.named, squares, continuous)
+
+
+class Declarations:
+    """Gathers what the tables of one call say about its symbols."""
+
+    def __init__(self, inherited: Context | None = None, *, has_entries: bool = False) -> None:
+        self.inherited = inherited or Context()
+        self.vocabulary = replace(vocabulary_of(self.inherited), has_entries=has_entries)
+        self.entries: dict[str, tuple[sp.Symbol, sp.Set | None, Role]] = {}
+        self.meanings: dict[str, sp.Expr] = {}
+
+    def add_table(self, table: TableLike, role: Role) -> list[sp.Symbol]:
+        read = table if isinstance(table, Table) else self._read(table)
+        continuous = (s.name for s, values in read.sets.items() if isinstance(values, sp.Interval))
+        self.vocabulary = self.vocabulary.adding(map(str, read.sets), read.squares, continuous)
+        for symbol, values in read.sets.items():
+            earlier = self.entries.get(symbol.name)
+            if earlier is not None and earlier[2] != role:
+                raise InputError(f"{symbol} is declared twice: as {earlier[2]} and as {role}.")
+            self.entries[symbol.name] = earlier if earlier and values is None else (symbol, values, role)
+        return list(read.sets)
+
+    def _read(self, table: TableLike) -> Table:
+        if table is None or (isinstance(table, str) and not table.strip()):
+            return Table()
+        if isinstance(table, str):
+            return parse_table(table, self.vocabulary)
+        if not isinstance(table, Mapping | Iterable | sp.Symbol):
+            raise InputError(f"A table must be text or map symbols to sets, not {type(table).__name__}.")
+        rows = (
+            table
+            if isinstance(table, Mapping)
+            else dict.fromkeys([table] if isinstance(table, sp.Symbol) else table)
+        )
+        found = Table()
+        for key, values in rows.items():
+            part = parse_table(key, self.vocabulary) if isinstance(key, str) else Table({key: None})
+            found.squares |= part.squares
+            for symbol, stated in part.sets.items():
+                if not isinstance(symbol, sp.Symbol):
+                    raise InputError(f"{symbol} cannot be declared: only a symbol can.")
+                if any(other.name == symbol.name for other in found.sets):
+                    raise _namesakes(symbol)
+                found.sets[symbol] = stated if values is None else self.as_set(values)
+        return found
+
+    def as_set(self, values: SetLike) -> sp.Set:
+        if isinstance(values, tuple) and len(values) == 2:
+            return sp.Interval.open(*(as_formula(end, self.vocabulary) for end in values))
+        if isinstance(values, range):
+            return sp.Range(values.start, values.stop, values.step)
+        if isinstance(values, set | frozenset):
+            return sp.FiniteSet(*(as_formula(value, self.vocabulary) for value in values))
+        if not isinstance(values, sp.Set):
+            raise InputError(
+                f"{values!r} is not a set. Use a SymPy set, a pair (low, high), or text for the table."
+            )
+        return exact(values)
+
+    def with_role(self, role: Role) -> list[sp.Symbol]:
+        return [symbol for symbol, _, its_role in self.entries.values() if its_role == role]
+
+    def suggest(self, sets: Mapping[sp.Symbol, sp.Set]) -> None:
+        """Domains that a family supplies, for symbols that the user gave none."""
+        for symbol, values in sets.items():
+            own, stated, role = self.entries.get(symbol.name, (symbol, None, "known"))
+            if stated is None and (symbol.name in self.entries or symbol.name not in self.inherited.named):
+                self.entries[symbol.name] = own, values, role
+        self.vocabulary = self.vocabulary.adding(map(str, sets))
+
+    def set_of(self, symbol: sp.Symbol) -> sp.Set | None:
+        """The set that the user gave a symbol, in this call or in what it inherits."""
+        stated = self.entries[symbol.name][1] if symbol.name in self.entries else None
+        if stated is None and symbol.name in self.inherited.named:
+            return self.inherited.stated(self.inherited.named[symbol.name]).as_set()
+        return stated
+
+    def confine(self, supports: Mapping[sp.Symbol, sp.Set]) -> sp.Expr:
+        """Keep a family's variables to its support. Returns the indicator of what their sets cannot say."""
+        self.suggest(supports)
+        conditions = []
+        for x, support in supports.items():
+            own, stated, role = self.entries[x.name]
+            if stated is None or stated == support:
+                continue
+            if not (stated.free_symbols or support.free_symbols):
+                self.entries[x.name] = own, stated & support, role
+            else:
+                conditions.append(_beyond(Domain.from_set(stated), Domain.from_set(support), own))
+        return sp.Piecewise((1, sp.And(*conditions)), (0, True))
+
+    def name_number(self, value: sp.Expr, name: str, values: sp.Set) -> sp.Symbol:
+        taken = {*self.entries, *self.inherited.named}
+        symbol = sp.Symbol(Context().fresh_name(name, name + "_0", avoid=taken))
+        self.entries[symbol.name], self.meanings[symbol.name] = (symbol, values, "known"), value
+        self.vocabulary = self.vocabulary.adding([symbol.name])
+        return symbol
+
+    def context(self, *formulas: sp.Basic) -> Context:
+        """The context, once every symbol of the formulas and the sets is accounted for."""
+        sets = [values for _, values, _ in self.entries.values() if values is not None]
+        used = sorted(
+            {s for f in (*formulas, *sets) for s in f.free_symbols if s.is_Symbol}, key=sp.default_sort_key
+        )
+        for symbol in used:
+            self._account_for(symbol)
+        declared = [d for s, d in self.inherited.declarations.items() if s.name not in self.entries]
+        for wanted in ("known", "parameter", "data"):
+            for name, (symbol, values, role) in self.entries.items():
+                if role == wanted:
+                    domain = Domain.from_set(values) if values is not None else self._default(symbol)
+                    if domain is None and symbol not in used:
+                        close = difflib.get_close_matches(name, [s.name for s in used], n=1)
+                        raise InputError(
+                            f"{name} is not in the formula." + "".join(f" Did you mean {c}?" for c in close)
+                        )
+                    if domain is None:
+                        raise InputError(
+                            f"{name} needs a range, such as {name} > 0, 0 < {name} < 1 or {name} real."
+                        )
+                    is_square = name[:-1] in self.vocabulary.squares and name.endswith("2")
+                    declared.append(Variable(symbol, domain, role, self.meanings.get(name), is_square))
+        return Context.of(declared)
+
+    def _default(self, symbol: sp.Symbol) -> Domain | None:
+        known = self.inherited.named.get(symbol.name)
+        return _assumed(symbol) if known is None else self.inherited.stated(known)
+
+    def _account_for(self, symbol: sp.Symbol) -> None:
+        _refuse_large(symbol)
+        if symbol.is_Dummy:
+            raise InputError(f"{symbol.name} is a Dummy. Use a Symbol, which has a name of its own.")
+        if symbol.name in self.entries:
+            own, values, role = self.entries[symbol.name]
+            if own == sp.Symbol(own.name):  # declared in text: the formula has the caller's own symbol
+                self.entries[symbol.name] = symbol, values, role
+        elif symbol.name not in self.inherited.named:
+            if _assumed(symbol) is None:
+                raise InputError(undeclared_message(symbol.name, [*self.entries, *self.inherited.named]))
+            self.entries[symbol.name] = symbol, None, "known"
+
+
+def _beyond(stated: Domain, support: Domain, x: sp.Symbol) -> sp.Basic:
+    """The bounds of `support` that `stated` does not already have."""
+    low, high = (
+        way * sp.oo if end == own or (way * (end - own)).is_nonnegative else end
+        for way, end, own in ((-1, support.low, stated.low), (1, support.high, stated.high))
+    )
+    return Span(low, high, low_closed=True, high_closed=True).contains(x)
+
+
+def refuse_namesakes(*inputs: object) -> None:
+    """Two different SymPy symbols of one name: differentiating by the wrong one would silently give 0."""
+    seen: dict[str, sp.Symbol] = {}
+    for item in inputs:
+        parts = (
+            [*item, *item.values()]
+            if isinstance(item, Mapping)
+            else item
+            if isinstance(item, list | tuple)
+            else [item]
+        )
+        for symbol in (
+            s for part in parts if isinstance(part, sp.Basic) for s in part.free_symbols if s.is_Symbol
+        ):
+            if seen.setdefault(symbol.name, symbol) != symbol:
+                raise _namesakes(symbol)
+
+
+def _refuse_large(symbol: sp.Basic) -> None:
+    if isinstance(symbol, Large):
+        raise InputError(
+            f"A factorial or a power of {symbol} is too large here. It may stand in a density or a claim."
+        )
+
+
+def _namesakes(symbol: sp.Symbol) -> InputError:
+    return InputError(f"Two different symbols are called {symbol}; their assumptions differ. Create it once.")
+
+
+def _assumed(symbol: sp.Symbol) -> Domain | None:
+    """The domain that a symbol's own assumptions give it."""
+    if symbol.is_integer:
+        return Domain.lattice(1 if symbol.is_positive else 0 if symbol.is_nonnegative else -sp.oo, sp.oo)
+    if symbol.is_nonnegative:
+        return HALF_LINE if symbol.is_positive else Domain((Span(sp.S.Zero, sp.oo, low_closed=True),))
+    if symbol.is_negative:
+        return Domain.interval(-sp.oo, 0)
+    return REAL_LINE if symbol.is_real else None
+
+
+def formula_in(value: FormulaLike, context: Context, *, has_entries: bool = False) -> sp.Expr:
+    """A formula in symbols that `context` already declares."""
+    formula = as_formula(value, replace(vocabulary_of(context), closed=True, has_entries=has_entries))
+    for symbol in sorted((s for s in formula.free_symbols if s.is_Symbol), key=str):
+        _refuse_large(symbol)
+        if symbol.name not in context.named:
+            raise InputError(undeclared_message(symbol.name, context.named))
+    return context.adopt(formula)
+
+
+def read_map(to: MapLike, context: Context) -> NewVariables:
+    """Each new symbol, not yet with its domain, and its formula in the context's symbols."""
+    squares: set[str] = set()
+    if isinstance(to, str):
+        to, squares = parse_map(to, vocabulary_of(context).complete())
+    if not isinstance(to, Mapping) or not to:
+        raise InputError('The map must give each new symbol a formula, as in "phi = logit(p)".')
+    found = []
+    for key, value in to.items():
+        symbol = sp.Symbol(key) if isinstance(key, str) else key
+        if not isinstance(symbol, sp.Symbol):
+            raise InputError(
+                f"The map must go from new symbols to formulas in the old ones; {key} is not a symbol."
+            )
+        formula = formula_in(value, context)
+        if symbol.name in context.named:
+            if formula != context.named[symbol.name]:
+                raise InputError(f"{symbol} is already in use. Give the new variable another name.")
+            found.append((context.declarations[formula], formula))
+        else:
+            found.append((Variable(symbol, REAL_LINE, is_square=symbol.name[:-1] in squares), formula))
+    return tuple(found)

@@ -1,0 +1,153 @@
+"""What an operation returns: a formula in the caller's symbols, its conditions and its derivation."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import mpmath
+import sympy as sp
+
+from symprior.api.derivation import Derived, calling
+from symprior.api.reading.inputs import FormulaLike, as_formula
+from symprior.core.caches import Cache
+from symprior.core.claims import Conditions, HasValue
+from symprior.core.context import Context
+from symprior.core.data_product import DataProduct
+from symprior.core.errors import InputError
+from symprior.core.record import Record
+from symprior.core.run import Run
+from symprior.numeric.crosscheck import lies_in, value_at
+from symprior.numeric.precise import precise
+from symprior.numeric.publishing import public, public_table
+from symprior.parsing.formulas import Vocabulary
+from symprior.rendering.notation import Notation
+from symprior.rendering.printer import Printer
+
+Values = dict[sp.Basic, sp.Expr]
+Given = Mapping[sp.Basic | str, FormulaLike]
+_MOST_CACHED = 4096
+_TIME_TO_PUBLISH = 60.0  # seconds: putting in the numbers evaluates special functions
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result(Derived):
+    """Everything is read from the record's last step, so the value that is returned is the one that is checked."""
+
+    record: Record
+
+    @property
+    def formula(self) -> sp.Basic:
+        """In the context's private symbols; users read `expr`."""
+        return self.record.answer(HasValue).formula
+
+    @property
+    def context(self) -> Context:
+        return self.record.steps[-1].context
+
+    @property
+    def requirements(self) -> Conditions:
+        """Likewise; users read `conditions`."""
+        return self.record.answer(HasValue).conditions
+
+    @functools.cached_property
+    def expr(self) -> sp.Basic:
+        if not self.context.numbers:
+            return public(self.formula, self.context)
+        with self._calling("value", _TIME_TO_PUBLISH):
+            return public(self.formula, self.context)
+
+    @property
+    def matrix(self) -> sp.ImmutableMatrix:
+        return sp.ImmutableMatrix(self.expr if isinstance(self.expr, sp.MatrixBase) else [[self.expr]])
+
+    @property
+    def conditions(self) -> Conditions:
+        return tuple(public(condition, self.context) for condition in self.requirements)
+
+    def _calling(self, topic: str, time_limit: float | None) -> AbstractContextManager[Run]:
+        if len(self._cache) > _MOST_CACHED:
+            self._cache.clear()
+        return calling(topic, time_limit, self._cache)
+
+    @functools.cached_property
+    def _cache(self) -> Cache:
+        """Shared by the result's values and summaries, so that each does not find the normaliser again."""
+        return {}
+
+    def _summary(self, record: Record) -> Result:
+        summary = Result(record)
+        vars(summary)["_cache"] = self._cache
+        return summary
+
+    def __getstate__(self) -> dict[str, Record]:
+        return {"record": self.record}
+
+    def formula_in_latex(self) -> str:
+        shown = (
+            self.formula if self.formula.has(DataProduct) else self.context.adopt(self.expr)
+        )  # data print by name
+        return Printer(self.context, Notation(), getattr(self, "variables", ()))(shown).tex
+
+    def __float__(self) -> float:
+        return float(self.at({}))
+
+    def at(self, point: Given, *, time_limit: float | None = None) -> float | sp.Basic:
+        """The numerical value: a float, or a SymPy Float if it is beyond a float's range."""
+        with self._calling("value", time_limit):
+            values = self._values(point)
+            if isinstance(self.formula, sp.MatrixBase):
+                return sp.ImmutableMatrix(self.formula.applyfunc(lambda entry: _number(entry, values)))
+            return _number(self.formula, values) if self._is_on_support(values) else 0.0
+
+    def _is_on_support(self, values: Values) -> bool:
+        return True
+
+    def _needed(self) -> set[sp.Basic]:
+        return set(self.formula.free_symbols)
+
+    def _values(self, point: Given, exempt: Iterable[sp.Symbol] = ()) -> Values:
+        if not isinstance(point, Mapping):
+            raise InputError("A point maps symbols to numbers, as in {p: 0.3}.")
+        values: Values = {}
+        for key, value in point.items():
+            if isinstance(key, sp.Indexed):
+                values[sp.IndexedBase(key.base.name)[key.indices]] = _coordinate(key, value)
+            elif isinstance(value, Iterable) and not isinstance(value, str):
+                values.update(
+                    {sp.IndexedBase(str(key))[k]: _coordinate(key, v) for k, v in enumerate(value, 1)}
+                )
+            elif str(key) in self.context.named:
+                values[self.context.named[str(key)]] = _coordinate(key, value)
+        needed = self._needed().union(*(c.free_symbols for c in self.requirements))
+        for symbol, declaration in self.context.declarations.items():
+            if symbol not in values and declaration.meaning is not None:
+                if symbol in self.context.numbers:
+                    values[symbol] = declaration.meaning
+                elif symbol in needed:
+                    values[symbol] = sp.Float(precise(declaration.meaning, values), 40)
+            elif symbol in needed and symbol not in values:
+                raise InputError(f"A value for {symbol} is needed.")
+            elif symbol in needed and symbol not in exempt and lies_in(symbol, values, self.context) is False:
+                where = public_table([symbol], self.context).get(declaration.symbol)
+                raise InputError(f"{symbol} = {values[symbol]} is outside its range, {where}.")
+        for condition in self.requirements:
+            if precise(condition, values) is False:
+                raise InputError(f"The result holds only where {public(condition, self.context)}.")
+        return values
+
+
+def _coordinate(key: object, value: FormulaLike) -> sp.Expr:
+    number = as_formula(value, Vocabulary())
+    if not (number.is_number and number.is_finite):
+        raise InputError(f"The value of {key} must be a finite number, not {value}.")
+    return number
+
+
+def _number(formula: sp.Expr, values: Values) -> float | sp.Float:
+    value = value_at(formula, values)
+    if not mpmath.isfinite(value):
+        raise InputError("The formula has no finite value at this point.")
+    return float(value) if value == 0 or 1e-300 < abs(value) < 1e300 else sp.Float(value, 15)

@@ -1,0 +1,135 @@
+"""Checking an answer: that it is what was asked for, as its premises left it, with every condition they need."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symprior.algebra.conditions import parts_of
+from symprior.checking.conditions import implied, is_inside, same_support
+from symprior.checking.links import link
+from symprior.checking.outcomes import Outcome, required, weakest
+from symprior.checking.premises import Established, Premises
+from symprior.checking.theories.base import Modelless, Theory
+from symprior.checking.theories.marking import Work
+from symprior.core.claims import (
+    Answer,
+    Assume,
+    Conditions,
+    Converges,
+    Decision,
+    DoesNotExist,
+    Equal,
+    HasDensity,
+    HasValue,
+    Line,
+    Provided,
+    Regular,
+)
+from symprior.core.context import Context
+from symprior.core.joint import Belief
+from symprior.core.record import Step
+
+
+def answer_outcome(answer: Answer, at: Premises, theory: Theory, steps: Sequence[Step]) -> Outcome:
+    """`steps` are all of those that belong to the same question."""
+    if isinstance(answer, DoesNotExist):
+        return weakest([theory.does_not_exist(answer.reason, at), _are_stated(theory, steps)])
+    if isinstance(answer, Decision):
+        if answer.status == "undecided":
+            return "unchecked"  # there is no result to cover
+        is_consistent = (answer.status == "conditional") == (answer.condition is not sp.true)
+        found = [
+            theory.decision(answer, at),
+            required(is_consistent and (answer.status == "refuted") == bool(answer.witness)),
+        ]
+        if answer.status == "refuted":
+            return weakest([*found, _are_stated(theory, steps)])
+        return weakest([*found, _carried((answer.condition,), at, theory, steps)])
+    lines = [known for known in at.lines if known.line is at.steps[-1].claim]
+    if lines and isinstance(theory, Modelless):  # there is no definition to hold it to
+        formula = (
+            answer.density.formula if isinstance(answer, HasDensity) else at.record.answer(HasValue).formula
+        )
+        return weakest([link(at.resolved(lines[0].value), formula, at), "unchecked"])
+    if not (lines and lines[0].is_answer):
+        return "failed"
+    if isinstance(answer, HasValue):
+        value = link(at.resolved(lines[0].value), answer.formula, at)
+        return weakest([value, required(lines[0].is_exact), _carried(answer.conditions, at, theory, steps)])
+    assert isinstance(answer, HasDensity)
+    density = answer.density
+    return weakest(
+        [_density(density, lines[0], at, theory, steps), _carried(density.conditions, at, theory, steps)]
+    )
+
+
+def _density(
+    density: Belief, known: Established, at: Premises, theory: Theory, steps: Sequence[Step]
+) -> Outcome:
+    context, variables = at.context, tuple(map(at.context.adopt, density.variables))
+    support, value = theory.support(at), at.resolved(known.value)
+    found = [
+        required(known.line.name is not None and known.line.name.key == density.name.key),
+        required(known.is_exact or density.up_to_constant),
+        link(value, context.adopt(density.formula), at, variables if density.up_to_constant else ()),
+        same_support(density.domains, support, context),
+    ]
+    if density.as_shown is not None:
+        found.append(link(value, at.resolved(density.as_shown), at))
+    if density.is_normalised:
+        found.append(is_inside(support, known.has_mass_one_on or {}, context))
+    for step in _named_lines(steps):  # each must hold on all of the support
+        if all(x.name in step.context.named for x in variables):
+            found.append(
+                is_inside(support, {x: step.context[step.context.adopt(x)] for x in variables}, context)
+            )
+    return weakest(found)
+
+
+def _named_lines(steps: Sequence[Step]) -> list[Step]:
+    """But for the given ones, and the Jacobians of branches, which hold on their own parts."""
+    lines = (step for step in steps if isinstance(step.claim, Line) and not isinstance(step.claim, Assume))
+    return [step for step in lines if step.line.name is not None and step.line.name.kind != "jacobian"]
+
+
+def _are_stated(theory: Theory, steps: Sequence[Step]) -> Outcome:
+    """A negative answer carries no conditions, so each assumption must be a step on its page."""
+    stated = {step.claim.condition for step in steps if isinstance(step.claim, Provided)}
+    return required(stated.issuperset(theory.doubts()))
+
+
+def _carried(conditions: Conditions, at: Premises, theory: Theory, steps: Sequence[Step]) -> Outcome:
+    """Whether the answer's conditions include all that were stated, and imply all that were used."""
+    context = Context(at.context.declarations)
+    stated = parts_of(
+        *(context.adopt(step.claim.condition) for step in steps if isinstance(step.claim, Provided))
+    )
+    carried = parts_of(*map(context.adopt, conditions))
+    asked = steps[0].context.facts if isinstance(theory, Work) else ()  # where the result holds
+    needed = [
+        *theory.doubts(),
+        *theory.needs(at),
+        *(sp.Gt(fact, 0) for step in _named_lines(steps) for fact in step.context.facts if fact not in asked),
+    ]
+    for step in steps:
+        premises = [at.record.steps[k].claim for k in step.premises]
+        if isinstance(step.claim, Line):
+            needed += (
+                c for claim in (step.claim, *premises) if isinstance(claim, Line) for c in claim.conditions
+            )
+        if isinstance(step.claim, Equal):
+            needed += (
+                sp.Gt(fact, 0)
+                for k in step.premises
+                for fact in at.record.steps[k].context.facts
+                if fact not in asked
+            )
+        if isinstance(step.claim, Provided | Line):
+            needed += (claim.condition for claim in premises if isinstance(claim, Regular | Converges))
+    wider = functools.reduce(Context.merged, (step.context for step in steps), context)
+    wider = Context({s: d for s, d in wider.declarations.items() if context.adopt(s) == s})
+    found = (implied(theory.settled(condition, at), carried, wider) for condition in dict.fromkeys(needed))
+    return weakest([required(set(stated) <= set(carried)), *found])

@@ -1,0 +1,98 @@
+"""Whether one formula of a line follows from the one before it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+
+import sympy as sp
+
+from symprior.algebra.cases import listed
+from symprior.algebra.identities import are_equal, constant_factor
+from symprior.algebra.kernels import Variables, depends
+from symprior.algebra.signs import is_nonnegative
+from symprior.checking import trials
+from symprior.checking.lemmas import Integrals, as_integrals, inside_expectations
+from symprior.checking.outcomes import Outcome, combined, weakest
+from symprior.checking.premises import Premises, last
+from symprior.core.claims import Disputed, Line
+from symprior.core.context import Context
+from symprior.core.display import Expectation
+from symprior.core.integrals import put
+from symprior.core.questions import OfModel
+
+
+def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = ()) -> Outcome:
+    """Equal, or given `variables` proportional. Both have been resolved."""
+    if isinstance(left, sp.MatrixBase) or isinstance(right, sp.MatrixBase):
+        if getattr(left, "shape", None) != getattr(right, "shape", None):
+            return "failed"
+        return weakest(link(a, b, at, variables) for a, b in dict.fromkeys(zip(left, right, strict=True)))
+    if left == right:
+        return "proved"
+    both, context = sp.Tuple(left, right), at.context
+    if not both.has(Expectation):
+        integrals = (
+            _learnt(at, lambda expr: expr, Expectation)
+            if both.has(sp.Integral, sp.Sum)
+            else Integrals(context)
+        )
+        return _closed(integrals.hidden(left), integrals.hidden(right), variables, at, integrals)
+    model = last(at.claims(OfModel)).model
+    density, data = at.resolved(model.name), tuple(map(context.adopt, model.data))
+    if not variables and (gap := inside_expectations(left, right, data)) and are_equal(*gap, context):
+        return combined(True, trials.agree(*gap, context))
+    for spread in (False, True):
+        written = functools.partial(as_integrals, density=density, data=data, context=context, spread=spread)
+        integrals = _learnt(at, written)
+        a, b = (integrals.hidden(written(side)) for side in (left, right))
+        if spread or are_equal(a, b, context):
+            break
+    return _closed(a, b, variables, at, integrals)
+
+
+def _learnt(at: Premises, written: Callable[[sp.Expr], sp.Expr], *unwanted: type) -> Integrals:
+    """With the values that the premises give to integrals and expectations."""
+    integrals, adopt = Integrals(at.context), at.context.adopt
+    for known in at.lines:
+        source = known.source
+        is_usable = (
+            isinstance(source, sp.Expr)
+            and not source.is_Matrix
+            and not known.line.variables
+            and not isinstance(known.line, Disputed)
+        )
+        if (
+            source is not None
+            and is_usable
+            and not source.has(sp.Product, *unwanted)
+            and source.has(sp.Integral, sp.Sum, Expectation)
+        ):
+            integrals.learn(written(adopt(source)), written(adopt(known.value)))
+    return integrals
+
+
+def _closed(
+    left: sp.Expr, right: sp.Expr, variables: Variables, at: Premises, integrals: Integrals
+) -> Outcome:
+    context, restored = at.context, integrals.restored
+    conditions = at.step.claim.conditions if isinstance(at.step.claim, Line) else ()
+    if (tried := trials.agree(restored(left), restored(right), context, variables, conditions)) is False:
+        return "failed"  # a proof would be sought in vain, and perhaps at length
+    if not variables:
+        return combined(are_equal(left, right, context), tried)
+    constant = _ratio(left, right, variables, context)
+    if constant is None or depends(restored(constant), variables):
+        return combined(False, tried)
+    options = ([constant], [left, right])
+    return combined(
+        any(all(is_nonnegative(restored(part), context) for part in parts) for parts in options), tried
+    )
+
+
+def _ratio(left: sp.Expr, right: sp.Expr, variables: Variables, context: Context) -> sp.Expr | None:
+    constant = constant_factor(left / right, variables, context)
+    if constant is None and len(variables) == 1 and (values := listed(context[variables[0]])):
+        constant = put(left / right, {variables[0]: values[0]})
+        return constant if are_equal(left, constant * right, context) else None
+    return constant

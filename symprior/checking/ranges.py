@@ -1,0 +1,55 @@
+"""A step holds only on its own context, so that must be as wide as whatever relies on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symprior.checking.conditions import is_inside
+from symprior.checking.outcomes import Outcome, required, weakest
+from symprior.checking.premises import Premises
+from symprior.checking.theories.base import Theory
+from symprior.core.claims import Asymptotic, ByTheorem, Claim, Integral, Line, Sign
+from symprior.core.context import Context
+from symprior.core.moves import Cases
+from symprior.core.questions import Question
+
+
+def covers_the_question(asked: Context, at: Premises, theory: Theory) -> Outcome:
+    if isinstance(at.step.claim, Sign):  # it may be about one cell, which its user checks
+        return "proved"
+    moving = {x.name for x in theory.moving(at)}
+    return _covers(at.step.context, asked, (x for x in asked.declarations if x.name not in moving))
+
+
+def lemmas_cover_the_step(at: Premises) -> Outcome:
+    if isinstance(claim := at.step.claim, Integral) and isinstance(claim.move, Cases):
+        return "proved"  # together they do, as the move checks
+    lines = (step for step in at.steps if isinstance(step.claim, Line))
+    lemmas = (step for step in lines if not any(isinstance(c, Question) for c in at.behind(step)))
+    return weakest(_covers(step.context, at.step.context, _relied_on(step.line, claim)) for step in lemmas)
+
+
+def _relied_on(lemma: Line, user: Claim) -> set[sp.Symbol]:
+    """The symbols for whose every value a lemma must hold."""
+    symbols = sp.Tuple(lemma.value, lemma.source or sp.S.Zero).free_symbols
+    if isinstance(lemma, Asymptotic):
+        return symbols - {lemma.end.variable}
+    if isinstance(user, ByTheorem) and isinstance(user.source, sp.Piecewise):  # it serves one piece
+        return symbols - sp.Tuple(*(piece.cond for piece in user.source.args)).free_symbols
+    return symbols
+
+
+def _covers(wide: Context, narrow: Context, symbols: Iterable[sp.Symbol]) -> Outcome:
+    if wide.declarations is narrow.declarations:
+        return "proved"
+    found: list[Outcome] = []
+    for name in sorted({x.name for x in symbols if not x.is_Dummy} & wide.named.keys() & narrow.named.keys()):
+        x = narrow.named[name]
+        inner, outer = narrow[x], wide[wide.named[name]].map(narrow.adopt)
+        if inner != outer:
+            loses_an_end = narrow.declarations[x].role == "known" and inner.interior() == outer != inner
+            both = narrow.merged(wide.without(s for s in wide.declarations if s.name in narrow.named))
+            found += required(not loses_an_end), is_inside({x: inner}, {x: outer}, both)
+    return weakest(found)

@@ -1,0 +1,39 @@
+"""The statistical definitions: for each kind of question, what its names mean and what answers it."""
+
+from __future__ import annotations
+
+from symprior.checking.theories.base import Modelless, Theory
+from symprior.checking.theories.entropy import Entropy
+from symprior.checking.theories.information import Fisher
+from symprior.checking.theories.invariance import AnyMap, Invariance
+from symprior.checking.theories.maps import Maps
+from symprior.checking.theories.marking import Work
+from symprior.checking.theories.priors import Conjugacy, Priors
+from symprior.checking.theories.summaries import Summaries
+from symprior.checking.theories.updating import Updating
+from symprior.core.claims import Claim
+from symprior.core.questions import OfDensity, OfMeans, OfModel, OfUpdate, OfWork, Question
+
+_ABOUT_MODELS = {
+    **dict.fromkeys(("jeffreys", "independence-jeffreys", "reference", "flat"), Priors),
+    **dict.fromkeys(("any-map-jeffreys", "any-map-flat"), AnyMap),
+    "conjugate": Conjugacy,
+    "invariance": Invariance,
+}
+
+
+def theory_of(question: Claim | None) -> Theory:
+    match question:
+        case OfModel():
+            return _ABOUT_MODELS.get(question.topic, Fisher)(question)
+        case OfDensity():
+            return Maps(question) if question.to else Summaries(question)
+        case OfUpdate():
+            return Updating(question)
+        case OfMeans():
+            return Entropy(question)
+        case OfWork():
+            return Work(question)
+        case Question():
+            return Modelless()
+    return Theory()

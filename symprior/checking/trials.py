@@ -1,0 +1,269 @@
+"""Trying claims at ordinary, extreme and boundary values. Nothing here uses the symbolic algebra.
+
+Each trial gives True if the claim held wherever it could be tried, False if it failed somewhere, and None if it
+could be tried nowhere.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+import mpmath
+import numpy as np
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symprior.core.caches import cached
+from symprior.core.claims import Conditions
+from symprior.core.context import Context
+from symprior.core.data_product import NUMERICAL, DataProduct
+from symprior.core.domains import End
+from symprior.core.integrals import integrand_and_ranges
+from symprior.numeric.crosscheck import TOLERANCE, value_at
+from symprior.numeric.floats import Floats
+from symprior.numeric.points import Point, corners, points
+from symprior.numeric.precise import precise
+from symprior.numeric.quadrature import Estimate, estimate, integral_value
+
+_SAMPLE_SIZE = 6  # at least as large as a size is at an ordinary point
+_LARGEST = 300  # of a coordinate at a boundary point: special functions are slow beyond it
+_LARGEST_LOGARITHM = 1e8  # of an integral: beyond it, rounding spoils the leading digits
+_DISTANCES = (8, 16, 32)  # from an end, in powers of ten
+
+
+def summed_up(results: Iterable[bool | None]) -> bool | None:
+    found = None
+    for result in results:
+        if result is False:
+            return False
+        found = found or result
+    return found
+
+
+def places(context: Context, conditions: Sequence[sp.Basic] = (), each: int = 2) -> Iterator[list[Point]]:
+    """Some ordinary points, then some extreme ones, then some on or beside the ends."""
+    free = [x for x in context.declarations if x not in context.numbers]
+    for rows in (
+        lambda: points(context, 48),
+        lambda: points(context, 48, wide=True),
+        lambda: _corners(context),
+    ):
+        usable = (
+            p for p in rows() if all(abs(p[x]) <= _LARGEST for x in free if context[x].high.is_infinite)
+        )
+        yield list(
+            itertools.islice((p for p in usable if all(precise(c, p, 20) is True for c in conditions)), each)
+        )
+
+
+@cached
+def _corners(context: Context) -> list[Point]:
+    values = corners(context)
+    return [dict(zip(values, map(float, row), strict=True)) for row in zip(*values.values(), strict=True)]
+
+
+def agree(
+    left: sp.Expr,
+    right: sp.Expr,
+    context: Context,
+    variables: Sequence[sp.Symbol] = (),
+    conditions: Conditions = (),
+) -> bool | None:
+    """Or, given `variables`, whether one is a positive multiple of the other."""
+    both = sp.Tuple(left, right)
+    sizes = (
+        total.limits[-1][-1].xreplace(context.numbers)
+        for total in both.atoms(sp.Sum, sp.Product)
+        if total.has(sp.Indexed)
+    )
+    is_long = any(size.is_number and size >= _SAMPLE_SIZE for size in sizes)
+    if both.atoms(AppliedUndef) or is_long or any(total.has(sp.Indexed) for total in both.atoms(sp.Integral)):
+        return None
+    ranges = max((len(total.limits) for total in both.atoms(sp.Integral, sp.Sum)), default=0)
+    groups = places(context, conditions, 1 if both.has(*NUMERICAL) else 2)
+    if ranges > 1 or both.has(sp.Indexed, DataProduct):  # dear, or in need of a small sample size
+        groups = itertools.islice(groups, 1)
+    tried = (
+        _with_entries(_off_jumps(point, both, context), both, context) for group in groups for point in group
+    )
+    return summed_up(_agree_at(left, right, point, variables, context) for point in tried)
+
+
+def _off_jumps(point: Point, expr: sp.Basic, context: Context) -> Point:
+    """Two continuous variables are equal only on a set with no mass, where cases may be written either way."""
+    if not expr.has(sp.Piecewise):
+        return point
+    free = [x for x, d in context.declarations.items() if d.role != "known" and not d.domain.discrete]
+    tied = [x for k, x in enumerate(free) if point[x] in (point[y] for y in free[:k])]
+    moved = point | {x: point[x] * (1 - 1e-3 * k) for k, x in enumerate(tied, 1)}
+    return moved if _is_inside(moved, tied, context) else point
+
+
+def _agree_at(
+    left: sp.Expr, right: sp.Expr, point: Point, variables: Sequence[sp.Symbol], context: Context
+) -> bool | None:
+    slack = 1e-9 if any(value.is_Float for value in context.numbers.values()) else 1e-13
+    for exactly in (False, True):
+        (a, doubt_a), (b, doubt_b) = (_value(side, point, exactly) for side in (left, right))
+        if variables:
+            if (other := _moved(point, variables, context)) is None or not (a or b):
+                return None
+            (c, doubt_c), (d, doubt_d) = (_value(side, other, exactly) for side in (left, right))
+            doubt_a, doubt_b = abs(d) * doubt_a + abs(a) * doubt_d, abs(c) * doubt_b + abs(b) * doubt_c
+            a, b = abs(a) * d, abs(b) * c  # so that a negative multiple differs
+        if not (mpmath.isfinite(a) and mpmath.isfinite(b)):
+            return None
+        if abs(a - b) <= doubt_a + doubt_b + slack * max(abs(a), abs(b)):
+            return True
+    return False
+
+
+def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpmath.mpf]:
+    """With a bound on what quadrature and rounding could do to it. Digits are spent only if `exactly`."""
+    if not _is_within_reach(expr, point):
+        return mpmath.nan, 0
+    if not expr.has(*NUMERICAL):
+        return value_at(expr, point) if exactly else precise(expr, point, 40), 0
+
+    def at(signs: Sequence[int], digits: int) -> mpmath.mpf:
+        shifts = itertools.cycle(signs)
+        return precise(
+            expr, point, digits, lambda total, where: _shifted(total, where, next(shifts) * TOLERANCE)
+        )
+
+    value = at([0], 70)
+    return value, 2 * max(abs(at(signs, 35) - value) for signs in ([1], [1, -1]))
+
+
+def _is_within_reach(expr: sp.Expr, point: Point) -> bool:
+    """mpmath cannot be interrupted, and would never finish exp(-exp(10⁸))."""
+    exponents = [*(call.args[0] for call in expr.atoms(sp.exp)), *(power.exp for power in expr.atoms(sp.Pow))]
+    towers = [
+        e
+        for e in exponents
+        if e.has(sp.exp, sp.Pow) and e.free_symbols <= point.keys() and not e.has(*NUMERICAL)
+    ]
+    floats = Floats({x: np.float64(value) for x, value in point.items()})
+    return all(np.isfinite(floats(exponent)) for exponent in towers)
+
+
+def _shifted(total: sp.Expr, point: Mapping[sp.Basic, float], share: float) -> mpmath.mpf:
+    if isinstance(total, DataProduct):
+        return integral_value(total, point) * (1 + share)
+    found = _integral(total, tuple((s, value) for s, value in point.items() if s in total.free_symbols))
+    is_usable = found.trusted and found.size[0] and abs(found.scale[0]) < _LARGEST_LOGARITHM
+    return found.number() + share * found.magnitude() if is_usable else mpmath.nan
+
+
+@cached
+def _integral(total: sp.Expr, point: tuple[tuple[sp.Basic, float], ...]) -> Estimate:
+    return estimate(*integrand_and_ranges(total), dict(point))[0]
+
+
+def _is_inside(point: Point, symbols: Iterable[sp.Symbol], context: Context) -> bool:
+    inside = (precise(context[x].contains(x), point, 20) is True for x in symbols)
+    return all(inside) and all(precise(fact, point, 20) > 0 for fact in context.facts)
+
+
+def _moved(point: Point, variables: Sequence[sp.Symbol], context: Context) -> Point | None:
+    others = ({**point, **{x: other[x] for x in variables}} for other in points(context, 12))
+    return next((other for other in others if other != point and _is_inside(other, variables, context)), None)
+
+
+def _with_entries(point: Point, expr: sp.Basic, context: Context) -> Point:
+    """With a small sample for each x[i], and the statistics that follow from it."""
+    if not expr.has(sp.Indexed):
+        return point
+    meanings = {s: context.adopt(d.meaning) for s, d in context.declarations.items() if d.meaning is not None}
+    for base in sp.Tuple(expr, *meanings.values()).atoms(sp.IndexedBase):
+        x = context.named[base.name]
+        values = [p[x] for p in points(context, 24) if _is_inside({**point, x: p[x]}, [x], context)]
+        point = point | {base[k]: value for k, value in zip(range(_SAMPLE_SIZE), itertools.cycle(values))}
+    return point | {
+        s: precise(meaning, point, 60) for s, meaning in meanings.items() if s not in context.numbers
+    }
+
+
+def implies(premises: Conditions, conclusion: sp.Basic, context: Context) -> bool | None:
+    if sp.Tuple(conclusion).atoms(AppliedUndef) or conclusion.has(sp.Indexed):
+        return None
+    tried = [point for group in places(context, premises, 24) for point in group]
+    constants = conclusion.free_symbols.intersection(context.with_role("known")) - context.numbers.keys()
+    at_zero = (
+        {**point, x: 0.0}
+        for point in tried[:1]
+        for x in constants
+        if context[x].contains(sp.S.Zero) is sp.true
+    )
+    tried += (point for point in at_zero if all(precise(c, point, 20) is True for c in premises))
+    found = (precise(conclusion, point, 30) for point in tried)
+    return summed_up(truth if isinstance(truth, bool) else None for truth in found)
+
+
+def has_signs(expr: sp.Expr, signs: Collection[int], context: Context) -> bool | None:
+    values = (_value(expr, point, True) for group in places(context, each=4) for point in group)
+    return summed_up(
+        (0 if abs(value) <= doubt else int(mpmath.sign(value))) in signs if mpmath.isfinite(value) else None
+        for value, doubt in values
+    )
+
+
+def is_highest(formula: sp.Expr, x: sp.Symbol, place: sp.Expr, context: Context) -> bool | None:
+    def at(point: Point) -> bool | None:
+        here, top = (_value(formula, p, True)[0] for p in (point, {**point, x: precise(place, point)}))
+        return bool(here <= top * (1 + 1e-6)) if mpmath.isfinite(here) and mpmath.isfinite(top) else None
+
+    return summed_up(at(point) for group in places(context, each=4) for point in group)
+
+
+def _near(expr: sp.Expr, end: End, point: Point) -> Iterator[tuple[mpmath.mpf, sp.Expr]]:
+    """Ever nearer to an end: the value, and the distance (or at infinity the size)."""
+    exact = {s: sp.Rational(value) for s, value in point.items()}
+    for power in _DISTANCES:
+        is_far = end.point.is_infinite
+        scale = sp.Integer(10) ** (power if is_far else -power)
+        at = -end.side * scale if is_far else end.point.xreplace(exact) + end.side * scale
+        near = {**exact, end.variable: at}
+        yield precise(expr, near, 150) if _is_within_reach(expr, near) else mpmath.nan, scale
+
+
+def seems_integrable(function: sp.Expr, end: End, point: Point) -> bool | None:
+    """From how the mass of a decade changes; None where that is too slow to tell."""
+    if function.has(*NUMERICAL, sp.sin, sp.cos, sp.Product):
+        return None
+    first, second, third = (abs(value) * float(scale) for value, scale in _near(function, end, point))
+    if third <= second * 1e-3 and second <= first * 1e-2:
+        return True
+    return False if third >= second * 0.999 > first * 0.998 > 0 else None
+
+
+def tends_to_one(ratio: sp.Expr, end: End, context: Context) -> bool | None:
+    def at(point: Point) -> bool | None:
+        *_, second, third = (value for value, _ in _near(ratio, end, point))
+        is_settled = mpmath.isfinite(third) and third and abs(third - second) < 1e-9 * abs(third)
+        return bool(abs(third - 1) < 1e-6) if is_settled else None
+
+    return (
+        None
+        if ratio.has(*NUMERICAL)
+        else summed_up(at(p) for group in places(context, each=1) for p in group)
+    )
+
+
+def has_divergent_place(integrand: sp.Expr, x: sp.Symbol, point: Point, context: Context) -> bool:
+    """At an end, or at a zero of a linear factor inside the range."""
+    if integrand.has(sp.Piecewise, sp.Product, *NUMERICAL):
+        return False
+    ends = [End(x, *end) for span in context[x].spans for end in ((span.low, 1), (span.high, -1))]
+    if context[x].discrete:
+        ends = [end for end in ends if end.point.is_infinite]
+    exact = {s: sp.Rational(value) for s, value in point.items() if s != x}
+    for base in (
+        () if context[x].discrete else {node for node in integrand.atoms(sp.Add) if node.has_free(x)} | {x}
+    ):
+        if not (slope := base.diff(x)).has_free(x) and slope != 0:
+            root = (x - base / slope).expand().xreplace(exact)
+            if root.is_number and precise(context[x].contains(root), exact, 30) is True:
+                ends += End(x, root, 1), End(x, root, -1)
+    return any(seems_integrable(integrand, end, point) is False for end in ends)

@@ -1,0 +1,1 @@
+"""Variables, contexts, claims, steps and errors: what every other layer stands on."""

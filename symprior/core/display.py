@@ -1,0 +1,186 @@
+"""Inert nodes, which keep the order, grouping and names that SymPy would lose.
+
+A line is stored as it is shown. `plain` turns it back into ordinary SymPy, so the line that is
+printed is also the line that is checked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+from immutabledict import immutabledict
+from sympy.core.symbol import Str
+from sympy.logic.boolalg import Boolean
+
+
+class Inert(sp.Expr):
+    is_commutative = True
+
+
+class Terms(Inert):
+    """A sum, in this order, with nothing collected."""
+
+
+class Factors(Inert):
+    """A product, in this order, with nothing merged: likelihood × prior."""
+
+
+class Held(Inert):
+    """One expression that its neighbours may not merge with: the np of np/p²."""
+
+
+class Braced(Inert):
+    """Braced(expr, Str(caption)): an expression with a caption under it, such as "Beta kernel"."""
+
+
+class Expectation(Inert):
+    """Expectation(expr) over the data; data symbols inside it are printed as capitals."""
+
+
+class Partial(Inert):
+    """Partial(expr, x, y, ...): a derivative that is not carried out."""
+
+
+class Det(Inert):
+    """Det(matrix): a determinant that is not worked out. The matrix may be a Label."""
+
+
+class At(Inert):
+    """At(expr, Tuple(symbols), Tuple(values)): `expr` with the values put in, as in π(p(φ))."""
+
+
+class Indicator(Inert):
+    """1 where a condition holds and 0 elsewhere, for the one place where a Piecewise is not safe."""
+
+    def doit(self, **hints: bool) -> sp.Expr:
+        return sp.Piecewise((1, self.args[0]), (0, True))
+
+
+class SampleMax(Inert):
+    """SampleMax(term, Tuple(i, 1, n)): the largest term of a sample whose size may be a symbol."""
+
+    pick = sp.Max
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return sp.Sum(*self.args).free_symbols
+
+    def doit(self, **hints: bool) -> sp.Expr:
+        term, (index, first, last) = self.args
+        if not last.is_Integer:
+            return self
+        return self.pick(*(term.xreplace({index: sp.Integer(k)}) for k in range(first, last + 1)))
+
+
+class SampleMin(SampleMax):
+    """The smallest term of a sample."""
+
+    pick = sp.Min
+
+
+class Assumed(Boolean):
+    """Assumed(condition, Tuple(variables)): not shown, and so taken to hold for all values of the variables."""
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return self.args[0].free_symbols - set(self.args[1])
+
+
+class IsFinite(Boolean):
+    """IsFinite(integral). SymPy would try to decide `integral < oo` whenever it rebuilt it."""
+
+    def doit(self, **hints: bool) -> sp.Basic:
+        return sp.Lt(self.args[0], sp.oo, evaluate=False)
+
+
+class Label(Inert):
+    """A name such as ℓ(p), I(p) or π(p | y). `kind` says which; rendering chooses the letter."""
+
+    @staticmethod
+    def named(
+        kind: str, of: Iterable[sp.Basic] = (), given: Iterable[sp.Basic] = (), index: Iterable[sp.Basic] = ()
+    ) -> Label:
+        return Label(Str(kind), sp.Tuple(*of), sp.Tuple(*given), sp.Tuple(*index))
+
+    @property
+    def key(self) -> Hashable:
+        """The same for one name in any context, although its symbols' assumptions may differ."""
+        return self.kind, *(tuple(x.name if x.is_Symbol else str(x) for x in part) for part in self.args[1:])
+
+    @property
+    def kind(self) -> str:
+        return str(self.args[0].name)
+
+    @property
+    def of(self) -> sp.Tuple:
+        return self.args[1]
+
+    @property
+    def given(self) -> sp.Tuple:
+        return self.args[2]
+
+    @property
+    def index(self) -> sp.Tuple:
+        return self.args[3]
+
+
+@dataclass(frozen=True)
+class Relation:
+    """`left sign right` inside a sentence or a reason, never evaluated: E[Y] = np, x → ∞."""
+
+    left: object
+    sign: str  # one of = ≠ < ≤ > ≥ ∝ → ~ ≈
+    right: object
+
+
+@dataclass(frozen=True)
+class Member:
+    """A symbol and its set, printed as people write it: 0 < p < 1, y = 0, 1, …, n."""
+
+    symbol: sp.Expr
+    values: sp.Set
+
+
+@dataclass(frozen=True)
+class NamedLaw:
+    """A family with its arguments by name, such as Beta(alpha=1/2, beta=1/2)."""
+
+    name: str
+    args: Mapping[str, sp.Expr]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "args", immutabledict(self.args))
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(f'{key}={value}' for key, value in self.args.items())})"
+
+    __repr__ = __str__
+
+
+def names_in(*parts: object) -> set[Hashable]:
+    """The keys of the labels in some formulas, and `Expectation` if one is taken."""
+    found: set[Hashable] = set()
+    pending = [part for part in parts if isinstance(part, sp.Basic)]
+    while pending:
+        node = pending.pop()
+        if type(node) is Label:
+            found.add(node.key)
+        else:
+            pending += node.args
+            if type(node) is Expectation:
+                found.add(Expectation)
+    return found
+
+
+def plain(expr: sp.Basic) -> sp.Basic:
+    """`expr` without the nodes that only arrange it."""
+    if not expr.has(Terms, Factors, Held, Braced):
+        return expr
+    if isinstance(expr, Held | Braced):
+        return plain(expr.args[0])
+    if isinstance(expr, sp.MatrixBase):
+        return expr.applyfunc(plain)
+    build = {Terms: sp.Add, Factors: sp.Mul}.get(type(expr), expr.func)
+    return build(*map(plain, expr.args))

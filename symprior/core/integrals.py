@@ -1,0 +1,63 @@
+"""Integrals and sums that are written down and not worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from symprior.core.context import Context
+from symprior.core.display import Indicator
+from symprior.core.domains import Domain, Span
+
+Ranges = Sequence[tuple[sp.Symbol, Domain]]  # outermost first
+
+
+def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
+    """The unevaluated integral or sum."""
+    # SymPy lifts a Piecewise out through an inner sum, bound variable and all.
+    if integrand.has(sp.Integral, sp.Sum) and type(integrand) is not (
+        sp.Sum if span.discrete else sp.Integral
+    ):
+        integrand = integrand.replace(sp.Piecewise, _by_indicators)
+    if not span.discrete:
+        return sp.Integral(integrand, (x, span.low, span.high))
+    if span.step == 1:
+        return sp.Sum(integrand, (x, span.low, span.high))
+    k = sp.Dummy("k", integer=True)
+    start = span.low if span.low != -sp.oo else span.high if span.high != sp.oo else 0
+    ends = ((end - start) / span.step for end in (span.low, span.high))
+    return sp.Sum(integrand.xreplace({x: start + span.step * k}), (k, *ends))
+
+
+def _by_indicators(*cases: sp.Tuple) -> sp.Expr:
+    exclusive = (sp.And(holds, *(~earlier for _, earlier in cases[:k])) for k, (_, holds) in enumerate(cases))
+    return sp.Add(*(value * Indicator(holds) for (value, _), holds in zip(cases, exclusive, strict=True)))
+
+
+def unevaluated(integrand: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> sp.Expr:
+    for x in reversed(context.ordered(variables)):
+        integrand = sp.Add(*(accumulated(integrand, x, span) for span in context[x].spans))
+    return integrand
+
+
+def integrand_and_ranges(expr: sp.Expr) -> tuple[sp.Expr, Ranges]:
+    ranges = []
+    while isinstance(expr, sp.Integral | sp.Sum):
+        make = Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice
+        ranges += [(x, make(low, high)) for x, low, high in reversed(expr.limits)]
+        expr = expr.function
+    return expr.xreplace({indicator: indicator.doit() for indicator in expr.atoms(Indicator)}), ranges
+
+
+def put(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """Substitute, leaving alone a variable that an inner integral or sum has bound."""
+    if isinstance(expr, sp.Integral | sp.Sum | sp.Product):
+        return expr.xreplace({x: value for x, value in values.items() if x in expr.free_symbols})
+    if not expr.has(sp.Integral, sp.Sum, sp.Product):
+        return expr.xreplace(values)
+    return expr.func(*(put(arg, values) for arg in expr.args))
+
+
+def ranges_of(variables: Sequence[sp.Symbol], context: Context) -> Ranges:
+    return [(x, context[x]) for x in context.ordered(variables)]

@@ -1,0 +1,58 @@
+"""What was asked. It is a record's first step, which the checker takes on trust, with its context."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprior.core.claims import Claim
+from symprior.core.context import Variable
+from symprior.core.joint import Belief, Sampling
+from symprior.core.observations import Observations
+
+NewVariables = tuple[tuple[Variable, sp.Expr], ...]  # each with its formula in the old ones
+Means = Mapping[sp.Expr, sp.Expr]  # of some statistics
+
+
+@dataclass(frozen=True)
+class Question(Claim):
+    topic: str
+    stands = True
+
+
+@dataclass(frozen=True)
+class OfModel(Question):
+    model: Sampling
+    target: sp.Expr | None = None  # what a bound is for
+    groups: tuple[tuple[sp.Symbol, ...], ...] = ()  # the order of interest
+    to: NewVariables = ()
+
+
+@dataclass(frozen=True)
+class OfDensity(Question):
+    density: Belief
+    subject: sp.Basic | None = None  # a statistic or an event
+    to: NewVariables = ()
+
+
+@dataclass(frozen=True)
+class OfUpdate(Question):
+    model: Sampling
+    prior: Belief
+    observed: Observations | None = None
+
+
+@dataclass(frozen=True)
+class OfMeans(Question):
+    variables: tuple[sp.Symbol, ...]
+    means: Means
+
+
+@dataclass(frozen=True)
+class OfWork(Question):
+    """Whether a person's lines follow: an answer from the `right` one, or each from the line before."""
+
+    formulas: int = 0  # in a chain
+    right: sp.Basic | None = None

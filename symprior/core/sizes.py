@@ -1,0 +1,33 @@
+"""Exact numbers, and those too large for SymPy, which works out any factorial or power at sight."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from fractions import Fraction
+
+import sympy as sp
+
+from symprior.core.errors import InputError
+
+_LARGEST_ON_A_PAGE = 300
+LARGEST_WORKED_OUT = 1_200
+
+
+def exact_number(value: float) -> sp.Rational:
+    """The short decimal or simple fraction that a float stands for."""
+    if value != value or abs(value) == float("inf"):
+        raise InputError(f"{value} is not a finite number.")
+    simple = Fraction(value).limit_denominator(1000)
+    close = abs(simple - Fraction(value)) <= abs(value) * 4e-15
+    return sp.Rational(*(simple if close else Decimal(repr(value))).as_integer_ratio())
+
+
+def is_unwieldy(number: sp.Expr) -> bool:
+    """Whether its factorial would not fit on a page."""
+    return bool(number.is_Rational and (abs(number) > _LARGEST_ON_A_PAGE or number.q > 10**9))
+
+
+def large_part(expr: sp.Expr) -> sp.Rational | None:
+    """The size of the constant term, if its factorial would have more digits than a number may."""
+    size = abs(expr.as_coeff_Add(rational=True)[0])
+    return size if size > LARGEST_WORKED_OUT else None

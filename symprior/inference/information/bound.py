@@ -1,0 +1,45 @@
+"""The Cramér-Rao bound."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symprior.algebra.derivatives import derivative
+from symprior.algebra.kernels import depends
+from symprior.algebra.matrices import schur_complement
+from symprior.algebra.tidy import tidy
+from symprior.core.claims import Equal
+from symprior.core.display import Det, Held, Label, Partial
+from symprior.core.errors import InputError
+from symprior.core.joint import Sampling
+from symprior.core.questions import OfModel
+from symprior.core.record import Record
+from symprior.core.run import Run
+from symprior.inference.information.determinant import nonsingular_determinant
+from symprior.inference.information.fisher import derive_information
+from symprior.probability.beliefs import valued
+from symprior.probability.negativity import require_real
+
+
+def cramer_rao_bound(model: Sampling, of: sp.Expr | None, run: Run) -> Record:
+    context, parameters = model.context, model.parameters
+    target = parameters[0] if of is None else of
+    run.ask(OfModel(run.topic, model, target), context)
+    information = derive_information(model, run)
+    if of is None and len(parameters) > 1:
+        raise InputError(f"Say what is estimated: a function of {', '.join(map(str, parameters))}.")
+    if depends(target, model.data):
+        raise InputError("What is estimated may depend on the parameters, but not on the data.")
+    require_real(target, sp.S.One, context := run.context)
+    conditions = nonsingular_determinant(information, model, run).conditions
+    gradient = tidy(sp.Matrix([derivative(target, theta) for theta in parameters]), context)
+    bordered = sp.ImmutableMatrix([[sp.zeros(1), gradient.T], [gradient, information.matrix]])
+    value, name = tidy(-schur_complement(bordered, 1, context)[0], context), Label.named("bound", [target])
+    if len(parameters) == 1:
+        source = Partial(target, parameters[0]) ** 2 / information.name
+        via = Held(gradient[0]) ** 2 / Held(information.matrix[0])
+        run.add("cramer-rao", Equal(value, name, source, via), shows_source=True)
+    else:
+        claim = Equal(value, name, -Det(bordered) / Det(information.name))
+        run.add("cramer-rao-matrix", claim, gradient=gradient.T, information=information.name)
+    return valued(run, conditions)

@@ -1,0 +1,120 @@
+"""The log-likelihood and its derivatives, term by term and grouped as a person would keep them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import sympy as sp
+
+from symprior.algebra.derivatives import derivative
+from symprior.algebra.kernels import depends
+from symprior.algebra.polynomials import base_and_exponent
+from symprior.algebra.products import product
+from symprior.algebra.signs import is_nonnegative
+from symprior.algebra.tidy import size, tidy
+from symprior.core.context import Context
+from symprior.core.display import Terms
+
+Linear = dict[sp.Expr, sp.Expr]  # statistic of the data to its coefficient; the statistic 1 is the constant
+
+
+def in_order(terms: Iterable[sp.Expr]) -> sp.Expr:
+    terms = [term for term in terms if term != 0]
+    return Terms(*terms) if len(terms) > 1 else sp.Add(*terms)
+
+
+def log_terms(
+    density: sp.Expr, parameters: Sequence[sp.Symbol], data: Sequence[sp.Symbol], context: Context
+) -> list[sp.Expr]:
+    """The logarithm of each factor: constants first, unless that would open with a minus sign."""
+    if density.has(sp.Piecewise) and depends(sp.Tuple(*density.atoms(sp.Piecewise)), data):
+        folded = sp.piecewise_fold(density)
+        if isinstance(folded, sp.Piecewise):
+            logs = (
+                (sp.Add(*log_terms(f, parameters, data, context)) if f != 0 else 0, holds)
+                for f, holds in folded.args
+            )
+            return [sp.Piecewise(*logs)]
+    number, rest = density.as_independent(*density.free_symbols, as_Add=False)
+    factors = [base_and_exponent(factor) for factor in sp.Mul.make_args(rest) if factor != 1]
+    number, terms = abs(number), []
+    if number.has(sp.pi) and (number**-2 / sp.pi).is_Rational:  # -(1/2) log(2πσ²), and not three terms
+        under_root = [b for b, e in factors if e == -sp.S.Half and b.is_Symbol and b not in data]
+        factors = [(b, e) for b, e in factors if b not in under_root]
+        terms.append(-sp.log(sp.Mul(number**-2, *under_root), evaluate=False) / 2)
+    elif number != 1:
+        terms.append(sp.log(number) if number.as_numer_denom()[0] != 1 else -sp.log(1 / number))
+    for base, exponent in factors:
+        if base is sp.E:
+            terms += sp.Add.make_args(exponent)
+        elif (
+            isinstance(base, sp.Mul)
+            and exponent.is_Rational
+            and all(is_nonnegative(f, context) for f in base.args)
+        ):
+            terms += [exponent * term for term in log_terms(base, parameters, data, context)]
+        else:
+            terms.append(exponent * sp.log(_positive(base, exponent, context)))
+    terms.sort(key=lambda term: (depends(term, parameters), depends(term, data), size(term)))
+    starts_badly = terms and terms[0].could_extract_minus_sign() and not terms[-1].could_extract_minus_sign()
+    return terms[::-1] if starts_badly else terms
+
+
+def _positive(base: sp.Expr, exponent: sp.Expr, context: Context) -> sp.Expr:
+    if not exponent.is_Integer or is_nonnegative(base, context):
+        return base
+    return -base if is_nonnegative(-base, context) else sp.Abs(base, evaluate=False) if base.is_Add else base
+
+
+def differentiated(
+    terms: Iterable[sp.Expr], by: sp.Symbol, data: Sequence[sp.Symbol], context: Context
+) -> Linear:
+    return collected((derivative(term, by) for term in terms), data, context)
+
+
+def collected(terms: Iterable[sp.Expr], data: Sequence[sp.Symbol], context: Context) -> Linear:
+    found: Linear = {}
+    for term in terms:
+        for part in _spread(term, data, context):
+            coefficient, statistic = part.as_independent(*data, as_Add=False)
+            found[statistic] = found.get(statistic, sp.S.Zero) + coefficient
+    tidied = {statistic: _light(coefficient, context) for statistic, coefficient in found.items()}
+    return {statistic: coefficient for statistic, coefficient in tidied.items() if coefficient != 0}
+
+
+def _light(coefficient: sp.Expr, context: Context) -> sp.Expr:
+    return tidy(coefficient, context) if coefficient.has(sp.Add) else coefficient
+
+
+def _spread(term: sp.Expr, data: Sequence[sp.Symbol], context: Context) -> list[sp.Expr]:
+    """Split a term at sums of unlike things, and keep polynomials such as x - μ whole."""
+    if term.is_Add and not (depends(term, data) and term.is_polynomial() and len(term.args) == 2):
+        return [part for arg in term.args for part in _spread(arg, data, context)]
+    factors = sp.Mul.make_args(term)
+    for k, factor in enumerate(factors):
+        if factor.is_Add and depends(factor, data) and not factor.is_polynomial() and len(factors) > 1:
+            rest = sp.Mul(*factors[:k], *factors[k + 1 :])
+            return [part for arg in factor.args for part in _spread(rest * arg, data, context)]
+    parts = []
+    for factor in factors:
+        base, power = factor.as_base_exp()
+        is_linear = (
+            base.is_Add and base.is_polynomial() and not any(p.base.is_Add for p in base.atoms(sp.Pow))
+        )
+        if is_linear and power.is_Integer and depends(base, data):
+            form = product(factor, context)
+            parts += [form.number, *(b**e for b, e in form.powers.items())]
+        else:
+            parts.append(factor)
+    return [sp.Mul(*parts)] if term != 0 else []
+
+
+def terms_of(linear: Linear) -> list[sp.Expr]:
+    return [_times(coefficient, statistic) for statistic, coefficient in linear.items()]
+
+
+def _times(coefficient: sp.Expr, statistic: sp.Expr) -> sp.Expr:
+    """A product that SymPy has not multiplied out, as it does 2(x - μ)."""
+    if coefficient.is_Rational and coefficient != 1 and statistic.is_Add:
+        return sp.Mul(coefficient, statistic, evaluate=False)
+    return coefficient * statistic

@@ -1,0 +1,1 @@
+"""Whether a rule gives the same prior on two scales."""

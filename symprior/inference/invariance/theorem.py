@@ -1,0 +1,91 @@
+"""Invariance under any smooth one-to-one map of one parameter."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symprior.algebra.conditions import parts_of
+from symprior.core.claims import Equal, FreeOf, Proportional
+from symprior.core.context import Context
+from symprior.core.display import Expectation, Factors, Label, Partial, Relation, plain
+from symprior.core.errors import UndecidedError
+from symprior.core.joint import Sampling
+from symprior.core.questions import NewVariables, OfModel
+from symprior.core.record import Record
+from symprior.core.run import Run
+from symprior.inference.information.determinant import nonsingular_determinant
+from symprior.inference.information.fisher import derive_information
+from symprior.inference.information.regularity import (
+    establish_regularity,
+    require_continuous_parameters,
+    require_data_and_continuous_parameters,
+)
+from symprior.probability.validity import introduce_model
+
+
+def for_any_map(rule: str, model: Sampling, variables: NewVariables, run: Run) -> Record:
+    """`rule` is "jeffreys" or "flat"."""
+    run.ask(OfModel(f"any-map-{rule}", model, to=variables), model.context)
+    (declaration, g), *others = variables
+    if others or not isinstance(g, AppliedUndef) or g.args != model.parameters:
+        raise UndecidedError(
+            "The general theorem is derived for one parameter and a map φ = g(θ). Give the map."
+        )
+    require_continuous_parameters(model, "A smooth map")
+    conditions = _hypotheses(model, run) if rule == "jeffreys" else ()
+    context = run.context = Context.of(
+        [*model.context.declarations.values(), replace(declaration, role="parameter")]
+    )
+    (theta,), phi = model.parameters, context.named[declaration.symbol.name]
+    g = sp.Function(g.func.__name__, real=True)(theta)
+    run.remark("any-map", map=Relation(phi, "=", g))
+    slope, stretch = (Label.named(kind, [theta], [phi]) for kind in ("derivative", "jacobian"))
+    run.add("inverse-function", Equal(1 / sp.Derivative(g, theta), slope, 1 / Partial(g, theta)))
+    run.add(
+        "jacobian",
+        Equal(sp.Abs(slope, evaluate=False), stretch, sp.Abs(slope, evaluate=False)),
+        minor=True,
+    )
+    routes = [Label.named("route", [phi], index=[sp.Integer(k)]) for k in (1, 2)]
+    if rule == "flat":
+        run.add("flat-afresh", Proportional(sp.S.One, routes[1], sp.S.One, variables=(theta, phi)))
+        step = run.add(
+            "flat-carried",
+            Proportional(Factors(sp.S.One, stretch), routes[0], stretch, variables=(theta, phi)),
+        )
+        condition = sp.Eq(sp.Derivative(variables[0][1], (theta, 2)), 0)
+        run.remark("flat-invariant-if", jacobian=stretch, condition=condition)
+        return run.decided("conditional", [step, run.line(routes[1])], condition=condition)
+    old_score, new_score = (Label.named("slope", [x], index=[x]) for x in (theta, phi))
+    old, new = (Label.named("information", [x]) for x in (theta, phi))
+    score, carried = Partial(sp.log(model.name), theta), Factors(sp.sqrt(old), stretch)
+    run.add("score", Equal(score, old_score, score))
+    run.add("definition", Equal(Expectation(old_score**2), old, Expectation(old_score**2)))
+    run.add("chain-rule", Equal(Factors(old_score, slope), new_score, score / Partial(g, theta)))
+    run.add("definition", Equal(Expectation(new_score**2), new, Expectation(new_score**2)))
+    run.add("slope-is-constant", Equal(Factors(Expectation(old_score**2), slope**2)), slope=slope)
+    run.add("definition-again", Equal(Factors(old, slope**2)))
+    run.add(
+        "route-2", Proportional(carried, routes[1], sp.sqrt(new), variables=(theta, phi)), shows_source=True
+    )
+    run.add("route-1", Proportional(carried, routes[0], plain(carried), variables=(theta, phi)))
+    return run.affirmed([run.add("routes-agree", FreeOf(routes[0] / routes[1], (theta,)))], conditions)
+
+
+def _hypotheses(model: Sampling, run: Run) -> tuple[sp.Basic, ...]:
+    """The theorem needs a regular model whose information is finite and not identically 0. Returns when that is so."""
+    require_data_and_continuous_parameters(model, "Jeffreys' rule")
+    if model.formula.atoms(AppliedUndef):
+        regular = establish_regularity(introduce_model(model, run), model, run)
+        run.remark("any-regular-model")
+        return parts_of(regular.condition)
+    with run.aside("model", "named-model", "density", "assume-nonnegative"):
+        information = derive_information(model, run)
+        conditions = nonsingular_determinant(information, model, run).conditions
+    if not information.is_shown_finite:
+        run.assume_finite("assume-finite", information.matrix[0])
+    run.remark("information-is-finite", parameters=model.parameters)
+    return conditions

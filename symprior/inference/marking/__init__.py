@@ -1,0 +1,1 @@
+"""Marking a person's answers and lines."""

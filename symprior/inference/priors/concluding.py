@@ -1,0 +1,60 @@
+"""The last lines of a prior's derivation: its kernel, and whether it is proper."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symprior.algebra.kernels import separate
+from symprior.algebra.products import product, raised
+from symprior.algebra.tidy import arranged
+from symprior.calculus.mass import Mass, total_mass
+from symprior.core import clock
+from symprior.core.claims import Line, Proportional
+from symprior.core.context import Context
+from symprior.core.display import Label, Relation
+from symprior.core.run import Run
+from symprior.probability.recognition import Recognised, recognise
+from symprior.probability.textbook import Form
+
+
+def root_of(square: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> tuple[sp.Expr, sp.Expr]:
+    """The square root, as a constant and a kernel."""
+    constant, kernel = separate(raised(product(square, context), sp.S.Half, context), tuple(variables))
+    return arranged(constant, context), arranged(kernel, context)
+
+
+def state_prior(rule: str, claim: Line, run: Run, dropped: sp.Expr | None = None) -> sp.Expr:
+    """Add a prior's line, and say whether it is proper and what it is called."""
+    assert claim.name is not None
+    variables, context = tuple(claim.name.of), run.context
+    shows_source = rule in ("drop-constant", "take-root", "result")
+    kernel = run.add(rule, claim, shows_source=shows_source, parameters=variables, dropped=dropped).output
+    run.mark_result()
+
+    def examined() -> tuple[Mass, Recognised | None]:
+        mass = total_mass(kernel, variables, context, value=False)
+        return mass, recognise(kernel, variables, context) if mass.condition is sp.true else None
+
+    if (outcome := clock.if_quick(examined)) is None:
+        run.remark("propriety-undecided")
+    else:
+        _describe(kernel, claim.name, *outcome, run)
+    return kernel
+
+
+def _describe(kernel: sp.Expr, name: Label, mass: Mass, found: Recognised | None, run: Run) -> None:
+    run.show(mass.comparisons, minor=True)
+    if found is None:
+        rule = {sp.true: "prior-proper", sp.false: "prior-improper"}.get(mass.condition, "proper-if")
+        place = mass.culprit and Relation(mass.culprit.variable, "→", mass.culprit.point)
+        run.add(rule, mass.claim, because=mass.grounds, what="prior", place=place)
+        return
+    proper = run.establish(mass.claim, mass.grounds)
+    if not found.truncated and found.family.name in ("Beta", "Dirichlet"):
+        form = Form.of(found, kernel, run.context)
+        form.define(run)
+        run.add("family-kernel", Proportional(form.kernel, name, name, variables=tuple(name.of)))
+    run.add("proper-family", found.claim(name), because=[proper], law=found.law)
+    run.mark_result()

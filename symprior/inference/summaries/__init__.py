@@ -1,0 +1,1 @@
+"""Totals, moments, modes and quantiles of a density."""

@@ -1,0 +1,169 @@
+"""Exact totals, means, variances and probabilities under a density."""
+
+from __future__ import annotations
+
+import functools
+import math
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symprior.algebra.conditions import positive_parts, where_defined
+from symprior.algebra.products import product
+from symprior.algebra.signs import is_nonnegative
+from symprior.algebra.tidy import tidy
+from symprior.analysis.supports import indicator
+from symprior.calculus.absolute import absolute_mass, integrate_signed
+from symprior.calculus.checked import integral
+from symprior.core.claims import Equal
+from symprior.core.data_product import NUMERICAL, as_typed
+from symprior.core.display import Held, Label, Terms
+from symprior.core.errors import UndecidedError
+from symprior.core.functions import KINKS
+from symprior.core.integrals import ranges_of, unevaluated
+from symprior.core.joint import Belief
+from symprior.core.questions import OfDensity
+from symprior.core.record import Lemma, Record
+from symprior.core.run import Run
+from symprior.core.sizes import large_part
+from symprior.numeric.clouds import cloud
+from symprior.numeric.quadrature import WithIntegrals
+from symprior.probability import totals
+from symprior.probability.beliefs import derived, open_with, valued
+from symprior.probability.negativity import require_real
+
+_FAR = 1000  # spreads from 0
+
+
+class _Averages:
+    """Integrals against one density, which is normalised first if it has to be."""
+
+    def __init__(self, density: Belief, subject: sp.Basic, run: Run) -> None:
+        self.density, self.run, kernel = density, run, density.as_kernel()
+        self.formula, self.conditions = (
+            open_with(OfDensity(run.topic, density, subject), run, as_kernel=True),
+            density.conditions,
+        )
+        if not density.is_normalised:
+            value, more = totals.total(self.formula, kernel.name, density.variables, run, minor=True)
+            self.conditions += more
+            source = kernel.name / unevaluated(kernel.name, density.variables, run.context)
+            claim = Equal(tidy(self.formula / value, run.context), density.name, source)
+            self.formula = run.add("normalise", claim, because=[run.last_line]).output
+            run.stand_on(run.last_line)
+
+    def add(self, statistic: sp.Expr, name: Label, what: str) -> sp.Expr:
+        run, variables, is_moment = self.run, self.density.variables, what != "probability"
+        lemma = self._closed_form(statistic)
+        if is_moment and (lemma is None or lemma.conditions):
+            before = run.context
+            self._require_convergence(statistic, what)
+            if run.context is not before:
+                lemma = self._closed_form(statistic)
+        if lemma is None or lemma.conditions:
+            return self.leave_open(statistic, name, shows_source=is_moment)
+        value, _ = integral(
+            lemma, self.formula, variables, run, statistic=statistic, conditions=self.conditions
+        )
+        source = unevaluated(statistic * self.density.name, variables, run.context)
+        claim = Equal(value, name, source, conditions=self.conditions)
+        return run.add("moment" if is_moment else what, claim, because=[lemma], shows_source=is_moment).output
+
+    def _closed_form(self, statistic: sp.Expr) -> Lemma | None:
+        context, variables = self.run.context, self.density.variables
+        search = functools.partial(integrate_signed, statistic, self.formula, variables, context)
+        if not context.has_numbers_for(statistic * self.formula, variables):
+            return search()
+        cuts = statistic.atoms(sp.Integer) if statistic.has(*KINKS) and context[variables[0]].discrete else ()
+        has_huge_factorials = any(map(large_part, cuts)) and product(self.formula, context).expr.has(sp.gamma)
+        if self.formula.has(*NUMERICAL) or has_huge_factorials:
+            return None
+        is_brief = self.density.name.given and len(variables) == 1
+        return totals.briefly(search, lambda lemma: lemma, context) if is_brief else search()
+
+    def _require_convergence(self, statistic: sp.Expr, what: str) -> None:
+        run, variables = self.run, self.density.variables
+        kernel = self.formula.as_independent(*variables, as_Add=False)[1]
+        weight = kernel if is_nonnegative(kernel, run.context) else self.formula
+        try:
+            size = absolute_mass(statistic, weight, variables, run.context)
+        except UndecidedError:
+            if totals.assume_finite(sp.Abs(statistic) * weight, variables, run):
+                return
+            raise
+        run.show(size.comparisons, minor=size.condition is sp.true)
+        if size.condition is sp.false:
+            step = run.add("no-moment", size.claim, because=size.grounds, what=what)
+            raise run.impossible(
+                "infinite", f"The {what} does not exist: its integral does not converge absolutely.", [step]
+            )
+        if size.conditions:
+            run.stand_on(run.add("finite-if", size.claim, because=size.grounds))
+        else:
+            run.stand_on(run.establish(size.claim, size.grounds))
+        self.conditions += size.conditions
+        run.context = run.context.assuming(*positive_parts(size.conditions))
+
+    def leave_open(self, statistic: sp.Expr, name: Label, *, shows_source: bool) -> sp.Expr:
+        context, variables = self.run.context, self.density.variables
+        constant, kernel = self.formula.as_independent(*variables, as_Add=False)
+        centre = self._centre(statistic, kernel) if shows_source else 0
+        value = centre + constant * unevaluated((statistic - centre) * kernel, variables, context)
+        source = unevaluated(statistic * self.density.name, variables, context)
+        return self.run.add("no-closed-form", Equal(value, name, source), shows_source=shows_source).output
+
+    def _centre(self, statistic: sp.Expr, kernel: sp.Expr) -> sp.Expr:
+        """A round number to measure from, where quadrature would lose a small spread beside a large mean."""
+        context, variables = self.run.context, self.density.variables
+        if len(variables) > 2 or not context.has_numbers_for(statistic * kernel, variables):
+            return sp.S.Zero
+        nodes = cloud(kernel, ranges_of(variables, context), context.numbers, 3)
+        values = np.broadcast_to(WithIntegrals(nodes.points)(statistic), nodes.shares.shape)
+        low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], weights=nodes.shares, method="inverted_cdf")
+        if not abs(middle) > _FAR * (high - low) > 0:
+            return sp.S.Zero
+        return as_typed(round(middle, -math.ceil(math.log10(high - low))))
+
+
+def mass(density: Belief, run: Run) -> Record:
+    formula = open_with(OfDensity(run.topic, density), run)
+    _, conditions = totals.total(formula, density.name, density.variables, run)
+    line = run.establish(replace(run.last_line.line, name=Label.named("answer")), [run.last_line])
+    return valued(run, (*density.conditions, *conditions), line)
+
+
+def normalized(density: Belief, run: Run) -> Record:
+    kernel = density.as_kernel().name
+    formula, conditions = totals.normalise(
+        open_with(OfDensity(run.topic, density), run, as_kernel=True), kernel, density.name, run
+    )
+    return derived(run, formula, density.name, (*density.conditions, *conditions), is_normalised=True)
+
+
+def mean(density: Belief, statistic: sp.Expr, run: Run) -> Record:
+    require_real(statistic, density.formula, where_defined(density))
+    averages = _Averages(density, statistic, run)
+    averages.add(statistic, Label.named("mean", [statistic], density.name.given), "mean")
+    return valued(run, averages.conditions)
+
+
+def variance(density: Belief, statistic: sp.Expr, run: Run) -> Record:
+    require_real(statistic, density.formula, where_defined(density))
+    averages = _Averages(density, statistic, run)
+    names = [Label.named("mean", [statistic**k], density.name.given) for k in (1, 2)]
+    first, second = (averages.add(name.of[0], name, "variance") for name in names)
+    name = Label.named("variance", [statistic], density.name.given)
+    if second.has(*NUMERICAL):  # the difference of two numerical integrals would lose its digits
+        run.stand_on(run.line(names[0]))
+        averages.leave_open((statistic - first) ** 2, name, shows_source=False)
+    else:
+        value, via = tidy(second - first**2, run.context), Terms(second, -(Held(first) ** 2))
+        run.add("variance", Equal(value, name, names[1] - names[0] ** 2, via))
+    return valued(run, averages.conditions)
+
+
+def probability(density: Belief, event: sp.Basic, run: Run) -> Record:
+    averages = _Averages(density, event, run)
+    averages.add(indicator([event]), Label.named("probability", [event], density.name.given), "probability")
+    return valued(run, averages.conditions)

@@ -1,0 +1,263 @@
+"""The likelihood of whatever was observed: one symbolic value, a symbolic sample, or data."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from symprior.algebra.kernels import depends, separate
+from symprior.algebra.products import multiplied, product, raised
+from symprior.algebra.signs import UNDEFINED, is_nonnegative
+from symprior.algebra.tidy import size, tidy, tidy_kernel
+from symprior.analysis.supports import for_every_observation
+from symprior.core.claims import Equal, Proportional, Statistics
+from symprior.core.context import Context, Variable
+from symprior.core.data_product import DataProduct
+from symprior.core.display import At, Label, Relation, SampleMax
+from symprior.core.domains import Domain
+from symprior.core.errors import InputError
+from symprior.core.functions import KINKS
+from symprior.core.joint import Sampling
+from symprior.core.observations import Observation, Observations
+from symprior.core.run import Run
+from symprior.core.sizes import LARGEST_WORKED_OUT, is_unwieldy
+from symprior.inference.updating.sufficiency import ExponentialForm, Summary, exponential_form
+
+MOST_DISTINCT_VALUES = 100_000  # for a model without sufficient statistics
+_MOST_MULTIPLIED_EXACTLY = 60
+_MOST_LISTED = 12
+_MOST_WRITTEN_OUT = 30
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """`formula` where every one of `conditions` holds, and 0 elsewhere."""
+
+    formula: sp.Expr
+    conditions: tuple[sp.Basic, ...]
+    name: Label
+
+
+def of_sample(
+    model: Sampling,
+    density: sp.Expr,
+    conditions: Sequence[sp.Basic],
+    observed: Observations | None,
+    run: Run,
+    *,
+    whole: bool,
+) -> Likelihood:
+    """Add the likelihood's line. Unless `whole`, factors free of the parameters may be dropped."""
+    name = Label.named("likelihood", model.parameters)
+    if observed is None and model.size is None:
+        return Likelihood(density, tuple(conditions), model.name)
+    context, data = run.context, model.data
+    named = {s for s, d in context.declarations.items() if d.meaning is not None}
+    kept = density if whole else separate(product(density, context), model.parameters)[1].expr
+    unknown = (
+        model.parameters
+        if observed is None
+        else [s for s in context.declarations if s not in data and s not in named]
+    )
+    form = (
+        None
+        if observed is not None and observed.numbers is None
+        else exponential_form(kept, data, unknown, context)
+    )
+    if observed is not None and (
+        _is_worth_writing_out(observed, kept, model, context)
+        if form is None
+        else _is_small(observed, form, data, context)
+    ):
+        return _multiplied_out(model, density, conditions, observed, name, run, whole)
+    summary = Summary(data, model.size if observed is None else sp.S.One, model.index, context)
+    if observed is not None:
+        summary.columns = dict(zip(data, observed.numbers.T, strict=True))
+        summary.size = summary.declare(
+            ["n", "m", "N"], Domain.lattice(1, sp.oo), sp.Integer(len(observed)), sp.Integer(len(observed))
+        )
+        summary.definitions[summary.size] = summary.size
+    if form is None and observed is not None:
+        formula = _over_the_data(_as_typed(density, kept, model, context, whole), observed, model, run)
+    elif form is None:
+        formula = sp.Product(
+            summary.indexed(_as_typed(density, kept, model, context, whole)), (summary.index, 1, summary.size)
+        )
+    else:
+        totals = summary.totals(list(form.terms))
+        formula = form.constant**summary.size * sp.exp(
+            sp.Add(*(c * totals[t] for t, c in form.terms.items()))
+        )
+    extreme = functools.partial(_extreme, summary, observed)
+    bounds = [for_every_observation(c, data, context, extreme) for c in conditions]
+    context = run.context = Context.of([*summary.declarations, *context.declarations.values()]).assuming(
+        *context.facts
+    )
+    shown = {context.adopt(s): context.adopt(d) for s, d in summary.definitions.items() if s != summary.size}
+    declared = (context.adopt(d.symbol) for d in summary.declarations)
+    values = {s: context.numbers[s] for s in declared if s in context.numbers}
+    if shown:
+        nested = (
+            Relation(s, "=", d.xreplace({v: k for k, v in shown.items() if k != s})) for s, d in shown.items()
+        )
+        run.add("statistics", Statistics(shown), definitions=tuple(nested))
+    if values:
+        run.remark("statistic-values", values=tuple(Relation(s, "=", v) for s, v in values.items()))
+    count = context.adopt(summary.size)
+    each = At(model.name, sp.Tuple(*data), summary.indexed(sp.Tuple(*data)))
+    source, formula = sp.Product(each, (summary.index, 1, count)), context.adopt(formula)
+    value = (
+        formula
+        if form is None
+        else sp.Mul(*tidy_kernel(formula, model.parameters, context)[0 if whole else 1 :])
+    )
+    _add_line("independence", value, name, source, run, whole)
+    return Likelihood(value, tuple(map(context.adopt, bounds)), name)
+
+
+def _add_line(rule: str, value: sp.Expr, name: Label, source: sp.Expr, run: Run, whole: bool) -> None:
+    variables = () if whole else tuple(name.of)
+    claim = (Equal if whole else Proportional)(value, name, source, variables=variables)
+    run.stand_on(run.add(rule, claim, shows_source=isinstance(source, sp.Product), parameters=variables))
+
+
+def _is_small(
+    observed: Observations, form: ExponentialForm, data: Sequence[sp.Symbol], context: Context
+) -> bool:
+    """Whether exact arithmetic gives numbers that fit on a line."""
+    if len(observed) == 1 and all(context[x].discrete for x in data):
+        return True  # a large count gets a name
+    if is_unwieldy(sp.Integer(len(observed))) or observed.distinct > _MOST_MULTIPLIED_EXACTLY:
+        return False
+    rows = observed.counted()
+    for statistic, coefficient in form.terms.items():
+        total = sp.Add(
+            *(count * statistic.xreplace(dict(zip(data, row, strict=True))) for row, count in rows.items())
+        )
+        if total.has(*UNDEFINED):
+            return True  # a value on the edge of the support, where only the product itself is defined
+        if coefficient.has(sp.log) and is_unwieldy(total.as_coeff_Add()[0]):
+            return False
+        if coefficient.free_symbols and (
+            size(total) > 30 or any(n.q > 10**9 for n in total.atoms(sp.Rational))
+        ):
+            return False
+    return True
+
+
+def _is_worth_writing_out(
+    observed: Observations, density: sp.Expr, model: Sampling, context: Context
+) -> bool:
+    """Whether a factor for each observation is likely to lead to a closed form, and soon."""
+    if observed.numbers is None:
+        return True
+    if np.abs(observed.numbers).max() > LARGEST_WORKED_OUT:
+        return False
+    kernel = separate(product(density, context), model.parameters)[1].powers
+    sums = {base: power for base, power in kernel.items() if base.is_Add and depends(base, model.data)}
+    if not all(power.is_positive and base.is_polynomial() for base, power in sums.items()):
+        return observed.distinct <= 2  # partial fractions
+    if density.has(*KINKS):
+        return observed.distinct <= 5  # a piece between each two
+    return observed.distinct <= (_MOST_LISTED if len(model.parameters) == 1 else _MOST_WRITTEN_OUT)
+
+
+def _as_typed(density: sp.Expr, kept: sp.Expr, model: Sampling, context: Context, whole: bool) -> sp.Expr:
+    """One observation's factor in the model's own form, which factoring would only obscure."""
+    typed = density if whole else density.as_independent(*model.parameters, as_Add=False)[1]
+    return typed if is_nonnegative(typed, context) else tidy(kept, context)
+
+
+def _over_the_data(density: sp.Expr, observed: Observations, model: Sampling, run: Run) -> sp.Expr:
+    if observed.distinct > MOST_DISTINCT_VALUES:
+        raise InputError(
+            f"This model has no sufficient statistics, so it takes at most {MOST_DISTINCT_VALUES:,} distinct "
+            f"observations, not {observed.distinct:,}."
+        )
+    if len(observed) <= _MOST_LISTED:
+        _show(observed, model.data, run)
+    return DataProduct.of(density, model.data, observed.numbers)
+
+
+def _show(observed: Observations, data: Sequence[sp.Symbol], run: Run) -> None:
+    if len(observed) <= _MOST_LISTED:
+        listed = tuple(_together(row) for row in observed.rows())
+        run.remark("observed", values=Relation(_together(data), "=", listed))
+    else:
+        rows = observed.counted() if observed.distinct <= _MOST_LISTED else {}
+        counts = tuple(Relation(sp.Integer(count), "×", _together(row)) for row, count in rows.items())
+        run.remark("observed-many", size=len(observed), counts=counts)
+
+
+def _multiplied_out(
+    model: Sampling,
+    density: sp.Expr,
+    conditions: Sequence[sp.Basic],
+    observed: Observations,
+    name: Label,
+    run: Run,
+    whole: bool,
+) -> Likelihood:
+    context, data = run.context, model.data
+    _show(observed, data, run)
+    rows = {tuple(map(context.adopt, row)): count for row, count in observed.counted().items()}
+    if len(observed) == 1:
+        rows = {_with_large_counts_named(row, data, run): 1 for row in rows}
+        context = run.context
+    factors, bounds = [], []
+    for row, count in rows.items():
+        values = dict(zip(data, row, strict=True))
+        one = density.xreplace(values)
+        if one == 0 or one.has(*UNDEFINED):
+            raise InputError(f"The observation {', '.join(map(str, row))} has a density of 0 or infinity.")
+        form = product(one, context)
+        factors.append(
+            raised(form if whole else separate(form, model.parameters)[1], sp.Integer(count), context)
+        )
+        bounds += [condition.xreplace(values) for condition in conditions]
+    source = sp.Mul(
+        *(At(model.name, sp.Tuple(*data), sp.Tuple(*row)) ** count for row, count in rows.items())
+    )
+    value = sp.Mul(
+        *tidy_kernel(multiplied(factors, context).expr, model.parameters, context)[0 if whole else 1 :]
+    )
+    _add_line("independence" if len(observed) > 1 else "at-the-data", value, name, source, run, whole)
+    return Likelihood(value, tuple(bounds), name)
+
+
+def _with_large_counts_named(row: Observation, data: Sequence[sp.Symbol], run: Run) -> Observation:
+    context, names = run.context, dict[sp.Symbol, Variable]()
+    for x, value in zip(data, row, strict=True):
+        if context[x].discrete and value.is_Integer and value > 0 and is_unwieldy(value):
+            name = sp.Symbol(
+                context.fresh_name("S", "T", "U", "V", avoid=(d.symbol.name for d in names.values()))
+            )
+            names[x] = Variable(name, Domain.lattice(1, sp.oo), meaning=value)
+    if names:
+        run.context = Context.of([*names.values(), *context.declarations.values()]).assuming(*context.facts)
+        run.remark(
+            "statistic-values",
+            values=run.context.members(run.context.adopt(d.symbol) for d in names.values()),
+        )
+    return tuple(
+        run.context.adopt(names[x].symbol) if x in names else value
+        for x, value in zip(data, row, strict=True)
+    )
+
+
+def _together(row: Sequence[sp.Expr]) -> sp.Basic:
+    return sp.Tuple(*row) if len(row) > 1 else row[0]
+
+
+def _extreme(summary: Summary, observed: Observations | None, x: sp.Symbol, kind: type[SampleMax]) -> sp.Expr:
+    if observed is not None:
+        return observed.extreme(summary.data.index(x), kind.pick)
+    definition = kind(summary.indexed(x), sp.Tuple(summary.index, 1, summary.size))
+    symbol = next((s for s, d in summary.definitions.items() if d == definition), None)
+    return symbol or summary.declare(
+        [f"{x}_{kind.pick.__name__.lower()}"], summary.context[x], definition, None
+    )

@@ -1,0 +1,172 @@
+"""The exponential-family form of a density, and the likelihood of a sample in its statistics."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import sympy as sp
+
+from symprior.algebra.kernels import Kernel, depends, separate
+from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE
+from symprior.algebra.products import product
+from symprior.algebra.signs import sign
+from symprior.analysis.statistics import by_categories
+from symprior.core.context import Context, Variable
+from symprior.core.domains import REAL_LINE, Domain, Span
+from symprior.core.errors import InputError
+from symprior.core.sizes import exact_number
+from symprior.numeric.floats import Array, Floats
+
+
+@dataclass(frozen=True)
+class ExponentialForm:
+    """density = constant × exp(Σ coefficient × statistic), with statistics free of the parameters."""
+
+    constant: sp.Expr
+    terms: dict[sp.Expr, sp.Expr]
+
+
+def exponential_form(
+    density: sp.Expr, data: Sequence[sp.Symbol], fixed: Sequence[sp.Symbol], context: Context
+) -> ExponentialForm | None:
+    """The form whose statistics mention none of `fixed`, if there is one."""
+    for formula in (density, by_categories(density, data, context)):
+        if formula is not None and (found := _read_off(formula, tuple(data), fixed, context)) is not None:
+            return found
+    return None
+
+
+def _read_off(
+    density: sp.Expr, data: tuple[sp.Symbol, ...], fixed: Sequence[sp.Symbol], context: Context
+) -> ExponentialForm | None:
+    form, terms = product(density, context), {}
+    if sp.E in form.powers:  # keep (x - μ)² whole where μ is known
+        coefficient, statistic = (part.expr for part in separate(product(form.powers[sp.E], context), data))
+        if statistic != 1 and not statistic.is_Add and not depends(statistic, fixed):
+            form, terms = form.without(sp.E), {statistic: coefficient}
+    for statistic, coefficient in Kernel.of(form, data, context).statistics.items():
+        terms[statistic] = terms.get(statistic, sp.S.Zero) + coefficient
+    if any(depends(statistic, fixed) for statistic in terms):
+        return None
+    constant = separate(form, data)[0].expr
+    return ExponentialForm(constant, terms)
+
+
+@dataclass
+class Summary:
+    """Names the statistics of a sample of `size`. With `columns` of data they have values; without, they are sums."""
+
+    data: tuple[sp.Symbol, ...]
+    size: sp.Expr
+    index: sp.Symbol
+    context: Context
+    columns: dict[sp.Symbol, Array] | None = None
+    declarations: list[Variable] = field(default_factory=list)
+    definitions: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
+
+    def indexed(self, expr: sp.Expr) -> sp.Expr:
+        return expr.xreplace({x: sp.IndexedBase(x.name)[self.index] for x in self.data})
+
+    def total(self, term: sp.Expr) -> sp.Expr:
+        return sp.Sum(self.indexed(term), (self.index, 1, self.size))
+
+    def declare(
+        self,
+        names: Sequence[str],
+        domain: Domain,
+        definition: sp.Expr,
+        value: sp.Expr | None,
+        square: bool = False,
+    ) -> sp.Symbol:
+        symbol = sp.Symbol(self.context.fresh_name(*names, avoid=map(str, self.definitions)))
+        written_out = definition.xreplace(self.definitions)
+        self.declarations.append(
+            Variable(symbol, domain, "known", written_out if value is None else value, square)
+        )
+        self.definitions[symbol] = written_out
+        return symbol
+
+    def _values(self, statistic: sp.Expr) -> Array | None:
+        if self.columns is None:
+            return None
+        named = {s: float(value) for s, value in self.context.numbers.items()}
+        values = Floats({**named, **self.columns})(statistic)
+        if not np.isfinite(values).all():
+            at = int(np.argmin(np.isfinite(values)))
+            raise InputError(f"Observation {at + 1} (index {at}) has a density of 0 or infinity.")
+        return values
+
+    def totals(self, statistics: Sequence[sp.Expr]) -> dict[sp.Expr, sp.Expr]:
+        """Each statistic's sum over the sample. A value and its square become a mean and a variance."""
+        found: dict[sp.Expr, sp.Expr] = {}
+        for statistic in sorted(statistics, key=lambda t: t**2 not in statistics):
+            if statistic in found:
+                continue
+            values, is_data = self._values(statistic), statistic in self.data
+            if statistic**2 in statistics or (is_data and self.context[statistic] == REAL_LINE):
+                centre = None if values is None else math.fsum(values) / len(values)
+                names = [f"{statistic}_bar"] if is_data else ["t_bar"]
+                mean = self.declare(
+                    names,
+                    self._range(statistic, 1, False),
+                    self.total(statistic) / self.size,
+                    _number(centre),
+                )
+                found[statistic] = self.size * mean
+                if statistic**2 in statistics:
+                    spread = None if values is None else math.fsum((values - centre) ** 2) / len(values)
+                    definition = self.total((statistic - mean) ** 2) / self.size
+                    variance = self.declare(
+                        ["s2", "d2"], _FROM_ZERO, definition, _number(spread), square=True
+                    )
+                    found[statistic**2] = self.size * (variance + mean**2)
+            else:
+                value = _number(None if values is None else math.fsum(values))
+                found[statistic] = self.declare(
+                    ["S", "T", "U", "V"],
+                    self._range(statistic, self.size, True),
+                    self.total(statistic),
+                    value,
+                )
+        return found
+
+    def _range(self, statistic: sp.Expr, times: sp.Expr | int, keeps_lattice: bool) -> Domain:
+        if statistic in self.data and not (domain := self.context[statistic]).free_symbols.intersection(
+            self.data
+        ):
+            low, high = (end if end.is_infinite else times * end for end in (domain.low, domain.high))
+            if domain.discrete and statistic.is_integer and keeps_lattice:
+                return Domain.lattice(low, high)
+            return Domain(
+                (
+                    Span(
+                        low,
+                        high,
+                        sp.S.Zero,
+                        domain.discrete and low != -sp.oo,
+                        domain.discrete and high != sp.oo,
+                    ),
+                )
+            )
+        signs = sign(statistic, self.context)
+        if signs <= NONNEGATIVE:
+            return _FROM_ZERO if 0 in signs else _FROM_ZERO.interior()
+        return (
+            Domain((Span(-sp.oo, sp.S.Zero, high_closed=0 in signs),)) if signs <= NONPOSITIVE else REAL_LINE
+        )
+
+
+_FROM_ZERO = Domain((Span(sp.S.Zero, sp.oo, low_closed=True),))
+
+
+def _number(value: float | None) -> sp.Expr | None:
+    """Exact if it is a short decimal, as a sum of counts or of prices is."""
+    if value is None:
+        return None
+    short = float(f"{value:.9g}")
+    if value.is_integer() or abs(short - value) <= abs(value) * 1e-15:
+        return exact_number(value if value.is_integer() else short)
+    return sp.Float(value, 17)

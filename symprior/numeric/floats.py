@@ -1,0 +1,177 @@
+"""The value of a formula at many points at once, in floating point.
+
+Formulas are walked, never compiled to code. `logged` works with logarithms throughout, so that a
+density neither overflows nor underflows.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+import sympy as sp
+from scipy import special
+
+from symprior.core.clock import tick
+from symprior.core.functions import FUNCTIONS, Untyped, evaluated, facts
+from symprior.core.known import require_known
+from symprior.numeric.precise import COMPARISONS, precise
+
+Array: TypeAlias = Untyped  # a NumPy array or scalar; the two broadcast alike
+
+
+def _folded(function: Callable[[Array, Array], Array]) -> Callable[..., Array]:
+    return lambda *args: functools.reduce(function, args)
+
+
+class _Library:
+    """NumPy and scipy.special as one, for the table's forms."""
+
+    def __getattr__(self, name: str) -> Callable[..., Array]:
+        found = vars(self)[name] = getattr(np, name, None) or getattr(special, name)
+        return found
+
+
+_LIBRARY = _Library()
+_FUNCTIONS: dict[type, Callable[..., Array]] = {
+    sp.Add: _folded(np.add), sp.Mul: _folded(np.multiply), sp.Pow: np.power,
+    sp.And: _folded(np.logical_and), sp.Or: _folded(np.logical_or), sp.Not: np.logical_not, **COMPARISONS,
+    **{kind: functools.partial(evaluated, f.floats, _LIBRARY) for kind, f in FUNCTIONS.items() if f.floats},
+}  # fmt: skip
+
+
+def is_vectorised(expr: sp.Basic) -> bool:
+    """Whether many points cost about as much as one."""
+    return all(facts(call).floats or isinstance(call, sp.Piecewise) for call in expr.atoms(sp.Function))
+
+
+@sp.cacheit
+def _near_one(expr: sp.Basic) -> tuple[float, int, sp.Expr] | None:
+    """(c, ±1, g) if `expr` is c(1 ± g), for a g whose distance from 1 its logarithm keeps: 1 - e^(-x)."""
+    if not (expr.is_Add and len(expr.args) == 2 and expr.args[0].is_Rational):
+        return None
+    amount, other = expr.args[1].as_coeff_Mul()
+    is_suitable = other.has(sp.exp, sp.erf, sp.tanh) or (
+        other.is_Pow and (other.base.is_Add or not other.exp.is_Number)
+    )
+    if abs(amount) != abs(expr.args[0]) or not is_suitable or not 1e-300 < abs(amount) < 1e300:
+        return None
+    return float(expr.args[0]), int(amount / expr.args[0]), other
+
+
+class Floats:
+    """Evaluates formulas where each symbol has an array of values."""
+
+    def __init__(self, values: Mapping[sp.Basic, Array]) -> None:
+        self.values = values
+        self._plain: dict[sp.Basic, Array] = dict(values)
+        self._logged: dict[sp.Basic, tuple[Array, Array]] = {}
+
+    def __call__(self, expr: sp.Basic) -> Array:
+        require_known(expr)
+        with np.errstate(all="ignore"):
+            return self._value(expr)
+
+    def logged(self, expr: sp.Expr) -> tuple[Array, Array]:
+        """The sign, and the logarithm of the absolute value."""
+        require_known(expr)
+        with np.errstate(all="ignore"):
+            return self._log(expr)
+
+    def _value(self, expr: sp.Basic) -> Array:
+        found = self._plain.get(expr)
+        if found is None:
+            found = self._plain[expr] = self._evaluate(expr)
+        return found
+
+    def _evaluate(self, expr: sp.Basic) -> Array:
+        if expr.is_Number or expr.is_NumberSymbol:
+            return np.float64(expr)
+        if expr is sp.true or expr is sp.false:
+            return np.bool_(bool(expr))
+        if _near_one(expr) is not None:
+            sign, size = self._log(expr)
+            return sign * np.exp(size)
+        if isinstance(expr, sp.log):
+            sign, size = self._log(expr.args[0])
+            return np.where(sign < 0, np.nan, size)
+        if type(expr) in _FUNCTIONS:
+            return _FUNCTIONS[type(expr)](*map(self._value, expr.args))
+        if isinstance(expr, sp.Piecewise):
+            return self._choose(expr, [self._value(piece) for piece, _ in expr.args])
+        sign, size = self.rare(expr)
+        return sign * np.exp(size)
+
+    def _choose(self, expr: sp.Piecewise, choices: list[Array]) -> Array:
+        return np.select([self._value(holds) for _, holds in expr.args], choices, np.nan)
+
+    def _log(self, expr: sp.Basic) -> tuple[Array, Array]:
+        found = self._logged.get(expr)
+        if found is None:
+            tick()
+            found = self._logged[expr] = self._evaluate_log(expr)
+        return found
+
+    def _evaluate_log(self, expr: sp.Basic) -> tuple[Array, Array]:
+        kind = type(expr)
+        if expr.is_Mul:
+            signs, sizes = zip(*map(self._log, expr.args), strict=True)
+            return functools.reduce(np.multiply, signs), functools.reduce(np.add, sizes)
+        if expr.is_Pow:
+            (sign, size), power = self._log(expr.base), self._value(expr.exp)
+            return np.where(sign < 0, np.power(sign, power), 1.0), np.where(power == 0, 0.0, power * size)
+        if (parts := _near_one(expr)) is not None:
+            return self._log_beside_one(*parts)
+        if logged := facts(expr).logged:
+            return evaluated(logged, _LIBRARY, *map(self._value, expr.args))
+        if kind is sp.Piecewise:
+            signs, sizes = zip(*(self._log(piece) for piece, _ in expr.args), strict=True)
+            return self._choose(expr, list(signs)), self._choose(expr, list(sizes))
+        if expr.is_Rational and max(abs(expr.p), expr.q) > 1e300:
+            return self.rare(expr)
+        if not (expr.is_Atom or kind in _FUNCTIONS or expr in self.values):
+            return self.rare(expr)
+        value = self._value(expr)
+        sign, size = np.sign(value), np.log(np.abs(value))
+        if expr.is_Add and not np.isfinite(size).all():
+            return self._log_of_sum(expr, sign, size)
+        return sign, size
+
+    def _log_beside_one(self, constant: float, way: int, other: sp.Expr) -> tuple[Array, Array]:
+        """Of constant × (1 + way × other), with nothing lost where the two terms nearly cancel."""
+        if isinstance(other, sp.erf | sp.tanh):
+            u = way * self._value(other.args[0])
+            share = (
+                special.log_ndtr(u * np.sqrt(2)) if isinstance(other, sp.erf) else special.log_expit(2 * u)
+            )
+            return np.sign(constant), np.log(2 * abs(constant)) + share
+        sign, size = self._log(other)
+        small = -np.abs(size)
+        gap = np.where(small < -1, np.log1p(-np.exp(small)), np.log(-np.expm1(small)))
+        adds = way * sign >= 0
+        return (
+            np.sign(constant) * np.where(adds, 1.0, np.sign(-size)),
+            np.log(abs(constant)) + np.where(adds, np.logaddexp(0, size), gap + np.maximum(size, 0)),
+        )
+
+    def _log_of_sum(self, expr: sp.Add, sign: Array, size: Array) -> tuple[Array, Array]:
+        """Mend the places where adding the terms directly overflowed or underflowed."""
+        terms = [self._log(term) for term in expr.args]
+        top = np.nan_to_num(functools.reduce(np.maximum, (s for _, s in terms)), nan=np.nan, neginf=0.0)
+        total = sum(g * np.exp(s - top) for g, s in terms)
+        fine = np.isfinite(size)
+        return np.where(fine, sign, np.sign(total)), np.where(fine, size, np.log(np.abs(total)) + top)
+
+    def rare(self, expr: sp.Expr) -> tuple[Array, Array]:
+        """`logged` for a function that SciPy lacks: one point at a time, by mpmath."""
+        symbols = [s for s in self.values if s in expr.free_symbols]
+
+        def one(*values: float) -> tuple[float, float]:
+            found = precise(expr, dict(zip(symbols, values, strict=True)), 20)
+            return float(found.context.sign(found)), float(found.context.log(abs(found)))
+
+        if not symbols:
+            return one()
+        return np.vectorize(one, otypes=[float, float])(*(self.values[s] for s in symbols))

@@ -1,0 +1,284 @@
+"""Numerical integrals and sums over several variables, each with an estimate of its error."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import mpmath
+import numpy as np
+import sympy as sp
+
+from symprior.core.caches import cached
+from symprior.core.clock import tick
+from symprior.core.data_product import NUMERICAL, DataProduct
+from symprior.core.domains import Span
+from symprior.core.errors import UndecidedError
+from symprior.core.integrals import Ranges, integrand_and_ranges
+from symprior.numeric.data_product import favourites, kinks, log_product
+from symprior.numeric.floats import Array, Floats
+from symprior.numeric.nodes import (
+    Nodes,
+    concatenated,
+    cut_points,
+    interval_nodes,
+    lattice_nodes,
+    lattice_nodes_around,
+    peak,
+    stairs,
+    terms_kept,
+    that_matter,
+)
+from symprior.numeric.precise import Number
+from symprior.numeric.waves import oscillating_tails
+
+Rows = Mapping[sp.Basic, Array]
+
+TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
+_MOST_NODES = 1_500_000
+_MANY_NODES = 3_000
+_NEGLIGIBLE = 50  # in logarithms
+_SLIGHT_BEND = 12  # likewise
+_ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
+
+
+class Inaccurate(UndecidedError):
+    pass
+
+
+class Estimate(NamedTuple):
+    """An integral is `exp(scale) * value`. `size` is that of its absolute value, and `error` is relative."""
+
+    value: Array
+    size: Array
+    scale: Array
+    error: Array
+
+    @property
+    def trusted(self) -> bool:
+        return bool(np.all(self.error < TRUSTED_ERROR))
+
+    def number(self) -> Number:
+        return mpmath.mpf(float(self.value[0])) * mpmath.exp(float(self.scale[0]))
+
+    def magnitude(self) -> Number:
+        return mpmath.mpf(float(self.size[0])) * mpmath.exp(float(self.scale[0]))
+
+
+class WithIntegrals(Floats):
+    """Evaluates unevaluated integrals and sums too; NaN where their value cannot be trusted."""
+
+    def rare(self, expr: sp.Expr) -> tuple[Array, Array]:
+        if not isinstance(expr, NUMERICAL):
+            return super().rare(expr)
+        symbols = [s for s in self.values if s in expr.free_symbols]
+        arrays = np.broadcast_arrays(0.0, *(self.values[s] for s in symbols))
+        rows = {s: array.ravel() for s, array in zip([_ROW, *symbols], arrays, strict=True)}
+        if not arrays[0].size:
+            return arrays[0], arrays[0]
+        if isinstance(expr, DataProduct):
+            return 1.0, log_product(expr, rows, arrays[0].size).reshape(arrays[0].shape)
+        if all((values == values[0]).all() for values in rows.values()):
+            found = _at_one_point(expr, tuple((s, float(rows[s][0])) for s in symbols))
+            shape: tuple[int, ...] = ()
+        else:
+            (found,), shape = _refine(*integrand_and_ranges(expr), [sp.S.One], rows), arrays[0].shape
+        size = np.where(found.error < TRUSTED_ERROR, np.log(np.abs(found.value)) + found.scale, np.nan)
+        return np.sign(found.value).reshape(shape), size.reshape(shape)
+
+
+@cached
+def _at_one_point(expr: sp.Expr, point: tuple[tuple[sp.Basic, float], ...]) -> Estimate:
+    """Remembered, since a normaliser inside an integrand is asked for at every pass over the nodes."""
+    integrand, ranges = integrand_and_ranges(expr)
+    (found,) = estimate(integrand, ranges, dict(point))
+    if (
+        found.trusted
+        or not found.size[0] > 0
+        or len(ranges) > 1
+        or not integrand.has(sp.sin, sp.cos)
+        or integrand.has(*NUMERICAL)
+    ):
+        return found
+    ((x, domain),), log_size = ranges, float(np.log(found.size[0]) + found.scale[0])
+    if (tails := oscillating_tails(integrand, x, domain, dict(point), log_size)) is None:
+        return found
+    (middle,) = estimate(integrand, [(x, tails.between)], dict(point))
+    unit = np.exp(middle.scale - log_size)
+    error = middle.error * middle.size * unit + tails.error
+    return Estimate(middle.value * unit + tails.value, np.ones(1), np.array([log_size]), error)
+
+
+def estimate(
+    weight: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float], factors: Sequence[sp.Expr] = (sp.S.One,)
+) -> list[Estimate]:
+    """The integrals of `weight` times each factor, on shared nodes."""
+    return _refine(weight, ranges, factors, one_row(point))
+
+
+def one_row(point: Mapping[sp.Basic, float]) -> Rows:
+    return {symbol: np.array([float(value)]) for symbol, value in {_ROW: 0, **point}.items()}
+
+
+def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Number:
+    if isinstance(expr, DataProduct):
+        return mpmath.exp(float(WithIntegrals(point).logged(expr)[1]))
+    used = expr.free_symbols
+    found = _at_one_point(expr, tuple((s, value) for s, value in point.items() if s in used))
+    if not found.trusted:
+        raise Inaccurate("An integral could not be evaluated accurately at this point; it may diverge.")
+    return found.number()
+
+
+def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows) -> list[Estimate]:
+    endless = sum(not domain.discrete or domain.high == sp.oo for _, domain in ranges)
+    levels = {0: (4, 7, 10), 1: (4, 6, 9, 11), 2: (3, 4, 5, 6), 3: (2, 3)}.get(endless, (1, 2))
+    best = [Estimate(*np.full((4, len(rows[_ROW])), np.nan))] * len(factors)
+    for level in levels:
+        try:
+            best = _sums(weight, ranges, factors, rows, level, aim=endless <= 2)
+        except _TooManyNodes:
+            break
+        has_no_value = endless > 1 and level > 3 and all(np.isinf(found.error).all() for found in best)
+        is_out_of_reach = level == 9 and not all((found.error < 30 * TRUSTED_ERROR).all() for found in best)
+        if has_no_value or is_out_of_reach or all(found.trusted for found in best):
+            break
+    return best
+
+
+class _TooManyNodes(Exception):
+    pass
+
+
+class Grid(NamedTuple):
+    """The nodes of every variable together, as flat arrays."""
+
+    rows: Rows
+    origin: Array  # the integral that each node belongs to
+    row: Array  # its line along the innermost variable
+    weights: Array  # in logarithms
+    coarse: Array
+    edge: Array
+
+
+def grid_of(weight: sp.Expr, ranges: Ranges, rows: Rows, level: int, aim: bool) -> Grid:
+    count = len(rows[_ROW])
+    origin, weights, coarse, edge = np.arange(count), np.zeros(count), np.ones(count), np.zeros(count, bool)
+    for k, (x, domain) in enumerate(ranges):
+        tick()
+        nodes = concatenated(
+            [_nodes(weight, x, span, ranges[k + 1 :], rows, level, aim) for span in domain.spans]
+        )
+        row, column = np.nonzero(nodes.weights > 0)
+        rows = {**{s: values[row] for s, values in rows.items()}, x: nodes.points[row, column]}
+        origin, weights = origin[row], weights[row] + np.log(nodes.weights[row, column])
+        coarse, edge = coarse[row] * nodes.coarse[row, column], edge[row] | nodes.edge[row, column]
+        if not len(origin):
+            break
+    return Grid(rows, origin, row, weights, coarse, edge)
+
+
+def _sums(
+    weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows, level: int, aim: bool
+) -> list[Estimate]:
+    count = len(rows[_ROW])
+    rows, origin, row, weights, coarse, edge = grid_of(weight, ranges, rows, level, aim)
+    if not len(origin):
+        return [Estimate(*np.zeros((4, count)))] * len(factors)
+    sign, size = (np.broadcast_to(part, origin.shape) for part in WithIntegrals(rows).logged(weight))
+    if count == 1 and len(origin) > _MANY_NODES and len(factors) > 1:
+        with np.errstate(invalid="ignore"):
+            depth = np.nanmax(size + weights) - (size + weights)
+        kept, edge = (
+            ~(depth > _NEGLIGIBLE),
+            edge | (depth > _NEGLIGIBLE - 8),
+        )  # a fast-growing factor shows there
+        sign, size, origin, weights, coarse, edge, row = (
+            a[kept] for a in (sign, size, origin, weights, coarse, edge, row)
+        )
+        rows = {symbol: values[kept] for symbol, values in rows.items()}
+    at_nodes = WithIntegrals(rows)
+    found = []
+    with np.errstate(all="ignore"):
+        for factor in factors:
+            extra_sign, extra_size = at_nodes.logged(factor)
+            signs = np.where(size == -np.inf, 0, sign * extra_sign)
+            sizes = np.where(size == -np.inf, -np.inf, size + extra_size) + weights
+            # A node with no value may be dropped only where its neighbours add nothing.
+            lost = np.isnan(sizes) | np.isnan(signs) | (sizes == np.inf)
+            beside = [np.roll(lost, k) & (np.roll(row, k) == row) for k in (1, -1) if lost.any()]
+            found.append(_total(signs, sizes, lost, origin, coarse, np.any([edge, *beside], axis=0), count))
+    return found
+
+
+def _total(
+    signs: Array, sizes: Array, lost: Array, origin: Array, coarse: Array, doubtful: Array, count: int
+) -> Estimate:
+    sizes = np.where(lost, -np.inf, sizes)
+    starts = np.flatnonzero(np.diff(origin, prepend=-1))  # each row's nodes lie together
+
+    def by_row(reduce: np.ufunc, values: Array) -> Array:
+        found = np.zeros(count)
+        found[origin[starts]] = reduce.reduceat(values, starts)
+        return found
+
+    scale = np.nan_to_num(by_row(np.maximum, sizes), neginf=0.0)
+    terms = np.where(lost, 0, signs * np.exp(sizes - scale[origin]))
+    value, size, rough, doubt, missing = (
+        by_row(np.add, part)
+        for part in (terms, np.abs(terms), terms * coarse, np.abs(terms) * doubtful, lost)
+    )
+    error = np.where(size > 0, (np.abs(value - rough) + doubt) / size, np.where(missing > 0, np.inf, 0))
+    return Estimate(value, size, scale, error)
+
+
+def _nodes(
+    weight: sp.Expr, x: sp.Symbol, span: Span, inner: Ranges, rows: Rows, level: int, aim: bool
+) -> Nodes:
+    count = len(rows[_ROW])
+    columns = {symbol: values[:, None] for symbol, values in rows.items()}
+    at_rows = Floats(columns)
+    low, high, step = (np.broadcast_to(at_rows(end), (count, 1)) for end in (span.low, span.high, span.step))
+    width = min(np.nanmax(high - low) + 1, terms_kept(level)) if span.discrete else 14 * 2**level
+    if count * width > _MOST_NODES:
+        raise _TooManyNodes
+
+    def profile(grid: Array, weight: sp.Expr = weight) -> Array:
+        if not inner:
+            return np.broadcast_to(WithIntegrals({**columns, x: grid}).logged(weight)[1], grid.shape)
+        flat = {s: np.broadcast_to(values, grid.shape).ravel() for s, values in {**columns, x: grid}.items()}
+        (marginal,) = _sums(weight, inner, [sp.S.One], flat, 2, aim)
+        with np.errstate(all="ignore"):
+            return (np.log(marginal.size) + marginal.scale).reshape(grid.shape)
+
+    is_single = count == 1 and not inner
+    if span.discrete:
+        is_long = is_single and (high - low > step * terms_kept(level)).all()
+        top = peak(low, high, profile) if is_long else low
+        is_far = is_long and (np.abs(top - np.where(np.isfinite(low), low, 0)) > step * width / 2).all()
+        return (
+            lattice_nodes_around(top, low, high, step, level)
+            if is_far
+            else lattice_nodes(low, high, step, level)
+        )
+    cuts = cut_points(weight, x, span, inner, columns)
+    if aim and not inner:  # each part of a mixture has a peak of its own
+        cuts += [peak(low, high, functools.partial(profile, weight=part)) for part in _parts(weight, x)]
+    hints: list[float] = []
+    if is_single:
+        cuts += stairs(weight, x, low, high, profile, columns)
+        for product in weight.atoms(DataProduct):
+            hints += list(favourites(product, x, low, high, columns))
+            cuts += that_matter(kinks(product, x, span, columns)[None], low, high, profile, _SLIGHT_BEND)
+    return interval_nodes(low, high, cuts, profile if aim else None, level, hints)
+
+
+def _parts(weight: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    factors = sp.Mul.make_args(weight)
+    sums = [
+        f for f in factors if f.is_Add and len(f.args) <= 6 and any(e.has_free(x) for e in f.atoms(sp.exp))
+    ]
+    return [
+        sp.Mul(*(term if f is total else f for f in factors)) for total in sums[:2] for term in total.args
+    ]

@@ -1,0 +1,84 @@
+"""Opening a derivation with a density, and closing one with a density or a value."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symprior.algebra.conditions import where_defined
+from symprior.core.claims import Assume, HasDensity, HasValue
+from symprior.core.context import Context
+from symprior.core.data_product import NUMERICAL
+from symprior.core.display import Held, Label, Relation, plain
+from symprior.core.joint import Belief, Factor
+from symprior.core.questions import OfDensity
+from symprior.core.record import Record, Step
+from symprior.core.run import Run
+from symprior.numeric.crosscheck import value_at
+from symprior.numeric.quadrature import Inaccurate
+from symprior.probability.negativity import require_nonnegative
+
+
+def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr:
+    """Add the set-up and the formula, and return the formula."""
+    own = density.context
+    run.remark(
+        rule,
+        laws=tuple(Relation(law.variables, "~", law.family) for law in density.laws),
+        support=own.members(density.variables),
+        known=own.members(density.constants),
+        provided=density.conditions,
+    )
+    claim = Assume(run.context.adopt(density.as_shown or density.formula), run.context.adopt(density.name))
+    return run.add("given", claim, up_to_constant=density.up_to_constant).output
+
+
+def open_with(question: OfDensity, run: Run, *, as_kernel: bool = False) -> sp.Expr:
+    run.ask(question, where_defined(question.density))
+    formula = introduce(question.density.as_kernel() if as_kernel else question.density, run)
+    run.stand_on(run.last_line)
+    require_nonnegative_belief(question.density, "The density", run)
+    return formula
+
+
+def require_nonnegative_belief(density: Belief, what: str, run: Run) -> None:
+    if not density.is_derived:
+        require_nonnegative(density.formula, density.variables, where_defined(density), what, run)
+
+
+def as_given(density: Belief) -> Record:
+    run = Run("density")
+    run.ask(OfDensity(run.topic, density), density.context)
+    introduce(density, run)
+    run.mark_result()
+    return run.answered(HasDensity(density), [run.last_line])
+
+
+def derived(
+    run: Run, formula: sp.Expr, name: Label, conditions: Iterable[sp.Basic] = (), *,
+    is_normalised: bool = False, up_to_constant: bool = False, context: Context | None = None,
+) -> Record:  # fmt: skip
+    """Answer with the density `name`, in `context` if that is not the run's."""
+    last, variables = run.last_line.line.value, tuple(name.of)
+    density = Belief(
+        (Factor(formula, variables),), variables, run.context, name, tuple(dict.fromkeys((*conditions, *run.assumed))),
+        is_normalised, is_derived=True, up_to_constant=up_to_constant,
+        as_shown=last if last.has(Held) and plain(last) == formula and not up_to_constant else None,
+    )  # fmt: skip
+    return run.answered(
+        HasDensity(density if context is None else density.moved_to(context)), [run.line(name)]
+    )
+
+
+def valued(run: Run, conditions: Iterable[sp.Basic] = (), line: Step | None = None) -> Record:
+    """Answer with the value of `line`, or of the last."""
+    run.mark_result()
+    line, context = line or run.last_line, run.context
+    formula = line.output
+    if formula.has(*NUMERICAL) and not formula.is_Matrix and context.has_numbers_for(formula):
+        with contextlib.suppress(Inaccurate):  # the integral stands, and `.at` gives the reason
+            run.remark("numerically", value=sp.Float(value_at(formula, context.numbers), 15))
+            run.mark_result()
+    return run.answered(HasValue(formula, tuple(dict.fromkeys((*conditions, *run.assumed)))), [line])

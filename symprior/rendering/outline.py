@@ -1,0 +1,109 @@
+"""Which lines and sentences of a record are shown at a level of detail, and in what order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import sympy as sp
+
+from symprior.core.claims import Asymptotic, Line
+from symprior.core.errors import InputError
+from symprior.core.record import Record, Remark, Step
+from symprior.rendering import wording
+
+Detail = Literal["result", "lecture", "full"]
+_SET_UP = (
+    "model", "named-model", "likelihood-kernel", "given-density", "prior", "belief", "entropy-problem", "map",
+    "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
+    "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
+    "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
+    "assume-nonnegative", "assume-finite", "regular-if",
+)  # fmt: skip
+_ANNOUNCING = ("model", "likelihood-kernel", "given-density", "prior", "belief")  # these promise a formula
+
+
+@dataclass(frozen=True)
+class ShownLine:
+    """`name sign formula sign formula ...`"""
+
+    step: Step
+    name: sp.Basic | None
+    parts: tuple[tuple[str, sp.Basic], ...]
+    is_result: bool = False
+    is_lemma: bool = False
+
+
+@dataclass(frozen=True)
+class Sentence:
+    step: Step | Remark
+    is_result: bool
+
+
+def shown(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
+    """Lemmas follow the chain of lines that uses them."""
+    if detail not in ("result", "lecture", "full"):
+        raise InputError(f'detail must be "result", "lecture" or "full", not {detail!r}.')
+    name, weakest, visible, last_shown, is_announced = None, "=", False, None, False
+    lemmas = _Lemmas(record)
+    for entry in record.page:
+        item = record.item(entry)
+        is_wanted = entry.is_result or detail == "full"
+        is_wanted |= not entry.minor and (detail == "lecture" or item.rule in _SET_UP or is_announced)
+        is_announced = item.rule in _ANNOUNCING and not item.notes.get("laws")
+        if isinstance(item, Remark) or wording.is_sentence(item.rule):
+            if is_wanted:
+                visible, last_shown = False, None
+                yield from () if "cross-check" in item.rule else lemmas.due()
+                yield Sentence(item, entry.is_result)
+            continue
+        line, sign = item.line, _sign(item)
+        if not entry.continues:
+            yield from lemmas.due()
+            name, weakest, visible = line.source if line.name is None else line.name, "=", False
+        weakest = weakest if sign == "=" else sign
+        if is_wanted:
+            lemmas.pending += lemmas.of(item) if detail == "full" else ()
+            middle = (line.source if entry.shows_source and line.name is not None else None, line.via)
+            first, *rest = (
+                *(f for f in middle if detail != "result" and f not in (None, line.value)),
+                line.value,
+            )
+            goes_on = (
+                visible
+                if entry.continues
+                else line.name is not None and line.source == line.name == last_shown
+            )
+            parts = ((sign if visible else weakest, first), *((sign, formula) for formula in rest))
+            yield ShownLine(item, None if goes_on else name, parts, entry.is_result)
+            visible, last_shown = True, name
+    yield from lemmas.due()
+
+
+def _sign(step: Step) -> str:
+    if step.line.variables or step.notes.get("up_to_constant"):
+        return "∝"
+    return str(step.notes.get("sign", "~" if isinstance(step.claim, Asymptotic) else "="))
+
+
+class _Lemmas:
+    """The integrals and expectations that lines rest on, each shown once."""
+
+    def __init__(self, record: Record) -> None:
+        self.steps, self.on_page = record.steps, {e.item for e in record.page if isinstance(e.item, int)}
+        self.pending: list[Step] = []
+        self.seen: set[sp.Basic] = set()
+
+    def of(self, step: Step) -> list[Step]:
+        premises = (self.steps[k] for k in step.premises if k not in self.on_page)
+        return [premise for premise in premises if premise.rule and isinstance(premise.claim, Line)]
+
+    def due(self) -> Iterator[ShownLine]:
+        while self.pending:
+            line = (step := self.pending.pop(0)).line
+            if line.source not in self.seen:
+                self.seen.add(line.source)
+                self.pending[:0] = self.of(step)
+                formulas = (line.value,) if line.via in (None, line.value) else (line.via, line.value)
+                yield ShownLine(step, line.source, tuple(("=", f) for f in formulas), is_lemma=True)
