@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symprior import checking, rendering
+from symprior import rendering
 from symprior.core import caches
 from symprior.core.claims import Decision, Status
 from symprior.core.context import Context
@@ -67,6 +67,8 @@ class Derivation(Displayed):
 
     def verify(self, *, time_limit: float | None = None) -> Verdict:
         """Check that every step holds and that the answer follows."""
+        from symprior import checking  # most commands never need it, and start sooner
+
         report: checking.Report = []
         with caches.using({}):  # not even inside another call does it see the engine's cache
             verdict = judged("verify", time_limit, lambda run: checking.verify(self.record, report, run))
