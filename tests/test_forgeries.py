@@ -8,6 +8,7 @@ from tampering import altered, under_the_question_of, with_claim, with_steps
 
 from symprior import (
     Density,
+    DoesNotExistError,
     Model,
     change_variables,
     check_answer,
@@ -32,6 +33,7 @@ from symprior.core.claims import (
     HasLaw,
     HasValue,
     Integral,
+    Sign,
     Varies,
 )
 from symprior.core.display import NamedLaw
@@ -219,3 +221,17 @@ def test_the_family_returned_is_the_one_that_is_checked():
     )
     assert Density.of(forged.record).family.name == "Kumaraswamy"
     assert status(forged) == "refuted"
+
+
+@pytest.mark.parametrize("premises", [(0,), ()])
+def test_a_sign_that_holds_on_part_of_the_range_only(premises):
+    with pytest.raises(DoesNotExistError) as caught:
+        maximum_entropy(over="x > 3", constraints="x = 2")
+    worked = caught.value.derivation
+    asked = maximum_entropy(over="x > 0", constraints="x = 2").derivation.steps[0]
+    steps = [
+        replace(s, premises=premises) if isinstance(s.claim, Sign) else replace(s, context=asked.context)
+        for s in worked.steps
+    ]
+    assert status(worked) == "proved"
+    assert status(with_steps(worked, [asked, *steps[1:]])) == "refuted"

@@ -10,15 +10,13 @@ from symprior.checking.conditions import is_inside
 from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Premises
 from symprior.checking.theories.base import Theory
-from symprior.core.claims import Asymptotic, ByTheorem, Claim, Integral, Line, Sign
+from symprior.core.claims import Asymptotic, ByTheorem, Claim, Converges, Integrable, Integral, OfOrder
 from symprior.core.context import Context
 from symprior.core.moves import Cases
 from symprior.core.questions import Question
 
 
 def covers_the_question(asked: Context, at: Premises, theory: Theory) -> Outcome:
-    if isinstance(at.step.claim, Sign):  # it may be about one cell, which its user checks
-        return "proved"
     moving = {x.name for x in theory.moving(at)}
     return _covers(at.step.context, asked, (x for x in asked.declarations if x.name not in moving))
 
@@ -26,16 +24,19 @@ def covers_the_question(asked: Context, at: Premises, theory: Theory) -> Outcome
 def lemmas_cover_the_step(at: Premises) -> Outcome:
     if isinstance(claim := at.step.claim, Integral) and isinstance(claim.move, Cases):
         return "proved"  # together they do, as the move checks
-    lines = (step for step in at.steps if isinstance(step.claim, Line))
-    lemmas = (step for step in lines if not any(isinstance(c, Question) for c in at.behind(step)))
-    return weakest(_covers(step.context, at.step.context, _relied_on(step.line, claim)) for step in lemmas)
+    lemmas = (
+        step for step in at.steps if not any(isinstance(c, Question) for c in (step.claim, *at.behind(step)))
+    )
+    return weakest(_covers(step.context, at.step.context, _relied_on(step.claim, claim)) for step in lemmas)
 
 
-def _relied_on(lemma: Line, user: Claim) -> set[sp.Symbol]:
+def _relied_on(lemma: Claim, user: Claim) -> set[sp.Symbol]:
     """The symbols for whose every value a lemma must hold."""
-    symbols = sp.Tuple(lemma.value, lemma.source or sp.S.Zero).free_symbols
-    if isinstance(lemma, Asymptotic):
+    symbols = sp.Tuple(*(part for part in vars(lemma).values() if isinstance(part, sp.Basic))).free_symbols
+    if isinstance(lemma, Asymptotic | OfOrder | Integrable):
         return symbols - {lemma.end.variable}
+    if isinstance(lemma, Converges):
+        return symbols - set(lemma.order)
     if isinstance(user, ByTheorem) and isinstance(user.source, sp.Piecewise):  # it serves one piece
         return symbols - sp.Tuple(*(piece.cond for piece in user.source.args)).free_symbols
     return symbols

@@ -10,6 +10,7 @@ import sympy as sp
 from symprior.algebra.conditions import parts_of, where_not_zero
 from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.identities import are_equal
+from symprior.algebra.kernels import Variables
 from symprior.algebra.signs import compare, is_continuous
 from symprior.analysis.supports import indicator
 from symprior.checking import trials
@@ -45,6 +46,10 @@ class Summaries(Theory):
             self.question.topic == "normalise" and self.density.is_normalised
         )
         return outcome, replace(known, is_answer=is_answer)
+
+    def moving(self, at: Premises) -> Variables:
+        """A slope's sign is about one cell. `by_highest` checks that the cells join up."""
+        return self.density.variables if isinstance(at.step.claim, Sign) else ()
 
     def doubts(self) -> Conditions:
         return () if self.question.topic == "density" else unproved(self.density)
