@@ -14,6 +14,11 @@ from symprior.core.domains import End
 from symprior.core.errors import UndecidedError
 
 
+def is_tied(prior: sp.Expr, group: Variables, others: Variables, context: Context) -> bool:
+    """Whether a group's prior moves with other parameters, in its formula or in its range."""
+    return depends(prior, others) or any(context[x].free_symbols.intersection(others) for x in group)
+
+
 def at_divergent_ends(
     factor: sp.Expr, weight: sp.Expr, over: Variables, others: Variables, context: Context
 ) -> sp.Expr:

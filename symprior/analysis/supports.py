@@ -78,15 +78,10 @@ def where_positive(density: sp.Expr, model: Sampling, context: Context) -> tuple
 
 def parameter_space(model: Sampling, context: Context) -> list[sp.Basic]:
     """Its inequalities, with the ends allowed."""
-    found = []
-    for theta in model.parameters:
-        spans = model.context.stated(theta).map(context.adopt).spans
-        found.append(
-            sp.Or(
-                *(replace(s, low_closed=True, high_closed=True).contains(context.adopt(theta)) for s in spans)
-            )
-        )
-    return found
+    return [
+        model.context.stated(theta).map(context.adopt).closure().contains(context.adopt(theta))
+        for theta in model.parameters
+    ]
 
 
 def with_widest_data(model: Sampling) -> list[Variable]:

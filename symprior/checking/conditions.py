@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Mapping
-from dataclasses import replace
 
 import sympy as sp
 
@@ -21,7 +20,6 @@ from symprior.checking.premises import Domains
 from symprior.core.claims import Conditions
 from symprior.core.context import Context
 from symprior.core.display import Assumed
-from symprior.core.domains import Domain
 from symprior.core.errors import UndecidedError
 from symprior.core.joint import Joint
 from symprior.numeric.crosscheck import lies_in
@@ -98,11 +96,7 @@ def is_zero_term(term: sp.Expr, context: Context) -> bool:
 
 def membership(formulas: Mapping[sp.Symbol, sp.Expr], domains: Domains) -> sp.Basic:
     """That each variable, given by its formula, lies between the ends of its domain."""
-    closed = {
-        x: [replace(s, low_closed=True, high_closed=True) for s in d.at(formulas).spans]
-        for x, d in domains.items()
-    }
-    return sp.And(*(Domain(tuple(spans)).contains(formulas.get(x, x)) for x, spans in closed.items()))
+    return sp.And(*(d.at(formulas).closure().contains(formulas.get(x, x)) for x, d in domains.items()))
 
 
 def same_support(first: Domains, second: Domains, context: Context) -> Outcome:

@@ -15,7 +15,6 @@ from symprior.checking.statements import is_asymptotic
 from symprior.checking.theories.base import Meaning, Theory
 from symprior.checking.theories.marking import Work
 from symprior.core.claims import Assume, Asymptotic, ByTheorem, Define, Disputed, Integral, Line, Proportional
-from symprior.core.display import Label
 
 
 def check_line(line: Line, at: Premises, theory: Theory) -> tuple[Outcome, Established]:
@@ -34,7 +33,8 @@ def check_line(line: Line, at: Premises, theory: Theory) -> tuple[Outcome, Estab
     if isinstance(line, Disputed):
         return required(isinstance(theory, Work)), known
     if isinstance(line, Define):
-        return required(line.name is not None and _is_free(line.name, at, theory)), known
+        is_taken = line.name is None or theory.gives(line.name) or theory.meanings(line.name, at)
+        return required(not is_taken), known
     if isinstance(line, Asymptotic | Integral) and line.name is not None:
         return "failed", known
     if isinstance(line, Asymptotic):
@@ -53,21 +53,17 @@ def check_line(line: Line, at: Premises, theory: Theory) -> tuple[Outcome, Estab
     return weakest([opening, *links]), known
 
 
-def _is_free(name: Label, at: Premises, theory: Theory) -> bool:
-    """Whether it is a mere abbreviation, which a line may give any value."""
-    return all(name.key != given.key for given in theory.given_names) and not theory.meanings(name, at)
-
-
 def _opening(
     source: sp.Basic, known: Established, at: Premises, theory: Theory
 ) -> tuple[Outcome, Established]:
     """A name with a statistical meaning starts from that meaning, or from its own earlier line."""
     line, name = known.line, known.line.name
-    if name is None or _is_free(name, at, theory):
+    meanings = [] if name is None else theory.meanings(name, at)
+    if name is None or not (meanings or theory.gives(name)):
         return "proved", known
     if line.variables and not {x.name for x in name.of} <= {x.name for x in line.variables}:
         return "failed", known
-    meanings = [meaning for meaning in theory.meanings(name, at) if at.knows(meaning.formula)]
+    meanings = [meaning for meaning in meanings if at.knows(meaning.formula)]
     if at.knows(name) and (line.variables or at.named(name).is_exact or line.source == name):
         earlier = at.named(name)
         again = Meaning(name, earlier.is_answer, has_mass_one_on=earlier.has_mass_one_on)

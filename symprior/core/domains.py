@@ -136,6 +136,9 @@ class Domain:
             return self
         return Domain(tuple(Span(span.low, span.high) for span in self.spans))
 
+    def closure(self) -> Domain:
+        return Domain(tuple(replace(span, low_closed=True, high_closed=True) for span in self.spans))
+
     def as_set(self) -> sp.Set:
         if all(span.is_point for span in self.spans):
             return sp.FiniteSet(*(span.low for span in self.spans))

@@ -15,6 +15,7 @@ from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Domains, Established, Premises, last
 from symprior.checking.statements import statement
 from symprior.core.claims import (
+    Bijection,
     ByTheorem,
     Claim,
     Conditions,
@@ -26,6 +27,7 @@ from symprior.core.display import Label
 from symprior.core.errors import Reason
 from symprior.core.integrals import unevaluated
 from symprior.core.joint import Belief, Sampling
+from symprior.core.questions import NewVariables
 from symprior.probability.negativity import doubts_about, nonnegative
 
 Judgement = tuple[Outcome, Established]
@@ -54,6 +56,9 @@ class Theory:
 
     given_names: Sequence[Label] = ()  # which only `Assume` may introduce
     cites_other_questions = False
+
+    def gives(self, name: Label) -> bool:
+        return any(name.key == given.key for given in self.given_names)
 
     def assumed(self, known: Established, at: Premises) -> Judgement:
         """Whether the question gives this line."""
@@ -128,6 +133,14 @@ def unproved(joint: Belief | Sampling) -> Conditions:
         variables, context = joint.variables, where_defined(joint)
     return tuple(
         nonnegative(doubt, variables) for doubt in doubts_about(joint.formula, context, "The density")
+    )
+
+
+def is_the_map(claim: Bijection, to: NewVariables, at: Premises) -> Outcome:
+    """Whether the claim is about the map that was asked for."""
+    asked = {new.symbol.name: at.context.adopt(formula) for new, formula in to}
+    return required(
+        all(asked.get(y.name) == at.context.adopt(formula) for y, formula in claim.forward.items())
     )
 
 

@@ -13,7 +13,7 @@ from symprior.checking import trials
 from symprior.checking.conditions import same_support
 from symprior.checking.outcomes import Outcome, combined, required, weakest
 from symprior.checking.premises import Premises, last
-from symprior.checking.theories.base import Meaning
+from symprior.checking.theories.base import Meaning, is_the_map
 from symprior.checking.theories.information import Fisher
 from symprior.core.claims import Bijection, Claim, Decision, FreeOf, HasDensity, Varies
 from symprior.core.display import Expectation, Label, Partial
@@ -46,9 +46,7 @@ class Invariance(Fisher):
     def statement(self, claim: Claim, at: Premises) -> Outcome:
         if not isinstance(claim, Bijection):
             return super().statement(claim, at)
-        asked = {new.symbol.name: at.context.adopt(formula) for new, formula in self.question.to}
-        is_asked = all(asked.get(y.name) == formula for y, formula in claim.forward.items())
-        return weakest([required(is_asked), super().statement(claim, at)])
+        return weakest([is_the_map(claim, self.question.to, at), super().statement(claim, at)])
 
     def needs(self, at: Premises) -> Iterable[sp.Basic]:
         return self._answers(at)[-1][1].conditions

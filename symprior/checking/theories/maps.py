@@ -15,9 +15,9 @@ from symprior.algebra.products import factored
 from symprior.algebra.tidy import tidy
 from symprior.analysis.supports import indicator, without_indicators
 from symprior.checking.conditions import implied, membership
-from symprior.checking.outcomes import Outcome, combined, required, weakest
+from symprior.checking.outcomes import Outcome, combined, weakest
 from symprior.checking.premises import Domains, Established, Premises, differentiated, last
-from symprior.checking.theories.base import Judgement, Meaning
+from symprior.checking.theories.base import Judgement, Meaning, is_the_map
 from symprior.checking.theories.summaries import Summaries
 from symprior.core.claims import Bijection, ByTheorem, Claim, Converges, Support
 from symprior.core.context import Context
@@ -57,11 +57,7 @@ class Maps(Summaries):
 
     def statement(self, claim: Claim, at: Premises) -> Outcome:
         if isinstance(claim, Bijection):
-            forward = self._forward(at.context)
-            is_asked = all(
-                forward.get(y) == at.context.adopt(formula) for y, formula in claim.forward.items()
-            )
-            return weakest([required(is_asked), super().statement(claim, at)])
+            return weakest([is_the_map(claim, self.question.to, at), super().statement(claim, at)])
         if not isinstance(claim, Support):
             return super().statement(claim, at)
         old = where_defined(self.density)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
 
 from symprior.algebra.kernels import Variables, depends, separate
 from symprior.algebra.products import product
-from symprior.analysis.compact_sets import at_divergent_ends
+from symprior.analysis.compact_sets import at_divergent_ends, is_tied
 from symprior.analysis.moving_end import nested_supports
 from symprior.analysis.supports import where_positive
 from symprior.checking.conditions import equivalent, implied, is_inside, membership
@@ -81,9 +80,8 @@ class Priors(Fisher):
         above, below = (Det(self.matrix(at).extract(rows, rows)) if rows else sp.S.One for rows in places)
         return above / below
 
-    def _is_tied(self, name: Label, others: Iterable[sp.Symbol], at: Premises) -> bool:
-        ends = (end for x in name.of for end in self.model.context[x].free_symbols)
-        return depends(sp.Tuple(at.named(name).value, *ends), others)
+    def _is_tied(self, name: Label, others: Variables, at: Premises) -> bool:
+        return is_tied(at.named(name).value, tuple(name.of), others, self.model.context)
 
     def _is_settled(self, name: Label, at: Premises) -> bool:
         """A conditional prior's constant matters if it moves with the earlier groups."""
@@ -98,14 +96,14 @@ class Priors(Fisher):
         for later in reversed(names[names.index(line.name) + 1 :]):
             constant, moving = (part.expr for part in separate(product(factor, context), tuple(later.of)))
             weight, domains = at.resolved(later), {x: context[x] for x in later.of}
-            is_tied = self._is_tied(later, group, at)
-            if moving == 1 or not (is_tied or depends(moving, group)):
+            tied = self._is_tied(later, group, at)
+            if moving == 1 or not (tied or depends(moving, group)):
                 factor = constant
             elif any(isinstance(premise.line, Integral) for premise in at.lines):
                 factor = constant * sp.exp(
                     at.total(sp.log(moving) * weight, domains) / at.total(weight, domains)
                 )
-            elif not is_tied:
+            elif not tied:
                 factor = constant * at_divergent_ends(moving, weight, tuple(later.of), group, context)
         return self.link(factor, first, at, group), known
 

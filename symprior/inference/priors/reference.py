@@ -11,7 +11,7 @@ from symprior.algebra.kernels import depends, separate
 from symprior.algebra.matrices import determinant, schur_complement
 from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy
-from symprior.analysis.compact_sets import at_divergent_ends
+from symprior.analysis.compact_sets import at_divergent_ends, is_tied
 from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.mass import total_mass
 from symprior.core.claims import ByTheorem, Equal, Proportional
@@ -107,8 +107,7 @@ def _conditional(
         shows_source=is_own,
         parameter=group,
     )
-    tied = depends(kernel, earlier) or any(context[x].free_symbols.intersection(earlier) for x in group)
-    if not tied:
+    if not is_tied(kernel, group, earlier, context):
         return _Conditional(group, kernel)
     mass = total_mass(kernel, group, context)
     if mass.condition is sp.true and mass.integral is not None:
@@ -133,9 +132,7 @@ def _averaged(
 ) -> sp.Expr:
     """exp E[log factor] under a later group's prior, up to what is free of `group`. Adds to `lemmas`."""
     constant, moving = (part.expr for part in separate(product(factor, context), over.group))
-    tied = depends(over.formula, group) or any(
-        context[x].free_symbols.intersection(group) for x in over.group
-    )
+    tied = is_tied(over.formula, over.group, group, context)
     if moving == 1 or not (tied or depends(moving, group)):
         return constant
     mass = total_mass(over.formula, over.group, context)
