@@ -23,6 +23,7 @@ from .api.results import Result
 from .core.errors import DoesNotExistError, InputError, SympriorError, UndecidedError
 from .handouts import figures
 from .handouts.handout import Handout
+from .handouts.variants import variant
 from .rendering.notation import Notation
 
 __all__ = [
@@ -55,4 +56,5 @@ __all__ = [
     "predictive",
     "reference_prior",
     "resampling",
+    "variant",
 ]

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symprior.algebra.conditions import where_defined
 from symprior.algebra.tidy import tidy_kernel
+from symprior.api.family import Family
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event, read_statistic
+from symprior.api.reading.decimals import has_decimals
 from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
 from symprior.api.reading.joints import read_belief
-from symprior.api.results import Given, Result, Values
+from symprior.api.results import Result, Values
 from symprior.api.to_scipy import Frozen, to_scipy
 from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
 from symprior.core.context import Context
@@ -27,6 +29,7 @@ from symprior.inference.summaries import modes, moments, quantiles
 from symprior.numeric.crosscheck import lies_in
 from symprior.numeric.publishing import public, public_table
 from symprior.probability.beliefs import as_given, require_nonnegative_belief
+from symprior.probability.families import special_case
 from symprior.probability.maps import transforms
 from symprior.probability.recognition import recognise
 
@@ -44,7 +47,8 @@ class Density(Result):
         declarations = Declarations()
         declarations.add_table(known, "known")
         declarations.add_table(over, "parameter")
-        object.__setattr__(self, "record", as_given(read_belief(expr, declarations)))
+        record = as_given(read_belief(expr, declarations), in_decimals=has_decimals([expr, over]))
+        object.__setattr__(self, "record", record)
 
     @classmethod
     def of(cls, record: Record) -> Density:
@@ -82,7 +86,7 @@ class Density(Result):
 
     @property
     def known(self) -> dict[sp.Symbol, sp.Set]:
-        used = self._needed().union(*(c.free_symbols for c in self.requirements))
+        used = self.context.behind(self._needed().union(*(c.free_symbols for c in self.requirements)))
         others = (s for s, d in self.context.declarations.items() if d.role == "known" or s in used)
         return public_table((s for s in others if s not in self.variables), self.context)
 
@@ -92,13 +96,17 @@ class Density(Result):
             return public(tidy_kernel(self.formula, self.variables, self.context)[1], self.context)
 
     @functools.cached_property
-    def family(self) -> NamedLaw | None:
+    def family(self) -> Family | None:
         """The one that a step of the derivation states, so that `verify` covers it; or else one recognised now."""
         stated = (claim.law.shown for claim in self.record.claims(HasLaw) if claim.density == self.joint.name)
         with self._calling("family", None) as run:
             if (law := next(stated, None) or self._recognised(run)) is None:
                 return None
-            return NamedLaw(law.name, {key: public(value, self.context) for key, value in law.args.items()})
+            law = NamedLaw(law.name, {key: public(value, self.context) for key, value in law.args.items()})
+        is_updated = self.record.topic == "posterior"  # it goes by its prior's family
+        return Family(
+            law.name, law.args, law if is_updated else special_case(law), self.context, self.in_decimals
+        )
 
     def _recognised(self, run: Run) -> NamedLaw | None:
         require_nonnegative_belief(self.joint, "The density", run)
@@ -116,9 +124,6 @@ class Density(Result):
     def _needed(self) -> set[sp.Basic]:
         return {*self.formula.free_symbols, *self.variables, *self.joint.constants}
 
-    def _values(self, point: Given, exempt: Iterable[sp.Symbol] = ()) -> Values:
-        return super()._values(point, self.variables)
-
     def _is_on_support(self, values: Values) -> bool:
         return all(lies_in(x, values, self.context) for x in self.variables)
 
@@ -133,16 +138,16 @@ class Density(Result):
 
     def probability(self, event: object, *, time_limit: float | None = None) -> Result:
         """The probability of a set, a table of sets or an inequality. The density is normalised first."""
-        with self._calling("probability", time_limit) as run:
+        with self._calling("probability", time_limit, event) as run:
             return self._summary(moments.probability(self.as_input(), read_event(event, self.joint), run))
 
     def mean(self, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
         """The exact mean of the variable, or of a formula in the variables."""
-        with self._calling("mean", time_limit) as run:
+        with self._calling("mean", time_limit, of) as run:
             return self._summary(moments.mean(self.as_input(), read_statistic(of, self.joint), run))
 
     def variance(self, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
-        with self._calling("variance", time_limit) as run:
+        with self._calling("variance", time_limit, of) as run:
             return self._summary(moments.variance(self.as_input(), read_statistic(of, self.joint), run))
 
     def mode(self, *, time_limit: float | None = None) -> Result:

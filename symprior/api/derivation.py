@@ -10,6 +10,7 @@ from typing import TypeVar
 import sympy as sp
 
 from symprior import rendering
+from symprior.api.reading.decimals import has_decimals
 from symprior.core import caches
 from symprior.core.claims import Decision, Status
 from symprior.core.context import Context
@@ -30,6 +31,10 @@ class Displayed:
 
     record: Record
     _detail: Detail = "result"
+
+    @property
+    def in_decimals(self) -> bool:
+        return self.record.in_decimals
 
     def latex(
         self, *, detail: Detail | None = None, notation: Notation | None = None, width: float = PAGE_WIDTH
@@ -113,20 +118,23 @@ class Verdict(Derived):
 
 
 @contextmanager
-def calling(topic: str, time_limit: float | None, cache: caches.Cache | None = None) -> Iterator[Run]:
-    """Start the clock and a record. An error leaves with the derivation so far."""
+def calling(
+    topic: str, time_limit: float | None, *given: object, cache: caches.Cache | None = None
+) -> Iterator[Run]:
+    """Start the clock and a record, for a call with these arguments. An error leaves with the derivation so far."""
     try:
         with running(topic, time_limit, cache) as run:
+            run.in_decimals = has_decimals(given)
             yield run
     except Unanswered as error:
         error.derivation = Derivation(error.record)
         raise
 
 
-def judged(topic: str, time_limit: float | None, judge: Callable[[Run], Record]) -> Verdict:
+def judged(topic: str, time_limit: float | None, judge: Callable[[Run], Record], *given: object) -> Verdict:
     """A call for which not knowing is a verdict and not an error."""
     try:
-        with calling(topic, time_limit) as run:
+        with calling(topic, time_limit, *given) as run:
             return Verdict(judge(run))
     except UndecidedError as error:
         why = Entry(Remark("undecided", {"why": str(error)}, Context()), is_result=True)

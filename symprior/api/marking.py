@@ -55,7 +55,7 @@ def check_answer(result: Result, claim: object, *, time_limit: float | None = No
             return marking.judge_law(answers.on_its_support(law, run), answers.decimals_of_law(answer, law))
         return marking.judge_formulas(*answers.read_formulas(answer, marking, run), is_kernel=is_marked)
 
-    return judged("answer", time_limit, judge)
+    return judged("answer", time_limit, judge, result, claim)
 
 
 def check_steps(
@@ -82,7 +82,7 @@ def check_steps(
             run.remark("symbols", symbols=context.members(context.declarations))
         return check_chain(ChainReader(run).read(links), tuple(map(context.adopt, variables)), run)
 
-    return judged("chain", time_limit, judge)
+    return judged("chain", time_limit, judge, lines)
 
 
 def with_own_forms(derivation: Derivation, forms: Sequence[tuple[int, Step, FormulaLike]]) -> Derivation:

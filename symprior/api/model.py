@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symprior.api.derivation import Derived, calling
+from symprior.api.family import Family
 from symprior.api.reading import inputs
+from symprior.api.reading.decimals import has_decimals
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike
 from symprior.api.reading.joints import read_model, read_sample
-from symprior.core.display import NamedLaw
 from symprior.core.joint import Sampling
 from symprior.core.questions import OfModel
 from symprior.core.record import Record
@@ -28,6 +29,7 @@ class Model(Derived):
     """
 
     joint: Sampling
+    _in_decimals: bool
 
     def __init__(
         self,
@@ -38,16 +40,22 @@ class Model(Derived):
         known: TableLike = None,
     ) -> None:
         object.__setattr__(self, "joint", read_model(density, data, params, known))
+        object.__setattr__(self, "_in_decimals", has_decimals([density, data, params]))
 
     @staticmethod
-    def of(joint: Sampling) -> Model:
+    def of(joint: Sampling, in_decimals: bool = False) -> Model:
         model = object.__new__(Model)
         object.__setattr__(model, "joint", joint)
+        object.__setattr__(model, "_in_decimals", in_decimals)
         return model
 
     @property
     def record(self) -> Record:  # type: ignore[override]
-        return model_as_given(self.joint)
+        return model_as_given(self.joint, in_decimals=self.in_decimals)
+
+    @property
+    def in_decimals(self) -> bool:
+        return self._in_decimals
 
     @property
     def expr(self) -> sp.Expr:
@@ -65,9 +73,13 @@ class Model(Derived):
         return sp.Mul(*found)
 
     @property
-    def family(self) -> NamedLaw | None:
+    def family(self) -> Family | None:
         """The family that the model was named by, if it was."""
-        return self.joint.laws[0].family if len(self.joint.laws) == 1 else None
+        if len(self.joint.laws) != 1:
+            return None
+        law, own = self.joint.laws[0].family, self.joint.context
+        args = {key: public(value, own) for key, value in law.args.items()}
+        return Family(law.name, args, law, own, self.in_decimals)
 
     @property
     def data(self) -> dict[sp.Symbol, sp.Set]:
@@ -83,11 +95,12 @@ class Model(Derived):
 
     def iid(self, n: FormulaLike) -> Model:
         """The model of n independent observations, x[1] to x[n]."""
-        return Model.of(read_sample(self.joint, n))
+        return Model.of(read_sample(self.joint, n), self.in_decimals)
 
     def reparameterize(self, to: MapLike, *, time_limit: float | None = None) -> Model:
         """The same model in new parameters. The map must be one-to-one."""
-        with calling("reparameterize", time_limit) as run:
+        with calling("reparameterize", time_limit, self, to) as run:
             new = inputs.read_map(to, self.joint.context)
             run.ask(OfModel(run.topic, self.joint, to=new), self.joint.context)
-            return Model.of(Reparameterization.of(new, self.joint.parameters, run).applied_to(self.joint))
+            joint = Reparameterization.of(new, self.joint.parameters, run).applied_to(self.joint)
+            return Model.of(joint, run.in_decimals)

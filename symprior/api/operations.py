@@ -14,6 +14,7 @@ from symprior.api.derivation import Verdict, calling, judged, require
 from symprior.api.model import Model
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_means, read_names, read_order
+from symprior.api.reading.decimals import has_decimals
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike, vocabulary_of
 from symprior.api.reading.joints import declaring, read_belief
 from symprior.api.reading.observations import read_for
@@ -46,13 +47,13 @@ def fisher_information(model: Model, *, method: Method = "auto", time_limit: flo
     `method` picks the definition: "score" is E[(∂ℓ)²], "hessian" is −E[∂²ℓ], and "both" shows that
     they agree. By default the Hessian is used unless the density has a moving kink.
     """
-    with calling("fisher", time_limit) as run:
+    with calling("fisher", time_limit, model) as run:
         return Result(fisher.fisher_information(_sampling(model, "Fisher information"), method, run))
 
 
 def cramer_rao_bound(model: Model, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
     """A lower bound on the variance of an unbiased estimator of `of`, a function of the parameters."""
-    with calling("cramer-rao", time_limit) as run:
+    with calling("cramer-rao", time_limit, model, of) as run:
         joint = _sampling(model, "The bound")
         return Result(
             bound.cramer_rao_bound(joint, None if of is None else inputs.formula_in(of, joint.context), run)
@@ -61,32 +62,32 @@ def cramer_rao_bound(model: Model, of: FormulaLike = None, *, time_limit: float 
 
 def jeffreys_prior(model: Model, *, method: Method = "auto", time_limit: float | None = None) -> Density:
     """π ∝ √det I, up to a constant."""
-    with calling("jeffreys", time_limit) as run:
+    with calling("jeffreys", time_limit, model) as run:
         return Density.of(rules.jeffreys_prior(_sampling(model, "Jeffreys' rule"), method, run))
 
 
 def independence_jeffreys_prior(model: Model, *, time_limit: float | None = None) -> Density:
     """The product, over the parameters, of the factor of √I_jj that depends on θ_j."""
-    with calling("independence-jeffreys", time_limit) as run:
+    with calling("independence-jeffreys", time_limit, model) as run:
         return Density.of(rules.independence_jeffreys_prior(_sampling(model, "The independence rule"), run))
 
 
 def flat_prior(model: Model, *, time_limit: float | None = None) -> Density:
     """π ∝ 1 on the parameter space."""
-    with calling("flat", time_limit) as run:
+    with calling("flat", time_limit, model) as run:
         return Density.of(rules.flat_prior(_sampling(model, "flat_prior"), run))
 
 
 def reference_prior(model: Model, *, order: object = None, time_limit: float | None = None) -> Density:
     """`order` lists groups of parameters, the group of most interest first: [[mu], [sigma]] or "mu; sigma"."""
-    with calling("reference", time_limit) as run:
+    with calling("reference", time_limit, model) as run:
         joint = _sampling(model, "reference_prior")
         return Density.of(reference.reference_prior(joint, read_order(order, joint), run))
 
 
 def conjugate_prior(model: Model, *, time_limit: float | None = None) -> Density:
     """A conjugate family: its hyperparameters are in `.known`, and their rule for one observation in `.update`."""
-    with calling("conjugate", time_limit) as run:
+    with calling("conjugate", time_limit, model) as run:
         return Density.of(conjugate.conjugate_prior(_sampling(model, "conjugate_prior"), run))
 
 
@@ -98,13 +99,13 @@ def maximum_entropy(
     time_limit: float | None = None,
 ) -> Density:
     """`constraints` maps each statistic to its mean: {x: m, x**2: m**2 + v} or "x = m, x^2 = m^2 + v"."""
-    with calling("maxent", time_limit) as run:
+    with calling("maxent", time_limit, over, constraints) as run:
         return Density.of(entropy.maximum_entropy(*read_means(over, constraints, known), run))
 
 
 def change_variables(density: Density, to: MapLike, *, time_limit: float | None = None) -> Density:
     """The density of the new variables, constants kept. Fewer new variables than old marginalises."""
-    with calling("transform", time_limit) as run:
+    with calling("transform", time_limit, density, to) as run:
         old = require(
             density, Density, 'change_variables needs a Density, such as Density("1", over="0 < p < 1").'
         )
@@ -114,7 +115,9 @@ def change_variables(density: Density, to: MapLike, *, time_limit: float | None 
 def check_proper(density: Density, *, time_limit: float | None = None) -> Verdict:
     """Proved, refuted with the place where the integral diverges, or the exact condition."""
     require(density, Density, 'check_proper needs a Density, such as Density("1/sigma", over="sigma > 0").')
-    return judged("propriety", time_limit, functools.partial(propriety.check_proper, density.as_input()))
+    return judged(
+        "propriety", time_limit, functools.partial(propriety.check_proper, density.as_input()), density
+    )
 
 
 def check_invariance(
@@ -143,14 +146,14 @@ def check_invariance(
             )
         return theorem.for_any_map("flat" if rule is flat_prior else "jeffreys", model.joint, new, run)
 
-    return judged("invariance", time_limit, judge)
+    return judged("invariance", time_limit, judge, model, to)
 
 
 def posterior(
     model: Model, prior: PriorLike, observed: object = None, *, time_limit: float | None = None
 ) -> Density:
     """The normalised posterior. `observed` is a sequence of observations; None keeps the model's symbols."""
-    with calling("posterior", time_limit) as run:
+    with calling("posterior", time_limit, model, prior, observed) as run:
         belief = as_prior(prior, model).as_input()
         return Density.of(updating.posterior(model.joint, belief, read_for(observed, model.joint), run))
 
@@ -159,7 +162,7 @@ def evidence(
     model: Model, prior: PriorLike, observed: object = None, *, time_limit: float | None = None
 ) -> Result:
     """The marginal likelihood. A proper prior is normalised first; an improper one is refused."""
-    with calling("evidence", time_limit) as run:
+    with calling("evidence", time_limit, model, prior, observed) as run:
         if isinstance(model, Model) and not model.joint.data:
             raise InputError(
                 "The evidence needs the full density of the data, not a likelihood kernel: give `data`."
@@ -172,7 +175,7 @@ def predictive(
     model: Model, belief: PriorLike, *, new: object = None, time_limit: float | None = None
 ) -> Density:
     """The normalised density of further data from `model`, named by `new`, under a prior or a posterior."""
-    with calling("predictive", time_limit) as run:
+    with calling("predictive", time_limit, model, belief) as run:
         prior = as_prior(belief, model).as_input()
         record = predicting.predictive(model.joint, prior, None if new is None else read_names(new), run)
         return (Density if model.joint.size is None else SampleDensity).of(record)
@@ -203,7 +206,8 @@ def as_prior(prior: PriorLike, model: Model) -> Density:
     if callable(prior) and not isinstance(prior, sp.Basic):
         prior = prior(model)
     if not isinstance(prior, Density):
-        prior = Density.of(as_given(read_belief(prior, declaring(joint.parameters, joint.context))))
+        belief = read_belief(prior, declaring(joint.parameters, joint.context))
+        prior = Density.of(as_given(belief, in_decimals=has_decimals(prior)))
     if _names(prior.variables) != _names(joint.parameters):
         theirs, ours = (", ".join(map(str, symbols)) for symbols in (prior.variables, joint.parameters))
         raise InputError(f"The prior is over {theirs}, but the model's parameters are {ours}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sized
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
@@ -24,6 +24,7 @@ from symprior.numeric.precise import precise
 from symprior.numeric.publishing import public, public_table
 from symprior.parsing.formulas import Vocabulary
 from symprior.rendering.notation import Notation
+from symprior.rendering.numbers import EXACT
 from symprior.rendering.printer import Printer
 
 Values = dict[sp.Basic, sp.Expr]
@@ -67,10 +68,10 @@ class Result(Derived):
     def conditions(self) -> Conditions:
         return tuple(public(condition, self.context) for condition in self.requirements)
 
-    def _calling(self, topic: str, time_limit: float | None) -> AbstractContextManager[Run]:
+    def _calling(self, topic: str, time_limit: float | None, *given: object) -> AbstractContextManager[Run]:
         if len(self._cache) > _MOST_CACHED:
             self._cache.clear()
-        return calling(topic, time_limit, self._cache)
+        return calling(topic, time_limit, self, *given, cache=self._cache)
 
     @functools.cached_property
     def _cache(self) -> Cache:
@@ -89,7 +90,7 @@ class Result(Derived):
         shown = (
             self.formula if self.formula.has(DataProduct) else self.context.adopt(self.expr)
         )  # data print by name
-        return Printer(self.context, Notation(), getattr(self, "variables", ()))(shown).tex
+        return Printer(self.context, Notation(), getattr(self, "variables", ()), EXACT)(shown).tex
 
     def __float__(self) -> float:
         return float(self.at({}))
@@ -108,7 +109,18 @@ class Result(Derived):
     def _needed(self) -> set[sp.Basic]:
         return set(self.formula.free_symbols)
 
-    def _values(self, point: Given, exempt: Iterable[sp.Symbol] = ()) -> Values:
+    def constants_at(self, point: Given) -> Values:
+        """The values of all the symbols behind the formula but its own variables. A sample gives its size."""
+        sums = (s for d in self.context.declarations.values() if d.meaning for s in d.meaning.atoms(sp.Sum))
+        samples = [v for v in point.values() if isinstance(v, Sized) and not isinstance(v, str)]
+        sizes = {str(total.limits[0][2]): len(sample) for total in sums for sample in samples}
+        needed = self.formula.free_symbols.difference(getattr(self, "variables", ()))
+        return self._read({**sizes, **point}, needed, ())
+
+    def _values(self, point: Given) -> Values:
+        return self._read(point, self._needed(), getattr(self, "variables", ()))
+
+    def _read(self, point: Given, needed: set[sp.Basic], exempt: Collection[sp.Symbol]) -> Values:
         if not isinstance(point, Mapping):
             raise InputError("A point maps symbols to numbers, as in {p: 0.3}.")
         values: Values = {}
@@ -121,13 +133,15 @@ class Result(Derived):
                 )
             elif str(key) in self.context.named:
                 values[self.context.named[str(key)]] = _coordinate(key, value)
-        needed = self._needed().union(*(c.free_symbols for c in self.requirements))
+        needed = needed.union(*(c.free_symbols for c in self.requirements))
+        for symbol in needed.intersection(self.context.abbreviations).difference(values):
+            needed |= self.context.behind([symbol])
         for symbol, declaration in self.context.declarations.items():
             if symbol not in values and declaration.meaning is not None:
                 if symbol in self.context.numbers:
                     values[symbol] = declaration.meaning
                 elif symbol in needed:
-                    values[symbol] = sp.Float(precise(declaration.meaning, values), 40)
+                    values[symbol] = _value_of(self.context.adopt(declaration.meaning), values)
             elif symbol in needed and symbol not in values:
                 raise InputError(f"A value for {symbol} is needed.")
             elif symbol in needed and symbol not in exempt and lies_in(symbol, values, self.context) is False:
@@ -137,6 +151,13 @@ class Result(Derived):
             if precise(condition, values) is False:
                 raise InputError(f"The result holds only where {public(condition, self.context)}.")
         return values
+
+
+def _value_of(meaning: sp.Expr, values: Values) -> sp.Float:
+    """The variance of one observation is 0/0. It only ever stands beside its n - 1, so 0 will do."""
+    top, bottom = meaning.as_numer_denom()
+    is_spread_of_one = top.has(sp.Sum) and precise(bottom, values) == 0
+    return sp.Float(0 if is_spread_of_one else precise(meaning, values), 40)
 
 
 def _coordinate(key: object, value: FormulaLike) -> sp.Expr:

@@ -48,5 +48,5 @@ def confirm(
 
 
 def noted(compared: int, run: Run) -> int:
-    run.remark("cross-checked" if compared else "not-cross-checked", count=compared, minor=bool(compared))
+    run.remark("cross-checked" if compared else "not-cross-checked", count=compared, minor=True)
     return compared

@@ -71,10 +71,25 @@ def _density(
 ) -> Outcome:
     context, variables = at.context, tuple(map(at.context.adopt, density.variables))
     support, value = theory.support(at), at.resolved(known.value)
+    declared = density.context.declarations.items()
+    new = {
+        s: density.context.adopt(d.meaning)
+        for s, d in declared
+        if d.meaning is not None and s.name not in context.named
+    }
     found = [
         required(known.line.name is not None and known.line.name.key == density.name.key),
         required(known.is_exact or density.up_to_constant),
-        link(value, context.adopt(density.formula), at, variables if density.up_to_constant else ()),
+        link(
+            value,
+            context.adopt(density.formula.xreplace(new)),
+            at,
+            variables if density.up_to_constant else (),
+        ),
+        *(
+            implied(context.adopt(density.context[s].contains(meaning)), (), context)
+            for s, meaning in new.items()
+        ),
         same_support(density.domains, support, context),
     ]
     if density.as_shown is not None:

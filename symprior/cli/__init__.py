@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import click
 
 from symprior.cli import building, marking, operations
-from symprior.core.errors import InputError
+from symprior.core.errors import FailedStep, InputError
 
 _NUMBERS = re.compile(r"[-+−.]*\d[-+−\d.,;/eE]*]?|[,;]")
 
@@ -57,9 +57,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     spaced = [" " + a if re.match(r"-(?!-|[ho]$|$)", a) else a for a in _with_observations_joined(given)]
     try:
         status = symprior.main(spaced, prog_name="symprior", standalone_mode=False)
-    except InputError as error:
+    except (InputError, FailedStep) as error:
         click.echo(f"Error: {error}", err=True)
-        status = 2
+        status = 1 if isinstance(error, FailedStep) else 2
     except click.ClickException as error:
         error.show()
         status = 2

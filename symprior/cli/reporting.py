@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # --help does not wait for SymPy or Matplotlib
     Outcome = symprior.Result | symprior.Verdict | DoesNotExistError | UndecidedError
 
 _EXIT_STATUS = {"done": 0, "proved": 0, "refuted": 1, "does-not-exist": 1, "undecided": 3, "conditional": 3}
-_DOCUMENTS, _PICTURES = (".tex", ".pdf", ".html", ".md"), (".svg", ".pdf", ".png")
+_DOCUMENTS, _PICTURES = (".tex", ".pdf", ".docx", ".html", ".md"), (".svg", ".pdf", ".png")
 Command = Callable[..., int]  # it returns the exit status
 Decorator = Callable[[Command], Command]
 
@@ -36,7 +36,9 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 output_options = together(
-    click.option("-o", "--output", type=Path, metavar="FILE", help="Write a .tex, .pdf, .html or .md file."),
+    click.option(
+        "-o", "--output", type=Path, metavar="FILE", help="Write a .tex, .pdf, .docx, .html or .md file."
+    ),
     click.option("--fragment", is_flag=True, help="With -o: no preamble, for \\input."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
     click.option(
@@ -101,6 +103,7 @@ class Report:
 
     def _write(self, shown: list[Outcome], figure: Figure | None) -> list[Path]:
         from symprior.handouts import files, writers
+        from symprior.handouts.rechecking import Rechecker
 
         made: dict[Path, bytes] = {}
         if self.output is not None:
@@ -110,6 +113,11 @@ class Report:
             if figure is not None:
                 handout.figure(figure)
             made |= handout.files(self.output, fragment=self.fragment)
+        elif figure is not None:
+            rechecker = Rechecker()
+            for item in shown:
+                rechecker.add(item.derivation)
+            rechecker.require_all_to_hold()
         if figure is not None and self.plot is not None:
             made[self.plot] = writers.image(figure, self.plot.suffix.lower()[1:])
         files.write_all(made)

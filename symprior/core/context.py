@@ -12,7 +12,7 @@ from typing import Literal, TypeVar
 import sympy as sp
 
 from symprior.core.caches import Arguments, cached
-from symprior.core.display import Member, Relation
+from symprior.core.display import Member, Relation, definition
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError
 
@@ -27,7 +27,7 @@ class Variable:
     symbol: sp.Symbol
     domain: Domain
     role: Role = "known"
-    meaning: sp.Expr | None = None  # the number or sample statistic that it stands for, if any
+    meaning: sp.Expr | None = None  # the number, sample statistic or formula that it stands for, if any
     is_square: bool = False  # declared as sigma^2, and so printed
     stated: Domain | None = None  # with its end points, where `domain` is only the interior
 
@@ -95,17 +95,38 @@ class Context:
         meanings = ((s, d.meaning) for s, d in self.declarations.items())
         return {s: meaning for s, meaning in meanings if meaning is not None and meaning.is_number}
 
+    @functools.cached_property
+    def abbreviations(self) -> dict[sp.Symbol, sp.Expr]:
+        """What each symbol such as μₙ stands for, in symbols that are not abbreviations."""
+        found: dict[sp.Symbol, sp.Expr] = {}
+        for symbol, declaration in self.declarations.items():
+            meaning = declaration.meaning
+            if meaning is not None and not meaning.is_number and not meaning.has(sp.Indexed):
+                found[symbol] = self.adopt(meaning).xreplace(found)
+        return found
+
+    def behind(self, symbols: Iterable[sp.Symbol]) -> set[sp.Symbol]:
+        """These symbols, with all that their sets and meanings lead back to."""
+        found = set(symbols)
+        for symbol, declaration in reversed(list(self.declarations.items())):
+            if symbol in found:
+                meaning = () if declaration.meaning is None else self.adopt(declaration.meaning).free_symbols
+                found.update(declaration.domain.free_symbols, meaning)
+        return found
+
     def has_numbers_for(self, expr: sp.Basic, variables: Iterable[sp.Symbol] = ()) -> bool:
         """Whether `expr` and the variables' ranges mention nothing but those variables and named numbers."""
         own = set(variables)
         return expr.free_symbols.union(*(self[x].free_symbols for x in own)) <= own.union(self.numbers)
 
     def members(self, symbols: Iterable[sp.Symbol]) -> tuple[Member | Relation, ...]:
-        """Each symbol with its set or its value, for the wording of a step."""
-        meanings = {s: self.declarations[s].meaning for s in symbols}
+        """Each symbol with its set or its meaning, for the wording of a step. A page shows no named number."""
+        declared = ((s, d.meaning) for s, d in self.declarations.items() if s not in self.numbers)
+        meanings = {s: self.adopt(meaning) for s, meaning in declared if meaning is not None}
         return tuple(
-            Member(s, self.stated(s).as_set()) if m is None else Relation(s, "=", m)
-            for s, m in meanings.items()
+            definition(s, meanings) if s in meanings else Member(s, self.stated(s).as_set())
+            for s in symbols
+            if s not in self.numbers
         )
 
     def fresh_name(self, *preferred: str, avoid: Iterable[str] = ()) -> str:
@@ -146,9 +167,13 @@ class Context:
 
     def renamed(self, changes: Mapping[sp.Symbol, sp.Symbol]) -> Context:
         """With some private symbols replaced by new caller's symbols. `adopt` then completes a renaming."""
-
         return Context.of(
-            replace(d, symbol=changes.get(s, d.symbol), stated=self.stated(s).at(changes))
+            replace(
+                d,
+                symbol=changes.get(s, d.symbol),
+                stated=self.stated(s).at(changes),
+                meaning=self.adopt(d.meaning).xreplace(changes) if s in self.abbreviations else d.meaning,
+            )
             for s, d in self.declarations.items()
         )
 

@@ -27,6 +27,10 @@ class Factors(Inert):
     """A product, in this order, with nothing merged: likelihood × prior."""
 
 
+class SideBySide(Factors):
+    """The same with no × between: the (a + b)θ² of an expanded square."""
+
+
 class Held(Inert):
     """One expression that its neighbours may not merge with: the np of np/p²."""
 
@@ -49,6 +53,10 @@ class Det(Inert):
 
 class At(Inert):
     """At(expr, Tuple(symbols), Tuple(values)): `expr` with the values put in, as in π(p(φ))."""
+
+
+class Listed(Inert):
+    """Listed(y, n): the sample y₁, …, yₙ, in a sentence."""
 
 
 class Indicator(Inert):
@@ -159,6 +167,23 @@ class NamedLaw:
     __repr__ = __str__
 
 
+def as_defined(name: sp.Expr, value: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The two sides as a book has them: 1/τ² = a + b, and not τ = (a + b)^(-1/2)."""
+    if value.is_Pow and isinstance(value.base, Held | Terms | sp.Add) and (1 / value.exp).is_Integer:
+        return name ** (1 / value.exp), value.base
+    return name, value
+
+
+def definition(symbol: sp.Symbol, meanings: Mapping[sp.Symbol, sp.Expr]) -> Relation:
+    """With the other statistics by name, as the ȳ in s²."""
+    others = (
+        (s, *meaning.as_independent(sp.Sum, as_Add=False)) for s, meaning in meanings.items() if s != symbol
+    )
+    names = {total: s / factor for s, factor, total in others if isinstance(total, sp.Sum)}
+    left, right = as_defined(symbol, meanings[symbol].xreplace(names))
+    return Relation(left, "=", right)
+
+
 def names_in(*parts: object) -> set[Hashable]:
     """The keys of the labels in some formulas, and `Expectation` if one is taken."""
     found: set[Hashable] = set()
@@ -182,5 +207,5 @@ def plain(expr: sp.Basic) -> sp.Basic:
         return plain(expr.args[0])
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(plain)
-    build = {Terms: sp.Add, Factors: sp.Mul}.get(type(expr), expr.func)
+    build = sp.Add if isinstance(expr, Terms) else sp.Mul if isinstance(expr, Factors) else expr.func
     return build(*map(plain, expr.args))

@@ -15,6 +15,10 @@ class InputError(SympriorError):
     """The input is unreadable, incomplete or not what it claims to be."""
 
 
+class FailedStep(SympriorError):
+    """A derivation that was to go into a file has a step that does not hold."""
+
+
 class Unanswered(SympriorError):
     """The run attaches its record, and the public call wraps that as `derivation`. Both types lie above this file."""
 

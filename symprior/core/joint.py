@@ -44,7 +44,7 @@ class Factor:
 
     density: sp.Expr
     variables: tuple[sp.Symbol, ...]
-    family: NamedLaw | None = None  # if it was given by name
+    family: NamedLaw | None = None  # if it was given by name, or a derivation named it
     indices: tuple[Index, ...] = ()
 
 
@@ -91,7 +91,7 @@ class Joint:
             Factor(
                 change(f.density),
                 tuple(map(change, f.variables)),
-                f.family,
+                f.family and NamedLaw(f.family.name, {key: change(v) for key, v in f.family.args.items()}),
                 tuple(Index(index.symbol, change(index.size)) for index in f.indices),
             )
             for f in self.factors
@@ -157,6 +157,12 @@ class Belief(Joint):
     def name_for(self, variables: Sequence[sp.Symbol], context: Context) -> Label:
         """The name of the same belief about other variables."""
         return Label.named(self.name.kind, variables, map(context.adopt, self.name.given))
+
+    def spelt_out(self) -> Belief:
+        """With no abbreviation, and with no family unless it was given by one."""
+        return (
+            self.with_formula(self.formula.xreplace(self.context.abbreviations)) if self.is_derived else self
+        )
 
     def as_kernel(self) -> Belief:
         """Under the name g, so that the name π is left for the normalised density."""

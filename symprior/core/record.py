@@ -94,6 +94,7 @@ class Record:
     topic: str
     steps: tuple[Step, ...]
     page: tuple[Entry, ...]
+    in_decimals: bool = False  # the caller typed some, so the page has them too
 
     def item(self, entry: Entry) -> Step | Remark:
         return self.steps[entry.item] if isinstance(entry.item, int) else entry.item

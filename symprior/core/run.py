@@ -39,8 +39,8 @@ class Run:
     name that it mentions, and the claims that stand. The page can still change how a step is shown.
     """
 
-    def __init__(self, topic: str) -> None:
-        self.topic, self.context = topic, Context()
+    def __init__(self, topic: str, *, in_decimals: bool = False) -> None:
+        self.topic, self.context, self.in_decimals = topic, Context(), in_decimals
         self._steps: list[Step] = []
         self._page: list[Entry] = []
         self._lines: dict[Hashable, int] = {}  # by name
@@ -127,8 +127,10 @@ class Run:
         stated = (step.claim.condition for step in self._steps if isinstance(step.claim, Provided))
         return tuple(dict.fromkeys(condition for condition in stated if isinstance(condition, Assumed)))
 
-    def mark_result(self) -> None:
-        self._page[-1] = replace(self._page[-1], is_result=True, minor=False)
+    def mark_result(self, step: Step | None = None) -> None:
+        """This step, or else whatever was shown last."""
+        place = -1 if step is None else [entry.item for entry in self._page].index(step.id)
+        self._page[place] = replace(self._page[place], is_result=True, minor=False)
 
     def end_with(self, step: Step) -> None:
         """Show this step after whatever has been said since."""
@@ -177,7 +179,7 @@ class Run:
 
     @property
     def record(self) -> Record:
-        return Record(self.topic, tuple(self._steps), tuple(self._page))
+        return Record(self.topic, tuple(self._steps), tuple(self._page), self.in_decimals)
 
     def answered(self, answer: Answer, because: Grounds = ()) -> Record:
         """The record, closed by this answer. The run itself is left open."""

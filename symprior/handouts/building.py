@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import itertools
 import runpy
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from symprior.core.errors import InputError, SympriorError
-from symprior.handouts import files
-from symprior.handouts.handout import Handout, Version
+from symprior.core.errors import InputError
+from symprior.handouts import files, variants
+from symprior.handouts.composing import Version
+from symprior.handouts.handout import Handout
 
-_SECONDS_TO_VERIFY = 60
 
+@dataclass(frozen=True)
+class Order:
+    """What to make of each script."""
 
-class FailedStep(SympriorError):
-    """A derivation in a handout has a step that does not hold."""
+    out: Path
+    formats: Sequence[str]
+    versions: Sequence[Version]
+    fragment: bool = False
+    variants: int | None = None
+    seed: int = 0
 
 
 def scripts_in(source: Path) -> list[Path]:
@@ -28,31 +37,43 @@ def scripts_in(source: Path) -> list[Path]:
     return found
 
 
-def build(
-    script: Path, out: Path, formats: Sequence[str], versions: Sequence[Version], *, fragment: bool = False
-) -> list[Path]:
+def build(script: Path, order: Order, progress: Callable[[int], None] = lambda number: None) -> list[Path]:
     """Write every Handout that the script leaves at its top level. Nothing is written unless all of it can be."""
-    handouts = _run(script)
     made: dict[Path, bytes] = {}
-    for name, handout in handouts.items():
-        for derivation in handout.derivations:
-            verdict = derivation.verify(time_limit=_SECONDS_TO_VERIFY)
-            if (
-                verdict.status == "refuted" and derivation.topic != "chain"
-            ):  # a marked chain shows its wrong line
-                raise FailedStep(f"A derivation ({derivation.topic}) does not hold. {verdict.text()}")
-        stem = script.stem if len(handouts) == 1 else f"{script.stem}-{name}"
-        for version in versions:
-            for suffix in formats:
-                path = out / f"{stem}{'' if version == 'handout' else '-' + version}.{suffix}"
-                made |= handout.files(path, version=version, fragment=fragment and suffix != "pdf")
+    for number in [None] if order.variants is None else range(1, order.variants + 1):
+        ending = "" if number is None else f"-{number:0{max(2, len(str(order.variants)))}}"
+        with variants.running(order.seed, number):
+            handouts = _run(script)
+        for name, handout in handouts.items():
+            made |= _files(handout, script.stem + ("" if len(handouts) == 1 else f"-{name}") + ending, order)
+        if number is not None:
+            progress(number)
     files.write_all(made)
     return list(made)
+
+
+def _files(handout: Handout, stem: str, order: Order) -> dict[Path, bytes]:
+    made: dict[Path, bytes] = {}
+    for version, kind in itertools.product(order.versions, order.formats):
+        ending = "-slides.tex" if kind == "beamer" else f".{kind}"
+        path = order.out / f"{stem}{'' if version == 'handout' else '-' + version}{ending}"
+        is_fragment = order.fragment and kind not in ("pdf", "docx")
+        made |= handout.files(path, version=version, fragment=is_fragment, slides=kind == "beamer")
+    return made
+
+
+def _forget_helpers(names: set[str], folder: Path) -> None:
+    """So that a helper which draws numbers draws them again for the next variant."""
+    for name in names:
+        top = folder / name.partition(".")[0]
+        if not name.startswith("symprior") and (top.with_suffix(".py").is_file() or top.is_dir()):
+            del sys.modules[name]
 
 
 def _run(script: Path) -> dict[str, Handout]:
     """A script is its author's own program, and runs as one, with its folder importable."""
     sys.path.insert(0, str(script.parent))
+    imported = set(sys.modules)
     try:
         names = runpy.run_path(str(script), run_name="__main__")
     except (Exception, SystemExit) as error:
@@ -65,6 +86,7 @@ def _run(script: Path) -> dict[str, Handout]:
         raise InputError(f"{place}{type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(script.parent))
+        _forget_helpers(set(sys.modules) - imported, script.parent)
     found = {
         id(value): (name, value) for name, value in reversed(names.items()) if isinstance(value, Handout)
     }

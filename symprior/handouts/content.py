@@ -6,17 +6,33 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from symprior.rendering.blocks import Block, Numbering, Place
 from symprior.rendering.boxes import Box
-from symprior.rendering.layout import Block
+from symprior.rendering.macros import Macros
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure or a table, as prose refers to it."""
+
+    kind: Literal["Figure", "Table"]
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.kind}\N{NO-BREAK SPACE}{self.number}"
+
+
+Insert = str | Box | Place | Exhibit
+Inserts = Mapping[str, Insert]  # by the placeholder that it replaces, braces and all
 
 
 @functools.cache
@@ -27,12 +43,17 @@ def _markdown() -> MarkdownIt:
     )
 
 
+@functools.cache
+def _plain_text() -> MarkdownIt:
+    return MarkdownIt("zero").use(dollarmath_plugin, allow_space=False, allow_digits=False)
+
+
 @dataclass(frozen=True)
 class Prose:
-    """Markdown with $…$. Each {name} in `formulas` is replaced by that formula."""
+    """Markdown with $…$."""
 
     source: str
-    formulas: Mapping[str, Box] = field(default_factory=dict)
+    inserts: Inserts = field(default_factory=dict)
     lead: str = ""  # bold words in front of the first paragraph
 
     def tree(self) -> SyntaxTreeNode:
@@ -40,34 +61,52 @@ class Prose:
 
 
 @dataclass(frozen=True)
-class Heading:
+class Words:
     """Plain text, in which only $…$ is special."""
 
     text: str
-    level: int
+    inserts: Inserts = field(default_factory=dict)
 
     def tree(self) -> SyntaxTreeNode:
-        parser = MarkdownIt("zero").use(dollarmath_plugin, allow_space=False, allow_digits=False)
-        return SyntaxTreeNode(parser.parseInline(re.sub(r"[^\S\u00a0]+", " ", self.text).strip()))
+        return SyntaxTreeNode(_plain_text().parseInline(re.sub(r"[^\S\u00a0]+", " ", self.text).strip()))
+
+
+@dataclass(frozen=True)
+class Heading:
+    words: Words
+    level: int
 
 
 @dataclass(frozen=True)
 class Steps:
     blocks: Sequence[Block]
-    label: str
 
 
 @dataclass(frozen=True)
 class Picture:
     figure: Figure
-    caption: Heading
-    number: int
+    caption: Words
+    exhibit: Exhibit
+
+
+Cell = Words | Box
 
 
 @dataclass(frozen=True)
 class Table:
-    header: Sequence[Heading | Box]
-    rows: Sequence[Sequence[Heading | Box]]
+    header: Sequence[Cell]
+    rows: Sequence[Sequence[Cell]]
+    caption: Words
+    exhibit: Exhibit
+
+    @property
+    def alignments(self) -> list[Literal["left", "right"]]:
+        """Numbers go to the right."""
+        columns = zip(*self.rows, strict=True)
+        return [
+            "right" if all(re.fullmatch(r"[\d.,−%() ]*", c.text) for c in column) else "left"
+            for column in columns
+        ]
 
 
 Item = Prose | Heading | Steps | Picture | Table
@@ -76,6 +115,8 @@ Item = Prose | Heading | Steps | Picture | Table
 @dataclass(frozen=True)
 class Document:
     name: str  # safe in a file name and in a LaTeX label
-    title: str
-    subtitle: str
+    title: Words
+    details: Sequence[Words]  # the lines under the title
     items: Sequence[Item]
+    numbering: Numbering
+    macros: Macros

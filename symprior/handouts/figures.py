@@ -37,9 +37,9 @@ _CONTOUR_SAMPLES, _CONTOUR_LEVEL = 300, 5
 
 
 def _canvas(panels: int = 1, height: float = 2.5) -> tuple[Figure, list[Axes]]:
-    from matplotlib.figure import Figure  # slow to import, and needed only here
+    from symprior.handouts.canvas import Canvas  # matplotlib is slow to import
 
-    figure = Figure(figsize=(6.4 if panels > 1 else 4.8, height), layout="constrained")
+    figure = Canvas(figsize=(6.4 if panels > 1 else 4.8, height), layout="constrained")
     axes = list(figure.subplots(1, panels, squeeze=False)[0])
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)

@@ -1,54 +1,92 @@
-"""Writing a document to disk, whole or not at all."""
+"""Choosing a document's format, and writing it to disk whole or not at all."""
 
 from __future__ import annotations
 
 import os
-import shutil
-import subprocess
-import tempfile
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from symprior.core.errors import InputError
+from symprior.handouts import pandoc, tex_engine
 from symprior.handouts.content import Document
 from symprior.handouts.html import HtmlWriter
 from symprior.handouts.markdown import MarkdownWriter
+from symprior.handouts.slides import SlidesWriter
 from symprior.handouts.tex import MARK, TexWriter
+from symprior.handouts.typst import TypstWriter
+from symprior.handouts.word import WordWriter
+from symprior.handouts.writers import Writer
+from symprior.rendering.layout import PAGE_WIDTH
+from symprior.rendering.safety import is_beyond_tex
 
-WRITERS = {".tex": TexWriter, ".pdf": TexWriter, ".html": HtmlWriter, ".md": MarkdownWriter}
-_LATEX_OPTIONS = ["-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error"]
-_ENGINES = {
-    "pdflatex": _LATEX_OPTIONS,
-    "latexmk": ["-norc", "-pdf", *_LATEX_OPTIONS],
-    "tectonic": ["--untrusted"],
-}
-_SECONDS_TO_COMPILE = 300
-
-
-def tex_engine() -> str | None:
-    return next((name for name in _ENGINES if shutil.which(name)), None)
+_WRITERS: dict[str, type[Writer]] = {
+    ".tex": TexWriter, ".pdf": TexWriter, ".docx": WordWriter, ".html": HtmlWriter, ".md": MarkdownWriter,
+}  # fmt: skip
+_FRAGMENT_WIDTH = 30.2  # ems: fits LaTeX's standard classes, with a number on every line
+_WORD_WIDTH = 36.0
 
 
-def rendered(document: Document, path: Path, *, fragment: bool = False) -> dict[Path, bytes]:
-    """Every file that writing the document to `path` makes."""
-    suffix = path.suffix.lower()
-    if suffix not in WRITERS:
-        raise InputError(f"{path.name} must end in one of {', '.join(WRITERS)}.")
-    if fragment and suffix == ".pdf":
-        raise InputError("A PDF cannot be a fragment. Write .tex for \\input.")
-    writer = WRITERS[suffix](document, fragment=fragment)
-    text = writer.whole().encode("utf-8", "replace")
-    figures = {path.with_name(name): content for name, content in writer.files.items()}
-    if suffix != ".pdf":
-        return {**figures, path: text}
-    if (engine := tex_engine()) is None:
-        source = _free_tex_path(path)
-        write_all({**figures, source: text})
-        raise InputError(
-            f"No TeX was found, so {source} was written instead. For a PDF install TeX Live, MiKTeX or "
-            "tectonic; or ask for .html, which needs no TeX."
-        )
-    return {path: _compiled(text, writer.files, engine)}
+def can_make_pdf() -> bool:
+    return tex_engine.installed() is not None or pandoc.is_installed("typst")
+
+
+@dataclass(frozen=True)
+class Target:
+    path: Path
+    fragment: bool = False
+    slides: bool = False
+
+    def __post_init__(self) -> None:
+        if self.suffix not in _WRITERS:
+            raise InputError(f"{self.path.name} must end in one of {', '.join(_WRITERS)}.")
+        if self.fragment and self.suffix in (".pdf", ".docx"):
+            raise InputError(f"A {self.suffix} file cannot be a fragment. Write .tex for \\input.")
+        if self.slides and _WRITERS[self.suffix] is not TexWriter:
+            raise InputError("Slides are made with Beamer, so they must be .tex or .pdf.")
+        if self.suffix == ".docx" and not pandoc.is_installed():
+            raise InputError(f"A Word file needs Pandoc. Install it with: {pandoc.INSTALL}")
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def is_for_input(self) -> bool:
+        """Then any line may be cited, by the document around it."""
+        return self.fragment and self.suffix == ".tex" and not self.slides
+
+    @property
+    def width(self) -> float:
+        if self.fragment and not self.slides:
+            return _FRAGMENT_WIDTH
+        return _WORD_WIDTH if self.suffix == ".docx" else PAGE_WIDTH
+
+    def rendered(self, document: Document) -> dict[Path, bytes]:
+        """Every file that writing the document makes."""
+        writer = (SlidesWriter if self.slides else _WRITERS[self.suffix])(document, fragment=self.fragment)
+        contents = writer.contents()
+        if self.suffix == ".pdf":
+            return {self.path: self._pdf(writer, contents)}
+        return {**self._figures(writer), self.path: contents}
+
+    def _figures(self, writer: Writer) -> dict[Path, bytes]:
+        return {self.path.with_name(name): content for name, content in writer.files.items()}
+
+    def _pdf(self, writer: Writer, latex: bytes) -> bytes:
+        engine = tex_engine.installed()
+        if (
+            not self.slides
+            and (engine is None or is_beyond_tex(latex.decode()))
+            and pandoc.is_installed("typst")
+        ):
+            return TypstWriter(writer.document).contents()
+        if engine is not None:
+            return tex_engine.compiled(latex, writer.files, engine)
+        source = _free_tex_path(self.path)
+        write_all({**self._figures(writer), source: latex})
+        remedy = "" if self.slides else f" Without it, a PDF needs: {pandoc.INSTALL}"
+        raise InputError(f"No TeX was found, so {source} was written instead.{remedy}")
 
 
 def _free_tex_path(path: Path) -> Path:
@@ -57,27 +95,6 @@ def _free_tex_path(path: Path) -> Path:
     while source.exists() and not source.read_bytes().startswith(MARK.encode()):
         source = source.with_stem(source.stem + "-symprior")
     return source
-
-
-def _compiled(source: bytes, figures: Mapping[str, bytes], engine: str) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in {**figures, "document.tex": source}.items():
-            Path(folder, name).write_bytes(content)
-        settings = {**os.environ, "SOURCE_DATE_EPOCH": "0", "openin_any": "p", "openout_any": "p"}
-        command = [engine, *_ENGINES[engine], "document.tex"]
-        try:
-            run = subprocess.run(
-                command, cwd=folder, env=settings, stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                errors="replace", timeout=_SECONDS_TO_COMPILE, check=False,
-            )  # fmt: skip
-        except subprocess.TimeoutExpired:
-            raise InputError(f"{engine} did not finish within {_SECONDS_TO_COMPILE} s.") from None
-        if run.returncode:
-            log = run.stdout + run.stderr
-            raise InputError(
-                f"{engine} could not compile the document:\n{log[max(log.find('! '), 0) :][:500]}"
-            )
-        return Path(folder, "document.pdf").read_bytes()
 
 
 def write_all(files: Mapping[Path, bytes]) -> None:

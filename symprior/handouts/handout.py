@@ -2,69 +2,73 @@
 
 from __future__ import annotations
 
+import datetime
 import inspect
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-import sympy as sp
-
-from symprior.api.density import Density
-from symprior.api.derivation import Derivation
+from symprior.api.derivation import Derivation, require
 from symprior.api.marking import with_own_forms
 from symprior.api.reading.inputs import FormulaLike
-from symprior.api.results import Result
+from symprior.api.results import Given, Result
 from symprior.core.context import Context
-from symprior.core.display import NamedLaw
 from symprior.core.errors import InputError
-from symprior.handouts import files
-from symprior.handouts.content import Document, Heading, Item, Picture, Prose, Steps, Table
+from symprior.handouts import files, variants
+from symprior.handouts.composing import Version, composed, marks_in_words
+from symprior.handouts.content import Document, Words
+from symprior.handouts.entries import Drawn, Entry, Question, Section, Tabulated, Text, Worked
+from symprior.handouts.html import HtmlWriter
+from symprior.handouts.inserts import require_insertable
+from symprior.handouts.rechecking import Rechecker
+from symprior.handouts.substitution import with_values
 from symprior.rendering import wording
-from symprior.rendering.boxes import Box
-from symprior.rendering.layout import PAGE_WIDTH, Typesetter
+from symprior.rendering.layout import PAGE_WIDTH, Request
+from symprior.rendering.macros import read_macros
 from symprior.rendering.notation import Notation
 from symprior.rendering.outline import Detail, ShownLine, shown
-from symprior.rendering.printer import Printer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Version = Literal["handout", "student", "solutions"]
-Part = Callable[[Version, Typesetter], Iterable[Item]]
-
-_FRAGMENT_WIDTH = 32.0  # ems: fits LaTeX's standard classes, whose pages are narrower than ours
 _SUBTITLES = {"handout": "", "student": "Student sheet", "solutions": "Solutions"}
+_MOST_PARTS = 26
 
 
 class Handout:
-    """A document, built up by calls in reading order and then written in any format."""
+    r"""A document, built up by calls in reading order and then written in any format.
+
+    `macros` are your own for $…$: {"E": r"\mathbb{E}[#1]"}, or the \newcommand lines of your preamble.
+    """
 
     def __init__(
         self,
         title: str = "",
         *,
         subtitle: str = "",
+        author: str = "",
+        date: str | datetime.date = "",
+        macros: Mapping[str, str] | str = "",
         notation: Notation | None = None,
         detail: Detail = "lecture",
     ) -> None:
-        self.title, self.subtitle, self.detail = title, subtitle, detail
-        self.notation = notation or Notation()
-        self.derivations: list[Derivation] = []  # all of them, solutions too
-        self._parts: list[Part] = []
-        self._labels: set[str] = set()
-        self._figures = self._exercises = 0
-
-    def _always(self, item: Item) -> None:
-        self._parts.append(lambda version, typesetter: [item])
+        self.title, self.subtitle, self.author, self.detail = title, subtitle, author, detail
+        self.date = f"{date.day} {date:%B %Y}" if isinstance(date, datetime.date) else date
+        self.notation, self.macros = notation or Notation(), read_macros(macros)
+        self._variant = variants.number()
+        self._entries: list[Entry] = []
+        self._rechecker = Rechecker()
+        self._names: set[str] = set()  # the author's labels
+        self._prefixes: set[str] = set()  # of the LaTeX labels
 
     def section(self, title: str) -> None:
-        self._always(Heading(title, 1))
+        self._entries.append(Section(title, 1))
 
     def text(self, markdown: str, /, **formulas: object) -> None:
-        """Markdown with $…$. Each {name} is replaced by the result, formula or number passed as `name`."""
-        self._always(self._prose(markdown, formulas))
+        """Markdown with $…$. Each {name} or {name:.3f} is the value passed as `name`, or what has that label."""
+        self._entries.append(self._text(markdown, formulas))
 
     def derivation(
         self,
@@ -75,129 +79,184 @@ class Handout:
         blank: Collection[int] | int = (),
         replace: Mapping[int, FormulaLike] | None = None,
         label: str | None = None,
+        cite: bool = True,
     ) -> None:
         """The steps of a result, a verdict or a DoesNotExistError.
 
         Lines count from 1. Those in `blank` are left empty on the student sheet, and those in `replace`
         are shown in the author's own form, once it is proved equal. An empty `title` gives no heading.
+        What the page already has is cited, unless `cite` is false.
         """
-        derivation = _derivation_of(item)
         blank = [blank] if isinstance(blank, int) else blank
+        worked = self._worked(_derivation_of(item), detail, blank, replace or {}, label, cite)
         if title != "":
-            self._always(Heading(title or wording.title(derivation.topic), 2))
-        self._parts.append(self._steps(derivation, detail, blank, replace, label))
+            self._entries.append(Section(title or wording.title(worked.record.topic), 2))
+        self._entries.append(worked)
 
-    def figure(self, figure: Figure, caption: str = "") -> None:
+    def values(self, result: Result, point: Given, *, label: str | None = None) -> None:
+        """A symbolic result with these numbers put in. `point` is as for `result.at`, without its variables."""
+        self._rechecker.add(require(result, Result, "`values` needs a result or a Density, not {}."))
+        request = Request(label=self._prefix(label or "values"), kept=None)
+        self._entries.append(Worked(with_values(result, point), request, self._name(label)))
+
+    def figure(self, figure: Figure, caption: str = "", *, label: str | None = None) -> None:
         """A matplotlib figure, such as one from `symprior.figures`."""
         if not hasattr(figure, "savefig"):
             raise InputError(f"A figure must be a matplotlib Figure, not {type(figure).__name__}.")
-        self._figures += 1
-        self._always(Picture(figure, Heading(caption, 0), self._figures))
+        self._entries.append(Drawn(figure, caption, self._name(label, is_unique=True)))
 
-    def table(self, rows: Iterable[Sequence[object]], *, header: Sequence[object] = ()) -> None:
-        """Each cell is text, a number, a formula, a result or a family."""
-        head, *body = (
-            [Heading(c, 0) if isinstance(c, str) else self._box(c) for c in row] for row in (header, *rows)
-        )
-        if not body or len({len(row) for row in (head, *body) if row}) != 1:
+    def table(
+        self,
+        rows: Iterable[Sequence[object]],
+        *,
+        header: Sequence[object] = (),
+        caption: str = "",
+        label: str | None = None,
+        format: str = "",
+    ) -> None:
+        """Each cell is text, a number, an interval, a formula, a result or a family. `format` is as in ".3f"."""
+        body = [list(row) for row in rows]
+        if not body or len({len(row) for row in (header, *body) if len(row)}) != 1 or not all(body):
             raise InputError("A table needs rows, each with the same number of cells as its header.")
-        self._always(Table(head, body))
+        self._take(cell for row in (header, *body) for cell in row)
+        self._entries.append(
+            Tabulated(list(header), body, caption, self._name(label, is_unique=True), format)
+        )
 
     def exercise(
         self,
         question: str,
         /,
         *,
-        solution: object,
+        solution: object = (),
         hint: str = "",
         marks: int | None = None,
         **formulas: object,
     ) -> None:
         """`solution` is Markdown, a result, or a list of both. It appears in the solutions alone."""
-        self._exercises += 1
-        worth = "" if marks is None else f" ({marks} mark{'' if marks == 1 else 's'})"
-        self._always(self._prose(question, formulas, f"Exercise {self._exercises}{worth}."))
-        if hint:
-            self._always(self._prose(hint, formulas, "Hint."))
-        answers = list(solution) if isinstance(solution, list | tuple) else [solution]
-        opening = self._prose(
-            str(answers.pop(0)) if answers and isinstance(answers[0], str) else "", formulas, "Solution."
-        )
-        parts = [
-            self._prose(a, formulas) if isinstance(a, str) else self._steps(_derivation_of(a))
-            for a in answers
-        ]
+        self._entries.append(self._question(question, solution, hint, marks, formulas))
 
-        def solved(version: Version, typesetter: Typesetter) -> Iterator[Item]:
-            if version == "solutions":
-                yield opening
-                for part in parts:
-                    yield from [part] if isinstance(part, Prose) else part(version, typesetter)
+    def part(
+        self,
+        question: str,
+        /,
+        *,
+        solution: object = (),
+        hint: str = "",
+        marks: int | None = None,
+        **formulas: object,
+    ) -> None:
+        """The next part of the exercise just added. The parts' marks add up to the exercise's."""
+        exercise = self._entries[-1] if self._entries else None
+        if not isinstance(exercise, Question):
+            raise InputError("A part must follow its exercise, or another part.")
+        if len(exercise.parts) == _MOST_PARTS:
+            raise InputError(f"An exercise may have at most {_MOST_PARTS} parts.")
+        exercise.parts.append(self._question(question, solution, hint, marks, formulas))
 
-        self._parts.append(solved)
-
-    def write(self, path: str | Path, *, version: Version = "handout", fragment: bool = False) -> Path:
-        """Write .tex, .pdf, .html or .md, by the suffix. A fragment has no preamble, for \\input."""
-        files.write_all(self.files(Path(path), version=version, fragment=fragment))
+    def write(
+        self, path: str | Path, *, version: Version = "handout", fragment: bool = False, slides: bool = False
+    ) -> Path:
+        """Write .tex, .pdf, .docx, .html or .md, by the suffix. A fragment has no preamble, for \\input."""
+        files.write_all(self.files(Path(path), version=version, fragment=fragment, slides=slides))
         return Path(path)
 
-    def files(self, path: Path, *, version: Version = "handout", fragment: bool = False) -> dict[Path, bytes]:
+    def files(
+        self, path: Path, *, version: Version = "handout", fragment: bool = False, slides: bool = False
+    ) -> dict[Path, bytes]:
         """What `write` would put on disk."""
+        target = files.Target(path, fragment, slides)
+        document = self._document(_slug(path.stem), version, target.width, numbers_all=target.is_for_input)
+        return target.rendered(document)
+
+    def _repr_html_(self) -> str:
+        return HtmlWriter(self._document("handout", "handout", PAGE_WIDTH)).embedded()
+
+    def _document(self, name: str, version: Version, width: float, *, numbers_all: bool = False) -> Document:
         if version not in _SUBTITLES:
             raise InputError(f"version must be one of {', '.join(_SUBTITLES)}, not {version!r}.")
-        typesetter = Typesetter(self.notation, _FRAGMENT_WIDTH if fragment else PAGE_WIDTH)
-        items = [item for part in self._parts for item in part(version, typesetter)]
-        subtitle = ". ".join(filter(None, [self.subtitle, _SUBTITLES[version]]))
-        return files.rendered(
-            Document(_slug(path.stem), self.title, subtitle, items), path, fragment=fragment
+        marks = self._total_marks()
+        self._rechecker.require_all_to_hold()
+        items, numbering = composed(self._entries, version, self.notation, width, numbers_all=numbers_all)
+        about = [
+            self.subtitle,
+            f"Variant {self._variant}" if self._variant else "",
+            _SUBTITLES[version],
+            marks,
+        ]
+        details = (". ".join(filter(None, about)), ", ".join(filter(None, [self.author, self.date])))
+        return Document(
+            name, Words(self.title), [Words(d) for d in details if d], items, numbering, self.macros
         )
 
-    def _steps(
+    def _total_marks(self) -> str:
+        exercises = [entry for entry in self._entries if isinstance(entry, Question)]
+        for number, exercise in enumerate(exercises, 1):
+            given = [part.marks for part in exercise.parts if part.marks is not None]
+            if given and (len(given) < len(exercise.parts) or sum(given) != exercise.worth):
+                raise InputError(
+                    f"The marks of exercise {number} do not add up: it has {exercise.worth}, and its parts have "
+                    f"{', '.join(str(part.marks) for part in exercise.parts)}."
+                )
+        marks = [exercise.worth for exercise in exercises if exercise.worth is not None]
+        return f"{marks_in_words(sum(marks))} in all" if len(marks) == len(exercises) > 1 else ""
+
+    def _question(
+        self, question: str, solution: object, hint: str, marks: int | None, formulas: Mapping[str, object]
+    ) -> Question:
+        answers = [
+            self._text(answer, formulas) if isinstance(answer, str) else self._worked(_derivation_of(answer))
+            for answer in (solution if isinstance(solution, list | tuple) else [solution])
+        ]
+        return Question(
+            self._text(question, formulas), self._text(hint, formulas) if hint else None, answers, marks
+        )
+
+    def _worked(
         self,
         derivation: Derivation,
         detail: Detail | None = None,
         blank: Collection[int] = (),
         replace: Mapping[int, FormulaLike] | None = None,
         label: str | None = None,
-    ) -> Part:
-        level = detail or self.detail
+        cite: bool = True,
+    ) -> Worked:
+        level, own = detail or self.detail, replace or {}
         lines = [item.step for item in shown(derivation.record, level) if isinstance(item, ShownLine)]
-        for number in (*blank, *(replace or {})):
+        for number in (*blank, *own):
             if not isinstance(number, int) or not 1 <= number <= len(lines):
                 raise InputError(
                     f"There is no line {number}: at this detail the lines are 1 to {len(lines)}."
                 )
-        derivation = with_own_forms(
-            derivation, [(n, lines[n - 1], form) for n, form in (replace or {}).items()]
-        )
-        self.derivations.append(derivation)
-        name = Context().fresh_name(_slug(label or derivation.topic), avoid=self._labels)
-        self._labels.add(name)
-        return lambda version, typesetter: [
-            Steps(typesetter.blocks(derivation.record, level, blank if version == "student" else ()), name)
-        ]
+        if own:
+            derivation = with_own_forms(derivation, [(n, lines[n - 1], form) for n, form in own.items()])
+        self._rechecker.add(derivation)
+        kept = (*blank, *own) if cite else None
+        request = Request(level, self._prefix(label or derivation.topic), tuple(blank), kept=kept)
+        return Worked(derivation.record, request, self._name(label))
 
-    def _prose(self, markdown: str, formulas: Mapping[str, object], lead: str = "") -> Prose:
-        return Prose(
-            inspect.cleandoc(markdown),
-            {name: self._box(value, inline=True) for name, value in formulas.items()},
-            lead,
-        )
+    def _text(self, markdown: str, formulas: Mapping[str, object]) -> Text:
+        self._take(formulas.values())
+        return Text(inspect.cleandoc(markdown), formulas)
 
-    def _box(self, value: object, *, inline: bool = False) -> Box:
-        context, focus = Context(), value.variables if isinstance(value, Density) else ()
-        if isinstance(value, Result):
-            context, value = (
-                value.context,
-                value.formula
-                if not any(d.meaning for d in value.context.declarations.values())
-                else value.expr,
-            )
-        elif isinstance(value, float):
-            value = sp.Float(f"{value:.4g}")
-        elif not isinstance(value, sp.Basic | sp.MatrixBase | NamedLaw | int):
-            raise InputError(f"{value!r} is not a result, a formula or a number.")
-        return Printer(context, self.notation, focus).but(inline=inline)(value)
+    def _take(self, values: Iterable[object]) -> None:
+        for value in values:
+            require_insertable(value)
+            if isinstance(value, Result):
+                self._rechecker.add(value)
+
+    def _prefix(self, wish: str) -> str:
+        self._prefixes.add(prefix := Context().fresh_name(_slug(wish), avoid=self._prefixes))
+        return prefix
+
+    def _name(self, label: str | None, *, is_unique: bool = False) -> str | None:
+        """Prose refers to the first derivation with a label."""
+        if label in self._names and is_unique:
+            raise InputError(f"The label {label!r} is already in use.")
+        if label is None or label in self._names:
+            return None
+        self._names.add(label)
+        return label
 
 
 def _derivation_of(item: object) -> Derivation:

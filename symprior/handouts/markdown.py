@@ -20,13 +20,11 @@ class MarkdownWriter(Writer):
     }  # fmt: skip
 
     def whole(self) -> str:
-        title, subtitle = (
-            self.inline(Heading(text, 0)) for text in (self.document.title, self.document.subtitle)
-        )
+        title, *details = map(self.inline, (self.document.title, *self.document.details))
         head = (
             ""
             if self.fragment
-            else (f"# {title}\n\n" if title else "") + (f"{subtitle}\n\n" if subtitle else "")
+            else "".join(f"{line}\n\n" for line in (title and f"# {title}", *details) if line)
         )
         return head + "\n\n".join(self.item(item).strip() for item in self.document.items) + "\n"
 
@@ -57,13 +55,13 @@ class MarkdownWriter(Writer):
         return textwrap.indent(inside, "> ") if node.type == "blockquote" else super().wrapped(node, inside)
 
     def heading(self, heading: Heading) -> str:
-        return f"{'#' * (heading.level + 1)} {self.inline(heading)}"
+        return f"{'#' * (heading.level + 1)} {self.inline(heading.words)}"
 
     def steps(self, steps: Steps) -> str:
-        return formats.as_markdown(steps.blocks)
+        return formats.as_markdown(steps.blocks, self.document.numbering)
 
     def picture(self, picture: Picture) -> str:
-        return f"![{self.inline(picture.caption)}]({self.saved(picture, 'svg')})"
+        return f"![{self.caption(picture)}]({self.saved(picture, 'svg')})"
 
     def table(self, table: Table) -> str:
         width = len(table.rows[0])
@@ -71,4 +69,8 @@ class MarkdownWriter(Writer):
         rows = (
             [self.inline(cell).replace("\\|", "|").replace("|", r"\|") for cell in row] for row in table.rows
         )
-        return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * width, *rows))
+        rule = ["--:" if side == "right" else "---" for side in table.alignments]
+        return (
+            "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+            + f"\n\n{self.caption(table)}"
+        )

@@ -5,18 +5,28 @@ from __future__ import annotations
 import re
 from typing import ClassVar
 
-from symprior.handouts.content import Heading, Picture, Prose, Steps, Table
-from symprior.handouts.writers import TEMPLATES, Writer
-from symprior.rendering import formats
-from symprior.rendering.boxes import Box
-from symprior.rendering.layout import PAGE_WIDTH
+from symprior.handouts.content import Exhibit, Heading, Picture, Prose, Steps, Table
+from symprior.handouts.tex_tables import tabulated
+from symprior.handouts.writers import TEMPLATES, Writer, share_of_the_page
+from symprior.rendering.blocks import Place
+from symprior.rendering.formats import Latex, breakable
 from symprior.rendering.safety import escaped
 
 MARK = "% Written by symprior."
-_WIDEST_COLUMN = 14.0  # ems; a wider formula is scaled down
-_NARROWEST_COLUMN = 9.0  # ems, for words that may wrap
+_SURELY_SHORT = 40  # characters of a displayed formula
 
-_ROWS_KEPT_TOGETHER = 12
+
+class Lines(Latex):
+    """A derivation's lines, numbered and cited as its writer does it."""
+
+    def __init__(self, writer: TexWriter) -> None:
+        self.writer = writer
+
+    def cite(self, place: Place) -> str:
+        return self.writer.reference(place)
+
+    def tag(self, place: Place | None) -> str:
+        return self.writer.tag(place)
 
 
 class TexWriter(Writer):
@@ -27,19 +37,21 @@ class TexWriter(Writer):
         "hardbreak": ("\\newline\n", ""), "blockquote": ("\\begin{quote}\n", "\\end{quote}\n"),
         "heading": (r"\subsubsection*{", "}\n"), "hr": ("\\medskip\\hrule\\medskip\n", ""),
     }  # fmt: skip
+    is_tex = True
+    template = "document.tex"
 
     def whole(self) -> str:
+        body = re.sub(
+            r"\n{2,}(?=\\begin\{alignat\})", "\n", self.body()
+        )  # a blank line there would leave a gap
         if self.fragment:
             needs = "It needs amsmath and amssymb, and graphicx for figures and tables."
-            return f"{MARK} {needs}\n\\begin{{sloppypar}}\n{self.body()}\\end{{sloppypar}}\n"
-        title, subtitle = (
-            self.inline(Heading(text, 0)) for text in (self.document.title, self.document.subtitle)
-        )
-        return TEMPLATES.get_template("document.tex").render(title=title, subtitle=subtitle, body=self.body())
+            return f"{MARK} {needs}\n{TEMPLATES.get_template('fit.tex').render()}{self.as_fragment(body)}"
+        title, *details = map(self.inline, (self.document.title, *self.document.details))
+        return TEMPLATES.get_template(self.template).render(title=title, details=details, body=body)
 
-    def body(self) -> str:
-        # A blank line before a display would leave a gap.
-        return re.sub(r"\n{2,}(?=\\begin\{alignat\})", "\n", super().body())
+    def as_fragment(self, body: str) -> str:
+        return f"\\begin{{sloppypar}}\n{body}\\end{{sloppypar}}\n"
 
     def prose(self, prose: Prose) -> str:
         return ("\\bigskip\n" if prose.lead.startswith("Exercise") else "") + super().prose(prose)
@@ -48,67 +60,49 @@ class TexWriter(Writer):
         return escaped(text)
 
     def math(self, tex: str, *, display: bool = False) -> str:
-        return rf"\[ {tex} \]" + "\n" if display else f"${tex}$"
+        if not display:
+            return f"${breakable(tex)}$"
+        return (
+            rf"\[ {tex} \]" + "\n"
+            if len(tex) < _SURELY_SHORT
+            else rf"\[\withinmargins{{$\displaystyle {tex}$}}\]" + "\n"
+        )
+
+    def label(self, target: Place | Exhibit) -> str:
+        if isinstance(target, Place):
+            return f"{self.document.name}:{target.derivation}:{target.line}"
+        return f"{self.document.name}:{target.kind.lower()}-{target.number}"
+
+    def reference(self, target: Place | Exhibit) -> str:
+        command = r"\eqref" if isinstance(target, Place) else rf"{target.kind}~\ref"
+        return f"{command}{{{self.label(target)}}}"
+
+    def tag(self, place: Place | None) -> str:
+        """LaTeX counts the lines itself, so that they fall in with an author's own. A solution's are set apart."""
+        if place is None or (number := self.document.numbering.get(place)) is None:
+            return r"\notag"
+        return ("" if number.isdigit() else rf"\tag{{{number}}}") + rf"\label{{{self.label(place)}}}"
+
+    def caption(self, item: Picture | Table) -> str:
+        counter = item.exhibit.kind.lower()
+        name = rf"\refstepcounter{{{counter}}}\label{{{self.label(item.exhibit)}}}{item.exhibit.kind}~\the{counter}"
+        return name + (": " + self.inline(item.caption) if item.caption.text else "")
 
     def heading(self, heading: Heading) -> str:
-        return rf"\{'sub' * (heading.level - 1)}section*{{{self.inline(heading)}}}" + "\n"
+        return rf"\{'sub' * (heading.level - 1)}section*{{{self.inline(heading.words)}}}" + "\n"
 
     def steps(self, steps: Steps) -> str:
-        return formats.as_latex(steps.blocks, f"{self.document.name}:{steps.label}")
+        return Lines(self).blocks(steps.blocks)
 
     def picture(self, picture: Picture) -> str:
-        share = min(1.0, picture.figure.get_figwidth() / 6.4)
-        graphic = rf"\includegraphics[width={share:.2f}\linewidth]{{{self.saved(picture, 'pdf')}}}"
-        caption = rf"\par{{\small {self.inline(picture.caption)}\par}}" if picture.caption.text else ""
+        graphic = rf"\includegraphics[{self.size_of(picture)}]{{{self.saved(picture, 'pdf')}}}"
+        caption = rf"\par{{\small {self.caption(picture)}\par}}"
         unbreakable = f"\\begin{{minipage}}{{\\linewidth}}\\centering\n{graphic}{caption}\n\\end{{minipage}}"
         return f"\\begin{{center}}{unbreakable}\\end{{center}}\n"
 
+    def size_of(self, picture: Picture) -> str:
+        return rf"width={share_of_the_page(picture):.2f}\linewidth"
+
     def table(self, table: Table) -> str:
-        """Each row is its own tabular, so that a long table breaks across pages with no further package."""
-        rows = [row for row in (table.header, *table.rows) if row]
-        needs = [max(_width(cell) for cell in column) for column in zip(*rows, strict=True)]
-        room = PAGE_WIDTH - 1.15 * len(needs)
-        size, shrink = ("", 1.0) if sum(needs) <= room else (r"\footnotesize", 0.85)
-        has_math = [any(isinstance(cell, Box) for cell in column) for column in zip(*rows, strict=True)]
-        fixed = shrink * sum(need for need, is_math in zip(needs, has_math, strict=True) if not is_math)
-        scale = (
-            min(1.2, (room - fixed) / (sum(needs) - fixed / shrink)) if any(has_math) and fixed < room else 0
-        )
-        widths = [
-            need * (scale if is_math else shrink) if scale else need * min(1.2, room / sum(needs))
-            for need, is_math in zip(needs, has_math, strict=True)
-        ]
-        columns = "".join(rf"p{{{width / PAGE_WIDTH:.3f}\linewidth}}" for width in widths)
-        lines = []
-        for row in rows:
-            cells = (self._cell(cell, width / shrink) for cell, width in zip(row, widths, strict=True))
-            content = " & ".join(rf"\raggedright {cell}" for cell in cells)
-            rule = r"\hline" if row is table.header or row is rows[-1] else ""
-            top = r"\hline\noalign{\smallskip}" if row is rows[0] else ""
-            lines.append(
-                rf"\begin{{tabular}}[t]{{{columns}}}{top} {content} "
-                rf"\tabularnewline\noalign{{\smallskip}}{rule}\end{{tabular}}\par"
-            )
-        for k in range(len(lines) - 1 if len(lines) <= _ROWS_KEPT_TOGETHER else 2):
-            lines[k] += r"\nopagebreak"
-        return "\n".join(
-            [
-                rf"\begin{{center}}{size}\setlength{{\parskip}}{{0pt}}\setlength{{\lineskip}}{{2pt}}",
-                *lines,
-                r"\end{center}",
-                "",
-            ]
-        )
-
-    def _cell(self, cell: Heading | Box, room: float) -> str:
-        if not isinstance(cell, Box):
-            return self.inline(cell)
-        formula = rf"\mbox{{$\displaystyle {cell.tex}$}}"
-        return formula if cell.width <= room else rf"\resizebox{{\linewidth}}{{!}}{{{formula}}}"
-
-
-def _width(cell: Heading | Box) -> float:
-    if isinstance(cell, Box):
-        return min(cell.width + 0.5, _WIDEST_COLUMN)
-    longest_word = max(map(len, cell.text.split()), default=0)
-    return max(0.58 * longest_word + 0.3, min(0.5 * len(cell.text), _NARROWEST_COLUMN))
+        caption = rf"\smallskip{{\small {self.caption(table)}\par}}"
+        return f"\\begin{{center}}\n{tabulated(table, self.inline)}\n{caption}\n\\end{{center}}\n"

@@ -11,9 +11,11 @@ import jinja2
 from markdown_it.tree import SyntaxTreeNode
 
 from symprior.core.errors import InputError
-from symprior.handouts.content import Document, Heading, Item, Picture, Prose
+from symprior.handouts.content import Document, Exhibit, Insert, Inserts, Item, Picture, Prose, Table, Words
+from symprior.rendering.blocks import Phrase, Place
 from symprior.rendering.boxes import Box
-from symprior.rendering.safety import checked_math
+from symprior.rendering.formats import joined
+from symprior.rendering.mathematics import checked_math
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,10 +39,14 @@ class Writer:
     """`files` gathers the figures that must lie beside the document."""
 
     wrappers: ClassVar[Mapping[str, tuple[str, str]]]  # what goes round each kind of Markdown node
+    is_tex: ClassVar = False
 
     def __init__(self, document: Document, *, fragment: bool = False) -> None:
         self.document, self.fragment = document, fragment
         self.files: dict[str, bytes] = {}
+
+    def contents(self) -> bytes:
+        return self.whole().encode("utf-8", "replace")
 
     def whole(self) -> str:
         raise NotImplementedError
@@ -52,7 +58,10 @@ class Writer:
         raise NotImplementedError
 
     def link(self, words: str, address: str) -> str:
-        return f"{words} ({self.text(address)})" if words != self.text(address) else words
+        return f"{words}{self.text(f' ({address})')}" if words != self.text(address) else words
+
+    def reference(self, target: Place | Exhibit) -> str:
+        return self.text(f"({self.document.numbering[target]})" if isinstance(target, Place) else str(target))
 
     def body(self) -> str:
         return "\n".join(self.item(item) for item in self.document.items)
@@ -60,36 +69,70 @@ class Writer:
     def item(self, item: Item) -> str:
         return str(getattr(self, type(item).__name__.lower())(item))
 
-    def inline(self, part: Heading | Box) -> str:
-        return self.math(part.tex) if isinstance(part, Box) else self.node(part.tree(), {})
+    def inline(self, part: Words | Box) -> str:
+        return self.math(part.tex) if isinstance(part, Box) else self.node(part.tree(), part.inserts)
+
+    def phrase(self, phrase: Phrase) -> str:
+        return joined(phrase, self.text, self.inline, self.reference)
+
+    def caption(self, item: Picture | Table) -> str:
+        return self.reference(item.exhibit) + (
+            self.text(": ") + self.inline(item.caption) if item.caption.text else ""
+        )
 
     def prose(self, prose: Prose) -> str:
-        text = self.node(prose.tree(), prose.formulas)
-        opening, (before, after) = self.wrappers["paragraph"][0], self.wrappers["strong"]
-        lead = f"{before}{self.text(prose.lead)}{after} " if prose.lead else ""
-        return opening + lead + text.removeprefix(opening) if text.startswith(opening) else lead + text
+        return "".join(self.paragraphs(prose))
 
-    def node(self, node: SyntaxTreeNode, formulas: Mapping[str, Box]) -> str:
+    def paragraphs(self, prose: Prose) -> list[str]:
+        found = [self.node(child, prose.inserts) for child in prose.tree().children]
+        if not prose.lead:
+            return found
+        (opening, closing), lead = (
+            self.wrappers["paragraph"],
+            self.text(prose.lead).join(self.wrappers["strong"]),
+        )
+        if found and prose.tree().children[0].type == "paragraph":
+            return [f"{opening}{lead} {found[0].removeprefix(opening)}", *found[1:]]
+        return [opening + lead + closing, *found]
+
+    def node(self, node: SyntaxTreeNode, inserts: Inserts) -> str:
         if node.type == "text":
             pieces = (
-                re.split(r"\{(" + "|".join(map(re.escape, formulas)) + r")\}", node.content)
-                if formulas
+                re.split(f"({'|'.join(map(re.escape, inserts))})", node.content)
+                if inserts
                 else [node.content]
             )
             return "".join(
-                self.math(formulas[p].tex) if k % 2 else self.text(p) for k, p in enumerate(pieces)
+                self._inserted(inserts[p]) if k % 2 else self.text(p) for k, p in enumerate(pieces)
             )
         if node.type in ("image", "table"):
             method = "figure" if node.type == "image" else "table"
             raise InputError(f"Prose cannot hold a Markdown {node.type}. Use Handout.{method}.")
         if node.type.startswith("math_"):
-            return self.math(checked_math(node.content), display=node.type != "math_inline")
+            return self.math(self._own_math(node.content, inserts), display=node.type != "math_inline")
         if node.type in ("code_inline", "fence", "code_block"):
             return self.code(node.content, is_block=node.type != "code_inline")
-        inside = "".join(self.node(child, formulas) for child in node.children)
+        inside = "".join(self.node(child, inserts) for child in node.children)
         if node.type == "link":
             return self.link(inside, str(node.attrs["href"]))
         return self.wrapped(node, inside)
+
+    def _inserted(self, insert: Insert) -> str:
+        if isinstance(insert, Place | Exhibit):
+            return self.reference(insert)
+        return self.text(insert) if isinstance(insert, str) else self.inline(insert)
+
+    def _own_math(self, tex: str, inserts: Inserts) -> str:
+        r"""Braces are LaTeX's too, so the {p} of \hat{p} or x^{p} is a placeholder only if it has a format."""
+
+        def filled(match: re.Match[str]) -> str:
+            insert = inserts.get(match[2])
+            if not isinstance(insert, Box) or (match[1] is not None and ":" not in match[2]):
+                return match[0]
+            return f"{match[1] or ''}{{{insert.tex}}}"
+
+        tex = re.sub(r"(\\[A-Za-z]+|[_^]|(?<=[}\]])(?=\{))?(\{[^{}]+\})", filled, tex)
+        return checked_math(tex, self.document.macros, portable=not self.is_tex)
 
     def wrapped(self, node: SyntaxTreeNode, inside: str) -> str:
         before, after = self.wrappers.get(node.type, ("", ""))
@@ -104,9 +147,14 @@ class Writer:
 
     def saved(self, picture: Picture, kind: str) -> str:
         """Keep a figure as a file beside the document, and return its name."""
-        name = f"{self.document.name}-figure-{picture.number}.{kind}"
-        self.files[name] = image(picture.figure, kind)
+        name = f"{self.document.name}-figure-{picture.exhibit.number}.{kind}"
+        if name not in self.files:
+            self.files[name] = image(picture.figure, kind)
         return name
+
+
+def share_of_the_page(picture: Picture) -> float:
+    return min(1.0, float(picture.figure.get_figwidth()) / 6.4)
 
 
 def image(figure: Figure, kind: str) -> bytes:

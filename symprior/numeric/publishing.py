@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ import sympy as sp
 
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
-from symprior.core.display import Assumed, IsFinite
+from symprior.core.display import Assumed, Inert, IsFinite
 from symprior.core.witness import Witness
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
@@ -21,18 +22,36 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
     numbers = context.numbers
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(lambda entry: public(entry, context))
+    expr = expr.xreplace(context.abbreviations)
     if numbers:
         expr = _with_numbers(_with_data_summed_up(expr, context), numbers)
     meanings = {
         s: d.meaning for s, d in context.declarations.items() if d.meaning is not None and s not in numbers
     }
-    expr = expr.xreplace(meanings).xreplace({s: d.symbol for s, d in context.declarations.items()})
+    expr = with_spreads_gathered(expr, context).xreplace(meanings)
+    expr = expr.xreplace({s: d.symbol for s, d in context.declarations.items()})
     if not expr.has(DataProduct, Assumed):
         return expr
     expr = expr.xreplace({product: product.doit() for product in expr.atoms(DataProduct)})
     return expr.xreplace(
         {a: a.args[0].doit() if isinstance(a.args[0], IsFinite) else a.args[0] for a in expr.atoms(Assumed)}
     )
+
+
+def with_spreads_gathered(expr: sp.Basic, context: Context) -> sp.Basic:
+    """(n - 1)s² + nu, and not n(s² + u) - s². Only so can the n - 1 cancel, for a sample of one."""
+    for s, declaration in context.declarations.items():
+        if declaration.is_square and declaration.meaning is not None and expr.has(s):
+            expr = expr.replace(sp.Add, functools.partial(_gathered, s))
+    return expr
+
+
+def _gathered(symbol: sp.Symbol, *terms: sp.Expr) -> sp.Expr:
+    total = sp.Add(*terms)
+    is_scattered = total.count(symbol) > 1 and total.is_polynomial(symbol) and not total.has(Inert)
+    if not is_scattered or (slope := total.diff(symbol)).has(symbol):
+        return total
+    return sp.Mul(*sp.Mul.make_args(sp.factor(slope)), symbol) + total.xreplace({symbol: sp.S.Zero})
 
 
 def _with_data_summed_up(expr: sp.Basic, context: Context) -> sp.Basic:

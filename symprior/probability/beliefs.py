@@ -8,27 +8,40 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symprior.algebra.conditions import where_defined
-from symprior.core.claims import Assume, HasDensity, HasValue
+from symprior.core.claims import Assume, HasDensity, HasLaw, HasValue
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
-from symprior.core.display import Held, Label, Relation, plain
+from symprior.core.display import Held, Label, NamedLaw, Relation, plain
 from symprior.core.joint import Belief, Factor
 from symprior.core.questions import OfDensity
 from symprior.core.record import Record, Step
 from symprior.core.run import Run
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
+from symprior.probability.families import special_case
 from symprior.probability.negativity import require_nonnegative
 
 
 def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr:
     """Add the set-up and the formula, and return the formula."""
     own = density.context
+    constants = own.ordered(own.behind(density.constants))
+    given = tuple(density.name.given)
+    laws = tuple(
+        Relation(
+            Label.named("conditional", law.variables, given),
+            "~",
+            special_case(law.family) if given else law.family,
+        )
+        for law in density.laws
+    )
     run.remark(
-        rule,
-        laws=tuple(Relation(law.variables, "~", law.family) for law in density.laws),
+        "named-" + rule if laws else rule,
+        laws=laws,
+        what="posterior" if given else "prior",
         support=own.members(density.variables),
-        known=own.members(density.constants),
+        known=own.members(s for s in constants if own.declarations[s].meaning is None),
+        definitions=own.members(s for s in reversed(constants) if own.declarations[s].meaning is not None),
         provided=density.conditions,
     )
     claim = Assume(run.context.adopt(density.as_shown or density.formula), run.context.adopt(density.name))
@@ -48,8 +61,8 @@ def require_nonnegative_belief(density: Belief, what: str, run: Run) -> None:
         require_nonnegative(density.formula, density.variables, where_defined(density), what, run)
 
 
-def as_given(density: Belief) -> Record:
-    run = Run("density")
+def as_given(density: Belief, *, in_decimals: bool = False) -> Record:
+    run = Run("density", in_decimals=in_decimals)
     run.ask(OfDensity(run.topic, density), density.context)
     introduce(density, run)
     run.mark_result()
@@ -59,11 +72,16 @@ def as_given(density: Belief) -> Record:
 def derived(
     run: Run, formula: sp.Expr, name: Label, conditions: Iterable[sp.Basic] = (), *,
     is_normalised: bool = False, up_to_constant: bool = False, context: Context | None = None,
+    family: NamedLaw | None = None,
 ) -> Record:  # fmt: skip
-    """Answer with the density `name`, in `context` if that is not the run's."""
-    last, variables = run.last_line.line.value, tuple(name.of)
+    """Answer with the density `name`, in `context` if that is not the run's, which `family` is then in too."""
+    last, variables = run.line(name).line.value, tuple(name.of)
+    stated = [claim.law for claim in run.record.claims(HasLaw) if claim.density == name]
+    factor = Factor(formula, variables)
+    if stated and not stated[-1].is_truncated:
+        factor = Factor(formula, stated[-1].variables, family or stated[-1].family)
     density = Belief(
-        (Factor(formula, variables),), variables, run.context, name, tuple(dict.fromkeys((*conditions, *run.assumed))),
+        (factor,), variables, run.context, name, tuple(dict.fromkeys((*conditions, *run.assumed))),
         is_normalised, is_derived=True, up_to_constant=up_to_constant,
         as_shown=last if last.has(Held) and plain(last) == formula and not up_to_constant else None,
     )  # fmt: skip

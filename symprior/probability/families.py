@@ -10,6 +10,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
+from typing import Any
 
 import sympy as sp
 
@@ -37,6 +38,7 @@ class Family:
     named: Sequence[str] = ()
     note: str = ""
     recognise: bool = False
+    special: Sequence[Mapping[str, Any]] = ()
     by_place: bool = False  # each variable has the argument in its own place, and one more argument follows
 
     @functools.cached_property
@@ -50,6 +52,18 @@ class Family:
     @functools.cached_property
     def formula(self) -> sp.Expr:
         return parse_formula(self.density, Vocabulary(frozenset([*self.domains, *map(str, self.supports)])))
+
+    @functools.cached_property
+    def kernel(self) -> sp.Expr:
+        """The formula without its constant, which a root may hide until the signs are known."""
+        sets = {**{sp.Symbol(key): values for key, values in self.domains.items()}, **self.supports}
+        signed = {
+            s: sp.Dummy(positive=True) for s, values in sets.items() if values == sp.Interval.open(0, sp.oo)
+        }
+        kernel = self.formula.xreplace(signed).as_independent(
+            *(signed.get(x, x) for x in self.supports), as_Add=False
+        )
+        return kernel[1].xreplace({dummy: s for s, dummy in signed.items()})
 
     def values(self, given: Mapping[str, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
         """The family's own arguments, from any accepted choice of them."""
@@ -138,6 +152,18 @@ def find(name: str, size: int = 1) -> Family | None:
     if sized is not None:
         return sized(size)
     return next((f for f in families() if _letters(name) in map(_letters, [f.name, *f.also])), None)
+
+
+def special_case(law: NamedLaw) -> NamedLaw:
+    """The same law under the name that a book gives it: χ² for a gamma with rate 1/2."""
+    family = find(law.name)
+    for case in family.special if family else ():
+        if all(law.args[key] == parse_formula(value) for key, value in case["when"].items()):
+            words, values = Vocabulary(frozenset(law.args)), {sp.Symbol(k): v for k, v in law.args.items()}
+            args = {key: parse_formula(text, words).xreplace(values) for key, text in case["args"].items()}
+            if all(args[key].is_integer for key in case.get("whole", ())):
+                return NamedLaw(case["name"], args)
+    return law
 
 
 def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:

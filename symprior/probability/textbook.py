@@ -9,61 +9,105 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from symprior.algebra import masters
-from symprior.algebra.kernels import Kernel
-from symprior.algebra.products import product
 from symprior.algebra.tidy import size, tidy
-from symprior.core.claims import Define, Integral, Proportional
+from symprior.core.claims import Define, Integral
 from symprior.core.context import Context
-from symprior.core.display import Braced, Held, Label, NamedLaw, plain
+from symprior.core.display import Braced, Held, Label, plain
 from symprior.core.moves import MasterUse
 from symprior.core.record import Lemma, Step
 from symprior.core.run import Run
-from symprior.numeric.publishing import public
 from symprior.probability.recognition import Recognised
 
 Values = dict[sp.Symbol, sp.Expr]
 
 LONGEST_UNNAMED = 9
+_LETTERS = {
+    "shape": ("alpha", 1), "rate": ("beta", 1), "scale": ("beta", 1), "mean": ("mu", 1), "location": ("mu", 1),
+    "variance": ("tau", 2), "count": ("kappa", 1), "concentration": ("kappa", 1), "df": ("nu", 1), "low": ("a", 1),
+    "high": ("b", 1),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Name:
+    """A letter for one of a family's arguments, which is the letter to this `power`: τₙ² for a variance."""
+
+    symbol: sp.Symbol
+    power: int
+    argument: sp.Expr  # as it is shown
+    rule: str = "name-argument"
+
+    @property
+    def label(self) -> Label:
+        return Label.named("argument", index=[self.symbol])
+
+    @property
+    def value(self) -> sp.Expr:
+        if self.power == 1:
+            return self.argument
+        base, exponent = self.argument.as_base_exp()
+        return Held(base) ** (exponent / self.power)
+
+
+Names = Mapping[str, Name]
+
+
+def usual_letter(key: str) -> tuple[str, int]:
+    return _LETTERS.get(key, (key, 1))
+
+
+def is_long(value: sp.Expr, context: Context) -> bool:
+    """Named numbers are put in on the page, so a formula in them alone is short there."""
+    return size(value) > LONGEST_UNNAMED and not context.has_numbers_for(value)
+
+
+def starred(found: Recognised, context: Context) -> Names:
+    """A letter for each argument that is too long to repeat."""
+    names: dict[str, Name] = {}
+    for key, value in found.arguments.items():
+        if is_long(value, context):
+            (letter, power), taken = usual_letter(key), (name.symbol.name for name in names.values())
+            names[key] = Name(sp.Symbol(context.fresh_name(f"{letter}_star", avoid=taken)), power, value)
+    return names
 
 
 @dataclass(frozen=True)
 class Form:
-    arguments: dict[str, sp.Expr]  # with names in place of the long ones
-    definitions: dict[str, tuple[str, sp.Expr]]  # the rule and the value for each of those
-    density: sp.Expr
-    kernel: sp.Expr  # with its arguments left visible: p^(17 - 1)
+    """A recognised density, with `names` for some of its arguments."""
 
-    @staticmethod
-    def of(found: Recognised, formula: sp.Expr, context: Context) -> Form:
-        family, shown, definitions = found.family, dict(found.arguments), {}
-        special = _by_precisions(found, formula, context)
-        for key, value in found.arguments.items():
-            if key in special or size(value) > LONGEST_UNNAMED:
-                definitions[key] = special.get(key, ("name-argument", value))
-                shown[key] = Label.named("argument", index=[sp.Symbol(key)])
-        values, held = _values(found, shown)
-        kernel = family.formula.as_independent(*family.supports, as_Add=False)[1]
-        exponents = {key: held[key] for power in kernel.atoms(sp.Pow) for key in power.exp.free_symbols}
-        caption = Str(f"{family.name} kernel")
-        return Form(
-            shown,
-            definitions,
-            family_density(found, shown),
-            Braced(kernel.xreplace(values | exponents), caption),
-        )
+    found: Recognised
+    names: Names
+
+    @property
+    def arguments(self) -> dict[str, sp.Expr]:
+        return self.found.arguments | {key: name.label**name.power for key, name in self.names.items()}
+
+    @property
+    def density(self) -> sp.Expr:
+        return family_density(self.found, self.arguments)
+
+    @property
+    def kernel(self) -> sp.Expr:
+        """With its arguments left visible: p^(17 - 1)."""
+        family, (values, held) = self.found.family, _values(self.found, self.arguments)
+        exponents = {
+            key: held[key] for power in family.kernel.atoms(sp.Pow) for key in power.exp.free_symbols
+        }
+        return Braced(family.kernel.xreplace(values | exponents), Str(f"{family.name} kernel"))
+
+    def needs_names(self, context: Context) -> bool:
+        """Whether even the law is stated in them."""
+        return any(is_long(plain(name.argument), context) for name in self.names.values())
 
     def define(self, run: Run) -> list[Step]:
-        named = self.definitions.items()
-        return [
-            run.add(rule, Define(value, self.arguments[key]), argument=key) for key, (rule, value) in named
-        ]
+        return [run.add(name.rule, Define(name.value, name.label)) for name in self.names.values()]
 
 
 def family_density(found: Recognised, arguments: Mapping[str, sp.Expr]) -> sp.Expr:
     """At these arguments, with its constant held if working it out gives long numbers."""
     family, (values, held) = found.family, _values(found, arguments)
     constant, kernel = family.formula.as_independent(*family.supports, as_Add=False)
-    density = family.formula.xreplace(values)
+    density = _cancelled(family.formula.xreplace(values))
     return constant.xreplace(held) * kernel.xreplace(values) if _has_long_numbers(density) else density
 
 
@@ -71,35 +115,14 @@ def _values(found: Recognised, arguments: Mapping[str, sp.Expr]) -> tuple[Values
     """What stands for each of the family's symbols: plain, and held apart from its neighbours."""
     supports = found.family.supports
     values = found.family.values(arguments) | dict(zip(supports, found.variables, strict=True))
-    return values, {key: v if key in supports or v.is_Symbol else Held(v) for key, v in values.items()}
-
-
-def _by_precisions(found: Recognised, formula: sp.Expr, context: Context) -> dict[str, tuple[str, sp.Expr]]:
-    """A normal's variance as the inverse of a sum of precisions, and its mean as their weighted average."""
-    if found.family.name != "Normal":
-        return {}
-    (x,) = found.variables
-    terms = Kernel.of(product(formula, context), (x,), context).exponent
-    precision, pull = (sp.expand_mul(part) for part in (-2 * terms[x**2], terms.get(x, sp.S.Zero)))
-    if not (precision.is_Add and pull.is_Add) or any(power.base.is_Add for power in precision.atoms(sp.Pow)):
-        return {}
-    precision, pull = (
-        Held(sp.Add(*(tidy(term, context) for term in part.args))) for part in (precision, pull)
-    )
-    return {"mean": ("precision-weighted", pull / precision), "variance": ("precisions-add", 1 / precision)}
-
-
-def in_numbers(law: NamedLaw, shown: NamedLaw, context: Context) -> NamedLaw | None:
-    """The law with short numbers for arguments, where `shown` has names or long fractions in their place."""
-    values = {key: public(value, context) for key, value in law.args.items()}
-    short = {
-        key: v.evalf(15) if not v.is_Integer and _has_long_numbers(v) else v for key, v in values.items()
+    return values, {
+        key: v if key in supports or v.is_Symbol or v.has(Label) else Held(v) for key, v in values.items()
     }
-    return (
-        NamedLaw(law.name, short)
-        if all(v.is_number for v in short.values()) and short != shown.args
-        else None
-    )
+
+
+def _cancelled(density: sp.Expr) -> sp.Expr:
+    """Without Γ(k + 1)/k!."""
+    return density.xreplace({sp.gamma(f.args[0] + 1): f for f in density.atoms(sp.factorial)})
 
 
 def readable(value: sp.Expr, lemma: Lemma, context: Context) -> sp.Expr:
@@ -117,9 +140,3 @@ def readable(value: sp.Expr, lemma: Lemma, context: Context) -> sp.Expr:
 
 def _has_long_numbers(expr: sp.Expr) -> bool:
     return any(abs(n.p) * n.q >= 10**5 for n in expr.atoms(sp.Rational))
-
-
-def show_kernel(form: Form, name: Label, run: Run) -> None:
-    """A square that was completed above is shown here instead, in the family's form."""
-    rule = "complete-square" if run.demote("complete-square") else "family-kernel"
-    run.add(rule, Proportional(form.kernel, name, name, variables=tuple(name.of)), parameters=tuple(name.of))

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
-from symprior.algebra.identities import are_equal
 from symprior.algebra.products import product
 from symprior.algebra.signs import is_free_of_poles
-from symprior.algebra.tidy import size, tidy, tidy_kernel
+from symprior.algebra.tidy import tidy
 from symprior.calculus.checked import integral
 from symprior.calculus.mass import Mass, total_mass
 from symprior.core import clock
-from symprior.core.claims import Conditions, Equal
+from symprior.core.claims import Conditions, Equal, Integrable
 from symprior.core.context import Context
-from symprior.core.display import Label, Relation
+from symprior.core.display import Label
 from symprior.core.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.core.integrals import ranges_of, unevaluated
 from symprior.core.record import Lemma, Step
@@ -27,7 +25,7 @@ from symprior.core.run import Run
 from symprior.numeric.precise import precise
 from symprior.numeric.quadrature import estimate
 from symprior.probability import textbook
-from symprior.probability.recognition import recognise
+from symprior.probability.naming import conclude
 
 T = TypeVar("T")
 _LONGEST_HANDY_FORMULA = 60  # operations
@@ -114,11 +112,24 @@ def total(
     return value, conditions
 
 
+def show_decisive(mass: Mass, run: Run) -> None:
+    """The lecture has the comparisons at those ends where the total may be infinite."""
+    judged = (finding.claim for finding in mass.comparisons if isinstance(finding.claim, Integrable))
+    harmless = [claim.end for claim in judged if claim.condition is sp.true]
+    for finding in mass.comparisons:
+        run.show(
+            [finding], minor=mass.condition is sp.true or getattr(finding.claim, "end", None) in harmless
+        )
+
+
 def _convergence(mass: Mass, what: str, run: Run) -> Step | None:
     """The step that the total is finite, unless its value says as much."""
     if mass.condition is sp.false:
         raise improper(mass, what, run)
-    run.show(mass.comparisons, minor=not mass.conditions)
+    if what == "posterior":  # its kernel is the lesson
+        run.show(mass.comparisons, minor=True)
+    else:
+        show_decisive(mass, run)
     if not mass.conditions:
         return run.establish(mass.claim, mass.grounds) if mass.integral is None else None
     step = run.add("proper-if", mass.claim, because=mass.grounds, what=what)
@@ -136,35 +147,3 @@ def normalise(
     if not product(value, run.context).number:
         raise InputError(f"The {what} is 0 everywhere, so it cannot be normalised.")
     return conclude(formula / value, shown / constant, name, run, "normalise"), conditions
-
-
-def conclude(
-    formula: sp.Expr, source: sp.Expr, name: Label, run: Run, rule: str, *, by_kernel: bool = False
-) -> sp.Expr:
-    """Add the result line of a normalised density, in its family's own form if it has one.
-
-    With `by_kernel`, recognising the kernel takes the place of the integral in the lecture.
-    """
-    context, variables = run.context, tuple(name.of)
-    found = recognise(formula, variables, context)
-    value = shown = sp.Mul(*tidy_kernel(formula, variables, context))
-    arguments, definitions = found.arguments if found else {}, list[Step]()
-    if found and not found.truncated and are_equal(found.density, formula, context):
-        form = textbook.Form.of(found, formula, context)
-        if by_kernel:
-            run.demote(run.last_line.rule)  # the kernel makes the integral unnecessary
-        arguments, definitions = form.arguments, form.define(run)
-        if by_kernel:
-            textbook.show_kernel(form, name, run)
-        if definitions or size(found.density) < 2 * size(value) + 12:
-            value, shown = found.density, form.density
-    if source != name or shown != run.last_line.line.value:
-        run.add(rule, Equal(shown, name, source))
-    run.mark_result()
-    if found:
-        named = replace(found, arguments=arguments)
-        law = Relation(Label.named("conditional", found.variables, name.given), "~", named.law)
-        numbers = textbook.in_numbers(found.law, named.law, context)
-        run.add("family", found.claim(name), law=law, numbers=numbers)
-        run.mark_result()
-    return value

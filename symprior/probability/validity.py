@@ -14,7 +14,7 @@ from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
 from symprior.core.claims import Assume, Equal
 from symprior.core.context import Context
-from symprior.core.display import Relation
+from symprior.core.display import Listed, Relation
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.integrals import ranges_of, unevaluated
 from symprior.core.joint import Sampling
@@ -35,7 +35,9 @@ def introduce_model(model: Sampling, run: Run) -> sp.Expr:
     """Add the set-up, which every derivation about a model opens with, and return the density."""
     own = model.context
     run.remark(
-        "likelihood-kernel" if not model.data else "named-model" if model.laws else "model",
+        "likelihood-kernel" if not model.data else _opening(model),
+        sample=_listed(model),
+        law=model.laws[0].family if model.laws else None,
         laws=tuple(Relation(law.variables, "~", law.family) for law in model.laws),
         data=model.data,
         parameters=own.members(model.parameters),
@@ -49,8 +51,17 @@ def introduce_model(model: Sampling, run: Run) -> sp.Expr:
     return step.output
 
 
-def model_as_given(model: Sampling) -> Record:
-    run = Run("model")
+def _opening(model: Sampling) -> str:
+    return "model" if not model.laws else "named-sample" if _listed(model) else "named-model"
+
+
+def _listed(model: Sampling) -> Listed | None:
+    is_simple = model.size is not None and len(model.data) == 1 and model.size != 1
+    return Listed(model.data[0], model.size) if is_simple else None
+
+
+def model_as_given(model: Sampling, *, in_decimals: bool = False) -> Record:
+    run = Run("model", in_decimals=in_decimals)
     run.ask(OfModel(run.topic, model), model.context)
     introduce_model(model, run)
     return valued(run)

@@ -1,17 +1,17 @@
-"""Records as LaTeX, Markdown and text. This layer reads steps and computes nothing."""
+"""Records as LaTeX, Markdown and text. This layer reads steps and derives nothing."""
 
 from __future__ import annotations
 
 from symprior.core.record import Record
 from symprior.rendering import boxes, formats, wording
-from symprior.rendering.layout import PAGE_WIDTH, Typesetter
+from symprior.rendering.layout import PAGE_WIDTH, Typesetter, numbers_of
 from symprior.rendering.notation import Notation
 from symprior.rendering.outline import Detail, ShownLine, shown
 from symprior.rendering.printer import Printer
 
 
 def latex(record: Record, detail: Detail, notation: Notation | None, width: float) -> str:
-    return formats.as_latex(Typesetter(notation or Notation(), width).blocks(record, detail))
+    return formats.Latex().blocks(Typesetter(notation or Notation(), width).blocks(record, detail))
 
 
 def markdown(record: Record, detail: Detail) -> str:
@@ -27,9 +27,9 @@ def as_data(record: Record) -> list[dict[str, str]]:
     found = []
     for item in shown(record, "full"):
         focus, parts = item.step.line.variables if isinstance(item, ShownLine) else (), []
-        printer = Printer(item.step.context, Notation(), focus)
+        printer = Printer(item.step.context, Notation(), focus, numbers_of(record))
         if isinstance(item, ShownLine):
-            parts = [] if item.name is None else [printer(item.name)]
+            parts = [] if item.name is None or item.goes_on else [printer(item.name)]
             parts += (box for sign, part in item.parts for box in (boxes.sign(sign), printer(part)))
         line, reason = boxes.row(*parts), formats.text_phrase(wording.phrase(item.step, printer))
         found.append(

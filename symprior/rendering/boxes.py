@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a piece holds together
 _SCRIPT = 0.75
 _RAISED = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
-_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_LOWERED = str.maketrans("0123456789n", "₀₁₂₃₄₅₆₇₈₉ₙ")
 _SIGNS = {
     "+": "+", "−": "-", "=": "=", "≠": r"\neq", "<": "<", "≤": r"\leq", ">": ">", "≥": r"\geq", "∝": r"\propto",
     "→": r"\to", "~": r"\sim", "≈": r"\approx", "×": r"\times", "·": r"\cdot", "∈": r"\in", "|": r"\mid", "∪": r"\cup",
@@ -111,7 +111,8 @@ def superscript(base: Box, exponent: Box) -> Box:
 
 
 def subscript(base: Box, index: Box) -> Box:
-    text = index.text.translate(_LOWERED) if index.text.isdigit() else "_" + index.text.replace(" ", "")
+    is_small = index.text.isdigit() or (index.text == "n" and not base.text.isascii())
+    text = index.text.translate(_LOWERED) if is_small else "_" + index.text.replace(" ", "")
     tex = f"{{{base.tex}}}" if "_" in base.tex or "^" in base.tex else base.tex
     return Box(f"{tex}_{{{index.tex}}}", base.text + text, base.width + _SCRIPT * index.width)
 
@@ -135,6 +136,10 @@ def grid(cells: Sequence[Sequence[Box]], environment: str) -> Box:
     else:
         text = "[" + ", ".join("[" + ", ".join(c.text for c in line) + "]" for line in cells) + "]"
     return Box(rf"\begin{{{environment}}} {tex} \end{{{environment}}}", text, width, ATOM, True)
+
+
+def boxed(inner: Box) -> Box:
+    return wrapped(r"\boxed{#}", inner, 0.8)
 
 
 def wrapped(template: str, inner: Box, extra: float = 0, text: str = "{}") -> Box:

@@ -1,235 +1,228 @@
-"""A record as paragraphs and aligned lines that fit the page, ready for any format."""
+"""A record as paragraphs and aligned lines that fit the page."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import itertools
+from collections import ChainMap
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from symprior.core.claims import Asymptotic
-from symprior.core.display import Label
+from symprior.core.claims import Asymptotic, HasValue
+from symprior.core.context import Context
+from symprior.core.display import Assumed, Label, Relation
 from symprior.core.record import Record
 from symprior.rendering import boxes, wording
+from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Place, Row, phrase_width
 from symprior.rendering.boxes import EMPTY, Box
+from symprior.rendering.citations import Citation, Derived, Shown
+from symprior.rendering.fitting import GAP, WIDEST_NAME, Fitter, displays
 from symprior.rendering.notation import Notation
-from symprior.rendering.outline import Detail, ShownLine, shown
+from symprior.rendering.numbers import Numbers, has_rounding
+from symprior.rendering.outline import Detail, Sentence, ShownLine, shown
 from symprior.rendering.printer import Printer
-from symprior.rendering.wording import Phrase
+from symprior.rendering.values import ending_in_a_value
 
 PAGE_WIDTH = 42.0  # ems across the pages that symprior writes
-_MARGINS = 4.2  # the indent, and the equation number
-_GAP = 2.0  # before a reason
-_WIDEST_NAME = 12.0
+_MARGINS = 2.4  # the indent, and a little for a number; widths are overestimated by about as much again
+_WIDEST_QUOTED = 20.0
 _DENSITIES = ("kernel", "density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
-_NO_SIGN = Box(r"\quad\;", "   ", 1.35)
+_MARKING = ("answer", "chain", "verify")
 _BLANK = Box(r"\underline{\hspace{12em}}", "_" * 24, 12)
+_LEAD_INS = {"lemma": "The integrals and sums that this rests on:", "definition": "where"}
 
 
 @dataclass(frozen=True)
-class Paragraph:
-    phrase: Phrase
+class Request:
+    """How one derivation is to be shown. Lines count from 1."""
 
-
-@dataclass(frozen=True)
-class Row:
-    """`left` ends where every row's sign begins. A numbered row ends a line of the derivation."""
-
-    left: Box
-    right: Box
-    reason: Phrase = ()
-    number: int | None = None
-
-
-@dataclass(frozen=True)
-class Display:
-    rows: tuple[Row, ...]
-    indent: Box = EMPTY  # the widest left side nearby, so that signs line up from one display to the next
-
-
-Block = Paragraph | Display
-
-
-def phrase_width(phrase: Phrase) -> float:
-    return sum(0.42 * len(part) if isinstance(part, str) else part.width for part in phrase)
+    detail: Detail = "lecture"
+    label: str = ""
+    blank: Collection[int] = ()  # for students, so no citation may give them away
+    is_for_students: bool = False
+    kept: Collection[int] | None = ()  # these are never left to a citation; None for all
 
 
 @dataclass
 class Typesetter:
-    """Lays out derivations one after another, remembering what has been defined."""
+    """Lays out derivations one after another, remembering what has been defined and derived."""
 
     notation: Notation = field(default_factory=Notation)
     width: float = PAGE_WIDTH
-    defined: set[str] = field(default_factory=set)
-    parts_named: int = 0
+    legends: wording.Legends = field(default_factory=ChainMap)
+    derived: Derived = field(default_factory=Derived)
+    parts_named: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
-    def blocks(self, record: Record, detail: Detail = "lecture", blanks: Collection[int] = ()) -> list[Block]:
-        found: list[Block] = []
-        run: list[ShownLine] = []
-        count = 0
-        for item in (*shown(record, detail), None):
-            if run and not (isinstance(item, ShownLine) and item.is_lemma == run[-1].is_lemma):
-                found += self._displays(run, count, blanks, detail != "result")
-                count, run = count + len(run), []
-            if isinstance(item, ShownLine):
-                if (
-                    item.step.rule == "family-kernel"
-                    and run
-                    and run[-1].is_result
-                    and count + len(run) in blanks
-                ):
-                    blanks = [*blanks, count + len(run) + 1]  # it only says the blanked result again
-                if item.is_lemma and not run:
-                    _say(("The integrals and sums that this rests on:",), found)
-                run.append(item)
-            elif item is not None and not (item.is_result and count in blanks):  # it would give the line away
-                sentence = wording.phrase(item.step, Printer(item.step.context, self.notation))
-                _say(sentence, found, afresh=item.step.rule.startswith("route-"))
-        return found
+    def aside(self) -> Typesetter:
+        """For solutions, which may lean on the rest of a document while nothing else leans on them."""
+        return Typesetter(self.notation, self.width, self.legends.new_child(), self.derived.aside())
 
-    def _displays(
-        self, lines: list[ShownLine], before: int, blanks: Collection[int], with_reasons: bool
-    ) -> list[Block]:
-        printers = [self._printer(line) for line in lines]
-        names = [
-            EMPTY if line.name is None else printer(line.name)
-            for line, printer in zip(lines, printers, strict=True)
-        ]
-        indent = max(
-            (name for name in names if name.width <= _WIDEST_NAME), key=lambda box: box.width, default=EMPTY
+    def printer(self, context: Context, numbers: Numbers, focus: Sequence[sp.Basic] = ()) -> Printer:
+        return Printer(context, self.notation, focus, numbers, self.legends)
+
+    def blocks(self, record: Record, detail: Detail) -> list[Block]:
+        return Page(self, record, Request(detail)).blocks
+
+
+def numbers_of(record: Record) -> Numbers:
+    return Numbers(record.in_decimals, is_exact=record.topic in _MARKING)
+
+
+class Page:
+    """One derivation's `blocks`, and the place of its `result`."""
+
+    def __init__(self, typesetter: Typesetter, record: Record, request: Request) -> None:
+        self.typesetter, self.record, self.request, self.numbers = (
+            typesetter,
+            record,
+            request,
+            numbers_of(record),
         )
-        room = self.width - _MARGINS - indent.width
-        found: list[Block] = []
-        rows: list[Row] = []
-        for number, (line, printer, name) in enumerate(zip(lines, printers, names, strict=True), before + 1):
-            is_blank = number in blanks
-            reason = wording.phrase(line.step, printer) if with_reasons and not is_blank else ()
-            new = self._rows(line, name, printer, room, is_blank)
-            end = (
-                next((k for k, row in enumerate(new) if row.right.text.startswith("  where ")), len(new)) - 1
-            )
-            new[end] = replace(new[end], number=number)
-            beside = [replace(new[0], reason=reason), *new[1:]]
-            if _needs(rows + beside) <= room:
-                rows += beside
-                continue
-            found += [Display(tuple(rows), indent)] if rows else []
-            if _needs(beside) <= room:
-                rows = beside
-            else:
-                found += [Paragraph(_as_lead_in(reason))] if reason else []
-                rows = new
-        found.append(Display(tuple(rows), indent))
-        formulas = [f for k, line in enumerate(lines, before + 1) if k not in blanks for _, f in line.parts]
-        if sentence := wording.definitions(formulas, self.defined, printers[0]):
-            found.append(Paragraph(sentence))
-        return found
+        self.blocks: list[Block] = []
+        self.result: Citation | None = None
+        self.unexplained: list[sp.Basic] = []  # formulas whose special functions may be new to the reader
+        items = shown(record, request.detail)
+        results = [item.number for item in items if isinstance(item, ShownLine) and item.is_result]
+        self.blank = {*request.blank, *_echoes(items, request.blank)}
+        self.is_secret = not self.blank.isdisjoint(results)  # whatever restates the result would give it away
+        self.has_law = any(item.step.rule == "family" for item in items if item.is_result)
+        self.last_result = max(results, default=0)
+        abridged = items if request.kept is None else typesetter.derived.abridged(record, items, request.kept)
+        for role, group in itertools.groupby(abridged, key=lambda item: getattr(item, "role", None)):
+            self._add(role, list(group))
+        self._explain()
+        if self.result is not None:
+            typesetter.derived.learn_result(record, items, self.result)
+
+    def _add(self, role: str | None, group: list[Shown]) -> None:
+        if role != "definition":  # "where" must follow its lines
+            self._explain()
+        if role == "lemma" or (role == "definition" and self.blocks and isinstance(self.blocks[-1], Display)):
+            self._say((_LEAD_INS[role],))
+        if role is not None:
+            self._add_lines([item for item in group if isinstance(item, ShownLine)])
+        for item in group:
+            if isinstance(item, Citation):
+                self._say(wording.citation(item.place, item.statement, is_whole=item.is_whole))
+                self.result = replace(item, is_whole=False) if item.is_whole else self.result
+            elif isinstance(item, Sentence):
+                self._add_sentence(item)
+
+    def _explain(self) -> None:
+        if sentence := wording.definitions(self.unexplained, self.typesetter.legends):
+            self._say(sentence)
+        self.unexplained = []
+
+    def _add_sentence(self, sentence: Sentence) -> None:
+        step, printer = sentence.step, self.typesetter.printer(sentence.step.context, self.numbers)
+        is_hidden = sentence.is_result and self.is_secret and self.request.is_for_students
+        if step.rule == "family" and sentence.is_result:
+            return self._add_law(sentence, printer, is_hidden)
+        if not is_hidden:
+            conventions = wording.conventions(step.notes, self.typesetter.legends)
+            self._say((*wording.phrase(step, printer), *conventions), afresh=step.rule.startswith("route-"))
+        return None
+
+    def _add_law(self, sentence: Sentence, printer: Printer, is_hidden: bool) -> None:
+        law = sentence.step.notes["law"]
+        assert isinstance(law, Relation)
+        conventions = wording.conventions(sentence.step.notes, self.typesetter.legends)
+        statement, place = printer(law), Place(self.request.label, "law")
+        is_quoted = not (self.is_secret or printer.rounds(law.right) or statement.width > _WIDEST_QUOTED)
+        self.result = Citation(place, statement if is_quoted else None)
+        reason = ("rounded",) if printer.rounds(law.right) and not is_hidden else ()
+        self._say(("That is,",))
+        room = self.typesetter.width - _MARGINS - GAP - phrase_width(("rounded",))
+        row = Row(EMPTY, _BLANK) if is_hidden else Row(EMPTY, boxes.boxed(statement), reason)
+        if statement.width > room:  # in a sentence it can be broken at its commas
+            self._say((row.right if is_hidden else statement, ", rounded." if reason else "."))
+            self.result = replace(self.result, place=Place(self.request.label, self.last_result))
+        else:
+            self.blocks.append(Display((replace(row, place=place),)))
+        if conventions and not is_hidden:
+            self._say(conventions[1:])
+
+    def _add_lines(self, lines: list[ShownLine]) -> None:
+        printers = [self._printer(line) for line in lines]
+        names = (
+            printer(line.name) for line, printer in zip(lines, printers, strict=True) if line.name is not None
+        )
+        indent = max(
+            (name for name in names if name.width <= WIDEST_NAME), key=lambda box: box.width, default=EMPTY
+        )
+        room = self.typesetter.width - _MARGINS - indent.width
+        groups = [self._rows(line, printer, room) for line, printer in zip(lines, printers, strict=True)]
+        self.blocks += displays(
+            groups, ["For " if line.step.rule == "density" else "Using " for line in lines], indent, room
+        )
 
     def _printer(self, line: ShownLine) -> Printer:
         claim = line.step.line
         near = [claim.end.variable] if isinstance(claim, Asymptotic) else ()
         if isinstance(line.name, Label) and line.name.kind in _DENSITIES:
             near = line.name.of
-        return Printer(line.step.context, self.notation, claim.variables or near)
+        return self.typesetter.printer(line.step.context, self.numbers, claim.variables or near)
 
-    def _rows(self, line: ShownLine, name: Box, printer: Printer, room: float, is_blank: bool) -> list[Row]:
-        if is_blank:
-            return [Row(name, boxes.row(boxes.sign(line.parts[0][0]), _BLANK))]
-        abbreviations: list[tuple[Label, sp.Basic]] = []
-        pieces: list[tuple[Box, bool]] = []  # each with whether it starts with a relation
-        if name.width > _WIDEST_NAME:
-            pieces, name = (
-                [
-                    (chunk, k == 0)
-                    for k, chunk in enumerate(self._fitted(line.name, printer, room - 2, abbreviations))
-                ],
-                EMPTY,
-            )
-        for k, (sign, formula) in enumerate(line.parts, 1):
-            chunks = self._fitted(formula, printer, room - 3.5, abbreviations)
-            if line.is_result and k == len(line.parts) and len(chunks) == 1:
-                chunks = [boxes.wrapped(r"\boxed{#}", chunks[0], 0.8)]
-            opening = _NO_SIGN if k == 1 and line.name == Label.named("unnamed") else boxes.sign(sign)
-            pieces += [
-                (boxes.row(opening, chunks[0]), True),
-                *((chunk, False) for chunk in chunks[1:]),
-            ]
-        rows = _packed(pieces, room)
-        while abbreviations:
-            letter, formula = abbreviations.pop(0)
-            first, *rest = self._fitted(formula, printer, room - 9, abbreviations)
-            lead = boxes.row(
-                Box(r"\quad", "  ", 1), boxes.words("where "), printer(letter), boxes.sign("="), first
-            )
-            rows += _packed([(lead, True), *((chunk, False) for chunk in rest)], room)
-        return [Row(name if k == 0 else EMPTY, right) for k, right in enumerate(rows)]
+    def _rows(self, line: ShownLine, printer: Printer, room: float) -> list[Row]:
+        place, is_last = Place(self.request.label, line.number), line.number == self.last_result
+        name = None if line.goes_on or line.name is None else printer.prepared(line.name)
+        parts, is_rounded = self._parts(line, printer)
+        self._learn(line, parts[-1], printer, place)
+        if line.number in self.blank and self.request.is_for_students:
+            left = EMPTY if name is None else printer(name)
+            return [Row(left, boxes.row(boxes.sign(line.parts[0][0]), _BLANK), place=place)]
+        reason = wording.phrase(line.step, printer) if self.request.detail != "result" else ()
+        reason += (("; rounded",) if reason else ("rounded",)) if is_rounded else ()
+        fitter = Fitter(printer.but(is_prepared=True), room, self.typesetter.parts_named)
+        own, legend = fitter.rows(
+            name,
+            parts,
+            is_boxed=line.is_result and not self.has_law,
+            after=self._proviso(printer) if is_last else None,
+        )
+        own[0] = replace(own[0], reason=reason)
+        self.unexplained += (formula for _, formula in parts)
+        return [*own[:-1], replace(own[-1], place=place), *legend]
 
-    def _fitted(
-        self, formula: sp.Basic, printer: Printer, room: float, abbreviations: list[tuple[Label, sp.Basic]]
-    ) -> list[Box]:
-        """The formula whole if it fits; else in pieces, with names for the parts that no break can shorten."""
-        while (whole := printer(formula)).width > room:
-            chunks = printer.chunks(formula)
-            if max(chunk.width for chunk in chunks) <= room - 1:
-                return chunks
-            part = _part_to_name(formula, printer, room)
-            if part is None:
-                return chunks
-            self.parts_named += 1
-            abbreviations.append((Label.named("part", index=[sp.Integer(self.parts_named)]), part))
-            formula = formula.xreplace({part: abbreviations[-1][0]})
-        return [whole]
+    def _parts(self, line: ShownLine, printer: Printer) -> tuple[list[tuple[str, sp.Basic]], bool]:
+        """Rounding turns = into ≈. Any other sign has no such twin, so its reason must say so."""
+        parts = [(sign, printer.prepared(formula)) for sign, formula in line.parts]
+        parts = [("≈" if sign == "=" and has_rounding(f) else sign, f) for sign, f in parts]
+        if (
+            (line.is_result or line.role == "definition")
+            and line.parts[-1][0] == "="
+            and not self.numbers.is_exact
+        ):
+            parts = ending_in_a_value(parts, line, printer)
+        return parts, not self.numbers.is_exact and any(sign != "≈" and has_rounding(f) for sign, f in parts)
 
+    def _proviso(self, printer: Printer) -> Box | None:
+        answer = self.record.steps[-1].claim
+        conditions = answer.conditions if isinstance(answer, HasValue) else ()
+        return wording.proviso([c for c in conditions if not isinstance(c, Assumed)], printer)
 
-def _part_to_name(formula: sp.Basic, printer: Printer, room: float) -> sp.Basic | None:
-    """The widest part, other than a whole term or factor, of the piece that is too wide."""
-    is_split = printer.chunks(formula)[1:]
-    widest = max(formula.args, key=lambda arg: printer(arg).width) if is_split else formula
-    parts = [part for part in _inner_parts(widest) if printer(part).width > 3]
-    return max(
-        parts, key=lambda part: printer(part).width, default=widest if is_split and widest.args else None
-    )
+    def _learn(self, line: ShownLine, last: tuple[str, sp.Basic], printer: Printer, place: Place) -> None:
+        is_quoted = line.name is not None and line.number not in self.blank and not has_rounding(last[1])
+        statement = (
+            boxes.row(printer(line.name), boxes.sign(last[0]), printer(last[1])) if is_quoted else None
+        )
+        citation = Citation(place, statement if statement and statement.width <= _WIDEST_QUOTED else None)
+        self.typesetter.derived.learn_line(self.record, line, citation)
+        if line.number == self.last_result or not self.last_result:
+            self.result = citation
 
-
-def _inner_parts(expr: sp.Basic) -> list[sp.Basic]:
-    if isinstance(expr, sp.MatrixBase):
-        return list(expr)
-    if isinstance(expr, sp.Piecewise):
-        return [piece for piece, _ in expr.args]
-    if isinstance(expr, sp.Integral | sp.Sum | sp.Product):
-        return [expr.function] if not expr.function.is_Mul else list(expr.function.args)
-    return (
-        []
-        if isinstance(expr, Label)
-        else [arg for arg in expr.args if isinstance(arg, sp.Expr | sp.MatrixBase)]
-    )
-
-
-def _packed(pieces: Sequence[tuple[Box, bool]], room: float) -> list[Box]:
-    """Fill rows. A new relation starts a new row unless the whole line is short."""
-    is_short = sum(piece.width for piece, _ in pieces) <= min(room, 22)
-    rows: list[Box] = []
-    for piece, is_relation in pieces:
-        if rows and rows[-1].width + piece.width <= room and (is_short or not is_relation):
-            rows[-1] = boxes.row(rows[-1], piece)
+    def _say(self, sentence: Phrase, *, afresh: bool = False) -> None:
+        """Sentences in a row make one paragraph."""
+        if self.blocks and isinstance(last := self.blocks[-1], Paragraph) and not afresh:
+            self.blocks[-1] = Paragraph((*last.phrase, " ", *sentence))
         else:
-            rows.append(piece if is_relation else boxes.row(Box(r"\quad{}", "   ", 1), piece))
-    return rows
+            self.blocks.append(Paragraph(sentence))
 
 
-def _needs(rows: Sequence[Row]) -> float:
-    reason = max(phrase_width(row.reason) for row in rows)
-    return max(row.right.width for row in rows) + (reason + _GAP if reason else 0)
-
-
-def _as_lead_in(reason: Phrase) -> Phrase:
-    first, *rest = reason
-    return (first[0].upper() + first[1:], *rest, ":") if isinstance(first, str) else ("Using ", *reason, ":")
-
-
-def _say(sentence: Phrase, blocks: list[Block], *, afresh: bool = False) -> None:
-    """Sentences in a row make one paragraph."""
-    if blocks and isinstance(blocks[-1], Paragraph) and not afresh:
-        blocks[-1] = Paragraph((*blocks[-1].phrase, " ", *sentence))
-    else:
-        blocks.append(Paragraph(sentence))
+def _echoes(items: Sequence[ShownLine | Sentence], blank: Collection[int]) -> Iterator[int]:
+    """The lines that only say a blanked result again."""
+    for before, line in itertools.pairwise(items):
+        is_blanked = isinstance(before, ShownLine) and before.is_result and before.number in blank
+        if is_blanked and isinstance(line, ShownLine) and line.step.rule == "family-kernel":
+            yield line.number

@@ -25,27 +25,13 @@ from symprior.rendering.boxes import (
     upright,
     words,
 )
-from symprior.rendering.notation import Notation, symbol_box
+from symprior.rendering.laws import Conventions, law_box
+from symprior.rendering.notation import Notation
 
 Printable: TypeAlias = sp.Basic | Relation | Member | NamedLaw | int | tuple
 _DOTS = letters(r"\dots", "…")
 _PLAIN_LETTERS = {"block": "h", "rise": "r", "part": "A", "kernel": "g"}
 _PRIORS = {"prior": "", "jeffreys": "J", "independence": "IJ", "reference": "R"}
-_ARGUMENTS = {
-    "shape": "alpha", "rate": "beta", "scale": "beta", "mean": "m", "location": "m", "variance": "v",
-    "count": "kappa", "concentration": "kappa", "df": "nu", "low": "a", "high": "b",
-}  # fmt: skip
-_READ_IN_ORDER = (
-    "Beta",
-    "Binomial",
-    "Bernoulli",
-    "Poisson",
-    "Uniform",
-    "Dirichlet",
-    "Multinomial",
-    "Beta-binomial",
-    "Beta prime",
-)
 
 
 class FormulaPrinter(Protocol):
@@ -53,8 +39,11 @@ class FormulaPrinter(Protocol):
 
     notation: Notation
     inline: bool
+    conventions: Conventions
 
     def __call__(self, item: Printable) -> Box: ...
+    def by_name(self, item: Printable) -> Box: ...
+    def rounds(self, item: Printable) -> bool: ...
     def small(self, item: Printable) -> Box: ...
     def but(self, *, inline: bool, random: bool) -> FormulaPrinter: ...
     def is_square(self, symbol: sp.Basic) -> bool: ...
@@ -72,11 +61,12 @@ def printed(item: Printable, printer: FormulaPrinter) -> Box:
             return _label(item.args[0], printer, values)
         return printer(sp.Subs(*item.args))
     if isinstance(item, Relation):
-        return row(printer(item.left), sign(item.sign), printer(item.right), level=SUM)
+        relation = "≈" if item.sign == "=" and printer.rounds(item.right) else item.sign
+        return row(printer.by_name(item.left), sign(relation), printer(item.right), level=SUM)
     if isinstance(item, Member):
         return _member(printer(item.symbol), item.values, printer)
     if isinstance(item, NamedLaw):
-        return _law(item, printer)
+        return law_box(item, printer.small, printer.conventions)
     if isinstance(item, sp.Contains):
         return _member(printer(item.args[0]), item.args[1], printer)
     raise InputError(f"symprior cannot typeset {type(item).__name__}.")
@@ -118,9 +108,7 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
     if kind == "weight":
         return boxes.subscript(letters("w"), row(letters(r"\ast", "*"), index[0]))
     if kind == "argument":
-        return boxes.subscript(
-            symbol_box(_ARGUMENTS.get(name.index[0].name, name.index[0].name)), letters(r"\ast", "*")
-        )
+        return index[0]
     if kind in ("mean", "variance", "mode", "probability", "bound"):
         letter = {"mean": notation.letter("expectation"), "probability": notation.letter("probability")}.get(
             kind
@@ -204,19 +192,3 @@ def _between(x: Box, span: Span, printer: FormulaPrinter) -> Box:
         return row(x, sign("≥" if span.low_closed else ">"), printer(span.low), level=SUM)
     lower = [] if span.low == -sp.oo else [printer(span.low), sign("≤" if span.low_closed else "<")]
     return row(*lower, x, sign("≤" if span.high_closed else "<"), printer(span.high), level=SUM)
-
-
-def _is_plainly_a_variance(value: sp.Expr, printer: FormulaPrinter) -> bool:
-    return bool(value == 1 or printer.is_square(value) or isinstance(value, Label))
-
-
-def _law(law: NamedLaw, printer: FormulaPrinter) -> Box:
-    """Arguments are named wherever books differ on their meaning or their order."""
-    if law.name in _READ_IN_ORDER or (
-        list(law.args) == ["mean", "variance"] and _is_plainly_a_variance(law.args["variance"], printer)
-    ):
-        args = [printer(value) for value in law.args.values()]
-    else:
-        named = lambda key, value: row(symbol_box(key), letters("{=}", "="), printer(value))  # noqa: E731
-        args = [printer(v) if len(k) == 1 or k == str(v) else named(k, v) for k, v in law.args.items()]
-    return call(words(law.name), *args)

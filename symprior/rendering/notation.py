@@ -12,7 +12,7 @@ import sympy as sp
 from symprior.core.errors import InputError
 from symprior.rendering import boxes
 from symprior.rendering.boxes import Box, letters
-from symprior.rendering.safety import checked_math
+from symprior.rendering.mathematics import checked_math
 
 _GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi
 chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega""".split()  # noqa: SIM905
@@ -26,6 +26,7 @@ _SPELLINGS = {"lam": "lambda", "lamda": "lambda", "lmbda": "lambda", "eps": "eps
     v: k for k, v in GREEK.items()
 }
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+_STAR = letters(r"\ast", "*")
 _IN_MATH = {c: "\\" + c for c in "%&_#${}"} | {
     "\\": r"\backslash ",
     "~": r"\sim ",
@@ -82,7 +83,11 @@ def symbol_box(name: str) -> Box:
         return Box(
             rf"\{found[2]}{{{inner.tex}}}", inner.text[0] + _ACCENTS[found[2]] + inner.text[1:], inner.width
         )
+    if found := re.fullmatch(r"([^\W\d_]+)_?(\d+)_star", name):
+        return boxes.subscript(symbol_box(found[1]), boxes.row(letters(found[2]), _STAR))
     found = re.fullmatch(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))", name)
+    if found and found[3] == "star" and _is_letter(found[1]):
+        return boxes.subscript(symbol_box(found[1]), _STAR)
     if found and (found[2] or _is_letter(found[1])):
         return boxes.subscript(symbol_box(found[1]), letters(found[2]) if found[2] else symbol_box(found[3]))
     name = _SPELLINGS.get(name, name)

@@ -69,6 +69,12 @@ def _follows_one(term: sp.Expr, context: Context) -> bool:
 
 def factor_key(base: sp.Expr, exponent: sp.Expr, context: Context) -> SortKey:
     """Numbers, counting coefficients, symbols, brackets, functions, exponentials, and logarithms last."""
+    if isinstance(base, Label) and base.kind == "argument":  # βₙ stands where β did
+        return 2, 0, not exponent.is_number, [(0.25,)], 0, 0, sp.default_sort_key(base)
+    declaration = context.declarations.get(base)
+    is_spread = (
+        declaration is not None and declaration.is_square and declaration.meaning is not None
+    )  # (n - 1)s²
     kinds = (
         base.is_number
         and base is not sp.E
@@ -76,8 +82,8 @@ def factor_key(base: sp.Expr, exponent: sp.Expr, context: Context) -> SortKey:
         and not base.is_Add
         and exponent.is_number,
         isinstance(base, sp.binomial),
-        (base.is_Atom and base is not sp.E) or isinstance(base, sp.Indexed),
-        base.is_Add or base.is_Mul,
+        (base.is_Atom and base is not sp.E and not is_spread) or isinstance(base, sp.Indexed),
+        base.is_Add or base.is_Mul or is_spread,
         isinstance(base, Label | At | sp.gamma | sp.beta | sp.factorial),
         base is sp.E,
         not isinstance(

@@ -2,37 +2,41 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import sympy as sp
 
-from symprior.core.claims import Asymptotic, Line
+from symprior.core.claims import Asymptotic, Define, Line
+from symprior.core.display import as_defined
 from symprior.core.errors import InputError
 from symprior.core.record import Record, Remark, Step
 from symprior.rendering import wording
 
 Detail = Literal["result", "lecture", "full"]
+ANNOUNCING = ("model", "likelihood-kernel", "given-density", "prior")  # these promise a formula
 _SET_UP = (
-    "model", "named-model", "likelihood-kernel", "given-density", "prior", "belief", "entropy-problem", "map",
+    *ANNOUNCING, "named-model", "named-sample", "named-given-density", "named-prior", "entropy-problem", "map",
     "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
     "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
     "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
     "assume-nonnegative", "assume-finite", "regular-if",
 )  # fmt: skip
-_ANNOUNCING = ("model", "likelihood-kernel", "given-density", "prior", "belief")  # these promise a formula
 
 
 @dataclass(frozen=True)
 class ShownLine:
-    """`name sign formula sign formula ...`"""
+    """`name sign formula sign formula ...`. If it goes on from the line before, the name is not repeated."""
 
     step: Step
     name: sp.Basic | None
     parts: tuple[tuple[str, sp.Basic], ...]
+    goes_on: bool = False
     is_result: bool = False
-    is_lemma: bool = False
+    role: Literal["line", "lemma", "definition"] = "line"
+    number: int = 0  # from 1, within its derivation
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,13 @@ class Sentence:
     is_result: bool
 
 
-def shown(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
+def shown(record: Record, detail: Detail) -> list[ShownLine | Sentence]:
+    numbers = itertools.count(1)
+    items = _in_order(record, detail)
+    return [replace(item, number=next(numbers)) if isinstance(item, ShownLine) else item for item in items]
+
+
+def _in_order(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
     """Lemmas follow the chain of lines that uses them."""
     if detail not in ("result", "lecture", "full"):
         raise InputError(f'detail must be "result", "lecture" or "full", not {detail!r}.')
@@ -51,7 +61,7 @@ def shown(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
         item = record.item(entry)
         is_wanted = entry.is_result or detail == "full"
         is_wanted |= not entry.minor and (detail == "lecture" or item.rule in _SET_UP or is_announced)
-        is_announced = item.rule in _ANNOUNCING and not item.notes.get("laws")
+        is_announced = item.rule in ANNOUNCING
         if isinstance(item, Remark) or wording.is_sentence(item.rule):
             if is_wanted:
                 visible, last_shown = False, None
@@ -59,6 +69,10 @@ def shown(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
                 yield Sentence(item, entry.is_result)
             continue
         line, sign = item.line, _sign(item)
+        if isinstance(line, Define) and line.name is not None and line.name.kind == "argument":
+            left, right = as_defined(line.name, line.value)
+            yield from [ShownLine(item, left, (("=", right),), role="definition")] if is_wanted else ()
+            continue
         if not entry.continues:
             yield from lemmas.due()
             name, weakest, visible = line.source if line.name is None else line.name, "=", False
@@ -76,7 +90,7 @@ def shown(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
                 else line.name is not None and line.source == line.name == last_shown
             )
             parts = ((sign if visible else weakest, first), *((sign, formula) for formula in rest))
-            yield ShownLine(item, None if goes_on else name, parts, entry.is_result)
+            yield ShownLine(item, name, parts, goes_on, entry.is_result)
             visible, last_shown = True, name
     yield from lemmas.due()
 
@@ -106,4 +120,4 @@ class _Lemmas:
                 self.seen.add(line.source)
                 self.pending[:0] = self.of(step)
                 formulas = (line.value,) if line.via in (None, line.value) else (line.via, line.value)
-                yield ShownLine(step, line.source, tuple(("=", f) for f in formulas), is_lemma=True)
+                yield ShownLine(step, line.source, tuple(("=", f) for f in formulas), role="lemma")

@@ -13,6 +13,7 @@ from symprior.core import display
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.functions import FUNCTIONS, Function, facts
+from symprior.numeric.publishing import with_spreads_gathered
 from symprior.rendering import boxes, names
 from symprior.rendering.boxes import (
     ATOM,
@@ -32,12 +33,16 @@ from symprior.rendering.boxes import (
     upright,
     words,
 )  # fmt: skip
+from symprior.rendering.forms import NormalCdf, as_in_books
+from symprior.rendering.laws import Conventions
 from symprior.rendering.names import Printable
 from symprior.rendering.notation import Notation, symbol_box
+from symprior.rendering.numbers import Numbers, has_rounding, with_numbers
 from symprior.rendering.ordering import is_negative, ordered_terms
-from symprior.rendering.products import set_out
+from symprior.rendering.products import Arrangement, Power, set_out
 
 _LONGEST_EXPONENT = 7.5  # in ems; beyond it e^u is written exp{u}
+_WIDEST_FRACTION = 24.0
 _LONGEST_INTEGER = 16
 _CONSTANTS = {
     sp.pi: (r"\pi", "π"), sp.E: ("e", "e"), sp.EulerGamma: (r"\gamma", "γ"), sp.oo: (r"\infty", "∞"),
@@ -59,25 +64,60 @@ def _needs_space(left: str, right: str) -> bool:
     return not is_short or ((left + right[0]).isascii() and (left + right[0]).isalpha())
 
 
+def _is_deep(exponent: sp.Expr) -> bool:
+    """Whether it has an exponential or a squared bracket of its own, which would be too small to read."""
+    return exponent.has(sp.exp, display.SideBySide) or any(
+        p.base.is_Add and p.exp == 2 for p in exponent.atoms(sp.Pow)
+    )
+
+
 class Printer:
     """`focus` holds the variables of the line. In an exponent or a sentence, fractions are `inline`."""
 
-    def __init__(self, context: Context, notation: Notation, focus: Iterable[sp.Basic] = ()) -> None:
-        self.context, self.notation = context, notation
-        self.focus = set(focus)
-        self.inline = self.random = False
+    def __init__(
+        self, context: Context, notation: Notation, focus: Iterable[sp.Basic] = (), numbers: Numbers | None = None,
+        conventions: Conventions | None = None,
+    ) -> None:  # fmt: skip
+        self.context, self.notation, self.focus = context, notation, set(focus)
+        self.numbers, self.conventions = numbers or Numbers(), {} if conventions is None else conventions
+        self.inline = self.random = self.is_prepared = False
 
     def but(
-        self, *, inline: bool | None = None, random: bool | None = None, focus: set[sp.Basic] | None = None
+        self,
+        *,
+        inline: bool | None = None,
+        random: bool | None = None,
+        focus: set[sp.Basic] | None = None,
+        is_prepared: bool | None = None,
     ) -> Printer:
         other = copy.copy(self)
-        changes = {"inline": inline, "random": random, "focus": focus}
+        changes = {"inline": inline, "random": random, "focus": focus, "is_prepared": is_prepared}
         vars(other).update((key, value) for key, value in changes.items() if value is not None)
         return other
+
+    def prepared(self, expr: sp.Basic) -> sp.Basic:
+        """With its numbers and its functions as the page has them."""
+        if self.is_prepared:
+            return expr
+        expr = with_numbers(with_spreads_gathered(expr, self.context), self.context.numbers)
+        if not self.numbers.is_exact:
+            expr = as_in_books(expr, in_decimals=self.numbers.in_decimals)
+        return self.numbers.shown(expr)
+
+    def rounds(self, item: Printable) -> bool:
+        if isinstance(item, tuple | display.NamedLaw):
+            return any(map(self.rounds, item if isinstance(item, tuple) else item.args.values()))
+        return isinstance(item, sp.Basic) and has_rounding(self.prepared(item))
+
+    def by_name(self, item: Printable) -> Box:
+        """A symbol as itself, even if it names a number."""
+        return self._print_Symbol(item) if isinstance(item, sp.Symbol) else self(item)
 
     def __call__(self, item: Printable) -> Box:
         if isinstance(item, int):
             item = sp.Integer(item)
+        if isinstance(item, sp.Basic) and not self.is_prepared:
+            return self.but(is_prepared=True)(self.prepared(item))
         if isinstance(item, sp.Basic) and item in _CONSTANTS:
             return letters(*_CONSTANTS[item])
         for kind in type(item).__mro__:
@@ -98,20 +138,15 @@ class Printer:
     def _print_Rational(self, number: sp.Rational) -> Box:
         if number < 0:
             return row(MINUS, self(-number), level=SUM)
-        if 10**9 % number.q == 0 and (number.q > 100 or (number.q > 4 and number.p > 100)):  # as it was typed
-            return letters(format(sp.Float(number, 30), "f").rstrip("0"))
         return boxes.fraction(self(number.p), self(number.q), inline=self.inline)
 
     def _print_Float(self, number: sp.Float) -> Box:
         if number < 0:
             return row(MINUS, self(-number), level=SUM)
-        digits, _, power = sp.sstr(sp.Float(number, 6), full_prec=False).partition("e")
-        digits = digits.removesuffix(".0").removesuffix(".")
-        return (
-            row(letters(digits), sign("×"), boxes.superscript(letters("10"), self(int(power))), level=PRODUCT)
-            if power
-            else letters(digits)
-        )
+        digits, power = self.numbers.digits(number)
+        if power is None:
+            return letters(digits)
+        return row(letters(digits), sign("×"), boxes.superscript(letters("10"), self(power)), level=PRODUCT)
 
     def _print_NegativeInfinity(self, _: sp.Expr) -> Box:
         return row(MINUS, self(sp.oo), level=SUM)
@@ -140,10 +175,19 @@ class Printer:
     def _print_Indexed(self, item: sp.Indexed) -> Box:
         return boxes.subscript(self._named(item.base.name), separated(map(self.small, item.indices)))
 
+    def _print_Listed(self, sample: display.Listed) -> Box:
+        x, size = sample.args
+        places = range(1, size + 1) if size.is_Integer and size <= 3 else (1, None, size)
+        return separated(
+            letters(r"\dots", "…") if k is None else boxes.subscript(self(x), self.small(k)) for k in places
+        )
+
     # Sums and products
 
     def chunks(self, expr: Printable) -> list[Box]:
         """The pieces between which a long line may be broken: at + or −, or failing that between factors."""
+        if isinstance(expr, sp.Basic) and not self.is_prepared:
+            return self.but(is_prepared=True).chunks(self.prepared(expr))
         if isinstance(expr, display.Held):
             return self.chunks(expr.args[0])
         if isinstance(expr, sp.Add | display.Terms):
@@ -152,8 +196,13 @@ class Printer:
             parts = [tight(self(factor), PRODUCT) for factor in expr.args]
         elif isinstance(expr, sp.Mul):
             form = set_out(expr, self.focus, self._squares(expr), self.context)
-            parts = [tight(self.power(*p), PRODUCT) for p in (*form.before, *form.above)]
-            parts += [boxes.fraction(self(1), self.power(*p)) for p in form.below]
+            parts = self._in_front(form)
+            constant = self._fraction(form.above, form.below) if form.below else None
+            if constant is not None and constant.width <= _WIDEST_FRACTION:
+                parts.append(constant)
+            else:
+                parts += [tight(self.power(*p), PRODUCT) for p in form.above]
+                parts += [boxes.fraction(self(1), self.power(*p)) for p in form.below]
             parts += [tight(self.power(*p), PRODUCT) for p in form.after]
             parts[0] = row(MINUS, parts[0]) if form.negative else parts[0]
         else:
@@ -194,20 +243,32 @@ class Printer:
     def _print_Mul(self, expr: sp.Expr) -> Box:
         form = set_out(expr, self.focus, self._squares(expr), self.context)
         parts = [self.power(*power) for power in form.after]
-        if form.below:
-            flat = self.but(inline=True)  # no fraction is stacked inside another
-            top, bottom = (
-                self._side_by_side([flat.power(*p) for p in side]) for side in (form.above, form.below)
-            )
-            if self.inline and parts:
-                top = self._side_by_side([self.power(*p) for p in form.above] + parts)
-                parts = []
-            parts.insert(0, boxes.fraction(top, bottom, inline=self.inline))
-        parts[:0] = [self.power(*power) for power in form.before]
+        if form.below and self.inline and parts:
+            parts = [self._fraction([*form.above, *form.after], form.below)]
+        elif form.below:
+            parts.insert(0, self._fraction(form.above, form.below))
+        parts[:0] = self._in_front(form)
         box = self._side_by_side(parts)
         return row(MINUS, tight(box, PRODUCT), level=SUM) if form.negative else box
 
     _print_Pow = _print_exp = _print_Mul
+
+    def _fraction(self, above: list[Power], below: list[Power]) -> Box:
+        flat = self.but(inline=True)  # no fraction is stacked inside another
+        top, bottom = (self._side_by_side([flat.power(*p) for p in side]) for side in (above, below))
+        return boxes.fraction(top, bottom, inline=self.inline)
+
+    def _in_front(self, form: Arrangement) -> list[Box]:
+        return [tight(self.power(*power), PRODUCT) for power in form.before]
+
+    def _print_SideBySide(self, product: sp.Expr) -> Box:
+        first, *others = product.args
+        factors = [
+            self(factor) for factor in (-first if is_negative(first) else first, *others) if factor != 1
+        ]
+        factors = [bracketed(f, "[]") if f.level == SUM and "(" in f.tex else f for f in factors]
+        box = self._side_by_side(factors)
+        return row(MINUS, tight(box, PRODUCT), level=SUM) if is_negative(first) else box
 
     def _side_by_side(self, factors: list[Box]) -> Box:
         if len(factors) < 2:
@@ -231,7 +292,7 @@ class Printer:
             return self(base)
         if base is sp.E:
             small = self.small(exponent)
-            if small.width <= _LONGEST_EXPONENT and not small.tall and not exponent.has(sp.exp):
+            if small.width <= _LONGEST_EXPONENT and not small.tall and not _is_deep(exponent):
                 return boxes.superscript(self(base), small)
             return call(upright("exp"), self.but(focus=set())(exponent), pair="{}")
         if self.is_square(base) and (exponent.is_Integer or abs(exponent) == sp.S.Half):
@@ -280,6 +341,9 @@ class Printer:
         return call(name, *map(self.small if style == "letter" else self, args))
 
     _print_MinMaxBase = _print_Function
+
+    def _print_NormalCdf(self, phi: NormalCdf) -> Box:
+        return call(symbol_box("Phi"), self(phi.args[0]))
 
     def _print_polygamma(self, psi: sp.polygamma) -> Box:
         return call(names.primed(symbol_box("psi"), psi.args[0], self), self.small(psi.args[1]))

@@ -36,7 +36,8 @@ def set_out(
     _gather_constants(powers)
     moves = lambda e: not e.free_symbols.isdisjoint(focus)  # noqa: E731
     is_ratio = any(b.is_Add and moves(b) and e.is_Integer and e < 0 for b, e in powers)
-    is_ratio |= any(isinstance(b, sp.factorial) and e.is_negative for b, e in powers)
+    counts = {bool(e.is_negative) for b, e in powers if isinstance(b, sp.factorial)}
+    is_ratio |= counts == {True}  # with one above too, they make a coefficient: n!/(y₁! y₂!)
     is_ratio |= any(b.is_Add and b.has(sp.exp) and is_negative(e) for b, e in powers)
     has_roots = any(moves(b) and e.is_Rational and e < 0 and e.q > 1 and b not in squares for b, e in powers)
     for base, exponent in sorted(powers, key=lambda power: factor_key(power[0], power[1], context)):

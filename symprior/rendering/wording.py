@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import re
 import tomllib
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
 from importlib import resources
 
 import sympy as sp
@@ -13,11 +15,16 @@ from symprior.core.display import Member, NamedLaw, Relation
 from symprior.core.functions import FUNCTIONS
 from symprior.core.record import Notes, Remark, Step
 from symprior.core.slopes import Slope
-from symprior.rendering.boxes import Box, letters
+from symprior.rendering import laws
+from symprior.rendering.blocks import Phrase, Place
+from symprior.rendering.boxes import Box, letters, row, separated, words
+from symprior.rendering.forms import NormalCdf
 from symprior.rendering.notation import symbol_box
 from symprior.rendering.printer import Printer, function_name
 
-Phrase = tuple[str | Box, ...]  # words, with mathematics among them
+Legends = ChainMap[
+    str, tuple[str, ...]
+]  # the functions and families explained so far; a family with its arguments
 
 
 @functools.cache
@@ -60,7 +67,8 @@ def _shown(note: object, printer: Printer) -> list[str | Box]:
     if isinstance(note, str | Box):
         return [note]
     if not isinstance(note, tuple):
-        return [printer(note)]
+        is_rounded = isinstance(note, Relation) and note.sign == "~" and printer.rounds(note.right)
+        return [printer(note), " (rounded)" if is_rounded else ""]
     is_prose = any(isinstance(item, Member | Relation | NamedLaw | str) for item in note)
     found: list[str | Box] = []
     for k, item in enumerate(note):
@@ -70,26 +78,57 @@ def _shown(note: object, printer: Printer) -> list[str | Box]:
     return found
 
 
-def definitions(formulas: list[sp.Basic], defined: set[str], printer: Printer) -> Phrase:
+def citation(place: Place, statement: Box | None, *, is_whole: bool) -> Phrase:
+    if statement is not None:
+        return "By ", place, ", ", statement, "."
+    return ("This is ", place, ".") if is_whole else ("Start from ", place, ".")
+
+
+def proviso(conditions: Sequence[sp.Basic], printer: Printer) -> Box | None:
+    """What follows a formula that holds only on these conditions."""
+    if not conditions:
+        return None
+    return row(
+        Box(r"\quad", "  ", 1), words("for "), separated(map(printer.small, conditions), words(" and "))
+    )
+
+
+def conventions(notes: Notes, legends: Legends) -> Phrase:
+    """A sentence for the families that appear here for the first time, where books differ on their arguments."""
+    new = []
+    for law in map(laws.in_usual_arguments, _laws_in(tuple(notes.values()))):
+        if laws.needs_a_convention(law) and law.name not in legends:
+            legends[law.name] = tuple(law.args)
+            new.append(laws.convention(law))
+    return (" ", "We write ", *[part for box in new for part in (" and ", box)][1:], ".") if new else ()
+
+
+def _laws_in(note: object) -> Iterator[NamedLaw]:
+    if isinstance(note, NamedLaw):
+        yield note
+    for part in note if isinstance(note, tuple) else (note.right,) if isinstance(note, Relation) else ():
+        yield from _laws_in(part)
+
+
+def definitions(formulas: list[sp.Basic], legends: Legends) -> Phrase:
     """A sentence for the special functions and constants that appear here for the first time."""
     parts: list[str | Box] = []
-    notes: dict[str, str | Box]
     for node in (n for formula in formulas for n in sp.preorder_traversal(sp.Tuple(formula))):
         kind = getattr(sp, node.args[0].name) if isinstance(node, Slope) else type(node)
         if isinstance(node, sp.polygamma):
             kind = sp.trigamma if node.args[0] == 1 else sp.digamma
-        if kind.__name__ in defined:
+        if kind.__name__ in legends:
             continue
-        if node is sp.EulerGamma:
-            rule, notes = "EulerGamma", {"symbol": symbol_box("gamma")}
-        elif kind in FUNCTIONS and FUNCTIONS[kind].legend:
-            name, *symbol = FUNCTIONS[kind].legend
-            rule, notes = (
-                "function",
-                {"symbol": letters(*symbol) if symbol else function_name(kind), "name": name},
+        if node is sp.EulerGamma or kind is NormalCdf:
+            symbol, name = (
+                symbol_box("Phi" if kind is NormalCdf else "gamma"),
+                table()["definitions"][kind.__name__],
             )
+        elif kind in FUNCTIONS and FUNCTIONS[kind].legend:
+            name, *own = FUNCTIONS[kind].legend
+            symbol = letters(*own) if own else function_name(kind)
         else:
             continue
-        defined.add(kind.__name__)
-        parts += [", and " if parts else "Here ", *_filled(table()["definitions"][rule], notes, printer)]
+        legends[kind.__name__] = ()
+        parts += [", and " if parts else "Here ", symbol, f" is {name}"]
     return (*parts, ".") if parts else ()

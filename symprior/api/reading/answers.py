@@ -75,7 +75,7 @@ def _cells(reader: Reader, count: int) -> Iterable[Tree]:
 
 def in_our_terms(formula: sp.Expr, run: Run) -> sp.Expr:
     formula, run.context = with_numbers_named(formula, run.context)
-    return inputs.formula_in(formula, run.context, has_entries=True)
+    return inputs.formula_in(formula, run.context, has_entries=True).xreplace(run.context.abbreviations)
 
 
 def read_law(claim: object, result: Marking, context: Context) -> Belief | None:
@@ -86,7 +86,7 @@ def read_law(claim: object, result: Marking, context: Context) -> Belief | None:
     ):
         law = read_belief(claim, declarations)
     elif isinstance(claim, Belief):
-        law = claim
+        law = claim.spelt_out()
     else:
         return None
     if {x.name for x in law.variables} != {x.name for x in result.variables}:

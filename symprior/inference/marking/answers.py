@@ -40,10 +40,11 @@ class Marking:
         self.record, self.run, answer = record, run, record.steps[-1].claim
         self.density = answer.density if isinstance(answer, HasDensity) else None
         right = self.density or record.answer(HasValue)
-        self.formula, self.conditions = right.formula, right.conditions
+        context = self.density.context if self.density else record.steps[-1].context
+        self.formula = right.formula.xreplace(context.abbreviations)
+        self.conditions = tuple(condition.xreplace(context.abbreviations) for condition in right.conditions)
         self.variables = self.density.variables if self.density else ()
         self.assumed = tuple(c for c in self.conditions if isinstance(c, Assumed))
-        context = self.density.context if self.density else record.steps[-1].context
         run.ask(OfWork(run.topic, right=self.formula), context.assuming(*positive_parts(self.conditions)))
         names = [Label.named("answer"), *(line.name for line in record.claims(Line) if line.name is not None)]
         self.name = context.adopt(self.density.name if self.density else names[-1])

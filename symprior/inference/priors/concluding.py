@@ -15,8 +15,9 @@ from symprior.core.claims import Line, Proportional
 from symprior.core.context import Context
 from symprior.core.display import Label, Relation
 from symprior.core.run import Run
+from symprior.probability.families import special_case
 from symprior.probability.recognition import Recognised, recognise
-from symprior.probability.textbook import Form
+from symprior.probability.textbook import Form, starred
 
 
 def root_of(square: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> tuple[sp.Expr, sp.Expr]:
@@ -53,8 +54,8 @@ def _describe(kernel: sp.Expr, name: Label, mass: Mass, found: Recognised | None
         return
     proper = run.establish(mass.claim, mass.grounds)
     if not found.truncated and found.family.name in ("Beta", "Dirichlet"):
-        form = Form.of(found, kernel, run.context)
+        form = Form(found, starred(found, run.context))
         form.define(run)
         run.add("family-kernel", Proportional(form.kernel, name, name, variables=tuple(name.of)))
-    run.add("proper-family", found.claim(name), because=[proper], law=found.law)
+    run.add("proper-family", found.claim(name), because=[proper], law=special_case(found.law))
     run.mark_result()

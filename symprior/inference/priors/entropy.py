@@ -27,6 +27,7 @@ from symprior.inference.information.log_likelihood import in_order
 from symprior.inference.priors.multipliers import Dual, Solver, by_algebra, by_newton
 from symprior.probability import totals
 from symprior.probability.beliefs import derived
+from symprior.probability.naming import conclude
 
 
 def maximum_entropy(variables: tuple[sp.Symbol, ...], means: Means, context: Context, run: Run) -> Record:
@@ -92,7 +93,7 @@ def _maximiser(
     )
     context = run.context = Context(run.context.declarations).assuming(*positive_parts(conditions))
     at = sp.Tuple(*values), sp.Tuple(*values.values())
-    formula = totals.conclude(
+    formula = conclude(
         tidy((kernel / partition).xreplace(values), context),
         At(name / constant, *at),
         name,

@@ -128,7 +128,10 @@ def by_newton(dual: Dual, run: Run) -> Solution:
                 for m, v in zip(multipliers, at, strict=True)
             )
             run.context = Context.of([*context.declarations.values(), *named])
-            run.remark("multipliers-numerically", values=run.context.members(multipliers))
+            run.remark(
+                "multipliers-numerically",
+                values=tuple(Relation(m, "=", run.context.numbers[m]) for m in multipliers),
+            )
             return {}, ()
         move = np.linalg.lstsq(hessian, gradient)[0]
         trials = ((at - move / 2**k, evaluated(at - move / 2**k)) for k in range(30))

@@ -41,17 +41,17 @@ class _Averages:
 
     def __init__(self, density: Belief, subject: sp.Basic, run: Run) -> None:
         self.density, self.run, kernel = density, run, density.as_kernel()
-        self.formula, self.conditions = (
-            open_with(OfDensity(run.topic, density, subject), run, as_kernel=True),
-            density.conditions,
-        )
+        self.formula = open_with(OfDensity(run.topic, density, subject), run, as_kernel=True)
+        self.conditions = density.conditions
         if not density.is_normalised:
             value, more = totals.total(self.formula, kernel.name, density.variables, run, minor=True)
             self.conditions += more
             source = kernel.name / unevaluated(kernel.name, density.variables, run.context)
             claim = Equal(tidy(self.formula / value, run.context), density.name, source)
-            self.formula = run.add("normalise", claim, because=[run.last_line]).output
-            run.stand_on(run.last_line)
+            is_as_given = value == 1 and run.demote("given")  # the page need not call it g first
+            step = run.add("given" if is_as_given else "normalise", claim, because=[run.last_line])
+            self.formula = step.output
+            run.stand_on(step)
 
     def add(self, statistic: sp.Expr, name: Label, what: str) -> sp.Expr:
         run, variables, is_moment = self.run, self.density.variables, what != "probability"
@@ -68,7 +68,7 @@ class _Averages:
         )
         source = unevaluated(statistic * self.density.name, variables, run.context)
         claim = Equal(value, name, source, conditions=self.conditions)
-        return run.add("moment" if is_moment else what, claim, because=[lemma], shows_source=is_moment).output
+        return run.add("moment" if is_moment else what, claim, because=[lemma], shows_source=True).output
 
     def _closed_form(self, statistic: sp.Expr) -> Lemma | None:
         context, variables = self.run.context, self.density.variables
@@ -92,7 +92,7 @@ class _Averages:
             if totals.assume_finite(sp.Abs(statistic) * weight, variables, run):
                 return
             raise
-        run.show(size.comparisons, minor=size.condition is sp.true)
+        totals.show_decisive(size, run)
         if size.condition is sp.false:
             step = run.add("no-moment", size.claim, because=size.grounds, what=what)
             raise run.impossible(

@@ -17,7 +17,7 @@ from symprior.analysis.supports import for_every_observation
 from symprior.core.claims import Equal, Proportional, Statistics
 from symprior.core.context import Context, Variable
 from symprior.core.data_product import DataProduct
-from symprior.core.display import At, Label, Relation, SampleMax
+from symprior.core.display import At, Label, Relation, SampleMax, definition
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError
 from symprior.core.functions import KINKS
@@ -73,14 +73,9 @@ def of_sample(
         if form is None
         else _is_small(observed, form, data, context)
     ):
+        _show(observed, data, run, () if form is None else _summarised(form, observed, model, context))
         return _multiplied_out(model, density, conditions, observed, name, run, whole)
-    summary = Summary(data, model.size if observed is None else sp.S.One, model.index, context)
-    if observed is not None:
-        summary.columns = dict(zip(data, observed.numbers.T, strict=True))
-        summary.size = summary.declare(
-            ["n", "m", "N"], Domain.lattice(1, sp.oo), sp.Integer(len(observed)), sp.Integer(len(observed))
-        )
-        summary.definitions[summary.size] = summary.size
+    summary = _summary(observed, model, context)
     if form is None and observed is not None:
         formula = _over_the_data(_as_typed(density, kept, model, context, whole), observed, model, run)
     elif form is None:
@@ -101,10 +96,7 @@ def of_sample(
     declared = (context.adopt(d.symbol) for d in summary.declarations)
     values = {s: context.numbers[s] for s in declared if s in context.numbers}
     if shown:
-        nested = (
-            Relation(s, "=", d.xreplace({v: k for k, v in shown.items() if k != s})) for s, d in shown.items()
-        )
-        run.add("statistics", Statistics(shown), definitions=tuple(nested))
+        run.add("statistics", Statistics(shown), definitions=tuple(definition(s, shown) for s in shown))
     if values:
         run.remark("statistic-values", values=tuple(Relation(s, "=", v) for s, v in values.items()))
     count = context.adopt(summary.size)
@@ -117,6 +109,40 @@ def of_sample(
     )
     _add_line("independence", value, name, source, run, whole)
     return Likelihood(value, tuple(map(context.adopt, bounds)), name)
+
+
+def _summary(observed: Observations | None, model: Sampling, context: Context) -> Summary:
+    summary = Summary(model.data, model.size if observed is None else sp.S.One, model.index, context)
+    if observed is not None:
+        count = sp.Integer(len(observed))
+        summary.columns = dict(zip(model.data, observed.numbers.T, strict=True))
+        summary.size = summary.declare(["n", "m", "N"], Domain.lattice(1, sp.oo), count, count)
+        summary.definitions[summary.size] = summary.size
+    return summary
+
+
+def _summarised(
+    form: ExponentialForm, observed: Observations, model: Sampling, context: Context
+) -> tuple[Relation, ...]:
+    """What a small sample's likelihood is made of: n = 5 and ȳ = 5.2. Only the page has these."""
+    summary, statistics = _summary(observed, model, context), list(form.terms)
+    if len(observed) == 1 or not all(
+        t.is_polynomial() and t.free_symbols <= set(model.data) for t in statistics
+    ):
+        return ()
+    summary.totals(statistics)
+    by_letter = (d.symbol for d in summary.declarations if d.is_square or d.symbol.name.endswith("_bar"))
+    names = {summary.size: summary.size} | {s: s for s in by_letter if s.name != "t_bar"}
+    return tuple(
+        Relation(
+            sp.Symbol(d.symbol.name[:-1]) ** 2
+            if d.is_square
+            else names.get(d.symbol, summary.definitions[d.symbol]),
+            "=",
+            d.meaning,
+        )
+        for d in summary.declarations
+    )
 
 
 def _add_line(rule: str, value: sp.Expr, name: Label, source: sp.Expr, run: Run, whole: bool) -> None:
@@ -183,14 +209,16 @@ def _over_the_data(density: sp.Expr, observed: Observations, model: Sampling, ru
     return DataProduct.of(density, model.data, observed.numbers)
 
 
-def _show(observed: Observations, data: Sequence[sp.Symbol], run: Run) -> None:
+def _show(
+    observed: Observations, data: Sequence[sp.Symbol], run: Run, totals: tuple[Relation, ...] = ()
+) -> None:
     if len(observed) <= _MOST_LISTED:
         listed = tuple(_together(row) for row in observed.rows())
-        run.remark("observed", values=Relation(_together(data), "=", listed))
+        run.remark("observed", values=Relation(_together(data), "=", listed), totals=totals)
     else:
         rows = observed.counted() if observed.distinct <= _MOST_LISTED else {}
         counts = tuple(Relation(sp.Integer(count), "×", _together(row)) for row, count in rows.items())
-        run.remark("observed-many", size=len(observed), counts=counts)
+        run.remark("observed-many", size=len(observed), counts=counts, totals=totals[1:])
 
 
 def _multiplied_out(
@@ -203,7 +231,6 @@ def _multiplied_out(
     whole: bool,
 ) -> Likelihood:
     context, data = run.context, model.data
-    _show(observed, data, run)
     rows = {tuple(map(context.adopt, row)): count for row, count in observed.counted().items()}
     if len(observed) == 1:
         rows = {_with_large_counts_named(row, data, run): 1 for row in rows}
@@ -239,10 +266,6 @@ def _with_large_counts_named(row: Observation, data: Sequence[sp.Symbol], run: R
             names[x] = Variable(name, Domain.lattice(1, sp.oo), meaning=value)
     if names:
         run.context = Context.of([*names.values(), *context.declarations.values()]).assuming(*context.facts)
-        run.remark(
-            "statistic-values",
-            values=run.context.members(run.context.adopt(d.symbol) for d in names.values()),
-        )
     return tuple(
         run.context.adopt(names[x].symbol) if x in names else value
         for x, value in zip(data, row, strict=True)
@@ -256,8 +279,6 @@ def _together(row: Sequence[sp.Expr]) -> sp.Basic:
 def _extreme(summary: Summary, observed: Observations | None, x: sp.Symbol, kind: type[SampleMax]) -> sp.Expr:
     if observed is not None:
         return observed.extreme(summary.data.index(x), kind.pick)
-    definition = kind(summary.indexed(x), sp.Tuple(summary.index, 1, summary.size))
-    symbol = next((s for s, d in summary.definitions.items() if d == definition), None)
-    return symbol or summary.declare(
-        [f"{x}_{kind.pick.__name__.lower()}"], summary.context[x], definition, None
-    )
+    extreme = kind(summary.indexed(x), sp.Tuple(summary.index, 1, summary.size))
+    symbol = next((s for s, d in summary.definitions.items() if d == extreme), None)
+    return symbol or summary.declare([f"{x}_{kind.pick.__name__.lower()}"], summary.context[x], extreme, None)

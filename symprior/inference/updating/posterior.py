@@ -25,6 +25,7 @@ from symprior.core.record import Finding, Record, Step
 from symprior.core.run import Run
 from symprior.inference.updating import mixtures
 from symprior.inference.updating.admissible import check_support
+from symprior.inference.updating.hyperparameters import abbreviated, prior_arguments, updated_names
 from symprior.inference.updating.likelihood import Likelihood, of_sample
 from symprior.inference.updating.setting import (
     Setting,
@@ -34,9 +35,12 @@ from symprior.inference.updating.setting import (
     on_parameter_space,
     state_support,
 )
-from symprior.probability import totals
+from symprior.inference.updating.squares import Square
+from symprior.probability import naming, totals
 from symprior.probability.beliefs import derived, valued
+from symprior.probability.recognition import Recognised, recognise
 from symprior.probability.samples import as_one_of_many
+from symprior.probability.textbook import Form
 
 
 def posterior(model: Sampling, prior: Belief, observed: Observations | None, run: Run) -> Record:
@@ -55,19 +59,49 @@ def posterior(model: Sampling, prior: Belief, observed: Observations | None, run
     dropped = None if constants == (1, 1) else "constants"
     run.add("bayes", Proportional(factors, name, source, variables=parameters), dropped=dropped)
     kernel = tidy_kernel(kernel, parameters, context)[1]
-    completes = any(p.exp == 2 and p.base.is_Add for e in kernel.atoms(sp.exp) for p in e.atoms(sp.Pow))
     mixed = mixtures.components(parts[0] * indicator, setting.belief, parameters, context)
-    claim, is_minor = Proportional(kernel, variables=parameters), 1 in parts or bool(mixed)
-    run.add("complete-square" if completes else "collect", claim, parameters=parameters, minor=is_minor)
+    square = None if mixed or indicator != 1 else Square.of(parts[::-1], parameters, context)
+    if square is not None:
+        run.add("expand", Proportional(square.expanded(), variables=parameters), parameters=parameters)
+    rule, is_minor = "collect" if square is None else "complete-square", 1 in parts or bool(mixed)
+    run.add(rule, Proportional(kernel, variables=parameters), minor=is_minor)
     constant = Label.named("normaliser")
     value, conditions = _total(kernel, kernel, update, run, constant, "posterior")
+    formula, source, form = kernel / value, kernel / constant, None
     if mixed:
-        formula = mixtures.conclude(mixed, kernel / value, kernel / constant, name, run)
+        formula = mixtures.conclude(mixed, formula, source, name, run)
+    elif naming.is_the_density(found := recognise(formula, parameters, run.context), formula, run):
+        assert found is not None
+        form = _by_its_kernel(found, square, source, update, run)
+        formula = found.density
     else:
-        formula = totals.conclude(kernel / value, kernel / constant, name, run, "normalise", by_kernel=True)
+        formula = naming.as_it_is(formula, source, name, run, "normalise", found)
     # In the result the data are constants like any other, and the variables know their narrower range.
-    final = Context.of(run.context.declarations.values())
-    return derived(run, formula, name, (*update.requirements, *conditions), is_normalised=True, context=final)
+    final, family = Context.of(run.context.declarations.values()), None
+    if form is not None and form.needs_names(run.context):
+        formula, family, final = abbreviated(form, final)
+    conditions = (*update.requirements, *conditions)
+    return derived(run, formula, name, conditions, is_normalised=True, context=final, family=family)
+
+
+def _by_its_kernel(
+    found: Recognised, square: Square | None, source: sp.Expr, update: _Update, run: Run
+) -> Form:
+    """Recognising the kernel takes the place of the integral in the lecture."""
+    name, parameters, model = update.name, tuple(update.name.of), update.setting.model
+    before = prior_arguments(update.setting.prior, found, update.prior_context)
+    is_single = model.size is None and not update.has_values and "n" not in run.context.named
+    subscript = "1" if is_single else model.size.name if isinstance(model.size, sp.Symbol) else "n"
+    form = Form(found, updated_names(found, before, square, subscript, run.context))
+    run.demote(run.last_line.rule)
+    definitions = form.define(run)
+    rule = "complete-square" if run.demote("complete-square") else "family-kernel"
+    run.add(rule, Proportional(form.kernel, name, name, variables=parameters))
+    proper = [step for step in run.record.steps if step.rule == "proper-if"]
+    naming.in_its_form(
+        form, [*definitions, *proper], source, name, run, "normalise", by_general_name=bool(before)
+    )
+    return form
 
 
 def evidence(model: Sampling, prior: Belief, observed: Observations | None, run: Run) -> Record:

@@ -22,14 +22,13 @@ from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.inference.updating.likelihood import of_sample
 from symprior.inference.updating.setting import join, normalised, observed_names, on_parameter_space
-from symprior.probability import textbook, totals
+from symprior.probability import textbook
 from symprior.probability.beliefs import derived
+from symprior.probability.naming import conclude
 
 
 def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None, run: Run) -> Record:
-    setting = join(
-        OfUpdate(run.topic, model.with_data_named(_names(new, model, belief)), belief), run, rule="belief"
-    )
+    setting = join(OfUpdate(run.topic, model.with_data_named(_names(new, model, belief)), belief), run)
     parameters, data = setting.model.parameters, setting.model.data
     setting, needed = on_parameter_space(setting, run)
     setting, more = normalised(setting, run)
@@ -51,7 +50,7 @@ def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None,
     source = unevaluated(likelihood.name * context.adopt(setting.prior.name) * inside, parameters, context)
     inner = unevaluated(kernel * inside, parameters, context)
     claim = Equal(Factors(constant, inner) if constant != 1 else inner, name, source)
-    formula = run.add("average", claim, parameters=parameters).output
+    formula = run.add("average", claim, shows_source=True, parameters=parameters).output
 
     lemma = integrate(kernel * inside, parameters, context)
     if lemma is None or not holds_but_for_a_boundary(lemma, context):
@@ -68,7 +67,7 @@ def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None,
     if model.size is None:
         formula, run.context = trimmed(formula, data, context)
         run.establish(run.support(name), [run.last_line])
-        formula = totals.conclude(formula, name, name, run, "standard-form")
+        formula = conclude(formula, name, name, run, "standard-form")
     else:
         run.mark_result()
     return derived(run, formula, name, conditions, is_normalised=True)

@@ -31,13 +31,7 @@ from symprior.probability.validity import checked_density
 
 def mentioned(prior: Belief) -> set[sp.Symbol]:
     """The symbols that a prior depends on, besides its variables."""
-    found = set(prior.constants).union(*(c.free_symbols for c in prior.conditions))
-    for symbol in reversed(prior.context.declarations):
-        if symbol in found:
-            meaning = prior.context.declarations[symbol].meaning
-            found |= prior.context[symbol].free_symbols | (
-                meaning.free_symbols if meaning is not None else set()
-            )
+    found = prior.context.behind(set(prior.constants).union(*(c.free_symbols for c in prior.conditions)))
     return {s for s in found if s in prior.context and s not in prior.variables}
 
 
@@ -61,7 +55,7 @@ class Setting:
     requirements: tuple[sp.Basic, ...]
 
 
-def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = (), rule: str = "prior") -> Setting:
+def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = ()) -> Setting:
     """Introduce both. The prior's constants must not share a name with the model's data."""
     model, own = question.model, question.model.context
     prior = _apart(question.prior, model)
@@ -82,7 +76,7 @@ def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = (), rule: str
     )  # the model's word on a shared constant stands
     requirements = tuple(map(context.adopt, prior.conditions))
     context = run.context = context.assuming(*positive_parts(requirements))
-    belief, prior_conditions = without_indicators(introduce(prior, run, rule))
+    belief, prior_conditions = without_indicators(introduce(prior, run, "prior"))
     run.stand_on(run.line(prior.name))
     require_nonnegative_belief(prior, "The prior", run)
     density, conditions = where_positive(density, model, context)

@@ -117,12 +117,19 @@ class Summary:
                 )
                 found[statistic] = self.size * mean
                 if statistic**2 in statistics:
-                    spread = None if values is None else math.fsum((values - centre) ** 2) / len(values)
-                    definition = self.total((statistic - mean) ** 2) / self.size
+                    degrees = (
+                        self.size - 1 if self.size != 1 and (values is None or len(values) > 1) else self.size
+                    )
+                    spread = (
+                        None
+                        if values is None
+                        else math.fsum((values - centre) ** 2) / max(len(values) - 1, 1)
+                    )
+                    definition = self.total((statistic - mean) ** 2) / degrees
                     variance = self.declare(
                         ["s2", "d2"], _FROM_ZERO, definition, _number(spread), square=True
                     )
-                    found[statistic**2] = self.size * (variance + mean**2)
+                    found[statistic**2] = degrees * variance + self.size * mean**2
             else:
                 value = _number(None if values is None else math.fsum(values))
                 found[statistic] = self.declare(

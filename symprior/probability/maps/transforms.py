@@ -16,6 +16,7 @@ from symprior.analysis.branches import Branch
 from symprior.analysis.regions import one_formula, region
 from symprior.calculus.checked import noted
 from symprior.calculus.mass import total_mass
+from symprior.core import clock
 from symprior.core.claims import ByTheorem
 from symprior.core.context import Context
 from symprior.core.display import At, Factors, Member, Terms
@@ -33,15 +34,17 @@ from symprior.probability.maps import pullback
 from symprior.probability.maps.charts import Chart
 from symprior.probability.maps.distribution_function import by_distribution_function
 from symprior.probability.maps.relabelling import relabelled
+from symprior.probability.naming import is_the_density, state_law
 from symprior.probability.negativity import require_real
+from symprior.probability.recognition import recognise
 
 
 def change_variables(density: Belief, to: NewVariables, run: Run) -> Record:
     open_with(OfDensity(run.topic, density, to=to), run)
-    return carried_over(density, to, run)
+    return carried_over(density, to, run, with_law=not density.up_to_constant)
 
 
-def carried_over(density: Belief, variables: NewVariables, run: Run) -> Record:
+def carried_over(density: Belief, variables: NewVariables, run: Run, *, with_law: bool = False) -> Record:
     old = density.variables
     if len(variables) > len(old):
         raise InputError(
@@ -54,6 +57,10 @@ def carried_over(density: Belief, variables: NewVariables, run: Run) -> Record:
     formula, new = relabelled(density, variables, run) or _through_chart(density, variables, run)
     conditions = [run.context.adopt(c) for c in density.conditions]
     name = density.name_for(new, run.context)
+    if with_law and len(new) == 1:
+        found = clock.if_quick(lambda: recognise(formula, new, run.context))
+        if found is not None and is_the_density(found, formula, run):
+            state_law(found, found, name, run)
     return derived(
         run,
         formula,

@@ -1,0 +1,27 @@
+"""A named law, as users get it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from symprior.core.context import Context
+from symprior.core.display import NamedLaw
+from symprior.rendering.boxes import Box
+from symprior.rendering.notation import Notation
+from symprior.rendering.numbers import Numbers
+from symprior.rendering.printer import Printer
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Family(NamedLaw):
+    """`name` and `args` are the general ones. A page may have a book's name for the case, such as χ²."""
+
+    shown: NamedLaw
+    context: Context = field(default_factory=Context)
+    in_decimals: bool = False
+
+    def _box(self) -> Box:
+        return Printer(self.context, Notation(), numbers=Numbers(self.in_decimals))(self.shown)
+
+    def _repr_latex_(self) -> str:
+        return f"${self._box().tex}$"

@@ -1,0 +1,107 @@
+"""Results, formulas and numbers, as they stand in prose and in tables."""
+
+from __future__ import annotations
+
+import numbers
+import re
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprior.api.family import Family
+from symprior.api.model import Model
+from symprior.api.results import Result
+from symprior.core.context import Context
+from symprior.core.display import Assumed, NamedLaw
+from symprior.core.errors import InputError
+from symprior.numeric.publishing import public
+from symprior.rendering import boxes, values, wording
+from symprior.rendering.boxes import Box
+from symprior.rendering.layout import Typesetter
+from symprior.rendering.numbers import Numbers
+
+_KINDS = (Result, Model, NamedLaw, sp.Basic, sp.MatrixBase, numbers.Real, str)
+
+
+def require_insertable(value: object) -> None:
+    for part in value if isinstance(value, tuple | list) else [value]:
+        if not isinstance(part, _KINDS) or (part is not value and isinstance(part, str)):
+            raise InputError(
+                f"{value!r} is not a result, a formula, a number, a list or pair of those, or text."
+            )
+
+
+def is_a_number(value: object) -> bool:
+    if isinstance(value, tuple | list):
+        return all(map(is_a_number, value))
+    formula = value.formula if isinstance(value, Result) else value
+    named = value.context.numbers.keys() if isinstance(value, Result) else set()
+    is_closed = isinstance(formula, sp.Expr) and not formula.is_Matrix and formula.free_symbols <= named
+    return isinstance(value, numbers.Real) or (is_closed and not hasattr(value, "variables"))
+
+
+@dataclass(frozen=True)
+class Inserter:
+    typesetter: Typesetter
+    inline: bool
+
+    def box(self, value: object, spec: str = "") -> Box:
+        """`spec` is as in Python's `format`."""
+        if isinstance(value, tuple | list):
+            listed = boxes.separated(self.box(part, spec) for part in value)
+            return boxes.bracketed(listed) if isinstance(value, tuple) else listed
+        if spec:
+            return _formatted(value, spec)
+        if isinstance(value, Result):
+            return self._result(value)
+        context, style = Context(), Numbers()
+        if isinstance(value, Family):
+            context, style, value = value.context, Numbers(value.in_decimals), value.shown
+        elif isinstance(value, Model):
+            context, style, value = value.joint.context, Numbers(value.in_decimals), value.expr
+        elif isinstance(value, numbers.Real):
+            value = sp.sympify(value)
+        return self.typesetter.printer(context, style).but(inline=self.inline)(value)
+
+    def _result(self, result: Result) -> Box:
+        context, variables = result.context, getattr(result, "variables", ())
+        printer = self.typesetter.printer(context, Numbers(result.in_decimals), variables).but(
+            inline=self.inline
+        )
+        shown = result.formula
+        if is_a_number(result):
+            exact = printer.prepared(shown)
+            if exact.is_Rational and (exact.is_Integer or exact.q < 10) and not exact.has(sp.Float):
+                return printer(exact)
+            if result.in_decimals or shown.has(sp.Integral, sp.Sum) or not values.is_short(exact, printer):
+                return printer(sp.Float(result.at({}), 15))
+        if any(
+            context.declarations[s].meaning
+            for s in shown.free_symbols - context.numbers.keys()
+            if s in context
+        ):
+            shown = (
+                shown if context.abbreviations else context.adopt(public(shown, context))
+            )  # no S left undefined
+        conditions = [] if variables else [c for c in result.requirements if not isinstance(c, Assumed)]
+        return boxes.row(printer(shown), wording.proviso(conditions, printer) or boxes.EMPTY)
+
+
+def _formatted(value: object, spec: str) -> Box:
+    if not is_a_number(value):
+        raise InputError(f"The format {spec!r} is for a number, and this still has symbols: {value}")
+    exact = value.expr if isinstance(value, Result) else value
+    is_whole = isinstance(exact, numbers.Integral) and not re.search(r"\.\d+$", spec)
+    try:
+        text = format(int(exact) if is_whole else float(value), spec).strip()  # type: ignore[arg-type]
+    except ValueError as error:
+        raise InputError(f"{spec!r} is not a format for this number: {error}.") from None
+    if not (found := re.fullmatch(r"([-+]?)([\d.,_]+)(?:[eE]([-+]\d+))?(%?)", text)):
+        raise InputError(f"The format {spec!r} gives {text!r}, which is not a number.")
+    sign, digits, power, percent = found.groups()
+    tex = digits.replace(",", "{,}").replace("_", r"\,")
+    parts = [boxes.letters(sign, sign.replace("-", "−")), boxes.letters(tex, digits)]
+    if power:
+        exponent = boxes.letters(str(int(power)), str(int(power)).replace("-", "−"))
+        parts += [boxes.sign("×"), boxes.superscript(boxes.letters("10"), exponent)]
+    return boxes.row(*parts, boxes.letters(r"\%", "%") if percent else boxes.EMPTY)

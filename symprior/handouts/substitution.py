@@ -1,0 +1,50 @@
+"""A symbolic result with the user's numbers put in, as a lecturer works it on the board."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symprior.api.density import Density
+from symprior.api.reading.decimals import has_decimals
+from symprior.api.results import Given, Result, Values
+from symprior.core.claims import Define, Equal, Line
+from symprior.core.context import Context
+from symprior.core.display import Held, Label, NamedLaw, Relation, Terms
+from symprior.core.errors import InputError
+from symprior.core.record import Record
+from symprior.core.run import Run
+from symprior.rendering.ordering import ordered_terms
+
+
+def with_values(result: Result, point: Given) -> Record:
+    """A page, and no argument: every number on it is a value of a formula that the result's own steps derive."""
+    values, context = result.constants_at(point), result.context
+    run = Run("values", in_decimals=result.in_decimals or has_decimals(point))
+    run.context = context
+    given = [
+        s for s in context.ordered(values) if s not in context.abbreviations and s not in context.numbers
+    ]
+    if not given:
+        raise InputError("The result has no symbol to put a number in for.")
+    run.remark("put-in", values=tuple(Relation(s, "=", values[s]) for s in given))
+    for symbol in filter(context.abbreviations.__contains__, context.ordered(values)):
+        meaning = context.adopt(context.declarations[symbol].meaning)
+        run.add("result", Define(_worked(meaning, values, context), Label.named("argument", index=[symbol])))
+    if isinstance(result, Density) and result.joint.laws:
+        (law,), given_data = result.joint.laws[:1], result.joint.name.given
+        args = {key: value.xreplace(values) for key, value in law.family.args.items()}
+        name = Label.named("conditional", law.variables, given_data)
+        run.remark("family", law=Relation(name, "~", NamedLaw(law.family.name, args)))
+    else:
+        names = [line.name for line in result.record.claims(Line) if line.name is not None]
+        name = result.joint.name if isinstance(result, Density) else names[-1]
+        line = Equal(_worked(result.formula, values, context), name, name)
+        run.add("result", line, up_to_constant=isinstance(result, Density) and result.joint.up_to_constant)
+    run.mark_result()
+    return run.record
+
+
+def _worked(formula: sp.Basic, values: Values, context: Context) -> sp.Basic:
+    """With the numbers in the symbols' places, and no arithmetic done."""
+    in_order = formula.replace(sp.Add, lambda *terms: Terms(*ordered_terms(sp.Add(*terms), context)))
+    return in_order.xreplace({symbol: Held(value) for symbol, value in values.items()})

@@ -1,0 +1,74 @@
+"""Documents as Word files with native equations. Pandoc makes them from HTML that has the formulas in LaTeX."""
+
+from __future__ import annotations
+
+import base64
+import html
+import re
+
+from symprior.handouts import pandoc
+from symprior.handouts.content import Cell, Picture
+from symprior.handouts.html import HtmlWriter
+from symprior.handouts.writers import image, share_of_the_page
+from symprior.rendering.blocks import Display
+from symprior.rendering.formats import aligned
+from symprior.rendering.macros import tokens_of
+
+_NOTHING = (
+    "\\text{\N{ZERO WIDTH SPACE}}"  # LibreOffice takes no empty cell, nor a sign with nothing before it
+)
+_TEXT_WIDTH = 6.4  # inches
+
+
+def _with_whole_brackets(tex: str) -> str:
+    """In (a + b)^2 the power must be the bracket's. Pandoc would give it to the closing sign alone."""
+    tokens, opened = list(tokens_of(tex)), [list[int]()]
+    for k, token in enumerate(tokens):
+        is_sized = k > 0 and bool(re.match(r"\\(left|right|[Bb]ig)", tokens[k - 1]))
+        if token in ("{", r"\left"):
+            opened.append([])
+        elif token in ("}", r"\right") and len(opened) > 1:
+            opened.pop()
+        elif token in ("&", r"\\"):
+            opened[-1].clear()
+        elif token == "(" and not is_sized:
+            opened[-1].append(k)
+        elif token == ")" and not is_sized and opened[-1]:
+            start = opened[-1].pop()
+            if tokens[k + 1 : k + 3] in (["^", "{"], ["_", "{"]):
+                tokens[start], tokens[k] = r"\left(", r"\right)"
+    return "".join(tokens)
+
+
+class WordWriter(HtmlWriter):
+    def contents(self) -> bytes:
+        title, *details = map(self.inline, (self.document.title, *self.document.details))
+        styled = [
+            ("Title", title),
+            *(("Subtitle" if k == 0 else "Author", line) for k, line in enumerate(details)),
+        ]
+        head = "".join(f'<div custom-style="{style}"><p>{line}</p></div>' for style, line in styled if line)
+        return pandoc.converted(head + self.body(), "--from=html", "--to=docx", "--shift-heading-level-by=-1")
+
+    def math(self, tex: str, *, display: bool = False) -> str:
+        annotation = (
+            f'<annotation encoding="application/x-tex">{html.escape(_with_whole_brackets(tex))}</annotation>'
+        )
+        return (
+            f'<math display="{"block" if display else "inline"}"><semantics>{annotation}</semantics></math>'
+        )
+
+    def display(self, display: Display) -> str:
+        rows = (
+            rf"{_NOTHING}{left} & {_NOTHING}{right} & \quad {reason}{_NOTHING} & \quad {number}{_NOTHING}"
+            for left, right, reason, number in aligned(display, self.document.numbering)
+        )
+        tex = r"\begin{array}{rlll}" + r" \\ ".join(rows) + r"\end{array}"
+        return f"<p>{self.math(tex, display=True)}</p>"
+
+    def graphic(self, picture: Picture) -> str:
+        data = base64.b64encode(image(picture.figure, "png")).decode()
+        return f'<img width="{share_of_the_page(picture) * _TEXT_WIDTH:.2f}in" src="data:image/png;base64,{data}">'
+
+    def cell(self, cell: Cell) -> str:
+        return self.inline(cell)

@@ -1,0 +1,82 @@
+"""Completing the square, wherever likelihood and prior have exponents that are quadratic in the same thing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprior.algebra.kernels import Kernel, Variables, depends
+from symprior.algebra.products import product
+from symprior.algebra.tidy import tidy
+from symprior.core.context import Context
+from symprior.core.display import Held, SideBySide, Terms, plain
+
+
+@dataclass(frozen=True)
+class Square:
+    """outside × exp{-(scale/2)(precision t² - 2 pull t + rest)}. Precision and pull have a term for each factor."""
+
+    t: sp.Expr  # a parameter, or a function of one such as its logarithm
+    scale: sp.Expr  # in the other parameters, as 1/σ² is
+    precision: sp.Expr
+    pull: sp.Expr
+    rest: sp.Expr
+    outside: sp.Expr
+
+    @staticmethod
+    def of(factors: Sequence[sp.Expr], parameters: Variables, context: Context) -> Square | None:
+        """None unless one factor has a square, and another adds to it."""
+        powers = [product(factor, context) for factor in factors]
+        for x in (
+            parameters if sum(depends(p.powers.get(sp.E, sp.S.Zero), parameters) for p in powers) > 1 else ()
+        ):
+            exponents = [Kernel.of(p, (x,), context).exponent for p in powers]
+            terms = {term for exponent in exponents for term in exponent}
+            roots = [t.base for t in terms if t.is_Pow and t.exp == 2]
+            if (
+                len(roots) == 1
+                and terms <= {roots[0], roots[0] ** 2}
+                and roots[0] in terms
+                and all(exponents)
+            ):
+                return _collected(roots[0], exponents, sp.Mul(*factors), parameters, context)
+        return None
+
+    @property
+    def centre(self) -> sp.Expr:
+        return Held(self.pull) / Held(self.precision)
+
+    def expanded(self) -> sp.Expr:
+        terms = [
+            SideBySide(self.precision, self.t**2),
+            -SideBySide(sp.Integer(2), self.pull, self.t),
+            self.rest,
+        ]
+        return self.outside * sp.exp(
+            SideBySide(-self.scale / 2, Terms(*(term for term in terms if term != 0)))
+        )
+
+
+def _collected(
+    t: sp.Expr,
+    exponents: Sequence[Mapping[sp.Expr, sp.Expr]],
+    kernel: sp.Expr,
+    parameters: Variables,
+    context: Context,
+) -> Square | None:
+    squared = tidy(sp.Add(*(exponent.get(t**2, 0) for exponent in exponents)), context)
+    scale = squared.as_independent(*parameters, as_Add=False)[1]
+
+    def in_turn(term: sp.Expr, times: int) -> sp.Expr:
+        parts = [tidy(times * exponent[term] / scale, context) for exponent in exponents if term in exponent]
+        return Terms(*parts) if len(parts) > 1 else parts[0]
+
+    precision, pull, whole = in_turn(t**2, -2), in_turn(t, 1), product(kernel, context)
+    rest = -2 * whole.powers.get(sp.E, sp.S.Zero) / scale - plain(precision) * t**2 + 2 * plain(pull) * t
+    rest = sp.expand_mul(sp.expand_multinomial(rest)) if scale != 1 else sp.S.Zero
+    others = tuple(theta for theta in parameters if not t.has(theta))
+    if depends(sp.Tuple(precision, pull, rest), parameters) or (scale == 1 and depends(kernel, others)):
+        return None
+    return Square(t, scale, precision, pull, rest, whole.without(sp.E).expr)

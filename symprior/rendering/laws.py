@@ -1,0 +1,94 @@
+"""Named laws as a book writes them: N(θ, σ²), Gamma(α, β), χ²ₖ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import sympy as sp
+
+from symprior.core.display import Held, NamedLaw
+from symprior.rendering import boxes
+from symprior.rendering.boxes import Box, call, letters, row, words
+from symprior.rendering.notation import symbol_box
+
+Conventions = Mapping[str, tuple[str, ...]]  # for each family, the arguments that the page has said it takes
+_READ_IN_ORDER = (
+    "Beta", "Binomial", "Bernoulli", "Poisson", "Uniform", "Dirichlet", "Multinomial", "Beta-binomial", "Beta prime",
+    "Chi-squared", "Geometric", "F",
+)  # fmt: skip
+_BY_SQUARES = {  # as books give the spread of these two
+    "Normal": ("variance", {"sd": 2, "precision": -1}),
+    "Student t": ("scale2", {"scale": 2}),
+}
+_LETTERS = {"Normal": letters("N"), "Student t": letters("t"), "F": letters("F")}
+
+
+def in_usual_arguments(law: NamedLaw) -> NamedLaw:
+    key, others = _BY_SQUARES.get(law.name, ("", {}))
+    args = dict(
+        (key, _raised(value, others[own])) if own in others else (own, value)
+        for own, value in law.args.items()
+    )
+    return NamedLaw(law.name, args)
+
+
+def _raised(value: sp.Expr, power: int) -> sp.Expr:
+    is_kept = power == 2 and value.is_Rational and value != 1  # 15², as its author thinks of it
+    return Held(value) ** power if is_kept else value**power
+
+
+def needs_a_convention(law: NamedLaw) -> bool:
+    """Whether books differ on the meaning or the order of its arguments."""
+    return (
+        law.name not in _READ_IN_ORDER and not _is_standard_t(law) and any(len(key) > 1 for key in law.args)
+    )
+
+
+def _is_standard_t(law: NamedLaw) -> bool:
+    return law.name == "Student t" and list(law.args.values())[1:] == [0, 1]
+
+
+def convention(law: NamedLaw) -> Box:
+    """The law with each argument's name in its place."""
+    return _arranged(law.name, [_key(key) for key in law.args])
+
+
+def _key(key: str) -> Box:
+    return boxes.superscript(symbol_box(key[:-1]), letters("2")) if key.endswith("2") else symbol_box(key)
+
+
+def law_box(law: NamedLaw, formula: Callable[[sp.Expr], Box], conventions: Conventions) -> Box:
+    """Arguments are named, unless there is no doubt about them or the page has stated a convention."""
+    law = in_usual_arguments(law)
+    values = {key: formula(value) for key, value in law.args.items()}
+    if law.name == "Geometric":
+        first, second = (formula(law.args["start"] + k) for k in (0, 1))
+        listed = boxes.bracketed(boxes.separated([first, second, letters(r"\dots", "…")]), "{}")
+        return row(call(words(law.name), values["p"]), words(" on "), listed, level=boxes.SUM)
+    if _is_standard_t(law):
+        return _arranged(law.name, [values["df"]])
+    is_plain = law.name == "Normal" and (law.args["variance"] == 1 or values["variance"].text.endswith("²"))
+    if not needs_a_convention(law) or is_plain or conventions.get(law.name) == tuple(law.args):
+        return _arranged(law.name, list(values.values()))
+    return _arranged(
+        law.name,
+        [
+            box
+            if (law.name, key) == ("Student t", "df") or box == _key(key)
+            else row(_key(key), letters("{=}", "="), box)
+            for key, box in values.items()
+        ],
+    )
+
+
+def _arranged(name: str, args: list[Box]) -> Box:
+    if name == "Chi-squared":
+        return Box(
+            rf"\chi^{{2}}_{{{args[0].tex}}}",
+            boxes.subscript(letters("χ²"), args[0]).text,
+            0.7 + args[0].width,
+        )
+    head = _LETTERS.get(name) or words(name)
+    if name == "Student t":
+        head, args = boxes.subscript(head, args[0]), args[1:]
+    return call(head, *args) if args else head

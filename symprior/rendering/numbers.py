@@ -1,0 +1,162 @@
+"""Numbers as a page has them: the user's own, in decimals if they typed decimals, and rounded if they are long.
+
+A number that is to be printed as a decimal becomes a Float here. The record keeps the exact one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import mpmath
+import sympy as sp
+
+from symprior.core.data_product import NUMERICAL, DataProduct
+from symprior.core.display import Held, Inert, SideBySide, plain
+from symprior.numeric.crosscheck import value_at
+
+_LONGEST_DECIMAL = 9  # digits, of one that is given in full
+_LONG_FRACTION, _LONG_INTEGER = 10**6, 10**12
+_PRECISION = 30
+
+
+@dataclass(frozen=True)
+class Numbers:
+    in_decimals: bool = False
+    is_exact: bool = False  # in marking, where rounding could hide the very difference that is at issue
+
+    def shown(self, expr: sp.Basic) -> sp.Basic:
+        if expr.is_Rational:
+            return self._number(expr)
+        if isinstance(expr, sp.MatrixBase):
+            return expr.applyfunc(self.shown)
+        if (
+            not expr.args
+            or isinstance(expr, DataProduct)
+            or not any(map(self._changes, expr.atoms(sp.Rational)))
+        ):
+            return expr
+        if expr.is_Mul:
+            return self._product(expr)
+        args = [arg if _is_a_plain_half(arg, expr) else self.shown(arg) for arg in expr.args]
+        return _rebuilt(expr, args)
+
+    def _changes(self, number: sp.Rational) -> bool:
+        if self.in_decimals and number.q > 1:
+            is_simple = number.q < 10 and abs(number.p) < 10  # 2/3 says more than 0.6667
+            return is_short_decimal(number) or not (self.is_exact or is_simple)
+        limit = _LONG_FRACTION if number.q > 1 else _LONG_INTEGER
+        return not self.is_exact and max(abs(number.p), number.q) >= limit
+
+    def _number(self, number: sp.Rational) -> sp.Expr:
+        return sp.Float(number, _PRECISION) if self._changes(number) else number
+
+    def _product(self, expr: sp.Mul) -> sp.Expr:
+        """Surds and the fraction beside them are one constant, which is kept or rounded as a whole."""
+        coefficient, others = expr.as_coeff_Mul()[0], [f for f in expr.args if not f.is_Number]
+        surds = [f for f in others if f.is_Pow and f.is_number and not f.has(Inert)]
+        if surds and all(map(Numbers()._is_kept, sp.Tuple(coefficient, *surds).atoms(sp.Rational))):
+            kept = [coefficient, *surds]
+        elif surds and not self.is_exact:
+            kept = [sp.Mul(coefficient, *surds).evalf(_PRECISION)]
+        else:
+            kept = [coefficient if abs(coefficient) == sp.S.Half else self.shown(coefficient), *surds]
+        factors = [*(k for k in kept if k != 1), *(self.shown(f) for f in others if f not in surds)]
+        return sp.Mul(*factors, evaluate=False)
+
+    def _is_kept(self, number: sp.Rational) -> bool:
+        return not self._changes(number)
+
+    def digits(self, number: sp.Float) -> tuple[str, int | None]:
+        """Of a number that is not negative, and its power of ten if it needs one."""
+        is_whole = not is_rounded(number)
+        count = _LONGEST_DECIMAL if is_whole else self._significant(number)
+        text = mpmath.nstr(number._to_mpmath(110), count, min_fixed=-6, max_fixed=10, strip_zeros=is_whole)
+        digits, _, power = text.partition("e")
+        return digits.removesuffix(".0").removesuffix("."), int(power) if power else None
+
+    def _significant(self, number: sp.Float) -> int:
+        """Four, and three decimals; and enough that a probability short of 1 is seen to be."""
+        whole = len(str(int(number))) if 1 <= number < 10**_LONGEST_DECIMAL else 0
+        nines = int(-mpmath.log10(1 - number)) + 2 if 0.99 < number < 1 - 1e-9 else 0
+        return max(6 if self.is_exact else 4, min(whole + 3, _LONGEST_DECIMAL), nines)
+
+
+EXACT = Numbers(is_exact=True)
+
+
+def is_short_decimal(number: sp.Rational) -> bool:
+    return (
+        10**40 % number.q == 0
+        and len(str(abs(number.p) % 10**60 * 10**40 // number.q).strip("0")) <= _LONGEST_DECIMAL
+    )
+
+
+def is_rounded(number: sp.Float) -> bool:
+    """Whether its digits go on beyond those of a short decimal."""
+    with mpmath.workdps(_PRECISION + 5):
+        value = number._to_mpmath(number._prec)
+        slack = 1e-15 if number._prec < 90 else 1e-27  # a sum of floats is right only to their last place
+        return bool(abs(mpmath.mpf(mpmath.nstr(value, _LONGEST_DECIMAL)) - value) > slack * abs(value))
+
+
+def has_rounding(shown: sp.Basic) -> bool:
+    return any(map(is_rounded, shown.atoms(sp.Float)))
+
+
+def value_of(expr: sp.Basic, named: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr | None:
+    """The number that a formula comes to, exactly if it is rational; None if it has a symbol or an integral."""
+    expr = plain(expr)
+    if (
+        not isinstance(expr, sp.Expr)
+        or expr.is_Matrix
+        or expr.has(*NUMERICAL, Inert, sp.Limit, sp.oo, -sp.oo)
+    ):
+        return None
+    if not expr.free_symbols <= named.keys():
+        return None
+    if (exact := with_numbers(expr, named)).is_Rational:
+        return exact
+    value = value_at(expr, named)
+    return sp.Float(value, 17) if mpmath.isfinite(value) and mpmath.im(value) == 0 else None
+
+
+def with_numbers(expr: sp.Basic, named: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """With the numbers in place of their names. Arithmetic is done, but no factorial or large power."""
+    if isinstance(expr, DataProduct):
+        expr = expr.by_name()
+    if not named or not expr.has(*named):
+        return expr
+    if expr in named:
+        return named[expr]
+    if isinstance(expr, sp.MatrixBase):
+        return expr.applyfunc(lambda entry: with_numbers(entry, named))
+    args = [with_numbers(arg, named) for arg in expr.args]
+    is_costly = (
+        expr.exp.has(*named) if expr.is_Pow else isinstance(expr, sp.Function) and expr.func is not sp.exp
+    )
+    return expr.func(*(map(_held, args) if is_costly else args))
+
+
+def _held(arg: sp.Basic) -> sp.Basic:
+    if not arg.is_Number:
+        return arg
+    return -Held(-arg) if arg.is_negative else Held(arg)
+
+
+def _is_a_plain_half(part: sp.Basic, whole: sp.Basic) -> bool:
+    """The half of a root, of (n - 1)/2, or in front of a square."""
+    if isinstance(whole, SideBySide):
+        return part == -sp.S.Half
+    if whole.is_Pow:
+        return part is whole.exp and part in (sp.S.Half, -sp.S.Half)
+    is_half = whole.is_Add and part.is_Rational and part.q == 2
+    return bool(is_half and any(abs(t.as_coeff_Mul()[0]) == sp.S.Half for t in whole.args if t is not part))
+
+
+def _rebuilt(expr: sp.Basic, args: list[sp.Basic]) -> sp.Basic:
+    if args == list(expr.args):
+        return expr
+    if isinstance(expr, sp.Add | sp.Pow | sp.Function | sp.Rel | sp.Min | sp.Max):
+        return expr.func(*args, evaluate=False)
+    return expr.func(*args)
