@@ -22,14 +22,14 @@ from symprior.checking.conditions import implied, is_zero_term, membership
 from symprior.checking.lemmas import context_inside
 from symprior.checking.premises import Premises, T, differentiated
 from symprior.core import moves
-from symprior.core.claims import Integral
+from symprior.core.claims import Integral, Line
 from symprior.core.context import Context
 from symprior.core.display import plain
 from symprior.core.domains import Domain, End, Span
 from symprior.core.errors import UndecidedError
 from symprior.core.integrals import Ranges, integrand_and_ranges, put
 from symprior.core.moves import Move
-from symprior.core.record import Finding, Lemma
+from symprior.core.record import Step
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,10 @@ class Piece:
 
     def at(self, value: sp.Expr) -> sp.Expr:
         return put(self.integrand, {self.x: value})
+
+    @property
+    def ends(self) -> tuple[End, End]:
+        return End(self.x, self.span.low, 1), End(self.x, self.span.high, -1)
 
 
 def pieces_of(expr: sp.Expr, outside: sp.Expr = sp.S.One) -> list[Piece]:
@@ -62,13 +66,25 @@ def pieces_of(expr: sp.Expr, outside: sp.Expr = sp.S.One) -> list[Piece]:
     )
 
 
+@dataclass(frozen=True)
+class Working:
+    """A line `source = via = value`, with its integrals in pieces, and the lines that it cites."""
+
+    claim: Integral
+    source: list[Piece]
+    via: list[Piece]
+    value: sp.Expr
+    lemmas: list[Step]
+
+
 def move_is_proved(claim: Integral, at: Premises) -> bool:
     """Whether `source` equals `via`, or where there is no `via`, the value."""
-    lemmas = tuple(Finding(step.rule, step.line, step.context) for step in at.steps)
+    if not all(isinstance(step.claim, Line) for step in at.steps):
+        return False
     via = [] if claim.via is None else pieces_of(plain(claim.via))
+    line = Working(claim, pieces_of(claim.source), via, at.step.output, at.steps)
     try:
-        step = Finding("", claim, at.context, lemmas=lemmas)
-        return bool(_proved(claim.move, step, pieces_of(claim.source), via, at.context))
+        return bool(_proved(claim.move, line, at.context))
     except UndecidedError:
         return False
 
@@ -80,13 +96,13 @@ def _only(parts: Sequence[T]) -> T:
 
 
 @functools.singledispatch
-def _proved(move: Move, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+def _proved(move: Move, line: Working, context: Context) -> bool:
     return False
 
 
 @_proved.register
-def _(move: moves.MasterUse, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    piece, master = _only(source), masters.by_name(move.name)
+def _(move: moves.MasterUse, line: Working, context: Context) -> bool:
+    piece, master = _only(line.source), masters.by_name(move.name)
     symbols = master.integrand.free_symbols | master.domain.free_symbols
     arguments = {s: move.arguments[s.name] for s in symbols - {masters.u}}
     values, inside = {**arguments, masters.u: piece.x}, piece.inside(context)
@@ -98,7 +114,7 @@ def _(move: moves.MasterUse, step: Lemma, source: list[Piece], via: list[Piece],
         and _same_span(standard, piece.span, context)
         and all(is_positive(factored(need.xreplace(arguments), context), context) for need in master.needs)
         and all(is_positive(gap, context) for gap in master.conditions(arguments, move.orders))
-        and are_equal(constant * master.evaluated(arguments, move.orders, context), step.output, context)
+        and are_equal(constant * master.evaluated(arguments, move.orders, context), line.value, context)
     )
 
 
@@ -107,10 +123,8 @@ def _same_span(a: Span, b: Span, context: Context) -> bool:
 
 
 @_proved.register
-def _(
-    move: moves.Antiderivative, step: Lemma, source: list[Piece], via: list[Piece], context: Context
-) -> bool:
-    piece, function = _only(source), move.function
+def _(move: moves.Antiderivative, line: Working, context: Context) -> bool:
+    piece, function = _only(line.source), move.function
     x, span, inside = piece.x, piece.span, piece.inside(context)
     slope = function.xreplace({x: x + 1}) - function if span.discrete else differentiated(function, x)
     constant = constant_factor(piece.integrand / slope, [x], inside)
@@ -121,22 +135,19 @@ def _(
         return False
     high = value_or_limit(function, End(x, span.high + span.step, -1), inside)
     return are_equal(
-        constant * (high - value_or_limit(function, End(x, span.low, 1), inside)), step.output, context
+        constant * (high - value_or_limit(function, End(x, span.low, 1), inside)), line.value, context
     )
 
 
 @_proved.register
-def _(move: moves.Substitution, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    old, new, inverse = _only(source), _only(via), move.inverse
+def _(move: moves.Substitution, line: Working, context: Context) -> bool:
+    old, new, inverse = _only(line.source), _only(line.via), move.inverse
     inside = new.inside(context)
     slope = product(differentiated(inverse, new.x), inside)
     way = direction(slope.expr, inside)
     if any(0 in sign(base, inside) for base, power in slope.powers.items() if not power.is_positive):
         return False
-    ends = [
-        value_or_limit(inverse, End(new.x, *end), inside) for end in ((new.span.low, 1), (new.span.high, -1))
-    ]
-    low, high = ends[::way]
+    low, high = [value_or_limit(inverse, end, inside) for end in new.ends][::way]
     image = Span(low, high, new.span.step * way * slope.expr)
     stretch = 1 if old.span.discrete else way * slope.expr
     return _same_span(image, old.span, context) and are_equal(
@@ -145,9 +156,9 @@ def _(move: moves.Substitution, step: Lemma, source: list[Piece], via: list[Piec
 
 
 @_proved.register
-def _(move: moves.Rewriting, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    x, unit = source[0].x, source[0].span.step
-    signed = [*source, *(Piece(-piece.at(x), x, piece.span) for piece in via)]
+def _(move: moves.Rewriting, line: Working, context: Context) -> bool:
+    x, unit = line.source[0].x, line.source[0].span.step
+    signed = [*line.source, *(Piece(-piece.at(x), x, piece.span) for piece in line.via)]
     cuts = in_order((end for p in signed for end in (p.span.low, p.span.high + unit)), context)
     for low, high in itertools.pairwise(cuts):
         covering = (
@@ -155,13 +166,10 @@ def _(move: moves.Rewriting, step: Lemma, source: list[Piece], via: list[Piece],
             for p in signed
             if compare(p.span.low, low, context) <= 0 <= compare(p.span.high + unit, high, context)
         )
-        part = Piece(
-            sp.Add(*(p.integrand for p in covering)),
-            x,
-            Span.lattice(low, high - 1) if unit else Span(low, high),
-        )
+        span = Span.lattice(low, high - 1) if unit else Span(low, high)
+        part = Piece(sp.Add(*(p.integrand for p in covering)), x, span)
         inside = next(
-            (s.context for s in step.lemmas if x in s.context and s.context[x].spans == (part.span,)), None
+            (s.context for s in line.lemmas if x in s.context and s.context[x].spans == (span,)), None
         )
         if not _vanishes(part, (inside or part.inside(context)).assuming(*context.facts)):
             return False
@@ -175,12 +183,12 @@ def _vanishes(piece: Piece, context: Context) -> bool:
 
 
 @_proved.register
-def _(move: moves.Reflection, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    whole = _only(source)
+def _(move: moves.Reflection, line: Working, context: Context) -> bool:
+    whole = _only(line.source)
     x, half = whole.x, Piece(whole.integrand + whole.at(-whole.x), whole.x, Span(sp.S.Zero, whole.span.high))
-    if whole.span.low != -whole.span.high or any(piece.span != half.span for piece in via):
+    if whole.span.low != -whole.span.high or any(piece.span != half.span for piece in line.via):
         return False
-    inside, ends = whole.inside(context), (End(x, whole.span.low, 1), End(x, whole.span.high, -1))
+    inside = whole.inside(context)
     poles = [
         b
         for b, e in product(whole.integrand, inside).powers.items()
@@ -190,18 +198,18 @@ def _(move: moves.Reflection, step: Lemma, source: list[Piece], via: list[Piece]
         not any(0 in sign(base, inside) for base in poles)
         and all(
             is_integrable(leading_term(whole.integrand, end, inside)[1], end, inside)
-            for end in ends
+            for end in whole.ends
             if end.point.is_infinite or poles
         )
     )
     return converges and are_equal(
-        half.integrand, sp.Add(*(piece.integrand for piece in via)), half.inside(context)
+        half.integrand, sp.Add(*(piece.integrand for piece in line.via)), half.inside(context)
     )
 
 
 @_proved.register
-def _(move: moves.PeriodShift, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    old, new = _only(source), _only(via)
+def _(move: moves.PeriodShift, line: Working, context: Context) -> bool:
+    old, new = _only(line.source), _only(line.via)
     period = new.span.high - new.span.low
     return (
         are_equal(old.span.high - old.span.low, period, context)
@@ -211,16 +219,16 @@ def _(move: moves.PeriodShift, step: Lemma, source: list[Piece], via: list[Piece
 
 
 @_proved.register
-def _(move: moves.Enumeration, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    terms = [piece.at(value) for piece in source for value in listed(Domain((piece.span,))) or [sp.nan]]
-    return are_equal(sp.Add(*terms), step.output, context)
+def _(move: moves.Enumeration, line: Working, context: Context) -> bool:
+    terms = [piece.at(value) for piece in line.source for value in listed(Domain((piece.span,))) or [sp.nan]]
+    return are_equal(sp.Add(*terms), line.value, context)
 
 
 @_proved.register
-def _(move: moves.Regulator, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+def _(move: moves.Regulator, line: Working, context: Context) -> bool:
     """An integral that converges at ε = 0 and for large ε is analytic in between."""
-    piece, lemma = _only(source), _only(step.lemmas)
-    softened, inside = _only(pieces_of(lemma.claim.source)), piece.inside(context)
+    piece, lemma = _only(line.source), _only(line.lemmas)
+    softened, inside = _only(pieces_of(lemma.line.source)), piece.inside(context)
     constant = constant_factor(
         piece.integrand * piece.x**move.symbol / softened.integrand,
         [piece.x, move.symbol],
@@ -231,53 +239,53 @@ def _(move: moves.Regulator, step: Lemma, source: list[Piece], via: list[Piece],
         constant is not None
         and softened.span == piece.span
         and convergence(piece.integrand, inside, piece.x).condition is sp.true
-        and are_equal(constant * value, step.output, context)
+        and are_equal(constant * value, line.value, context)
     )
 
 
 @_proved.register
-def _(move: moves.Iteration, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    current, ranges = integrand_and_ranges(step.claim.source)
+def _(move: moves.Iteration, line: Working, context: Context) -> bool:
+    current, ranges = integrand_and_ranges(line.claim.source)
     inside, remaining = context_inside(ranges, context), dict(ranges)
-    lemmas = step.lemmas[move.signed is not None :]
-    if not _order_is_free(current, ranges, move, step, inside):
+    lemmas = line.lemmas[move.signed is not None :]
+    if not _order_is_free(current, ranges, move, line, inside):
         return False
     for lemma in lemmas:
-        integrand, its_ranges = integrand_and_ranges(lemma.claim.source)
+        integrand, its_ranges = integrand_and_ranges(lemma.line.source)
         x, domain = _only(its_ranges)
         if remaining.pop(x, None) != domain or not are_equal(integrand, current, inside):
             return False
         current = lemma.output
-    return not remaining and are_equal(current, step.output, context)
+    return not remaining and are_equal(current, line.value, context)
 
 
 def _order_is_free(
-    integrand: sp.Expr, ranges: Ranges, move: moves.Iteration, step: Lemma, inside: Context
+    integrand: sp.Expr, ranges: Ranges, move: moves.Iteration, line: Working, inside: Context
 ) -> bool:
     """The hypothesis of Tonelli's theorem or of Fubini's."""
     variables = [x for x, _ in ranges]
     if move.signed is None:
         is_finite = all(domain.is_finite for _, domain in ranges)
         return is_finite or keeps_one_sign(integrand, variables, inside)
-    weight, bound = integrand / move.signed, step.lemmas[0]
-    above, its_ranges = integrand_and_ranges(bound.claim.source)
+    weight, bound = integrand / move.signed, line.lemmas[0]
+    above, its_ranges = integrand_and_ranges(bound.line.source)
     return (
         its_ranges == ranges
-        and not bound.conditions
+        and not bound.line.conditions
         and keeps_one_sign(weight, variables, inside)
         and are_equal(above, (1 + move.signed**2) * weight, inside)
     )
 
 
 @_proved.register
-def _(move: moves.Cases, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    same = all(lemma.claim.source == step.claim.source for lemma in step.lemmas)
+def _(move: moves.Cases, line: Working, context: Context) -> bool:
+    same = all(lemma.line.source == line.claim.source for lemma in line.lemmas)
     cells = (
         membership({}, {x: lemma.context[x] for x in context.declarations if lemma.context[x] != context[x]})
-        for lemma in step.lemmas
+        for lemma in line.lemmas
     )
     return (
         same
         and implied(sp.Or(*cells), (), context) == "proved"
-        and all(are_equal(lemma.output, step.output, lemma.context) for lemma in step.lemmas)
+        and all(are_equal(lemma.output, line.value, lemma.context) for lemma in line.lemmas)
     )
