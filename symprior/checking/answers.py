@@ -12,8 +12,7 @@ from symprior.checking.conditions import implied, is_inside, same_support
 from symprior.checking.links import link
 from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Established, Premises
-from symprior.checking.theories.base import Modelless, Theory
-from symprior.checking.theories.marking import Work
+from symprior.checking.theories.base import Theory
 from symprior.core.claims import (
     Answer,
     Assume,
@@ -49,7 +48,7 @@ def answer_outcome(answer: Answer, at: Premises, theory: Theory, steps: Sequence
             return weakest([*found, _are_stated(theory, steps)])
         return weakest([*found, _carried((answer.condition,), at, theory, steps)])
     lines = [known for known in at.lines if known.line is at.steps[-1].claim]
-    if lines and isinstance(theory, Modelless):  # there is no definition to hold it to
+    if lines and not theory.has_definitions:
         formula = (
             answer.density.formula if isinstance(answer, HasDensity) else at.record.answer(HasValue).formula
         )
@@ -108,7 +107,7 @@ def _carried(conditions: Conditions, at: Premises, theory: Theory, steps: Sequen
         *(context.adopt(step.claim.condition) for step in steps if isinstance(step.claim, Provided))
     )
     carried = parts_of(*map(context.adopt, conditions))
-    asked = steps[0].context.facts if isinstance(theory, Work) else ()  # where the result holds
+    asked = steps[0].context.facts if theory.grants_its_facts else ()
     needed = [
         *theory.doubts(),
         *theory.needs(at),

@@ -9,29 +9,23 @@ import sympy as sp
 
 from symprior.checking import trials
 from symprior.checking.integrals import move_is_proved
-from symprior.checking.outcomes import Outcome, combined, is_better, required, weakest
+from symprior.checking.outcomes import combined, is_better, required, weakest
 from symprior.checking.premises import Established, Premises
 from symprior.checking.statements import is_asymptotic
-from symprior.checking.theories.base import Meaning, Theory
-from symprior.checking.theories.marking import Work
+from symprior.checking.theories.base import Judgement, Meaning, Theory
 from symprior.core.claims import Assume, Asymptotic, ByTheorem, Define, Disputed, Integral, Line, Proportional
 
 
-def check_line(line: Line, at: Premises, theory: Theory) -> tuple[Outcome, Established]:
+def check_line(line: Line, at: Premises, theory: Theory) -> Judgement:
     formulas = [at.resolved(f) for f in (line.source, line.via, line.value) if f is not None]
-    known = Established(
-        line,
-        at.step.context,
-        formulas[-1],
-        None if line.source is None else formulas[0],
-        is_exact=not line.variables,
-    )
+    source = None if line.source is None else formulas[0]
+    known = Established(line, at.step.context, formulas[-1], source, is_exact=not line.variables)
     if isinstance(line, Proportional) != bool(line.variables) and not isinstance(line, ByTheorem | Disputed):
         return "failed", known
     if isinstance(line, Assume):
         return theory.assumed(known, at)
     if isinstance(line, Disputed):
-        return required(isinstance(theory, Work)), known
+        return required(theory.may_quote), known
     if isinstance(line, Define):
         is_taken = line.name is None or theory.gives(line.name) or theory.meanings(line.name, at)
         return required(not is_taken), known
@@ -53,9 +47,7 @@ def check_line(line: Line, at: Premises, theory: Theory) -> tuple[Outcome, Estab
     return weakest([opening, *links]), known
 
 
-def _opening(
-    source: sp.Basic, known: Established, at: Premises, theory: Theory
-) -> tuple[Outcome, Established]:
+def _opening(source: sp.Basic, known: Established, at: Premises, theory: Theory) -> Judgement:
     """A name with a statistical meaning starts from that meaning, or from its own earlier line."""
     line, name = known.line, known.line.name
     meanings = [] if name is None else theory.meanings(name, at)
@@ -66,9 +58,8 @@ def _opening(
     meanings = [meaning for meaning in meanings if at.knows(meaning.formula)]
     if at.knows(name) and (line.variables or at.named(name).is_exact or line.source == name):
         earlier = at.named(name)
-        again = Meaning(name, earlier.is_answer, has_mass_one_on=earlier.has_mass_one_on)
-        meanings = [*meanings, again]
-    best: tuple[Outcome, Established] = "failed", known
+        meanings.append(Meaning(name, earlier.is_answer, has_mass_one_on=earlier.has_mass_one_on))
+    best: Judgement = "failed", known
     for meaning in sorted(meanings, key=lambda m: at.context.adopt(m.formula) != line.source):
         outcome = theory.link(at.resolved(meaning.formula), source, at, line.variables)
         best = (outcome, meaning.of(known, at)) if is_better(outcome, best[0]) else best

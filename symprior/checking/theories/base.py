@@ -14,15 +14,7 @@ from symprior.checking.conditions import same_support
 from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Domains, Established, Premises, last
 from symprior.checking.statements import statement
-from symprior.core.claims import (
-    Bijection,
-    ByTheorem,
-    Claim,
-    Conditions,
-    Converges,
-    Decision,
-    Support,
-)
+from symprior.core.claims import Bijection, ByTheorem, Claim, Conditions, Converges, Decision, Support
 from symprior.core.display import Label
 from symprior.core.errors import Reason
 from symprior.core.integrals import unevaluated
@@ -56,6 +48,9 @@ class Theory:
 
     given_names: Sequence[Label] = ()  # which only `Assume` may introduce
     cites_other_questions = False
+    has_definitions = True  # to hold an answer to
+    may_quote = False  # a person's line, without asserting it
+    grants_its_facts = False  # what the question's context assumes, so that an answer need not carry it
 
     def gives(self, name: Label) -> bool:
         return any(name.key == given.key for given in self.given_names)
@@ -108,6 +103,8 @@ class Theory:
 
 class Modelless(Theory):
     """For an argument by counting, which has no model to be held to."""
+
+    has_definitions = False
 
     def by_counting(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         return "unchecked", known

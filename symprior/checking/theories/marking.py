@@ -14,6 +14,9 @@ from symprior.core.questions import OfWork
 class Work(Theory):
     """Their formulas, as they were read, are part of the question."""
 
+    may_quote = True
+    grants_its_facts = True  # they say where the result that is marked against holds
+
     def __init__(self, question: OfWork) -> None:
         self.question = question
 
