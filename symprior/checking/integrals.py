@@ -27,7 +27,7 @@ from symprior.core.context import Context
 from symprior.core.display import plain
 from symprior.core.domains import Domain, End, Span
 from symprior.core.errors import UndecidedError
-from symprior.core.integrals import Ranges, integrand_and_ranges, put
+from symprior.core.integrals import integrand_and_ranges, put
 from symprior.core.moves import Move
 from symprior.core.record import Step
 
@@ -61,30 +61,26 @@ def pieces_of(expr: sp.Expr, outside: sp.Expr = sp.S.One) -> list[Piece]:
     inner = [
         f for f in factors if isinstance(f, sp.Integral | sp.Sum) or (f.is_Add and f.has(sp.Integral, sp.Sum))
     ]
-    return (
-        pieces_of(inner[-1], outside * sp.Mul(*(f for f in factors if f is not inner[-1]))) if inner else []
-    )
+    if not inner:
+        return []
+    return pieces_of(inner[-1], outside * sp.Mul(*(f for f in factors if f is not inner[-1])))
 
 
-@dataclass(frozen=True)
 class Working:
     """A line `source = via = value`, with its integrals in pieces, and the lines that it cites."""
 
-    claim: Integral
-    source: list[Piece]
-    via: list[Piece]
-    value: sp.Expr
-    lemmas: list[Step]
+    def __init__(self, claim: Integral, lemmas: list[Step]) -> None:
+        self.claim, self.lemmas, self.value = claim, lemmas, plain(claim.value)
+        self.source = pieces_of(claim.source)
+        self.via = [] if claim.via is None else pieces_of(plain(claim.via))
 
 
 def move_is_proved(claim: Integral, at: Premises) -> bool:
     """Whether `source` equals `via`, or where there is no `via`, the value."""
     if not all(isinstance(step.claim, Line) for step in at.steps):
         return False
-    via = [] if claim.via is None else pieces_of(plain(claim.via))
-    line = Working(claim, pieces_of(claim.source), via, at.step.output, at.steps)
     try:
-        return bool(_proved(claim.move, line, at.context))
+        return bool(_proved(claim.move, Working(claim, at.steps), at.context))
     except UndecidedError:
         return False
 
@@ -128,15 +124,13 @@ def _(move: moves.Antiderivative, line: Working, context: Context) -> bool:
     x, span, inside = piece.x, piece.span, piece.inside(context)
     slope = function.xreplace({x: x + 1}) - function if span.discrete else differentiated(function, x)
     constant = constant_factor(piece.integrand / slope, [x], inside)
-    poles = [
-        b for b, e in product(piece.integrand, inside).powers.items() if depends(b, [x]) and not e.is_positive
-    ]
+    powers = product(piece.integrand, inside).powers
+    poles = [b for b, e in powers.items() if depends(b, [x]) and not e.is_positive]
     if constant is None or any(0 in sign(base, inside) for base in poles):
         return False
     high = value_or_limit(function, End(x, span.high + span.step, -1), inside)
-    return are_equal(
-        constant * (high - value_or_limit(function, End(x, span.low, 1), inside)), line.value, context
-    )
+    low = value_or_limit(function, End(x, span.low, 1), inside)
+    return are_equal(constant * (high - low), line.value, context)
 
 
 @_proved.register
@@ -150,9 +144,8 @@ def _(move: moves.Substitution, line: Working, context: Context) -> bool:
     low, high = [value_or_limit(inverse, end, inside) for end in new.ends][::way]
     image = Span(low, high, new.span.step * way * slope.expr)
     stretch = 1 if old.span.discrete else way * slope.expr
-    return _same_span(image, old.span, context) and are_equal(
-        old.at(inverse) * stretch, new.integrand, inside
-    )
+    is_onto = _same_span(image, old.span, context)
+    return is_onto and are_equal(old.at(inverse) * stretch, new.integrand, inside)
 
 
 @_proved.register
@@ -168,10 +161,8 @@ def _(move: moves.Rewriting, line: Working, context: Context) -> bool:
         )
         span = Span.lattice(low, high - 1) if unit else Span(low, high)
         part = Piece(sp.Add(*(p.integrand for p in covering)), x, span)
-        inside = next(
-            (s.context for s in line.lemmas if x in s.context and s.context[x].spans == (span,)), None
-        )
-        if not _vanishes(part, (inside or part.inside(context)).assuming(*context.facts)):
+        cells = (s.context for s in line.lemmas if x in s.context and s.context[x].spans == (span,))
+        if not _vanishes(part, (next(cells, None) or part.inside(context)).assuming(*context.facts)):
             return False
     return True
 
@@ -189,11 +180,8 @@ def _(move: moves.Reflection, line: Working, context: Context) -> bool:
     if whole.span.low != -whole.span.high or any(piece.span != half.span for piece in line.via):
         return False
     inside = whole.inside(context)
-    poles = [
-        b
-        for b, e in product(whole.integrand, inside).powers.items()
-        if depends(b, [x]) and not is_nonnegative(e, inside)
-    ]
+    powers = product(whole.integrand, inside).powers
+    poles = [b for b, e in powers.items() if depends(b, [x]) and not is_nonnegative(e, inside)]
     converges = are_equal(whole.integrand, whole.at(-x), inside) or (
         not any(0 in sign(base, inside) for base in poles)
         and all(
@@ -202,9 +190,8 @@ def _(move: moves.Reflection, line: Working, context: Context) -> bool:
             if end.point.is_infinite or poles
         )
     )
-    return converges and are_equal(
-        half.integrand, sp.Add(*(piece.integrand for piece in line.via)), half.inside(context)
-    )
+    folded = sp.Add(*(piece.integrand for piece in line.via))
+    return converges and are_equal(half.integrand, folded, half.inside(context))
 
 
 @_proved.register
@@ -229,11 +216,8 @@ def _(move: moves.Regulator, line: Working, context: Context) -> bool:
     """An integral that converges at ε = 0 and for large ε is analytic in between."""
     piece, lemma = _only(line.source), _only(line.lemmas)
     softened, inside = _only(pieces_of(lemma.line.source)), piece.inside(context)
-    constant = constant_factor(
-        piece.integrand * piece.x**move.symbol / softened.integrand,
-        [piece.x, move.symbol],
-        piece.inside(lemma.context),
-    )
+    ratio = piece.integrand * piece.x**move.symbol / softened.integrand
+    constant = constant_factor(ratio, [piece.x, move.symbol], piece.inside(lemma.context))
     value = limit(lemma.output, End(move.symbol, sp.S.Zero, 1), lemma.context)
     return (
         constant is not None
@@ -248,7 +232,7 @@ def _(move: moves.Iteration, line: Working, context: Context) -> bool:
     current, ranges = integrand_and_ranges(line.claim.source)
     inside, remaining = context_inside(ranges, context), dict(ranges)
     lemmas = line.lemmas[move.signed is not None :]
-    if not _order_is_free(current, ranges, move, line, inside):
+    if not _order_is_free(move, line, inside):
         return False
     for lemma in lemmas:
         integrand, its_ranges = integrand_and_ranges(lemma.line.source)
@@ -259,10 +243,9 @@ def _(move: moves.Iteration, line: Working, context: Context) -> bool:
     return not remaining and are_equal(current, line.value, context)
 
 
-def _order_is_free(
-    integrand: sp.Expr, ranges: Ranges, move: moves.Iteration, line: Working, inside: Context
-) -> bool:
+def _order_is_free(move: moves.Iteration, line: Working, inside: Context) -> bool:
     """The hypothesis of Tonelli's theorem or of Fubini's."""
+    integrand, ranges = integrand_and_ranges(line.claim.source)
     variables = [x for x, _ in ranges]
     if move.signed is None:
         is_finite = all(domain.is_finite for _, domain in ranges)
