@@ -21,8 +21,8 @@ def is_better(first: Outcome, second: Outcome) -> bool:
     return _BEST_FIRST.index(first) < _BEST_FIRST.index(second)
 
 
-def required(holds: object) -> Outcome:
-    """For what the record must plainly contain."""
+def required(holds: bool) -> Outcome:
+    """For what the record must plainly contain. Every outcome is truthy, so this takes none."""
     return "proved" if holds else "failed"
 
 
