@@ -37,6 +37,14 @@ def separate(form: Product, variables: Variables) -> tuple[Product, Product]:
     return Product(form.number, constant), Product(powers=kernel)
 
 
+def constant_and_kernel(
+    expr: sp.Expr, variables: Iterable[sp.Symbol], context: Context
+) -> tuple[sp.Expr, sp.Expr]:
+    """`separate`, from a formula to formulas."""
+    constant, kernel = separate(product(expr, context), tuple(variables))
+    return constant.expr, kernel.expr
+
+
 def keeps_one_sign(expr: sp.Expr, variables: Iterable[sp.Symbol], context: Context) -> bool:
     """Whether `expr` is shown not to change sign as the variables move."""
     moving = expr.as_independent(*variables, as_Add=False)[1]

@@ -11,10 +11,9 @@ import sympy as sp
 from symprior.algebra.conditions import relation, undecided_part
 from symprior.algebra.entries import Totals, mentions, with_statistics_spelt_out, written_out
 from symprior.algebra.identities import are_equal, constant_factor
-from symprior.algebra.kernels import separate
+from symprior.algebra.kernels import constant_and_kernel
 from symprior.algebra.pointwise import Pointwise
 from symprior.algebra.positivity import NONPOSITIVE
-from symprior.algebra.products import product
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.signs import is_nonnegative, is_positive, sign
 from symprior.core.context import Context
@@ -119,5 +118,5 @@ def _with_short_products_opened(formula: sp.Expr) -> sp.Expr:
 
 
 def _is_a_positive_kernel(formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> bool:
-    constant = separate(product(formula, context), tuple(variables))[0].expr
+    constant = constant_and_kernel(formula, variables, context)[0]
     return is_nonnegative(formula, context) and is_positive(constant, context)

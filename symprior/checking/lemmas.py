@@ -8,8 +8,7 @@ import sympy as sp
 
 from symprior.algebra.cases import listed
 from symprior.algebra.identities import constant_factor, is_zero
-from symprior.algebra.kernels import depends, separate
-from symprior.algebra.products import product
+from symprior.algebra.kernels import constant_and_kernel, depends
 from symprior.analysis.supports import without_indicators
 from symprior.core.context import Context
 from symprior.core.display import Expectation
@@ -68,7 +67,7 @@ class Integrals:
             return self.hidden(sp.Add(*(put(integrand, {ranges[0][0]: value}) for value in values)))
         integrand, where = without_indicators(integrand)
         variables, inside = tuple(x for x, _ in ranges), context_inside(ranges, self.context)
-        constant, kernel = (part.expr for part in separate(product(integrand, inside), variables))
+        constant, kernel = constant_and_kernel(integrand, variables, inside)
         if constant == 0 or (integrand.has(sp.Piecewise) and is_zero(integrand, inside)):
             return sp.S.Zero
         entries = self.entries.setdefault((frozenset(ranges), frozenset(where)), [])

@@ -9,9 +9,8 @@ import sympy as sp
 
 from symprior.algebra.conditions import parts_of, positive_parts
 from symprior.algebra.identities import is_zero
-from symprior.algebra.kernels import Variables, depends, separate
+from symprior.algebra.kernels import Variables, constant_and_kernel, depends
 from symprior.algebra.limits import leading_term
-from symprior.algebra.products import product
 from symprior.algebra.signs import sign
 from symprior.analysis.convergence import (
     AT_A_TERM,
@@ -171,7 +170,7 @@ def _where_finite(integrand: sp.Expr, order: Variables, at: Premises) -> sp.Basi
         ):
             integrand = lemma.value
         elif alone is not None:
-            integrand = separate(product(integrand, context), (x,))[0].expr
+            integrand = constant_and_kernel(integrand, [x], context)[0]
         else:
             raise UndecidedError(f"No premise gives the integral over {x}.")
     if depends(sp.And(*conditions), order):

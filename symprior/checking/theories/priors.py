@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprior.algebra.kernels import Variables, depends, separate
-from symprior.algebra.products import product
+from symprior.algebra.kernels import Variables, constant_and_kernel, depends
 from symprior.analysis.compact_sets import at_divergent_ends, is_tied
 from symprior.analysis.moving_end import nested_supports
 from symprior.analysis.supports import where_positive
@@ -48,7 +47,7 @@ class Priors(Fisher):
         """The prior is a product of one factor in each parameter, and each is that of the root of its own entry."""
         found, entries = [required(set(line.variables) == set(self.parameters))], self.matrix(at).diagonal()
         for theta, entry in zip(self.parameters, entries, strict=True):
-            factor = separate(product(first, at.context), (theta,))[1].expr
+            factor = constant_and_kernel(first, [theta], at.context)[1]
             found += (
                 required(not depends(factor, set(self.parameters) - {theta})),
                 self.link(entry, factor**2, at, (theta,)),
@@ -94,7 +93,7 @@ class Priors(Fisher):
             return "failed", known
         factor = sp.sqrt(at.resolved(Label.named("block", index=group)))
         for later in reversed(names[names.index(line.name) + 1 :]):
-            constant, moving = (part.expr for part in separate(product(factor, context), tuple(later.of)))
+            constant, moving = constant_and_kernel(factor, later.of, context)
             weight, domains = at.resolved(later), {x: context[x] for x in later.of}
             tied = self._is_tied(later, group, at)
             if moving == 1 or not (tied or depends(moving, group)):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import sympy as sp
 
 from symprior.algebra.derivatives import derivative
-from symprior.algebra.kernels import depends, separate
+from symprior.algebra.kernels import constant_and_kernel, depends
 from symprior.algebra.products import product
 from symprior.algebra.refutation import counterexample
 from symprior.calculus.integration import integrate
@@ -51,9 +51,7 @@ def algebraic(right: sp.Expr, variables: Sequence[sp.Symbol], context: Context) 
             for chosen in itertools.combinations(bases, count):
                 yield "exponents off by one", right * sp.Mul(*chosen) ** shift
     if sp.E in form.powers and variables:
-        rate, statistic = (
-            part.expr for part in separate(product(-form.powers[sp.E], context), tuple(variables))
-        )
+        rate, statistic = constant_and_kernel(-form.powers[sp.E], variables, context)
         if rate != 1:
             yield "rate for scale", form.without(sp.E).expr * sp.exp(-statistic / rate)
             yield "rate for scale", right.subs(rate, 1 / rate)

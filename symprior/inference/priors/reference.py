@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symprior.algebra.identities import are_proportional
-from symprior.algebra.kernels import depends, separate
+from symprior.algebra.kernels import constant_and_kernel, depends
 from symprior.algebra.matrices import determinant, schur_complement
-from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy
 from symprior.analysis.compact_sets import at_divergent_ends, is_tied
 from symprior.calculus.absolute import integrate_signed
@@ -131,7 +130,7 @@ def _averaged(
     factor: sp.Expr, over: _Conditional, group: Group, context: Context, lemmas: list[Lemma]
 ) -> sp.Expr:
     """exp E[log factor] under a later group's prior, up to what is free of `group`. Adds to `lemmas`."""
-    constant, moving = (part.expr for part in separate(product(factor, context), over.group))
+    constant, moving = constant_and_kernel(factor, over.group, context)
     tied = is_tied(over.formula, over.group, group, context)
     if moving == 1 or not (tied or depends(moving, group)):
         return constant
