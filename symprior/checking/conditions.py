@@ -16,7 +16,7 @@ from symprior.algebra.signs import is_nonnegative
 from symprior.analysis.same_support import lies_within
 from symprior.checking import trials
 from symprior.checking.outcomes import Outcome, combined, required, weakest
-from symprior.checking.premises import Domains
+from symprior.checking.premises import Domains, adopted
 from symprior.core.claims import Conditions
 from symprior.core.context import Context
 from symprior.core.display import Assumed
@@ -28,10 +28,8 @@ from symprior.numeric.points import exact
 
 def implied(condition: sp.Basic, given: Conditions, context: Context) -> Outcome:
     """Boundaries of continuous variables, which have no mass, are passed over."""
-    condition, given = (
-        _spread(context.adopt(condition)),
-        parts_of(*(_spread(context.adopt(c)) for c in given)),
-    )
+    condition = _spread(context.adopt(condition))
+    given = parts_of(*(_spread(context.adopt(c)) for c in given))
     open_ = sp.And(*(part for part in parts_of(condition) if part not in given))
     if open_.has(Assumed):
         return "failed"
@@ -50,9 +48,8 @@ def _spread(condition: sp.Basic) -> sp.Basic:
     def spread(order: sp.Basic) -> sp.Basic:
         highs = order.gts.args if isinstance(order.gts, sp.Min) else [order.gts]
         lows = order.lts.args if isinstance(order.lts, sp.Max) else [order.lts]
-        return sp.And(
-            *((sp.Gt if isinstance(order, sp.Gt | sp.Lt) else sp.Ge)(a, b) for a in highs for b in lows)
-        )
+        above = sp.Gt if isinstance(order, sp.Gt | sp.Lt) else sp.Ge
+        return sp.And(*(above(a, b) for a in highs for b in lows))
 
     if not condition.has(sp.Max, sp.Min):
         return condition
@@ -105,10 +102,7 @@ def same_support(first: Domains, second: Domains, context: Context) -> Outcome:
 
 def is_inside(inner: Domains, outer: Domains, context: Context) -> Outcome:
     """Spacing included."""
-    a, b = (
-        {context.adopt(x): d.map(context.adopt).interior() for x, d in side.items()}
-        for side in (inner, outer)
-    )
+    a, b = ({x: d.interior() for x, d in adopted(side, context).items()} for side in (inner, outer))
     if a.keys() != b.keys() or a == b:
         return required(a == b)
     own, other = (Joint.of(sp.S.One, context.ordered(side), context.on(side)) for side in (a, b))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -99,9 +99,7 @@ class Premises:
 
     def total(self, integrand: sp.Expr, domains: Domains) -> sp.Expr:
         """The integral or sum over these domains."""
-        context = self.context.on(
-            {self.context.adopt(x): d.map(self.context.adopt) for x, d in domains.items()}
-        )
+        context = self.context.on(adopted(domains, self.context))
         return unevaluated(context.adopt(integrand), [context.adopt(x) for x in domains], context)
 
 
@@ -109,10 +107,15 @@ class Unfounded(Exception):
     """The step uses something that none of its premises gives."""
 
 
-def last(found: Sequence[T]) -> T:
-    if not found:
+def last(found: Iterable[T]) -> T:
+    if not (items := list(found)):
         raise Unfounded
-    return found[-1]
+    return items[-1]
+
+
+def adopted(domains: Domains, context: Context) -> Domains:
+    """In the context's own symbols."""
+    return {context.adopt(x): domain.map(context.adopt) for x, domain in domains.items()}
 
 
 def differentiated(expr: sp.Expr, *by: sp.Symbol) -> sp.Expr:

@@ -46,13 +46,7 @@ class Entropy(Theory):
 
     def _partition(self, at: Premises) -> tuple[Established, sp.Expr]:
         """The line for Z, and the kernel that it is the total of."""
-        total = last(
-            [
-                known
-                for known in at.lines
-                if known.line.name is not None and known.line.name.kind == "normaliser"
-            ]
-        )
+        total = last(k for k in at.lines if k.line.name is not None and k.line.name.kind == "normaliser")
         kernel = integrand_and_ranges(sp.Add.make_args(total.source)[0])[0]
         if total.source != at.total(kernel, self.support(at)):
             raise Unfounded
@@ -63,13 +57,7 @@ class Entropy(Theory):
         if name.kind != "mean":
             return []
         total, kernel = self._partition(at)
-        own = last(
-            [
-                s
-                for s, statistic in self._multipliers(kernel, at.context).items()
-                if name.of == sp.Tuple(statistic)
-            ]
-        )
+        own = last(s for s, t in self._multipliers(kernel, at.context).items() if name.of == sp.Tuple(t))
         return [Meaning(Partial(sp.log(total.line.name), own))]
 
     def settled(self, condition: sp.Basic, at: Premises) -> sp.Basic:
@@ -84,19 +72,14 @@ class Entropy(Theory):
         """A density of the form exp(Σ λ t)/Z that has the given means has the greatest entropy."""
         (total, kernel), domains, context = self._partition(at), self.support(at), at.context
         used = self._multipliers(kernel, context).values()
+        gaps = [t - self.means[t] for t in used]
         found = [self.link((kernel / total.value).xreplace(line.values), first, at, ())]
         for statistic, mean in self.means.items():
             integral = at.total(statistic * first, domains)
             found.append(combined(True, trials.agree(integral, mean, context)))
             if at.knows(name := Label.named("mean", [statistic])):
                 found.append(self.link(at.resolved(name).xreplace(line.values), mean, at, ()))
-            elif (
-                statistic in used
-                or constant_beyond(
-                    statistic - mean, [t - self.means[t] for t in used], self.variables, context
-                )
-                != 0
-            ):
+            elif statistic in used or constant_beyond(statistic - mean, gaps, self.variables, context) != 0:
                 found.append(self.link(integral, mean, at, ()))
         return weakest(found), replace(known, is_answer=True, has_mass_one_on=domains)
 
@@ -104,16 +87,16 @@ class Entropy(Theory):
         context, gaps = at.context, [statistic - mean for statistic, mean in self.means.items()]
         if reason != "no-solution":
             return "failed"
-        for claim in at.claims(Sign):  # a statistic that stays on one side of its mean
+        if signs := at.claims(Sign):  # a statistic that stays on one side of its mean
+            claim = signs[0]
             is_strict = 0 not in claim.signs or not may_rest_on_an_edge([claim.expr], context)
             return required(claim.expr in gaps and len(claim.signs - {0}) == 1 and is_strict)
-        for total in at.claims(Converges)[-1:]:
-            if (
-                total.condition is sp.false
-            ):  # for all multipliers, of all the statistics that are not redundant
-                used = [t - self.means[t] for t in self._multipliers(total.integrand, context).values()]
-                is_whole = all(constant_beyond(gap, used, self.variables, context) == 0 for gap in gaps)
-                return weakest([required(is_whole), diverges(total.integrand, self.support(at), at)])
+        if (totals := at.claims(Converges)) and totals[-1].condition is sp.false:
+            # For all multipliers, of all the statistics that are not redundant.
+            kernel = totals[-1].integrand
+            used = [t - self.means[t] for t in self._multipliers(kernel, context).values()]
+            is_whole = all(constant_beyond(gap, used, self.variables, context) == 0 for gap in gaps)
+            return weakest([required(is_whole), diverges(kernel, self.support(at), at)])
         clashes = (constant_beyond(gap, gaps[:k], self.variables, context) for k, gap in enumerate(gaps))
         return required(
             any(gap is not None and 0 not in sign(gap, context) for gap in clashes) or self._is_infeasible(at)

@@ -47,11 +47,8 @@ class Fisher(Theory):
         return outcome, replace(known, is_answer=self.question.topic == "model")
 
     def doubts(self) -> Conditions:
-        return (
-            ()
-            if self.question.topic in ("model", "flat", "any-map-flat", "invariance")
-            else unproved(self.model)
-        )
+        is_exempt = self.question.topic in ("model", "flat", "any-map-flat", "invariance")
+        return () if is_exempt else unproved(self.model)
 
     def needs(self, at: Premises) -> Iterable[sp.Basic]:
         """A bound, or a prior that is a root of the information, needs that not to be a multiple of 0."""
@@ -86,13 +83,11 @@ class Fisher(Theory):
         if name.key == self.whole.key != self.one.key:
             return [self.model.size * self.one]
         if name.kind == "information" and len(self.parameters) > 1:
-            places = [
-                [(a, b) if i <= j else (b, a) for j, b in enumerate(self.parameters)]
-                for i, a in enumerate(self.parameters)
-            ]
-            return [
-                sp.ImmutableMatrix([[Label.named("entry", index=pair) for pair in row] for row in places])
-            ]
+
+            def entry(*places: int) -> Label:
+                return Label.named("entry", index=[self.parameters[k] for k in sorted(places)])
+
+            return [sp.ImmutableMatrix(len(self.parameters), len(self.parameters), entry)]
         a, b = name.index if name.kind == "entry" else self.parameters * 2
         by_score = Expectation(self.score(a) * self.score(b))
         return [by_score, -Expectation(self.score(a, b))] if is_smooth else [by_score]
@@ -106,22 +101,18 @@ class Fisher(Theory):
         slopes = sp.Matrix([differentiated(self.question.target, theta) for theta in self.parameters])
         if len(slopes) == 1:
             return slopes[0] ** 2 / self.whole
-        return -Det(sp.ImmutableMatrix([[sp.zeros(1), slopes.T], [slopes, self.matrix(at)]])) / Det(
-            self.whole
-        )
+        bordered = sp.ImmutableMatrix([[sp.zeros(1), slopes.T], [slopes, self.matrix(at)]])
+        return -Det(bordered) / Det(self.whole)
 
     def true_score(self, theta: sp.Symbol, at: Premises) -> sp.Expr:
         return log_derivative(at.resolved(self.model.name), theta)
 
     def by_mean_score(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """In a regular model every score has mean 0."""
+        if not isinstance(first, Expectation) or line.name is not None or not at.claims(Regular):
+            return "failed", known
         scores = [self.true_score(theta, at) for theta in self.parameters]
-        mean = (
-            constant_beyond(first.args[0], scores, self.model.data, at.context)
-            if isinstance(first, Expectation)
-            else None
-        )
-        if mean is None or line.name is not None or not at.claims(Regular):
+        if (mean := constant_beyond(first.args[0], scores, self.model.data, at.context)) is None:
             return "failed", known
         integral = at.total(first.args[0] * at.resolved(self.model.name), self.model.domains)
         tried = trials.agree(integral, known.value, at.context)

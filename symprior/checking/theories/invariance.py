@@ -60,10 +60,8 @@ class Invariance(Fisher):
             required(carrying == OfDensity("transform", old, to=to)),
             self._is_one_rule(first, second, at),
         ]
-        supports, new = (
-            same_support(carried.domains, afresh.domains, at.context),
-            tuple(map(at.context.adopt, afresh.variables)),
-        )
+        supports = same_support(carried.domains, afresh.domains, at.context)
+        new = tuple(map(at.context.adopt, afresh.variables))
         ratio = route(1, new) / route(2, new)
         if answer.witness is None:
             return weakest([*found, supports, required(last(at.claims(FreeOf)) == FreeOf(ratio, new))])
@@ -100,6 +98,7 @@ class AnyMap(Fisher):
     def meanings(self, name: Label, at: Premises) -> list[Meaning]:
         theta, phi = self.theta, at.context.adopt(self.phi)
         slope, stretch = (Label.named(kind, [theta], [phi]) for kind in ("derivative", "jacobian"))
+        score = Label.named("slope", [phi], index=[phi])
         old, new = (
             sp.S.One if self.is_flat else sp.sqrt(Label.named("information", [x])) for x in (theta, phi)
         )
@@ -107,9 +106,8 @@ class AnyMap(Fisher):
         known = {
             slope: 1 / Partial(g, theta),
             stretch: sp.Abs(slope, evaluate=False),
-            Label.named("slope", [phi], index=[phi]): Partial(sp.log(self.model.name), theta)
-            / Partial(g, theta),
-            Label.named("information", [phi]): Expectation(Label.named("slope", [phi], index=[phi]) ** 2),
+            score: Partial(sp.log(self.model.name), theta) / Partial(g, theta),
+            Label.named("information", [phi]): Expectation(score**2),
             route(1, [phi]): old * stretch,
             route(2, [phi]): new,
         }

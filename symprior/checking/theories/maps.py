@@ -61,9 +61,8 @@ class Maps(Summaries):
         if not isinstance(claim, Support):
             return super().statement(claim, at)
         old = where_defined(self.density)
-        if claim.indicator != 1 or {y.name for y in claim.domains} != {
-            new.symbol.name for new, _ in self.question.to
-        }:
+        asked = {new.symbol.name for new, _ in self.question.to}
+        if claim.indicator != 1 or {y.name for y in claim.domains} != asked:
             return "failed"
         images = {y: old.adopt(formula) for y, formula in self._forward(at.context).items()}
         if (finite := all_points(self.old, old)) is not None:
@@ -94,9 +93,7 @@ class Maps(Summaries):
                 )
                 stretch = sp.Abs(factored(slopes.det(method="berkowitz"), cell), evaluate=False)
             height = put(chart.context.adopt(self.density.formula), branch.inverse)
-            terms.append(
-                (smoothed(height, chart.new, cell) if height.has(sp.Piecewise) else height) * stretch
-            )
+            terms.append(_on_cell(height, chart, cell) * stretch)
         return sp.Add(*terms)
 
     def _everywhere(self, chart: Chart, claimed: sp.Expr, where: sp.Basic) -> bool:
@@ -105,9 +102,7 @@ class Maps(Summaries):
         def agrees(cell: Context) -> bool:
             if not holds(where, cell):
                 return True
-            gap = self._joint(chart, cell) - (
-                smoothed(claimed, chart.new, cell) if claimed.has(sp.Piecewise) else claimed
-            )
+            gap = self._joint(chart, cell) - _on_cell(claimed, chart, cell)
             pinned = {y: cell[y].low for y in chart.new if cell[y].low == cell[y].high}
             return is_zero(put(gap, pinned), cell)
 
@@ -121,9 +116,7 @@ class Maps(Summaries):
         return "proved" if self._everywhere(chart, sp.S.Zero, outside) else self._tried(sp.S.One, at, False)
 
     def _tried(self, value: sp.Expr, at: Premises, is_proved: bool) -> Outcome:
-        domains = self.support(at) if at.claims(Support) else None
-        if domains is None:
-            return "failed"
+        domains = self.support(at)
         new = at.context.on(domains).without(x for x in map(at.context.adopt, self.old) if x not in domains)
         try:
             compared = pullback.agreements(
@@ -143,9 +136,8 @@ class Maps(Summaries):
         chart, domains = self._chart(at), self.support(at)
         extra = chart.new[len(domains) :]
         claimed = chart.target.adopt(_opened(first, extra))
-        return self._concluded(
-            self._everywhere(chart, claimed, chart.target.adopt(membership({}, domains))), known, at
-        )
+        inside = chart.target.adopt(membership({}, domains))
+        return self._concluded(self._everywhere(chart, claimed, inside), known, at)
 
     def by_relabelling(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """A new value's probability is the sum over the old values that give it."""
@@ -156,13 +148,9 @@ class Maps(Summaries):
             ends = values or [
                 e for s in context[y].spans for e in (s.origin, s.origin + s.step) if not s.is_point
             ]
-            is_onto = all(
-                factored(
-                    (inverse.xreplace({y: e}) - context[x].spans[0].origin) / context[x].spans[0].step,
-                    context,
-                ).is_integer
-                for e in ends
-            )
+            lattice = context[x].spans[0]
+            places = ((inverse.xreplace({y: e}) - lattice.origin) / lattice.step for e in ends)
+            is_onto = all(factored(place, context).is_integer for place in places)
             is_onto &= implied(membership({x: inverse}, {x: context[x]}), (), context) == "proved"
             is_proved = is_onto and are_equal(put(self.density.formula, {x: inverse}), first, context)
             return self._concluded(is_proved, known, at)
@@ -199,11 +187,12 @@ class Maps(Summaries):
         return self._concluded(whole == "proved" and self.link(slope, first, at, ()) == "proved", known, at)
 
     def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
-        return (
-            "unchecked"
-            if reason == "improper" and last(at.claims(Converges)).condition is sp.false
-            else "failed"
-        )
+        is_improper = reason == "improper" and last(at.claims(Converges)).condition is sp.false
+        return "unchecked" if is_improper else "failed"
+
+
+def _on_cell(formula: sp.Expr, chart: Chart, cell: Context) -> sp.Expr:
+    return smoothed(formula, chart.new, cell) if formula.has(sp.Piecewise) else formula
 
 
 def _opened(expr: sp.Expr, extra: Sequence[sp.Symbol]) -> sp.Expr:

@@ -26,13 +26,8 @@ class Work(Theory):
         if not lines:  # as for a rounded answer, or a wrong support
             return "unchecked"
         right, given = self.question.right, at.record.claims(Define)
-        is_asked = required(
-            right is None
-            or (
-                lines[-1].source == at.resolved(right)
-                and all(lines[-1].line.value == own.name for own in given[1:])
-            )
-        )
+        is_theirs = all(lines[-1].line.value == own.name for own in given[1:])
+        is_asked = required(right is None or (lines[-1].source == at.resolved(right) and is_theirs))
         if answer.status == "refuted":
             return weakest([is_asked, self._is_false(lines[-1], last(at.claims(Varies)), at)])
         return weakest([is_asked, required(len(given) + len(lines) >= self.question.formulas)])

@@ -12,7 +12,15 @@ from symprior.analysis.moving_end import nested_supports
 from symprior.analysis.supports import where_positive
 from symprior.checking.conditions import equivalent, implied, is_inside, membership
 from symprior.checking.outcomes import Outcome, required, strongest, weakest
-from symprior.checking.premises import Domains, Established, Premises, Unfounded, differentiated, last
+from symprior.checking.premises import (
+    Domains,
+    Established,
+    Premises,
+    Unfounded,
+    adopted,
+    differentiated,
+    last,
+)
 from symprior.checking.theories.base import Judgement, Meaning, divided_by_total, has_mass_one, is_about
 from symprior.checking.theories.information import Fisher
 from symprior.core.claims import ByTheorem, Converges, Integral, Varies
@@ -57,9 +65,8 @@ class Priors(Fisher):
     def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
         if reason != "no-solution":
             return super().does_not_exist(reason, at)
-        varies = last(
-            at.claims(Varies)
-        )  # an entry splits only if its logarithmic slope is free of the others
+        # An entry splits only if its logarithmic slope is free of the others.
+        varies = last(at.claims(Varies))
         pairs = zip(self.parameters, self.matrix(at).diagonal(), strict=True)
         fixed = [(theta, entry) for theta, entry in pairs if len({p.get(theta) for p in varies.points}) == 1]
         return strongest(
@@ -99,16 +106,15 @@ class Priors(Fisher):
             if moving == 1 or not (tied or depends(moving, group)):
                 factor = constant
             elif any(isinstance(premise.line, Integral) for premise in at.lines):
-                factor = constant * sp.exp(
-                    at.total(sp.log(moving) * weight, domains) / at.total(weight, domains)
-                )
+                mean = at.total(sp.log(moving) * weight, domains) / at.total(weight, domains)
+                factor = constant * sp.exp(mean)
             elif not tied:
                 factor = constant * at_divergent_ends(moving, weight, tuple(later.of), group, context)
         return self.link(factor, first, at, group), known
 
     def by_limit(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """An improper conditional prior is normalised on compact sets, which then grow."""
-        name = last([name for name in self._conditionals() if name == line.name == line.source])
+        name = last(name for name in self._conditionals() if name == line.name == line.source)
         limit = first / at_divergent_ends(first, first, tuple(name.of), tuple(name.given), at.context)
         return self.link(limit, known.value, at, ()), replace(known, has_mass_one_on={})
 
@@ -134,15 +140,9 @@ class Conjugacy(Fisher):
         context, before = at.context, self.support(at)
         density, conditions = where_positive(at.resolved(self.model.name), self.model, context)
         after = membership({}, {theta: domain.at(line.values) for theta, domain in before.items()})
-        is_free = not depends(sp.Tuple(*line.values.values()), before) and not depends(
-            first, map(context.adopt, self.model.data)
-        )
-        wide = context.on(
-            {
-                theta: self.model.context[self.model.context.adopt(theta)].map(context.adopt)
-                for theta in before
-            }
-        )
+        data = map(context.adopt, self.model.data)
+        is_free = not depends(sp.Tuple(*line.values.values()), before) and not depends(first, data)
+        wide = context.on(adopted({theta: self.model.context[theta] for theta in self.parameters}, context))
         return weakest([
             required(is_free and before.keys().isdisjoint(line.values)),
             self.link(density * first, first.xreplace(line.values), at, tuple(before)),

@@ -63,11 +63,8 @@ class Summaries(Theory):
     def meanings(self, name: Label, at: Premises) -> list[Meaning]:
         density, topic, subject = self.density, self.question.topic, self.question.subject
         if name.key == density.name.key:
-            return [
-                divided_by_total(
-                    self.density.as_kernel().name, density.domains, at, is_answer=topic == "normalise"
-                )
-            ]
+            kernel = density.as_kernel().name
+            return [divided_by_total(kernel, density.domains, at, is_answer=topic == "normalise")]
         if name.kind == "answer":
             return [Meaning(at.total(at.context.adopt(density.formula), density.domains), topic == "mass")]
         if name.kind not in ("mean", "variance", "probability"):
@@ -75,18 +72,12 @@ class Summaries(Theory):
         if at.named(density.name).has_mass_one_on is None:
             raise Unfounded
         (of,), is_answer = name.of, name.kind == topic and name.of == sp.Tuple(subject)
-        first, second = (
-            (Label.named("mean", [of**k], name.given) for k in (1, 2)) if name.kind == "variance" else (0, 0)
-        )
-        inside = (
-            indicator([of])
-            if name.kind == "probability"
-            else (of - first) ** 2
-            if name.kind == "variance"
-            else of
-        )
-        by_moments = [Meaning(second - first**2, is_answer)] if name.kind == "variance" else []
-        return [*by_moments, Meaning(at.total(inside * density.name, density.domains), is_answer)]
+        if name.kind != "variance":
+            inside = indicator([of]) if name.kind == "probability" else of
+            return [Meaning(at.total(inside * density.name, density.domains), is_answer)]
+        first, second = (Label.named("mean", [of**k], name.given) for k in (1, 2))
+        spread = at.total((of - first) ** 2 * density.name, density.domains)
+        return [Meaning(second - first**2, is_answer), Meaning(spread, is_answer)]
 
     def by_highest(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """A continuous density that rises up to a point, and falls after it, is highest there."""
@@ -103,9 +94,8 @@ class Summaries(Theory):
             )
         is_inside = implied(membership({x: first}, self.density.domains), (), context)
         tried = trials.is_highest(formula, x, first, context)
-        return weakest([combined(is_proved, tried), is_inside]), replace(
-            known, is_answer=self.question.topic == "mode"
-        )
+        is_answer = self.question.topic == "mode"
+        return weakest([combined(is_proved, tried), is_inside]), replace(known, is_answer=is_answer)
 
     def decision(self, answer: Decision, at: Premises) -> Outcome:
         density, condition = self.density, last(at.claims(Converges)).condition

@@ -18,7 +18,7 @@ from symprior.analysis.supports import (
 )
 from symprior.checking.conditions import implied, is_inside, membership, same_support, vanishes
 from symprior.checking.outcomes import Outcome, required, weakest
-from symprior.checking.premises import Domains, Established, Premises, last
+from symprior.checking.premises import Domains, Established, Premises, adopted, last
 from symprior.checking.theories import samples
 from symprior.checking.theories.base import (
     Judgement,
@@ -48,12 +48,8 @@ class Updating(Theory):
     """The first support among the premises is the prior's. The second allows for the data."""
 
     def __init__(self, question: OfUpdate) -> None:
-        self.topic, self.model, self.prior, self.observed = (
-            question.topic,
-            question.model,
-            question.prior,
-            question.observed,
-        )
+        self.topic, self.observed = question.topic, question.observed
+        self.model, self.prior = question.model, question.prior
         self.given_names = [self.model.name, self.prior.name]
         self.is_sample = self.observed is not None or self.model.size is not None
         self.likelihood = (
@@ -66,10 +62,8 @@ class Updating(Theory):
 
     def moving(self, at: Premises) -> Variables:
         is_trimmed = isinstance(at.step.claim, Support) or len(at.claims(Support)) > 1
-        return (
-            *self.model.parameters,
-            *(self.model.data if is_trimmed and self.topic == "predictive" else ()),
-        )
+        data = self.model.data if is_trimmed and self.topic == "predictive" else ()
+        return *self.model.parameters, *data
 
     def doubts(self) -> Conditions:
         return *unproved(self.model), *unproved(self.prior)
@@ -99,24 +93,16 @@ class Updating(Theory):
             return [Meaning(joint * supports[0].indicator, self.topic == "posterior", up_to_constant=True)]
         if name.kind not in ("evidence", "density"):
             return []
-        is_proper = same_support(
-            at.named(self.prior.name).has_mass_one_on or {}, supports[0].domains, at.context
-        )
-        is_answer = (
-            is_proper == "proved"
-            and has_mass_one(self.model, at)
-            and (name.kind == "evidence") == (self.topic == "evidence")
-        )
+        prior_mass = at.named(self.prior.name).has_mass_one_on or {}
+        is_proper = same_support(prior_mass, supports[0].domains, at.context) == "proved"
+        is_asked = (name.kind == "evidence") == (self.topic == "evidence")
+        is_answer = is_proper and has_mass_one(self.model, at) and is_asked
         if name.kind == "evidence":
             return [Meaning(at.total(joint, last(supports[1:]).domains), is_answer)]
-        average = at.total(
-            self.likelihood * self.prior.name * indicator(self._positive_where(at)), supports[0].domains
-        )
-        return [
-            Meaning(
-                average, is_answer and at.named(self.likelihood).is_exact, has_mass_one_on=self.support(at)
-            )
-        ]
+        weighted = self.likelihood * self.prior.name * indicator(self._positive_where(at))
+        average = at.total(weighted, supports[0].domains)
+        is_answer = is_answer and at.named(self.likelihood).is_exact
+        return [Meaning(average, is_answer, has_mass_one_on=self.support(at))]
 
     def _rows(self, at: Premises) -> dict[Observation, int]:
         """A large count goes by its name."""
@@ -145,28 +131,21 @@ class Updating(Theory):
         source = at.step.line.source
         if self.observed is None:
             return Index(self.model.index, at.context.adopt(self.model.size))
-        if source is None or not isinstance(source, sp.Product):
+        if not isinstance(source, sp.Product):
             return None
         ((i, _, size),), count = source.limits, sp.Integer(len(self.observed))
         return Index(i, size if at.context.numbers.get(size) == count else count)
 
     def link(self, left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables) -> Outcome:
         line = at.step.line
-        if (
-            line.name is None
-            or line.name.kind != "likelihood"
-            or not self.is_sample
-            or left == right
-            or right != at.resolved(line.value)
-        ):
+        is_likelihood = self.is_sample and line.name is not None and line.name.kind == "likelihood"
+        if not is_likelihood or left == right or right != at.resolved(line.value):
             return super().link(left, right, at, variables)
         model = self.model.moved_to(at.context)
         density = without_indicators(at.resolved(model.name))[0]  # the support allows for them
         if (index := self._index(at)) is None:
-            factors = (
-                put(density, dict(zip(model.data, row, strict=True))) ** n
-                for row, n in self._rows(at).items()
-            )
+            rows = self._rows(at).items()
+            factors = (put(density, dict(zip(model.data, row, strict=True))) ** n for row, n in rows)
             return super().link(sp.Mul(*factors), right, at, variables)
         if isinstance(right, DataProduct) and not (
             self.observed and np.array_equal(right.table.rows, self.observed.numbers)
@@ -189,11 +168,9 @@ class Updating(Theory):
             if self.observed is not None:
                 return self.observed.extreme(data.index(x), kind.pick)
             defined = (item for claim in at.claims(Statistics) for item in claim.definitions.items())
-            wanted = kind(
-                sp.IndexedBase(x.name)[self.model.index],
-                sp.Tuple(self.model.index, 1, context.adopt(self.model.size)),
-            )
-            return last([symbol for symbol, definition in defined if definition == wanted])
+            i, size = self.model.index, context.adopt(self.model.size)
+            wanted = kind(sp.IndexedBase(x.name)[i], sp.Tuple(i, 1, size))
+            return last(symbol for symbol, definition in defined if definition == wanted)
 
         return [for_every_observation(c, data, context, extreme) for c in conditions]
 
@@ -218,7 +195,7 @@ class Updating(Theory):
         else:
             wide, conditions = earlier[0].domains, self._positive_where(at)
             height = at.resolved(self.likelihood * self.prior.name)
-        wide = {context.adopt(x): domain.map(context.adopt) for x, domain in wide.items()}
+        wide = adopted(wide, context)
         if wide.keys() != claim.domains.keys():
             return "failed"
         on_wide = context.on(wide)
@@ -229,15 +206,11 @@ class Updating(Theory):
         outcomes = [
             is_inside(claim.domains, wide, context),
             required(without_indicators(claim.indicator)[0] == 1),
+            implied(sp.And(*conditions), (inside,), on_wide),
         ]
-        outcomes.append(implied(sp.And(*conditions), (inside,), on_wide))
-        covers = implied(inside, tuple(conditions), on_wide)
-        return weakest(
-            [
-                *outcomes,
-                covers if covers == "proved" else vanishes(height, sp.And(*conditions, ~inside), on_wide),
-            ]
-        )
+        if (covers := implied(inside, tuple(conditions), on_wide)) != "proved":
+            covers = vanishes(height, sp.And(*conditions, ~inside), on_wide)
+        return weakest([*outcomes, covers])
 
     def _is_finite_by_the_prior(self, claim: Converges, at: Premises) -> Outcome:
         """Under a proper prior the evidence is finite for all discrete data, and for almost all other data."""
