@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
@@ -29,7 +29,7 @@ from symprior.core.claims import (
 )
 from symprior.core.context import Context
 from symprior.core.joint import Belief
-from symprior.core.record import Step
+from symprior.core.record import Record, Step
 
 
 def answer_outcome(answer: Answer, at: Premises, theory: Theory, steps: Sequence[Step]) -> Outcome:
@@ -107,28 +107,23 @@ def _carried(conditions: Conditions, at: Premises, theory: Theory, steps: Sequen
         *(context.adopt(step.claim.condition) for step in steps if isinstance(step.claim, Provided))
     )
     carried = parts_of(*map(context.adopt, conditions))
-    asked = steps[0].context.facts if theory.grants_its_facts else ()
-    needed = [
-        *theory.doubts(),
-        *theory.needs(at),
-        *(sp.Gt(fact, 0) for step in _named_lines(steps) for fact in step.context.facts if fact not in asked),
-    ]
-    for step in steps:
-        premises = [at.record.steps[k].claim for k in step.premises]
-        if isinstance(step.claim, Line):
-            needed += (
-                c for claim in (step.claim, *premises) if isinstance(claim, Line) for c in claim.conditions
-            )
-        if isinstance(step.claim, Equal):
-            needed += (
-                sp.Gt(fact, 0)
-                for k in step.premises
-                for fact in at.record.steps[k].context.facts
-                if fact not in asked
-            )
-        if isinstance(step.claim, Provided | Line):
-            needed += (claim.condition for claim in premises if isinstance(claim, Regular | Converges))
+    granted = steps[0].context.facts if theory.grants_its_facts else ()
+    needed = [*theory.doubts(), *theory.needs(at), *_used(steps, at.record, granted)]
     wider = functools.reduce(Context.merged, (step.context for step in steps), context)
     wider = Context({s: d for s, d in wider.declarations.items() if context.adopt(s) == s})
     found = (implied(theory.settled(condition, at), carried, wider) for condition in dict.fromkeys(needed))
     return weakest([required(set(stated) <= set(carried)), *found])
+
+
+def _used(steps: Sequence[Step], record: Record, granted: Sequence[sp.Expr]) -> Iterator[sp.Basic]:
+    """The conditions of the steps and of their premises, and the facts that those were worked out under."""
+    facts = [fact for step in _named_lines(steps) for fact in step.context.facts]
+    for step in steps:
+        premises = [record.steps[k] for k in step.premises]
+        if isinstance(step.claim, Line):
+            yield from (c for s in (step, *premises) if isinstance(s.claim, Line) for c in s.claim.conditions)
+        if isinstance(step.claim, Equal):
+            facts += (fact for premise in premises for fact in premise.context.facts)
+        if isinstance(step.claim, Provided | Line):
+            yield from (s.claim.condition for s in premises if isinstance(s.claim, Regular | Converges))
+    yield from (sp.Gt(fact, 0) for fact in facts if fact not in granted)

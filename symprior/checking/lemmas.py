@@ -26,9 +26,8 @@ def as_integrals(
         coefficient, statistic = inner.as_independent(*data, as_Add=False)
         if statistic.is_Add and spread:
             return coefficient * sp.Add(*map(written, statistic.args))
-        return (
-            coefficient if statistic == 1 else coefficient * unevaluated(statistic * density, data, context)
-        )
+        mean = 1 if statistic == 1 else unevaluated(statistic * density, data, context)
+        return coefficient * mean
 
     return expr.xreplace({mean: written(mean.args[0]) for mean in expr.atoms(Expectation)})
 
@@ -59,11 +58,8 @@ class Integrals:
 
     def _placeholder(self, integral: sp.Expr) -> sp.Expr:
         integrand, ranges = integrand_and_ranges(integral)
-        if (
-            len(ranges) == 1
-            and (values := listed(ranges[0][1])) is not None
-            and len(values) <= _MOST_WRITTEN_OUT
-        ):
+        values = listed(ranges[0][1]) if len(ranges) == 1 else None
+        if values is not None and len(values) <= _MOST_WRITTEN_OUT:
             return self.hidden(sp.Add(*(put(integrand, {ranges[0][0]: value}) for value in values)))
         integrand, where = without_indicators(integrand)
         variables, inside = tuple(x for x, _ in ranges), context_inside(ranges, self.context)
@@ -71,16 +67,15 @@ class Integrals:
         if constant == 0 or (integrand.has(sp.Piecewise) and is_zero(integrand, inside)):
             return sp.S.Zero
         entries = self.entries.setdefault((frozenset(ranges), frozenset(where)), [])
-        found = next(((sp.S.One, name) for other, name in entries if other == kernel), None)
-        for other, name in entries if found is None else ():
-            if (ratio := constant_factor(kernel / other, variables, inside)) is not None:
-                found = ratio, name
-                break
-        if found is None:
-            found = sp.S.One, sp.Dummy(positive=True) if kernel.is_positive else sp.Dummy(real=True)
-            entries.append((kernel, found[1]))
-            self.originals[found[1]] = integral / constant
-        return self.hidden(constant * found[0]) * found[1]
+        # The same kernel is looked for first, since that takes no algebra.
+        for other, name in sorted(entries, key=lambda entry: entry[0] != kernel):
+            ratio = sp.S.One if other == kernel else constant_factor(kernel / other, variables, inside)
+            if ratio is not None:
+                return self.hidden(constant * ratio) * name
+        name = sp.Dummy(positive=True) if kernel.is_positive else sp.Dummy(real=True)
+        entries.append((kernel, name))
+        self.originals[name] = integral / constant
+        return self.hidden(constant) * name
 
     def learn(self, source: sp.Expr, value: sp.Expr) -> None:
         """A lemma is a linear relation, which settles one placeholder."""

@@ -32,11 +32,7 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
         return "proved"
     both, context = sp.Tuple(left, right), at.context
     if not both.has(Expectation):
-        integrals = (
-            _learnt(at, lambda expr: expr, Expectation)
-            if both.has(sp.Integral, sp.Sum)
-            else Integrals(context)
-        )
+        integrals = _learnt(at) if both.has(sp.Integral, sp.Sum) else Integrals(context)
         return _closed(integrals.hidden(left), integrals.hidden(right), variables, at, integrals)
     model = last(at.claims(OfModel)).model
     density, data = at.resolved(model.name), tuple(map(context.adopt, model.data))
@@ -51,24 +47,24 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
     return _closed(a, b, variables, at, integrals)
 
 
-def _learnt(at: Premises, written: Callable[[sp.Expr], sp.Expr], *unwanted: type) -> Integrals:
-    """With the values that the premises give to integrals and expectations."""
-    integrals, adopt = Integrals(at.context), at.context.adopt
+def _learnt(at: Premises, written: Callable[[sp.Expr], sp.Expr] | None = None) -> Integrals:
+    """With the values that the premises give to integrals, and to expectations if those can be `written` as such."""
+    integrals = Integrals(at.context)
     for known in at.lines:
-        source = known.source
-        is_usable = (
-            isinstance(source, sp.Expr)
-            and not source.is_Matrix
-            and not known.line.variables
-            and not isinstance(known.line, Disputed)
-        )
+        source, line = known.source, known.line
         if (
-            source is not None
-            and is_usable
-            and not source.has(sp.Product, *unwanted)
-            and source.has(sp.Integral, sp.Sum, Expectation)
+            not isinstance(source, sp.Expr)
+            or source.is_Matrix
+            or line.variables
+            or isinstance(line, Disputed)
         ):
-            integrals.learn(written(adopt(source)), written(adopt(known.value)))
+            continue
+        if source.has(sp.Integral, sp.Sum, Expectation) and not source.has(sp.Product):
+            sides = map(at.context.adopt, (source, known.value))
+            if written:
+                integrals.learn(*map(written, sides))
+            elif not source.has(Expectation):
+                integrals.learn(*sides)
     return integrals
 
 
@@ -85,9 +81,8 @@ def _closed(
     if constant is None or depends(restored(constant), variables):
         return combined(False, tried)
     options = ([constant], [left, right])
-    return combined(
-        any(all(is_nonnegative(restored(part), context) for part in parts) for parts in options), tried
-    )
+    is_positive = any(all(is_nonnegative(restored(part), context) for part in parts) for parts in options)
+    return combined(is_positive, tried)
 
 
 def _ratio(left: sp.Expr, right: sp.Expr, variables: Variables, context: Context) -> sp.Expr | None:

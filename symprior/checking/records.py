@@ -37,11 +37,8 @@ def verify(record: Record, report: Report, run: Run) -> Record:
         if all(outcome != "failed" for _, outcome in report):
             raise
     counts = Counter(outcome for _, outcome in report)
-    is_answered = (
-        bool(record.steps)
-        and isinstance(record.steps[-1].claim, Answer)
-        and checker.asked.get(len(record.steps) - 1, 0) == 0
-    )
+    end = len(record.steps) - 1
+    is_answered = end >= 0 and isinstance(record.steps[end].claim, Answer) and checker.asked.get(end, 0) == 0
     run.remark(
         "verified", total=len(record.steps), proved=counts["proved"], consistent=counts["numerically consistent"],
         unchecked=counts["unchecked"], failed=counts["failed"],
@@ -89,7 +86,7 @@ class _Checker:
             return "failed"
         except UndecidedError:
             if isinstance(step.claim, Line):
-                self._take_on_trust(step)
+                self._take_on_trust(step, at)
             return "unchecked"
 
     def _keeps_to_its_question(self, step: Step, theory: Theory) -> bool:
@@ -101,9 +98,8 @@ class _Checker:
             self.asked.get(k, question) == question for k in step.premises
         )
 
-    def _take_on_trust(self, step: Step) -> None:
+    def _take_on_trust(self, step: Step, at: Premises) -> None:
         """So that the later steps are still judged on their own merits."""
-        at = Premises(step, self.record, self.known)
         with contextlib.suppress(UndecidedError, Unfounded):
             source = step.line.source and at.resolved(step.line.source)
             self.known[step.id] = Established(

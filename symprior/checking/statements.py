@@ -93,10 +93,8 @@ def _(claim: HasLaw, at: Premises) -> Outcome:
     arguments = {key: at.resolved(value) for key, value in law.family.args.items()}
     density, sets = family.at(law.variables, arguments)
     allowed = {sp.Symbol(key): Domain.from_set(values) for key, values in family.domains.items()}
-    ours, its = (
-        {x: context[x] for x in law.variables},
-        {x: Domain.from_set(values) for x, values in sets.items()},
-    )
+    ours = {x: context[x] for x in law.variables}
+    its = {x: Domain.from_set(values) for x, values in sets.items()}
     return weakest([
         link(at.resolved(claim.density), density, at, law.variables),
         (is_inside if law.is_truncated else same_support)(ours, its, context),
@@ -108,12 +106,8 @@ def is_asymptotic(expr: sp.Expr, leading: sp.Expr, end: End, at: Premises) -> Ou
     coefficient, growth = leading_term(expr / leading, end, at.context)
     if growth.trend(at.context):
         return "failed"
-    return weakest(
-        [
-            link(coefficient, sp.S.One, at),
-            combined(True, trials.tends_to_one(expr / leading, end, at.context)),
-        ]
-    )
+    tried = trials.tends_to_one(expr / leading, end, at.context)
+    return weakest([link(coefficient, sp.S.One, at), combined(True, tried)])
 
 
 @statement.register
@@ -134,15 +128,14 @@ def _(claim: Integrable, at: Premises) -> Outcome:
         return None if seen is None else seen == precise(claim.condition, point, 20)
 
     tried = trials.summed_up(agrees(point) for point in next(trials.places(context)))
-    return weakest(
-        [equivalent(at_one_end(function, end, context)[0], claim.condition, context), combined(True, tried)]
-    )
+    condition = at_one_end(function, end, context)[0]
+    return weakest([equivalent(condition, claim.condition, context), combined(True, tried)])
 
 
 @statement.register
 def _(claim: Converges, at: Premises) -> Outcome:
     context, finite = at.context, parts_of(claim.condition)
-    tried = (point for point in next(trials.places(context, finite)))
+    tried = next(trials.places(context, finite))
     if any(trials.has_divergent_place(claim.integrand, claim.order[0], point, context) for point in tried):
         return "failed"
     return equivalent(_where_finite(claim.integrand, claim.order, at), claim.condition, context)
@@ -156,18 +149,12 @@ def _where_finite(integrand: sp.Expr, order: Variables, at: Premises) -> sp.Basi
         lemma = next((known for known in at.lines if known.source == whole), None)
         alone = own_factor(integrand, x, order[k + 1 :], context)
         if lemma is None or lemma.needs(context):
-            if (
-                condition := convergence(
-                    integrand if alone is None or len(order) == 1 else alone, context, x
-                ).condition
-            ) is sp.false:
+            part = integrand if alone is None or len(order) == 1 else alone
+            if (condition := convergence(part, context, x).condition) is sp.false:
                 return sp.false
             conditions.append(condition)
             context = context.assuming(*positive_parts([condition]))
-        if (
-            lemma is not None
-            and implied(sp.And(*lemma.needs(context)), tuple(conditions), context) == "proved"
-        ):
+        if lemma and implied(sp.And(*lemma.needs(context)), tuple(conditions), context) == "proved":
             integrand = lemma.value
         elif alone is not None:
             integrand = constant_and_kernel(integrand, [x], context)[0]

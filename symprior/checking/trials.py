@@ -244,11 +244,9 @@ def tends_to_one(ratio: sp.Expr, end: End, context: Context) -> bool | None:
         is_settled = mpmath.isfinite(third) and third and abs(third - second) < 1e-9 * abs(third)
         return bool(abs(third - 1) < 1e-6) if is_settled else None
 
-    return (
-        None
-        if ratio.has(*NUMERICAL)
-        else summed_up(at(p) for group in places(context, each=1) for p in group)
-    )
+    if ratio.has(*NUMERICAL):
+        return None
+    return summed_up(at(p) for group in places(context, each=1) for p in group)
 
 
 def has_divergent_place(integrand: sp.Expr, x: sp.Symbol, point: Point, context: Context) -> bool:
@@ -259,9 +257,8 @@ def has_divergent_place(integrand: sp.Expr, x: sp.Symbol, point: Point, context:
     if context[x].discrete:
         ends = [end for end in ends if end.point.is_infinite]
     exact = {s: sp.Rational(value) for s, value in point.items() if s != x}
-    for base in (
-        () if context[x].discrete else {node for node in integrand.atoms(sp.Add) if node.has_free(x)} | {x}
-    ):
+    factors = {node for node in integrand.atoms(sp.Add) if node.has_free(x)} | {x}
+    for base in () if context[x].discrete else factors:
         if not (slope := base.diff(x)).has_free(x) and slope != 0:
             root = (x - base / slope).expand().xreplace(exact)
             if root.is_number and precise(context[x].contains(root), exact, 30) is True:
