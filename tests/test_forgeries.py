@@ -235,3 +235,16 @@ def test_a_sign_that_holds_on_part_of_the_range_only(premises):
     ]
     assert status(worked) == "proved"
     assert status(with_steps(worked, [asked, *steps[1:]])) == "refuted"
+
+
+@pytest.mark.parametrize("cell", [(0, sp.S.Half), (1, 2)])
+def test_a_lemma_must_hold_on_all_of_the_piece_that_it_serves(cell):
+    derivation = change_variables(Density("1", over="0 < x < 1, 0 < y < 1"), "z = x + y").derivation
+    line = next(step for step in derivation.steps if step.rule == "marginalise")
+    lemma = next(step for step in derivation.steps if isinstance(step.claim, Integral))
+    z = lemma.context.named["z"]
+    assert lemma.id in line.premises and lemma.context[z] == Domain.interval(0, 1)
+    moved = replace(lemma, context=lemma.context.narrowed(z, Domain.interval(*cell)))
+    report = with_steps(derivation, [moved if s is lemma else s for s in derivation.steps]).verify().report
+    assert status(derivation) == "proved"
+    assert report[lemma.id][1] == "proved" != report[line.id][1]

@@ -12,10 +12,11 @@ from symprior.algebra.identities import are_equal, constant_factor
 from symprior.algebra.kernels import Variables, depends
 from symprior.algebra.signs import is_nonnegative
 from symprior.checking import trials
+from symprior.checking.conditions import implied, membership
 from symprior.checking.lemmas import Integrals, as_integrals, inside_expectations
 from symprior.checking.outcomes import Outcome, combined, weakest
-from symprior.checking.premises import Premises, last
-from symprior.core.claims import Disputed, Line
+from symprior.checking.premises import Established, Premises, last
+from symprior.core.claims import Conditions, Disputed, Line
 from symprior.core.context import Context
 from symprior.core.display import Expectation
 from symprior.core.integrals import put
@@ -32,6 +33,7 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
         return "proved"
     both, context = sp.Tuple(left, right), at.context
     if not both.has(Expectation):
+        left, right = (_piece_by_piece(side, at) for side in (left, right))
         integrals = _learnt(at) if both.has(sp.Integral, sp.Sum) else Integrals(context)
         return _closed(integrals.hidden(left), integrals.hidden(right), variables, at, integrals)
     model = last(at.claims(OfModel)).model
@@ -47,7 +49,27 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
     return _closed(a, b, variables, at, integrals)
 
 
-def _learnt(at: Premises, written: Callable[[sp.Expr], sp.Expr] | None = None) -> Integrals:
+def _piece_by_piece(expr: sp.Expr, at: Premises) -> sp.Expr:
+    """In a piecewise line, each piece's integrals take their values from the lemmas that hold on all of it."""
+    if not (at.cases and expr.has(sp.Integral, sp.Sum)):
+        return expr
+    pieces: list[tuple[sp.Expr, sp.Basic]] = []
+    for piece, holds in expr.args if isinstance(expr, sp.Piecewise) else ((expr, c) for c in at.cases):
+        integrals = _learnt(at, where=(holds, *(~earlier for _, earlier in pieces)))
+        pieces.append((integrals.restored(integrals.hidden(piece)), holds))
+    return sp.Piecewise(*pieces)
+
+
+def _holds_on(lemma: Established, where: Conditions, at: Premises) -> bool:
+    """As to the symbols that a piecewise line is cut in. `ranges.py` sees to all the others."""
+    cut = (lemma.context.adopt(x) for x in sp.Tuple(*at.cases).free_symbols)
+    cell = {x: lemma.context[x] for x in cut if x in lemma.context}
+    return not cell or implied(membership({}, cell), where, at.context) == "proved"
+
+
+def _learnt(
+    at: Premises, written: Callable[[sp.Expr], sp.Expr] | None = None, where: Conditions = ()
+) -> Integrals:
     """With the values that the premises give to integrals, and to expectations if those can be `written` as such."""
     integrals = Integrals(at.context)
     for known in at.lines:
@@ -59,7 +81,11 @@ def _learnt(at: Premises, written: Callable[[sp.Expr], sp.Expr] | None = None) -
             or isinstance(line, Disputed)
         ):
             continue
-        if source.has(sp.Integral, sp.Sum, Expectation) and not source.has(sp.Product):
+        if (
+            source.has(sp.Integral, sp.Sum, Expectation)
+            and not source.has(sp.Product)
+            and _holds_on(known, where, at)
+        ):
             sides = map(at.context.adopt, (source, known.value))
             if written:
                 integrals.learn(*map(written, sides))

@@ -11,7 +11,7 @@ import sympy as sp
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.limits import limit
 from symprior.algebra.matrices import determinant
-from symprior.core.claims import Bijection, Claim, Conditions, Line
+from symprior.core.claims import Bijection, ByTheorem, Claim, Conditions, Line
 from symprior.core.context import Context
 from symprior.core.display import At, Det, Label, Partial, plain
 from symprior.core.domains import Domain, End
@@ -51,6 +51,12 @@ class Premises:
         self.steps = [record.steps[k] for k in step.premises]
         self.lines = [known[k] for k in sorted(step.premises) if k in known]
         self._named = {line.line.name.key: line for line in self.lines if line.line.name is not None}
+
+    @property
+    def cases(self) -> Conditions:
+        """Of a theorem's piecewise line, whose lemmas may each serve one piece."""
+        source = self.step.claim.source if isinstance(self.step.claim, ByTheorem) else None
+        return tuple(piece.cond for piece in source.args) if isinstance(source, sp.Piecewise) else ()
 
     def stating(self, kind: type[C]) -> list[tuple[C, Step]]:
         """The premises of one kind, in the order of the record."""

@@ -10,7 +10,7 @@ from symprior.checking.conditions import is_inside
 from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Premises
 from symprior.checking.theories.base import Theory
-from symprior.core.claims import Asymptotic, ByTheorem, Claim, Converges, Integrable, Integral, OfOrder
+from symprior.core.claims import Asymptotic, Claim, Converges, Integrable, Integral, OfOrder
 from symprior.core.context import Context
 from symprior.core.moves import Cases
 from symprior.core.questions import Question
@@ -27,19 +27,17 @@ def lemmas_cover_the_step(at: Premises) -> Outcome:
     lemmas = (
         step for step in at.steps if not any(isinstance(c, Question) for c in (step.claim, *at.behind(step)))
     )
-    return weakest(_covers(step.context, at.step.context, _relied_on(step.claim, claim)) for step in lemmas)
+    return weakest(_covers(step.context, at.step.context, _relied_on(step.claim, at)) for step in lemmas)
 
 
-def _relied_on(lemma: Claim, user: Claim) -> set[sp.Symbol]:
+def _relied_on(lemma: Claim, at: Premises) -> set[sp.Symbol]:
     """The symbols for whose every value a lemma must hold."""
     symbols = sp.Tuple(*(part for part in vars(lemma).values() if isinstance(part, sp.Basic))).free_symbols
     if isinstance(lemma, Asymptotic | OfOrder | Integrable):
         return symbols - {lemma.end.variable}
     if isinstance(lemma, Converges):
         return symbols - set(lemma.order)
-    if isinstance(user, ByTheorem) and isinstance(user.source, sp.Piecewise):  # it serves one piece
-        return symbols - sp.Tuple(*(piece.cond for piece in user.source.args)).free_symbols
-    return symbols
+    return symbols - sp.Tuple(*at.cases).free_symbols  # `links.py` holds it to the piece that it serves
 
 
 def _covers(wide: Context, narrow: Context, symbols: Iterable[sp.Symbol]) -> Outcome:
