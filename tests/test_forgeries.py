@@ -248,3 +248,8 @@ def test_a_lemma_must_hold_on_all_of_the_piece_that_it_serves(cell):
     report = with_steps(derivation, [moved if s is lemma else s for s in derivation.steps]).verify().report
     assert status(derivation) == "proved"
     assert report[lemma.id][1] == "proved" != report[line.id][1]
+
+
+def test_lemmas_that_agree_serve_one_piece_together():
+    counts = Density("2^(-j - k)", over="j in 1..oo, k in 1..oo")
+    assert status(change_variables(counts, "z = j - k").derivation) == "proved"

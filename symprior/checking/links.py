@@ -62,9 +62,14 @@ def _piece_by_piece(expr: sp.Expr, at: Premises) -> sp.Expr:
 
 def _holds_on(lemma: Established, where: Conditions, at: Premises) -> bool:
     """As to the symbols that a piecewise line is cut in. `ranges.py` sees to all the others."""
-    cut = (lemma.context.adopt(x) for x in sp.Tuple(*at.cases).free_symbols)
-    cell = {x: lemma.context[x] for x in cut if x in lemma.context}
-    return not cell or implied(membership({}, cell), where, at.context) == "proved"
+    if not (cut := sp.Tuple(*at.cases).free_symbols):
+        return True
+    # Neighbouring cells with one formula make one piece, so lemmas that agree serve it together.
+    alike = (
+        k.context for k in at.lines if k.source == lemma.source and are_equal(k.value, lemma.value, k.context)
+    )
+    cells = (membership({}, {x: cell[x] for x in cell.ordered(map(cell.adopt, cut))}) for cell in alike)
+    return implied(sp.Or(*cells, *map(sp.Not, where)), (), at.context) == "proved"
 
 
 def _learnt(
