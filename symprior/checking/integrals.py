@@ -22,14 +22,14 @@ from symprior.checking.conditions import implied, is_zero_term, membership
 from symprior.checking.lemmas import context_inside
 from symprior.checking.premises import Premises, T, differentiated
 from symprior.core import moves
-from symprior.core.claims import Integral
+from symprior.core.claims import Integral, Line
 from symprior.core.context import Context
 from symprior.core.display import plain
 from symprior.core.domains import Domain, End, Span
 from symprior.core.errors import UndecidedError
-from symprior.core.integrals import Ranges, integrand_and_ranges, put
+from symprior.core.integrals import integrand_and_ranges, put
 from symprior.core.moves import Move
-from symprior.core.record import Finding, Lemma
+from symprior.core.record import Step
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class Piece:
     def at(self, value: sp.Expr) -> sp.Expr:
         return put(self.integrand, {self.x: value})
 
+    @property
+    def ends(self) -> tuple[End, End]:
+        return End(self.x, self.span.low, 1), End(self.x, self.span.high, -1)
+
 
 def pieces_of(expr: sp.Expr, outside: sp.Expr = sp.S.One) -> list[Piece]:
     """A combination of integrals in one variable, with the constants moved inside."""
@@ -57,18 +61,26 @@ def pieces_of(expr: sp.Expr, outside: sp.Expr = sp.S.One) -> list[Piece]:
     inner = [
         f for f in factors if isinstance(f, sp.Integral | sp.Sum) or (f.is_Add and f.has(sp.Integral, sp.Sum))
     ]
-    return (
-        pieces_of(inner[-1], outside * sp.Mul(*(f for f in factors if f is not inner[-1]))) if inner else []
-    )
+    if not inner:
+        return []
+    return pieces_of(inner[-1], outside * sp.Mul(*(f for f in factors if f is not inner[-1])))
+
+
+class Working:
+    """A line `source = via = value`, with its integrals in pieces, and the lines that it cites."""
+
+    def __init__(self, claim: Integral, lemmas: list[Step]) -> None:
+        self.claim, self.lemmas, self.value = claim, lemmas, plain(claim.value)
+        self.source = pieces_of(claim.source)
+        self.via = [] if claim.via is None else pieces_of(plain(claim.via))
 
 
 def move_is_proved(claim: Integral, at: Premises) -> bool:
     """Whether `source` equals `via`, or where there is no `via`, the value."""
-    lemmas = tuple(Finding(step.rule, step.line, step.context) for step in at.steps)
-    via = [] if claim.via is None else pieces_of(plain(claim.via))
+    if not all(isinstance(step.claim, Line) for step in at.steps):
+        return False
     try:
-        step = Finding("", claim, at.context, lemmas=lemmas)
-        return bool(_proved(claim.move, step, pieces_of(claim.source), via, at.context))
+        return bool(_proved(claim.move, Working(claim, at.steps), at.context))
     except UndecidedError:
         return False
 
@@ -80,13 +92,13 @@ def _only(parts: Sequence[T]) -> T:
 
 
 @functools.singledispatch
-def _proved(move: Move, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+def _proved(move: Move, line: Working, context: Context) -> bool:
     return False
 
 
 @_proved.register
-def _(move: moves.MasterUse, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    piece, master = _only(source), masters.by_name(move.name)
+def _(move: moves.MasterUse, line: Working, context: Context) -> bool:
+    piece, master = _only(line.source), masters.by_name(move.name)
     symbols = master.integrand.free_symbols | master.domain.free_symbols
     arguments = {s: move.arguments[s.name] for s in symbols - {masters.u}}
     values, inside = {**arguments, masters.u: piece.x}, piece.inside(context)
@@ -98,7 +110,7 @@ def _(move: moves.MasterUse, step: Lemma, source: list[Piece], via: list[Piece],
         and _same_span(standard, piece.span, context)
         and all(is_positive(factored(need.xreplace(arguments), context), context) for need in master.needs)
         and all(is_positive(gap, context) for gap in master.conditions(arguments, move.orders))
-        and are_equal(constant * master.evaluated(arguments, move.orders, context), step.output, context)
+        and are_equal(constant * master.evaluated(arguments, move.orders, context), line.value, context)
     )
 
 
@@ -107,47 +119,39 @@ def _same_span(a: Span, b: Span, context: Context) -> bool:
 
 
 @_proved.register
-def _(
-    move: moves.Antiderivative, step: Lemma, source: list[Piece], via: list[Piece], context: Context
-) -> bool:
-    piece, function = _only(source), move.function
+def _(move: moves.Antiderivative, line: Working, context: Context) -> bool:
+    piece, function = _only(line.source), move.function
     x, span, inside = piece.x, piece.span, piece.inside(context)
     slope = function.xreplace({x: x + 1}) - function if span.discrete else differentiated(function, x)
     constant = constant_factor(piece.integrand / slope, [x], inside)
-    poles = [
-        b for b, e in product(piece.integrand, inside).powers.items() if depends(b, [x]) and not e.is_positive
-    ]
+    powers = product(piece.integrand, inside).powers
+    poles = [b for b, e in powers.items() if depends(b, [x]) and not e.is_positive]
     if constant is None or any(0 in sign(base, inside) for base in poles):
         return False
     high = value_or_limit(function, End(x, span.high + span.step, -1), inside)
-    return are_equal(
-        constant * (high - value_or_limit(function, End(x, span.low, 1), inside)), step.output, context
-    )
+    low = value_or_limit(function, End(x, span.low, 1), inside)
+    return are_equal(constant * (high - low), line.value, context)
 
 
 @_proved.register
-def _(move: moves.Substitution, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    old, new, inverse = _only(source), _only(via), move.inverse
+def _(move: moves.Substitution, line: Working, context: Context) -> bool:
+    old, new, inverse = _only(line.source), _only(line.via), move.inverse
     inside = new.inside(context)
     slope = product(differentiated(inverse, new.x), inside)
     way = direction(slope.expr, inside)
     if any(0 in sign(base, inside) for base, power in slope.powers.items() if not power.is_positive):
         return False
-    ends = [
-        value_or_limit(inverse, End(new.x, *end), inside) for end in ((new.span.low, 1), (new.span.high, -1))
-    ]
-    low, high = ends[::way]
+    low, high = [value_or_limit(inverse, end, inside) for end in new.ends][::way]
     image = Span(low, high, new.span.step * way * slope.expr)
     stretch = 1 if old.span.discrete else way * slope.expr
-    return _same_span(image, old.span, context) and are_equal(
-        old.at(inverse) * stretch, new.integrand, inside
-    )
+    is_onto = _same_span(image, old.span, context)
+    return is_onto and are_equal(old.at(inverse) * stretch, new.integrand, inside)
 
 
 @_proved.register
-def _(move: moves.Rewriting, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    x, unit = source[0].x, source[0].span.step
-    signed = [*source, *(Piece(-piece.at(x), x, piece.span) for piece in via)]
+def _(move: moves.Rewriting, line: Working, context: Context) -> bool:
+    x, unit = line.source[0].x, line.source[0].span.step
+    signed = [*line.source, *(Piece(-piece.at(x), x, piece.span) for piece in line.via)]
     cuts = in_order((end for p in signed for end in (p.span.low, p.span.high + unit)), context)
     for low, high in itertools.pairwise(cuts):
         covering = (
@@ -155,15 +159,10 @@ def _(move: moves.Rewriting, step: Lemma, source: list[Piece], via: list[Piece],
             for p in signed
             if compare(p.span.low, low, context) <= 0 <= compare(p.span.high + unit, high, context)
         )
-        part = Piece(
-            sp.Add(*(p.integrand for p in covering)),
-            x,
-            Span.lattice(low, high - 1) if unit else Span(low, high),
-        )
-        inside = next(
-            (s.context for s in step.lemmas if x in s.context and s.context[x].spans == (part.span,)), None
-        )
-        if not _vanishes(part, (inside or part.inside(context)).assuming(*context.facts)):
+        span = Span.lattice(low, high - 1) if unit else Span(low, high)
+        part = Piece(sp.Add(*(p.integrand for p in covering)), x, span)
+        cells = (s.context for s in line.lemmas if x in s.context and s.context[x].spans == (span,))
+        if not _vanishes(part, (next(cells, None) or part.inside(context)).assuming(*context.facts)):
             return False
     return True
 
@@ -175,33 +174,29 @@ def _vanishes(piece: Piece, context: Context) -> bool:
 
 
 @_proved.register
-def _(move: moves.Reflection, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    whole = _only(source)
+def _(move: moves.Reflection, line: Working, context: Context) -> bool:
+    whole = _only(line.source)
     x, half = whole.x, Piece(whole.integrand + whole.at(-whole.x), whole.x, Span(sp.S.Zero, whole.span.high))
-    if whole.span.low != -whole.span.high or any(piece.span != half.span for piece in via):
+    if whole.span.low != -whole.span.high or any(piece.span != half.span for piece in line.via):
         return False
-    inside, ends = whole.inside(context), (End(x, whole.span.low, 1), End(x, whole.span.high, -1))
-    poles = [
-        b
-        for b, e in product(whole.integrand, inside).powers.items()
-        if depends(b, [x]) and not is_nonnegative(e, inside)
-    ]
+    inside = whole.inside(context)
+    powers = product(whole.integrand, inside).powers
+    poles = [b for b, e in powers.items() if depends(b, [x]) and not is_nonnegative(e, inside)]
     converges = are_equal(whole.integrand, whole.at(-x), inside) or (
         not any(0 in sign(base, inside) for base in poles)
         and all(
             is_integrable(leading_term(whole.integrand, end, inside)[1], end, inside)
-            for end in ends
+            for end in whole.ends
             if end.point.is_infinite or poles
         )
     )
-    return converges and are_equal(
-        half.integrand, sp.Add(*(piece.integrand for piece in via)), half.inside(context)
-    )
+    folded = sp.Add(*(piece.integrand for piece in line.via))
+    return converges and are_equal(half.integrand, folded, half.inside(context))
 
 
 @_proved.register
-def _(move: moves.PeriodShift, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    old, new = _only(source), _only(via)
+def _(move: moves.PeriodShift, line: Working, context: Context) -> bool:
+    old, new = _only(line.source), _only(line.via)
     period = new.span.high - new.span.low
     return (
         are_equal(old.span.high - old.span.low, period, context)
@@ -211,73 +206,69 @@ def _(move: moves.PeriodShift, step: Lemma, source: list[Piece], via: list[Piece
 
 
 @_proved.register
-def _(move: moves.Enumeration, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    terms = [piece.at(value) for piece in source for value in listed(Domain((piece.span,))) or [sp.nan]]
-    return are_equal(sp.Add(*terms), step.output, context)
+def _(move: moves.Enumeration, line: Working, context: Context) -> bool:
+    terms = [piece.at(value) for piece in line.source for value in listed(Domain((piece.span,))) or [sp.nan]]
+    return are_equal(sp.Add(*terms), line.value, context)
 
 
 @_proved.register
-def _(move: moves.Regulator, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
+def _(move: moves.Regulator, line: Working, context: Context) -> bool:
     """An integral that converges at ε = 0 and for large ε is analytic in between."""
-    piece, lemma = _only(source), _only(step.lemmas)
-    softened, inside = _only(pieces_of(lemma.claim.source)), piece.inside(context)
-    constant = constant_factor(
-        piece.integrand * piece.x**move.symbol / softened.integrand,
-        [piece.x, move.symbol],
-        piece.inside(lemma.context),
-    )
+    piece, lemma = _only(line.source), _only(line.lemmas)
+    softened, inside = _only(pieces_of(lemma.line.source)), piece.inside(context)
+    ratio = piece.integrand * piece.x**move.symbol / softened.integrand
+    constant = constant_factor(ratio, [piece.x, move.symbol], piece.inside(lemma.context))
     value = limit(lemma.output, End(move.symbol, sp.S.Zero, 1), lemma.context)
     return (
         constant is not None
         and softened.span == piece.span
         and convergence(piece.integrand, inside, piece.x).condition is sp.true
-        and are_equal(constant * value, step.output, context)
+        and are_equal(constant * value, line.value, context)
     )
 
 
 @_proved.register
-def _(move: moves.Iteration, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    current, ranges = integrand_and_ranges(step.claim.source)
+def _(move: moves.Iteration, line: Working, context: Context) -> bool:
+    current, ranges = integrand_and_ranges(line.claim.source)
     inside, remaining = context_inside(ranges, context), dict(ranges)
-    lemmas = step.lemmas[move.signed is not None :]
-    if not _order_is_free(current, ranges, move, step, inside):
+    lemmas = line.lemmas[move.signed is not None :]
+    if not _order_is_free(move, line, inside):
         return False
     for lemma in lemmas:
-        integrand, its_ranges = integrand_and_ranges(lemma.claim.source)
+        integrand, its_ranges = integrand_and_ranges(lemma.line.source)
         x, domain = _only(its_ranges)
         if remaining.pop(x, None) != domain or not are_equal(integrand, current, inside):
             return False
         current = lemma.output
-    return not remaining and are_equal(current, step.output, context)
+    return not remaining and are_equal(current, line.value, context)
 
 
-def _order_is_free(
-    integrand: sp.Expr, ranges: Ranges, move: moves.Iteration, step: Lemma, inside: Context
-) -> bool:
+def _order_is_free(move: moves.Iteration, line: Working, inside: Context) -> bool:
     """The hypothesis of Tonelli's theorem or of Fubini's."""
+    integrand, ranges = integrand_and_ranges(line.claim.source)
     variables = [x for x, _ in ranges]
     if move.signed is None:
         is_finite = all(domain.is_finite for _, domain in ranges)
         return is_finite or keeps_one_sign(integrand, variables, inside)
-    weight, bound = integrand / move.signed, step.lemmas[0]
-    above, its_ranges = integrand_and_ranges(bound.claim.source)
+    weight, bound = integrand / move.signed, line.lemmas[0]
+    above, its_ranges = integrand_and_ranges(bound.line.source)
     return (
         its_ranges == ranges
-        and not bound.conditions
+        and not bound.line.conditions
         and keeps_one_sign(weight, variables, inside)
         and are_equal(above, (1 + move.signed**2) * weight, inside)
     )
 
 
 @_proved.register
-def _(move: moves.Cases, step: Lemma, source: list[Piece], via: list[Piece], context: Context) -> bool:
-    same = all(lemma.claim.source == step.claim.source for lemma in step.lemmas)
+def _(move: moves.Cases, line: Working, context: Context) -> bool:
+    same = all(lemma.line.source == line.claim.source for lemma in line.lemmas)
     cells = (
         membership({}, {x: lemma.context[x] for x in context.declarations if lemma.context[x] != context[x]})
-        for lemma in step.lemmas
+        for lemma in line.lemmas
     )
     return (
         same
         and implied(sp.Or(*cells), (), context) == "proved"
-        and all(are_equal(lemma.output, step.output, lemma.context) for lemma in step.lemmas)
+        and all(are_equal(lemma.output, line.value, lemma.context) for lemma in line.lemmas)
     )

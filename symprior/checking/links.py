@@ -12,10 +12,11 @@ from symprior.algebra.identities import are_equal, constant_factor
 from symprior.algebra.kernels import Variables, depends
 from symprior.algebra.signs import is_nonnegative
 from symprior.checking import trials
+from symprior.checking.conditions import implied, membership
 from symprior.checking.lemmas import Integrals, as_integrals, inside_expectations
 from symprior.checking.outcomes import Outcome, combined, weakest
-from symprior.checking.premises import Premises, last
-from symprior.core.claims import Disputed, Line
+from symprior.checking.premises import Established, Premises, last
+from symprior.core.claims import Conditions, Disputed, Line
 from symprior.core.context import Context
 from symprior.core.display import Expectation
 from symprior.core.integrals import put
@@ -32,11 +33,8 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
         return "proved"
     both, context = sp.Tuple(left, right), at.context
     if not both.has(Expectation):
-        integrals = (
-            _learnt(at, lambda expr: expr, Expectation)
-            if both.has(sp.Integral, sp.Sum)
-            else Integrals(context)
-        )
+        left, right = (_piece_by_piece(side, at) for side in (left, right))
+        integrals = _learnt(at) if both.has(sp.Integral, sp.Sum) else Integrals(context)
         return _closed(integrals.hidden(left), integrals.hidden(right), variables, at, integrals)
     model = last(at.claims(OfModel)).model
     density, data = at.resolved(model.name), tuple(map(context.adopt, model.data))
@@ -51,24 +49,53 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
     return _closed(a, b, variables, at, integrals)
 
 
-def _learnt(at: Premises, written: Callable[[sp.Expr], sp.Expr], *unwanted: type) -> Integrals:
-    """With the values that the premises give to integrals and expectations."""
-    integrals, adopt = Integrals(at.context), at.context.adopt
+def _piece_by_piece(expr: sp.Expr, at: Premises) -> sp.Expr:
+    """In a piecewise line, each piece's integrals take their values from the lemmas that hold on all of it."""
+    if not (at.cases and expr.has(sp.Integral, sp.Sum)):
+        return expr
+    pieces: list[tuple[sp.Expr, sp.Basic]] = []
+    for piece, holds in expr.args if isinstance(expr, sp.Piecewise) else ((expr, c) for c in at.cases):
+        integrals = _learnt(at, where=(holds, *(~earlier for _, earlier in pieces)))
+        pieces.append((integrals.restored(integrals.hidden(piece)), holds))
+    return sp.Piecewise(*pieces)
+
+
+def _holds_on(lemma: Established, where: Conditions, at: Premises) -> bool:
+    """As to the symbols that a piecewise line is cut in. `ranges.py` sees to all the others."""
+    if not (cut := sp.Tuple(*at.cases).free_symbols):
+        return True
+    # Neighbouring cells with one formula make one piece, so lemmas that agree serve it together.
+    alike = (
+        k.context for k in at.lines if k.source == lemma.source and are_equal(k.value, lemma.value, k.context)
+    )
+    cells = (membership({}, {x: cell[x] for x in cell.ordered(map(cell.adopt, cut))}) for cell in alike)
+    return implied(sp.Or(*cells, *map(sp.Not, where)), (), at.context) == "proved"
+
+
+def _learnt(
+    at: Premises, written: Callable[[sp.Expr], sp.Expr] | None = None, where: Conditions = ()
+) -> Integrals:
+    """With the values that the premises give to integrals, and to expectations if those can be `written` as such."""
+    integrals = Integrals(at.context)
     for known in at.lines:
-        source = known.source
-        is_usable = (
-            isinstance(source, sp.Expr)
-            and not source.is_Matrix
-            and not known.line.variables
-            and not isinstance(known.line, Disputed)
-        )
+        source, line = known.source, known.line
         if (
-            source is not None
-            and is_usable
-            and not source.has(sp.Product, *unwanted)
-            and source.has(sp.Integral, sp.Sum, Expectation)
+            not isinstance(source, sp.Expr)
+            or source.is_Matrix
+            or line.variables
+            or isinstance(line, Disputed)
         ):
-            integrals.learn(written(adopt(source)), written(adopt(known.value)))
+            continue
+        if (
+            source.has(sp.Integral, sp.Sum, Expectation)
+            and not source.has(sp.Product)
+            and _holds_on(known, where, at)
+        ):
+            sides = map(at.context.adopt, (source, known.value))
+            if written:
+                integrals.learn(*map(written, sides))
+            elif not source.has(Expectation):
+                integrals.learn(*sides)
     return integrals
 
 
@@ -85,9 +112,8 @@ def _closed(
     if constant is None or depends(restored(constant), variables):
         return combined(False, tried)
     options = ([constant], [left, right])
-    return combined(
-        any(all(is_nonnegative(restored(part), context) for part in parts) for parts in options), tried
-    )
+    is_positive = any(all(is_nonnegative(restored(part), context) for part in parts) for parts in options)
+    return combined(is_positive, tried)
 
 
 def _ratio(left: sp.Expr, right: sp.Expr, variables: Variables, context: Context) -> sp.Expr | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ import sympy as sp
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.limits import limit
 from symprior.algebra.matrices import determinant
-from symprior.core.claims import Bijection, Claim, Conditions, Line
+from symprior.core.claims import Bijection, ByTheorem, Claim, Conditions, Line
 from symprior.core.context import Context
 from symprior.core.display import At, Det, Label, Partial, plain
 from symprior.core.domains import Domain, End
@@ -51,6 +51,12 @@ class Premises:
         self.steps = [record.steps[k] for k in step.premises]
         self.lines = [known[k] for k in sorted(step.premises) if k in known]
         self._named = {line.line.name.key: line for line in self.lines if line.line.name is not None}
+
+    @property
+    def cases(self) -> Conditions:
+        """Of a theorem's piecewise line, whose lemmas may each serve one piece."""
+        source = self.step.claim.source if isinstance(self.step.claim, ByTheorem) else None
+        return tuple(piece.cond for piece in source.args) if isinstance(source, sp.Piecewise) else ()
 
     def stating(self, kind: type[C]) -> list[tuple[C, Step]]:
         """The premises of one kind, in the order of the record."""
@@ -99,9 +105,7 @@ class Premises:
 
     def total(self, integrand: sp.Expr, domains: Domains) -> sp.Expr:
         """The integral or sum over these domains."""
-        context = self.context.on(
-            {self.context.adopt(x): d.map(self.context.adopt) for x, d in domains.items()}
-        )
+        context = self.context.on(adopted(domains, self.context))
         return unevaluated(context.adopt(integrand), [context.adopt(x) for x in domains], context)
 
 
@@ -109,10 +113,15 @@ class Unfounded(Exception):
     """The step uses something that none of its premises gives."""
 
 
-def last(found: Sequence[T]) -> T:
-    if not found:
+def last(found: Iterable[T]) -> T:
+    if not (items := list(found)):
         raise Unfounded
-    return found[-1]
+    return items[-1]
+
+
+def adopted(domains: Domains, context: Context) -> Domains:
+    """In the context's own symbols."""
+    return {context.adopt(x): domain.map(context.adopt) for x, domain in domains.items()}
 
 
 def differentiated(expr: sp.Expr, *by: sp.Symbol) -> sp.Expr:
