@@ -5,6 +5,8 @@ BIN := .venv/bin
 
 handouts: .venv/installed
 	$(BIN)/symprior build derivations --out build --student --solutions
+	$(BIN)/symprior build derivations/lecture.py --out build --format beamer
+	$(BIN)/symprior build derivations/exam.py --out build --format pdf --variants 3 --seed 1
 
 test: .venv/installed
 	$(BIN)/pytest -q -n auto --maxprocesses 4
@@ -20,5 +22,5 @@ bench: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[dev,pdf]"
 	touch $@

@@ -113,4 +113,5 @@ for heading, laws in MODELS.items():
             for model, name in models
         ],
         header=["Model", "For", "Information", "Jeffreys prior", "Proper?", "Conjugate"],
+        caption=f"{heading}.",
     )

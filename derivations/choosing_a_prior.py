@@ -52,7 +52,7 @@ handout.derivation(rules["Jeffreys"], title="Mean and standard deviation togethe
 handout.text(
     r"""
     The extra factor counts the unknown mean as if it told us something about $\sigma$. Taking the
-    parameters one at a time, or in order of interest, removes it. The table shows what that does to the
+    parameters one at a time, or in order of interest, removes it. {rules} shows what that does to the
     posterior of $\mu$ after the five observations 4, 5, 7, 8 and 11: the joint rule claims a degree of
     freedom that was spent on the mean.
     """
@@ -62,6 +62,8 @@ updated = {name: posterior(both, prior, SAMPLE) for name, prior in rules.items()
 handout.table(
     [[name, rules[name], after.marginal("mu").family] for name, after in updated.items()],
     header=["Rule", "Prior", r"Posterior of $\mu$"],
+    caption="Three rules, and the same five observations.",
+    label="rules",
 )
 handout.figure(figures.contours(updated["Reference"]), "The joint posterior under the reference prior.")
 

@@ -39,11 +39,9 @@ handout.exercise(
 )
 
 counts = posterior(poisson, "Gamma(shape=2, rate=1)", observed=[3, 4, 1])
-handout.exercise(
-    "Three weeks bring 3, 4 and 1 faults. Under a gamma prior with shape 2 and rate 1, predict next week's count.",
-    solution=[counts, predictive(poisson, counts, new="z")],
-    marks=6,
-)
+handout.exercise("Three weeks bring 3, 4 and 1 faults. Their rate has a gamma prior with shape 2 and rate 1.")
+handout.part("Find the posterior of the rate.", solution=counts, marks=3)
+handout.part("Predict next week's count.", solution=predictive(poisson, counts, new="z"), marks=3)
 
 normal = Model("x ~ Normal(mean=mu, variance=sigma^2)", params="mu", known="sigma^2 > 0")
 handout.exercise(

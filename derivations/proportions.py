@@ -25,22 +25,26 @@ handout.section("Learning from a survey")
 handout.text(
     """
     Earlier surveys suggest that about one student in five cycles to class, which we express as a
-    Beta(10, 40) prior. In a new survey, 7 students of 50 do.
+    $\\text{Beta}(10, 40)$ prior. In a new survey, 7 students of 50 do.
     """
 )
 survey = Model("y ~ Binomial(50, p)", params="p")
 belief = posterior(survey, "Beta(10, 40)", observed=[7])
 low, high = belief.credible_interval(0.95)
-handout.derivation(belief)
+handout.derivation(belief, label="survey")
 handout.text(
-    "The posterior mean is {mean}, and 95% of the posterior lies between {low} and {high}.",
+    "The mean of {survey} is {mean:.2f}, and 95% of it lies between {low:.3f} and {high:.3f}; see {update}.",
     mean=belief.mean(),
     low=low,
     high=high,
 )
-handout.figure(figures.update(survey, "Beta(10, 40)", [7]), "The survey pulls the prior towards 7/50.")
-handout.derivation(predictive(bernoulli, belief), title="Will the next student cycle?")
-handout.derivation(predictive(Model("z ~ Binomial(m, p)", params="p"), belief), title="A further survey")
+handout.figure(
+    figures.update(survey, "Beta(10, 40)", [7]), "The survey pulls the prior towards 7/50.", label="update"
+)
+handout.derivation(predictive(bernoulli, belief, new="z"), title="Will the next student cycle?")
+handout.derivation(
+    predictive(Model("z ~ Binomial(m, p)", params="p"), belief, new="z"), title="A further survey"
+)
 handout.figure(
     figures.bars(predictive(Model("z ~ Binomial(20, p)", params="p"), belief, new="z")),
     "The number of cyclists among 20 more students.",
@@ -85,6 +89,7 @@ handout.table(
         for name, after in updated.items()
     ],
     header=["Prior", "Kernel", "Proper?", "Posterior", "Posterior mean"],
+    caption="What each prior makes of $y$ successes in $n$ trials.",
 )
 handout.derivation(updated["Haldane"], title="Haldane's prior")
 handout.derivation(updated["Haldane"].mean(), title="Its posterior mean is the sample proportion")

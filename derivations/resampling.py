@@ -32,7 +32,7 @@ handout.text(
 handout.derivation(stuck, title="The bootstrap")
 handout.derivation(resampling.limiting_mass_on_maximum("subsampling"), title="Subsampling")
 handout.text(
-    "However large the sample, the bootstrap leaves a mass of about {mass} on one point.", mass=float(stuck)
+    "However large the sample, the bootstrap leaves a mass of about {mass:.3f} on one point.", mass=stuck
 )
 
 sample = np.random.default_rng(SEED).uniform(0, 1, SIZE)
@@ -68,8 +68,10 @@ handout.table(
         for gaps in [scaled_gap(subsampled(b))]
     ],
     header=["$b$", "Exact $P$", "Simulated $P$", "90% point of $T$"],
+    caption=f"Subsampling a sample of {SIZE}, at four sizes.",
+    format=".3f",
 )
-handout.text("The true 90% point is {point}.", point=truth.quantile(0.9))
+handout.text("The true 90% point is {point:.3f}.", point=truth.quantile(0.9))
 
 handout.section("Which to prefer")
 handout.text(

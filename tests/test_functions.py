@@ -193,9 +193,9 @@ def test_reading_and_printing(kind):
     for name in entry.spellings.split():
         assert SCOPE.adopt(parse_formula(f"{name}({', '.join(map(str, call.args))})")) == kind(*call.args)
     if entry.legend:
-        defined = set()
-        assert entry.legend[0] in definitions([call], defined, printer)
-        assert definitions([call], defined, printer) == ()
+        defined = {}
+        assert f" is {entry.legend[0]}" in definitions([call], defined)
+        assert definitions([call], defined) == ()
 
 
 @pytest.mark.parametrize("rate", [sp.LambertW, sp.elliptic_k, sp.erfi, lambda t: sp.besselj(0, t), sp.Ei])

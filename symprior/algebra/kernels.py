@@ -133,7 +133,8 @@ class Kernel:
                         amount *= sp.log(base)
                     exponent[statistic] = exponent.get(statistic, sp.S.Zero) + amount
         for base in [b for b, power in powers.items() if not power.is_Integer and -b in powers]:
-            powers[base] += powers.pop(-base)  # a sign is a constant factor
+            if base in powers:  # and not yet merged into its opposite
+                powers[base] += powers.pop(-base)  # a sign is a constant factor
         return Kernel(powers, exponent)
 
     @property

@@ -29,6 +29,7 @@ from symprior.numeric.quadrature import Estimate, estimate, integral_value
 _SAMPLE_SIZE = 6  # at least as large as a size is at an ordinary point
 _LARGEST = 300  # of a coordinate at a boundary point: special functions are slow beyond it
 _LARGEST_LOGARITHM = 1e8  # of an integral: beyond it, rounding spoils the leading digits
+_NEARLY_WHOLE = 1e-4
 _DISTANCES = (8, 16, 32)  # from an end, in powers of ten
 
 
@@ -92,7 +93,7 @@ def agree(
 
 def _off_jumps(point: Point, expr: sp.Basic, context: Context) -> Point:
     """Two continuous variables are equal only on a set with no mass, where cases may be written either way."""
-    if not expr.has(sp.Piecewise):
+    if not expr.has(sp.Piecewise, sp.sign):
         return point
     free = [x for x, d in context.declarations.items() if d.role != "known" and not d.domain.discrete]
     tied = [x for k, x in enumerate(free) if point[x] in (point[y] for y in free[:k])]
@@ -121,7 +122,7 @@ def _agree_at(
 
 def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpmath.mpf]:
     """With a bound on what quadrature and rounding could do to it. Digits are spent only if `exactly`."""
-    if not _is_within_reach(expr, point):
+    if not _is_within_reach(expr, point) or _has_an_endless_tail(expr, point):
         return mpmath.nan, 0
     if not expr.has(*NUMERICAL):
         return value_at(expr, point) if exactly else precise(expr, point, 40), 0
@@ -134,6 +135,15 @@ def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpma
 
     value = at([0], 70)
     return value, 2 * max(abs(at(signs, 35) - value) for signs in ([1], [1, -1]))
+
+
+def _has_an_endless_tail(expr: sp.Expr, point: Point) -> bool:
+    """Nearly all the mass of x^(-1 - ε) lies beyond the largest float, where quadrature cannot even miss it."""
+    powers = (power for total in expr.atoms(sp.Integral, sp.Sum) for power in total.function.atoms(sp.Pow))
+    bound = {x for total in expr.atoms(sp.Integral, sp.Sum) for x in total.variables}
+    exponents = {p.exp for p in powers if p.base.has(*bound) and p.exp.free_symbols <= point.keys() - bound}
+    values = (precise(exponent, point, 20) for exponent in exponents if not exponent.has(*NUMERICAL))
+    return any(0 < abs(value - mpmath.nint(value)) < _NEARLY_WHOLE for value in values)
 
 
 def _is_within_reach(expr: sp.Expr, point: Point) -> bool:

@@ -14,7 +14,7 @@ from symprior.rendering.blocks import Display, Paragraph, Place, Row, phrase_wid
 from symprior.rendering.boxes import Box
 from symprior.rendering.layout import PAGE_WIDTH
 
-_FRAME_HEIGHT = 19.5  # all heights are in ems
+_FRAME_HEIGHT = 21.5  # all heights are in ems
 _LINE, _AROUND_A_DISPLAY, _PICTURE = 1.25, 0.9, 13.5
 
 
@@ -68,8 +68,9 @@ class SlidesWriter(TexWriter):
         for item in (*self.document.items, None):
             is_exercise = isinstance(item, Prose) and item.lead.startswith("Exercise")
             if item is None or is_exercise or isinstance(item, Heading):
-                frames += [self._frame(title, part, k > 0) for k, part in enumerate(_split(pieces))]
+                frames += [self._frame(title, part, k > 0) for k, part in enumerate(_evenly(pieces))]
                 title, pieces = self.inline(item.words) if isinstance(item, Heading) else title, []
+                title = " ".join(item.lead.rstrip(".").split()[:2]) if isinstance(item, Prose) else title
             if item is not None and not isinstance(item, Heading):
                 pieces += self._pieces(item)
         return "\n".join(frames)
@@ -126,7 +127,14 @@ class SlidesWriter(TexWriter):
                 yield _Piece(height + _AROUND_A_DISPLAY * (not start), display=block, rows=rows)
 
 
-def _split(pieces: Sequence[_Piece], room: float = _FRAME_HEIGHT) -> list[list[_Piece]]:
+def _evenly(pieces: Sequence[_Piece]) -> list[list[_Piece]]:
+    """On as few frames as possible, and with no frame left nearly empty."""
+    fewest = len(_split(pieces, _FRAME_HEIGHT))
+    options = (_split(pieces, _FRAME_HEIGHT * share / 20) for share in range(10, 21))
+    return next(frames for frames in options if len(frames) <= fewest)
+
+
+def _split(pieces: Sequence[_Piece], room: float) -> list[list[_Piece]]:
     frames: list[list[_Piece]] = []
     for piece in pieces:
         if not frames or sum(p.height for p in frames[-1]) + piece.height > room:

@@ -102,10 +102,16 @@ class TypstWriter(Writer):
         return f"cell({self.inline(cell)})" if isinstance(cell, Box) else f"[{self.inline(cell)}]"
 
 
+def _for_pandoc(tex: str) -> str:
+    """It drops the \\displaystyle of a matrix's cells."""
+    return (tex.replace(r"\frac", r"\dfrac") if r"\\[2ex]" in tex else tex).replace(_BETWEEN, "")
+
+
 def _translated(formulas: list[str]) -> dict[str, str]:
     between = {"t": "RawInline", "c": ["typst", _BETWEEN]}
-    maths = ({"t": "Math", "c": [{"t": "InlineMath"}, tex.replace(_BETWEEN, "")]} for tex in formulas)
+    maths = ({"t": "Math", "c": [{"t": "InlineMath"}, _for_pandoc(tex)]} for tex in formulas)
     blocks = [{"t": "Plain", "c": [inline for math in maths for inline in (math, between)]}]
     source = json.dumps({"pandoc-api-version": [1, 23], "meta": {}, "blocks": blocks})
     typst = pandoc.converted(source, "--from=json", "--to=typst", "--wrap=none").decode()
+    typst = typst.replace('") \\(', '")\\(')  # Typst would keep the space between a name and its bracket
     return dict(zip(formulas, typst.split(_BETWEEN)[:-1], strict=True))

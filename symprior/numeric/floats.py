@@ -168,6 +168,7 @@ class Floats:
         """`logged` for a function that SciPy lacks: one point at a time, by mpmath."""
         symbols = [s for s in self.values if s in expr.free_symbols]
 
+        @functools.cache  # a constant is repeated at every node
         def one(*values: float) -> tuple[float, float]:
             found = precise(expr, dict(zip(symbols, values, strict=True)), 20)
             return float(found.context.sign(found)), float(found.context.log(abs(found)))

@@ -18,7 +18,7 @@ from symprior.core.record import Record, Step
 from symprior.core.run import Run
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
-from symprior.probability.families import special_case
+from symprior.probability.families import find, special_case
 from symprior.probability.negativity import require_nonnegative
 
 
@@ -28,12 +28,7 @@ def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr
     constants = own.ordered(own.behind(density.constants))
     given = tuple(density.name.given)
     laws = tuple(
-        Relation(
-            Label.named("conditional", law.variables, given),
-            "~",
-            special_case(law.family) if given else law.family,
-        )
-        for law in density.laws
+        Relation(Label.named("conditional", law.variables, given), "~", law.family) for law in density.laws
     )
     run.remark(
         "named-" + rule if laws else rule,
@@ -45,7 +40,18 @@ def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr
         provided=density.conditions,
     )
     claim = Assume(run.context.adopt(density.as_shown or density.formula), run.context.adopt(density.name))
-    return run.add("given", claim, up_to_constant=density.up_to_constant).output
+    is_a_kernel = rule == "prior" and not density.is_normalised and not _is_a_proper_law(density)
+    return run.add("given", claim, up_to_constant=density.up_to_constant or is_a_kernel).output
+
+
+def _is_a_proper_law(density: Belief) -> bool:
+    """Beta(0, 0) has a name, and no constant."""
+    named = [(find(law.family.name, len(law.variables)), law.family.args) for law in density.laws]
+    return len(named) == len(density.factors) and not any(
+        value == 0 and family and family.domain_of(key, args).contains(0) is sp.false
+        for family, args in named
+        for key, value in args.items()
+    )
 
 
 def open_with(question: OfDensity, run: Run, *, as_kernel: bool = False) -> sp.Expr:
@@ -79,7 +85,7 @@ def derived(
     stated = [claim.law for claim in run.record.claims(HasLaw) if claim.density == name]
     factor = Factor(formula, variables)
     if stated and not stated[-1].is_truncated:
-        factor = Factor(formula, stated[-1].variables, family or stated[-1].family)
+        factor = Factor(formula, stated[-1].variables, family or special_case(stated[-1].family))
     density = Belief(
         (factor,), variables, run.context, name, tuple(dict.fromkeys((*conditions, *run.assumed))),
         is_normalised, is_derived=True, up_to_constant=up_to_constant,

@@ -39,7 +39,11 @@ class Derived:
         return Derived(self.results.new_child())
 
     def learn_line(self, record: Record, line: ShownLine, citation: Citation) -> None:
-        self.results.setdefault(_model_key(record, line) or _line_key(record, line), citation)
+        key = _model_key(record, line) or _line_key(record, line)
+        if key not in self.results or (
+            line.is_result and self.results[key].place.derivation == citation.place.derivation
+        ):
+            self.results[key] = citation
 
     def learn_result(self, record: Record, items: Sequence[ShownLine | Sentence], citation: Citation) -> None:
         answer = record.steps[-1].claim
@@ -80,7 +84,8 @@ class Derived:
                 continue
             needed = _ancestors(line.step, record)
             if (citation := self.results.get(_line_key(record, line))) is not None and all(
-                other.step.id in needed for _, other in lines[: line.number - 1]
+                other.step.id in needed or other.step.rule == "density"
+                for _, other in lines[: line.number - 1]
             ):
                 first, *rest = items[k + 1 :]
                 return [

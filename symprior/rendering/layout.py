@@ -86,7 +86,10 @@ class Page:
         results = [item.number for item in items if isinstance(item, ShownLine) and item.is_result]
         self.blank = {*request.blank, *_echoes(items, request.blank)}
         self.is_secret = not self.blank.isdisjoint(results)  # whatever restates the result would give it away
-        self.has_law = any(item.step.rule == "family" for item in items if item.is_result)
+        has_law = any(item.step.rule == "family" for item in items if item.is_result)
+        self.ends_in_a_law = (
+            has_law and record.topic != "transform"
+        )  # there the formula is what was asked for
         self.last_result = max(results, default=0)
         abridged = items if request.kept is None else typesetter.derived.abridged(record, items, request.kept)
         for role, group in itertools.groupby(abridged, key=lambda item: getattr(item, "role", None)):
@@ -178,7 +181,7 @@ class Page:
         own, legend = fitter.rows(
             name,
             parts,
-            is_boxed=line.is_result and not self.has_law,
+            is_boxed=line.is_result and not self.ends_in_a_law,
             after=self._proviso(printer) if is_last else None,
         )
         own[0] = replace(own[0], reason=reason)
@@ -205,7 +208,9 @@ class Page:
     def _learn(self, line: ShownLine, last: tuple[str, sp.Basic], printer: Printer, place: Place) -> None:
         is_quoted = line.name is not None and line.number not in self.blank and not has_rounding(last[1])
         statement = (
-            boxes.row(printer(line.name), boxes.sign(last[0]), printer(last[1])) if is_quoted else None
+            boxes.row(printer.small(line.name), boxes.sign(last[0]), printer.small(last[1]))
+            if is_quoted
+            else None
         )
         citation = Citation(place, statement if statement and statement.width <= _WIDEST_QUOTED else None)
         self.typesetter.derived.learn_line(self.record, line, citation)

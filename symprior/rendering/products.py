@@ -58,7 +58,7 @@ def set_out(
     top, bottom = number.as_numer_denom()
     found.above[:0], found.below[:0] = ([] if part == 1 else [(part, sp.S.One)] for part in (top, bottom))
     _keep_kernel_together(found, focus, context)
-    if len(found.above) > 1 and not any(isinstance(base, sp.binomial) for base, _ in found.below):
+    if found.above and not any(isinstance(base, sp.binomial) for base, _ in found.below):
         found.before = [power for power in found.above if isinstance(power[0], sp.binomial)]
         found.above = [power for power in found.above if power not in found.before]
     return found

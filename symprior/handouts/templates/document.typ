@@ -6,6 +6,9 @@
 #show heading.where(level: 1): set text(size: 14.4pt)
 #show heading.where(level: 2): set text(size: 12pt)
 
+#set math.mat(row-gap: 0.6em, column-gap: 0.9em)
+#set math.cases(gap: 0.5em)
+
 #let large(formula) = $display(#formula.body)$
 
 // Whatever is still too wide is scaled down, so that nothing passes the margin.

@@ -12,7 +12,7 @@ from symprior.algebra.identities import are_proportional
 from symprior.algebra.kernels import Kernel, depends, separate
 from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE
 from symprior.algebra.products import product
-from symprior.algebra.signs import sign
+from symprior.algebra.signs import is_positive, sign
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.analysis.statistics import by_categories
 from symprior.analysis.supports import (
@@ -80,6 +80,7 @@ def _exponential_form(
             None if formula is None else Kernel.of(product(formula, context), parameters, context).statistics
         )
         if terms is not None and not any(depends(function, model.data) for function in terms):
+            terms = {_real(function, context): c for function, c in terms.items()}
             exponent = in_order(tidy(c, context) * function for function, c in terms.items())
             claim = Proportional(
                 sp.exp(exponent),
@@ -196,6 +197,12 @@ def _natural(terms: dict[sp.Expr, sp.Expr], conditions: list[sp.Basic], model: S
     return _Closure(
         kernel, {context.adopt(h): tidy(context.adopt(v), context) for h, v in steps.items()}, context
     )
+
+
+def _real(function: sp.Expr, context: Context) -> sp.Expr:
+    """A negative factor's sign belongs to the constant, and not in its logarithm."""
+    is_negative = isinstance(function, sp.log) and is_positive(-function.args[0], context)
+    return sp.log(-function.args[0]) if is_negative else function
 
 
 def _prove(closure: _Closure, density: sp.Expr, model: Sampling, run: Run) -> Record:

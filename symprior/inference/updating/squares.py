@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symprior.algebra.identities import are_proportional
 from symprior.algebra.kernels import Kernel, Variables, depends
 from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy
@@ -74,9 +75,11 @@ def _collected(
         return Terms(*parts) if len(parts) > 1 else parts[0]
 
     precision, pull, whole = in_turn(t**2, -2), in_turn(t, 1), product(kernel, context)
+    outside = [base**power for base, power in whole.powers.items() if depends(base, parameters)]
     rest = -2 * whole.powers.get(sp.E, sp.S.Zero) / scale - plain(precision) * t**2 + 2 * plain(pull) * t
     rest = sp.expand_mul(sp.expand_multinomial(rest)) if scale != 1 else sp.S.Zero
     others = tuple(theta for theta in parameters if not t.has(theta))
     if depends(sp.Tuple(precision, pull, rest), parameters) or (scale == 1 and depends(kernel, others)):
         return None
-    return Square(t, scale, precision, pull, rest, whole.without(sp.E).expr)
+    square = Square(t, scale, precision, pull, rest, sp.Mul(*outside))
+    return square if are_proportional(plain(square.expanded()), kernel, parameters, context) else None
