@@ -19,7 +19,7 @@ handout.part("Find the posterior of $p$.", solution=rate, marks=4)
 handout.part("Find its mean.", solution=rate.mean(), marks=2)
 handout.part("How probable is it that most seeds germinate?", solution=rate.probability("p > 1/2"), marks=2)
 
-scale = Model("y ~ N(theta, 0.25)", params="theta")
+scale = Model("y ~ N(theta, 0.5^2)", params="theta")
 guess = rng.randint(10, 14)
 weights = [round(rng.gauss(guess + 0.5, 0.5), 1) for _ in range(4)]
 weight = posterior(scale, f"N({guess}, 1)", weights)

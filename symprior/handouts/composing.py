@@ -24,7 +24,7 @@ from symprior.handouts.content import (
 )
 from symprior.handouts.entries import Drawn, Entry, Question, Section, Tabulated, Text, Worked
 from symprior.handouts.inserts import Inserter, is_a_number
-from symprior.rendering.blocks import Numbering, Place, cited_in, places_in
+from symprior.rendering.blocks import Numbering, Paragraph, Place, cited_in, places_in
 from symprior.rendering.layout import Page, Typesetter
 from symprior.rendering.notation import Notation
 
@@ -72,7 +72,7 @@ class _Draft:
             case Text():
                 yield Prose(entry.source, self._values(entry, is_solution), lead), is_solution
             case Worked():
-                yield self._steps(entry, is_solution), is_solution
+                yield from ((item, is_solution) for item in self._led(self._steps(entry, is_solution), lead))
             case Drawn():
                 yield (
                     Picture(entry.figure, Words(entry.caption), self._exhibit("Figure", entry.name)),
@@ -90,17 +90,25 @@ class _Draft:
                 yield from self._question(entry, f"Exercise {next(self.counters['Exercise'])}", ".")
 
     def _question(self, question: Question, name: str, stop: str) -> Iterator[tuple[Item, bool]]:
-        worth = "" if question.worth is None else f" ({marks_in_words(question.worth)})"
+        opening, closing = "()" if stop else "[]"
+        worth = "" if question.worth is None else f" {opening}{marks_in_words(question.worth)}{closing}"
         yield from self._items(question.text, False, f"{name}{worth}{stop}")
         if question.hint is not None:
             yield from self._items(question.hint, False, "Hint.")
         for letter, part in zip(string.ascii_lowercase, question.parts, strict=False):
             yield from self._question(part, f"({letter})", "")
-        opens_with_text = question.solution and isinstance(question.solution[0], Text)
         for k, part_of_solution in enumerate(question.solution):
-            if not k and not opens_with_text:
-                yield Prose("", lead="Solution."), True
             yield from self._items(part_of_solution, True, "" if k else "Solution.")
+
+    def _led(self, steps: Steps, lead: str) -> Iterator[Item]:
+        """With bold words in front of its first sentence."""
+        first, *rest = steps.blocks
+        if lead and isinstance(first, Paragraph):
+            self.referred_to.update(cited_in([first]))
+            inserts = {f"{{{k}}}": part for k, part in enumerate(first.phrase)}
+            yield from (Prose("".join(inserts), inserts, lead), Steps(rest))
+        else:
+            yield from (Prose("", lead=lead), steps) if lead else (steps,)
 
     def _steps(self, entry: Worked, is_solution: bool) -> Steps:
         request = replace(entry.request, is_for_students=self.is_for_students)

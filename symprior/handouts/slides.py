@@ -97,7 +97,7 @@ class SlidesWriter(TexWriter):
         match item:
             case Prose():
                 for tex in self.paragraphs(item):
-                    yield _Piece(_prose_height(tex), tex, leads_on=not item.source)
+                    yield _Piece(_prose_height(tex), tex, leads_on=item.lead == "Solution.")
             case Steps():
                 yield from self._lines(item)
             case Picture():

@@ -11,6 +11,7 @@ from symprior.core.claims import Define, Equal, Line
 from symprior.core.context import Context
 from symprior.core.display import Held, Label, NamedLaw, Relation, Terms
 from symprior.core.errors import InputError
+from symprior.core.questions import Question
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.rendering.ordering import ordered_terms
@@ -20,7 +21,7 @@ def with_values(result: Result, point: Given) -> Record:
     """A page, and no argument: every number on it is a value of a formula that the result's own steps derive."""
     values, context = result.constants_at(point), result.context
     run = Run("values", in_decimals=result.in_decimals or has_decimals(point))
-    run.context = context
+    run.ask(Question(run.topic), context)
     given = [
         s for s in context.ordered(values) if s not in context.abbreviations and s not in context.numbers
     ]
@@ -31,10 +32,14 @@ def with_values(result: Result, point: Given) -> Record:
         meaning = context.adopt(context.declarations[symbol].meaning)
         run.add("result", Define(_worked(meaning, values, context), Label.named("argument", index=[symbol])))
     if isinstance(result, Density) and result.joint.laws:
-        (law,), given_data = result.joint.laws[:1], result.joint.name.given
-        args = {key: value.xreplace(values) for key, value in law.family.args.items()}
-        name = Label.named("conditional", law.variables, given_data)
-        run.remark("family", law=Relation(name, "~", NamedLaw(law.family.name, args)))
+        (law,) = result.joint.laws[:1]
+        worked, final = (
+            NamedLaw(law.family.name, {key: put(value) for key, value in law.family.args.items()})
+            for put in (lambda value: _worked(value, values, context), lambda value: value.xreplace(values))
+        )
+        is_plain = all(len(value.free_symbols) < 2 for value in law.family.args.values())
+        name = Label.named("conditional", law.variables, result.joint.name.given)
+        run.remark("family", law=Relation(name, "~", final if is_plain else Relation(worked, "=", final)))
     else:
         names = [line.name for line in result.record.claims(Line) if line.name is not None]
         name = result.joint.name if isinstance(result, Density) else names[-1]

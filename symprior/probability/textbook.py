@@ -107,6 +107,13 @@ def family_density(found: Recognised, arguments: Mapping[str, sp.Expr]) -> sp.Ex
     """At these arguments, with its constant held if working it out gives long numbers."""
     family, (values, held) = found.family, _values(found, arguments)
     constant, kernel = family.formula.as_independent(*family.supports, as_Add=False)
+    # 1 - β/(β + 1) is 1/(β + 1).
+    complements = (
+        p.base for p in family.formula.atoms(sp.Pow) if p.base.is_Add and not p.base.has(*family.supports)
+    )
+    values |= {
+        base: sp.factor(v) for base in complements if (v := base.xreplace(values)).as_numer_denom()[1].is_Add
+    }
     density = _cancelled(family.formula.xreplace(values))
     return constant.xreplace(held) * kernel.xreplace(values) if _has_long_numbers(density) else density
 

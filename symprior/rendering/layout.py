@@ -135,7 +135,8 @@ class Page:
         is_quoted = not (self.is_secret or printer.rounds(law.right) or statement.width > _WIDEST_QUOTED)
         self.result = Citation(place, statement if is_quoted else None)
         reason = ("rounded",) if printer.rounds(law.right) and not is_hidden else ()
-        self._say(("That is,",))
+        if not (self.blocks and isinstance(last := self.blocks[-1], Paragraph) and last.phrase[-1] == ":"):
+            self._say(("That is,",))
         room = self.typesetter.width - _MARGINS - GAP - phrase_width(("rounded",))
         row = Row(EMPTY, _BLANK) if is_hidden else Row(EMPTY, boxes.boxed(statement), reason)
         if statement.width > room:  # in a sentence it can be broken at its commas

@@ -107,6 +107,8 @@ class Printer:
     def rounds(self, item: Printable) -> bool:
         if isinstance(item, tuple | display.NamedLaw):
             return any(map(self.rounds, item if isinstance(item, tuple) else item.args.values()))
+        if isinstance(item, display.Relation):
+            return self.rounds(item.right)
         return isinstance(item, sp.Basic) and has_rounding(self.prepared(item))
 
     def by_name(self, item: Printable) -> Box:

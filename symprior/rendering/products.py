@@ -36,7 +36,7 @@ def set_out(
     _gather_constants(powers)
     moves = lambda e: not e.free_symbols.isdisjoint(focus)  # noqa: E731
     is_ratio = any(b.is_Add and moves(b) and e.is_Integer and e < 0 for b, e in powers)
-    counts = {bool(e.is_negative) for b, e in powers if isinstance(b, sp.factorial)}
+    counts = {bool(e.is_negative) for b, e in powers if _is_a_count(b, e, focus)}
     is_ratio |= counts == {True}  # with one above too, they make a coefficient: n!/(y₁! y₂!)
     is_ratio |= any(b.is_Add and b.has(sp.exp) and is_negative(e) for b, e in powers)
     has_roots = any(moves(b) and e.is_Rational and e < 0 and e.q > 1 and b not in squares for b, e in powers)
@@ -44,6 +44,7 @@ def set_out(
         is_kernel = (
             (moves(base) or moves(exponent)) and not exponent.is_Integer and not isinstance(base, Held)
         )
+        is_kernel |= bool(focus) and not exponent.is_number and _is_a_fraction(base)
         is_kernel |= has_roots and moves(base) and not isinstance(base, sp.Function)
         is_kernel &= not (exponent == sp.S.Half or (base in squares and exponent == -sp.S.Half))
         downward = all(map(is_negative, sp.Add.make_args(exponent))) and (base is not sp.E or exponent == -1)
@@ -62,6 +63,16 @@ def set_out(
         found.before = [power for power in found.above if isinstance(power[0], sp.binomial)]
         found.above = [power for power in found.above if power not in found.before]
     return found
+
+
+def _is_a_count(base: sp.Expr, exponent: sp.Expr, focus: Collection[sp.Basic]) -> bool:
+    is_moving_gamma = isinstance(base, sp.gamma) and not base.free_symbols.isdisjoint(focus)
+    return isinstance(base, sp.factorial) or (is_moving_gamma and bool(exponent.is_positive))
+
+
+def _is_a_fraction(base: sp.Expr) -> bool:
+    inner = base.args[0] if isinstance(base, Held) else base
+    return not inner.is_Add and inner.as_numer_denom()[1] != 1
 
 
 def _is_wide(base: sp.Expr) -> bool:
