@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 
@@ -25,6 +26,19 @@ def _program(*names):
 @pytest.fixture
 def pdflatex():
     return _program("pdflatex")
+
+
+@pytest.fixture
+def without_tex(monkeypatch):
+    """A context in which no program is on the path."""
+
+    @contextlib.contextmanager
+    def hidden():
+        with monkeypatch.context() as patch:
+            patch.setenv("PATH", "")
+            yield
+
+    return hidden
 
 
 @pytest.fixture

@@ -62,15 +62,6 @@ def test_bad_input_overwrites_nothing(density, message, cli, tmp_path):
     assert message in error
 
 
-def test_without_tex_the_source_is_written_and_nothing_of_the_users_is_lost(cli, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    (tmp_path / "notes.tex").write_text("mine")
-    _, _, error = cli(*shlex.split(f"jeffreys {BINOMIAL} -o notes.pdf"))
-    assert "install" in error
-    assert (tmp_path / "notes.tex").read_text() == "mine"
-    assert r"\begin{document}" in (tmp_path / "notes-symprior.tex").read_text()
-
-
 def test_observations_from_a_file(cli, tmp_path):
     (tmp_path / "counts.csv").write_bytes(b"\xef\xbb\xbfWeekly faults\r\nweek;count\r\n1;3\r\n;\r\n2;4\r\n")
     out = cli(

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -12,13 +13,15 @@ import pytest
 import sympy as sp
 from acceptance import load
 from nbclient import NotebookClient
-from typesetting import complaints
+from typesetting import beyond_the_margin, complaints, text_of
 
 from symprior import (
     Density,
     Handout,
     InputError,
     Model,
+    Result,
+    SympriorError,
     figures,
     fisher_information,
     jeffreys_prior,
@@ -47,19 +50,26 @@ def awkward_handout():
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
-def test_each_handout_builds_and_compiles_cleanly(script, cli, tmp_path, pdflatex):
-    status, _, progress = cli("build", script, "--format", "tex", "--solutions")
+def test_each_handout_keeps_within_its_margins_by_every_route(script, cli, tmp_path, pdflatex, without_tex):
+    formats = ["--format", "tex", "--format", "pdf", "--format", "beamer"]
+    with without_tex():
+        status, _, progress = cli("build", script, *formats, "--solutions")
     assert status == 0, progress
-    assert complaints(pdflatex, tmp_path / "build" / f"{script.stem}-solutions.tex") == []
+    stem = tmp_path / "build" / f"{script.stem}-solutions"
+    assert beyond_the_margin(stem.with_suffix(".pdf")) == []
+    assert complaints(pdflatex, stem.with_suffix(".tex")) == []
+    assert complaints(pdflatex, stem.with_name(f"{stem.name}-slides.tex")) == []
 
 
-def test_every_first_course_derivation_compiles_cleanly(tmp_path, pdflatex):
+def test_every_first_course_derivation_compiles_cleanly(tmp_path, pdflatex, without_tex):
     handout = Handout()
     for case in load(tier=1):
         if not isinstance(result := case.run(), InputError):
             for detail in ("lecture", "full"):
-                handout.derivation(result, title=case.id, detail=detail)
+                handout.derivation(result, title=case.id, detail=detail, cite=False)
     assert complaints(pdflatex, handout.write(tmp_path / "cases.tex")) == []
+    with without_tex():
+        assert beyond_the_margin(handout.write(tmp_path / "typst.pdf")) == []
 
 
 def test_a_fragment_needs_only_amsmath_and_amssymb(tmp_path, pdflatex):
@@ -88,6 +98,33 @@ def test_text_stays_text_in_html_and_markdown(tmp_path):
     assert not re.search(r"(?<!\\)<script", handout.write(tmp_path / "awkward.md").read_text("utf-8"))
 
 
+def test_text_stays_text_in_slides(tmp_path, pdflatex):
+    path = awkward_handout().write(tmp_path / "awkward.tex", slides=True)
+    assert r"\input" not in path.read_text()
+    assert complaints(pdflatex, path) == []
+
+
+@pytest.mark.parametrize("suffix", ["pdf", "docx"])
+def test_text_stays_text_in_typst_and_word(suffix, tmp_path, without_tex):
+    markup = [
+        '#panic("x")',
+        '"; #panic() "',
+        "// not a comment",
+        "/* nor */ @this <label> = + ]",
+        "Задача \\(x",
+    ]
+    handout = awkward_handout()
+    for text in markup:
+        handout.section(text)
+        handout.table([[text]], caption=text)
+    handout.text(r'$\text{#panic("y") \{} + "a" @b$')
+    with without_tex():
+        written = text_of(handout.write(tmp_path / f"awkward.{suffix}"))
+        assert handout.files(Path(f"a.{suffix}")) == handout.files(Path(f"a.{suffix}"))
+    assert "<script>alert(1)</script>" in written
+    assert [written.count(text) for text in markup] == [3] * len(markup)
+
+
 def test_prose_cannot_run_latex_commands(tmp_path):
     handout = Handout()
     handout.text(r"$\input{private}$")
@@ -96,7 +133,7 @@ def test_prose_cannot_run_latex_commands(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("suffix", ["tex", "html", "md", "pdf"])
+@pytest.mark.parametrize("suffix", ["tex", "html", "md", "pdf", "docx"])
 def test_reruns_are_byte_identical(suffix, request):
     if suffix == "pdf":
         request.getfixturevalue("pdflatex")
@@ -148,6 +185,24 @@ h.derivation(Derivation(replace(d.record, steps=(*steps, wrong))))
     assert [path.name for path in (tmp_path / "build").iterdir()] == ["c.html"]
 
 
+def test_a_failed_step_stops_every_route_to_a_file(cli, tmp_path, monkeypatch):
+    right = fisher_information(BINOMIAL)
+    *steps, last = right.record.steps
+    doubled = replace(last, claim=replace(last.claim, formula=2 * last.claim.formula))
+    wrong = Result(replace(right.record, steps=(*steps, doubled)))
+    for add in (
+        lambda h: h.derivation(wrong),
+        lambda h: h.text("{i}", i=wrong),
+        lambda h: h.table([[wrong]]),
+    ):
+        add(handout := Handout())
+        with pytest.raises(SympriorError, match="does not hold"):
+            handout.write(tmp_path / "notes.html")
+    monkeypatch.setattr("symprior.fisher_information", lambda *given, **options: wrong)
+    assert cli("fisher", "y ~ Binomial(n, p)", "--params", "p", "-o", "notes.tex")[0] == 1
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_figure_draws_the_density():
     (panel,) = figures.update(Model("y ~ Binomial(10, p)", params="p"), "Beta(2, 2)", [3]).axes
     prior, _, after = panel.lines
@@ -166,6 +221,7 @@ onload = () => {
     raw: all("math").filter(e => e.textContent.includes("\\\\")).length,
     images: all("img").map(i => i.naturalWidth > 0),
     scripts: all("script").length,
+    bold: all("math").some(e => e.textContent.includes("𝑰")) && !all("[mathvariant*=bold]").length,
     title: page.querySelector("h1").textContent,
   });
 };</script>"""
@@ -199,13 +255,28 @@ def test_the_html_in_a_browser(tmp_path, chromium):
     seen = json.loads(html.unescape(re.search(r"<pre>(.*?)</pre>", dom, re.DOTALL)[1]))
     assert len(seen["stacked"]) > 20
     assert all(seen.pop("stacked"))
-    assert seen == {"overflowing": 0, "raw": 0, "images": [True], "scripts": 0, "title": AWKWARD}
+    assert seen == {
+        "overflowing": 0,
+        "raw": 0,
+        "images": [True],
+        "scripts": 0,
+        "bold": True,
+        "title": AWKWARD,
+    }
 
 
 def test_a_notebook_shows_typeset_results():
-    source = 'from symprior import *\nfisher_information(Model("y ~ Binomial(n, p)", params="p"))'
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    sources = [
+        'from symprior import *\nmodel = Model("y ~ Binomial(n, p)", params="p")\nfisher_information(model)',
+        "jeffreys_prior(model).family",
+        "figures.densities(jeffreys_prior(model))",
+        "handout = Handout('Notes')\nhandout.derivation(jeffreys_prior(model))\nhandout",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     NotebookClient(notebook, timeout=120).execute()
-    shown = notebook.cells[0].outputs[-1].data
-    assert r"\frac{n}{p(1 - p)}" in shown["text/markdown"]
-    assert "n/(p(1 − p))" in shown["text/plain"]
+    result, family, figure, handout = (cell.outputs[-1].data for cell in notebook.cells)
+    assert r"\frac{n}{p(1 - p)}" in result["text/markdown"]
+    assert "n/(p(1 − p))" in result["text/plain"]
+    assert family["text/latex"] == r"$\text{Beta}(1/2, 1/2)$"
+    assert "<svg" in figure["image/svg+xml"]
+    assert "<h1>Notes</h1>" in handout["text/html"]

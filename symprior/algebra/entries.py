@@ -86,7 +86,11 @@ class Totals:
         self.values: dict[_Key, sp.Expr] = {}
         self.meanings: dict[sp.Symbol, sp.Basic] = {}
         for statistic, declaration in context.declarations.items():
-            if declaration.meaning is not None and declaration.meaning.has(sp.Sum):
+            if (
+                declaration.meaning is not None
+                and declaration.meaning.has(sp.Sum)
+                and context.has_the_sample_of(declaration.meaning)
+            ):
                 self._learn(statistic, context.adopt(declaration.meaning))
 
     def _learn(self, statistic: sp.Symbol, definition: sp.Expr) -> None:

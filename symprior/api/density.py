@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symprior.algebra.conditions import where_defined
 from symprior.algebra.tidy import tidy_kernel
-from symprior.api.family import Family
+from symprior.api.family import NamedFamily
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event, read_statistic
 from symprior.api.reading.decimals import has_decimals
@@ -28,7 +28,7 @@ from symprior.core.run import Run
 from symprior.inference.summaries import modes, moments, quantiles
 from symprior.numeric.crosscheck import lies_in
 from symprior.numeric.publishing import public, public_table
-from symprior.probability.beliefs import as_given, require_nonnegative_belief
+from symprior.probability.beliefs import as_given, in_its_own_terms, require_nonnegative_belief
 from symprior.probability.families import special_case
 from symprior.probability.maps import transforms
 from symprior.probability.recognition import recognise
@@ -96,7 +96,7 @@ class Density(Result):
             return public(tidy_kernel(self.formula, self.variables, self.context)[1], self.context)
 
     @functools.cached_property
-    def family(self) -> Family | None:
+    def family(self) -> NamedFamily | None:
         """The one that a step of the derivation states, so that `verify` covers it; or else one recognised now."""
         stated = (claim.law.shown for claim in self.record.claims(HasLaw) if claim.density == self.joint.name)
         with self._calling("family", None) as run:
@@ -104,7 +104,7 @@ class Density(Result):
                 return None
             law = NamedLaw(law.name, {key: public(value, self.context) for key, value in law.args.items()})
         is_updated = self.record.topic == "posterior"  # it goes by its prior's family
-        return Family(
+        return NamedFamily(
             law.name, law.args, law if is_updated else special_case(law), self.context, self.in_decimals
         )
 
@@ -139,20 +139,30 @@ class Density(Result):
     def probability(self, event: object, *, time_limit: float | None = None) -> Result:
         """The probability of a set, a table of sets or an inequality. The density is normalised first."""
         with self._calling("probability", time_limit, event) as run:
-            return self._summary(moments.probability(self.as_input(), read_event(event, self.joint), run))
+            return self._average(moments.probability, read_event(event, self.joint), run)
 
     def mean(self, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
         """The exact mean of the variable, or of a formula in the variables."""
         with self._calling("mean", time_limit, of) as run:
-            return self._summary(moments.mean(self.as_input(), read_statistic(of, self.joint), run))
+            return self._average(moments.mean, read_statistic(of, self.joint), run)
 
     def variance(self, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
         with self._calling("variance", time_limit, of) as run:
-            return self._summary(moments.variance(self.as_input(), read_statistic(of, self.joint), run))
+            return self._average(moments.variance, read_statistic(of, self.joint), run)
+
+    def _average(
+        self, operation: Callable[[Belief, sp.Basic, Run], Record], of: sp.Basic, run: Run
+    ) -> Result:
+        def under(density: Belief, run: Run) -> Record:
+            return operation(
+                density, of if density is self.joint else of.xreplace(self.context.abbreviations), run
+            )
+
+        return self._summary(in_its_own_terms(under, self.as_input(), run))
 
     def mode(self, *, time_limit: float | None = None) -> Result:
         with self._calling("mode", time_limit) as run:
-            return self._summary(modes.mode(self.as_input(), run))
+            return self._summary(in_its_own_terms(modes.mode, self.as_input(), run))
 
     def marginal(self, *variables: FormulaLike, time_limit: float | None = None) -> Density:
         """The density of some of the variables, with the others integrated out."""

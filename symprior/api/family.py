@@ -13,7 +13,7 @@ from symprior.rendering.printer import Printer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Family(NamedLaw):
+class NamedFamily(NamedLaw):
     """`name` and `args` are the general ones. A page may have a book's name for the case, such as χ²."""
 
     shown: NamedLaw

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symprior.api.derivation import Derived, calling
-from symprior.api.family import Family
+from symprior.api.family import NamedFamily
 from symprior.api.reading import inputs
 from symprior.api.reading.decimals import has_decimals
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike
@@ -73,13 +73,13 @@ class Model(Derived):
         return sp.Mul(*found)
 
     @property
-    def family(self) -> Family | None:
+    def family(self) -> NamedFamily | None:
         """The family that the model was named by, if it was."""
         if len(self.joint.laws) != 1:
             return None
         law, own = self.joint.laws[0].family, self.joint.context
         args = {key: public(value, own) for key, value in law.args.items()}
-        return Family(law.name, args, law, own, self.in_decimals)
+        return NamedFamily(law.name, args, law, own, self.in_decimals)
 
     @property
     def data(self) -> dict[sp.Symbol, sp.Set]:

@@ -30,7 +30,7 @@ from symprior.inference.priors import conjugate, entropy, reference, rules
 from symprior.inference.summaries import propriety
 from symprior.inference.updating import posterior as updating
 from symprior.inference.updating import predictive as predicting
-from symprior.probability.beliefs import as_given
+from symprior.probability.beliefs import as_given, in_its_own_terms
 from symprior.probability.maps import transforms
 
 PriorRule = Callable[[Model], Density]
@@ -155,7 +155,10 @@ def posterior(
     """The normalised posterior. `observed` is a sequence of observations; None keeps the model's symbols."""
     with calling("posterior", time_limit, model, prior, observed) as run:
         belief = as_prior(prior, model).as_input()
-        return Density.of(updating.posterior(model.joint, belief, read_for(observed, model.joint), run))
+        rows = read_for(observed, model.joint)
+        return Density.of(
+            in_its_own_terms(lambda b, run: updating.posterior(model.joint, b, rows, run), belief, run)
+        )
 
 
 def evidence(
@@ -168,7 +171,10 @@ def evidence(
                 "The evidence needs the full density of the data, not a likelihood kernel: give `data`."
             )
         belief = as_prior(prior, model).as_input()
-        return Result(updating.evidence(model.joint, belief, read_for(observed, model.joint), run))
+        rows = read_for(observed, model.joint)
+        return Result(
+            in_its_own_terms(lambda b, run: updating.evidence(model.joint, b, rows, run), belief, run)
+        )
 
 
 def predictive(

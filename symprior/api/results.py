@@ -16,6 +16,7 @@ from symprior.core.caches import Cache
 from symprior.core.claims import Conditions, HasValue
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
+from symprior.core.display import SampleMax
 from symprior.core.errors import InputError
 from symprior.core.record import Record
 from symprior.core.run import Run
@@ -47,6 +48,11 @@ class Result(Derived):
     @property
     def context(self) -> Context:
         return self.record.steps[-1].context
+
+    @property
+    def variables(self) -> tuple[sp.Symbol, ...]:
+        """Only a density has any."""
+        return ()
 
     @property
     def requirements(self) -> Conditions:
@@ -90,7 +96,7 @@ class Result(Derived):
         shown = (
             self.formula if self.formula.has(DataProduct) else self.context.adopt(self.expr)
         )  # data print by name
-        return Printer(self.context, Notation(), getattr(self, "variables", ()), EXACT)(shown).tex
+        return Printer(self.context, Notation(), self.variables, EXACT)(shown).tex
 
     def __float__(self) -> float:
         return float(self.at({}))
@@ -111,14 +117,22 @@ class Result(Derived):
 
     def constants_at(self, point: Given) -> Values:
         """The values of all the symbols behind the formula but its own variables. A sample gives its size."""
-        sums = (s for d in self.context.declarations.values() if d.meaning for s in d.meaning.atoms(sp.Sum))
-        samples = [v for v in point.values() if isinstance(v, Sized) and not isinstance(v, str)]
-        sizes = {str(total.limits[0][2]): len(sample) for total in sums for sample in samples}
-        needed = self.formula.free_symbols.difference(getattr(self, "variables", ()))
+        meanings = sp.Tuple(*(d.meaning for d in self.context.declarations.values() if d.meaning is not None))
+        samples = {str(key): v for key, v in point.items() if isinstance(v, Sized) and not isinstance(v, str)}
+        sizes = {
+            str(total.args[1][2]): len(samples[base.name])
+            for total in meanings.atoms(sp.Sum, SampleMax)
+            for base in total.atoms(sp.IndexedBase)
+            if base.name in samples
+        }
+        for name, size in sizes.items():
+            if any(str(key) == name and value != size for key, value in point.items()):
+                raise InputError(f"The sample has {size} observations, so that must be the value of {name}.")
+        needed = self._needed().difference(self.variables)
         return self._read({**sizes, **point}, needed, ())
 
     def _values(self, point: Given) -> Values:
-        return self._read(point, self._needed(), getattr(self, "variables", ()))
+        return self._read(point, self._needed(), self.variables)
 
     def _read(self, point: Given, needed: set[sp.Basic], exempt: Collection[sp.Symbol]) -> Values:
         if not isinstance(point, Mapping):

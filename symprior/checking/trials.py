@@ -185,7 +185,10 @@ def _with_entries(point: Point, expr: sp.Basic, context: Context) -> Point:
     """With a small sample for each x[i], and the statistics that follow from it."""
     if not expr.has(sp.Indexed):
         return point
-    meanings = {s: context.adopt(d.meaning) for s, d in context.declarations.items() if d.meaning is not None}
+    declared = ((s, d.meaning) for s, d in context.declarations.items() if d.meaning is not None)
+    meanings = {
+        s: context.adopt(m) for s, m in declared if s in context.numbers or context.has_the_sample_of(m)
+    }
     for base in sp.Tuple(expr, *meanings.values()).atoms(sp.IndexedBase):
         x = context.named[base.name]
         values = [p[x] for p in points(context, 24) if _is_inside({**point, x: p[x]}, [x], context)]

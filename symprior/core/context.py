@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import graphlib
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
@@ -104,6 +104,21 @@ class Context:
             if meaning is not None and not meaning.is_number and not meaning.has(sp.Indexed):
                 found[symbol] = self.adopt(meaning).xreplace(found)
         return found
+
+    def key(self, symbols: Iterable[sp.Symbol]) -> Hashable:
+        """Equal wherever these symbols have the same sets and meanings."""
+        return tuple((s, self[s], self.declarations[s].meaning) for s in self.ordered(self.behind(symbols)))
+
+    def has_the_sample_of(self, meaning: sp.Expr) -> bool:
+        """A prior's statistic may be of earlier data, and is then a constant like any other."""
+        bases = meaning.atoms(sp.IndexedBase)
+        return bool(bases) and all(base.name in self.named for base in bases)
+
+    def is_square(self, name: str) -> bool:
+        """Declared as sigma^2, or named so."""
+        own = self.declarations.get(self.named.get(name))
+        by_name = name in ("sigma2", "tau2") and not {name[:-1] + "1", name[:-1]} & self.named.keys()
+        return own is not None and (own.is_square or by_name)
 
     def behind(self, symbols: Iterable[sp.Symbol]) -> set[sp.Symbol]:
         """These symbols, with all that their sets and meanings lead back to."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -79,6 +79,12 @@ class Joint:
         used = self.formula.free_symbols.union(*(domain.free_symbols for domain in self.domains.values()))
         return self.context.ordered(used.difference(self.variables))
 
+    @property
+    def key(self) -> Hashable:
+        """Equal for the same density of the same variables."""
+        indices = tuple(factor.indices for factor in self.factors)
+        return self.formula, self.variables, indices, self.context.key([*self.variables, *self.constants])
+
     def with_formula(self, formula: sp.Expr) -> Self:
         return replace(self, factors=(Factor(formula, self.variables, None, self.factors[0].indices),))
 
@@ -127,6 +133,10 @@ class Sampling(Joint):
         unused = sp.Symbol(self.context.fresh_name("i", "j", "k"), integer=True)
         return next((index.symbol for index in self.factors[0].indices), unused)
 
+    @property
+    def key(self) -> Hashable:
+        return super().key, self.parameters
+
     def repeated(self, size: sp.Expr) -> Sampling:
         indices = (Index(self.index, size),)
         return replace(self, factors=tuple(replace(factor, indices=indices) for factor in self.factors))
@@ -158,11 +168,16 @@ class Belief(Joint):
         """The name of the same belief about other variables."""
         return Label.named(self.name.kind, variables, map(context.adopt, self.name.given))
 
+    @property
+    def key(self) -> Hashable:
+        return super().key, self.name, self.conditions
+
     def spelt_out(self) -> Belief:
         """With no abbreviation, and with no family unless it was given by one."""
-        return (
-            self.with_formula(self.formula.xreplace(self.context.abbreviations)) if self.is_derived else self
-        )
+        if not self.is_derived:
+            return self
+        meanings, context = self.context.abbreviations, self.context.without(self.context.abbreviations)
+        return self.with_formula(self.formula)._changed(context, lambda expr: expr.xreplace(meanings))
 
     def as_kernel(self) -> Belief:
         """Under the name g, so that the name π is left for the normalised density."""

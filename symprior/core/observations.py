@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +37,13 @@ class Observations:
             return len(set(self.entries))
         return len(
             np.unique(self.numbers[:, 0]) if self.numbers.shape[1] == 1 else np.unique(self.numbers, axis=0)
+        )
+
+    @functools.cached_property
+    def key(self) -> Hashable:
+        """Equal for the same data."""
+        return (
+            hashlib.sha256(self.numbers.tobytes()).digest() if self.entries is None else tuple(self.entries)
         )
 
     def rows(self) -> list[Observation]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symprior.core.claims import Claim
 from symprior.core.context import Variable
-from symprior.core.joint import Belief, Sampling
+from symprior.core.joint import Belief, Joint, Sampling
 from symprior.core.observations import Observations
 
 NewVariables = tuple[tuple[Variable, sp.Expr], ...]  # each with its formula in the old ones
@@ -20,6 +20,22 @@ Means = Mapping[sp.Expr, sp.Expr]  # of some statistics
 class Question(Claim):
     topic: str
     stands = True
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for the same question, but for the sets of any symbols outside its densities."""
+        return tuple(map(_key, vars(self).values()))
+
+    @property
+    def setting(self) -> Hashable:
+        """Equal for questions about the same densities and data."""
+        return tuple(part.key for part in vars(self).values() if isinstance(part, Joint | Observations))
+
+
+def _key(part: object) -> Hashable:
+    if isinstance(part, Joint | Observations):
+        return part.key
+    return tuple(part.items()) if isinstance(part, Mapping) else part
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import string
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -22,7 +23,7 @@ from symprior.handouts.content import (
     Table,
     Words,
 )
-from symprior.handouts.entries import Drawn, Entry, Question, Section, Tabulated, Text, Worked
+from symprior.handouts.entries import Drawn, Entry, Exercise, Section, Tabulated, Text, Worked
 from symprior.handouts.inserts import Inserter, is_a_number
 from symprior.rendering.blocks import Numbering, Paragraph, Place, cited_in, places_in
 from symprior.rendering.layout import Page, Typesetter
@@ -63,6 +64,7 @@ class _Draft:
         self.exhibits: dict[str, Exhibit] = {}
         self.referred_to: set[Place] = set()
         self.counters = {kind: itertools.count(1) for kind in ("Figure", "Table", "Exercise")}
+        self.uses = Counter[str | None]()
         self.items = [pair for entry in entries for pair in self._items(entry, False)]
 
     def _items(self, entry: Entry, is_solution: bool, lead: str = "") -> Iterator[tuple[Item, bool]]:
@@ -86,10 +88,10 @@ class _Draft:
                     Table(header, rows, Words(entry.caption), self._exhibit("Table", entry.name)),
                     is_solution,
                 )
-            case Question():
+            case Exercise():
                 yield from self._question(entry, f"Exercise {next(self.counters['Exercise'])}", ".")
 
-    def _question(self, question: Question, name: str, stop: str) -> Iterator[tuple[Item, bool]]:
+    def _question(self, question: Exercise, name: str, stop: str) -> Iterator[tuple[Item, bool]]:
         opening, closing = "()" if stop else "[]"
         worth = "" if question.worth is None else f" {opening}{marks_in_words(question.worth)}{closing}"
         yield from self._items(question.text, False, f"{name}{worth}{stop}")
@@ -113,6 +115,7 @@ class _Draft:
     def _steps(self, entry: Worked, is_solution: bool) -> Steps:
         request = replace(entry.request, is_for_students=self.is_for_students)
         page = Page(self.typesetters[is_solution], entry.record, request)
+        self.uses[entry.name] += 1
         if entry.name is not None:
             self.lines[entry.name] = {place.line: place for place in places_in(page.blocks)}
             if page.result is not None:
@@ -121,6 +124,7 @@ class _Draft:
 
     def _exhibit(self, kind: Literal["Figure", "Table"], name: str | None) -> Exhibit:
         exhibit = Exhibit(kind, next(self.counters[kind]))
+        self.uses[name] += 1
         return exhibit if name is None else self.exhibits.setdefault(name, exhibit)
 
     def _cell(self, value: object, spec: str) -> Cell:
@@ -154,6 +158,8 @@ class _Draft:
     def _references(self, source: str) -> Mapping[str, Insert]:
         found: dict[str, Insert] = {}
         for match in _PLACEHOLDER.finditer(source):
+            if self.uses[match[1]] > 1:
+                raise InputError(f"{match[0]} is ambiguous: more than one thing has that label.")
             if match[1] in self.exhibits:
                 found[match[0]] = self.exhibits[match[1]]
             elif match[1] in self.lines:

@@ -49,14 +49,14 @@ class Tabulated:
 
 
 @dataclass(frozen=True)
-class Question:
+class Exercise:
     """An exercise, or one of its parts."""
 
     text: Text
     hint: Text | None
     solution: Sequence[Text | Worked]
     marks: int | None
-    parts: list[Question] = field(default_factory=list)
+    parts: list[Exercise] = field(default_factory=list)
 
     @property
     def worth(self) -> int | None:
@@ -64,4 +64,4 @@ class Question:
         return self.marks if self.marks is not None or not of_parts else sum(of_parts)
 
 
-Entry = Section | Text | Worked | Drawn | Tabulated | Question
+Entry = Section | Text | Worked | Drawn | Tabulated | Exercise

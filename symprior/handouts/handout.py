@@ -19,7 +19,7 @@ from symprior.core.errors import InputError
 from symprior.handouts import files, variants
 from symprior.handouts.composing import Version, composed, marks_in_words
 from symprior.handouts.content import Document, Words
-from symprior.handouts.entries import Drawn, Entry, Question, Section, Tabulated, Text, Worked
+from symprior.handouts.entries import Drawn, Entry, Exercise, Section, Tabulated, Text, Worked
 from symprior.handouts.html import HtmlWriter
 from symprior.handouts.inserts import require_insertable
 from symprior.handouts.rechecking import Rechecker
@@ -60,7 +60,6 @@ class Handout:
         self._variant = variants.number()
         self._entries: list[Entry] = []
         self._rechecker = Rechecker()
-        self._names: set[str] = set()  # the author's labels
         self._prefixes: set[str] = set()  # of the LaTeX labels
 
     def section(self, title: str) -> None:
@@ -97,13 +96,13 @@ class Handout:
         """A symbolic result with these numbers put in. `point` is as for `result.at`, without its variables."""
         self._rechecker.add(require(result, Result, "`values` needs a result or a Density, not {}."))
         request = Request(label=self._prefix(label or "values"), kept=None)
-        self._entries.append(Worked(with_values(result, point), request, self._name(label)))
+        self._entries.append(Worked(with_values(result, point), request, label))
 
     def figure(self, figure: Figure, caption: str = "", *, label: str | None = None) -> None:
         """A matplotlib figure, such as one from `symprior.figures`."""
         if not hasattr(figure, "savefig"):
             raise InputError(f"A figure must be a matplotlib Figure, not {type(figure).__name__}.")
-        self._entries.append(Drawn(figure, caption, self._name(label, is_unique=True)))
+        self._entries.append(Drawn(figure, caption, label))
 
     def table(
         self,
@@ -119,9 +118,7 @@ class Handout:
         if not body or len({len(row) for row in (header, *body) if len(row)}) != 1 or not all(body):
             raise InputError("A table needs rows, each with the same number of cells as its header.")
         self._take(cell for row in (header, *body) for cell in row)
-        self._entries.append(
-            Tabulated(list(header), body, caption, self._name(label, is_unique=True), format)
-        )
+        self._entries.append(Tabulated(list(header), body, caption, label, format))
 
     def exercise(
         self,
@@ -148,7 +145,7 @@ class Handout:
     ) -> None:
         """The next part of the exercise just added. The parts' marks add up to the exercise's."""
         exercise = self._entries[-1] if self._entries else None
-        if not isinstance(exercise, Question):
+        if not isinstance(exercise, Exercise):
             raise InputError("A part must follow its exercise, or another part.")
         if len(exercise.parts) == _MOST_PARTS:
             raise InputError(f"An exercise may have at most {_MOST_PARTS} parts.")
@@ -190,7 +187,7 @@ class Handout:
         )
 
     def _total_marks(self) -> str:
-        exercises = [entry for entry in self._entries if isinstance(entry, Question)]
+        exercises = [entry for entry in self._entries if isinstance(entry, Exercise)]
         for number, exercise in enumerate(exercises, 1):
             given = [part.marks for part in exercise.parts if part.marks is not None]
             if given and (len(given) < len(exercise.parts) or sum(given) != exercise.worth):
@@ -203,12 +200,12 @@ class Handout:
 
     def _question(
         self, question: str, solution: object, hint: str, marks: int | None, formulas: Mapping[str, object]
-    ) -> Question:
+    ) -> Exercise:
         answers = [
             self._text(answer, formulas) if isinstance(answer, str) else self._worked(_derivation_of(answer))
             for answer in (solution if isinstance(solution, list | tuple) else [solution])
         ]
-        return Question(
+        return Exercise(
             self._text(question, formulas), self._text(hint, formulas) if hint else None, answers, marks
         )
 
@@ -233,7 +230,7 @@ class Handout:
         self._rechecker.add(derivation)
         kept = (*blank, *own) if cite else None
         request = Request(level, self._prefix(label or derivation.topic), tuple(blank), kept=kept)
-        return Worked(derivation.record, request, self._name(label))
+        return Worked(derivation.record, request, label)
 
     def _text(self, markdown: str, formulas: Mapping[str, object]) -> Text:
         self._take(formulas.values())
@@ -242,21 +239,13 @@ class Handout:
     def _take(self, values: Iterable[object]) -> None:
         for value in values:
             require_insertable(value)
-            if isinstance(value, Result):
-                self._rechecker.add(value)
+            for part in value if isinstance(value, tuple | list) else [value]:
+                if isinstance(part, Result):
+                    self._rechecker.add(part)
 
     def _prefix(self, wish: str) -> str:
         self._prefixes.add(prefix := Context().fresh_name(_slug(wish), avoid=self._prefixes))
         return prefix
-
-    def _name(self, label: str | None, *, is_unique: bool = False) -> str | None:
-        """Prose refers to the first derivation with a label."""
-        if label in self._names and is_unique:
-            raise InputError(f"The label {label!r} is already in use.")
-        if label is None or label in self._names:
-            return None
-        self._names.add(label)
-        return label
 
 
 def _derivation_of(item: object) -> Derivation:

@@ -8,17 +8,19 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symprior.api.family import Family
+from symprior.api.family import NamedFamily
 from symprior.api.model import Model
 from symprior.api.results import Result
 from symprior.core.context import Context
+from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Assumed, NamedLaw
 from symprior.core.errors import InputError
 from symprior.numeric.publishing import public
-from symprior.rendering import boxes, values, wording
+from symprior.rendering import boxes, wording
 from symprior.rendering.boxes import Box
+from symprior.rendering.endings import is_short
 from symprior.rendering.layout import Typesetter
-from symprior.rendering.numbers import Numbers
+from symprior.rendering.numbers import Numbers, is_simple
 
 _KINDS = (Result, Model, NamedLaw, sp.Basic, sp.MatrixBase, numbers.Real, str)
 
@@ -37,7 +39,9 @@ def is_a_number(value: object) -> bool:
     formula = value.formula if isinstance(value, Result) else value
     named = value.context.numbers.keys() if isinstance(value, Result) else set()
     is_closed = isinstance(formula, sp.Expr) and not formula.is_Matrix and formula.free_symbols <= named
-    return isinstance(value, numbers.Real) or (is_closed and not hasattr(value, "variables"))
+    return isinstance(value, numbers.Real) or (
+        is_closed and not (isinstance(value, Result) and value.variables)
+    )
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Inserter:
         if isinstance(value, Result):
             return self._result(value)
         context, style = Context(), Numbers()
-        if isinstance(value, Family):
+        if isinstance(value, NamedFamily):
             context, style, value = value.context, Numbers(value.in_decimals), value.shown
         elif isinstance(value, Model):
             context, style, value = value.joint.context, Numbers(value.in_decimals), value.expr
@@ -64,27 +68,24 @@ class Inserter:
         return self.typesetter.printer(context, style).but(inline=self.inline)(value)
 
     def _result(self, result: Result) -> Box:
-        context, variables = result.context, getattr(result, "variables", ())
+        context, variables = result.context, result.variables
         printer = self.typesetter.printer(context, Numbers(result.in_decimals), variables).but(
             inline=self.inline
         )
         shown = result.formula
         if is_a_number(result):
             exact = printer.prepared(shown)
-            if exact.is_Rational and (exact.is_Integer or exact.q < 10) and not exact.has(sp.Float):
-                return printer(exact)
-            if result.in_decimals or shown.has(sp.Integral, sp.Sum) or not values.is_short(exact, printer):
+            is_kept = not result.in_decimals and not shown.has(*NUMERICAL) and is_short(exact, printer)
+            if not (is_kept or is_simple(exact) or exact.is_Integer):
                 return printer(sp.Float(result.at({}), 15))
         if any(
             context.declarations[s].meaning
-            for s in shown.free_symbols - context.numbers.keys()
-            if s in context
+            for s in context.ordered(shown.free_symbols - context.numbers.keys())
         ):
-            shown = (
-                shown if context.abbreviations else context.adopt(public(shown, context))
-            )  # no S left undefined
+            shown = context.adopt(public(shown, context))  # the page may not have said what S or μₙ is
         conditions = [] if variables else [c for c in result.requirements if not isinstance(c, Assumed)]
-        return boxes.row(printer(shown), wording.proviso(conditions, printer) or boxes.EMPTY)
+        proviso = wording.proviso([context.adopt(public(c, context)) for c in conditions], printer)
+        return printer(shown) if proviso is None else boxes.row(printer(shown), proviso, level=boxes.SUM)
 
 
 def _formatted(value: object, spec: str) -> Box:
@@ -104,4 +105,5 @@ def _formatted(value: object, spec: str) -> Box:
     if power:
         exponent = boxes.letters(str(int(power)), str(int(power)).replace("-", "−"))
         parts += [boxes.sign("×"), boxes.superscript(boxes.letters("10"), exponent)]
-    return boxes.row(*parts, boxes.letters(r"\%", "%") if percent else boxes.EMPTY)
+    level = boxes.SUM if sign else boxes.PRODUCT if power or percent else boxes.ATOM
+    return boxes.row(*parts, boxes.letters(r"\%", "%") if percent else boxes.EMPTY, level=level)

@@ -9,6 +9,7 @@ import unicodedata
 from xml.etree import ElementTree
 
 from latex2mathml.converter import convert_to_element
+from latex2mathml.symbols_parser import convert_symbol
 
 from symprior.core.errors import InputError
 
@@ -62,7 +63,9 @@ def _in_variant(character: str, variant: str) -> str:
 def _set_as_tex_would(element: ElementTree.Element) -> None:
     """Mend what browsers would space, stretch or raise differently."""
     text = element.text or ""
-    if element.tag == "mi" and text == "~":
+    if element.tag == "mo" and text.startswith("\\") and (code := convert_symbol(text.strip())):
+        element.text = chr(int(code, 16))  # the bracket after \big is left as it was typed
+    elif element.tag == "mi" and text == "~":
         element.tag, element.text = "mo", "∼"
     elif element.tag == "mi" and element.get("mathvariant") == "normal" and len(text) > 1:
         del element.attrib["mathvariant"]

@@ -146,7 +146,7 @@ def _split(pieces: Sequence[_Piece], room: float) -> list[list[_Piece]]:
 
 def _height(box: Box) -> float:
     tex = box.tex
-    line = 3.5 if r"\sum" in tex or r"\prod" in tex else 3.0 if box.tall else 1.75
+    line = 3.5 if r"\sum" in tex or r"\prod" in tex else 2.75 if box.tall else 1.65
     stacked = tex.count(r"\\[2ex]") * 2.9 + tex.count(r"\\ ") * 1.3
     return line + stacked + 1.7 * (r"\underbrace" in tex) + 0.6 * (r"\boxed" in tex)
 

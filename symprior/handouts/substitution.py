@@ -9,17 +9,19 @@ from symprior.api.reading.decimals import has_decimals
 from symprior.api.results import Given, Result, Values
 from symprior.core.claims import Define, Equal, Line
 from symprior.core.context import Context
-from symprior.core.display import Held, Label, NamedLaw, Relation, Terms
+from symprior.core.display import Held, Label, Member, NamedLaw, Relation, Terms
 from symprior.core.errors import InputError
 from symprior.core.questions import Question
 from symprior.core.record import Record
 from symprior.core.run import Run
+from symprior.rendering.numbers import as_decimal
 from symprior.rendering.ordering import ordered_terms
 
 
 def with_values(result: Result, point: Given) -> Record:
     """A page, and no argument: every number on it is a value of a formula that the result's own steps derive."""
-    values, context = result.constants_at(point), result.context
+    context = result.context
+    values = {s: as_decimal(v) if v.is_Float else v for s, v in result.constants_at(point).items()}
     run = Run("values", in_decimals=result.in_decimals or has_decimals(point))
     run.ask(Question(run.topic), context)
     given = [
@@ -31,7 +33,7 @@ def with_values(result: Result, point: Given) -> Record:
     for symbol in filter(context.abbreviations.__contains__, context.ordered(values)):
         meaning = context.adopt(context.declarations[symbol].meaning)
         run.add("result", Define(_worked(meaning, values, context), Label.named("argument", index=[symbol])))
-    if isinstance(result, Density) and result.joint.laws:
+    if isinstance(result, Density) and result.joint.laws and result.joint.is_derived:
         (law,) = result.joint.laws[:1]
         worked, final = (
             NamedLaw(law.family.name, {key: put(value) for key, value in law.family.args.items()})
@@ -44,12 +46,17 @@ def with_values(result: Result, point: Given) -> Record:
         names = [line.name for line in result.record.claims(Line) if line.name is not None]
         name = result.joint.name if isinstance(result, Density) else names[-1]
         line = Equal(_worked(result.formula, values, context), name, name)
-        run.add("result", line, up_to_constant=isinstance(result, Density) and result.joint.up_to_constant)
+        support = tuple(Member(x, context.stated(x).at(values).as_set()) for x in result.variables)
+        is_kernel = isinstance(result, Density) and result.joint.up_to_constant
+        run.add("density" if support else "result", line, support=support, up_to_constant=is_kernel)
     run.mark_result()
     return run.record
 
 
 def _worked(formula: sp.Basic, values: Values, context: Context) -> sp.Basic:
     """With the numbers in the symbols' places, and no arithmetic done."""
-    in_order = formula.replace(sp.Add, lambda *terms: Terms(*ordered_terms(sp.Add(*terms), context)))
+    in_order = formula.replace(
+        lambda node: node.is_Add and not node.has(sp.erf, sp.erfc),  # those are rearranged around Φ
+        lambda total: Terms(*ordered_terms(total, context)),
+    )
     return in_order.xreplace({symbol: Held(value) for symbol, value in values.items()})

@@ -10,7 +10,7 @@ from symprior.rendering.layout import PAGE_WIDTH
 
 _WIDEST_COLUMN = 14.0  # ems; a wider formula is scaled down
 _NARROWEST_COLUMN = 9.0  # ems, for words that may wrap
-_COLUMN_GAP = 1.15
+_COLUMN_GAP = 1.28
 _ROWS_KEPT_TOGETHER = 12
 
 

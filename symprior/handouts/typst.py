@@ -15,6 +15,10 @@ from symprior.handouts.writers import TEMPLATES, Writer, share_of_the_page
 from symprior.rendering.blocks import Display, Paragraph, Row
 from symprior.rendering.boxes import Box
 
+_RENAMED = {"sect": "inter", ".circle": ".o", 'delim: "||"': 'delim: "‖"'}  # Pandoc has Typst's older names
+_STRING_OR_OLD_NAME = (
+    r'delim: "\|\|"|\\.|"(?:\\.|[^"\\])*"|\bsect\b|(?:(?<=times)|(?<=minus)|(?<=dot)|(?<=dash))\.circle\b'
+)
 _BETWEEN = "\uf8ff"
 
 
@@ -114,4 +118,5 @@ def _translated(formulas: list[str]) -> dict[str, str]:
     source = json.dumps({"pandoc-api-version": [1, 23], "meta": {}, "blocks": blocks})
     typst = pandoc.converted(source, "--from=json", "--to=typst", "--wrap=none").decode()
     typst = typst.replace('") \\(', '")\\(')  # Typst would keep the space between a name and its bracket
+    typst = re.sub(_STRING_OR_OLD_NAME, lambda found: _RENAMED.get(found[0], found[0]), typst)
     return dict(zip(formulas, typst.split(_BETWEEN)[:-1], strict=True))

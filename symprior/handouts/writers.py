@@ -12,6 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from symprior.core.errors import InputError
 from symprior.handouts.content import Document, Exhibit, Insert, Inserts, Item, Picture, Prose, Table, Words
+from symprior.rendering import boxes
 from symprior.rendering.blocks import Phrase, Place
 from symprior.rendering.boxes import Box
 from symprior.rendering.formats import joined
@@ -32,6 +33,13 @@ TEMPLATES = jinja2.Environment(
     variable_end_string=">>",
     comment_start_string="<#",
     comment_end_string="#>",
+)
+
+
+_RELATION = r"[=<>,;&]|\\(?:approx|sim|[lg]eq?|propto|in|to|q?quad|\\)"
+_OPENS, _CLOSES = (
+    re.compile(rf"(?:^|[(\[{{]|{_RELATION})\s*$"),
+    re.compile(rf"\s*(?:$|[-+.)\]}}]|{_RELATION})"),
 )
 
 
@@ -129,7 +137,10 @@ class Writer:
             insert = inserts.get(match[2])
             if not isinstance(insert, Box) or (match[1] is not None and ":" not in match[2]):
                 return match[0]
-            return f"{match[1] or ''}{{{insert.tex}}}"
+            before, after = tex[: match.start(2)], tex[match.end() :]
+            is_loose = _OPENS.search(before) and _CLOSES.match(after)
+            level = boxes.ATOM if after.lstrip()[:1] in ("^", "!") else boxes.SUM if is_loose else boxes.POWER
+            return f"{match[1] or ''}{{{boxes.tight(insert, level).tex}}}"
 
         tex = re.sub(r"(\\[A-Za-z]+|[_^]|(?<=[}\]])(?=\{))?(\{[^{}]+\})", filled, tex)
         return checked_math(tex, self.document.macros, portable=not self.is_tex)

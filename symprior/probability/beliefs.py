@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import sympy as sp
 
@@ -60,6 +60,22 @@ def open_with(question: OfDensity, run: Run, *, as_kernel: bool = False) -> sp.E
     run.stand_on(run.last_line)
     require_nonnegative_belief(question.density, "The density", run)
     return formula
+
+
+def in_its_own_terms(operation: Callable[[Belief, Run], Record], density: Belief, run: Run) -> Record:
+    """Work in abbreviations such as τₙ, unless the answer has a condition on one.
+
+    Whether that condition always holds, or never, only the symbols behind it can tell.
+    """
+    start, short = run.fork(), density.context.abbreviations
+    answer = (record := operation(density, run)).steps[-1].claim
+    found = (
+        answer.density if isinstance(answer, HasDensity) else answer if isinstance(answer, HasValue) else None
+    )
+    if found is None or not any(condition.has(*short) for condition in found.conditions if short):
+        return record
+    run.follow(start)
+    return operation(density.spelt_out(), run)
 
 
 def require_nonnegative_belief(density: Belief, what: str, run: Run) -> None:

@@ -104,18 +104,16 @@ class Form:
 
 
 def family_density(found: Recognised, arguments: Mapping[str, sp.Expr]) -> sp.Expr:
-    """At these arguments, with its constant held if working it out gives long numbers."""
+    """At these arguments, with its constant held if working it out gives long numbers, or would spoil (1/5)^y."""
     family, (values, held) = found.family, _values(found, arguments)
     constant, kernel = family.formula.as_independent(*family.supports, as_Add=False)
-    # 1 - β/(β + 1) is 1/(β + 1).
-    complements = (
-        p.base for p in family.formula.atoms(sp.Pow) if p.base.is_Add and not p.base.has(*family.supports)
-    )
-    values |= {
-        base: sp.factor(v) for base in complements if (v := base.xreplace(values)).as_numer_denom()[1].is_Add
-    }
+    bases = {p.base for p in family.formula.atoms(sp.Pow) if p.exp.has(*family.supports)}
+    chances = {base: sp.factor(base.xreplace(values)) for base in bases if not base.has(*family.supports)}
+    fractions = {base: Held(chance) for base, chance in chances.items() if chance.as_numer_denom()[1] != 1}
     density = _cancelled(family.formula.xreplace(values))
-    return constant.xreplace(held) * kernel.xreplace(values) if _has_long_numbers(density) else density
+    if not (fractions or _has_long_numbers(density)):
+        return density
+    return _cancelled(constant.xreplace(held) * kernel.xreplace(values | fractions))
 
 
 def _values(found: Recognised, arguments: Mapping[str, sp.Expr]) -> tuple[Values, Values]:

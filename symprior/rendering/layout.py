@@ -17,12 +17,12 @@ from symprior.rendering import boxes, wording
 from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Place, Row, phrase_width
 from symprior.rendering.boxes import EMPTY, Box
 from symprior.rendering.citations import Citation, Derived, Shown
+from symprior.rendering.endings import ending_in_a_value
 from symprior.rendering.fitting import GAP, WIDEST_NAME, Fitter, displays
 from symprior.rendering.notation import Notation
 from symprior.rendering.numbers import Numbers, has_rounding
 from symprior.rendering.outline import Detail, Sentence, ShownLine, shown
 from symprior.rendering.printer import Printer
-from symprior.rendering.values import ending_in_a_value
 
 PAGE_WIDTH = 42.0  # ems across the pages that symprior writes
 _MARGINS = 2.4  # the indent, and a little for a number; widths are overestimated by about as much again
@@ -56,7 +56,9 @@ class Typesetter:
 
     def aside(self) -> Typesetter:
         """For solutions, which may lean on the rest of a document while nothing else leans on them."""
-        return Typesetter(self.notation, self.width, self.legends.new_child(), self.derived.aside())
+        return Typesetter(
+            self.notation, self.width, self.legends.new_child(), self.derived.aside(), self.parts_named
+        )
 
     def printer(self, context: Context, numbers: Numbers, focus: Sequence[sp.Basic] = ()) -> Printer:
         return Printer(context, self.notation, focus, numbers, self.legends)
@@ -86,6 +88,10 @@ class Page:
         results = [item.number for item in items if isinstance(item, ShownLine) and item.is_result]
         self.blank = {*request.blank, *_echoes(items, request.blank)}
         self.is_secret = not self.blank.isdisjoint(results)  # whatever restates the result would give it away
+        if self.is_secret:
+            self.blank.update(
+                item.number for item in items if isinstance(item, ShownLine) and item.role == "definition"
+            )
         has_law = any(item.step.rule == "family" for item in items if item.is_result)
         self.ends_in_a_law = (
             has_law and record.topic != "transform"
@@ -130,7 +136,11 @@ class Page:
     def _add_law(self, sentence: Sentence, printer: Printer, is_hidden: bool) -> None:
         law = sentence.step.notes["law"]
         assert isinstance(law, Relation)
-        conventions = wording.conventions(sentence.step.notes, self.typesetter.legends)
+        if is_hidden:  # students have not seen its convention
+            printer.conventions = legends = self.typesetter.legends.new_child()
+        conventions = wording.conventions(
+            sentence.step.notes, legends if is_hidden else self.typesetter.legends
+        )
         statement, place = printer(law), Place(self.request.label, "law")
         is_quoted = not (self.is_secret or printer.rounds(law.right) or statement.width > _WIDEST_QUOTED)
         self.result = Citation(place, statement if is_quoted else None)

@@ -27,18 +27,21 @@ from symprior.rendering.safety import escaped, in_math
 _DEEPEST = 40
 _SIGNS = {"\\" + c for c in "{}|,;:! %#&_$"}
 _FENCES = {*"()[]|/.<>", r"\{", r"\}", r"\|"}
-_LENGTH = re.compile(r" ?-?(\d{1,2}(\.\d*)?|\.\d+) ?(pt|em|ex|mm|cm) ?")
+_LENGTH = re.compile(r" ?-?(\d{1,2}(\.\d*)?|\.\d+) ?(pt|em|ex|mm|cm|in|mu) ?")
 _ENDS = ("", "&", r"\\", r"\end", r"\right", r"\middle")
+_INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
+_BARRED = {"vmatrix": "|", "Vmatrix": r"\|"}
 _BEHAVE_AS_OPERATORS = (r"\operatorname", r"\mathop", r"\overbrace", r"\underbrace")
 
 
 @functools.cache
 def commands() -> dict[str, Any]:
     table = tomllib.loads(resources.files(__package__).joinpath("commands.toml").read_text("utf-8"))
-    for kind in ("symbols", "operators", "delimiters", "in_text"):
+    for kind in ("symbols", "operators", "delimiters", "rigid", "ignored", "in_text"):
         table[kind] = {"\\" + name for name in table[kind].split()}
     table["takes"] = {"\\" + name: kinds for kinds, names in table["takes"].items() for name in names.split()}
     table["macros"] = {"\\" + name: Macro.of(body) for name, body in table["macros"].items()}
+    table["macros"] |= dict.fromkeys(table["ignored"], Macro((), 1))
     return table
 
 
@@ -98,9 +101,14 @@ class _Reader:
         """Up to the end of its cell, or of its pair of \\left and \\right."""
         found = ""
         while (token := peek(self.tokens)) not in _ENDS:
+            if token in _INFIX:
+                self.tokens.popleft()
+                return f"{_INFIX[token]}{{{found}}}{{{self._inner().formula()}}}"
             nucleus = "{}" if token in ("^", "_", "'") else self._nucleus(self.tokens.popleft())
-            if token in commands()["operators"] or token in _BEHAVE_AS_OPERATORS:
-                nucleus += self.tokens.popleft() if peek(self.tokens) in (r"\limits", r"\nolimits") else ""
+            is_operator = token in commands()["operators"] or token in _BEHAVE_AS_OPERATORS
+            if is_operator and peek(self.tokens) in (r"\limits", r"\nolimits"):
+                limits = self.tokens.popleft()
+                nucleus += limits if nucleus == token or not self.portable else ""
             found += (
                 " " * bool(re.search(r"\\[A-Za-z]+$", found) and nucleus[:1].isalnum())
                 + nucleus
@@ -141,20 +149,27 @@ class _Reader:
             raise InputError(f"{token} cannot stand there")
         if token.startswith("\\"):
             raise InputError(
-                f"{token} is not a mathematics command of LaTeX, amsmath or amssymb, nor one of your macros"
+                f"{token} is not a mathematics command that symprior can typeset, nor one of your macros"
             )
         if token[0] in "%#":
             return "\\" + token
         if not token.isprintable():
             return ""
-        return token if token.isascii() or self.portable else in_math(token)
+        if self.portable:
+            return rf"\text{{{token}}}" if token in '"`' else token
+        return token if token.isascii() else in_math(token)
 
     def _name(self, command: str) -> str:
-        return str(commands()["portable"].get(command[1:], command)) if self.portable else command
+        is_named = self.portable and command.startswith("\\")
+        return str(commands()["portable"].get(command[1:], command)) if is_named else command
 
     def _applied(self, command: str) -> str:
         if commands()["takes"][command] == "t":
             return self._text(command)
+        if commands()["takes"][command] == "d":
+            return self._sized(command)
+        if command == r"\mspace" and self.portable:
+            return r"\;" if self._argument("l", command) else ""
         if self.portable and command in (r"\genfrac", r"\overunderset", r"\vphantom", r"\pod", r"\mod"):
             return self._spelt_out(command)
         return self._name(command) + "".join(
@@ -164,8 +179,6 @@ class _Reader:
     def _argument(self, kind: str, command: str) -> str:
         if kind == "s":
             return "*" * skip(self.tokens, "*")
-        if kind == "d":
-            return self._delimiter(command)
         if kind == "o":
             given = optional(self.tokens)
             return "" if given is None or command == r"\cfrac" else f"[{{{self._inner(given).whole()}}}]"
@@ -181,7 +194,7 @@ class _Reader:
         if kind == "r":
             inner = self._inner(given)
             return f"{{{_joined(inner.rows(1))}{inner.whole()}}}"
-        return f"{{{self._length(given) if kind == 'l' else self._inner(given).whole()}}}"
+        return f"{{{self._length(given, command) if kind == 'l' else self._inner(given).whole()}}}"
 
     def _spelt_out(self, command: str) -> str:
         """In commands that the converters have."""
@@ -199,10 +212,17 @@ class _Reader:
             command
         ]
 
-    def _length(self, tokens: Iterable[str]) -> str:
-        if not _LENGTH.fullmatch(length := "".join(tokens)):
-            raise InputError(f"{length} is not a length such as 2em")
-        return length.replace(" ", "")
+    def _length(self, tokens: Iterable[str], command: str = "") -> str:
+        length, is_math = "".join(tokens).replace(" ", ""), command == r"\mspace"
+        if not _LENGTH.fullmatch(length) or length.endswith("mu") != is_math:
+            raise InputError(f"{length} is not a length such as {'9mu' if is_math else '2em'}")
+        return length
+
+    def _sized(self, command: str) -> str:
+        r"""\left, \big or the like, with its bracket."""
+        is_rigid = self.portable and peek(self.tokens) in commands()["rigid"]
+        unsized = f"{command}." if command in (r"\left", r"\right") else ""
+        return (unsized if is_rigid else self._name(command)) + self._delimiter(command)
 
     def _delimiter(self, command: str) -> str:
         if (token := peek(self.tokens)) not in _FENCES and token not in commands()["delimiters"]:
@@ -213,12 +233,12 @@ class _Reader:
         ].isalpha()
 
     def _fenced(self) -> str:
-        found = r"\left" + self._delimiter(r"\left") + self._inner().formula()
+        found = self._sized(r"\left") + self._inner().formula()
         while skip(self.tokens, r"\middle"):
-            found += r"\middle" + self._delimiter(r"\middle") + self._inner().formula()
+            found += self._sized(r"\middle") + self._inner().formula()
         if not skip(self.tokens, r"\right"):
             raise InputError(r"\left has no \right")
-        return found + r"\right" + self._delimiter(r"\right")
+        return found + self._sized(r"\right")
 
     def _begun(self) -> str:
         typed = "".join(argument(self.tokens, r"\begin"))
@@ -236,6 +256,8 @@ class _Reader:
         rows = self.rows(most, may_have_rules=name == "array")
         if not skip(self.tokens, r"\end") or "".join(argument(self.tokens, r"\end")) != typed:
             raise InputError(rf"\begin{{{typed}}} has no \end{{{typed}}}")
+        if self.portable and name in _BARRED:
+            return rf"\left{_BARRED[name]}{_environment('matrix', '', rows)}\right{_BARRED[name]}"
         return _environment("array" if self.portable and name == "subarray" else name, columns, rows)
 
     def _text(self, command: str) -> str:

@@ -15,7 +15,7 @@ from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.display import Held, Inert, SideBySide, plain
 from symprior.numeric.crosscheck import value_at
 
-_LONGEST_DECIMAL = 9  # digits, of one that is given in full
+_LONGEST_TYPED, _LONGEST_FOUND = 14, 9  # digits of a decimal that is given in full: an exact one, and a value
 _LONG_FRACTION, _LONG_INTEGER = 10**6, 10**12
 _PRECISION = 30
 
@@ -43,8 +43,7 @@ class Numbers:
 
     def _changes(self, number: sp.Rational) -> bool:
         if self.in_decimals and number.q > 1:
-            is_simple = number.q < 10 and abs(number.p) < 10  # 2/3 says more than 0.6667
-            return is_short_decimal(number) or not (self.is_exact or is_simple)
+            return is_short_decimal(number) or not (self.is_exact or is_simple(number))
         limit = _LONG_FRACTION if number.q > 1 else _LONG_INTEGER
         return not self.is_exact and max(abs(number.p), number.q) >= limit
 
@@ -70,34 +69,41 @@ class Numbers:
     def digits(self, number: sp.Float) -> tuple[str, int | None]:
         """Of a number that is not negative, and its power of ten if it needs one."""
         is_whole = not is_rounded(number)
-        count = _LONGEST_DECIMAL if is_whole else self._significant(number)
-        text = mpmath.nstr(number._to_mpmath(110), count, min_fixed=-6, max_fixed=10, strip_zeros=is_whole)
+        count = _LONGEST_TYPED if is_whole else self._significant(number)
+        text = mpmath.nstr(number._to_mpmath(110), count, min_fixed=-6, max_fixed=12, strip_zeros=is_whole)
         digits, _, power = text.partition("e")
         return digits.removesuffix(".0").removesuffix("."), int(power) if power else None
 
     def _significant(self, number: sp.Float) -> int:
         """Four, and three decimals; and enough that a probability short of 1 is seen to be."""
-        whole = len(str(int(number))) if 1 <= number < 10**_LONGEST_DECIMAL else 0
+        whole = len(str(int(number))) if 1 <= number < _LONG_INTEGER else 0
         nines = int(-mpmath.log10(1 - number)) + 2 if 0.99 < number < 1 - 1e-9 else 0
-        return max(6 if self.is_exact else 4, min(whole + 3, _LONGEST_DECIMAL), nines)
+        return max(6 if self.is_exact else 4, whole + 3, nines)
 
 
 EXACT = Numbers(is_exact=True)
 
 
+def is_simple(number: sp.Basic) -> bool:
+    """2/3 says more than 0.6667 does."""
+    return bool(number.is_Rational and number.q < 10 and abs(number.p) < 10)
+
+
 def is_short_decimal(number: sp.Rational) -> bool:
-    return (
-        10**40 % number.q == 0
-        and len(str(abs(number.p) % 10**60 * 10**40 // number.q).strip("0")) <= _LONGEST_DECIMAL
-    )
+    return 10**40 % number.q == 0 and not is_rounded(sp.Float(number, _PRECISION))
 
 
 def is_rounded(number: sp.Float) -> bool:
-    """Whether its digits go on beyond those of a short decimal."""
+    """Whether its digits go on beyond those of a short decimal. A double is right only to its last place."""
+    digits, slack = (_LONGEST_FOUND, 1e-15) if number._prec < 90 else (_LONGEST_TYPED, 1e-27)
     with mpmath.workdps(_PRECISION + 5):
         value = number._to_mpmath(number._prec)
-        slack = 1e-15 if number._prec < 90 else 1e-27  # a sum of floats is right only to their last place
-        return bool(abs(mpmath.mpf(mpmath.nstr(value, _LONGEST_DECIMAL)) - value) > slack * abs(value))
+        return bool(abs(mpmath.mpf(mpmath.nstr(value, digits)) - value) > slack * abs(value))
+
+
+def as_decimal(number: sp.Float) -> sp.Expr:
+    """The short decimal that it is, if it is one."""
+    return number if is_rounded(number) else sp.Rational(mpmath.nstr(number._to_mpmath(110), _LONGEST_TYPED))
 
 
 def has_rounding(shown: sp.Basic) -> bool:

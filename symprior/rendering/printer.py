@@ -34,7 +34,7 @@ from symprior.rendering.boxes import (
     words,
 )  # fmt: skip
 from symprior.rendering.forms import NormalCdf, as_in_books
-from symprior.rendering.laws import Conventions
+from symprior.rendering.laws import Conventions, in_usual_arguments
 from symprior.rendering.names import Printable
 from symprior.rendering.notation import Notation, symbol_box
 from symprior.rendering.numbers import Numbers, has_rounding, with_numbers
@@ -106,7 +106,9 @@ class Printer:
 
     def rounds(self, item: Printable) -> bool:
         if isinstance(item, tuple | display.NamedLaw):
-            return any(map(self.rounds, item if isinstance(item, tuple) else item.args.values()))
+            return any(
+                map(self.rounds, item if isinstance(item, tuple) else in_usual_arguments(item).args.values())
+            )
         if isinstance(item, display.Relation):
             return self.rounds(item.right)
         return isinstance(item, sp.Basic) and has_rounding(self.prepared(item))
@@ -154,14 +156,11 @@ class Printer:
         return row(MINUS, self(sp.oo), level=SUM)
 
     def is_square(self, symbol: sp.Basic) -> bool:
-        if not symbol.is_Symbol or self.notation.symbol(symbol.name) is not None:
-            return False
-        own = self.context.declarations.get(self.context.named.get(symbol.name))
-        by_name = (
-            symbol.name in ("sigma2", "tau2")
-            and not {symbol.name[:-1] + "1", symbol.name[:-1]} & self.context.named.keys()
+        return (
+            symbol.is_Symbol
+            and self.notation.symbol(symbol.name) is None
+            and self.context.is_square(symbol.name)
         )
-        return own is not None and (own.is_square or by_name)
 
     def _print_Symbol(self, symbol: sp.Symbol) -> Box:
         if self.is_square(symbol):

@@ -59,7 +59,7 @@ def _letter_of(argument: sp.Expr | None, context: Context) -> tuple[str, int] | 
     if symbol not in context or symbol in context.numbers or power not in (1, 2, -1, -2):
         return None
     name, declaration = symbol.name, context.declarations[symbol]
-    if declaration.is_square or name in ("sigma2", "tau2"):
+    if context.is_square(name):
         name, power = name[:-1], 2 * power
     ending = r"_?0$" if declaration.meaning is None else r"_[^_]+$"
     stem = re.sub(ending, "", name)

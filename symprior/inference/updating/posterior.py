@@ -77,7 +77,7 @@ def posterior(model: Sampling, prior: Belief, observed: Observations | None, run
     else:
         formula = naming.as_it_is(formula, source, name, run, "normalise", found)
     # In the result the data are constants like any other, and the variables know their narrower range.
-    final, family = Context.of(run.context.declarations.values()), form and form.found.law
+    final, family = Context.of(run.context.declarations.values()), None if form is None else form.found.law
     if form is not None and form.needs_names(run.context):
         formula, family, final = abbreviated(form, final)
     conditions = (*update.requirements, *conditions)
