@@ -5,11 +5,13 @@ Name parts to run only those: peers, cases, start, scale, data.
 
 import compileall
 import multiprocessing
+import os
 import resource
 import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -164,7 +166,32 @@ def data():
     print(f"The evidence of 3,000,000 trials: {seconds:.2f} s")
 
 
+def handouts():
+    """Building the shipped scripts, each in a fresh process, with every step rechecked."""
+    command, folder = (
+        str(Path(sys.executable).with_name("symprior")),
+        Path(__file__).parents[1] / "derivations",
+    )
+
+    def built(source, *options, **settings):
+        with tempfile.TemporaryDirectory() as out:
+            arguments = [command, "build", source, "--out", out, *options]
+            return timed(
+                lambda: subprocess.run(arguments, check=True, capture_output=True, env=os.environ | settings)
+            )
+
+    page = folder / "normal_mean.py"
+    routes = {kind: built(page, "--format", kind) for kind in ("html", "docx", "beamer", "pdf")}
+    routes["pdf without TeX"] = built(page, "--format", "pdf", PATH="")
+    print(
+        "The normal mean's page: " + ", ".join(f"{kind} {seconds:.1f} s" for kind, seconds in routes.items())
+    )
+    print(f"All the scripts as HTML: {built(folder, '--format', 'html'):.1f} s")
+    seconds = built(folder / "exam.py", "--format", "pdf", "--variants", "20", PATH="")
+    print(f"20 variants and their solutions, as PDF without TeX: {seconds:.1f} s")
+
+
 if __name__ == "__main__":
-    for part in (peers, cases, start, scale, data):
+    for part in (peers, cases, start, scale, data, handouts):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

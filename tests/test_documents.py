@@ -99,6 +99,20 @@ def test_a_blank_result_hides_its_updated_arguments_too():
     assert "a + y" not in markdown(handout, "student")
 
 
+@pytest.mark.parametrize(
+    ("given", "reason"),
+    [
+        ({"y": [3, 4, 1], "n": 2}, "3 observations"),
+        ({"y": [3], "S": 9}, "not both"),
+        ({"y": [1.5, 2]}, "support"),
+    ],
+)
+def test_values_that_contradict_the_model_are_refused(given, reason):
+    after = posterior(Model("y ~ Poisson(t)", params="t").iid("n"), "Gamma(shape=a, rate=b)")
+    with pytest.raises(InputError, match=reason):
+        Handout().values(after, {"a": 2, "b": 1, **given})
+
+
 def test_each_sample_has_its_own_size_and_a_density_keeps_its_support():
     first = posterior(Model("x ~ N(t, 1)", params="t").iid("n"), "N(0, 1)")
     second = posterior(Model("y ~ N(t, 1)", params="t").iid("m"), first)

@@ -1,11 +1,12 @@
 """What a derivation's page says: its numbers, its forms and its names."""
 
+import math
 import re
 import unicodedata
 
 import pytest
 import sympy as sp
-from scipy import stats
+from scipy import special, stats
 
 from symprior import (
     Density,
@@ -14,6 +15,9 @@ from symprior import (
     Notation,
     change_variables,
     check_answer,
+    conjugate_prior,
+    evidence,
+    fisher_information,
     posterior,
     predictive,
 )
@@ -191,9 +195,9 @@ def test_a_special_case_goes_by_its_own_name(result, shown, general):
 def test_each_special_case_has_the_same_density(family, case):
     usual = {"shape": "3/2", "rate": "3", "p": "1/3", "location": "2", "scale": "5"}
     args = {key: sp.Rational(case["when"].get(key) or usual[key]) for key in family.domains}
-    special, x = families.special_case(NamedLaw(family.name, args)), sp.Symbol("x", positive=True)
-    assert special.name == case["name"]
-    assert sp.simplify(families.find(special.name).at([x], special.args)[0] / family.at([x], args)[0]) == 1
+    named, x = families.special_case(NamedLaw(family.name, args)), sp.Symbol("x", positive=True)
+    assert named.name == case["name"]
+    assert sp.simplify(families.find(named.name).at([x], named.args)[0] / family.at([x], args)[0]) == 1
 
 
 def test_factorials():
@@ -204,10 +208,62 @@ def test_factorials():
 
 def test_a_generating_function_shows_its_condition():
     law = Density("Exponential(rate=lambda)", over="x", known="lambda > 0, t real")
-    assert page(law.mean("exp(t*x)")).endswith("λ/(λ − t) for t < λ")
+    assert "λ/(λ − t) for t < λ" in page(law.mean("exp(t*x)"))
 
 
 def test_a_lecture_has_no_engine_talk_and_states_a_convention_once():
     text = page(predictive(POISSON, posterior(POISSON.iid("n"), "Gamma(shape=a, rate=b)")))
     assert not re.search("cross-check|master|belief", text)
     assert text.count("Gamma(shape, rate)") == 1
+
+
+def test_a_parameter_with_a_few_values_gets_a_table():
+    test = Model("y ~ Bernoulli(0.95 d + 0.02 (1 - d))", params="d in {0, 1}")
+    chance = 0.003 * 0.95 / (0.003 * 0.95 + 0.997 * 0.02)
+    assert f"1 0.003 0.95 0.00285 {chance:.4f}" in page(posterior(test, "Bernoulli(0.003)", [1]))
+
+
+def test_logarithms_of_data_have_a_name_and_stay_exact():
+    data = [1.3, 2.7, 1.9, 5.2]
+    after = posterior(Model("y ~ Pareto(shape=a, scale=1)", params="a"), "Gamma(shape=2, rate=1)", data)
+    assert f"Gamma(6, {1 + sum(map(math.log, data)):.3f})" in page(after)
+    assert sp.simplify(sp.exp(after.family.args["rate"] - 1)) == sp.Rational(13 * 27 * 19 * 52, 10**4)
+
+
+def test_a_constant_is_left_unworked_or_dropped():
+    assert "(1500²/Γ(2))" in page(Density("Gamma(shape=2, rate=1500)", over="x"))
+    assert "C(50, 7)" in page(evidence(Model("y ~ Binomial(50, p)", params="p"), "Beta(10, 40)", [7]))
+    joint = posterior(Model("y ~ N(mu, sigma^2)", params="mu, sigma^2").iid("n"), "1/sigma^2")
+    assert "∝ ((n − 1) s² + n(μ − ȳ)²)^(−n/2)" in page(joint.marginal("mu"))
+
+
+def test_a_rounded_number_is_not_left_to_cancel():
+    tramcar = posterior(Model("y ~ DiscreteUniform(1, N)", params="N in 1..oo"), "1/N", [100])
+    assert f"1/N² ≈ {special.polygamma(1, 100):.5f} " in page(tramcar)
+
+
+def test_a_value_has_as_many_places_as_were_typed():
+    model, data = Model("y ~ N(g, 0.0002^2)", params="g"), [9.80612, 9.80655, 9.80631]
+    assert f"N({sum(data) / 3:.5f}, " in page(posterior(model, "flat", data))
+
+
+def test_a_posterior_keeps_its_priors_arguments_its_bounds_and_a_name_of_its_own():
+    assert "Gamma(5, 4/5)" in page(posterior(POISSON, "Gamma(shape=2, scale=4)", [3]))
+    assert "truncated to θ > 0" in page(posterior(Model("y ~ N(theta, 1)", params="theta > 0"), "flat", [1]))
+    assert "π(p | data)" in page(posterior(Model("p^3 (1 - p)", params="0 < p < 1"), "flat"))
+    assert "λ | y, y′ ~ Gamma(5, 3)" in page(posterior(POISSON, posterior(POISSON, "Exp(1)", [1]), [3]))
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        lambda: Density("N(m, s^2)", over="x").probability("x > 5"),
+        lambda: posterior(Model("y ~ Poisson(k)", params="k in {1, 3}"), Density("1", over="k in 1..3"), [2]),
+        lambda: fisher_information(Model("x ~ Laplace(m, s)", params="m")),
+        lambda: fisher_information(Model("x ~ InvGamma(a, b)", params="b")),
+        lambda: conjugate_prior(Model("x ~ Logarithmic(p)", params="p")),
+    ],
+    ids=["far tail", "listed values", "tie", "endless tail", "negative factor"],
+)
+def test_a_right_result_is_not_refuted(result):
+    assert result().derivation.verify().status == "proved"

@@ -300,7 +300,11 @@ def _by_tangents(expr: sp.Add, context: Context, effort: int) -> Signs:
 
 def _hull(x: sp.Symbol, context: Context) -> Span:
     if x in context.numbers:
-        return Span.point(sp.Rational(context.numbers[x]))
+        if (value := context.numbers[x]).is_Number:
+            return Span.point(sp.Rational(value))
+        near = sp.Rational(value.evalf(30))
+        room = (1 + abs(near)) / 10**20
+        return Span(near - room, near + room)
     if x not in context or (len(context[x].spans) > 1 and context[x].free_symbols):
         return Span(sp.S.Zero if x.is_positive else -sp.oo, sp.oo)
     first, last = context[x].spans[0], context[x].spans[-1]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprior.algebra.cases import holds, smoothed
+from symprior.algebra.cases import holds, listed, smoothed
 from symprior.algebra.conditions import parts_of
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.equations import Unsolved, solve
@@ -167,7 +167,10 @@ def _bounded(condition: sp.Basic, theta: sp.Symbol, context: Context) -> Domain 
             raise impossible_data()
         return Domain(kept)
     if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
-        return None
+        values = listed(domain) if condition.free_symbols == {theta} else None
+        if values is None or all(condition.xreplace({theta: value}) is sp.true for value in values):
+            return None if values is None else domain
+        return _bounded(condition, theta, context.narrowed(theta, Domain(tuple(map(Span.point, values)))))
     gap = condition.gts - condition.lts
     slope = sign(derivative(gap, theta), context)
     try:

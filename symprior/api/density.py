@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -13,7 +13,7 @@ from symprior.algebra.tidy import tidy_kernel
 from symprior.api.family import NamedFamily
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event, read_statistic
-from symprior.api.reading.decimals import has_decimals
+from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
 from symprior.api.reading.joints import read_belief
 from symprior.api.results import Result, Values
@@ -22,15 +22,15 @@ from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
 from symprior.core.context import Context
 from symprior.core.display import NamedLaw
 from symprior.core.errors import InputError
-from symprior.core.joint import Belief
+from symprior.core.joint import Belief, Law
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.inference.summaries import modes, moments, quantiles
 from symprior.numeric.crosscheck import lies_in
 from symprior.numeric.publishing import public, public_table
 from symprior.probability.beliefs import as_given, in_its_own_terms, require_nonnegative_belief
-from symprior.probability.families import special_case
 from symprior.probability.maps import transforms
+from symprior.probability.naming import as_on_a_page
 from symprior.probability.recognition import recognise
 
 
@@ -47,7 +47,7 @@ class Density(Result):
         declarations = Declarations()
         declarations.add_table(known, "known")
         declarations.add_table(over, "parameter")
-        record = as_given(read_belief(expr, declarations), in_decimals=has_decimals([expr, over]))
+        record = as_given(read_belief(expr, declarations), places=places_in([expr, over]))
         object.__setattr__(self, "record", record)
 
     @classmethod
@@ -98,20 +98,22 @@ class Density(Result):
     @functools.cached_property
     def family(self) -> NamedFamily | None:
         """The one that a step of the derivation states, so that `verify` covers it; or else one recognised now."""
-        stated = (claim.law.shown for claim in self.record.claims(HasLaw) if claim.density == self.joint.name)
+        stated = (claim.law for claim in self.record.claims(HasLaw) if claim.density == self.joint.name)
         with self._calling("family", None) as run:
             if (law := next(stated, None) or self._recognised(run)) is None:
                 return None
-            law = NamedLaw(law.name, {key: public(value, self.context) for key, value in law.args.items()})
-        is_updated = self.record.topic == "posterior"  # it goes by its prior's family
-        return NamedFamily(
-            law.name, law.args, law if is_updated else special_case(law), self.context, self.in_decimals
-        )
+            args = {key: public(value, self.context) for key, value in law.family.args.items()}
+        law = replace(law, family=NamedLaw(law.family.name, args))
+        is_updated = (
+            self.record.topic == "posterior" and not law.is_truncated
+        )  # it goes by its prior's family
+        shown = law.family if is_updated else as_on_a_page(law, self.context)
+        return NamedFamily(law.shown.name, args, shown, self.context, self.places)
 
-    def _recognised(self, run: Run) -> NamedLaw | None:
+    def _recognised(self, run: Run) -> Law | None:
         require_nonnegative_belief(self.joint, "The density", run)
         found = recognise(self.formula, self.variables, where_defined(self.joint))
-        return None if found is None else found.law
+        return None if found is None else found.claim(self.joint.name).law
 
     @property
     def update(self) -> dict[sp.Symbol, sp.Expr]:

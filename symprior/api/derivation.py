@@ -10,7 +10,7 @@ from typing import TypeVar
 import sympy as sp
 
 from symprior import rendering
-from symprior.api.reading.decimals import has_decimals
+from symprior.api.reading.decimals import places_in
 from symprior.core import caches
 from symprior.core.claims import Decision, Status
 from symprior.core.context import Context
@@ -33,8 +33,8 @@ class Displayed:
     _detail: Detail = "result"
 
     @property
-    def in_decimals(self) -> bool:
-        return self.record.in_decimals
+    def places(self) -> int:
+        return self.record.places
 
     def latex(
         self, *, detail: Detail | None = None, notation: Notation | None = None, width: float = PAGE_WIDTH
@@ -124,7 +124,7 @@ def calling(
     """Start the clock and a record, for a call with these arguments. An error leaves with the derivation so far."""
     try:
         with running(topic, time_limit, cache) as run:
-            run.in_decimals = has_decimals(given)
+            run.places = places_in(given)
             yield run
     except Unanswered as error:
         error.derivation = Derivation(error.record)

@@ -18,10 +18,10 @@ class NamedFamily(NamedLaw):
 
     shown: NamedLaw
     context: Context = field(default_factory=Context)
-    in_decimals: bool = False
+    places: int = 0
 
     def _box(self) -> Box:
-        return Printer(self.context, Notation(), numbers=Numbers(self.in_decimals))(self.shown)
+        return Printer(self.context, Notation(), numbers=Numbers(self.places))(self.shown)
 
     def _repr_latex_(self) -> str:
         return f"${self._box().tex}$"

@@ -9,7 +9,7 @@ import sympy as sp
 from symprior.api.derivation import Derived, calling
 from symprior.api.family import NamedFamily
 from symprior.api.reading import inputs
-from symprior.api.reading.decimals import has_decimals
+from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike
 from symprior.api.reading.joints import read_model, read_sample
 from symprior.core.joint import Sampling
@@ -29,7 +29,7 @@ class Model(Derived):
     """
 
     joint: Sampling
-    _in_decimals: bool
+    _places: int
 
     def __init__(
         self,
@@ -40,22 +40,22 @@ class Model(Derived):
         known: TableLike = None,
     ) -> None:
         object.__setattr__(self, "joint", read_model(density, data, params, known))
-        object.__setattr__(self, "_in_decimals", has_decimals([density, data, params]))
+        object.__setattr__(self, "_places", places_in([density, data, params]))
 
     @staticmethod
-    def of(joint: Sampling, in_decimals: bool = False) -> Model:
+    def of(joint: Sampling, places: int = 0) -> Model:
         model = object.__new__(Model)
         object.__setattr__(model, "joint", joint)
-        object.__setattr__(model, "_in_decimals", in_decimals)
+        object.__setattr__(model, "_places", places)
         return model
 
     @property
     def record(self) -> Record:  # type: ignore[override]
-        return model_as_given(self.joint, in_decimals=self.in_decimals)
+        return model_as_given(self.joint, places=self.places)
 
     @property
-    def in_decimals(self) -> bool:
-        return self._in_decimals
+    def places(self) -> int:
+        return self._places
 
     @property
     def expr(self) -> sp.Expr:
@@ -79,7 +79,7 @@ class Model(Derived):
             return None
         law, own = self.joint.laws[0].family, self.joint.context
         args = {key: public(value, own) for key, value in law.args.items()}
-        return NamedFamily(law.name, args, law, own, self.in_decimals)
+        return NamedFamily(law.name, args, law, own, self.places)
 
     @property
     def data(self) -> dict[sp.Symbol, sp.Set]:
@@ -95,7 +95,7 @@ class Model(Derived):
 
     def iid(self, n: FormulaLike) -> Model:
         """The model of n independent observations, x[1] to x[n]."""
-        return Model.of(read_sample(self.joint, n), self.in_decimals)
+        return Model.of(read_sample(self.joint, n), self.places)
 
     def reparameterize(self, to: MapLike, *, time_limit: float | None = None) -> Model:
         """The same model in new parameters. The map must be one-to-one."""
@@ -103,4 +103,4 @@ class Model(Derived):
             new = inputs.read_map(to, self.joint.context)
             run.ask(OfModel(run.topic, self.joint, to=new), self.joint.context)
             joint = Reparameterization.of(new, self.joint.parameters, run).applied_to(self.joint)
-            return Model.of(joint, run.in_decimals)
+            return Model.of(joint, run.places)

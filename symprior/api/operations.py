@@ -14,7 +14,7 @@ from symprior.api.derivation import Verdict, calling, judged, require
 from symprior.api.model import Model
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_means, read_names, read_order
-from symprior.api.reading.decimals import has_decimals
+from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike, vocabulary_of
 from symprior.api.reading.joints import declaring, read_belief
 from symprior.api.reading.observations import read_for
@@ -213,7 +213,7 @@ def as_prior(prior: PriorLike, model: Model) -> Density:
         prior = prior(model)
     if not isinstance(prior, Density):
         belief = read_belief(prior, declaring(joint.parameters, joint.context))
-        prior = Density.of(as_given(belief, in_decimals=has_decimals(prior)))
+        prior = Density.of(as_given(belief, places=places_in(prior)))
     if _names(prior.variables) != _names(joint.parameters):
         theirs, ours = (", ".join(map(str, symbols)) for symbols in (prior.variables, joint.parameters))
         raise InputError(f"The prior is over {theirs}, but the model's parameters are {ours}.")

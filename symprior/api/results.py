@@ -128,8 +128,17 @@ class Result(Derived):
         for name, size in sizes.items():
             if any(str(key) == name and value != size for key, value in point.items()):
                 raise InputError(f"The sample has {size} observations, so that must be the value of {name}.")
-        needed = self._needed().difference(self.variables)
-        return self._read({**sizes, **point}, needed, ())
+        for symbol, declaration in self.context.declarations.items():
+            bases = declaration.meaning.atoms(sp.IndexedBase) if declaration.meaning is not None else ()
+            if symbol.name in map(str, point) and any(base.name in samples for base in bases):
+                raise InputError(f"Give {symbol} or the sample that it comes from, and not both.")
+        values = self._read({**sizes, **point}, self._needed().difference(self.variables), ())
+        for entry, value in values.items():
+            x = self.context.named.get(entry.base.name) if isinstance(entry, sp.Indexed) else None
+            is_decided = x is not None and self.context[x].free_symbols <= values.keys()
+            if x is not None and is_decided and lies_in(x, {**values, x: value}, self.context) is False:
+                raise InputError(f"{entry} = {float(value):g} is outside the support of {x}.")
+        return values
 
     def _values(self, point: Given) -> Values:
         return self._read(point, self._needed(), self.variables)
@@ -159,7 +168,10 @@ class Result(Derived):
             elif symbol in needed and symbol not in values:
                 raise InputError(f"A value for {symbol} is needed.")
             elif symbol in needed and symbol not in exempt and lies_in(symbol, values, self.context) is False:
-                where = public_table([symbol], self.context).get(declaration.symbol)
+                where = (
+                    public_table([symbol], self.context).get(declaration.symbol)
+                    or declaration.domain.as_set()
+                )
                 raise InputError(f"{symbol} = {values[symbol]} is outside its range, {where}.")
         for condition in self.requirements:
             if precise(condition, values) is False:

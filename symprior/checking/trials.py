@@ -30,6 +30,7 @@ _SAMPLE_SIZE = 6  # at least as large as a size is at an ordinary point
 _LARGEST = 300  # of a coordinate at a boundary point: special functions are slow beyond it
 _LARGEST_LOGARITHM = 1e8  # of an integral: beyond it, rounding spoils the leading digits
 _NEARLY_WHOLE = 1e-4
+_LONGEST_NESTED_SUM = 40
 _DISTANCES = (8, 16, 32)  # from an end, in powers of ten
 
 
@@ -82,6 +83,9 @@ def agree(
     if both.atoms(AppliedUndef) or is_long or any(total.has(sp.Indexed) for total in both.atoms(sp.Integral)):
         return None
     ranges = max((len(total.limits) for total in both.atoms(sp.Integral, sp.Sum)), default=0)
+    ends = (limit[2].xreplace(context.numbers) for total in both.atoms(sp.Sum) for limit in total.limits)
+    if ranges > 1 and any(end.is_Integer and end > _LONGEST_NESTED_SUM for end in ends):
+        return None
     groups = places(context, conditions, 1 if both.has(*NUMERICAL) else 2)
     if ranges > 1 or both.has(sp.Indexed, DataProduct):  # dear, or in need of a small sample size
         groups = itertools.islice(groups, 1)
@@ -125,7 +129,10 @@ def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpma
     if not _is_within_reach(expr, point) or _has_an_endless_tail(expr, point):
         return mpmath.nan, 0
     if not expr.has(*NUMERICAL):
-        return value_at(expr, point) if exactly else precise(expr, point, 40), 0
+        rough = precise(expr, point, 40)
+        value = value_at(expr, point) if exactly else rough
+        # A far tail may come out as 0. All that is known of it then is that it lies within the rounding error.
+        return value, 10 * abs(rough) if value == 0 and mpmath.isfinite(rough) else 0
 
     def at(signs: Sequence[int], digits: int) -> mpmath.mpf:
         shifts = itertools.cycle(signs)

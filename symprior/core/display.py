@@ -7,7 +7,7 @@ printed is also the line that is checked.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sympy as sp
 from immutabledict import immutabledict
@@ -34,6 +34,8 @@ class SideBySide(Factors):
 class Held(Inert):
     """One expression that its neighbours may not merge with: the np of np/p²."""
 
+    is_number = False  # or SymPy would work out C(50, 7) all the same
+
 
 class Braced(Inert):
     """Braced(expr, Str(caption)): an expression with a caption under it, such as "Beta kernel"."""
@@ -57,6 +59,10 @@ class At(Inert):
 
 class Listed(Inert):
     """Listed(y, n): the sample y₁, …, yₙ, in a sentence."""
+
+
+class Tabulated(Inert):
+    """Tabulated(Tuple(headings), Tuple(row), ...): a small table, in place of a formula."""
 
 
 class Indicator(Inert):
@@ -157,6 +163,7 @@ class NamedLaw:
 
     name: str
     args: Mapping[str, sp.Expr]
+    within: tuple[Member | Relation, ...] = field(default=(), kw_only=True)  # if it is truncated
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "args", immutabledict(self.args))

@@ -164,6 +164,11 @@ class Belief(Joint):
     def assumed(self) -> tuple[sp.Basic, ...]:
         return tuple(condition for condition in self.conditions if isinstance(condition, Assumed))
 
+    @property
+    def given(self) -> sp.Tuple:
+        """What a summary is conditional on: the data, by their symbols or just by that word."""
+        return self.name.given or self.name.index
+
     def name_for(self, variables: Sequence[sp.Symbol], context: Context) -> Label:
         """The name of the same belief about other variables."""
         return Label.named(self.name.kind, variables, map(context.adopt, self.name.given))

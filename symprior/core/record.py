@@ -94,7 +94,7 @@ class Record:
     topic: str
     steps: tuple[Step, ...]
     page: tuple[Entry, ...]
-    in_decimals: bool = False  # the caller typed some, so the page has them too
+    places: int = 0  # the most decimal places that the caller typed; with any, the page is in decimals
 
     def item(self, entry: Entry) -> Step | Remark:
         return self.steps[entry.item] if isinstance(entry.item, int) else entry.item

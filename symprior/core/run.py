@@ -39,8 +39,8 @@ class Run:
     name that it mentions, and the claims that stand. The page can still change how a step is shown.
     """
 
-    def __init__(self, topic: str, *, in_decimals: bool = False) -> None:
-        self.topic, self.context, self.in_decimals = topic, Context(), in_decimals
+    def __init__(self, topic: str, *, places: int = 0) -> None:
+        self.topic, self.context, self.places = topic, Context(), places
         self._steps: list[Step] = []
         self._page: list[Entry] = []
         self._lines: dict[Hashable, int] = {}  # by name
@@ -144,6 +144,14 @@ class Run:
             self._page[k] = replace(self._page[k], minor=True)
         return bool(places)
 
+    def demote_from(self, *rules: str, but: str) -> list[Step]:
+        """Leave everything from the first of these rules on out of the lecture. Returns the steps that were spared."""
+        items = [self.record.item(entry) for entry in self._page]
+        start = next(k for k, item in enumerate(items) if item.rule in rules)
+        for k in (k for k in range(start, len(items)) if items[k].rule != but):
+            self._page[k] = replace(self._page[k], minor=True, is_result=False)
+        return [item for item in items[start:] if isinstance(item, Step) and item.rule == but]
+
     @contextmanager
     def aside(self, *kept: str) -> Iterator[None]:
         """Leave what is added here out of the lecture, but for some rules."""
@@ -179,7 +187,7 @@ class Run:
 
     @property
     def record(self) -> Record:
-        return Record(self.topic, tuple(self._steps), tuple(self._page), self.in_decimals)
+        return Record(self.topic, tuple(self._steps), tuple(self._page), self.places)
 
     def answered(self, answer: Answer, because: Grounds = ()) -> Record:
         """The record, closed by this answer. The run itself is left open."""

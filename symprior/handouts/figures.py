@@ -130,9 +130,12 @@ def _draw_priors(panel: Axes, priors: Mapping[str, Density]) -> None:
     proper = [curve for curve in curves.values() if curve.law is not None]
     grid = _grid([curve.window() for curve in proper or curves.values()])
     heights = [curve(grid) for curve in curves.values()]
+    last_posterior = max(
+        (k for k, density in enumerate(priors.values()) if density.joint.name.given), default=None
+    )
     for k, ((name, curve), y) in enumerate(zip(curves.items(), heights, strict=True)):
         colour, dashes = _PRIOR_STYLES[k % len(_PRIOR_STYLES)]
-        style = "-" if curve.density.joint.name.given else dashes
+        style = "-" if k == last_posterior else dashes
         panel.plot(
             grid, y, color=colour, linestyle=style, label=f"{name} (improper)" if curve.law is None else name
         )
@@ -140,13 +143,15 @@ def _draw_priors(panel: Axes, priors: Mapping[str, Density]) -> None:
 
 
 def _draw_bars(panel: Axes, curve: _Curve, label: str = "", colour: str = _BLUE) -> None:
-    from matplotlib.ticker import MaxNLocator
+    from matplotlib.ticker import FixedLocator, MaxNLocator
 
     x = curve.points()
     panel.bar(
         x, curve(x), width=0.7 * (np.diff(x).min() if len(x) > 1 else 1), color=colour, alpha=0.8, label=label
     )
-    panel.xaxis.set_major_locator(MaxNLocator(integer=bool(curve.x.is_integer)))
+    panel.xaxis.set_major_locator(
+        FixedLocator(list(x)) if len(x) <= 12 else MaxNLocator(integer=bool(curve.x.is_integer))
+    )
     _name(panel.set_xlabel, curve.x, curve.density)
 
 

@@ -89,7 +89,7 @@ class Handout:
         blank = [blank] if isinstance(blank, int) else blank
         worked = self._worked(_derivation_of(item), detail, blank, replace or {}, label, cite)
         if title != "":
-            self._entries.append(Section(title or wording.title(worked.record.topic), 2))
+            self._entries.append(Section(title or wording.title(worked.record), 2))
         self._entries.append(worked)
 
     def values(self, result: Result, point: Given, *, label: str | None = None) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy as sp
@@ -52,7 +54,7 @@ class Inserter:
     def box(self, value: object, spec: str = "") -> Box:
         """`spec` is as in Python's `format`."""
         if isinstance(value, tuple | list):
-            listed = boxes.separated(self.box(part, spec) for part in value)
+            listed = boxes.separated(self.box(part, spec or _telling_apart(value)) for part in value)
             return boxes.bracketed(listed) if isinstance(value, tuple) else listed
         if spec:
             return _formatted(value, spec)
@@ -60,22 +62,22 @@ class Inserter:
             return self._result(value)
         context, style = Context(), Numbers()
         if isinstance(value, NamedFamily):
-            context, style, value = value.context, Numbers(value.in_decimals), value.shown
+            context, style, value = value.context, Numbers(value.places), value.shown
         elif isinstance(value, Model):
-            context, style, value = value.joint.context, Numbers(value.in_decimals), value.expr
+            context, style, value = value.joint.context, Numbers(value.places), value.expr
         elif isinstance(value, numbers.Real):
             value = sp.sympify(value)
         return self.typesetter.printer(context, style).but(inline=self.inline)(value)
 
     def _result(self, result: Result) -> Box:
         context, variables = result.context, result.variables
-        printer = self.typesetter.printer(context, Numbers(result.in_decimals), variables).but(
-            inline=self.inline
-        )
+        printer = self.typesetter.printer(context, Numbers(result.places), variables).but(inline=self.inline)
         shown = result.formula
         if is_a_number(result):
             exact = printer.prepared(shown)
-            is_kept = not result.in_decimals and not shown.has(*NUMERICAL) and is_short(exact, printer)
+            is_kept = (
+                self.inline and not result.places and not shown.has(*NUMERICAL) and is_short(exact, printer)
+            )
             if not (is_kept or is_simple(exact) or exact.is_Integer):
                 return printer(sp.Float(result.at({}), 15))
         if any(
@@ -86,6 +88,16 @@ class Inserter:
         conditions = [] if variables else [c for c in result.requirements if not isinstance(c, Assumed)]
         proviso = wording.proviso([context.adopt(public(c, context)) for c in conditions], printer)
         return printer(shown) if proviso is None else boxes.row(printer(shown), proviso, level=boxes.SUM)
+
+
+def _telling_apart(ends: Sequence[object]) -> str:
+    """A format for an interval whose width three decimals would hide."""
+    floats = [end for end in ends if isinstance(end, float)]
+    if not (isinstance(ends, tuple) and len(floats) == len(ends) == 2):
+        return ""
+    low, high = floats
+    is_narrow = 0 < high - low < 0.02 * min(1, abs(high))
+    return f".{1 - math.floor(math.log10(high - low))}f" if is_narrow and high - low > 1e-12 else ""
 
 
 def _formatted(value: object, spec: str) -> Box:
@@ -100,6 +112,7 @@ def _formatted(value: object, spec: str) -> Box:
     if not (found := re.fullmatch(r"([-+]?)([\d.,_]+)(?:[eE]([-+]\d+))?(%?)", text)):
         raise InputError(f"The format {spec!r} gives {text!r}, which is not a number.")
     sign, digits, power, percent = found.groups()
+    sign = "" if sign == "-" and not digits.strip("0.,") else sign
     tex = digits.replace(",", "{,}").replace("_", r"\,")
     parts = [boxes.letters(sign, sign.replace("-", "−")), boxes.letters(tex, digits)]
     if power:

@@ -19,7 +19,7 @@ _SPACED_FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "det", "max", "min", "co
 
 def mathml(tex: str, *, display: bool = False) -> str:
     source = (r"\displaystyle " if display else "") + tex.replace(r"\\[2ex]", r"\\")
-    source = source.replace(r"\mathrm{d}", r"\text{d}")
+    source = source.replace(r"\mathrm{d}", r"\text{d}").replace(r"\operatorname*", r"\operatorname")
     source = source.replace(r"\begin{aligned}", r"\begin{array}{rl}").replace(
         r"\end{aligned}", r"\end{array}"
     )
@@ -31,6 +31,8 @@ def mathml(tex: str, *, display: bool = False) -> str:
     for element in root.iter():
         element.text = html.unescape(element.text or "")  # it holds entities as text; ours are escaped below
     _spell_out_variants(root, None)
+    for element in root.iter():
+        _stretch_around_tables(element)
     for element in root.iter():
         _set_as_tex_would(element)
     return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)
@@ -60,6 +62,13 @@ def _in_variant(character: str, variant: str) -> str:
     return character
 
 
+def _stretch_around_tables(element: ElementTree.Element) -> None:
+    for trio in zip(element, element[1:], [*element[2:], element], strict=False):
+        for fence in trio[::2] if trio[1].tag == "mtable" else ():
+            if fence.tag == "mo" and fence.text in _FENCES:
+                fence.set("fence", "true")
+
+
 def _set_as_tex_would(element: ElementTree.Element) -> None:
     """Mend what browsers would space, stretch or raise differently."""
     text = element.text or ""
@@ -71,6 +80,10 @@ def _set_as_tex_would(element: ElementTree.Element) -> None:
         del element.attrib["mathvariant"]
     elif element.tag == "msup" and element[-1].text in ("′", "″", "‴"):
         element.tag = "mrow"  # the font's prime is raised already
+    elif element.tag == "mtd" and (side := element.get("columnalign", "center")) != "center":
+        element.set(
+            "style", f"text-align: -webkit-{side}; justify-items: {side}"
+        )  # Chromium ignores columnalign
     elif element.tag == "msubsup" and element[0].text in ("∑", "∏"):
         element.tag = "munderover"  # in a sentence the browser moves the limits aside again
     elif element.tag == "mo" and text in _FENCES and not {"fence", "minsize"} & set(element.attrib):

@@ -6,8 +6,6 @@ from symprior.api.derivation import Derivation, Displayed
 from symprior.core.errors import FailedStep
 from symprior.core.record import Record
 
-_SECONDS_TO_VERIFY = 60
-
 
 class Rechecker:
     """Each record is checked once, however many files it goes into."""
@@ -23,7 +21,7 @@ class Rechecker:
     def require_all_to_hold(self) -> None:
         for key in (key for key in self._records if key not in self._passed):
             record = self._records[key]
-            verdict = Derivation(record).verify(time_limit=_SECONDS_TO_VERIFY)
+            verdict = Derivation(record).verify()
             if verdict.status == "refuted" and record.topic != "chain":  # a marked chain shows its wrong line
                 raise FailedStep(f"A derivation ({record.topic}) does not hold. {verdict.text()}")
             self._passed.add(key)

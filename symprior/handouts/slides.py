@@ -69,11 +69,16 @@ class SlidesWriter(TexWriter):
             is_exercise = isinstance(item, Prose) and item.lead.startswith("Exercise")
             if item is None or is_exercise or isinstance(item, Heading):
                 frames += [self._frame(title, part, k > 0) for k, part in enumerate(_evenly(pieces))]
-                title, pieces = self.inline(item.words) if isinstance(item, Heading) else title, []
-                title = " ".join(item.lead.rstrip(".").split()[:2]) if isinstance(item, Prose) else title
+                title, pieces = self._title(item, title, has_frames=bool(pieces)), []
             if item is not None and not isinstance(item, Heading):
                 pieces += self._pieces(item)
         return "\n".join(frames)
+
+    def _title(self, item: Item | None, before: str, *, has_frames: bool) -> str:
+        """A section that has no frame of its own goes in front of its first heading."""
+        own = self.inline(item.words) if isinstance(item, Heading) else ""
+        own = " ".join(item.lead.rstrip(".").split()[:2]) if isinstance(item, Prose) else own
+        return own if has_frames or not before else f"{before}: {own}"
 
     def _frame(self, title: str, pieces: Sequence[_Piece], is_continued: bool) -> str:
         lines, parts = _Revealed(self), []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symprior.api.density import Density
-from symprior.api.reading.decimals import has_decimals
+from symprior.api.reading.decimals import places_in
 from symprior.api.results import Given, Result, Values
 from symprior.core.claims import Define, Equal, Line
 from symprior.core.context import Context
@@ -22,7 +22,7 @@ def with_values(result: Result, point: Given) -> Record:
     """A page, and no argument: every number on it is a value of a formula that the result's own steps derive."""
     context = result.context
     values = {s: as_decimal(v) if v.is_Float else v for s, v in result.constants_at(point).items()}
-    run = Run("values", in_decimals=result.in_decimals or has_decimals(point))
+    run = Run("values", places=max(result.places, places_in(point)))
     run.ask(Question(run.topic), context)
     given = [
         s for s in context.ordered(values) if s not in context.abbreviations and s not in context.numbers

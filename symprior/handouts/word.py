@@ -20,6 +20,16 @@ _NOTHING = (
 _TEXT_WIDTH = 6.4  # inches
 
 
+def _as_an_array(tex: str) -> str:
+    """LibreOffice misreads the alignment marks that Pandoc makes of `aligned`."""
+    if r"\begin{aligned}" not in tex:
+        return tex
+    tex = tex.replace(r"\begin{aligned}", rf"\begin{{array}}{{rlll}}{_NOTHING}").replace(
+        "end{aligned}", "end{array}"
+    )
+    return tex.replace(" & ", f"{_NOTHING} & {_NOTHING}")
+
+
 def _with_whole_brackets(tex: str) -> str:
     """In (a + b)^2 the power must be the bracket's. Pandoc would give it to the closing sign alone."""
     tokens, opened = list(tokens_of(tex)), [list[int]()]
@@ -51,6 +61,7 @@ class WordWriter(HtmlWriter):
         return pandoc.converted(head + self.body(), "--from=html", "--to=docx", "--shift-heading-level-by=-1")
 
     def math(self, tex: str, *, display: bool = False) -> str:
+        tex = _as_an_array(tex)
         annotation = (
             f'<annotation encoding="application/x-tex">{html.escape(_with_whole_brackets(tex))}</annotation>'
         )

@@ -12,6 +12,7 @@ import sympy as sp
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Assumed, Inert, IsFinite
+from symprior.core.sizes import is_unwieldy
 from symprior.core.witness import Witness
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
@@ -80,6 +81,9 @@ def _with_numbers(expr: sp.Basic, numbers: Mapping[sp.Symbol, sp.Expr]) -> sp.Ba
             and not part.has(sp.Integral, sp.Sum)
         )
 
+    used = [numbers[s] for s in expr.free_symbols.intersection(numbers)]
+    if not any(v.is_Float or is_unwieldy(v) for v in used) and not all(v.is_Rational for v in used):
+        return expr.xreplace(numbers)  # the exact statistics of a small sample
     if is_number(expr):
         if expr.is_rational_function() and not expr.has(sp.Function):
             value = expr.xreplace(numbers)

@@ -20,6 +20,7 @@ from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
 from symprior.probability.families import find, special_case
 from symprior.probability.negativity import require_nonnegative
+from symprior.probability.textbook import as_named
 
 
 def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr:
@@ -33,13 +34,15 @@ def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr
     run.remark(
         "named-" + rule if laws else rule,
         laws=laws,
-        what="posterior" if given else "prior",
+        what="posterior" if given or density.name.index else "prior",
         support=own.members(density.variables),
         known=own.members(s for s in constants if own.declarations[s].meaning is None),
         definitions=own.members(s for s in reversed(constants) if own.declarations[s].meaning is not None),
         provided=density.conditions,
     )
-    claim = Assume(run.context.adopt(density.as_shown or density.formula), run.context.adopt(density.name))
+    claim = Assume(
+        run.context.adopt(density.as_shown or as_named(density, run.context)), run.context.adopt(density.name)
+    )
     is_a_kernel = rule == "prior" and not density.is_normalised and not _is_a_proper_law(density)
     return run.add("given", claim, up_to_constant=density.up_to_constant or is_a_kernel).output
 
@@ -83,8 +86,8 @@ def require_nonnegative_belief(density: Belief, what: str, run: Run) -> None:
         require_nonnegative(density.formula, density.variables, where_defined(density), what, run)
 
 
-def as_given(density: Belief, *, in_decimals: bool = False) -> Record:
-    run = Run("density", in_decimals=in_decimals)
+def as_given(density: Belief, *, places: int = 0) -> Record:
+    run = Run("density", places=places)
     run.ask(OfDensity(run.topic, density), density.context)
     introduce(density, run)
     run.mark_result()

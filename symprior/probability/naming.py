@@ -3,65 +3,92 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
 from symprior.algebra.identities import are_equal
 from symprior.algebra.tidy import size, tidy_kernel
 from symprior.core.claims import Equal
-from symprior.core.display import Label, Relation
-from symprior.core.record import Step
+from symprior.core.context import Context
+from symprior.core.data_product import NUMERICAL
+from symprior.core.display import Label, NamedLaw, Relation, SideBySide
+from symprior.core.joint import Law
+from symprior.core.record import Notes, Step
 from symprior.core.run import Run
-from symprior.probability.families import special_case
+from symprior.probability.families import find, special_case
 from symprior.probability.recognition import Recognised, recognise
-from symprior.probability.textbook import Form, starred
+from symprior.probability.textbook import Form, has_long_numbers, starred
+
+_NORMALISER = Label.named("normaliser")
 
 
-def conclude(formula: sp.Expr, source: sp.Expr, name: Label, run: Run, rule: str) -> sp.Expr:
+def conclude(formula: sp.Expr, source: sp.Expr, name: Label, run: Run, rule: str, **notes: object) -> sp.Expr:
     """Add the result line of a normalised density, and its law if it has a name. Returns the formula."""
-    found = recognise(formula, tuple(name.of), run.context)
-    if not is_the_density(found, formula, run):
-        return as_it_is(formula, source, name, run, rule, found)
-    assert found is not None
+    found, ending = recognise(formula, tuple(name.of), run.context), Ending(source, name, run, rule, notes)
+    if found is None or not is_the_density(found, formula, run):
+        return ending.as_it_is(formula, found)
     form = Form(found, starred(found, run.context))
     is_special = special_case(found.law) != found.law  # the general form would only obscure it
     if not form.names and (is_special or size(found.density) >= 2 * size(formula) + 12):
-        return as_it_is(formula, source, name, run, rule, found)
-    return in_its_form(form, form.define(run), source, name, run, rule)
+        return ending.as_it_is(formula, found)
+    return ending.in_its_form(form, form.define(run))
 
 
-def is_the_density(found: Recognised | None, formula: sp.Expr, run: Run) -> bool:
-    return found is not None and not found.truncated and are_equal(found.density, formula, run.context)
+def is_the_density(found: Recognised, formula: sp.Expr, run: Run) -> bool:
+    return not found.truncated and are_equal(found.density, formula, run.context)
 
 
-def as_it_is(
-    formula: sp.Expr, source: sp.Expr, name: Label, run: Run, rule: str, found: Recognised | None
-) -> sp.Expr:
-    value = sp.Mul(*tidy_kernel(formula, tuple(name.of), run.context))
-    _add_result(value, source, name, run, rule)
-    if found is not None:
-        state_law(found, found, name, run)
-    return value
+@dataclass(frozen=True)
+class Ending:
+    """The line `name = source = ...`, with its rule and notes. Each method adds it, and returns the density."""
 
+    source: sp.Expr
+    name: Label
+    run: Run
+    rule: str
+    notes: Notes = field(default_factory=dict)
 
-def in_its_form(
-    form: Form, definitions: Sequence[Step], source: sp.Expr, name: Label, run: Run, rule: str, *,
-    by_general_name: bool = False,
-) -> sp.Expr:  # fmt: skip
-    """The definitions of the names follow on the page."""
-    _add_result(form.density, source, name, run, rule)
-    for step in definitions:
-        run.end_with(step)
-    shown = replace(form.found, arguments=form.arguments) if form.needs_names(run.context) else form.found
-    state_law(form.found, shown, name, run, by_general_name=by_general_name)
-    return form.found.density
+    def as_it_is(self, formula: sp.Expr, found: Recognised | None) -> sp.Expr:
+        shown = value = sp.Mul(*tidy_kernel(formula, tuple(self.name.of), self.run.context))
+        if has_long_numbers(value) or value.has(*NUMERICAL):
+            if self.source == self.name:
+                shown = self.run.last_line.line.value  # it says it better
+            elif self.source.is_Mul and self.source.has(_NORMALISER):
+                shown = SideBySide(1 / _NORMALISER, self.source * _NORMALISER)
+        self._add(shown)
+        if found is not None:
+            state_law(found, found, self.name, self.run)
+        return value
+
+    def in_its_form(self, form: Form, following: Sequence[Step], like: NamedLaw | None = None) -> sp.Expr:
+        """`following` are earlier steps to show after the line, such as the definitions of its names."""
+        self._add(form.density)
+        for step in following:
+            self.run.end_with(step)
+        by_names = replace(form.found, arguments=form.arguments)
+        state_law(
+            form.found,
+            by_names if form.needs_names(self.run.context) else form.found,
+            self.name,
+            self.run,
+            like,
+        )
+        return form.found.density
+
+    def _add(self, value: sp.Expr) -> None:
+        if self.source != self.name or value != self.run.last_line.line.value:
+            self.run.add(self.rule, Equal(value, self.name, self.source), **self.notes)  # type: ignore[arg-type]
+        self.run.mark_result(self.run.last_line)
 
 
 def state_law(
-    found: Recognised, shown: Recognised, name: Label, run: Run, *, by_general_name: bool = False
+    found: Recognised, shown: Recognised, name: Label, run: Run, like: NamedLaw | None = None
 ) -> None:
-    law = shown.law if by_general_name else special_case(shown.law)
+    """`like` is the prior, if it is of the same family: the page then keeps to its name and its arguments."""
+    law = as_on_a_page(
+        replace(found.claim(name).law, family=NamedLaw(found.family.name, shown.arguments)), run.context, like
+    )
     run.add(
         "family",
         found.claim(name),
@@ -70,7 +97,11 @@ def state_law(
     run.mark_result()
 
 
-def _add_result(value: sp.Expr, source: sp.Expr, name: Label, run: Run, rule: str) -> None:
-    if source != name or value != run.last_line.line.value:
-        run.add(rule, Equal(value, name, source))
-    run.mark_result(run.last_line)
+def as_on_a_page(law: Law, context: Context, like: NamedLaw | None = None) -> NamedLaw:
+    if law.is_truncated:
+        return replace(law.family, within=context.members(map(context.adopt, law.variables)))
+    family = find(law.family.name, len(law.variables))
+    if like is None or family is None:
+        return special_case(law.family)
+    keys = [next((key for key in names if key in like.args), names[0]) for names in family.choices()]
+    return NamedLaw(family.name, {key: family.value_of(key, law.family.args) for key in keys})

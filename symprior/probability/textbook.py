@@ -13,9 +13,11 @@ from symprior.algebra.tidy import size, tidy
 from symprior.core.claims import Define, Integral
 from symprior.core.context import Context
 from symprior.core.display import Braced, Held, Label, plain
+from symprior.core.joint import Joint
 from symprior.core.moves import MasterUse
 from symprior.core.record import Lemma, Step
 from symprior.core.run import Run
+from symprior.probability.families import find
 from symprior.probability.recognition import Recognised
 
 Values = dict[sp.Symbol, sp.Expr]
@@ -111,9 +113,31 @@ def family_density(found: Recognised, arguments: Mapping[str, sp.Expr]) -> sp.Ex
     chances = {base: sp.factor(base.xreplace(values)) for base in bases if not base.has(*family.supports)}
     fractions = {base: Held(chance) for base, chance in chances.items() if chance.as_numer_denom()[1] != 1}
     density = _cancelled(family.formula.xreplace(values))
-    if not (fractions or _has_long_numbers(density)):
+    if not (fractions or has_long_numbers(density) or any(n.q > 100 for n in density.atoms(sp.Rational))):
         return density
-    return _cancelled(constant.xreplace(held) * kernel.xreplace(values | fractions))
+    divisors = {
+        s: held[s]
+        for p in kernel.atoms(sp.Pow)
+        if p.exp == -1 and (s := p.base) in held and s not in family.supports
+    }
+    return _cancelled(constant.xreplace(held) * kernel.xreplace(values | divisors | fractions))
+
+
+def as_named(joint: Joint, context: Context) -> sp.Expr:
+    """A density that was given by its family, with a constant such as 1500²/Γ(2) left unworked."""
+    formula = context.adopt(joint.formula)
+    constant, kernel = formula.as_independent(*map(context.adopt, joint.variables), as_Add=False)
+    if len(joint.laws) != 1 or len(joint.factors) != 1 or not has_long_numbers(constant):
+        return formula
+    (law,) = joint.laws
+    family = find(law.family.name, len(law.variables))
+    assert family is not None
+    values = {
+        s: Held(value) if value.is_Number else context.adopt(value)
+        for s, value in family.values(law.family.args).items()
+    }
+    held = family.formula.as_independent(*family.supports, as_Add=False)[0].xreplace(values)
+    return held * kernel if plain(held) == constant else formula
 
 
 def _values(found: Recognised, arguments: Mapping[str, sp.Expr]) -> tuple[Values, Values]:
@@ -133,15 +157,15 @@ def _cancelled(density: sp.Expr) -> sp.Expr:
 def readable(value: sp.Expr, lemma: Lemma, context: Context) -> sp.Expr:
     """A standard integral's value as B(17, 83) or Γ(40)/3^40, where working it out gives long numbers."""
     use = lemma.claim.move if isinstance(lemma.claim, Integral) else None
-    if not _has_long_numbers(value) or not isinstance(use, MasterUse) or any(use.orders):
+    if not has_long_numbers(value) or not isinstance(use, MasterUse) or any(use.orders):
         return value
     general = masters.by_name(use.name).value
     if use.name == "beta":
         general = sp.beta(masters.a, masters.b)
     held = general.xreplace({s: Held(use.arguments[s.name]) for s in general.free_symbols})
     constant = tidy(value / plain(held), context)
-    return value if _has_long_numbers(constant) else constant * held
+    return value if has_long_numbers(constant) else constant * held
 
 
-def _has_long_numbers(expr: sp.Expr) -> bool:
+def has_long_numbers(expr: sp.Expr) -> bool:
     return any(abs(n.p) * n.q >= 10**5 for n in expr.atoms(sp.Rational))

@@ -11,13 +11,14 @@ import sympy as sp
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.products import product
 from symprior.algebra.signs import is_free_of_poles
-from symprior.algebra.tidy import tidy
+from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.calculus.checked import integral
 from symprior.calculus.mass import Mass, total_mass
 from symprior.core import clock
 from symprior.core.claims import Conditions, Equal, Integrable
 from symprior.core.context import Context
-from symprior.core.display import Label
+from symprior.core.data_product import NUMERICAL
+from symprior.core.display import Factors, Held, Label, plain
 from symprior.core.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.core.integrals import ranges_of, unevaluated
 from symprior.core.record import Lemma, Step
@@ -86,6 +87,7 @@ def total(
     what: str = "density",
     minor: bool = False,
     from_data: bool = False,
+    with_working: bool = False,
     finite_anyway: Callable[[], Step | None] = lambda: None,
 ) -> tuple[sp.Expr, Conditions]:
     """Add the line ∫ `shown` = value. From here on, the work's context assumes the conditions.
@@ -106,10 +108,30 @@ def total(
         lemma, conditions, finite = mass.integral, mass.conditions, _convergence(mass, what, run)
     value, method = integral(lemma, formula, variables, run, conditions=conditions)
     readable = value if lemma is None else textbook.readable(value, lemma, run.context)
-    claim = Equal(readable, name, unevaluated(shown, variables, context), conditions=conditions)
+    via = collected(shown, formula, variables, run) if with_working and lemma is not None else None
+    claim = Equal(readable, name, unevaluated(shown, variables, context), via, conditions=conditions)
     rule = "no-closed-form" if lemma is None else "total"
     run.add(rule, claim, because=[lemma, finite], minor=minor, shows_source=True, method=method)
     return value, conditions
+
+
+def collected(shown: sp.Expr, integrand: sp.Expr, variables: Sequence[sp.Symbol], run: Run) -> sp.Expr | None:
+    """The integral of `shown` with its powers collected, and in front the constants as their own lines had them."""
+    if integrand.has(sp.Piecewise, *NUMERICAL, sp.Product) or not shown.is_Mul:
+        return None
+    context, constant = run.context, sp.S.One
+    for name in (factor for factor in shown.args if isinstance(factor, Label)):
+        constant *= context.adopt(run.line(name).line.value).as_independent(*variables, as_Add=False)[0]
+    left, kernel = tidy_kernel(integrand / plain(constant), tuple(variables), context)
+    if (
+        constant.has(Label)
+        or kernel.is_Add
+        or left.could_extract_minus_sign()
+        or textbook.has_long_numbers(sp.Tuple(left, constant.replace(Held, lambda _: sp.Dummy())))
+    ):
+        return None
+    inner = unevaluated(kernel, variables, context)
+    return inner if left * constant == 1 else Factors(left * constant, inner)
 
 
 def show_decisive(mass: Mass, run: Run) -> None:

@@ -27,6 +27,7 @@ from symprior.numeric.precise import precise
 from symprior.numeric.quadrature import estimate
 from symprior.probability.beliefs import valued
 from symprior.probability.negativity import require_nonnegative
+from symprior.probability.textbook import as_named
 
 _FLOAT_SLACK = 1e-12
 
@@ -44,7 +45,7 @@ def introduce_model(model: Sampling, run: Run) -> sp.Expr:
         known=own.members(s for s in model.constants if own.declarations[s].role == "known"),
         size=model.size,
     )
-    claim = Assume(run.context.adopt(model.formula), run.context.adopt(model.name))
+    claim = Assume(as_named(model, run.context), run.context.adopt(model.name))
     run.stand_on(
         step := run.add("density" if model.data else "given", claim, support=own.members(model.data))
     )
@@ -60,8 +61,8 @@ def _listed(model: Sampling) -> Listed | None:
     return Listed(model.data[0], model.size) if is_simple else None
 
 
-def model_as_given(model: Sampling, *, in_decimals: bool = False) -> Record:
-    run = Run("model", in_decimals=in_decimals)
+def model_as_given(model: Sampling, *, places: int = 0) -> Record:
+    run = Run("model", places=places)
     run.ask(OfModel(run.topic, model), model.context)
     introduce_model(model, run)
     return valued(run)

@@ -48,7 +48,7 @@ def words(phrase: str) -> Box:
 
 
 def sign(symbol: str) -> Box:
-    return Box(f" {_SIGNS[symbol]} ", f" {symbol} ", 1.35)
+    return Box(f" {_SIGNS[symbol]} ", f" {symbol} ", 1.35) if symbol else EMPTY
 
 
 def row(*parts: Box, level: int = ATOM) -> Box:
@@ -98,6 +98,7 @@ def fraction(top: Box, bottom: Box, *, inline: bool = False) -> Box:
 
 def superscript(base: Box, exponent: Box) -> Box:
     base = tight(base, ATOM)
+    base = wrapped("{#}", base) if base.tex.endswith("'") else base
     small = exponent.text.translate(_RAISED)
     is_small = all(c in "⁰¹²³⁴⁵⁶⁷⁸⁹⁻" for c in small)
     text = small if is_small else "^" + (exponent.text if len(exponent.text) == 1 else f"({exponent.text})")
@@ -136,6 +137,25 @@ def grid(cells: Sequence[Sequence[Box]], environment: str) -> Box:
     else:
         text = "[" + ", ".join("[" + ", ".join(c.text for c in line) + "]" for line in cells) + "]"
     return Box(rf"\begin{{{environment}}} {tex} \end{{{environment}}}", text, width, ATOM, True)
+
+
+def table(cells: Sequence[Sequence[Box]]) -> Box:
+    """Its first row is the heading."""
+    head, *body = (" & ".join(cell.tex for cell in line) for line in cells)
+    tex = (
+        rf"\begin{{array}}{{{'c' * len(cells[0])}}} {head} \\ \hline " + r" \\ ".join(body) + r" \end{array}"
+    )
+    sizes = [max(len(cell.text) for cell in column) for column in zip(*cells, strict=True)]
+    text = "\n  ".join(
+        "   ".join(c.text.ljust(size) for c, size in zip(line, sizes, strict=True)).rstrip() for line in cells
+    )
+    return Box(
+        tex,
+        text,
+        sum(max(cell.width for cell in column) + 1 for column in zip(*cells, strict=True)),
+        ATOM,
+        True,
+    )
 
 
 def boxed(inner: Box) -> Box:

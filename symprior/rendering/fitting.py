@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -77,12 +78,14 @@ class Fitter:
         return [whole]
 
 
-def displays(lines: Sequence[list[Row]], openings: Sequence[str], indent: Box, room: float) -> list[Block]:
-    """A reason goes beside its line, on two lines if it must; failing that above it, after its opening word."""
-    spare = max(room - GAP - max(row.right.width for line in lines for row in line), _SHORT_REASON)
+def displays(given: Sequence[tuple[Row, str]], indent: Box, room: float) -> list[Block]:
+    """A reason goes beside its row, on two lines if it must; failing that above it, after the word given with it."""
+    spare = max(room - GAP - max(row.right.width for row, _ in given), _SHORT_REASON)
+    starts = [k for k, (row, _) in enumerate(given) if not k or row.reason or given[k - 1][0].place]
     found: list[Block] = []
     rows: list[Row] = []
-    for (first, *rest), opening in zip(lines, openings, strict=True):
+    for start, stop in itertools.pairwise([*starts, len(given)]):
+        (first, opening), rest = given[start], [row for row, _ in given[start + 1 : stop]]
         new = [replace(first, is_stacked=phrase_width(first.reason) > spare), *rest]
         if _needs(rows + new) > room:
             found += [Display(tuple(rows), indent)] if rows else []

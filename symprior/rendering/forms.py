@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sympy as sp
 
-from symprior.core.display import Held, Inert, Terms
+from symprior.core.display import Factors, Held, Indicator, Inert, Terms
 
 _CLEARED = 10  # a coefficient this large inside a bracket comes from clearing fractions
 
@@ -13,41 +15,83 @@ class NormalCdf(Inert):
     """Φ, which statistics has in place of erf."""
 
 
-def as_in_books(expr: sp.Basic, *, in_decimals: bool) -> sp.Basic:
+class SumOver(Inert):
+    """SumOver(term, x): over all the values of x, which the page has listed."""
+
+
+def as_in_books(expr: sp.Basic, *, places: int) -> sp.Basic:
     if expr.has(sp.erf, sp.erfc):
-        expr = _with_phi(expr, in_decimals)
+        expr = _with_phi(expr, places)
+    if expr.has(sp.Sum):
+        expr = expr.replace(
+            _is_value_by_value, lambda total: SumOver(total.args[0].function, *total.args[0].variables)
+        )
     if expr.has(sp.Piecewise):
         expr = expr.replace(lambda node: isinstance(node, sp.Integral | sp.Sum), _over_the_event)
-    if in_decimals and expr.has(sp.exp):
-        expr = expr.replace(sp.exp, lambda exponent: sp.exp(_uncleared(exponent), evaluate=False))
+        expr = expr.replace(_is_a_multiple_of_cases, sp.piecewise_fold)
+    if places and expr.has(sp.exp):
+        expr = expr.replace(
+            sp.exp,
+            lambda exponent: sp.exp(
+                _uncleared(exponent.replace(_is_a_cleared_square, _centred)), evaluate=False
+            ),
+        )
     return expr.replace(_is_a_cleared_power, _from_one) if expr.has(sp.Pow) else expr
 
 
+def without_constants(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
+    """For a line with ∝. Of a sum, nothing can be dropped."""
+    if isinstance(expr, Factors):
+        return expr.func(*(without_constants(factor, variables) for factor in expr.args))
+    if isinstance(expr, sp.Integral):
+        return sp.Integral(without_constants(expr.function, [*variables, *expr.variables]), *expr.limits)
+    return sp.Mul(*(factor for factor in sp.Mul.make_args(expr) if factor.has(*variables)), evaluate=False)
+
+
+def _is_value_by_value(node: sp.Basic) -> bool:
+    sums = node.args if node.is_Add and all(isinstance(term, sp.Sum) for term in node.args) else ()
+    is_alike = len({(total.function, *total.variables) for total in sums}) == 1
+    return is_alike and all(
+        len(total.limits) == 1 and total.limits[0][1] == total.limits[0][2] for total in sums
+    )
+
+
+def _is_a_multiple_of_cases(node: sp.Basic) -> bool:
+    cases = [factor for factor in node.args if isinstance(factor, sp.Piecewise)] if node.is_Mul else []
+    return len(node.args) == 2 and len(cases) == 1 and node.args[0].is_Rational and cases[0].args[0].expr != 1
+
+
 def _is_a_cleared_power(node: sp.Basic) -> bool:
+    """A negative power of a quadratic with no real root, whose numbers are large."""
     if not (node.is_Pow and node.base.is_Add and node.exp.is_Rational and node.exp < -1):
         return False
-    constant, term = node.base.as_coeff_Add()
-    return bool(constant > 0 and not term.is_Add and term.as_coeff_Mul()[0] >= _CLEARED**2)
+    quadratic = node.base.as_poly(*node.base.free_symbols) if len(node.base.free_symbols) == 1 else None
+    if quadratic is None:
+        return False
+    is_rational = quadratic.degree() == 2 and all(c.is_Rational for c in quadratic.coeffs())
+    return bool(is_rational and quadratic.LC() >= _CLEARED**2 and quadratic.discriminant() < 0)
 
 
 def _from_one(power: sp.Pow) -> sp.Expr:
-    """(1000 u + 20)^-4 as a constant times (1 + 50 u)^-4."""
-    constant, term = power.base.as_coeff_Add()
-    return constant**power.exp * Terms(sp.S.One, term / constant) ** power.exp
+    """(1000 (u - 2)² + 20)^-4 as a constant times (1 + 50 (u - 2)²)^-4."""
+    (x,) = power.base.free_symbols
+    a, b, c = power.base.as_poly(x).all_coeffs()
+    least = c - b**2 / (4 * a)
+    return least**power.exp * Terms(sp.S.One, a / least * (x + b / (2 * a)) ** 2) ** power.exp
 
 
-def _with_phi(expr: sp.Basic, in_decimals: bool) -> sp.Basic:
+def _with_phi(expr: sp.Basic, places: int) -> sp.Basic:
     def phi(u: sp.Expr) -> sp.Expr:
         z = sp.factor_terms(sp.sqrt(2) * u) if u.free_symbols else sp.sqrt(2) * u
         return NormalCdf(
-            z.evalf(30) if z.is_number and not z.is_Rational and (in_decimals or z.is_algebraic) else z
+            z.evalf(30) if z.is_number and not z.is_Rational and (places or z.is_algebraic) else z
         )
 
     return expr.replace(sp.erf, lambda u: 2 * phi(u) - 1).replace(sp.erfc, lambda u: 2 - 2 * phi(u))
 
 
 def _over_the_event(total: sp.Integral | sp.Sum) -> sp.Expr:
-    """An indicator of an interval, whose ends are numbers, goes into the limits."""
+    """An indicator of an interval, whose ends are numbers, goes into the limits. Any other is a factor."""
     cuts = [f for f in sp.Mul.make_args(total.function) if isinstance(f, sp.Piecewise)]
     if len(total.limits) != 1 or len(cuts) != 1:
         return total
@@ -56,8 +100,12 @@ def _over_the_event(total: sp.Integral | sp.Sum) -> sp.Expr:
     is_simple = all(
         isinstance(b, sp.Lt | sp.Le | sp.Gt | sp.Ge) and b.lhs == x and b.rhs.is_Rational for b in bounds
     )
-    if others != [(0, True)] or not is_simple or not (low.is_number and high.is_number):
+    if others != [(0, True)]:
         return total
+    rest = inside * sp.Mul(*(f for f in sp.Mul.make_args(total.function) if f is not cuts[0]))
+    marked = total.func(rest * Indicator(condition), *total.limits)
+    if not is_simple or not (low.is_number and high.is_number):
+        return marked
     for bound in bounds:
         end = bound.rhs
         if isinstance(total, sp.Sum):
@@ -69,12 +117,22 @@ def _over_the_event(total: sp.Integral | sp.Sum) -> sp.Expr:
             }
             end = ends[type(bound)]
         low, high = (max(low, end), high) if isinstance(bound, sp.Gt | sp.Ge) else (low, min(high, end))
-    rest = inside * sp.Mul(*(f for f in sp.Mul.make_args(total.function) if f is not cuts[0]))
-    return (
-        total.func(rest, (x, low, high))
-        if low <= high and (low.is_Integer or total.func is sp.Integral)
-        else total
-    )
+    is_in_step = low.is_Integer or total.func is sp.Integral
+    return total.func(rest, (x, low, high)) if low <= high and is_in_step else marked
+
+
+def _is_a_cleared_square(node: sp.Basic) -> bool:
+    if not (node.is_Pow and node.exp == 2 and node.base.is_Add):
+        return False
+    constant, term = node.base.as_coeff_Add()
+    return bool(constant and not term.is_Add and abs(term.as_coeff_Mul()[0]) > 1)
+
+
+def _centred(square: sp.Pow) -> sp.Expr:
+    """(6u - 21)² as 36(u - 3.5)²."""
+    constant, term = square.base.as_coeff_Add()
+    slope, u = term.as_coeff_Mul()
+    return slope**2 * (u + constant / slope) ** 2
 
 
 def _uncleared(exponent: sp.Expr) -> sp.Expr:

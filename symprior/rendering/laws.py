@@ -16,8 +16,9 @@ _READ_IN_ORDER = (
     "Beta", "Binomial", "Bernoulli", "Poisson", "Uniform", "Dirichlet", "Multinomial", "Beta-binomial", "Beta prime",
     "Chi-squared", "Geometric", "F",
 )  # fmt: skip
-_BY_SQUARES = {  # as books give the spread of these two
+_BY_SQUARES = {  # as books give the spread of these
     "Normal": ("variance", {"sd": 2, "precision": -1}),
+    "Lognormal": ("sigma2", {"sigma": 2}),
     "Student t": ("scale2", {"scale": 2}),
 }
 _LETTERS = {"Normal": letters("N"), "Student t": letters("t"), "F": letters("F")}

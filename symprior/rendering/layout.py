@@ -17,7 +17,7 @@ from symprior.rendering import boxes, wording
 from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Place, Row, phrase_width
 from symprior.rendering.boxes import EMPTY, Box
 from symprior.rendering.citations import Citation, Derived, Shown
-from symprior.rendering.endings import ending_in_a_value
+from symprior.rendering.endings import Parts, ending_in_a_value, loosened, with_honest_signs
 from symprior.rendering.fitting import GAP, WIDEST_NAME, Fitter, displays
 from symprior.rendering.notation import Notation
 from symprior.rendering.numbers import Numbers, has_rounding
@@ -28,6 +28,7 @@ PAGE_WIDTH = 42.0  # ems across the pages that symprior writes
 _MARGINS = 2.4  # the indent, and a little for a number; widths are overestimated by about as much again
 _WIDEST_QUOTED = 20.0
 _DENSITIES = ("kernel", "density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
+_NAMING_AN_INTEGRAL = ("moment", "total")  # their reason belongs to the last move of the line
 _MARKING = ("answer", "chain", "verify")
 _BLANK = Box(r"\underline{\hspace{12em}}", "_" * 24, 12)
 _LEAD_INS = {"lemma": "The integrals and sums that this rests on:", "definition": "where"}
@@ -68,7 +69,7 @@ class Typesetter:
 
 
 def numbers_of(record: Record) -> Numbers:
-    return Numbers(record.in_decimals, is_exact=record.topic in _MARKING)
+    return Numbers(record.places, is_exact=record.topic in _MARKING)
 
 
 class Page:
@@ -87,15 +88,18 @@ class Page:
         items = shown(record, request.detail)
         results = [item.number for item in items if isinstance(item, ShownLine) and item.is_result]
         self.blank = {*request.blank, *_echoes(items, request.blank)}
-        self.is_secret = not self.blank.isdisjoint(results)  # whatever restates the result would give it away
-        if self.is_secret:
-            self.blank.update(
-                item.number for item in items if isinstance(item, ShownLine) and item.role == "definition"
-            )
+        definitions = {
+            item.number for item in items if isinstance(item, ShownLine) and item.role == "definition"
+        }
+        self.is_secret = not self.blank.isdisjoint(
+            {*results, *definitions}
+        )  # what restates these would give them away
+        self.blank |= set() if self.blank.isdisjoint(results) else definitions
         has_law = any(item.step.rule == "family" for item in items if item.is_result)
         self.ends_in_a_law = (
             has_law and record.topic != "transform"
         )  # there the formula is what was asked for
+        self.has_law = has_law
         self.last_result = max(results, default=0)
         abridged = items if request.kept is None else typesetter.derived.abridged(record, items, request.kept)
         for role, group in itertools.groupby(abridged, key=lambda item: getattr(item, "role", None)):
@@ -146,7 +150,12 @@ class Page:
         self.result = Citation(place, statement if is_quoted else None)
         reason = ("rounded",) if printer.rounds(law.right) and not is_hidden else ()
         if not (self.blocks and isinstance(last := self.blocks[-1], Paragraph) and last.phrase[-1] == ":"):
-            self._say(("That is,",))
+            self._say(
+                ("That is, writing ", *conventions[2:-1], ",")
+                if conventions and not is_hidden
+                else ("That is,",)
+            )
+            conventions = ()
         room = self.typesetter.width - _MARGINS - GAP - phrase_width(("rounded",))
         row = Row(EMPTY, _BLANK) if is_hidden else Row(EMPTY, boxes.boxed(statement), reason)
         if statement.width > room:  # in a sentence it can be broken at its commas
@@ -166,10 +175,12 @@ class Page:
             (name for name in names if name.width <= WIDEST_NAME), key=lambda box: box.width, default=EMPTY
         )
         room = self.typesetter.width - _MARGINS - indent.width
-        groups = [self._rows(line, printer, room) for line, printer in zip(lines, printers, strict=True)]
-        self.blocks += displays(
-            groups, ["For " if line.step.rule == "density" else "Using " for line in lines], indent, room
-        )
+        rows = [
+            (row, "For " if line.step.rule == "density" else "Using ")
+            for line, printer in zip(lines, printers, strict=True)
+            for row in self._rows(line, printer, room)
+        ]
+        self.blocks += displays(rows, indent, room)
 
     def _printer(self, line: ShownLine) -> Printer:
         claim = line.step.line
@@ -181,35 +192,35 @@ class Page:
     def _rows(self, line: ShownLine, printer: Printer, room: float) -> list[Row]:
         place, is_last = Place(self.request.label, line.number), line.number == self.last_result
         name = None if line.goes_on or line.name is None else printer.prepared(line.name)
-        parts, is_rounded = self._parts(line, printer)
+        parts = self._parts(line, printer)
+        is_loose = parts[-1][0] == "∝" != line.parts[-1][0]
+        is_rounded = not self.numbers.is_exact and any(sign != "≈" and has_rounding(f) for sign, f in parts)
         self._learn(line, parts[-1], printer, place)
         if line.number in self.blank and self.request.is_for_students:
             left = EMPTY if name is None else printer(name)
             return [Row(left, boxes.row(boxes.sign(line.parts[0][0]), _BLANK), place=place)]
         reason = wording.phrase(line.step, printer) if self.request.detail != "result" else ()
-        reason += (("; rounded",) if reason else ("rounded",)) if is_rounded else ()
+        for words in ["drop constants"] * is_loose + ["rounded"] * is_rounded:
+            reason += (f"; {words}" if reason else words,)
         fitter = Fitter(printer.but(is_prepared=True), room, self.typesetter.parts_named)
         own, legend = fitter.rows(
             name,
             parts,
-            is_boxed=line.is_result and not self.ends_in_a_law,
+            is_boxed=line.is_result and not self.ends_in_a_law and parts[-1][0] not in ("", "∝" * is_loose),
             after=self._proviso(printer) if is_last else None,
         )
-        own[0] = replace(own[0], reason=reason)
+        at = -1 if line.step.rule in _NAMING_AN_INTEGRAL and len(parts) > 2 else 0
+        own[at] = replace(own[at], reason=reason)
         self.unexplained += (formula for _, formula in parts)
         return [*own[:-1], replace(own[-1], place=place), *legend]
 
-    def _parts(self, line: ShownLine, printer: Printer) -> tuple[list[tuple[str, sp.Basic]], bool]:
-        """Rounding turns = into ≈. Any other sign has no such twin, so its reason must say so."""
+    def _parts(self, line: ShownLine, printer: Printer) -> Parts:
         parts = [(sign, printer.prepared(formula)) for sign, formula in line.parts]
-        parts = [("≈" if sign == "=" and has_rounding(f) else sign, f) for sign, f in parts]
-        if (
-            (line.is_result or line.role == "definition")
-            and line.parts[-1][0] == "="
-            and not self.numbers.is_exact
-        ):
-            parts = ending_in_a_value(parts, line, printer)
-        return parts, not self.numbers.is_exact and any(sign != "≈" and has_rounding(f) for sign, f in parts)
+        if self.numbers.is_exact:
+            return [("≈" if sign == "=" and has_rounding(f) else sign, f) for sign, f in parts]
+        if self.has_law and self.record.topic == "transform" and line.is_result:
+            parts = loosened(parts, line, printer)  # the law that follows fixes the constant
+        return with_honest_signs(ending_in_a_value(parts, line, printer))
 
     def _proviso(self, printer: Printer) -> Box | None:
         answer = self.record.steps[-1].claim
@@ -217,7 +228,12 @@ class Page:
         return wording.proviso([c for c in conditions if not isinstance(c, Assumed)], printer)
 
     def _learn(self, line: ShownLine, last: tuple[str, sp.Basic], printer: Printer, place: Place) -> None:
-        is_quoted = line.name is not None and line.number not in self.blank and not has_rounding(last[1])
+        is_quoted = (
+            line.name is not None
+            and line.number not in self.blank
+            and not has_rounding(last[1])
+            and not last[1].has(Label)
+        )
         statement = (
             boxes.row(printer.small(line.name), boxes.sign(last[0]), printer.small(last[1]))
             if is_quoted

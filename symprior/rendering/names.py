@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Protocol, TypeAlias
 
 import sympy as sp
+from sympy.core.symbol import Str
 
 from symprior.core.display import At, Label, Member, NamedLaw, Relation
 from symprior.core.domains import Domain, Span
@@ -66,7 +67,8 @@ def printed(item: Printable, printer: FormulaPrinter) -> Box:
     if isinstance(item, Member):
         return _member(printer(item.symbol), item.values, printer)
     if isinstance(item, NamedLaw):
-        return law_box(item, printer.small, printer.conventions)
+        law = law_box(item, printer.small, printer.conventions)
+        return row(law, words(" truncated to "), printer(item.within), level=SUM) if item.within else law
     if isinstance(item, sp.Contains):
         return _member(printer(item.args[0]), item.args[1], printer)
     raise InputError(f"symprior cannot typeset {type(item).__name__}.")
@@ -84,6 +86,8 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
     given = [printer.small(x.xreplace(values or {})) for x in name.given]
     index = [printer.small(x) for x in name.index]
     inside = row(separated(of), *([sign("|"), separated(given)] if given else [])) if of else boxes.EMPTY
+    if kind == "prior" and index and isinstance(name.index[0], Str):  # π(θ | data), with no symbol for them
+        return call(notation.letter("prior"), row(inside, sign("|"), index[0]))
     if kind == "unnamed":
         return boxes.EMPTY
     if kind in ("answer", "claim"):
@@ -105,8 +109,6 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
         )
     if kind in ("jacobian", "derivative"):
         return _jacobian(name, printer) if kind == "derivative" else bracketed(_jacobian(name, printer), "||")
-    if kind == "weight":
-        return boxes.subscript(letters("w"), row(letters(r"\ast", "*"), index[0]))
     if kind == "argument":
         return index[0]
     if kind in ("mean", "variance", "mode", "probability", "bound"):

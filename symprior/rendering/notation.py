@@ -85,6 +85,9 @@ def symbol_box(name: str) -> Box:
         )
     if found := re.fullmatch(r"([^\W\d_]+)_?(\d+)_star", name):
         return boxes.subscript(symbol_box(found[1]), boxes.row(letters(found[2]), _STAR))
+    if (found := re.fullmatch(r"(.+?)((?:_prime)+)", name)) and _is_letter(found[1].rstrip("0123456789")):
+        count = found[2].count("_")
+        return boxes.row(symbol_box(found[1]), Box("'" * count, "′" * count, 0.3 * count))
     found = re.fullmatch(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))", name)
     if found and found[3] == "star" and _is_letter(found[1]):
         return boxes.subscript(symbol_box(found[1]), _STAR)
@@ -101,6 +104,7 @@ def symbol_box(name: str) -> Box:
 
 
 def _is_letter(name: str) -> bool:
+    name = name.replace("_prime", "")
     return len(name) == 1 or _SPELLINGS.get(name, name) in GREEK
 
 

@@ -15,14 +15,14 @@ from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.display import Held, Inert, SideBySide, plain
 from symprior.numeric.crosscheck import value_at
 
-_LONGEST_TYPED, _LONGEST_FOUND = 14, 9  # digits of a decimal that is given in full: an exact one, and a value
+_LONGEST_TYPED, _LONGEST_FOUND = 14, 7  # digits of a decimal that is given in full: an exact one, and a value
 _LONG_FRACTION, _LONG_INTEGER = 10**6, 10**12
 _PRECISION = 30
 
 
 @dataclass(frozen=True)
 class Numbers:
-    in_decimals: bool = False
+    places: int = 0
     is_exact: bool = False  # in marking, where rounding could hide the very difference that is at issue
 
     def shown(self, expr: sp.Basic) -> sp.Basic:
@@ -33,27 +33,37 @@ class Numbers:
         if (
             not expr.args
             or isinstance(expr, DataProduct)
-            or not any(map(self._changes, expr.atoms(sp.Rational)))
+            or not any(n.is_Float or self._changes(n) for n in expr.atoms(sp.Rational, sp.Float))
         ):
             return expr
+        if _is_worked_out(expr) and not self.is_exact and any(map(self._rounds, expr.atoms(sp.Number))):
+            return self._decimal(expr)  # π²/6 - 1.635 would have lost its digits
         if expr.is_Mul:
             return self._product(expr)
         args = [arg if _is_a_plain_half(arg, expr) else self.shown(arg) for arg in expr.args]
         return _rebuilt(expr, args)
 
+    def _rounds(self, number: sp.Number) -> bool:
+        return has_rounding(self.shown(number))
+
+    def _decimal(self, expr: sp.Expr) -> sp.Expr:
+        value = value_of(expr, {})
+        return expr if value is None else self.shown(value)
+
     def _changes(self, number: sp.Rational) -> bool:
-        if self.in_decimals and number.q > 1:
+        if self.places and number.q > 1:
             return is_short_decimal(number) or not (self.is_exact or is_simple(number))
         limit = _LONG_FRACTION if number.q > 1 else _LONG_INTEGER
         return not self.is_exact and max(abs(number.p), number.q) >= limit
 
     def _number(self, number: sp.Rational) -> sp.Expr:
-        return sp.Float(number, _PRECISION) if self._changes(number) else number
+        may_be_typed = self.is_exact or 10**self.places % number.q == 0
+        return sp.Float(number, _PRECISION if may_be_typed else 17) if self._changes(number) else number
 
     def _product(self, expr: sp.Mul) -> sp.Expr:
         """Surds and the fraction beside them are one constant, which is kept or rounded as a whole."""
         coefficient, others = expr.as_coeff_Mul()[0], [f for f in expr.args if not f.is_Number]
-        surds = [f for f in others if f.is_Pow and f.is_number and not f.has(Inert)]
+        surds = [f for f in others if f.is_Pow and f.is_number and not f.has(sp.Function)]
         if surds and all(map(Numbers()._is_kept, sp.Tuple(coefficient, *surds).atoms(sp.Rational))):
             kept = [coefficient, *surds]
         elif surds and not self.is_exact:
@@ -75,10 +85,11 @@ class Numbers:
         return digits.removesuffix(".0").removesuffix("."), int(power) if power else None
 
     def _significant(self, number: sp.Float) -> int:
-        """Four, and three decimals; and enough that a probability short of 1 is seen to be."""
+        """Four, three decimals, and as many as were typed; and enough that a probability short of 1 is seen to be."""
         whole = len(str(int(number))) if 1 <= number < _LONG_INTEGER else 0
+        typed = self.places + int(mpmath.floor(mpmath.log10(number))) + 1 if 0 < number < _LONG_INTEGER else 0
         nines = int(-mpmath.log10(1 - number)) + 2 if 0.99 < number < 1 - 1e-9 else 0
-        return max(6 if self.is_exact else 4, whole + 3, nines)
+        return max(6 if self.is_exact else 4, whole + 3 * bool(whole), typed, nines)
 
 
 EXACT = Numbers(is_exact=True)
@@ -134,7 +145,7 @@ def with_numbers(expr: sp.Basic, named: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic
     if not named or not expr.has(*named):
         return expr
     if expr in named:
-        return named[expr]
+        return named[expr] if named[expr].is_Number else sp.Float(value_at(named[expr], {}), 17)
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(lambda entry: with_numbers(entry, named))
     args = [with_numbers(arg, named) for arg in expr.args]
@@ -148,6 +159,15 @@ def _held(arg: sp.Basic) -> sp.Basic:
     if not arg.is_Number:
         return arg
     return -Held(-arg) if arg.is_negative else Held(arg)
+
+
+def _is_worked_out(expr: sp.Basic) -> bool:
+    """Whether it is a number with nothing in it that is meant to be seen."""
+    return bool(
+        isinstance(expr, sp.Expr)
+        and expr.is_number
+        and not expr.has(Inert, sp.beta, *NUMERICAL, sp.oo, -sp.oo)
+    )
 
 
 def _is_a_plain_half(part: sp.Basic, whole: sp.Basic) -> bool:

@@ -75,6 +75,8 @@ def factor_key(base: sp.Expr, exponent: sp.Expr, context: Context) -> SortKey:
     is_spread = (
         declaration is not None and declaration.is_square and declaration.meaning is not None
     )  # (n - 1)s²
+    if isinstance(base, Held) and base.args[0].is_Number and exponent.is_number:
+        return 0, 1, False, [], 0, 0, sp.default_sort_key(base)
     kinds = (
         base.is_number
         and base is not sp.E

@@ -10,7 +10,7 @@ from typing import Literal
 import sympy as sp
 
 from symprior.core.claims import Asymptotic, Define, Line
-from symprior.core.display import as_defined
+from symprior.core.display import Label, as_defined
 from symprior.core.errors import InputError
 from symprior.core.record import Record, Remark, Step
 from symprior.rendering import wording
@@ -22,7 +22,7 @@ _SET_UP = (
     "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
     "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
     "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
-    "assume-nonnegative", "assume-finite", "regular-if",
+    "assume-nonnegative", "assume-finite", "regular-if", "value-by-value",
 )  # fmt: skip
 
 
@@ -47,8 +47,20 @@ class Sentence:
 
 def shown(record: Record, detail: Detail) -> list[ShownLine | Sentence]:
     numbers = itertools.count(1)
-    items = _in_order(record, detail)
+    items = _with_values_attached(list(_in_order(record, detail)))
     return [replace(item, number=next(numbers)) if isinstance(item, ShownLine) else item for item in items]
+
+
+def _with_values_attached(items: list[ShownLine | Sentence]) -> list[ShownLine | Sentence]:
+    """An integral that was done numerically goes from its definition straight to its value."""
+    for k, (line, remark) in enumerate(itertools.pairwise(items)):
+        if isinstance(line, ShownLine) and remark.step.rule == "numerically":
+            source = line.step.line.source
+            is_brief = source is not None and line.step.line.name is not None and source.has(Label)
+            parts = (*((("=", source),) if is_brief else line.parts), ("≈", remark.step.notes["value"]))
+            step = replace(line.step, rule="integrated-numerically")
+            return [*items[:k], replace(line, step=step, parts=parts), *items[k + 2 :]]
+    return items
 
 
 def _in_order(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
@@ -57,10 +69,14 @@ def _in_order(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
         raise InputError(f'detail must be "result", "lecture" or "full", not {detail!r}.')
     name, weakest, visible, last_shown, is_announced = None, "=", False, None, False
     lemmas = _Lemmas(record)
+    results = (record.item(entry) for entry in record.page if entry.is_result)
+    values = sp.Tuple(*(r.line.value for r in results if isinstance(r, Step) and isinstance(r.claim, Line)))
+    totals = {label for label in values.atoms(Label) if label.kind == "normaliser"}  # a result needs its Z
     for entry in record.page:
         item = record.item(entry)
         is_wanted = entry.is_result or detail == "full"
         is_wanted |= not entry.minor and (detail == "lecture" or item.rule in _SET_UP or is_announced)
+        is_wanted |= isinstance(item, Step) and isinstance(item.claim, Line) and item.line.name in totals
         is_announced = item.rule in ANNOUNCING
         if isinstance(item, Remark) or wording.is_sentence(item.rule):
             if is_wanted:
@@ -90,6 +106,8 @@ def _in_order(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
                 else line.name is not None and line.source == line.name == last_shown
             )
             parts = ((sign if visible else weakest, first), *((sign, formula) for formula in rest))
+            if (table := item.notes.get("instead")) is not None:
+                name, parts = None, (("", table),)
             yield ShownLine(item, name, parts, goes_on, entry.is_result)
             visible, last_shown = True, name
     yield from lemmas.due()

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 
 import sympy as sp
+from sympy.core.symbol import Str
 
 from symprior.core import display
 from symprior.core.context import Context
@@ -33,7 +34,7 @@ from symprior.rendering.boxes import (
     upright,
     words,
 )  # fmt: skip
-from symprior.rendering.forms import NormalCdf, as_in_books
+from symprior.rendering.forms import NormalCdf, SumOver, as_in_books
 from symprior.rendering.laws import Conventions, in_usual_arguments
 from symprior.rendering.names import Printable
 from symprior.rendering.notation import Notation, symbol_box
@@ -71,6 +72,11 @@ def _is_deep(exponent: sp.Expr) -> bool:
     )
 
 
+def _runs_on(factor: sp.Basic) -> bool:
+    """Whether the next factor would seem to be under its sign."""
+    return any(isinstance(part, sp.Product | sp.Sum | DataProduct) for part in sp.Mul.make_args(factor))
+
+
 class Printer:
     """`focus` holds the variables of the line. In an exponent or a sentence, fractions are `inline`."""
 
@@ -101,7 +107,7 @@ class Printer:
             return expr
         expr = with_numbers(with_spreads_gathered(expr, self.context), self.context.numbers)
         if not self.numbers.is_exact:
-            expr = as_in_books(expr, in_decimals=self.numbers.in_decimals)
+            expr = as_in_books(expr, places=self.numbers.places)
         return self.numbers.shown(expr)
 
     def rounds(self, item: Printable) -> bool:
@@ -110,7 +116,9 @@ class Printer:
                 map(self.rounds, item if isinstance(item, tuple) else in_usual_arguments(item).args.values())
             )
         if isinstance(item, display.Relation):
-            return self.rounds(item.right)
+            return self.rounds(item.right) or (
+                isinstance(item.left, display.NamedLaw) and self.rounds(item.left)
+            )
         return isinstance(item, sp.Basic) and has_rounding(self.prepared(item))
 
     def by_name(self, item: Printable) -> Box:
@@ -194,7 +202,10 @@ class Printer:
         if isinstance(expr, sp.Add | display.Terms):
             return self._signed_terms(expr)
         if isinstance(expr, display.Factors):
-            parts = [tight(self(factor), PRODUCT) for factor in expr.args]
+            parts = [
+                tight(self(f), ATOM if _runs_on(f) and k + 1 < len(expr.args) else PRODUCT)
+                for k, f in enumerate(expr.args)
+            ]
         elif isinstance(expr, sp.Mul):
             form = set_out(expr, self.focus, self._squares(expr), self.context)
             parts = self._in_front(form)
@@ -391,6 +402,12 @@ class Printer:
 
     _print_ImmutableDenseMatrix = _print_MatrixBase
 
+    def _print_Tabulated(self, table: display.Tabulated) -> Box:
+        return boxes.table([[self.small(cell) for cell in line] for line in table.args])
+
+    def _print_Str(self, word: Str) -> Box:
+        return words(word.name)
+
     def _print_Tuple(self, items: sp.Tuple) -> Box:
         return bracketed(separated(map(self, items)))
 
@@ -426,6 +443,11 @@ class Printer:
 
     def _print_Sum(self, total: sp.Sum) -> Box:
         return self._big(r"\sum", "Σ", total.function, total.limits)
+
+    def _print_SumOver(self, total: SumOver) -> Box:
+        x = self(total.args[1])
+        front = Box(rf"\sum_{{{x.tex}}} ", f"Σ[{x.text}] ", 2.0, tall=True)
+        return row(front, tight(self(total.args[0]), PRODUCT), level=PRODUCT)
 
     def _print_Product(self, product: sp.Product) -> Box:
         return self._big(r"\prod", "Π", product.function, product.limits)

@@ -32,6 +32,13 @@ def set_out(
     """`focus` holds the variables of the line, whose powers belong to the kernel."""
     number, powers = _powers(expr)
     found = Arrangement(bool(number.is_negative))
+    if (
+        sum(not b.free_symbols.isdisjoint(focus) and not e.is_Integer and b is not sp.E for b, e in powers)
+        > 1
+    ):
+        powers = [
+            (b, Held(e) if e == sp.S.Half and b in focus else e) for b, e in powers
+        ]  # θ^(1/2) (1 - θ)^(5/2)
     number = _gather_roots(abs(number), powers, focus, squares)
     _gather_constants(powers)
     moves = lambda e: not e.free_symbols.isdisjoint(focus)  # noqa: E731

@@ -13,7 +13,8 @@ import sympy as sp
 
 from symprior.core.display import Member, NamedLaw, Relation
 from symprior.core.functions import FUNCTIONS
-from symprior.core.record import Notes, Remark, Step
+from symprior.core.questions import OfDensity
+from symprior.core.record import Notes, Record, Remark, Step
 from symprior.core.slopes import Slope
 from symprior.rendering import laws
 from symprior.rendering.blocks import Phrase, Place
@@ -32,7 +33,19 @@ def table() -> dict[str, dict[str, str]]:
     return tomllib.loads(resources.files(__package__).joinpath("wording.toml").read_text("utf-8"))
 
 
-def title(topic: str) -> str:
+def title(record: Record) -> str:
+    topic, asked = record.topic, record.steps[0].claim
+    if isinstance(asked, OfDensity) and asked.to and all(formula.is_Symbol for _, formula in asked.to):
+        topic = "marginal" if len(asked.to) < len(asked.density.variables) else topic
+    elif (
+        isinstance(asked, OfDensity)
+        and topic == "mean"
+        and asked.subject is not None
+        and not asked.subject.is_Symbol
+    ):
+        t, x = asked.subject.as_base_exp()[1].as_independent(*asked.density.variables, as_Add=False)
+        is_generating = isinstance(asked.subject, sp.exp) and t.is_Symbol and x.is_Symbol
+        topic = "generating-function" if is_generating else "expectation"
     return table()["titles"][topic]
 
 

@@ -97,7 +97,10 @@ def read_law(claim: object, result: Marking, context: Context) -> Belief | None:
 def on_its_support(claim: Belief, run: Run) -> Joint:
     """A claimed density with our names for its numbers, since its own may stand for others here."""
     ours = {value: s for s, value in run.context.numbers.items()}
-    values = {s: ours.get(v) or disguised(sp.Rational(v)) for s, v in claim.context.numbers.items()}
+    values = {
+        s: ours.get(v) or (disguised(sp.Rational(v)) if v.is_Number else v)
+        for s, v in claim.context.numbers.items()
+    }
 
     def read(formula: sp.Expr) -> sp.Expr:
         return in_our_terms(formula.xreplace(values), run)

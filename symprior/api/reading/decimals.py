@@ -1,4 +1,4 @@
-"""Whether a caller works in decimals. They are read as exact fractions, so only the arguments can tell."""
+"""How many decimal places a caller works to. Decimals are read as exact fractions, so only the arguments can tell."""
 
 from __future__ import annotations
 
@@ -9,20 +9,23 @@ from decimal import Decimal
 import numpy as np
 import sympy as sp
 
-_DECIMAL = re.compile(r"(?<!\.)\.\d|\d[eE][-−]\d")  # but not the range 0..1
+_DECIMAL = re.compile(r"(?<!\.)\.(\d+)|\d[eE][-−]\d")  # but not the range 0..1
+_MOST_PLACES = 8  # a float with more was computed, and says nothing of what its reader wants
+_MOST_READ = 1000  # of a sample
 
 
-def has_decimals(given: object) -> bool:
-    """A model or a result remembers its own answer."""
+def places_in(given: object) -> int:
+    """0 if there is no decimal. A model or a result remembers its own."""
     if isinstance(given, str):
-        return bool(_DECIMAL.search(given))
+        return max((len(digits) or 1 for digits in _DECIMAL.findall(given)), default=0)
     if isinstance(given, float | np.floating | Decimal):
-        return bool(np.isfinite(float(given)) and given % 1)
+        places = places_in(str(given)) if np.isfinite(float(given)) and given % 1 else 0
+        return places if places <= _MOST_PLACES else 1
     if isinstance(given, sp.Basic):
-        return bool(given.has(sp.Float))
-    if isinstance(given, list | tuple | set | Mapping):
-        return any(map(has_decimals, given.values() if isinstance(given, Mapping) else given))
-    if hasattr(given, "__array__"):
-        values = np.asarray(given)
-        return bool((np.modf(values)[0] != 0).any()) if values.dtype.kind == "f" else False
-    return bool(getattr(given, "in_decimals", False))
+        return max((places_in(float(number)) for number in given.atoms(sp.Float)), default=0)
+    if isinstance(given, list | tuple | Mapping):
+        parts = list(given.values()) if isinstance(given, Mapping) else given[:_MOST_READ]
+        return max(map(places_in, parts), default=0)
+    if hasattr(given, "__array__") and not isinstance(given, np.generic):
+        return places_in(list(np.asarray(given).flat[:_MOST_READ]))
+    return int(getattr(given, "places", 0))

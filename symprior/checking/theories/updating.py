@@ -194,18 +194,19 @@ class Updating(Theory):
             wide, conditions, height = self.support(at), [], at.resolved(claim.name)
         else:
             wide, conditions = earlier[0].domains, self._positive_where(at)
-            height = at.resolved(self.likelihood * self.prior.name)
+            height = at.resolved(self.likelihood * self.prior.name * earlier[0].indicator)
         wide = adopted(wide, context)
         if wide.keys() != claim.domains.keys():
             return "failed"
         on_wide = context.on(wide)
+        condition = claim.indicator.args[0].cond if isinstance(claim.indicator, sp.Piecewise) else sp.true
         inside = sp.And(
             *(membership({}, {x: d}) for x, d in claim.domains.items() if d.interior() != wide[x].interior()),
-            *without_indicators(claim.indicator)[1],
+            condition,
         )
         outcomes = [
             is_inside(claim.domains, wide, context),
-            required(without_indicators(claim.indicator)[0] == 1),
+            required(claim.indicator == indicator([condition])),
             implied(sp.And(*conditions), (inside,), on_wide),
         ]
         if (covers := implied(inside, tuple(conditions), on_wide)) != "proved":

@@ -15,7 +15,7 @@ from symprior.core.claims import Line, Proportional
 from symprior.core.context import Context
 from symprior.core.display import Label, Relation
 from symprior.core.run import Run
-from symprior.probability.families import special_case
+from symprior.probability.naming import as_on_a_page
 from symprior.probability.recognition import Recognised, recognise
 from symprior.probability.textbook import Form, starred
 
@@ -57,5 +57,10 @@ def _describe(kernel: sp.Expr, name: Label, mass: Mass, found: Recognised | None
         form = Form(found, starred(found, run.context))
         form.define(run)
         run.add("family-kernel", Proportional(form.kernel, name, name, variables=tuple(name.of)))
-    run.add("proper-family", found.claim(name), because=[proper], law=special_case(found.law))
+    run.add(
+        "proper-family",
+        found.claim(name),
+        because=[proper],
+        law=as_on_a_page(found.claim(name).law, run.context),
+    )
     run.mark_result()

@@ -63,12 +63,15 @@ class _Averages:
                 lemma = self._closed_form(statistic)
         if lemma is None or lemma.conditions:
             return self.leave_open(statistic, name, shows_source=is_moment)
-        value, _ = integral(
+        value, method = integral(
             lemma, self.formula, variables, run, statistic=statistic, conditions=self.conditions
         )
         source = unevaluated(statistic * self.density.name, variables, run.context)
-        claim = Equal(value, name, source, conditions=self.conditions)
-        return run.add("moment" if is_moment else what, claim, because=[lemma], shows_source=True).output
+        shown, integrand = statistic * self.density.name, statistic * self.formula
+        via = totals.collected(shown, integrand, variables, run) if is_moment and method else None
+        claim = Equal(value, name, source, via, conditions=self.conditions)
+        rule = "moment" if is_moment else what
+        return run.add(rule, claim, because=[lemma], shows_source=True, method=method if via else None).output
 
     def _closed_form(self, statistic: sp.Expr) -> Lemma | None:
         context, variables = self.run.context, self.density.variables
@@ -92,14 +95,17 @@ class _Averages:
             if totals.assume_finite(sp.Abs(statistic) * weight, variables, run):
                 return
             raise
-        totals.show_decisive(size, run)
+        if size.condition is sp.false:
+            totals.show_decisive(size, run)
+        else:  # the result will carry the condition
+            run.show(size.comparisons, minor=True)
         if size.condition is sp.false:
             step = run.add("no-moment", size.claim, because=size.grounds, what=what)
             raise run.impossible(
                 "infinite", f"The {what} does not exist: its integral does not converge absolutely.", [step]
             )
         if size.conditions:
-            run.stand_on(run.add("finite-if", size.claim, because=size.grounds))
+            run.stand_on(run.add("finite-if", size.claim, because=size.grounds, minor=True))
         else:
             run.stand_on(run.establish(size.claim, size.grounds))
         self.conditions += size.conditions
@@ -144,16 +150,16 @@ def normalized(density: Belief, run: Run) -> Record:
 def mean(density: Belief, statistic: sp.Expr, run: Run) -> Record:
     require_real(statistic, density.formula, where_defined(density))
     averages = _Averages(density, statistic, run)
-    averages.add(statistic, Label.named("mean", [statistic], density.name.given), "mean")
+    averages.add(statistic, Label.named("mean", [statistic], density.given), "mean")
     return valued(run, averages.conditions)
 
 
 def variance(density: Belief, statistic: sp.Expr, run: Run) -> Record:
     require_real(statistic, density.formula, where_defined(density))
     averages = _Averages(density, statistic, run)
-    names = [Label.named("mean", [statistic**k], density.name.given) for k in (1, 2)]
+    names = [Label.named("mean", [statistic**k], density.given) for k in (1, 2)]
     first, second = (averages.add(name.of[0], name, "variance") for name in names)
-    name = Label.named("variance", [statistic], density.name.given)
+    name = Label.named("variance", [statistic], density.given)
     if second.has(*NUMERICAL):  # the difference of two numerical integrals would lose its digits
         run.stand_on(run.line(names[0]))
         averages.leave_open((statistic - first) ** 2, name, shows_source=False)
@@ -165,5 +171,5 @@ def variance(density: Belief, statistic: sp.Expr, run: Run) -> Record:
 
 def probability(density: Belief, event: sp.Basic, run: Run) -> Record:
     averages = _Averages(density, event, run)
-    averages.add(indicator([event]), Label.named("probability", [event], density.name.given), "probability")
+    averages.add(indicator([event]), Label.named("probability", [event], density.given), "probability")
     return valued(run, averages.conditions)

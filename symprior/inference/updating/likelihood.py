@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ from symprior.analysis.supports import for_every_observation
 from symprior.core.claims import Equal, Proportional, Statistics
 from symprior.core.context import Context, Variable
 from symprior.core.data_product import DataProduct
-from symprior.core.display import At, Label, Relation, SampleMax, definition
+from symprior.core.display import At, Held, Label, Relation, SampleMax, definition, plain
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError
 from symprior.core.functions import KINKS
@@ -26,6 +26,7 @@ from symprior.core.observations import Observation, Observations
 from symprior.core.run import Run
 from symprior.core.sizes import LARGEST_WORKED_OUT, is_unwieldy
 from symprior.inference.updating.sufficiency import ExponentialForm, Summary, exponential_form
+from symprior.probability.textbook import has_long_numbers
 
 MOST_DISTINCT_VALUES = 100_000  # for a model without sufficient statistics
 _MOST_MULTIPLIED_EXACTLY = 60
@@ -71,11 +72,14 @@ def of_sample(
     if observed is not None and (
         _is_worth_writing_out(observed, kept, model, context)
         if form is None
-        else _is_small(observed, form, data, context)
+        else _is_small(observed, form, data, context) and not _has_few_logarithms(observed, form, data)
     ):
         _show(observed, data, run, () if form is None else _summarised(form, observed, model, context))
         return _multiplied_out(model, density, conditions, observed, name, run, whole)
-    summary = _summary(observed, model, context)
+    is_exact = observed is not None and form is not None and _has_few_logarithms(observed, form, data)
+    summary = _summary(observed, model, context, is_exact=is_exact)
+    if is_exact and observed is not None:
+        _show(observed, data, run)
     if form is None and observed is not None:
         formula = _over_the_data(_as_typed(density, kept, model, context, whole), observed, model, run)
     elif form is None:
@@ -94,11 +98,11 @@ def of_sample(
     )
     shown = {context.adopt(s): context.adopt(d) for s, d in summary.definitions.items() if s != summary.size}
     declared = (context.adopt(d.symbol) for d in summary.declarations)
-    values = {s: context.numbers[s] for s in declared if s in context.numbers}
+    values = [s for s in declared if s in context.numbers]  # the page puts in the number on the right
     if shown:
         run.add("statistics", Statistics(shown), definitions=tuple(definition(s, shown) for s in shown))
     if values:
-        run.remark("statistic-values", values=tuple(Relation(s, "=", v) for s, v in values.items()))
+        run.remark("statistic-values", values=tuple(Relation(s, "=", s) for s in values))
     count = context.adopt(summary.size)
     each = At(model.name, sp.Tuple(*data), summary.indexed(sp.Tuple(*data)))
     source, formula = sp.Product(each, (summary.index, 1, count)), context.adopt(formula)
@@ -107,15 +111,16 @@ def of_sample(
         if form is None
         else sp.Mul(*tidy_kernel(formula, model.parameters, context)[0 if whole else 1 :])
     )
-    _add_line("independence", value, name, source, run, whole)
+    _add_line("independence", value, name, source, tuple(map(context.adopt, bounds)), run, whole)
     return Likelihood(value, tuple(map(context.adopt, bounds)), name)
 
 
-def _summary(observed: Observations | None, model: Sampling, context: Context) -> Summary:
+def _summary(observed: Observations | None, model: Sampling, context: Context, *, is_exact: bool) -> Summary:
     summary = Summary(model.data, model.size if observed is None else sp.S.One, model.index, context)
     if observed is not None:
         count = sp.Integer(len(observed))
         summary.columns = dict(zip(model.data, observed.numbers.T, strict=True))
+        summary.rows = observed.counted() if is_exact else None
         summary.size = summary.declare(["n", "m", "N"], Domain.lattice(1, sp.oo), count, count)
         summary.definitions[summary.size] = summary.size
     return summary
@@ -125,7 +130,7 @@ def _summarised(
     form: ExponentialForm, observed: Observations, model: Sampling, context: Context
 ) -> tuple[Relation, ...]:
     """What a small sample's likelihood is made of: n = 5 and ȳ = 5.2. Only the page has these."""
-    summary, statistics = _summary(observed, model, context), list(form.terms)
+    summary, statistics = _summary(observed, model, context, is_exact=True), list(form.terms)
     if len(observed) == 1 or not all(
         t.is_polynomial() and t.free_symbols <= set(model.data) for t in statistics
     ):
@@ -145,10 +150,42 @@ def _summarised(
     )
 
 
-def _add_line(rule: str, value: sp.Expr, name: Label, source: sp.Expr, run: Run, whole: bool) -> None:
+def _add_line(
+    rule: str, value: sp.Expr, name: Label, source: sp.Expr, bounds: Sequence[sp.Basic], run: Run, whole: bool
+) -> None:
     variables = () if whole else tuple(name.of)
     claim = (Equal if whole else Proportional)(value, name, source, variables=variables)
-    run.stand_on(run.add(rule, claim, shows_source=isinstance(source, sp.Product), parameters=variables))
+    where = _tightest(bounds, name.of) or None
+    run.stand_on(
+        run.add(rule, claim, shows_source=isinstance(source, sp.Product), parameters=variables, where=where)
+    )
+
+
+def _tightest(bounds: Sequence[sp.Basic], parameters: Sequence[sp.Symbol]) -> tuple[sp.Basic, ...]:
+    """The conditions on the parameters, without θ ≥ 3 beside θ ≥ 7."""
+    open_ = [
+        bound.canonical
+        for bound in dict.fromkeys(bounds)
+        if isinstance(bound, sp.Rel) and bound.has(*parameters)
+    ]
+
+    def is_implied(a: sp.Rel, b: sp.Rel) -> bool:
+        gain = (a.gts - a.lts) - (b.gts - b.lts)
+        return bool(gain.is_number and gain > 0)
+
+    orders = [bound for bound in open_ if not isinstance(bound, sp.Eq | sp.Ne)]
+    return tuple(a for a in orders if not any(is_implied(a, b) for b in orders))
+
+
+def _has_few_logarithms(observed: Observations, form: ExponentialForm, data: Sequence[sp.Symbol]) -> bool:
+    """Whether a small sample's likelihood has a sum such as Σ log yᵢ, which is exact but needs a name."""
+    moving = [
+        t for t, coefficient in form.terms.items() if coefficient.free_symbols and not t.is_polynomial()
+    ]
+    if not moving or not 1 < len(observed) <= _MOST_WRITTEN_OUT:
+        return False
+    values = [t.xreplace(dict(zip(data, row, strict=True))) for t in moving for row in observed.counted()]
+    return not sp.Tuple(*values).has(*UNDEFINED) and sum(not value.is_Rational for value in values) > 1
 
 
 def _is_small(
@@ -252,8 +289,24 @@ def _multiplied_out(
     value = sp.Mul(
         *tidy_kernel(multiplied(factors, context).expr, model.parameters, context)[0 if whole else 1 :]
     )
-    _add_line("independence" if len(observed) > 1 else "at-the-data", value, name, source, run, whole)
+    shown = _with_counts_held(value, density, rows, model, context) if whole else value
+    _add_line("independence" if len(observed) > 1 else "at-the-data", shown, name, source, bounds, run, whole)
     return Likelihood(value, tuple(bounds), name)
+
+
+def _with_counts_held(
+    value: sp.Expr, density: sp.Expr, rows: Mapping[Observation, int], model: Sampling, context: Context
+) -> sp.Expr:
+    """With C(50, 7) or 1/(12! 15!) for a constant, and not its digits."""
+    constant, kernel = value.as_independent(*model.parameters, as_Add=False)
+    own = density.as_independent(*model.parameters, as_Add=False)[0]
+    if not has_long_numbers(constant) or len(rows) > _MOST_LISTED:
+        return value
+    held = sp.Mul(
+        *(own.xreplace(dict(zip(model.data, map(Held, row), strict=True))) ** n for row, n in rows.items())
+    )
+    left = tidy(constant / plain(held), context)
+    return value if has_long_numbers(left) else left * held * kernel
 
 
 def _with_large_counts_named(row: Observation, data: Sequence[sp.Symbol], run: Run) -> Observation:

@@ -13,11 +13,11 @@ from symprior.algebra.signs import is_positive
 from symprior.algebra.tidy import size, tidy
 from symprior.core.claims import Define, Equal
 from symprior.core.context import Context
-from symprior.core.display import Factors, Label, Terms
+from symprior.core.display import Factors, Held, Label, Terms, plain
 from symprior.core.errors import UndecidedError
 from symprior.core.run import Run
 from symprior.probability.recognition import Recognised, recognise
-from symprior.probability.textbook import LONGEST_UNNAMED, family_density
+from symprior.probability.textbook import family_density
 
 _MOST_COMPONENTS = 6
 
@@ -44,16 +44,29 @@ def components(
     return [] if recognise(likelihood * belief, parameters, context) else parts
 
 
+def _mass_as_shown(part: Component, mass: sp.Expr, context: Context) -> sp.Expr:
+    """The term's own constant over its family's: B(13, 27)/(2 B(10, 20))."""
+    own, its = (
+        formula.as_independent(*part.found.variables, as_Add=False)[0]
+        for formula in (part.kernel, family_density(part.found, part.found.arguments))
+    )
+    return own / its if are_equal(plain(own / its), mass, context) else mass
+
+
 def conclude(parts: Sequence[Component], formula: sp.Expr, source: sp.Expr, name: Label, run: Run) -> sp.Expr:
     """Add the result line. Each weight is its term's share of the total."""
     context = run.context
     masses = [tidy(part.kernel / part.found.density, context) for part in parts]
     weights = [min(tidy(share, context), share, key=size) for share in (m / sp.Add(*masses) for m in masses)]
-    shown = list(weights)
-    if max(map(size, weights)) > LONGEST_UNNAMED:
-        shown = [Label.named("weight", index=[sp.Integer(k + 1)]) for k in range(len(parts))]
-        for label, weight in zip(shown, weights, strict=True):
-            run.add("mixture-weight", Define(weight, label))
+    shares = [Held(_mass_as_shown(part, mass, context)) for part, mass in zip(parts, masses, strict=True)]
+    shown = [
+        Label.named("argument", index=[sp.Symbol(context.fresh_name(f"w{k}"))])
+        for k in range(1, len(parts) + 1)
+    ]
+    steps = [
+        run.add("mixture-weight", Define(share / Terms(*shares), label))
+        for label, share in zip(shown, shares, strict=True)
+    ]
     densities = [family_density(part.found, part.found.arguments) for part in parts]
     value = sp.Add(*(weight * part.found.density for weight, part in zip(weights, parts, strict=True)))
     if not are_equal(value, formula, context):
@@ -62,6 +75,8 @@ def conclude(parts: Sequence[Component], formula: sp.Expr, source: sp.Expr, name
         run.establish(part.found.claim(density))
     run.add("mixture", Equal(Terms(*map(Factors, shown, densities)), name, source))
     run.mark_result()
-    run.remark("mixture-of", laws=tuple(part.found.law for part in parts), weights=tuple(shown))
+    for step in steps:
+        run.end_with(step)
+    run.remark("mixture-of", laws=tuple(part.found.law for part in parts))
     run.mark_result()
     return value

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import sympy as sp
+from sympy.core.symbol import Str
 
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.products import product
@@ -25,6 +26,7 @@ from symprior.core.record import Finding, Record, Step
 from symprior.core.run import Run
 from symprior.inference.updating import mixtures
 from symprior.inference.updating.admissible import check_support
+from symprior.inference.updating.bayes_table import tabulate
 from symprior.inference.updating.hyperparameters import abbreviated, prior_arguments, updated_names
 from symprior.inference.updating.likelihood import Likelihood, of_sample
 from symprior.inference.updating.setting import (
@@ -36,8 +38,9 @@ from symprior.inference.updating.setting import (
     state_support,
 )
 from symprior.inference.updating.squares import Square
-from symprior.probability import naming, totals
+from symprior.probability import totals
 from symprior.probability.beliefs import derived, valued
+from symprior.probability.naming import Ending, is_the_density
 from symprior.probability.recognition import Recognised, recognise
 from symprior.probability.samples import as_one_of_many
 from symprior.probability.textbook import Form
@@ -51,15 +54,19 @@ def posterior(model: Sampling, prior: Belief, observed: Observations | None, run
         *(tidy_kernel(f, parameters, context) for f in (update.likelihood.formula, setting.belief)),
         strict=True,
     )
+    if update.likelihood.name.kind == "likelihood" and constants[0] == 1:
+        parts = (update.likelihood.formula, parts[1])  # as its own line had it
     kernel, context = trimmed(sp.Mul(*parts, indicator), parameters, context)
     run.context = context = _without_zero_terms(kernel, parameters, context)
     state_support("posterior-support", name, indicator, update.prior_context, run)
     source = update.likelihood.name * context.adopt(setting.prior.name) * indicator
-    factors = Factors(*parts) if indicator == 1 else Factors(*parts, indicator)
+    mixed = mixtures.components(parts[0] * indicator, setting.belief, parameters, context)
+    factors = Factors(
+        parts[0], setting.belief if mixed else parts[1], *([] if indicator == 1 else [indicator])
+    )
     dropped = None if constants == (1, 1) else "constants"
     run.add("bayes", Proportional(factors, name, source, variables=parameters), dropped=dropped)
     kernel = tidy_kernel(kernel, parameters, context)[1]
-    mixed = mixtures.components(parts[0] * indicator, setting.belief, parameters, context)
     square = None if mixed or indicator != 1 else Square.of(parts[::-1], parameters, context)
     if square is not None:
         run.add("expand", Proportional(square.expanded(), variables=parameters), parameters=parameters)
@@ -69,14 +76,17 @@ def posterior(model: Sampling, prior: Belief, observed: Observations | None, run
     value, conditions = _total(kernel, kernel, update, run, constant, "posterior")
     formula, source, form = kernel / value, kernel / constant, None
     if mixed:
+        run.demote(run.last_line.rule)  # each term is normalised by its own kernel
         formula = mixtures.conclude(mixed, formula, source, name, run)
-    elif naming.is_the_density(found := recognise(formula, parameters, run.context), formula, run):
-        assert found is not None
-        form = _by_its_kernel(found, square, source, update, run)
-        formula = found.density
+    elif (found := recognise(formula, parameters, run.context)) and is_the_density(found, formula, run):
+        form, formula = (
+            _by_its_kernel(found, square, Ending(source, name, run, "normalise"), update),
+            found.density,
+        )
     else:
-        formula = naming.as_it_is(formula, source, name, run, "normalise", found)
+        formula = Ending(source, name, run, "normalise").as_it_is(formula, found)
     # In the result the data are constants like any other, and the variables know their narrower range.
+    tabulate(update.setting, update.observed, formula, name, run)
     final, family = Context.of(run.context.declarations.values()), None if form is None else form.found.law
     if form is not None and form.needs_names(run.context):
         formula, family, final = abbreviated(form, final)
@@ -84,11 +94,9 @@ def posterior(model: Sampling, prior: Belief, observed: Observations | None, run
     return derived(run, formula, name, conditions, is_normalised=True, context=final, family=family)
 
 
-def _by_its_kernel(
-    found: Recognised, square: Square | None, source: sp.Expr, update: _Update, run: Run
-) -> Form:
+def _by_its_kernel(found: Recognised, square: Square | None, ending: Ending, update: _Update) -> Form:
     """Recognising the kernel takes the place of the integral in the lecture."""
-    name, parameters, model = update.name, tuple(update.name.of), update.setting.model
+    run, name, parameters, model = ending.run, update.name, tuple(update.name.of), update.setting.model
     before = prior_arguments(update.setting.prior, found, update.prior_context)
     is_single = model.size is None and not update.has_values and "n" not in run.context.named
     subscript = "1" if is_single else model.size.name if isinstance(model.size, sp.Symbol) else "n"
@@ -98,9 +106,9 @@ def _by_its_kernel(
     rule = "complete-square" if run.demote("complete-square") else "family-kernel"
     run.add(rule, Proportional(form.kernel, name, name, variables=parameters))
     proper = [step for step in run.record.steps if step.rule == "proper-if"]
-    naming.in_its_form(
-        form, [*definitions, *proper], source, name, run, "normalise", by_general_name=bool(before)
-    )
+    given = [law.family for law in update.setting.prior.laws]
+    like = None if not before else given[0] if len(given) == 1 else found.law
+    ending.in_its_form(form, [*definitions, *proper], like)
     return form
 
 
@@ -124,6 +132,7 @@ class _Update:
     requirements: tuple[sp.Basic, ...]
     prior_context: Context
     has_values: bool  # whether any observation is a number
+    observed: Observations | None
 
 
 def _update(model: Sampling, prior: Belief, rows: Observations | None, run: Run, *, whole: bool) -> _Update:
@@ -138,10 +147,14 @@ def _update(model: Sampling, prior: Belief, rows: Observations | None, run: Run,
                 "Give the new data another name or a value with `observed`."
             )
     symbols = _symbolic_entries(rows, model)
-    if rows is not None and (reused or {d.symbol.name for d in symbols} & {x.name for x in given}):
-        taken = [*observed_names(prior), *(d.symbol.name for d in symbols)]
+    earlier = [x.name for x in prior.name.given]
+    if rows is not None and (
+        reused or {*earlier, *(d.symbol.name for d in symbols)} & {x.name for x in given}
+    ):
+        taken = [*earlier, *observed_names(prior), *(d.symbol.name for d in symbols)]
+        primed = ([x.name + "_prime" * count for count in (1, 2, 3)] for x in given)
         model = model.with_data_named(
-            [sp.Symbol(model.context.fresh_name(f"{x}_new", avoid=taken)) for x in given]
+            [sp.Symbol(model.context.fresh_name(*names, avoid=taken)) for names in primed]
         )
     setting = join(OfUpdate(run.topic, model, prior, rows), run, symbols)
     requirements = setting.requirements
@@ -161,8 +174,9 @@ def _update(model: Sampling, prior: Belief, rows: Observations | None, run: Run,
     run.context = context.assuming(*positive_parts(requirements))
     given = tuple(context.adopt(d.symbol) for d in symbols) or setting.model.data
     has_values = rows is not None and (rows.entries is None or len(symbols) < sum(map(len, rows.entries)))
-    name = Label.named("prior", setting.model.parameters, given)
-    return _Update(setting, likelihood, indicator, name, requirements, prior_context, has_values)
+    given = (*map(context.adopt, setting.prior.name.given), *given)
+    name = Label.named("prior", setting.model.parameters, given, () if given else [Str("data")])
+    return _Update(setting, likelihood, indicator, name, requirements, prior_context, has_values, rows)
 
 
 def _symbolic_entries(rows: Observations | None, model: Sampling) -> list[Variable]:
@@ -209,6 +223,7 @@ def _total(
     parameters = update.setting.model.parameters
     value, conditions = totals.total(
         integrand, shown, parameters, run, name=name, what=what, from_data=update.has_values,
+        with_working=what == "evidence",
         finite_anyway=lambda: _finite_by_the_prior(integrand, update, run),
     )  # fmt: skip
     if not product(value, run.context).number:

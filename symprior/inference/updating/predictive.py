@@ -62,15 +62,27 @@ def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None,
         lemma, integrand, parameters, run, scale=plain(constant), conditions=conditions
     )
     readable = textbook.readable(tidy(lemma.output, context), lemma, context)
-    shown = constant * Held(readable) if readable.has(Held) else min(constant * readable, formula, key=size)
+    shown = (
+        constant * Held(readable)
+        if readable.has(Held)
+        else min(constant * readable, formula, key=lambda form: (_is_worked_out(form), size(form)))
+    )
+    shown = formula if formula.has(sp.Piecewise) else shown
     run.add("total", Equal(shown), because=[lemma], method=method)
     if model.size is None:
         formula, run.context = trimmed(formula, data, context)
         run.establish(run.support(name), [run.last_line])
-        formula = conclude(formula, name, name, run, "standard-form")
+        is_bare = context.has_numbers_for(formula, data) and not readable.has(Held)
+        formula = conclude(formula, name, name, run, "standard-form", method=method if is_bare else None)
+        if is_bare and run.last_line.rule == "standard-form":
+            run.demote("total")  # in bare numbers it only obscures the standard form
     else:
         run.mark_result()
     return derived(run, formula, name, conditions, is_normalised=True)
+
+
+def _is_worked_out(form: sp.Expr) -> bool:
+    return not form.has(Held) and textbook.has_long_numbers(form)
 
 
 def _names(new: Sequence[sp.Symbol] | None, model: Sampling, belief: Belief) -> Sequence[sp.Symbol]:

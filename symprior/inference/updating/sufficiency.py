@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +17,7 @@ from symprior.analysis.statistics import by_categories
 from symprior.core.context import Context, Variable
 from symprior.core.domains import REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
+from symprior.core.observations import Observation
 from symprior.core.sizes import exact_number
 from symprior.numeric.floats import Array, Floats
 
@@ -64,6 +65,7 @@ class Summary:
     index: sp.Symbol
     context: Context
     columns: dict[sp.Symbol, Array] | None = None
+    rows: Mapping[Observation, int] | None = None  # of a small sample, whose statistics are kept exact
     declarations: list[Variable] = field(default_factory=list)
     definitions: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
 
@@ -99,39 +101,48 @@ class Summary:
             raise InputError(f"Observation {at + 1} (index {at}) has a density of 0 or infinity.")
         return values
 
+    def _sum(self, statistic: sp.Expr, over: int = 1) -> sp.Expr | None:
+        """Its value in the data, divided by `over`."""
+        if (values := self._values(statistic)) is None:
+            return None
+        if self.rows is None:
+            return _number(math.fsum(values) / over)
+        known = statistic.xreplace(self.context.numbers)
+        terms = (
+            count * known.xreplace(dict(zip(self.data, row, strict=True))) for row, count in self.rows.items()
+        )
+        return sp.Add(*terms) / over
+
     def totals(self, statistics: Sequence[sp.Expr]) -> dict[sp.Expr, sp.Expr]:
         """Each statistic's sum over the sample. A value and its square become a mean and a variance."""
         found: dict[sp.Expr, sp.Expr] = {}
         for statistic in sorted(statistics, key=lambda t: t**2 not in statistics):
             if statistic in found:
                 continue
-            values, is_data = self._values(statistic), statistic in self.data
+            is_data, count = (
+                statistic in self.data,
+                len(next(iter(self.columns.values()))) if self.columns else 0,
+            )
             if statistic**2 in statistics or (is_data and self.context[statistic] == REAL_LINE):
-                centre = None if values is None else math.fsum(values) / len(values)
+                centre = self._sum(statistic, count)
                 names = [f"{statistic}_bar"] if is_data else ["t_bar"]
                 mean = self.declare(
                     names,
                     self._range(statistic, 1, False),
                     self.total(statistic) / self.size,
-                    _number(centre),
+                    centre,
                 )
                 found[statistic] = self.size * mean
                 if statistic**2 in statistics:
-                    degrees = (
-                        self.size - 1 if self.size != 1 and (values is None or len(values) > 1) else self.size
-                    )
+                    degrees = self.size if 1 in (self.size, count) else self.size - 1
                     spread = (
-                        None
-                        if values is None
-                        else math.fsum((values - centre) ** 2) / max(len(values) - 1, 1)
+                        None if centre is None else self._sum((statistic - centre) ** 2, max(count - 1, 1))
                     )
                     definition = self.total((statistic - mean) ** 2) / degrees
-                    variance = self.declare(
-                        ["s2", "d2"], _FROM_ZERO, definition, _number(spread), square=True
-                    )
+                    variance = self.declare(["s2", "d2"], _FROM_ZERO, definition, spread, square=True)
                     found[statistic**2] = degrees * variance + self.size * mean**2
             else:
-                value = _number(None if values is None else math.fsum(values))
+                value = self._sum(statistic)
                 found[statistic] = self.declare(
                     ["S", "T", "U", "V"],
                     self._range(statistic, self.size, True),
@@ -169,10 +180,8 @@ class Summary:
 _FROM_ZERO = Domain((Span(sp.S.Zero, sp.oo, low_closed=True),))
 
 
-def _number(value: float | None) -> sp.Expr | None:
+def _number(value: float) -> sp.Expr:
     """Exact if it is a short decimal, as a sum of counts or of prices is."""
-    if value is None:
-        return None
     short = float(f"{value:.9g}")
     if value.is_integer() or abs(short - value) <= abs(value) * 1e-15:
         return exact_number(value if value.is_integer() else short)
