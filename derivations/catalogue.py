@@ -86,7 +86,7 @@ def objective(model):
     proper = {"proved": "yes", "refuted": "no"}.get(check_proper(prior).status, "undecided")
     if information.expr.has(sp.Integral, sp.Sum):
         return ["no closed form found", "numerical", proper]
-    return [information, prior, proper]
+    return [information, prior if sp.count_ops(prior.expr) < 15 else "its square root", proper]
 
 
 def conjugate(model):

@@ -84,8 +84,10 @@ def _set_as_tex_would(element: ElementTree.Element) -> None:
         element.set(
             "style", f"text-align: -webkit-{side}; justify-items: {side}"
         )  # Chromium ignores columnalign
-    elif element.tag == "msubsup" and element[0].text in ("∑", "∏"):
-        element.tag = "munderover"  # in a sentence the browser moves the limits aside again
+    elif element.tag in ("msub", "msubsup") and element[0].text in ("∑", "∏"):
+        element.tag = (
+            "munder" if element.tag == "msub" else "munderover"
+        )  # in a sentence the browser moves the limits aside again
     elif element.tag == "mo" and text in _FENCES and not {"fence", "minsize"} & set(element.attrib):
         element.set("stretchy", "false")
     elif element.tag == "mo" and (text.isalpha() or text == "/"):

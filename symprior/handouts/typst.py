@@ -19,6 +19,8 @@ _RENAMED = {"sect": "inter", ".circle": ".o", 'delim: "||"': 'delim: "‖"'}  # 
 _STRING_OR_OLD_NAME = (
     r'delim: "\|\|"|\\.|"(?:\\.|[^"\\])*"|\bsect\b|(?:(?<=times)|(?<=minus)|(?<=dot)|(?<=dash))\.circle\b'
 )
+_ROWS_KEPT_TOGETHER = 8
+_BARE = "\N{WORD JOINER}"
 _BETWEEN = "\uf8ff"
 
 
@@ -98,8 +100,9 @@ class TypstWriter(Writer):
             "".join(f"{self._cell(cell)}, " for cell in row) for row in (table.header, *table.rows)
         )
         sides = "".join(f"{side}, " for side in table.alignments)
+        cells, is_long = "\n".join(rows), str(len(rows) > _ROWS_KEPT_TOGETHER).lower()
         return (
-            f"#exhibit(tabulated(({sides}), ({header}),\n" + "\n".join(rows) + f"))[{self.caption(table)}]\n"
+            f"#exhibit(long: {is_long}, tabulated(({sides}), ({header}),\n{cells}))[{self.caption(table)}]\n"
         )
 
     def _cell(self, cell: Cell) -> str:
@@ -107,8 +110,17 @@ class TypstWriter(Writer):
 
 
 def _for_pandoc(tex: str) -> str:
-    """It drops the \\displaystyle of a matrix's cells."""
-    return (tex.replace(r"\frac", r"\dfrac") if r"\\[2ex]" in tex else tex).replace(_BETWEEN, "")
+    """It leaves no gap between the columns of a matrix with no brackets, so that goes as one with, and a mark."""
+    tex = re.sub(r"\\begin\{(array\}\{[lcr|]+|matrix)\}", rf"\\begin{{pmatrix}}\\text{{{_BARE}}}", tex)
+    return re.sub(r"\\end\{(array|matrix)\}", r"\\end{pmatrix}", tex).replace(_BETWEEN, "")
+
+
+def _mended(typst: str, tex: str) -> str:
+    """With what Pandoc drops from a matrix: the size of its cells, and the line under its heading."""
+    has_heading = re.match(r"\s*\\begin\{array\}((?!\\\\).)*\\\\ ?\\hline", tex)
+    options = "delim: #none, " + "augment: #(hline: 1), " * bool(has_heading)
+    typst = typst.replace(f'delim: "(", upright("{_BARE}")', options)
+    return typst.replace('mat(delim: "("', 'largemat(delim: "("') if r"\\[2ex]" in tex else typst
 
 
 def _translated(formulas: list[str]) -> dict[str, str]:
@@ -119,4 +131,5 @@ def _translated(formulas: list[str]) -> dict[str, str]:
     typst = pandoc.converted(source, "--from=json", "--to=typst", "--wrap=none").decode()
     typst = typst.replace('") \\(', '")\\(')  # Typst would keep the space between a name and its bracket
     typst = re.sub(_STRING_OR_OLD_NAME, lambda found: _RENAMED.get(found[0], found[0]), typst)
-    return dict(zip(formulas, typst.split(_BETWEEN)[:-1], strict=True))
+    pairs = zip(formulas, typst.split(_BETWEEN)[:-1], strict=True)
+    return {tex: _mended(formula, tex) for tex, formula in pairs}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import html
 import re
+from collections.abc import Callable
 
 from symprior.handouts import pandoc
 from symprior.handouts.content import Cell, Picture
@@ -12,7 +13,7 @@ from symprior.handouts.html import HtmlWriter
 from symprior.handouts.writers import image, share_of_the_page
 from symprior.rendering.blocks import Display
 from symprior.rendering.formats import aligned
-from symprior.rendering.macros import tokens_of
+from symprior.rendering.macros import pairs, tokens_of
 
 _NOTHING = (
     "\\text{\N{ZERO WIDTH SPACE}}"  # LibreOffice takes no empty cell, nor a sign with nothing before it
@@ -32,21 +33,14 @@ def _as_an_array(tex: str) -> str:
 
 def _with_whole_brackets(tex: str) -> str:
     """In (a + b)^2 the power must be the bracket's. Pandoc would give it to the closing sign alone."""
-    tokens, opened = list(tokens_of(tex)), [list[int]()]
-    for k, token in enumerate(tokens):
-        is_sized = k > 0 and bool(re.match(r"\\(left|right|[Bb]ig)", tokens[k - 1]))
-        if token in ("{", r"\left"):
-            opened.append([])
-        elif token in ("}", r"\right") and len(opened) > 1:
-            opened.pop()
-        elif token in ("&", r"\\"):
-            opened[-1].clear()
-        elif token == "(" and not is_sized:
-            opened[-1].append(k)
-        elif token == ")" and not is_sized and opened[-1]:
-            start = opened[-1].pop()
-            if tokens[k + 1 : k + 3] in (["^", "{"], ["_", "{"]):
-                tokens[start], tokens[k] = r"\left(", r"\right)"
+    tokens = ["", *tokens_of(tex)]
+
+    def is_plain(bracket: str) -> Callable[[int], object]:
+        return lambda k: tokens[k] == bracket and not re.match(r"\\(left|right|[Bb]ig)", tokens[k - 1])
+
+    for start, stop in list(pairs(tokens, is_plain("("), is_plain(")"))):
+        if tokens[stop + 1 : stop + 3] in (["^", "{"], ["_", "{"]):
+            tokens[start], tokens[stop] = r"\left(", r"\right)"
     return "".join(tokens)
 
 
@@ -65,9 +59,8 @@ class WordWriter(HtmlWriter):
         annotation = (
             f'<annotation encoding="application/x-tex">{html.escape(_with_whole_brackets(tex))}</annotation>'
         )
-        return (
-            f'<math display="{"block" if display else "inline"}"><semantics>{annotation}</semantics></math>'
-        )
+        formula = f"<semantics>{annotation}</semantics></math>"
+        return f'<p><math display="block">{formula}</p>' if display else f"<math>{formula}"
 
     def display(self, display: Display) -> str:
         rows = (
@@ -75,7 +68,7 @@ class WordWriter(HtmlWriter):
             for left, right, reason, number in aligned(display, self.document.numbering)
         )
         tex = r"\begin{array}{rlll}" + r" \\ ".join(rows) + r"\end{array}"
-        return f"<p>{self.math(tex, display=True)}</p>"
+        return self.math(tex, display=True)
 
     def graphic(self, picture: Picture) -> str:
         data = base64.b64encode(image(picture.figure, "png")).decode()

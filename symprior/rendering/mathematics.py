@@ -6,7 +6,7 @@ import functools
 import re
 import tomllib
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import resources
 from typing import Any
 
@@ -18,6 +18,7 @@ from symprior.rendering.macros import (
     argument,
     expanded,
     optional,
+    pairs,
     peek,
     skip,
     tokens_of,
@@ -49,6 +50,7 @@ def checked_math(tex: str, macros: Macros | None = None, *, portable: bool = Fal
     """With `portable`, for a converter and not for TeX itself."""
     try:
         tokens = expanded(tokens_of(tex), {**commands()["macros"], **(macros or {})})
+        tokens = _with_sizes_paired(tokens) if portable else tokens
         rows = _Reader(tokens, portable).rows(commands()["environments"]["aligned"])
         if peek(tokens):
             raise InputError(f"{peek(tokens)} has no partner")
@@ -57,6 +59,18 @@ def checked_math(tex: str, macros: Macros | None = None, *, portable: bool = Fal
     if len(rows) == len(rows[0]) == 1:
         return rows[0][0].strip() or "{}"
     return _environment("aligned" if max(map(len, rows)) > 1 else "gathered", "", rows)
+
+
+def _with_sizes_paired(tokens: Tokens) -> Tokens:
+    r"""The converters stretch \left and \right well, and \bigl and \bigr badly."""
+    found = list(tokens)
+
+    def is_sized(side: str) -> Callable[[int], object]:
+        return lambda k: re.fullmatch(rf"\\[Bb]igg?{side}", found[k])
+
+    for start, stop in list(pairs(found, is_sized("l"), is_sized("r"))):
+        found[start], found[stop] = r"\left", r"\right"
+    return deque(found)
 
 
 def _environment(name: str, columns: str, rows: list[list[str]]) -> str:

@@ -11,6 +11,8 @@
 
 #let large(formula) = $display(#formula.body)$
 
+#let largemat(..args) = math.mat(..args.named(), ..args.pos().map(row => row.map(math.display)))
+
 // Whatever is still too wide is scaled down, so that nothing passes the margin.
 #let fit(body) = layout(room => {
   let width = measure(body).width
@@ -40,8 +42,8 @@
   }
 }
 
-#let exhibit(body, caption) = block(width: 100%, spacing: 1.3em, align(center, {
-  block(sticky: true, below: 0.7em, body)
+#let exhibit(body, caption, long: false) = block(width: 100%, spacing: 1.3em, breakable: long, align(center, {
+  block(below: 0.7em, if long { text(size: 9pt, body) } else { body })
   text(size: 10pt, caption)
 }))
 
