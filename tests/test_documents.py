@@ -235,3 +235,21 @@ def test_a_missing_extra_is_named_and_nothing_of_the_users_is_lost(
     assert {path.name for path in tmp_path.iterdir()} - {"notes.tex"} == (
         {"notes-symprior.tex"} if suffix == "pdf" else set()
     )
+
+
+def test_no_sentence_gives_a_blank_line_away():
+    handout = of(posterior(Model("y ~ Binomial(23, p)", params="p"), "Beta(1, 1)", [8]).mode(), blank=[2, 3])
+    assert "{8}{23}" in markdown(handout, "solutions")
+    assert not re.search(r"\{8\}\{23\}|8/23", markdown(handout, "student"))
+
+
+def test_numbers_go_into_a_variance_as_it_was_defined():
+    model = Model("y ~ N(0, variance=v)", params="v > 0").iid("n")
+    handout = Handout()
+    after = posterior(
+        model,
+        Density("Scaled inverse chi-squared(nu0, sigma0^2)", over="v > 0", known="nu0 > 0, sigma0 > 0"),
+    )
+    handout.values(after, {"nu0": 4, "sigma0": 1, "y": [1, 3]})
+    assert "sqrt" not in markdown(handout)
+    assert f"(6, {(4 + 1 + 9) / 6:.3f})" in markdown(handout)

@@ -217,9 +217,9 @@ def test_the_verdict_points_out_the_step():
 def test_the_family_returned_is_the_one_that_is_checked():
     derivation = posterior(BINOMIAL, "Beta(2, 3)").derivation
     forged = altered(
-        derivation, HasLaw, law=lambda law: replace(law, family=NamedLaw("Kumaraswamy", law.family.args))
+        derivation, HasLaw, law=lambda law: replace(law, family=NamedLaw("Beta prime", law.family.args))
     )
-    assert Density.of(forged.record).family.name == "Kumaraswamy"
+    assert Density.of(forged.record).family.name == "Beta prime"
     assert status(forged) == "refuted"
 
 

@@ -11,6 +11,7 @@ from scipy import special, stats
 from symprior import (
     Density,
     DoesNotExistError,
+    InputError,
     Model,
     Notation,
     change_variables,
@@ -18,6 +19,7 @@ from symprior import (
     conjugate_prior,
     evidence,
     fisher_information,
+    maximum_entropy,
     posterior,
     predictive,
 )
@@ -133,7 +135,7 @@ def test_a_second_update_takes_new_names():
     first = posterior(NORMAL, "N(mu0, tau0^2)")
     second = posterior(NORMAL, first, ["z"])
     assert "N(μ₁, τ₁²)" in page(first)
-    assert "1/τ_*² = 1/τ₁² + 1/σ²" in page(second)
+    assert "1/τ₂² = 1/τ₁² + 1/σ²" in page(second)
     point = {"sigma": 1, "mu0": 0, "tau0": 1, "y": 1, "z": 5}
     assert second.mean().at(point) == pytest.approx(2)
 
@@ -175,7 +177,7 @@ def test_the_sample_variance_has_the_divisor_n_less_one(sample):
         ),
         (
             lambda: predictive(POISSON, "Gamma(shape=1, rate=2)"),
-            "Geometric(2/3) on {0, 1, …}",
+            "Geometric(2/3), counting failures",
             "Negative binomial",
         ),
         (lambda: Density("(1 + x^2/5)^(-3)", over="x real").normalized(), "x ~ t₅", "Student t"),
@@ -193,11 +195,12 @@ def test_a_special_case_goes_by_its_own_name(result, shown, general):
     ids=lambda v: getattr(v, "name", ""),
 )
 def test_each_special_case_has_the_same_density(family, case):
-    usual = {"shape": "3/2", "rate": "3", "p": "1/3", "location": "2", "scale": "5"}
+    usual = {"shape": "3/2", "rate": "3", "p": "1/3", "location": "2", "scale": "5", "n": "4"}
     args = {key: sp.Rational(case["when"].get(key) or usual[key]) for key in family.domains}
     named, x = families.special_case(NamedLaw(family.name, args)), sp.Symbol("x", positive=True)
     assert named.name == case["name"]
-    assert sp.simplify(families.find(named.name).at([x], named.args)[0] / family.at([x], args)[0]) == 1
+    ratio = families.find(named.name).at([x], named.args)[0] / family.at([x], args)[0]
+    assert [float(ratio.subs(x, k)) for k in (1, 2)] == pytest.approx([1, 1])
 
 
 def test_factorials():
@@ -267,3 +270,50 @@ def test_a_posterior_keeps_its_priors_arguments_its_bounds_and_a_name_of_its_own
 )
 def test_a_right_result_is_not_refuted(result):
     assert result().derivation.verify().status == "proved"
+
+
+def test_a_table_has_the_prior_of_the_values_that_the_data_rule_out():
+    tanks = Model("y ~ Discrete uniform(1, N)", params="N in 1..5")
+    text = page(posterior(tanks, "Discrete uniform(1, 5)", [3]))
+    total = sp.Rational(1, 3) + sp.Rational(1, 4) + sp.Rational(1, 5)
+    assert "2 1/5 0 0 0 3 1/5 1/3 1/15 " in text
+    assert f"5 1/5 1/5 1/25 {sp.Rational(1, 5) / total} " in text
+
+
+def test_the_evidence_of_a_second_batch_is_conditional_on_the_first():
+    first = posterior(POISSON, "Gamma(2, 1)", [3])
+    assert "m(y′ | y) =" in page(evidence(POISSON, first, [5]))
+
+
+def test_the_sample_variance_leaves_a_parameter_its_letter():
+    model = Model("y ~ N(m, s^2)", params="m, s > 0").iid("n")
+    assert "d² = Σ" in page(posterior(model, "1/s"))
+
+
+def test_a_sum_over_a_few_values_lists_them():
+    after = posterior(Model("y ~ Poisson(mu)", params="mu in {1, 1.5, 2}"), "1", [2])
+    assert "Σ[μ ∈ {1, 1.5, 2}]" in page(after.mean())
+
+
+def test_a_known_variance_stays_in_sight_among_decimals():
+    text = page(posterior(Model("x ~ N(mu, 8^2)", params="mu"), "N(370, 20^2)", [421]))
+    assert "exp{−(μ − 421)²/(2 · 64)} × exp{−(μ − 370)²/(2 · 400)}" in text
+
+
+def test_a_short_partition_function_is_written_out():
+    text = maximum_entropy(over="k in 1..4", constraints="k = 3").derivation.text()
+    assert "e^λ + e^(2λ) + e^(3λ) + e^(4λ)" in text
+    assert "e^λ + 2 e^(2λ) + 3 e^(3λ) + 4 e^(4λ)" in text
+
+
+def test_a_posterior_is_shown_in_its_priors_family_and_named_in_the_general_one():
+    model = Model("y ~ N(0, variance=v)", params="v > 0")
+    after = posterior(model, "Scaled inverse chi-squared(4, 2^2)", [1, 3])
+    assert "Scaled inverse chi-squared(6, 13/3)" in page(after)  # (4·4 + 1 + 9)/6
+    assert (after.family.name, *after.family.args.values()) == ("Inverse gamma", 3, 13)
+
+
+def test_data_outside_their_range_are_refused():
+    after = posterior(Model("y ~ Binomial(n, p)", params="p"), "Beta(1, 1)")
+    with pytest.raises(InputError, match=r"y = 12.* is outside its range"):
+        after.at({"n": 10, "y": 12, "p": 0.5})

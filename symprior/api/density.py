@@ -20,7 +20,6 @@ from symprior.api.results import Result, Values
 from symprior.api.to_scipy import Frozen, to_scipy
 from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
 from symprior.core.context import Context
-from symprior.core.display import NamedLaw
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Law
 from symprior.core.record import Record
@@ -29,6 +28,7 @@ from symprior.inference.summaries import modes, moments, quantiles
 from symprior.numeric.crosscheck import lies_in
 from symprior.numeric.publishing import public, public_table
 from symprior.probability.beliefs import as_given, in_its_own_terms, require_nonnegative_belief
+from symprior.probability.families import find
 from symprior.probability.maps import transforms
 from symprior.probability.naming import as_on_a_page
 from symprior.probability.recognition import recognise
@@ -99,16 +99,24 @@ class Density(Result):
     def family(self) -> NamedFamily | None:
         """The one that a step of the derivation states, so that `verify` covers it; or else one recognised now."""
         stated = (claim.law for claim in self.record.claims(HasLaw) if claim.density == self.joint.name)
+        general = (
+            law
+            for law in stated
+            if (family := find(law.family.name, len(law.variables))) is None or family.recognise
+        )
         with self._calling("family", None) as run:
-            if (law := next(stated, None) or self._recognised(run)) is None:
+            if (law := next(general, None) or self._recognised(run)) is None:
                 return None
-            args = {key: public(value, self.context) for key, value in law.family.args.items()}
-        law = replace(law, family=NamedLaw(law.family.name, args))
-        is_updated = (
-            self.record.topic == "posterior" and not law.is_truncated
-        )  # it goes by its prior's family
-        shown = law.family if is_updated else as_on_a_page(law, self.context)
-        return NamedFamily(law.shown.name, args, shown, self.context, self.places)
+            own = (
+                self.joint.laws[0].family
+                if self.joint.is_derived and self.joint.laws
+                else as_on_a_page(law, self.context)
+            )
+            args, shown = (
+                {key: public(value, self.context) for key, value in one.args.items()}
+                for one in (law.family, own)
+            )
+        return NamedFamily(law.shown.name, args, replace(own, args=shown), self.context, self.places)
 
     def _recognised(self, run: Run) -> Law | None:
         require_nonnegative_belief(self.joint, "The density", run)

@@ -164,19 +164,25 @@ class Result(Derived):
                 if symbol in self.context.numbers:
                     values[symbol] = declaration.meaning
                 elif symbol in needed:
+                    _require_sample(symbol, declaration.meaning, values)
                     values[symbol] = _value_of(self.context.adopt(declaration.meaning), values)
             elif symbol in needed and symbol not in values:
                 raise InputError(f"A value for {symbol} is needed.")
             elif symbol in needed and symbol not in exempt and lies_in(symbol, values, self.context) is False:
-                where = (
-                    public_table([symbol], self.context).get(declaration.symbol)
-                    or declaration.domain.as_set()
+                where = public_table([symbol], self.context).get(
+                    declaration.symbol, declaration.domain.as_set()
                 )
                 raise InputError(f"{symbol} = {values[symbol]} is outside its range, {where}.")
         for condition in self.requirements:
             if precise(condition, values) is False:
                 raise InputError(f"The result holds only where {public(condition, self.context)}.")
         return values
+
+
+def _require_sample(statistic: sp.Symbol, meaning: sp.Expr, values: Values) -> None:
+    for base in meaning.atoms(sp.IndexedBase):
+        if not any(isinstance(key, sp.Indexed) and key.base.name == base.name for key in values):
+            raise InputError(f"A value for {statistic} is needed, or the sample {base.name} as a list.")
 
 
 def _value_of(meaning: sp.Expr, values: Values) -> sp.Float:

@@ -12,7 +12,7 @@ import sympy as sp
 from symprior.algebra.cases import listed
 from symprior.api.density import Density
 from symprior.api.model import Model
-from symprior.api.operations import PriorLike, as_prior, change_variables, posterior
+from symprior.api.operations import PriorLike, as_prior, change_variables, check_proper, posterior
 from symprior.api.reading.inputs import MapLike
 from symprior.api.resampling import Replicates
 from symprior.core.domains import Domain
@@ -125,7 +125,7 @@ def _draw_priors(panel: Axes, priors: Mapping[str, Density]) -> None:
     curves = {name: _Curve(density) for name, density in priors.items()}
     if any(c.density.context[c.x].discrete for c in curves.values()):
         for k, (name, curve) in enumerate(curves.items()):
-            _draw_bars(panel, curve, name, _PRIOR_STYLES[k % 3][0])
+            _draw_bars(panel, curve, name, _PRIOR_STYLES[k % 3][0], (k, len(curves)))
         return
     proper = [curve for curve in curves.values() if curve.law is not None]
     grid = _grid([curve.window() for curve in proper or curves.values()])
@@ -142,13 +142,19 @@ def _draw_priors(panel: Axes, priors: Mapping[str, Density]) -> None:
     _finish(panel, grid, heights, next(iter(curves.values())))
 
 
-def _draw_bars(panel: Axes, curve: _Curve, label: str = "", colour: str = _BLUE) -> None:
+def _draw_bars(
+    panel: Axes, curve: _Curve, label: str = "", colour: str = _BLUE, slot: tuple[int, int] = (0, 1)
+) -> None:
+    """`slot` is its place among the sets of bars that stand side by side, and their number."""
     from matplotlib.ticker import FixedLocator, MaxNLocator
 
     x = curve.points()
+    width = 0.7 * (np.diff(x).min() if len(x) > 1 else 1) / slot[1]
     panel.bar(
-        x, curve(x), width=0.7 * (np.diff(x).min() if len(x) > 1 else 1), color=colour, alpha=0.8, label=label
+        x + width * (slot[0] - (slot[1] - 1) / 2), curve(x), width=width, color=colour, alpha=0.8, label=label
     )
+    if slot[0]:
+        return
     panel.xaxis.set_major_locator(
         FixedLocator(list(x)) if len(x) <= 12 else MaxNLocator(integer=bool(curve.x.is_integer))
     )
@@ -185,8 +191,12 @@ def update(model: Model, prior: PriorLike, observed: object, *, level: float = 0
     """Prior, likelihood and posterior, with the central credible interval shaded."""
     prior = as_prior(prior, model)
     result = posterior(model, prior, observed)
-    if len(result.variables) > 1 or result.context[result.variables[0]].discrete:
+    if len(result.variables) > 1:
         return densities(result)
+    if result.context[result.variables[0]].discrete:
+        return densities(
+            {"prior": prior, "posterior": result} if check_proper(prior).status == "proved" else result
+        )
     before, after = _Curve(prior), _Curve(result)
     windows = [after.window()]
     if before.law is not None and np.ptp(before.window()) < 5 * np.ptp(windows[0]):

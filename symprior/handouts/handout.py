@@ -219,14 +219,15 @@ class Handout:
         cite: bool = True,
     ) -> Worked:
         level, own = detail or self.detail, replace or {}
-        lines = [item.step for item in shown(derivation.record, level) if isinstance(item, ShownLine)]
+        lines = [item for item in shown(derivation.record, level) if isinstance(item, ShownLine)]
         for number in (*blank, *own):
             if not isinstance(number, int) or not 1 <= number <= len(lines):
                 raise InputError(
-                    f"There is no line {number}: at this detail the lines are 1 to {len(lines)}."
+                    f"There is no line {number}: at this detail the lines are 1 to {len(lines)}. "
+                    "Rows that share one reason are one line."
                 )
         if own:
-            derivation = with_own_forms(derivation, [(n, lines[n - 1], form) for n, form in own.items()])
+            derivation = with_own_forms(derivation, [(n, lines[n - 1].step, form) for n, form in own.items()])
         self._rechecker.add(derivation)
         kept = (*blank, *own) if cite else None
         request = Request(level, self._prefix(label or derivation.topic), tuple(blank), kept=kept)

@@ -22,7 +22,7 @@ def with_values(result: Result, point: Given) -> Record:
     """A page, and no argument: every number on it is a value of a formula that the result's own steps derive."""
     context = result.context
     values = {s: as_decimal(v) if v.is_Float else v for s, v in result.constants_at(point).items()}
-    run = Run("values", places=max(result.places, places_in(point)))
+    run = Run("values", places=max(result.places, places_in(point), 1))
     run.ask(Question(run.topic), context)
     given = [
         s for s in context.ordered(values) if s not in context.abbreviations and s not in context.numbers
@@ -32,6 +32,8 @@ def with_values(result: Result, point: Given) -> Record:
     run.remark("put-in", values=tuple(Relation(s, "=", values[s]) for s in given))
     for symbol in filter(context.abbreviations.__contains__, context.ordered(values)):
         meaning = context.adopt(context.declarations[symbol].meaning)
+        if _is_a_root(meaning):  # the page defined its square
+            meaning = sp.sqrt(Held(meaning**2))
         run.add("result", Define(_worked(meaning, values, context), Label.named("argument", index=[symbol])))
     if isinstance(result, Density) and result.joint.laws and result.joint.is_derived:
         (law,) = result.joint.laws[:1]
@@ -48,9 +50,13 @@ def with_values(result: Result, point: Given) -> Record:
         line = Equal(_worked(result.formula, values, context), name, name)
         support = tuple(Member(x, context.stated(x).at(values).as_set()) for x in result.variables)
         is_kernel = isinstance(result, Density) and result.joint.up_to_constant
-        run.add("density" if support else "result", line, support=support, up_to_constant=is_kernel)
+        run.add("density" if support else "worked", line, support=support, up_to_constant=is_kernel)
     run.mark_result()
     return run.record
+
+
+def _is_a_root(formula: sp.Expr) -> bool:
+    return formula.is_Mul and all(f.is_Pow and abs(f.exp) == sp.S.Half for f in formula.args)
 
 
 def _worked(formula: sp.Basic, values: Values, context: Context) -> sp.Basic:

@@ -44,7 +44,8 @@ def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr
         run.context.adopt(density.as_shown or as_named(density, run.context)), run.context.adopt(density.name)
     )
     is_a_kernel = rule == "prior" and not density.is_normalised and not _is_a_proper_law(density)
-    return run.add("given", claim, up_to_constant=density.up_to_constant or is_a_kernel).output
+    run.add("given", claim, up_to_constant=density.up_to_constant or is_a_kernel)
+    return run.context.adopt(density.formula)
 
 
 def _is_a_proper_law(density: Belief) -> bool:

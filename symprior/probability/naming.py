@@ -12,7 +12,7 @@ from symprior.algebra.tidy import size, tidy_kernel
 from symprior.core.claims import Equal
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
-from symprior.core.display import Label, NamedLaw, Relation, SideBySide
+from symprior.core.display import Held, Label, NamedLaw, Relation, SideBySide, plain
 from symprior.core.joint import Law
 from symprior.core.record import Notes, Step
 from symprior.core.run import Run
@@ -20,6 +20,7 @@ from symprior.probability.families import find, special_case
 from symprior.probability.recognition import Recognised, recognise
 from symprior.probability.textbook import Form, has_long_numbers, starred
 
+_LONGEST_FRACTION = 1000  # its top times its bottom
 _NORMALISER = Label.named("normaliser")
 
 
@@ -30,7 +31,8 @@ def conclude(formula: sp.Expr, source: sp.Expr, name: Label, run: Run, rule: str
         return ending.as_it_is(formula, found)
     form = Form(found, starred(found, run.context))
     is_special = special_case(found.law) != found.law  # the general form would only obscure it
-    if not form.names and (is_special or size(found.density) >= 2 * size(formula) + 12):
+    has_surds = any(v.is_number and not v.is_Number and v.is_algebraic for v in found.arguments.values())
+    if not form.names and (is_special or has_surds or size(found.density) >= 2 * size(formula) + 12):
         return ending.as_it_is(formula, found)
     return ending.in_its_form(form, form.define(run))
 
@@ -77,7 +79,10 @@ class Ending:
         return form.found.density
 
     def _add(self, value: sp.Expr) -> None:
-        if self.source != self.name or value != self.run.last_line.line.value:
+        last = self.run.last_line.line.value
+        if self.source != self.name or not (
+            value == last or (last.has(Held) and plain(value) == plain(last))
+        ):
             self.run.add(self.rule, Equal(value, self.name, self.source), **self.notes)  # type: ignore[arg-type]
         self.run.mark_result(self.run.last_line)
 
@@ -86,6 +91,10 @@ def state_law(
     found: Recognised, shown: Recognised, name: Label, run: Run, like: NamedLaw | None = None
 ) -> None:
     """`like` is the prior, if it is of the same family: the page then keeps to its name and its arguments."""
+    if any(
+        v.is_Rational and v.q > 1 and abs(v.p) * v.q > _LONGEST_FRACTION for v in found.arguments.values()
+    ):
+        run.places = run.places or 1  # nobody reads N(12005/29, 1600/29)
     law = as_on_a_page(
         replace(found.claim(name).law, family=NamedLaw(found.family.name, shown.arguments)), run.context, like
     )
@@ -99,7 +108,7 @@ def state_law(
 
 def as_on_a_page(law: Law, context: Context, like: NamedLaw | None = None) -> NamedLaw:
     if law.is_truncated:
-        return replace(law.family, within=context.members(map(context.adopt, law.variables)))
+        return replace(special_case(law.family), within=context.members(map(context.adopt, law.variables)))
     family = find(law.family.name, len(law.variables))
     if like is None or family is None:
         return special_case(law.family)

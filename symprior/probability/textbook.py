@@ -14,7 +14,7 @@ from symprior.core.claims import Define, Integral
 from symprior.core.context import Context
 from symprior.core.display import Braced, Held, Label, plain
 from symprior.core.joint import Joint
-from symprior.core.moves import MasterUse
+from symprior.core.moves import Enumeration, MasterUse
 from symprior.core.record import Lemma, Step
 from symprior.core.run import Run
 from symprior.probability.families import find
@@ -110,7 +110,7 @@ def family_density(found: Recognised, arguments: Mapping[str, sp.Expr]) -> sp.Ex
     family, (values, held) = found.family, _values(found, arguments)
     constant, kernel = family.formula.as_independent(*family.supports, as_Add=False)
     bases = {p.base for p in family.formula.atoms(sp.Pow) if p.exp.has(*family.supports)}
-    chances = {base: sp.factor(base.xreplace(values)) for base in bases if not base.has(*family.supports)}
+    chances = {base: sp.cancel(base.xreplace(values)) for base in bases if not base.has(*family.supports)}
     fractions = {base: Held(chance) for base, chance in chances.items() if chance.as_numer_denom()[1] != 1}
     density = _cancelled(family.formula.xreplace(values))
     if not (fractions or has_long_numbers(density) or any(n.q > 100 for n in density.atoms(sp.Rational))):
@@ -124,20 +124,21 @@ def family_density(found: Recognised, arguments: Mapping[str, sp.Expr]) -> sp.Ex
 
 
 def as_named(joint: Joint, context: Context) -> sp.Expr:
-    """A density that was given by its family, with a constant such as 1500²/Γ(2) left unworked."""
+    """A density that was given by its family, with numbers such as 1500²/Γ(2) left unworked."""
     formula = context.adopt(joint.formula)
-    constant, kernel = formula.as_independent(*map(context.adopt, joint.variables), as_Add=False)
-    if len(joint.laws) != 1 or len(joint.factors) != 1 or not has_long_numbers(constant):
+    if len(joint.laws) != 1 or len(joint.factors) != 1:
         return formula
     (law,) = joint.laws
-    family = find(law.family.name, len(law.variables))
+    family, variables = find(law.family.name, len(law.variables)), tuple(map(context.adopt, law.variables))
     assert family is not None
-    values = {
-        s: Held(value) if value.is_Number else context.adopt(value)
-        for s, value in family.values(law.family.args).items()
-    }
-    held = family.formula.as_independent(*family.supports, as_Add=False)[0].xreplace(values)
-    return held * kernel if plain(held) == constant else formula
+    arguments = {key.name: context.adopt(value) for key, value in family.values(law.family.args).items()}
+    if (
+        not any(value.is_Number for value in arguments.values())
+        or family.at(variables, arguments)[0] != formula
+    ):
+        return formula
+    shown = family_density(Recognised(family, variables, arguments), arguments)
+    return shown.replace(Held, lambda inner: Held(inner) if inner.is_number else inner)
 
 
 def _values(found: Recognised, arguments: Mapping[str, sp.Expr]) -> tuple[Values, Values]:
@@ -155,8 +156,10 @@ def _cancelled(density: sp.Expr) -> sp.Expr:
 
 
 def readable(value: sp.Expr, lemma: Lemma, context: Context) -> sp.Expr:
-    """A standard integral's value as B(17, 83) or Γ(40)/3^40, where working it out gives long numbers."""
+    """A short sum term by term, and a standard integral as B(17, 83) or Γ(40)/3^40 in place of long numbers."""
     use = lemma.claim.move if isinstance(lemma.claim, Integral) else None
+    if isinstance(use, Enumeration) and value.free_symbols:
+        return value if 2 * size(value) < size(lemma.output) else lemma.output
     if not has_long_numbers(value) or not isinstance(use, MasterUse) or any(use.orders):
         return value
     general = masters.by_name(use.name).value

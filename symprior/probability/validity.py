@@ -46,10 +46,8 @@ def introduce_model(model: Sampling, run: Run) -> sp.Expr:
         size=model.size,
     )
     claim = Assume(as_named(model, run.context), run.context.adopt(model.name))
-    run.stand_on(
-        step := run.add("density" if model.data else "given", claim, support=own.members(model.data))
-    )
-    return step.output
+    run.stand_on(run.add("density" if model.data else "given", claim, support=own.members(model.data)))
+    return run.context.adopt(model.formula)
 
 
 def _opening(model: Sampling) -> str:

@@ -32,7 +32,9 @@ def ending_in_a_value(parts: Parts, line: ShownLine, printer: Printer) -> Parts:
         return parts
     number = value if value.is_Integer and printer.prepared(value) == value else sp.Float(value, 17)
     is_exact = value.is_Rational and (number.is_Integer or as_decimal(number) == value)
-    is_shown = (line.role == "definition" or is_short(exact, printer)) and not exact.is_Float
+    is_shown = (
+        line.role == "definition" or line.step.rule == "worked" or is_short(exact, printer)
+    ) and not exact.is_Float
     says_more = is_shown and printer(exact).text != printer(number).text
     return [*parts[:-1], *([parts[-1]] if says_more else []), ("=" if is_exact else "≈", number)]
 
@@ -43,7 +45,7 @@ def loosened(parts: Parts, line: ShownLine, printer: Printer) -> Parts:
     constant = sp.Mul(*(f for f in sp.Mul.make_args(parts[-1][1]) if not f.has(*variables)), evaluate=False)
     if not has_rounding(constant) and len(printer.but(is_prepared=True)(constant).text) <= _LONGEST_CONSTANT:
         return parts
-    return [(sign, f) if f.has(At) else ("∝", without_constants(f, variables)) for sign, f in parts]
+    return [("∝", f if f.has(At) else without_constants(f, variables)) for _, f in parts]
 
 
 def with_honest_signs(parts: Parts) -> Parts:

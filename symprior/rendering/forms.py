@@ -16,16 +16,14 @@ class NormalCdf(Inert):
 
 
 class SumOver(Inert):
-    """SumOver(term, x): over all the values of x, which the page has listed."""
+    """SumOver(term, x, Tuple(values))"""
 
 
 def as_in_books(expr: sp.Basic, *, places: int) -> sp.Basic:
     if expr.has(sp.erf, sp.erfc):
         expr = _with_phi(expr, places)
     if expr.has(sp.Sum):
-        expr = expr.replace(
-            _is_value_by_value, lambda total: SumOver(total.args[0].function, *total.args[0].variables)
-        )
+        expr = expr.replace(_is_value_by_value, _as_one_sum)
     if expr.has(sp.Piecewise):
         expr = expr.replace(lambda node: isinstance(node, sp.Integral | sp.Sum), _over_the_event)
         expr = expr.replace(_is_a_multiple_of_cases, sp.piecewise_fold)
@@ -33,7 +31,8 @@ def as_in_books(expr: sp.Basic, *, places: int) -> sp.Basic:
         expr = expr.replace(
             sp.exp,
             lambda exponent: sp.exp(
-                _uncleared(exponent.replace(_is_a_cleared_square, _centred)), evaluate=False
+                _over_twice_the_variance(_uncleared(exponent.replace(_is_a_cleared_square, _centred))),
+                evaluate=False,
             ),
         )
     return expr.replace(_is_a_cleared_power, _from_one) if expr.has(sp.Pow) else expr
@@ -54,6 +53,11 @@ def _is_value_by_value(node: sp.Basic) -> bool:
     return is_alike and all(
         len(total.limits) == 1 and total.limits[0][1] == total.limits[0][2] for total in sums
     )
+
+
+def _as_one_sum(terms: sp.Add) -> SumOver:
+    values = sorted((total.limits[0][1] for total in terms.args), key=sp.default_sort_key)
+    return SumOver(terms.args[0].function, *terms.args[0].variables, sp.Tuple(*values))
 
 
 def _is_a_multiple_of_cases(node: sp.Basic) -> bool:
@@ -103,6 +107,14 @@ def _over_the_event(total: sp.Integral | sp.Sum) -> sp.Expr:
     if others != [(0, True)]:
         return total
     rest = inside * sp.Mul(*(f for f in sp.Mul.make_args(total.function) if f is not cuts[0]))
+    if isinstance(condition, sp.Eq) and condition.lhs == x and isinstance(total, sp.Sum):
+        is_a_term = (
+            (condition.rhs - low).is_Integer
+            and condition.rhs >= low
+            and (high - condition.rhs).is_extended_nonnegative
+        )
+        if is_a_term:
+            return rest.xreplace({x: condition.rhs})
     marked = total.func(rest * Indicator(condition), *total.limits)
     if not is_simple or not (low.is_number and high.is_number):
         return marked
@@ -133,6 +145,15 @@ def _centred(square: sp.Pow) -> sp.Expr:
     constant, term = square.base.as_coeff_Add()
     slope, u = term.as_coeff_Mul()
     return slope**2 * (u + constant / slope) ** 2
+
+
+def _over_twice_the_variance(exponent: sp.Expr) -> sp.Expr:
+    """-0.0078125 u² as -u²/(2 · 64), if that variance is a whole number."""
+    number, square = exponent.as_coeff_Mul()
+    if not (number.is_Rational and number < 0 and square.is_Pow and square.exp == 2):
+        return exponent
+    variance = -1 / (2 * number)
+    return -square / (2 * Held(variance)) if variance.is_Integer and variance > 1 else exponent
 
 
 def _uncleared(exponent: sp.Expr) -> sp.Expr:

@@ -21,6 +21,7 @@ _BY_SQUARES = {  # as books give the spread of these
     "Lognormal": ("sigma2", {"sigma": 2}),
     "Student t": ("scale2", {"scale": 2}),
 }
+_IN_WORDS = {("Negative binomial", "r"): "successes", ("Negative binomial", "p"): "probability"}
 _LETTERS = {"Normal": letters("N"), "Student t": letters("t"), "F": letters("F")}
 
 
@@ -30,7 +31,7 @@ def in_usual_arguments(law: NamedLaw) -> NamedLaw:
         (key, _raised(value, others[own])) if own in others else (own, value)
         for own, value in law.args.items()
     )
-    return NamedLaw(law.name, args)
+    return NamedLaw(law.name, {_IN_WORDS.get((law.name, key), key): value for key, value in args.items()})
 
 
 def _raised(value: sp.Expr, power: int) -> sp.Expr:
@@ -62,10 +63,9 @@ def law_box(law: NamedLaw, formula: Callable[[sp.Expr], Box], conventions: Conve
     """Arguments are named, unless there is no doubt about them or the page has stated a convention."""
     law = in_usual_arguments(law)
     values = {key: formula(value) for key, value in law.args.items()}
-    if law.name == "Geometric":
-        first, second = (formula(law.args["start"] + k) for k in (0, 1))
-        listed = boxes.bracketed(boxes.separated([first, second, letters(r"\dots", "…")]), "{}")
-        return row(call(words(law.name), values["p"]), words(" on "), listed, level=boxes.SUM)
+    if law.name == "Geometric" and law.args["start"].is_Number:
+        counted = words(f", counting {'failures' if law.args['start'] == 0 else 'trials'}")
+        return row(call(words(law.name), values["p"]), counted, level=boxes.SUM)
     if _is_standard_t(law):
         return _arranged(law.name, [values["df"]])
     is_plain = law.name == "Normal" and (law.args["variance"] == 1 or values["variance"].text.endswith("²"))

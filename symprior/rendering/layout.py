@@ -21,7 +21,7 @@ from symprior.rendering.endings import Parts, ending_in_a_value, loosened, with_
 from symprior.rendering.fitting import GAP, WIDEST_NAME, Fitter, displays
 from symprior.rendering.notation import Notation
 from symprior.rendering.numbers import Numbers, has_rounding
-from symprior.rendering.outline import Detail, Sentence, ShownLine, shown
+from symprior.rendering.outline import Detail, Sentence, ShownLine, is_set_up, shown
 from symprior.rendering.printer import Printer
 
 PAGE_WIDTH = 42.0  # ems across the pages that symprior writes
@@ -99,7 +99,7 @@ class Page:
         self.ends_in_a_law = (
             has_law and record.topic != "transform"
         )  # there the formula is what was asked for
-        self.has_law = has_law
+        self.has_law, self.has_passed_a_blank = has_law, False
         self.last_result = max(results, default=0)
         abridged = items if request.kept is None else typesetter.derived.abridged(record, items, request.kept)
         for role, group in itertools.groupby(abridged, key=lambda item: getattr(item, "role", None)):
@@ -129,7 +129,8 @@ class Page:
 
     def _add_sentence(self, sentence: Sentence) -> None:
         step, printer = sentence.step, self.typesetter.printer(sentence.step.context, self.numbers)
-        is_hidden = sentence.is_result and self.is_secret and self.request.is_for_students
+        is_telling = sentence.is_result or (self.has_passed_a_blank and not is_set_up(step.rule))
+        is_hidden = is_telling and self.is_secret and self.request.is_for_students
         if step.rule == "family" and sentence.is_result:
             return self._add_law(sentence, printer, is_hidden)
         if not is_hidden:
@@ -148,12 +149,13 @@ class Page:
         statement, place = printer(law), Place(self.request.label, "law")
         is_quoted = not (self.is_secret or printer.rounds(law.right) or statement.width > _WIDEST_QUOTED)
         self.result = Citation(place, statement if is_quoted else None)
+        opening = "Then," if any(step.rule == "proper-if" for step in self.record.steps) else "That is,"
         reason = ("rounded",) if printer.rounds(law.right) and not is_hidden else ()
         if not (self.blocks and isinstance(last := self.blocks[-1], Paragraph) and last.phrase[-1] == ":"):
             self._say(
-                ("That is, writing ", *conventions[2:-1], ",")
+                (opening, " writing ", *conventions[2:-1], ",")
                 if conventions and not is_hidden
-                else ("That is,",)
+                else (opening,)
             )
             conventions = ()
         room = self.typesetter.width - _MARGINS - GAP - phrase_width(("rounded",))
@@ -196,6 +198,7 @@ class Page:
         is_loose = parts[-1][0] == "∝" != line.parts[-1][0]
         is_rounded = not self.numbers.is_exact and any(sign != "≈" and has_rounding(f) for sign, f in parts)
         self._learn(line, parts[-1], printer, place)
+        self.has_passed_a_blank |= line.number in self.blank
         if line.number in self.blank and self.request.is_for_students:
             left = EMPTY if name is None else printer(name)
             return [Row(left, boxes.row(boxes.sign(line.parts[0][0]), _BLANK), place=place)]

@@ -8,6 +8,7 @@ from typing import Protocol, TypeAlias
 import sympy as sp
 from sympy.core.symbol import Str
 
+from symprior.core.context import Context
 from symprior.core.display import At, Label, Member, NamedLaw, Relation
 from symprior.core.domains import Domain, Span
 from symprior.core.errors import InputError
@@ -32,12 +33,14 @@ from symprior.rendering.notation import Notation
 Printable: TypeAlias = sp.Basic | Relation | Member | NamedLaw | int | tuple
 _DOTS = letters(r"\dots", "…")
 _PLAIN_LETTERS = {"block": "h", "rise": "r", "part": "A", "kernel": "g"}
+_SPARE_LETTERS = {"evidence": "f", "normaliser": "C"}  # for when the model has an m or a Z of its own
 _PRIORS = {"prior": "", "jeffreys": "J", "independence": "IJ", "reference": "R"}
 
 
 class FormulaPrinter(Protocol):
     """What sets the formulas inside a name."""
 
+    context: Context
     notation: Notation
     inline: bool
     conventions: Conventions
@@ -62,13 +65,13 @@ def printed(item: Printable, printer: FormulaPrinter) -> Box:
             return _label(item.args[0], printer, values)
         return printer(sp.Subs(*item.args))
     if isinstance(item, Relation):
-        relation = "≈" if item.sign == "=" and printer.rounds(item.right) else item.sign
+        relation = "≈" if item.sign == "=" and printer.rounds(item) else item.sign
         return row(printer.by_name(item.left), sign(relation), printer(item.right), level=SUM)
     if isinstance(item, Member):
         return _member(printer(item.symbol), item.values, printer)
     if isinstance(item, NamedLaw):
         law = law_box(item, printer.small, printer.conventions)
-        return row(law, words(" truncated to "), printer(item.within), level=SUM) if item.within else law
+        return row(law, words(", truncated to "), printer(item.within), level=SUM) if item.within else law
     if isinstance(item, sp.Contains):
         return _member(printer(item.args[0]), item.args[1], printer)
     raise InputError(f"symprior cannot typeset {type(item).__name__}.")
@@ -87,7 +90,7 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
     index = [printer.small(x) for x in name.index]
     inside = row(separated(of), *([sign("|"), separated(given)] if given else [])) if of else boxes.EMPTY
     if kind == "prior" and index and isinstance(name.index[0], Str):  # π(θ | data), with no symbol for them
-        return call(notation.letter("prior"), row(inside, sign("|"), index[0]))
+        return call(notation.letter("prior"), row(separated(of), sign("|"), separated([*given, *index])))
     if kind == "unnamed":
         return boxes.EMPTY
     if kind in ("answer", "claim"):
@@ -141,6 +144,8 @@ def _letter(kind: str, count: int, printer: FormulaPrinter) -> Box:
     if kind in _PLAIN_LETTERS:
         return letters(_PLAIN_LETTERS[kind])
     letter = printer.notation.letter("information" if kind == "entry" else kind)
+    if letter.text in printer.context.named and kind not in printer.notation.names:
+        letter = letters(_SPARE_LETTERS.get(kind, letter.tex), _SPARE_LETTERS.get(kind, letter.text))
     return boxes.wrapped(r"\boldsymbol{#}", letter) if kind == "information" and count > 1 else letter
 
 

@@ -17,6 +17,7 @@ from symprior.numeric.crosscheck import value_at
 
 _LONGEST_TYPED, _LONGEST_FOUND = 14, 7  # digits of a decimal that is given in full: an exact one, and a value
 _LONG_FRACTION, _LONG_INTEGER = 10**6, 10**12
+_LONGEST_SURD = 50  # in decimals: √(21/2) stays, and √40697 does not
 _PRECISION = 30
 
 
@@ -64,7 +65,10 @@ class Numbers:
         """Surds and the fraction beside them are one constant, which is kept or rounded as a whole."""
         coefficient, others = expr.as_coeff_Mul()[0], [f for f in expr.args if not f.is_Number]
         surds = [f for f in others if f.is_Pow and f.is_number and not f.has(sp.Function)]
-        if surds and all(map(Numbers()._is_kept, sp.Tuple(coefficient, *surds).atoms(sp.Rational))):
+        limit = _LONGEST_SURD if self.places else _LONG_FRACTION
+        if surds and all(
+            max(abs(n.p), n.q) < limit for n in sp.Tuple(coefficient, *surds).atoms(sp.Rational)
+        ):
             kept = [coefficient, *surds]
         elif surds and not self.is_exact:
             kept = [sp.Mul(coefficient, *surds).evalf(_PRECISION)]
@@ -72,9 +76,6 @@ class Numbers:
             kept = [coefficient if abs(coefficient) == sp.S.Half else self.shown(coefficient), *surds]
         factors = [*(k for k in kept if k != 1), *(self.shown(f) for f in others if f not in surds)]
         return sp.Mul(*factors, evaluate=False)
-
-    def _is_kept(self, number: sp.Rational) -> bool:
-        return not self._changes(number)
 
     def digits(self, number: sp.Float) -> tuple[str, int | None]:
         """Of a number that is not negative, and its power of ten if it needs one."""
@@ -88,7 +89,7 @@ class Numbers:
         """Four, three decimals, and as many as were typed; and enough that a probability short of 1 is seen to be."""
         whole = len(str(int(number))) if 1 <= number < _LONG_INTEGER else 0
         typed = self.places + int(mpmath.floor(mpmath.log10(number))) + 1 if 0 < number < _LONG_INTEGER else 0
-        nines = int(-mpmath.log10(1 - number)) + 2 if 0.99 < number < 1 - 1e-9 else 0
+        nines = int(-mpmath.log10(1 - number)) + 2 if 0.99 < number < 1 - 1e-14 else 0
         return max(6 if self.is_exact else 4, whole + 3 * bool(whole), typed, nines)
 
 

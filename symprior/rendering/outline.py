@@ -45,6 +45,11 @@ class Sentence:
     is_result: bool
 
 
+def is_set_up(rule: str) -> bool:
+    """Whether its sentence says what the problem is, or signposts the way, and gives nothing away."""
+    return (rule in _SET_UP and not rule.startswith(("multipliers", "interior"))) or rule.startswith("route-")
+
+
 def shown(record: Record, detail: Detail) -> list[ShownLine | Sentence]:
     numbers = itertools.count(1)
     items = _with_values_attached(list(_in_order(record, detail)))

@@ -445,8 +445,8 @@ class Printer:
         return self._big(r"\sum", "Σ", total.function, total.limits)
 
     def _print_SumOver(self, total: SumOver) -> Box:
-        x = self(total.args[1])
-        front = Box(rf"\sum_{{{x.tex}}} ", f"Σ[{x.text}] ", 2.0, tall=True)
+        x = row(self(total.args[1]), sign("∈"), bracketed(separated(map(self.small, total.args[2])), "{}"))
+        front = Box(rf"\sum_{{{x.tex}}} ", f"Σ[{x.text}] ", max(2.0, 0.7 * x.width), tall=True)
         return row(front, tight(self(total.args[0]), PRODUCT), level=PRODUCT)
 
     def _print_Product(self, product: sp.Product) -> Box:

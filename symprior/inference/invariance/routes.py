@@ -59,7 +59,7 @@ def check_invariance(rule: Rule, model: Sampling, to: NewVariables, run: Run) ->
         run.add("information-afresh", Equal(run.line(information).line.value, information, information))
     source, dropped = _origin(record, context)
     claim = Proportional(first if is_constant else second, routes[1], source, variables=new)
-    run.add("route-2", claim, shows_source=True, dropped=dropped)
+    run.add("route-2", claim, shows_source=not isinstance(source, Label), dropped=dropped)
     return _compare(first, second, routes, is_constant, (carried, afresh), run)
 
 

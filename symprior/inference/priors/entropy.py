@@ -17,7 +17,7 @@ from symprior.calculus.checked import confirm
 from symprior.calculus.mass import total_mass
 from symprior.core.claims import ByTheorem, Equal, Sign
 from symprior.core.context import Context, Variable
-from symprior.core.display import At, Expectation, Label, Partial, Relation
+from symprior.core.display import At, Expectation, Held, Label, Partial, Relation
 from symprior.core.domains import REAL_LINE
 from symprior.core.errors import DoesNotExistError, UndecidedError
 from symprior.core.questions import Means, OfMeans
@@ -85,7 +85,9 @@ def _maximiser(
     for multiplier, (statistic, mean) in zip(multipliers, means.items(), strict=True):
         slope = tidy(log_derivative(partition, multiplier), run.context)
         if not partition.has(sp.Integral, sp.Sum):
-            claim = Equal(slope, Label.named("mean", [statistic]), Partial(sp.log(constant), multiplier))
+            terms = run.line(constant).line.value
+            shown = Held(terms.diff(multiplier)) / Held(terms) if terms.is_Add else slope
+            claim = Equal(shown, Label.named("mean", [statistic]), Partial(sp.log(constant), multiplier))
             run.stand_on(run.add("mean-by-derivative", claim, shows_source=True, mean=mean))
         equations.append((slope, mean))
     values, conditions = solver(

@@ -13,13 +13,14 @@ from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.supports import impossible_data, restricted, trimmed, widest
 from symprior.calculus.mass import total_mass
 from symprior.calculus.sums import nonzero_span
+from symprior.core import clock
 from symprior.core.claims import Converges, Proportional
 from symprior.core.context import Context, Variable
-from symprior.core.display import Factors, Label
+from symprior.core.display import Factors, Label, NamedLaw
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.integrals import unevaluated
-from symprior.core.joint import Belief, Sampling
+from symprior.core.joint import Belief, Law, Sampling
 from symprior.core.observations import Observations
 from symprior.core.questions import OfUpdate
 from symprior.core.record import Finding, Record, Step
@@ -40,8 +41,9 @@ from symprior.inference.updating.setting import (
 from symprior.inference.updating.squares import Square
 from symprior.probability import totals
 from symprior.probability.beliefs import derived, valued
-from symprior.probability.naming import Ending, is_the_density
-from symprior.probability.recognition import Recognised, recognise
+from symprior.probability.families import find
+from symprior.probability.naming import Ending, as_on_a_page, is_the_density
+from symprior.probability.recognition import Recognised, as_member, recognise
 from symprior.probability.samples import as_one_of_many
 from symprior.probability.textbook import Form
 
@@ -79,6 +81,7 @@ def posterior(model: Sampling, prior: Belief, observed: Observations | None, run
         run.demote(run.last_line.rule)  # each term is normalised by its own kernel
         formula = mixtures.conclude(mixed, formula, source, name, run)
     elif (found := recognise(formula, parameters, run.context)) and is_the_density(found, formula, run):
+        found = _as_the_prior_is_named(found, formula, update, run)
         form, formula = (
             _by_its_kernel(found, square, Ending(source, name, run, "normalise"), update),
             found.density,
@@ -86,12 +89,31 @@ def posterior(model: Sampling, prior: Belief, observed: Observations | None, run
     else:
         formula = Ending(source, name, run, "normalise").as_it_is(formula, found)
     # In the result the data are constants like any other, and the variables know their narrower range.
-    tabulate(update.setting, update.observed, formula, name, run)
-    final, family = Context.of(run.context.declarations.values()), None if form is None else form.found.law
-    if form is not None and form.needs_names(run.context):
-        formula, family, final = abbreviated(form, final)
+    tabulate(update.setting, update.observed, formula, name, update.prior_context, run)
+    final, family = Context.of(run.context.declarations.values()), None
+    if form is not None:
+        law = form.found.law
+        if form.needs_names(run.context):
+            formula, law, final = abbreviated(form, final)
+        family = as_on_a_page(Law(law, form.found.variables), final, _own_law(update) or law)
     conditions = (*update.requirements, *conditions)
     return derived(run, formula, name, conditions, is_normalised=True, context=final, family=family)
+
+
+def _own_law(update: _Update) -> NamedLaw | None:
+    laws = update.setting.prior.laws
+    return laws[0].family if len(laws) == 1 else None
+
+
+def _as_the_prior_is_named(found: Recognised, formula: sp.Expr, update: _Update, run: Run) -> Recognised:
+    """An inverse gamma as a scaled inverse χ², if the prior was given as one. `.family` keeps the general name."""
+    own = _own_law(update)
+    family = None if own is None else find(own.name, len(found.variables))
+    if family is None or family.recognise or update.setting.prior.is_derived:
+        return found
+    if (member := clock.if_quick(lambda: as_member(formula, family, found.variables, run.context))) is None:
+        return found
+    return member
 
 
 def _by_its_kernel(found: Recognised, square: Square | None, ending: Ending, update: _Update) -> Form:
@@ -100,14 +122,15 @@ def _by_its_kernel(found: Recognised, square: Square | None, ending: Ending, upd
     before = prior_arguments(update.setting.prior, found, update.prior_context)
     is_single = model.size is None and not update.has_values and "n" not in run.context.named
     subscript = "1" if is_single else model.size.name if isinstance(model.size, sp.Symbol) else "n"
+    if batches := len(update.setting.prior.name.given) // max(len(model.data), 1):
+        subscript = str(batches + 1)
     form = Form(found, updated_names(found, before, square, subscript, run.context))
     run.demote(run.last_line.rule)
     definitions = form.define(run)
     rule = "complete-square" if run.demote("complete-square") else "family-kernel"
     run.add(rule, Proportional(form.kernel, name, name, variables=parameters))
     proper = [step for step in run.record.steps if step.rule == "proper-if"]
-    given = [law.family for law in update.setting.prior.laws]
-    like = None if not before else given[0] if len(given) == 1 else found.law
+    like = (_own_law(update) or found.law) if before else None
     ending.in_its_form(form, [*definitions, *proper], like)
     return form
 
@@ -117,9 +140,7 @@ def evidence(model: Sampling, prior: Belief, observed: Observations | None, run:
     run.establish(run.support(update.name, update.indicator))
     shown = update.likelihood.name * run.context.adopt(update.setting.prior.name) * update.indicator
     integrand = update.likelihood.formula * update.setting.belief * update.indicator
-    _, conditions = _total(
-        integrand, shown, update, run, Label.named("evidence", update.name.given), "evidence"
-    )
+    _, conditions = _total(integrand, shown, update, run, update.evidence, "evidence")
     return valued(run, (*update.requirements, *conditions))
 
 
@@ -133,6 +154,7 @@ class _Update:
     prior_context: Context
     has_values: bool  # whether any observation is a number
     observed: Observations | None
+    evidence: Label  # of the new data, given any that the prior has seen
 
 
 def _update(model: Sampling, prior: Belief, rows: Observations | None, run: Run, *, whole: bool) -> _Update:
@@ -174,9 +196,15 @@ def _update(model: Sampling, prior: Belief, rows: Observations | None, run: Run,
     run.context = context.assuming(*positive_parts(requirements))
     given = tuple(context.adopt(d.symbol) for d in symbols) or setting.model.data
     has_values = rows is not None and (rows.entries is None or len(symbols) < sum(map(len, rows.entries)))
-    given = (*map(context.adopt, setting.prior.name.given), *given)
-    name = Label.named("prior", setting.model.parameters, given, () if given else [Str("data")])
-    return _Update(setting, likelihood, indicator, name, requirements, prior_context, has_values, rows)
+    seen = tuple(map(context.adopt, setting.prior.name.given))
+    unnamed = [] if given else [Str("all data" if setting.prior.name.index else "data")]
+    name = Label.named(
+        "prior", setting.model.parameters, (*seen, *given), unnamed or setting.prior.name.index
+    )
+    evidence = Label.named("evidence", given, seen)
+    return _Update(
+        setting, likelihood, indicator, name, requirements, prior_context, has_values, rows, evidence
+    )
 
 
 def _symbolic_entries(rows: Observations | None, model: Sampling) -> list[Variable]:

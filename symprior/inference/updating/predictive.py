@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symprior.algebra.cases import listed
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.analysis.supports import indicator, trimmed
@@ -49,7 +50,12 @@ def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None,
     constant *= normaliser
     source = unevaluated(likelihood.name * context.adopt(setting.prior.name) * inside, parameters, context)
     inner = unevaluated(kernel * inside, parameters, context)
-    claim = Equal(Factors(constant, inner) if constant != 1 else inner, name, source)
+    collected = Factors(constant, inner) if constant != 1 else inner
+    if len(parameters) == 1 and listed(context[parameters[0]]):  # collecting would obscure a short sum
+        is_as_given = belief.as_shown and setting.belief == context.adopt(belief.formula)
+        prior = context.adopt(belief.as_shown) if is_as_given else setting.belief
+        collected = unevaluated(Factors(likelihood.formula, prior) * inside, parameters, context)
+    claim = Equal(collected, name, source)
     formula = run.add("average", claim, shows_source=True, parameters=parameters).output
 
     lemma = integrate(kernel * inside, parameters, context)
@@ -67,7 +73,10 @@ def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None,
         if readable.has(Held)
         else min(constant * readable, formula, key=lambda form: (_is_worked_out(form), size(form)))
     )
-    shown = formula if formula.has(sp.Piecewise) else shown
+    if readable.has(Held) and constant != 1 and _has_a_bar(readable):
+        shown = Factors(constant, readable)
+    elif formula.has(sp.Piecewise):
+        shown = formula
     run.add("total", Equal(shown), because=[lemma], method=method)
     if model.size is None:
         formula, run.context = trimmed(formula, data, context)
@@ -79,6 +88,10 @@ def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None,
     else:
         run.mark_result()
     return derived(run, formula, name, conditions, is_normalised=True)
+
+
+def _has_a_bar(form: sp.Expr) -> bool:
+    return any(factor.is_Pow and factor.exp.could_extract_minus_sign() for factor in sp.Mul.make_args(form))
 
 
 def _is_worked_out(form: sp.Expr) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -60,6 +61,16 @@ class Square:
         )
 
 
+def _as_shown(precision: sp.Expr, pull: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """In numbers, one factor's pull keeps its mean in sight: 370/400, and not 0.925."""
+    if not (precision.is_Rational and pull.is_Rational and precision > 0 and pull != 0):
+        return precision, pull
+    mean, variance = Held(pull / precision), 1 / precision
+    if precision.is_Integer or 10**9 % variance.q:
+        return precision, SideBySide(precision, mean)
+    return 1 / Held(variance), (mean / Held(variance) if pull != 1 else pull)
+
+
 def _collected(
     t: sp.Expr,
     exponents: Sequence[Mapping[sp.Expr, sp.Expr]],
@@ -70,11 +81,16 @@ def _collected(
     squared = tidy(sp.Add(*(exponent.get(t**2, 0) for exponent in exponents)), context)
     scale = squared.as_independent(*parameters, as_Add=False)[1]
 
-    def in_turn(term: sp.Expr, times: int) -> sp.Expr:
-        parts = [tidy(times * exponent[term] / scale, context) for exponent in exponents if term in exponent]
-        return Terms(*parts) if len(parts) > 1 else parts[0]
-
-    precision, pull, whole = in_turn(t**2, -2), in_turn(t, 1), product(kernel, context)
+    shares = [
+        [tidy(times * own.get(term, 0) / scale, context) for term, times in ((t**2, -2), (t, 1))]
+        for own in exponents
+    ]
+    columns = (
+        [part for part in column if part != 0]
+        for column in zip(*itertools.starmap(_as_shown, shares), strict=True)
+    )
+    precision, pull = (Terms(*parts) if len(parts) > 1 else parts[0] for parts in columns)
+    whole = product(kernel, context)
     outside = [base**power for base, power in whole.powers.items() if depends(base, parameters)]
     rest = -2 * whole.powers.get(sp.E, sp.S.Zero) / scale - plain(precision) * t**2 + 2 * plain(pull) * t
     rest = sp.expand_mul(sp.expand_multinomial(rest)) if scale != 1 else sp.S.Zero

@@ -139,7 +139,10 @@ class Summary:
                         None if centre is None else self._sum((statistic - centre) ** 2, max(count - 1, 1))
                     )
                     definition = self.total((statistic - mean) ** 2) / degrees
-                    variance = self.declare(["s2", "d2"], _FROM_ZERO, definition, spread, square=True)
+                    names = [
+                        f"{name}2" for name in ("s", "d", "v", "spread") if name not in self.context.named
+                    ]
+                    variance = self.declare(names, _FROM_ZERO, definition, spread, square=True)
                     found[statistic**2] = degrees * variance + self.size * mean**2
             else:
                 value = self._sum(statistic)
