@@ -24,6 +24,7 @@ from symprior import (
     maximum_entropy,
     posterior,
 )
+from symprior.rendering.outline import ShownLine, shown
 
 BINOMIAL = Model("y ~ Binomial(n, p)", params="p")
 SURVEY = Model("y ~ Binomial(980, p)", params="p")
@@ -253,3 +254,25 @@ def test_numbers_go_into_a_variance_as_it_was_defined():
     handout.values(after, {"nu0": 4, "sigma0": 1, "y": [1, 3]})
     assert "sqrt" not in markdown(handout)
     assert f"(6, {(4 + 1 + 9) / 6:.3f})" in markdown(handout)
+
+
+@pytest.mark.parametrize(
+    ("model", "prior", "point", "answers"),
+    [
+        (BINOMIAL, "Beta(a, b)", {"a": 20, "b": 30, "n": 100, "y": 17}, ["37", "113"]),
+        (
+            Model("y ~ N(mu, sigma^2)", params="mu", known="sigma > 0"),
+            "N(mu0, tau0^2)",
+            {"sigma": 0.5, "mu0": 4, "tau0": 2, "y": 5},
+            ["4.25", "4.941"],  # 1/4 + 4, and (1 + 20)/4.25
+        ),
+    ],
+)
+def test_the_values_of_a_blank_result_are_blank(model, prior, point, answers):
+    after, handout = posterior(model, prior), Handout()
+    last = sum(isinstance(item, ShownLine) for item in shown(after.record, "lecture"))
+    handout.values(after, point)
+    handout.derivation(after, blank=[last - 1, last])
+    for answer in answers:
+        assert answer in markdown(handout, "solutions")
+        assert answer not in markdown(handout, "student")

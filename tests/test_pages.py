@@ -317,3 +317,17 @@ def test_data_outside_their_range_are_refused():
     after = posterior(Model("y ~ Binomial(n, p)", params="p"), "Beta(1, 1)")
     with pytest.raises(InputError, match=r"y = 12.* is outside its range"):
         after.at({"n": 10, "y": 12, "p": 0.5})
+
+
+def test_an_end_of_the_range_with_prior_mass_is_admitted_in_words_or_refused():
+    coin = Model("y ~ Binomial(3, p)", params="p")
+    assert "hold at p = 1 too" in page(posterior(coin, Density("1", over="p in {1/2, 1}"), [3]))
+    assert "hold at" not in page(posterior(coin, Density("1", over="p in {1/2, 3/4}"), [3]))
+    assert "hold at" not in page(posterior(coin, "Uniform(0, 1)", [3]))
+    with pytest.raises(InputError, match="allows s = 0, where the model has no density"):
+        posterior(Model("y ~ N(0, s^2)", params="s > 0"), Density("1", over="s in {0, 1}"), [1])
+
+
+def test_rounding_inside_an_integrand_refutes_nothing():
+    """At σ = 1e-6 and n = 1, doubles lose (μ - ȳ)² beside s²."""
+    assert "Gaussian integral" in page(evidence(NORMAL.iid("n"), "N(mu0, tau0^2)"))

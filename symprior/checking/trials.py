@@ -24,7 +24,7 @@ from symprior.numeric.crosscheck import TOLERANCE, value_at
 from symprior.numeric.floats import Floats
 from symprior.numeric.points import Point, corners, points
 from symprior.numeric.precise import precise
-from symprior.numeric.quadrature import Estimate, estimate, integral_value
+from symprior.numeric.quadrature import Estimate, estimate, integral_value, loses_digits
 
 _SAMPLE_SIZE = 6  # at least as large as a size is at an ordinary point
 _LARGEST = 300  # of a coordinate at a boundary point: special functions are slow beyond it
@@ -121,7 +121,8 @@ def _agree_at(
             return None
         if abs(a - b) <= doubt_a + doubt_b + slack * max(abs(a), abs(b)):
             return True
-    return False
+    totals = (t for t in sp.Tuple(left, right).atoms(sp.Integral, sp.Sum) if t.free_symbols <= point.keys())
+    return None if any(loses_digits(t, point) for t in totals if not t.has(sp.Indexed)) else False
 
 
 def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpmath.mpf]:

@@ -26,8 +26,9 @@ from symprior.handouts.content import (
 from symprior.handouts.entries import Drawn, Entry, Exercise, Section, Tabulated, Text, Worked
 from symprior.handouts.inserts import Inserter, is_a_number
 from symprior.rendering.blocks import Numbering, Paragraph, Place, cited_in, places_in
-from symprior.rendering.layout import Page, Typesetter
+from symprior.rendering.layout import Page, Typesetter, keeps_its_result_secret
 from symprior.rendering.notation import Notation
+from symprior.rendering.outline import shown
 
 Version = Literal["handout", "student", "solutions"]
 _PLACEHOLDER = re.compile(r"\{([\w-]+)(?:\[(\d+)\])?(?::([^{}]*))?\}")
@@ -65,6 +66,13 @@ class _Draft:
         self.referred_to: set[Place] = set()
         self.counters = {kind: itertools.count(1) for kind in ("Figure", "Table", "Exercise")}
         self.uses = Counter[str | None]()
+        self.secrets = [
+            entry.source
+            for entry in entries
+            if isinstance(entry, Worked)
+            and entry.request.blank
+            and keeps_its_result_secret(shown(entry.record, entry.request.detail), entry.request)
+        ]
         self.items = [pair for entry in entries for pair in self._items(entry, False)]
 
     def _items(self, entry: Entry, is_solution: bool, lead: str = "") -> Iterator[tuple[Item, bool]]:
@@ -113,7 +121,8 @@ class _Draft:
             yield from (Prose("", lead=lead), steps) if lead else (steps,)
 
     def _steps(self, entry: Worked, is_solution: bool) -> Steps:
-        request = replace(entry.request, is_for_students=self.is_for_students)
+        is_secret = entry.record.topic == "values" and any(entry.source is other for other in self.secrets)
+        request = replace(entry.request, is_for_students=self.is_for_students, is_all_blank=is_secret)
         page = Page(self.typesetters[is_solution], entry.record, request)
         self.uses[entry.name] += 1
         if entry.name is not None:

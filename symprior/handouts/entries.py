@@ -30,6 +30,7 @@ class Worked:
     record: Record
     request: Request
     name: str | None  # its author's label, by which prose refers to it
+    source: Record  # as it was derived, before numbers or the author's own forms were put in
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ class Handout:
         """A symbolic result with these numbers put in. `point` is as for `result.at`, without its variables."""
         self._rechecker.add(require(result, Result, "`values` needs a result or a Density, not {}."))
         request = Request(label=self._prefix(label or "values"), kept=None)
-        self._entries.append(Worked(with_values(result, point), request, label))
+        self._entries.append(Worked(with_values(result, point), request, label, result.record))
 
     def figure(self, figure: Figure, caption: str = "", *, label: str | None = None) -> None:
         """A matplotlib figure, such as one from `symprior.figures`."""
@@ -226,12 +226,13 @@ class Handout:
                     f"There is no line {number}: at this detail the lines are 1 to {len(lines)}. "
                     "Rows that share one reason are one line."
                 )
+        source = derivation.record
         if own:
             derivation = with_own_forms(derivation, [(n, lines[n - 1].step, form) for n, form in own.items()])
         self._rechecker.add(derivation)
         kept = (*blank, *own) if cite else None
         request = Request(level, self._prefix(label or derivation.topic), tuple(blank), kept=kept)
-        return Worked(derivation.record, request, label)
+        return Worked(derivation.record, request, label, source)
 
     def _text(self, markdown: str, formulas: Mapping[str, object]) -> Text:
         self._take(formulas.values())

@@ -30,7 +30,7 @@ from symprior.numeric.nodes import (
     terms_kept,
     that_matter,
 )
-from symprior.numeric.precise import Number
+from symprior.numeric.precise import Number, precise
 from symprior.numeric.waves import oscillating_tails
 
 Rows = Mapping[sp.Basic, Array]
@@ -38,6 +38,7 @@ Rows = Mapping[sp.Basic, Array]
 TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
 _MOST_NODES = 1_500_000
 _MANY_NODES = 3_000
+_HEAVIEST = 5  # nodes
 _NEGLIGIBLE = 50  # in logarithms
 _SLIGHT_BEND = 12  # likewise
 _ROW = sp.S.Zero  # a key that every table of rows has, so that its length is known
@@ -129,6 +130,20 @@ def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Number:
     if not found.trusted:
         raise Inaccurate("An integral could not be evaluated accurately at this point; it may diverge.")
     return found.number()
+
+
+def loses_digits(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> bool:
+    """Whether doubles get the integrand wrong where it matters most, which no estimate of the error can see."""
+    integrand, ranges = integrand_and_ranges(expr)
+    if integrand.has(*NUMERICAL):
+        return False
+    grid = grid_of(integrand, ranges, one_row(point), 2, aim=len(ranges) <= 2)
+    sizes = np.broadcast_to(Floats(grid.rows).logged(integrand)[1], grid.weights.shape)
+    for k in np.argsort(np.nan_to_num(sizes + grid.weights, nan=-np.inf))[-_HEAVIEST:]:
+        exact = precise(integrand, {s: float(values[k]) for s, values in grid.rows.items() if s is not _ROW})
+        if np.isfinite(sizes[k]) and abs(mpmath.log(abs(exact)) - sizes[k]) > TRUSTED_ERROR:
+            return True
+    return False
 
 
 def _refine(weight: sp.Expr, ranges: Ranges, factors: Sequence[sp.Expr], rows: Rows) -> list[Estimate]:

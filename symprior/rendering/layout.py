@@ -16,7 +16,7 @@ from symprior.core.record import Record
 from symprior.rendering import boxes, wording
 from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Place, Row, phrase_width
 from symprior.rendering.boxes import EMPTY, Box
-from symprior.rendering.citations import Citation, Derived, Shown
+from symprior.rendering.citations import Citation, Derived, Outline, Shown
 from symprior.rendering.endings import Parts, ending_in_a_value, loosened, with_honest_signs
 from symprior.rendering.fitting import GAP, WIDEST_NAME, Fitter, displays
 from symprior.rendering.notation import Notation
@@ -41,6 +41,7 @@ class Request:
     detail: Detail = "lecture"
     label: str = ""
     blank: Collection[int] = ()  # for students, so no citation may give them away
+    is_all_blank: bool = False  # it works with a result that is left blank elsewhere
     is_for_students: bool = False
     kept: Collection[int] | None = ()  # these are never left to a citation; None for all
 
@@ -87,18 +88,9 @@ class Page:
         self.unexplained: list[sp.Basic] = []  # formulas whose special functions may be new to the reader
         items = shown(record, request.detail)
         results = [item.number for item in items if isinstance(item, ShownLine) and item.is_result]
-        self.blank = {*request.blank, *_echoes(items, request.blank)}
-        definitions = {
-            item.number for item in items if isinstance(item, ShownLine) and item.role == "definition"
-        }
-        self.is_secret = not self.blank.isdisjoint(
-            {*results, *definitions}
-        )  # what restates these would give them away
-        self.blank |= set() if self.blank.isdisjoint(results) else definitions
+        self.blank, self.is_secret = _blanks(items, request), keeps_its_result_secret(items, request)
         has_law = any(item.step.rule == "family" for item in items if item.is_result)
-        self.ends_in_a_law = (
-            has_law and record.topic != "transform"
-        )  # there the formula is what was asked for
+        self.ends_in_a_law = has_law and record.topic != "transform"  # a transform asks for the formula
         self.has_law, self.has_passed_a_blank = has_law, False
         self.last_result = max(results, default=0)
         abridged = items if request.kept is None else typesetter.derived.abridged(record, items, request.kept)
@@ -255,7 +247,23 @@ class Page:
             self.blocks.append(Paragraph(sentence))
 
 
-def _echoes(items: Sequence[ShownLine | Sentence], blank: Collection[int]) -> Iterator[int]:
+def keeps_its_result_secret(items: Outline, request: Request) -> bool:
+    """Whether a result or a definition is blank, so that whatever restates it would give it away."""
+    asked = (item for item in items if isinstance(item, ShownLine) and item.number in request.blank)
+    return request.is_all_blank or any(line.is_result or line.role == "definition" for line in asked)
+
+
+def _blanks(items: Outline, request: Request) -> set[int]:
+    """The lines that were asked for, and those that would give them away."""
+    lines = [item for item in items if isinstance(item, ShownLine)]
+    blank = {*request.blank, *_echoes(items, request.blank)}
+    has_no_result = any(line.is_result and line.number in blank for line in lines)
+    return blank | {
+        line.number for line in lines if request.is_all_blank or (has_no_result and line.role == "definition")
+    }
+
+
+def _echoes(items: Outline, blank: Collection[int]) -> Iterator[int]:
     """The lines that only say a blanked result again."""
     for before, line in itertools.pairwise(items):
         is_blanked = isinstance(before, ShownLine) and before.is_result and before.number in blank

@@ -21,7 +21,7 @@ _SET_UP = (
     *ANNOUNCING, "named-model", "named-sample", "named-given-density", "named-prior", "entropy-problem", "map",
     "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
     "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
-    "posterior-support", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
+    "posterior-support", "ends-admitted", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
     "assume-nonnegative", "assume-finite", "regular-if", "value-by-value",
 )  # fmt: skip
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
+from symprior.algebra.signs import UNDEFINED
 from symprior.algebra.tidy import tidy
 from symprior.analysis.supports import (
     parameter_space,
@@ -18,7 +19,7 @@ from symprior.analysis.supports import (
 )
 from symprior.core.claims import Equal
 from symprior.core.context import Context, Variable
-from symprior.core.display import Label
+from symprior.core.display import Label, Relation
 from symprior.core.errors import InputError
 from symprior.core.integrals import unevaluated
 from symprior.core.joint import Belief, Sampling
@@ -81,6 +82,7 @@ def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = ()) -> Settin
     require_nonnegative_belief(prior, "The prior", run)
     density, conditions = where_positive(density, model, context)
     prior_conditions += parameter_space(model, context)
+    _admit_ends(model, density, bool(conditions), run)
     return Setting(
         model.moved_to(context),
         prior,
@@ -90,6 +92,22 @@ def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = ()) -> Settin
         tuple(prior_conditions),
         requirements,
     )
+
+
+def _admit_ends(model: Sampling, density: sp.Expr, has_moving_support: bool, run: Run) -> None:
+    """A discrete prior may put mass on an end that the model's range leaves out, as p = 1 of 0 < p < 1."""
+    context, ends = run.context, []
+    for own in model.parameters:
+        theta, space = context.adopt(own), model.context.stated(own).map(context.adopt)
+        if not context[theta].discrete or space.discrete:
+            continue
+        for end in (space.low, space.high):
+            if end.is_finite and space.contains(end) is sp.false and context[theta].contains(end) is sp.true:
+                if density.xreplace({theta: end}).has(*UNDEFINED) and not has_moving_support:
+                    raise InputError(f"The prior allows {theta} = {end}, where the model has no density.")
+                ends.append(Relation(theta, "=", end))
+    if ends:
+        run.remark("ends-admitted", values=tuple(ends))
 
 
 def on_parameter_space(setting: Setting, run: Run) -> tuple[Setting, list[sp.Basic]]:
