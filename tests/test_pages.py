@@ -331,3 +331,9 @@ def test_an_end_of_the_range_with_prior_mass_is_admitted_in_words_or_refused():
 def test_rounding_inside_an_integrand_refutes_nothing():
     """At σ = 1e-6 and n = 1, doubles lose (μ - ȳ)² beside s²."""
     assert "Gaussian integral" in page(evidence(NORMAL.iid("n"), "N(mu0, tau0^2)"))
+
+
+def test_a_second_update_starts_from_the_variance_that_the_first_ended_in():
+    model = Model("x ~ N(mu, 8^2)", params="mu")
+    second = posterior(model, posterior(model, "N(370, 20^2)", [421]), [409])
+    assert f"1/{1 / (1 / 400 + 1 / 64):.3f} + 1/64" in page(second)

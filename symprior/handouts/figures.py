@@ -169,7 +169,7 @@ def densities(named: Density | Mapping[str, Density]) -> Figure:
         return bars(named)
     figure, (panel,) = _canvas()
     _draw_priors(panel, {"": named} if isinstance(named, Density) else named)
-    panel.set_ylabel("density")
+    panel.set_ylabel("probability" if panel.containers else "density")
     if not isinstance(named, Density):
         _legend(panel)
     return figure
@@ -181,7 +181,7 @@ def two_scales(priors: Density | Mapping[str, Density], to: MapLike) -> Figure:
     figure, (left, right) = _canvas(2, 2.3)
     _draw_priors(left, named)
     _draw_priors(right, {name: change_variables(prior, to) for name, prior in named.items()})
-    left.set_ylabel("density")
+    left.set_ylabel("probability" if left.containers else "density")
     if len(named) > 1:
         _legend(left)
     return figure

@@ -148,12 +148,13 @@ def _centred(square: sp.Pow) -> sp.Expr:
 
 
 def _over_twice_the_variance(exponent: sp.Expr) -> sp.Expr:
-    """-0.0078125 u² as -u²/(2 · 64), if that variance is a whole number."""
+    """-0.0078125 u² as -u²/(2 · 64), if that variance is whole or the precision has many digits."""
     number, square = exponent.as_coeff_Mul()
     if not (number.is_Rational and number < 0 and square.is_Pow and square.exp == 2):
         return exponent
     variance = -1 / (2 * number)
-    return -square / (2 * Held(variance)) if variance.is_Integer and variance > 1 else exponent
+    is_plainer = (variance.is_Integer and variance > 1) or variance.p > 1000
+    return -square / (2 * Held(variance)) if is_plainer else exponent
 
 
 def _uncleared(exponent: sp.Expr) -> sp.Expr:

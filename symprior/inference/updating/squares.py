@@ -15,6 +15,8 @@ from symprior.algebra.tidy import tidy
 from symprior.core.context import Context
 from symprior.core.display import Held, SideBySide, Terms, plain
 
+_FINEST_PRECISION = 1000  # a longer denominator was not typed, but comes from an earlier update
+
 
 @dataclass(frozen=True)
 class Square:
@@ -66,7 +68,7 @@ def _as_shown(precision: sp.Expr, pull: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     if not (precision.is_Rational and pull.is_Rational and precision > 0 and pull != 0):
         return precision, pull
     mean, variance = Held(pull / precision), 1 / precision
-    if precision.is_Integer or 10**9 % variance.q:
+    if precision.is_Integer or (10**9 % variance.q and precision.q <= _FINEST_PRECISION):
         return precision, SideBySide(precision, mean)
     return 1 / Held(variance), (mean / Held(variance) if pull != 1 else pull)
 
