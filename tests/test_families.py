@@ -7,7 +7,7 @@ import sympy.stats
 from scipy import integrate, stats
 
 from symprior import Density, InputError, Model, fisher_information
-from symprior.api.to_scipy import _SCIPY
+from symprior.export.to_scipy import _SCIPY
 from symprior.probability.families import families
 
 ORACLES = {

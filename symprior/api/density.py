@@ -17,13 +17,13 @@ from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
 from symprior.api.reading.joints import read_belief
 from symprior.api.results import Result, Values
-from symprior.api.to_scipy import Frozen, to_scipy
 from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Law
 from symprior.core.record import Record
 from symprior.core.run import Run
+from symprior.export.to_scipy import Frozen, to_scipy
 from symprior.inference.summaries import modes, moments, quantiles
 from symprior.numeric.crosscheck import lies_in
 from symprior.numeric.publishing import public, public_table
