@@ -15,7 +15,7 @@ from symprior.algebra.tidy import tidy
 from symprior.core.context import Context, Variable
 from symprior.core.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL, Domain, End
 from symprior.numeric.points import points
-from symprior.numeric.quadrature import estimate
+from symprior.numeric.quadrature import estimate, loses_digits
 
 DOMAINS = {
     "n": Domain.lattice(1, sp.oo),
@@ -142,3 +142,12 @@ def test_quadrature(integrand, ranges, wanted):
 
 def test_quadrature_does_not_trust_a_divergent_integral():
     assert not estimate(1 / (1 + a), [(a, HALF_LINE)], {})[0].trusted
+
+
+def test_a_loss_of_digits_is_reported_only_where_it_is_seen():
+    x, *others = sp.symbols("x:4", real=True)
+    big = sp.Symbol("big", positive=True)
+    cancelling = sp.Integral(sp.exp(-sp.sqrt(big**2 + x) * big + big**2), (x, 0, 1))
+    assert loses_digits(cancelling, {big: 1e7})
+    assert not loses_digits(cancelling, {big: 1.0})
+    assert not loses_digits(sp.Integral(sp.Mul(x, *others), *((v, 0, 1) for v in (x, *others))), {})

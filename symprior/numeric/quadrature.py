@@ -137,7 +137,10 @@ def loses_digits(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> bool:
     integrand, ranges = integrand_and_ranges(expr)
     if integrand.has(*NUMERICAL):
         return False
-    grid = grid_of(integrand, ranges, one_row(point), 2, aim=len(ranges) <= 2)
+    try:
+        grid = grid_of(integrand, ranges, one_row(point), 2, aim=len(ranges) <= 2)
+    except _TooManyNodes:
+        return False  # no loss is shown, so a disagreement stands
     sizes = np.broadcast_to(Floats(grid.rows).logged(integrand)[1], grid.weights.shape)
     for k in np.argsort(np.nan_to_num(sizes + grid.weights, nan=-np.inf))[-_HEAVIEST:]:
         exact = precise(integrand, {s: float(values[k]) for s, values in grid.rows.items() if s is not _ROW})
