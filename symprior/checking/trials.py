@@ -130,10 +130,10 @@ def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpma
     if not _is_within_reach(expr, point) or _has_an_endless_tail(expr, point):
         return mpmath.nan, 0
     if not expr.has(*NUMERICAL):
-        rough = precise(expr, point, 40)
-        value = value_at(expr, point) if exactly else rough
+        value = value_at(expr, point) if exactly else precise(expr, point, 40)
         # A far tail may come out as 0. All that is known of it then is that it lies within the rounding error.
-        return value, 10 * abs(rough) if value == 0 and mpmath.isfinite(rough) else 0
+        rough = precise(expr, point, 40) if exactly and value == 0 else 0
+        return value, 10 * abs(rough) if mpmath.isfinite(rough) else 0
 
     def at(signs: Sequence[int], digits: int) -> mpmath.mpf:
         shifts = itertools.cycle(signs)

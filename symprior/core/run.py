@@ -146,7 +146,7 @@ class Run:
 
     def demote_from(self, *rules: str, but: str) -> list[Step]:
         """Leave everything from the first of these rules on out of the lecture. Returns the steps that were spared."""
-        items = [self.record.item(entry) for entry in self._page]
+        items = list(map(self.record.item, self._page))
         start = next(k for k, item in enumerate(items) if item.rule in rules)
         for k in (k for k in range(start, len(items)) if items[k].rule != but):
             self._page[k] = replace(self._page[k], minor=True, is_result=False)

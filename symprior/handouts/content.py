@@ -99,7 +99,7 @@ class Table:
     caption: Words
     exhibit: Exhibit
 
-    @property
+    @functools.cached_property
     def alignments(self) -> list[Literal["left", "right"]]:
         """Numbers go to the right."""
         columns = zip(*self.rows, strict=True)

@@ -31,11 +31,11 @@ class HtmlWriter(Writer):
         return self._filled("article.html")
 
     def _filled(self, template: str) -> str:
-        document = self.document
+        title, *details = map(Markup, self.head())
         return TEMPLATES.get_template(template).render(
-            name=document.title.text or document.name,
-            title=Markup(self.inline(document.title)),
-            details=[Markup(self.inline(line)) for line in document.details],
+            name=self.document.title.text or self.document.name,
+            title=title,
+            details=details,
             body=Markup(self.body()),
         )
 
@@ -64,9 +64,7 @@ class HtmlWriter(Writer):
                 "left": mathml(row.left.tex, display=True) if row.left.tex else "",
                 "right": mathml("{}" + row.right.tex, display=True),
                 "reason": "<br>".join(map(self.phrase, row.reasons)),
-                "number": self.reference(row.place)
-                if row.place in self.document.numbering and row.place
-                else "",
+                "number": self.number(row.place),
             }
             rows.append("".join(f'<div class="{kind}">{cell}</div>' for kind, cell in cells.items()))
         return "\n".join(['<div class="lines">', *rows, "</div>"])

@@ -20,7 +20,7 @@ class MarkdownWriter(Writer):
     }  # fmt: skip
 
     def whole(self) -> str:
-        title, *details = map(self.inline, (self.document.title, *self.document.details))
+        title, *details = self.head()
         head = (
             ""
             if self.fragment

@@ -36,7 +36,7 @@ def with_values(result: Result, point: Given) -> Record:
             meaning = sp.sqrt(Held(meaning**2))
         run.add("result", Define(_worked(meaning, values, context), Label.named("argument", index=[symbol])))
     if isinstance(result, Density) and result.joint.laws and result.joint.is_derived:
-        (law,) = result.joint.laws[:1]
+        law = result.joint.laws[0]
         worked, final = (
             NamedLaw(law.family.name, {key: put(value) for key, value in law.family.args.items()})
             for put in (lambda value: _worked(value, values, context), lambda value: value.xreplace(values))

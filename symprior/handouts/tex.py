@@ -47,7 +47,7 @@ class TexWriter(Writer):
         if self.fragment:
             needs = "It needs amsmath and amssymb, and graphicx for figures and tables."
             return f"{MARK} {needs}\n{TEMPLATES.get_template('fit.tex').render()}{self.as_fragment(body)}"
-        title, *details = map(self.inline, (self.document.title, *self.document.details))
+        title, *details = self.head()
         return TEMPLATES.get_template(self.template).render(title=title, details=details, body=body)
 
     def as_fragment(self, body: str) -> str:

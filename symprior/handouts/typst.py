@@ -57,7 +57,7 @@ class TypstWriter(Writer):
         return self._source()
 
     def _source(self) -> str:
-        title, *details = map(self.inline, (self.document.title, *self.document.details))
+        title, *details = self.head()
         return TEMPLATES.get_template("document.typ").render(title=title, details=details, body=self.body())
 
     def text(self, text: str) -> str:
@@ -83,7 +83,7 @@ class TypstWriter(Writer):
     def _display(self, display: Display) -> str:
         rows = (
             f"  ({self.inline(row.left)}, {self.inline(row.right)}, stacked({self._reasons(row)}), "
-            f"[{self.reference(row.place) if row.place and row.place in self.document.numbering else ''}]),\n"
+            f"[{self.number(row.place)}]),\n"
             for row in display.rows
         )
         return f"#lines({self.inline(display.indent)},\n{''.join(rows)})\n"

@@ -46,7 +46,7 @@ def _with_whole_brackets(tex: str) -> str:
 
 class WordWriter(HtmlWriter):
     def contents(self) -> bytes:
-        title, *details = map(self.inline, (self.document.title, *self.document.details))
+        title, *details = self.head()
         styled = [
             ("Title", title),
             *(("Subtitle" if k == 0 else "Author", line) for k, line in enumerate(details)),

@@ -71,6 +71,14 @@ class Writer:
     def reference(self, target: Place | Exhibit) -> str:
         return self.text(f"({self.document.numbering[target]})" if isinstance(target, Place) else str(target))
 
+    def number(self, place: Place | None) -> str:
+        """What stands beside a line: nothing, unless it is cited."""
+        return self.reference(place) if place and place in self.document.numbering else ""
+
+    def head(self) -> list[str]:
+        """The title, and the lines under it."""
+        return [self.inline(line) for line in (self.document.title, *self.document.details)]
+
     def body(self) -> str:
         return "\n".join(self.item(item) for item in self.document.items)
 
@@ -92,14 +100,15 @@ class Writer:
         return "".join(self.paragraphs(prose))
 
     def paragraphs(self, prose: Prose) -> list[str]:
-        found = [self.node(child, prose.inserts) for child in prose.tree().children]
+        children = prose.tree().children
+        found = [self.node(child, prose.inserts) for child in children]
         if not prose.lead:
             return found
         (opening, closing), lead = (
             self.wrappers["paragraph"],
             self.text(prose.lead).join(self.wrappers["strong"]),
         )
-        if found and prose.tree().children[0].type == "paragraph":
+        if found and children[0].type == "paragraph":
             return [f"{opening}{lead} {found[0].removeprefix(opening)}", *found[1:]]
         return [opening + lead + closing, *found]
 

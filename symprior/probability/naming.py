@@ -95,14 +95,11 @@ def state_law(
         v.is_Rational and v.q > 1 and abs(v.p) * v.q > _LONGEST_FRACTION for v in found.arguments.values()
     ):
         run.places = run.places or 1  # nobody reads N(12005/29, 1600/29)
+    claim = found.claim(name)
     law = as_on_a_page(
-        replace(found.claim(name).law, family=NamedLaw(found.family.name, shown.arguments)), run.context, like
+        replace(claim.law, family=NamedLaw(found.family.name, shown.arguments)), run.context, like
     )
-    run.add(
-        "family",
-        found.claim(name),
-        law=Relation(Label.named("conditional", found.variables, name.given), "~", law),
-    )
+    run.add("family", claim, law=Relation(Label.named("conditional", found.variables, name.given), "~", law))
     run.mark_result()
 
 

@@ -57,10 +57,6 @@ def _describe(kernel: sp.Expr, name: Label, mass: Mass, found: Recognised | None
         form = Form(found, starred(found, run.context))
         form.define(run)
         run.add("family-kernel", Proportional(form.kernel, name, name, variables=tuple(name.of)))
-    run.add(
-        "proper-family",
-        found.claim(name),
-        because=[proper],
-        law=as_on_a_page(found.claim(name).law, run.context),
-    )
+    claim = found.claim(name)
+    run.add("proper-family", claim, because=[proper], law=as_on_a_page(claim.law, run.context))
     run.mark_result()

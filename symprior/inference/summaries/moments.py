@@ -97,13 +97,11 @@ class _Averages:
             raise
         if size.condition is sp.false:
             totals.show_decisive(size, run)
-        else:  # the result will carry the condition
-            run.show(size.comparisons, minor=True)
-        if size.condition is sp.false:
             step = run.add("no-moment", size.claim, because=size.grounds, what=what)
             raise run.impossible(
                 "infinite", f"The {what} does not exist: its integral does not converge absolutely.", [step]
             )
+        run.show(size.comparisons, minor=True)  # the result will carry the condition
         if size.conditions:
             run.stand_on(run.add("finite-if", size.claim, because=size.grounds, minor=True))
         else:
