@@ -12,6 +12,7 @@ from .api.operations import (
     evidence,
     fisher_information,
     flat_prior,
+    full_conditionals,
     independence_jeffreys_prior,
     jeffreys_prior,
     maximum_entropy,
@@ -20,6 +21,7 @@ from .api.operations import (
     reference_prior,
 )
 from .api.results import Result
+from .api.sampler import FullConditionals
 from .core.errors import DoesNotExistError, InputError, SympriorError, UndecidedError
 from .handouts import figures
 from .handouts.handout import Handout
@@ -30,6 +32,7 @@ __all__ = [
     "Density",
     "Derivation",
     "DoesNotExistError",
+    "FullConditionals",
     "Handout",
     "InputError",
     "Model",
@@ -49,6 +52,7 @@ __all__ = [
     "figures",
     "fisher_information",
     "flat_prior",
+    "full_conditionals",
     "independence_jeffreys_prior",
     "jeffreys_prior",
     "maximum_entropy",

@@ -14,6 +14,7 @@ from symprior.algebra.positivity import NONPOSITIVE, Signs
 from symprior.algebra.products import product
 from symprior.algebra.signs import NeedSign, sign
 from symprior.algebra.tidy import tidy
+from symprior.core.arrays import OverIndex
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.domains import End
@@ -61,7 +62,7 @@ def parts_of(*conditions: sp.Basic) -> tuple[sp.Basic, ...]:
 
 def positive_parts(conditions: Iterable[sp.Basic]) -> list[sp.Expr]:
     """The formulas that the strict inequalities among `conditions` make positive."""
-    parts = [part for condition in conditions for part in sp.And.make_args(condition)]
+    parts = beyond_the_design(part for condition in conditions for part in sp.And.make_args(condition))
     nonzero = [(part.lhs - part.rhs) ** 2 for part in parts if isinstance(part, sp.Ne)]
     return [part.gts - part.lts for part in parts if isinstance(part, sp.Gt | sp.Lt)] + nonzero
 
@@ -79,17 +80,29 @@ def undecided_part(expr: sp.Expr, context: Context) -> sp.Expr:
 
 def where_not_zero(expr: sp.Expr, variables: Iterable[sp.Symbol], context: Context) -> list[sp.Basic]:
     """Conditions that rule out the values of the other symbols at which a constant factor is 0."""
-    constant = separate(product(expr, context), tuple(variables))[0]
+    constant, kernel = separate(product(expr, context), tuple(variables))
+    designs = {
+        base: power for base, power in kernel.powers.items() if base.has(OverIndex)
+    }  # as if all xᵢ are equal
     return [
         relation(base, frozenset({-1, 1}))
-        for base, power in constant.powers.items()
+        for base, power in {**constant.powers, **designs}.items()
         if base.free_symbols and power.is_positive and 0 in sign(base, context) and _has_zeros(base, context)
+    ]
+
+
+def beyond_the_design(conditions: Iterable[sp.Basic]) -> list[sp.Basic]:
+    """Without those that say the covariates vary enough. Where they do not, there is no prior on any scale."""
+    return [
+        condition
+        for condition in conditions
+        if not (isinstance(condition, sp.Ne) and condition.has(OverIndex))
     ]
 
 
 def _has_zeros(base: sp.Expr, context: Context) -> bool:
     """Of a formula not shown to keep its sign. Most special functions do keep it, and want no condition."""
-    if base.is_polynomial() or isinstance(base, sp.Abs):
+    if base.is_polynomial() or isinstance(base, sp.Abs) or base.has(OverIndex):
         return True
     values = {} if base.has(*NUMERICAL) else sample(context, wide=True)
     return bool(values) and {-1, 1} <= set(np.ravel(Floats(values).logged(base)[0]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 from sympy.core.function import AppliedUndef, ArgumentIndexError
 
+from symprior.core.arrays import Element, IndexProduct, IndexSum
 from symprior.core.caches import cached
 from symprior.core.display import SampleMax
 from symprior.core.errors import UndecidedError
@@ -30,6 +31,8 @@ def _require_independent(expr: sp.Expr, x: sp.Symbol | sp.Indexed) -> None:
     require_known(sp.Tuple(expr, x))
     if not isinstance(x, sp.Symbol | sp.Indexed):
         raise UndecidedError(f"symprior cannot differentiate with respect to {x}.")
+    if any(element.name == x.name for element in expr.atoms(Element)):
+        raise UndecidedError(f"symprior cannot differentiate with respect to the whole array {x}.")
     for entry in expr.atoms(sp.Indexed):
         if x.is_Symbol:
             is_tied = str(entry.base) == x.name or x in entry.free_symbols
@@ -67,6 +70,10 @@ def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return _derivative(expr.rewrite(sp.Piecewise), x)
     if isinstance(expr, sp.Sum) and not sp.Tuple(*expr.limits).has(x, sp.oo, -sp.oo):
         return sp.Sum(_derivative(expr.function, x), *expr.limits)
+    if isinstance(expr, IndexSum):
+        return IndexSum(_derivative(expr.term, x), expr.limits)
+    if isinstance(expr, IndexProduct):
+        return expr * _log_derivative(expr, x)
     if isinstance(expr, Slope):
         return sp.Add(*(Slope.of(expr, k) * _derivative(a, x) for k, a in enumerate(args[2:])))
     if isinstance(expr, sp.Function) and not isinstance(expr, AppliedUndef | sp.hyper | sp.meijerg):
@@ -88,6 +95,8 @@ def _log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return sp.Add(*(_log_derivative(factor, x) for factor in expr.args))
     if isinstance(expr, sp.exp):
         return _derivative(expr.args[0], x)
+    if isinstance(expr, IndexProduct):
+        return IndexSum(_log_derivative(expr.term, x), expr.limits)
     if isinstance(expr, sp.Abs):
         return _log_derivative(expr.args[0], x)
     if expr.is_Pow and not expr.exp.has_free(x):

@@ -10,8 +10,10 @@ from symprior.algebra import special
 from symprior.algebra.cases import by_cases, listed, middle, smoothed
 from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.kernels import depends, separate
+from symprior.algebra.linearity import by_linearity
 from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, NeedSign, is_continuous, sign
+from symprior.core.arrays import OverIndex
 from symprior.core.context import Context
 from symprior.core.functions import KINKS
 from symprior.core.integrals import put
@@ -30,6 +32,8 @@ def is_zero(expr: sp.Expr, context: Context) -> bool:
     if expr.has(*UNDEFINED):
         return False
     if _vanishes(expr, context):
+        return True
+    if expr.has(OverIndex) and _vanishes(by_linearity(expr, context), context):
         return True
     if expr.has(*KINKS) and _vanishes_on_every_piece(expr, context):
         return True
@@ -89,6 +93,11 @@ def constant_factor(ratio: sp.Expr, variables: Iterable[sp.Symbol], context: Con
     variables = tuple(variables)
     if ratio.has(*UNDEFINED):
         return None
+    if ratio.has(OverIndex):
+        constant, kernel = separate(product(ratio, context), variables)
+        more, rest = separate(product(by_linearity(kernel.expr, context), context), variables)
+        if not rest.powers or any(map(context.is_array, variables)):
+            return None if rest.powers else constant.expr * more.expr
     if ratio.has(*KINKS) and depends(separate(product(ratio, context), variables)[1].expr, variables):
         try:
             cases = by_cases(

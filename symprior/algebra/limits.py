@@ -30,9 +30,11 @@ class NoExpansion(UndecidedError):
     pass
 
 
-def leading_term(expr: sp.Expr, end: End, context: Context) -> tuple[sp.Expr, Growth]:
-    """(c, growth) with expr ~ c × growth, where t is `scale_at(end)`. c is shown not to vanish."""
-    return _with_enough_terms(expr, end, context, False, lambda walk, series: walk.math.leading(series))
+def leading_term(
+    expr: sp.Expr, end: End, context: Context, *, generic: bool = False
+) -> tuple[sp.Expr, Growth]:
+    """(c, growth) with expr ~ c × growth, where t is `scale_at(end)`. Unless `generic`, c is shown not to vanish."""
+    return _with_enough_terms(expr, end, context, generic, lambda walk, series: walk.math.leading(series))
 
 
 def limit(expr: sp.Expr, end: End, context: Context) -> sp.Expr:

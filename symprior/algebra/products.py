@@ -315,7 +315,7 @@ def _orientation(base: sp.Expr, context: Context) -> int:
     if len(seen := sampled_signs(base, context)) == 1:
         return -1 if seen == NEGATIVE else 1
     symbols = context.ordered(base.free_symbols)
-    terms = [term.as_coeff_Mul() for term in base.args if not symbols or term.has_free(symbols[-1])]
+    terms = [term.as_coeff_Mul() for term in base.args if not symbols or symbols[-1] in term.free_symbols]
     return 1 if max(terms, key=lambda term: sp.default_sort_key(term[1]))[0] > 0 else -1
 
 

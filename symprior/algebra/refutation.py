@@ -20,6 +20,7 @@ from symprior.numeric.crosscheck import TOLERANCE, differ, value_at
 from symprior.numeric.points import Point, exact, points
 from symprior.numeric.precise import Number, precise
 from symprior.numeric.quadrature import Inaccurate
+from symprior.numeric.small_samples import with_entries
 
 
 def counterexample(
@@ -102,7 +103,7 @@ def _counts_entries(symbol: sp.Symbol, expr: sp.Basic) -> bool:
 
 def _rounded(group: list[Point], context: Context, conditions: Sequence[sp.Basic]) -> Iterator[list[Point]]:
     """The same points with their free coordinates rounded, coarsest first, where they stay inside."""
-    free = [s for s in group[0] if context.declarations[s].meaning is None]
+    free = [s for s in group[0] if s in context and context.declarations[s].meaning is None]
     needs = [*conditions, *(context[s].contains(s) for s in free)]
     for parts in (1, 2, 4, 10):
         moved = [
@@ -135,7 +136,7 @@ def _groups(
         return
     for first, _ in zip(usable, range(tries), strict=False):
         for other in mixed[:12]:
-            moved = {**first, **{x: other[x] for x in variables}}
+            moved = {**first, **{x: other[x] for x in with_entries(variables, other)}}
             inside = all(precise(context[x].contains(x), moved, 20) is True for x in variables)
             if moved != first and inside and all(precise(fact, moved, 20) > 0 for fact in context.facts):
                 yield [first, moved]

@@ -24,14 +24,17 @@ from symprior.algebra.positivity import (
     times,
     to_the_power,
 )  # fmt: skip
+from symprior.core.arrays import IndexProduct, IndexSum, OverIndex
 from symprior.core.clock import tick
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import NUMERICAL, DataProduct
+from symprior.core.display import Indicator
 from symprior.core.domains import Span
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import FUNCTIONS, ODD, RISES, STAIRS, facts
 from symprior.core.integrals import integrand_and_ranges
 from symprior.core.known import require_known
+from symprior.core.repeats import opened
 from symprior.core.sizes import is_unwieldy
 from symprior.numeric.floats import Floats, is_vectorised
 from symprior.numeric.points import sample
@@ -88,6 +91,9 @@ def is_continuous(expr: sp.Expr, x: sp.Symbol, context: Context, effort: int = 3
         return True
     if isinstance(expr, DataProduct):
         return is_continuous(expr.term, x, expr.inside(context), effort)
+    if isinstance(expr, OverIndex):
+        term, _, inside = opened(expr, context)
+        return not expr.limits.has(x) and is_continuous(term, x, inside, effort)
     function, signs = facts(expr), lambda part: _sign(part, context, effort)
     if expr.is_Pow:
         is_safe = signs(expr.exp) == POSITIVE or 0 not in signs(expr.base)
@@ -115,7 +121,7 @@ def is_free_of_poles(expr: sp.Expr, x: sp.Symbol, context: Context) -> bool:
 
 def sampled_signs(expr: sp.Expr, context: Context) -> Signs:
     """The signs seen at sample points: a hint for appearance and for what is worth trying, not a proof."""
-    if not expr.free_symbols <= context.declarations.keys() or expr.has(*NUMERICAL, sp.Derivative):
+    if not expr.free_symbols <= context.declarations.keys() or expr.has(*NUMERICAL, sp.Derivative, OverIndex):
         return ANY
     seen: set[int] = set()
     for wide in (False, True):
@@ -170,7 +176,15 @@ def _by_structure(expr: sp.Expr, context: Context, effort: int) -> Signs:
     if expr.is_Symbol:
         return _of_symbol(expr, context, effort)
     if expr.is_Add:
+        for switch in (
+            term for term in (t.as_coeff_Mul()[1] for t in expr.args) if isinstance(term, Indicator)
+        ):
+            return of(expr.xreplace({switch: sp.S.Zero})) | of(expr.xreplace({switch: sp.S.One}))
         return plus(map(of, expr.args))
+    if isinstance(expr, Indicator):
+        return NONNEGATIVE
+    if isinstance(expr, OverIndex):
+        return _over_an_index(expr, context, effort)
     if expr.is_Mul:
         return times(*map(of, expr.args))
     if expr.is_Pow:
@@ -195,6 +209,16 @@ def _by_structure(expr: sp.Expr, context: Context, effort: int) -> Signs:
         factor = _sign(expr.term, expr.inside(context), effort)
         return factor if factor <= NONNEGATIVE else ANY
     return _of_function(expr, context, effort) if type(expr) in FUNCTIONS else ANY
+
+
+def _over_an_index(node: OverIndex, context: Context, effort: int) -> Signs:
+    term, (index,), inside = opened(node, context)
+    found, is_empty = _sign(term, inside, effort), _sign(index.count, context, effort) != POSITIVE
+    if isinstance(node, IndexProduct):
+        return found | POSITIVE if found <= NONNEGATIVE else ANY
+    if isinstance(node, IndexSum) and len(found - ZERO) > 1:
+        return ANY
+    return found | ZERO if is_empty else found
 
 
 def _of_accumulation(expr: sp.Expr, context: Context, effort: int) -> Signs:

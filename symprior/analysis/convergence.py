@@ -24,6 +24,8 @@ from symprior.algebra.signs import (
 )
 from symprior.algebra.tidy import tidy
 from symprior.analysis.data_product import order_of
+from symprior.analysis.index_orders import order_over_indices
+from symprior.core.arrays import OverIndex
 from symprior.core.claims import Asymptotic, Claim, Integrable, OfOrder
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import DataProduct
@@ -33,6 +35,7 @@ from symprior.core.errors import UndecidedError
 from symprior.core.functions import KINKS, facts
 from symprior.core.integrals import put
 from symprior.core.record import Finding
+from symprior.core.repeats import outermost
 
 AT_A_TERM = 0  # the side of an End that is one infinite term of a sum
 
@@ -78,6 +81,7 @@ def convergence(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Convergen
             raise pending
         return True
 
+    context.require_single([x])
     context = context.with_last(x) if integrand.has(*KINKS) else context
     condition = condition_for(everywhere, context)
     if depends(condition, [x]):
@@ -156,6 +160,11 @@ def _guards(form: Product, x: sp.Symbol, context: Context) -> list[sp.Expr]:
                     f"Whether the likelihood stays finite for every {x} could not be decided."
                 )
             return
+        if isinstance(node, OverIndex):
+            if not is_continuous(node, x, context):
+                raise UndecidedError(f"Whether every term stays finite for every {x} could not be decided.")
+            found.extend([] if is_nonnegative(power, context) else [node])
+            return
         if isinstance(node, sp.gamma) and power.is_negative:
             visit(node.args[0])  # 1/Γ is finite everywhere
             return
@@ -206,6 +215,9 @@ def without_samples(integrand: sp.Expr, end: End, context: Context) -> tuple[sp.
         if isinstance(base, DataProduct) and power.is_positive and depends(base, [end.variable]):
             order, is_exact = order_of(base, end, context)
             factor, two_sided = order**power, two_sided and is_exact
+        elif any(depends(node, [end.variable]) for node in outermost(factor)):
+            factor, is_exact = order_over_indices(factor, end, context)
+            two_sided &= is_exact
         factors.append(factor)
     return sp.Mul(*factors), two_sided
 

@@ -134,7 +134,7 @@ def restricted(
         involved = context.ordered(condition.free_symbols.intersection(parameters))
         if not involved:
             needed.append(condition)
-        elif (domain := _bounded(condition, involved[-1], context)) is None:
+        elif (domain := bounded(condition, involved[-1], context)) is None:
             leftover.append(condition)
         else:
             context = context.narrowed(involved[-1], domain)
@@ -154,7 +154,8 @@ def impossible_data() -> InputError:
     )
 
 
-def _bounded(condition: sp.Basic, theta: sp.Symbol, context: Context) -> Domain | None:
+def bounded(condition: sp.Basic, theta: sp.Symbol, context: Context) -> Domain | None:
+    """The part of θ's domain where the condition holds, if that is a simple bound."""
     domain = context[theta]
     if all(span.is_point for span in domain.spans):
         try:
@@ -170,7 +171,7 @@ def _bounded(condition: sp.Basic, theta: sp.Symbol, context: Context) -> Domain 
         values = listed(domain) if condition.free_symbols == {theta} else None
         if values is None or all(condition.xreplace({theta: value}) is sp.true for value in values):
             return None if values is None else domain
-        return _bounded(condition, theta, context.narrowed(theta, Domain(tuple(map(Span.point, values)))))
+        return bounded(condition, theta, context.narrowed(theta, Domain(tuple(map(Span.point, values)))))
     gap = condition.gts - condition.lts
     slope = sign(derivative(gap, theta), context)
     try:

@@ -9,26 +9,33 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symprior.algebra.conditions import where_defined
+from symprior.algebra.kernels import depends
 from symprior.algebra.tidy import tidy_kernel
+from symprior.analysis.on_the_data import with_its_data
 from symprior.api.family import NamedFamily
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event, read_statistic
 from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
 from symprior.api.reading.joints import read_belief
+from symprior.api.reading.several_lines import expect_arrays
 from symprior.api.results import Result, Values
+from symprior.core.arrays import stem
 from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Law
 from symprior.core.record import Record
+from symprior.core.repeats import outermost
 from symprior.core.run import Run
 from symprior.export.to_scipy import Frozen, to_scipy
+from symprior.inference.hierarchies import marginals
 from symprior.inference.summaries import modes, moments, quantiles
 from symprior.numeric.crosscheck import lies_in
 from symprior.numeric.publishing import public, public_table
 from symprior.probability.beliefs import as_given, in_its_own_terms, require_nonnegative_belief
 from symprior.probability.families import find
+from symprior.probability.joining import hierarchy
 from symprior.probability.maps import transforms
 from symprior.probability.naming import as_on_a_page
 from symprior.probability.recognition import recognise
@@ -45,6 +52,7 @@ class Density(Result):
     def __init__(self, expr: FormulaLike, *, over: TableLike = None, known: TableLike = None) -> None:
         inputs.refuse_namesakes(expr, over, known)
         declarations = Declarations()
+        expect_arrays(expr, declarations)
         declarations.add_table(known, "known")
         declarations.add_table(over, "parameter")
         record = as_given(read_belief(expr, declarations), places=places_in([expr, over]))
@@ -78,7 +86,15 @@ class Density(Result):
 
     def as_input(self) -> Belief:
         """For a further operation."""
-        return self.joint
+        return with_its_data(self.joint, self.context) if self.context.has_data else self.joint
+
+    def _over(self, subject: sp.Basic) -> Belief:
+        """Of a density over arrays, the marginal of the entries and the numbers that `subject` mentions."""
+        if not self.joint.arrays:
+            return self.as_input()
+        return self.marginal(
+            *(s.name for s in subject.free_symbols if stem(s) in map(stem, self.variables))
+        ).as_input()
 
     @property
     def support(self) -> dict[sp.Symbol, sp.Set]:
@@ -98,6 +114,8 @@ class Density(Result):
     @functools.cached_property
     def family(self) -> NamedFamily | None:
         """The one that a step of the derivation states, so that `verify` covers it; or else one recognised now."""
+        if self.joint.arrays:
+            return None
         stated = (claim.law for claim in self.record.claims(HasLaw) if claim.density == self.joint.name)
         general = (
             law
@@ -144,6 +162,8 @@ class Density(Result):
 
     def normalized(self, *, time_limit: float | None = None) -> Density:
         with self._calling("normalise", time_limit) as run:
+            if self.joint.arrays:
+                return Density.of(marginals.normalised(hierarchy(self.joint), run))
             return Density.of(moments.normalized(self.as_input(), run))
 
     def probability(self, event: object, *, time_limit: float | None = None) -> Result:
@@ -163,12 +183,15 @@ class Density(Result):
     def _average(
         self, operation: Callable[[Belief, sp.Basic, Run], Record], of: sp.Basic, run: Run
     ) -> Result:
+        whole = self._over(of)
+
         def under(density: Belief, run: Run) -> Record:
+            subject = whole.context.adopt(of)
             return operation(
-                density, of if density is self.joint else of.xreplace(self.context.abbreviations), run
+                density, subject if density is whole else subject.xreplace(whole.context.abbreviations), run
             )
 
-        return self._summary(in_its_own_terms(under, self.as_input(), run))
+        return self._summary(in_its_own_terms(under, whole, run))
 
     def mode(self, *, time_limit: float | None = None) -> Result:
         with self._calling("mode", time_limit) as run:
@@ -177,17 +200,26 @@ class Density(Result):
     def marginal(self, *variables: FormulaLike, time_limit: float | None = None) -> Density:
         """The density of some of the variables, with the others integrated out."""
         kept = [inputs.formula_in(x, self.context) for x in variables]
-        if not kept or not set(kept) <= set(self.variables):
-            raise InputError(f"Name some of the variables {', '.join(map(str, self.variables))}.")
+        typical = list(map(self.context.typical, self.variables))
+        if not kept or not set(kept) <= {*self.variables, *typical}:
+            raise InputError(f"Name some of the variables {', '.join(map(str, typical))}.")
+        if self.joint.arrays or any(depends(node, self.variables) for node in outermost(self.formula)):
+            with self._calling("marginal", time_limit) as run:
+                joint = hierarchy(self.joint)
+                return Density.of(marginals.marginal(joint, list(map(joint.context.adopt, kept)), run))
         with self._calling("transform", time_limit) as run:
             to = inputs.read_map({x: x for x in kept}, self.context)
             return Density.of(transforms.change_variables(self.as_input(), to, run))
+
+    def _numerical(self) -> Belief:
+        self.context.require_single(self.variables)
+        return Density.as_input(self)
 
     def quantile(
         self, level: float | Sequence[float], *, time_limit: float | None = None
     ) -> float | list[float]:
         with self._calling("quantile", time_limit):
-            return quantiles.quantile(self.joint, level)
+            return quantiles.quantile(self._numerical(), level)
 
     def credible_interval(
         self, level: float = 0.95, *, time_limit: float | None = None
@@ -196,14 +228,14 @@ class Density(Result):
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, not {level}. For 95%, write 0.95.")
         with self._calling("quantile", time_limit):
-            law = quantiles.Distribution(self.joint)
+            law = quantiles.Distribution(self._numerical())
             return law.ppf((1 - level) / 2), law.ppf((1 + level) / 2)
 
     def to_scipy(self, *, time_limit: float | None = None) -> Frozen:
         """A frozen `scipy.stats` distribution."""
         with self._calling("to_scipy", time_limit):
-            quantiles.constants_of(self.joint)
-            return to_scipy(self.joint, self.family, self.mean, self.variance)
+            quantiles.constants_of(density := self._numerical())
+            return to_scipy(density, self.family, self.mean, self.variance)
 
 
 class SampleDensity(Density):

@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 import sympy as sp
 
-from symprior.api.derivation import Derived, calling
+from symprior.api.derivation import Derivation, Derived, calling
 from symprior.api.family import NamedFamily
 from symprior.api.reading import inputs
+from symprior.api.reading.arguments import read_event
+from symprior.api.reading.averages import read_average, with_new_lines
 from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike
 from symprior.api.reading.joints import read_model, read_sample
+from symprior.api.results import Given, value_on_arrays
+from symprior.core.errors import InputError
 from symprior.core.joint import Sampling
 from symprior.core.questions import OfModel
 from symprior.core.record import Record
+from symprior.inference.hierarchies.averaged_models import integrated_out
 from symprior.numeric.publishing import public, public_table
+from symprior.probability import derived_models
+from symprior.probability.joining import as_indexed
 from symprior.probability.maps.charts import Reparameterization
 from symprior.probability.validity import model_as_given
 
@@ -30,6 +38,7 @@ class Model(Derived):
 
     joint: Sampling
     _places: int
+    _origin: Record | None = None  # the derivation that made it from another model
 
     def __init__(
         self,
@@ -43,8 +52,9 @@ class Model(Derived):
         object.__setattr__(self, "_places", places_in([density, data, params]))
 
     @staticmethod
-    def of(joint: Sampling, places: int = 0) -> Model:
+    def of(joint: Sampling, places: int = 0, origin: Record | None = None) -> Model:
         model = object.__new__(Model)
+        object.__setattr__(model, "_origin", origin)
         object.__setattr__(model, "joint", joint)
         object.__setattr__(model, "_places", places)
         return model
@@ -54,30 +64,42 @@ class Model(Derived):
         return model_as_given(self.joint, places=self.places)
 
     @property
+    def derivation(self) -> Derivation:
+        return Derivation(self._origin or self.record)
+
+    @property
     def places(self) -> int:
         return self._places
 
     @property
     def expr(self) -> sp.Expr:
         """The density of all the data."""
-        own, found = self.joint.context, []
-        for factor in self.joint.factors:
-            density, places = public(factor.density, own), tuple(index.symbol for index in factor.indices)
-            if places:
-                entries = {
-                    own.declarations[x].symbol: sp.IndexedBase(x.name)[places] for x in self.joint.data
-                }
-                limits = ((index.symbol, 1, public(index.size, own)) for index in factor.indices)
-                density = sp.Product(density.xreplace(entries), *limits)
-            found.append(density)
-        return sp.Mul(*found)
+        return public((whole := self._in_full).formula, whole.context)
+
+    @property
+    def _in_full(self) -> Sampling:
+        return self.joint if self.joint.size is None else as_indexed(self.joint)
+
+    def at(self, point: Given, *, time_limit: float | None = None) -> float | sp.Basic:
+        """The density of all the data, or a probability where the law has an atom."""
+        with calling("value", time_limit):
+            joint = self._in_full
+            if joint.is_structured and not joint.arrays:
+                (x,), stated = joint.data, joint.context.stated(joint.data[0])
+                recorded = functools.reduce(
+                    lambda domain, c: c.recorded(domain), joint.factors[0].censoring, stated
+                )
+                return value_on_arrays(
+                    joint.formula, (), joint.data, point, joint.context.narrowed(x, recorded)
+                )
+            return value_on_arrays(joint.formula, (), joint.data, point, joint.context)
 
     @property
     def family(self) -> NamedFamily | None:
         """The family that the model was named by, if it was."""
-        if len(self.joint.laws) != 1:
+        if len(self.joint.laws) != 1 or any(factor.censoring for factor in self.joint.factors):
             return None
-        law, own = self.joint.laws[0].family, self.joint.context
+        law, own = self.joint.laws[0].shown, self.joint.context
         args = {key: public(value, own) for key, value in law.args.items()}
         return NamedFamily(law.name, args, law, own, self.places)
 
@@ -96,6 +118,41 @@ class Model(Derived):
     def iid(self, n: FormulaLike) -> Model:
         """The model of n independent observations, x[1] to x[n]."""
         return Model.of(read_sample(self.joint, n), self.places)
+
+    def truncated(self, event: object, *, time_limit: float | None = None) -> Model:
+        """The model given an event such as "x > c". With an index, as in "y[i] > 0", it applies to each entry."""
+        with calling("normalise", time_limit, self, event) as run:
+            joint, record = derived_models.truncated(self.joint, read_event(event, self.joint), run)
+            return Model.of(joint, run.places, record)
+
+    def censored(
+        self, *, below: FormulaLike = None, above: FormulaLike = None, time_limit: float | None = None
+    ) -> Model:
+        """The model that records a limit in place of any value beyond it."""
+        given = {side: limit for side, limit in ((-1, below), (1, above)) if limit is not None}
+        if not given:
+            raise InputError('Give a limit, as in censored(above="c").')
+        with calling("model", time_limit, self, given) as run:
+            joint = self._in_full
+            limits = {side: inputs.formula_in(limit, joint.context) for side, limit in given.items()}
+            return Model.of(derived_models.censored(joint, limits, run), run.places)
+
+    def integrate_out(
+        self,
+        lines: FormulaLike,
+        *,
+        params: TableLike,
+        known: TableLike = None,
+        time_limit: float | None = None,
+    ) -> Model:
+        """The model that is left when the parameters that `lines` draw are averaged over.
+
+        `params` lists all of the new model's parameters, and `known` adds to this one's.
+        """
+        with calling("predictive", time_limit, self, lines) as run:
+            model, prior, parameters = read_average(self.joint, lines, params, known)
+            factors, record = integrated_out(model, prior, run)
+            return Model.of(with_new_lines(model, prior, factors, parameters), run.places, record)
 
     def reparameterize(self, to: MapLike, *, time_limit: float | None = None) -> Model:
         """The same model in new parameters. The map must be one-to-one."""

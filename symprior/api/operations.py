@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symprior.analysis.on_the_data import with_its_data
 from symprior.api.density import Density, SampleDensity
 from symprior.api.derivation import Verdict, calling, judged, require
 from symprior.api.model import Model
@@ -18,20 +19,29 @@ from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike, vocabulary_of
 from symprior.api.reading.joints import declaring, read_belief
 from symprior.api.reading.observations import read_for
+from symprior.api.reading.observed_arrays import with_observed
+from symprior.api.reading.several_lines import expect_arrays
 from symprior.api.results import Result
+from symprior.api.sampler import FullConditionals
+from symprior.core.arrays import stem
 from symprior.core.errors import InputError, UndecidedError
-from symprior.core.joint import Sampling
+from symprior.core.joint import Belief, Hierarchy, Sampling
+from symprior.core.observations import Observations
 from symprior.core.record import Record
 from symprior.core.run import Run
+from symprior.inference.hierarchies import conditionals, marginals
+from symprior.inference.hierarchies import propriety as joint_propriety
 from symprior.inference.information import bound, fisher
-from symprior.inference.information.fisher import Method
+from symprior.inference.information.expected import Method
 from symprior.inference.invariance import routes, theorem
 from symprior.inference.priors import conjugate, entropy, reference, rules
 from symprior.inference.summaries import propriety
 from symprior.inference.updating import posterior as updating
 from symprior.inference.updating import predictive as predicting
 from symprior.probability.beliefs import as_given, in_its_own_terms
+from symprior.probability.joining import as_indexed, hierarchy
 from symprior.probability.maps import transforms
+from symprior.probability.proper_lines import has_mass_one
 
 PriorRule = Callable[[Model], Density]
 PriorLike = Density | PriorRule | FormulaLike
@@ -115,9 +125,8 @@ def change_variables(density: Density, to: MapLike, *, time_limit: float | None 
 def check_proper(density: Density, *, time_limit: float | None = None) -> Verdict:
     """Proved, refuted with the place where the integral diverges, or the exact condition."""
     require(density, Density, 'check_proper needs a Density, such as Density("1/sigma", over="sigma > 0").')
-    return judged(
-        "propriety", time_limit, functools.partial(propriety.check_proper, density.as_input()), density
-    )
+    judge = joint_propriety.verdict if density.joint.arrays else propriety.check_proper
+    return judged("propriety", time_limit, functools.partial(judge, density.as_input()), density)
 
 
 def check_invariance(
@@ -154,11 +163,42 @@ def posterior(
 ) -> Density:
     """The normalised posterior. `observed` is a sequence of observations; None keeps the model's symbols."""
     with calling("posterior", time_limit, model, prior, observed) as run:
-        belief = as_prior(prior, model).as_input()
-        rows = read_for(observed, model.joint)
+        joint, belief, rows = _update(model, prior, observed)
+        if _is_hierarchical(joint, belief):
+            return Density.of(marginals.normalised(hierarchy(belief, joint), run))
         return Density.of(
-            in_its_own_terms(lambda b, run: updating.posterior(model.joint, b, rows, run), belief, run)
+            in_its_own_terms(lambda b, run: updating.posterior(joint, b, rows, run), belief, run)
         )
+
+
+def _is_hierarchical(model: Sampling, prior: Belief) -> bool:
+    return bool(prior.arrays) or len(prior.variables) > len(model.parameters)
+
+
+def _update(model: Model, prior: PriorLike, observed: object) -> tuple[Sampling, Belief, Observations | None]:
+    """The observations of a model with arrays are stored in its context, and so are no rows."""
+    belief = as_prior(prior, model).as_input()
+    is_censored_sample = model.joint.is_structured and observed is not None
+    if not (model.joint.arrays or is_censored_sample or _is_hierarchical(model.joint, belief)):
+        return model.joint, belief, read_for(observed, model.joint)
+    joint, belief = with_observed(model.joint, belief, observed)
+    return joint, with_its_data(belief, joint.context), None
+
+
+def full_conditionals(
+    model: Model, prior: PriorLike, observed: object = None, *, time_limit: float | None = None
+) -> FullConditionals:
+    """Each unknown's density given all the rest. DoesNotExistError if the joint posterior is shown to be improper."""
+    with calling("gibbs", time_limit, model, prior, observed) as run:
+        belief = as_prior(prior, model).as_input()
+        joint = hierarchy(*with_observed(model.joint, belief, observed)[::-1])
+        proper = joint_propriety.check_proper(joint, Run("propriety", places=run.places))
+        records = {
+            x: conditionals.conditional(joint, x, Run("conditional", places=run.places))
+            for x in joint.unknowns
+        }
+        densities = {joint.context.typical(x).name: Density.of(record) for x, record in records.items()}
+        return FullConditionals(conditionals.sampler(joint, records, proper, run), densities, Verdict(proper))
 
 
 def evidence(
@@ -170,11 +210,17 @@ def evidence(
             raise InputError(
                 "The evidence needs the full density of the data, not a likelihood kernel: give `data`."
             )
-        belief = as_prior(prior, model).as_input()
-        rows = read_for(observed, model.joint)
-        return Result(
-            in_its_own_terms(lambda b, run: updating.evidence(model.joint, b, rows, run), belief, run)
-        )
+        joint, belief, rows = _update(model, prior, observed)
+        if _is_hierarchical(joint, belief):
+            return Result(marginals.total(_with_a_proper_prior(joint, belief), run))
+        return Result(in_its_own_terms(lambda b, run: updating.evidence(joint, b, rows, run), belief, run))
+
+
+def _with_a_proper_prior(model: Sampling, prior: Belief) -> Hierarchy:
+    joint = hierarchy(prior, model)
+    if joint.is_cut:
+        raise InputError("The prior allows values that the model does not. Give them the same sets.")
+    return joint if has_mass_one(joint) else hierarchy(Density.of(as_given(prior)).normalized().joint, model)
 
 
 def predictive(
@@ -182,9 +228,20 @@ def predictive(
 ) -> Density:
     """The normalised density of further data from `model`, named by `new`, under a prior or a posterior."""
     with calling("predictive", time_limit, model, belief) as run:
-        prior = as_prior(belief, model).as_input()
-        record = predicting.predictive(model.joint, prior, None if new is None else read_names(new), run)
-        return (Density if model.joint.size is None else SampleDensity).of(record)
+        known, joint, names = (
+            as_prior(belief, model, entries=True),
+            model.joint,
+            None if new is None else read_names(new),
+        )
+        if any(map(joint.context.is_array, joint.parameters)):
+            joint = predicting.of_new_data(joint, known.joint, names)
+            return Density.of(marginals.total(_with_a_proper_prior(joint, known.joint), run))
+        if _is_hierarchical(joint, known.joint):
+            known = known.marginal(*map(str, joint.parameters))
+        if joint.size is not None and known.context.arrays:
+            joint = as_indexed(joint)
+        record = predicting.predictive(joint, known.as_input(), names, run)
+        return (Density if joint.size is None else SampleDensity).of(record)
 
 
 RULES: dict[str, PriorRule] = {
@@ -195,7 +252,7 @@ RULES: dict[str, PriorRule] = {
 }
 
 
-def as_prior(prior: PriorLike, model: Model) -> Density:
+def as_prior(prior: PriorLike, model: Model, *, entries: bool = False) -> Density:
     """From a Density, a rule or its name, a named family, or a formula in the model's parameters."""
     joint = require(model, Model, "The first argument must be a Model, not {}.").joint
     if (
@@ -212,9 +269,17 @@ def as_prior(prior: PriorLike, model: Model) -> Density:
     if callable(prior) and not isinstance(prior, sp.Basic):
         prior = prior(model)
     if not isinstance(prior, Density):
-        belief = read_belief(prior, declaring(joint.parameters, joint.context))
+        expect_arrays(prior, declarations := declaring(joint.parameters, joint.context))
+        belief = read_belief(prior, declarations)
         prior = Density.of(as_given(belief, places=places_in(prior)))
-    if _names(prior.variables) != _names(joint.parameters):
+    wanted, drawn = {stem(x) if entries else x.name for x in joint.parameters}, _names(prior.variables)
+    drawn |= set(map(stem, prior.variables)) if entries else set()
+    may_have_more = len(prior.joint.factors) > 1 or prior.joint.arrays or prior.joint.name.given
+    if taken := sorted((drawn - wanted).intersection(joint.context.named) - set(map(stem, joint.parameters))):
+        raise InputError(
+            f"The prior draws {taken[0]}, which is not among the model's parameters but is in the model."
+        )
+    if not (wanted <= drawn if may_have_more else wanted == drawn):
         theirs, ours = (", ".join(map(str, symbols)) for symbols in (prior.variables, joint.parameters))
         raise InputError(f"The prior is over {theirs}, but the model's parameters are {ours}.")
     return prior

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable, Mapping, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
@@ -11,7 +11,9 @@ import mpmath
 import sympy as sp
 
 from symprior.api.derivation import Derived, calling
+from symprior.api.evaluating import Evaluation
 from symprior.api.reading.inputs import FormulaLike, as_formula
+from symprior.core.arrays import Blocks
 from symprior.core.caches import Cache
 from symprior.core.claims import Conditions, HasValue
 from symprior.core.context import Context
@@ -19,9 +21,10 @@ from symprior.core.data_product import DataProduct
 from symprior.core.display import SampleMax
 from symprior.core.errors import InputError
 from symprior.core.record import Record
+from symprior.core.repeats import spelt_out
 from symprior.core.run import Run
 from symprior.numeric.crosscheck import lies_in, value_at
-from symprior.numeric.precise import precise
+from symprior.numeric.precise import Number, precise
 from symprior.numeric.publishing import public, public_table
 from symprior.parsing.formulas import Vocabulary
 from symprior.rendering.notation import Notation
@@ -68,6 +71,8 @@ class Result(Derived):
 
     @property
     def matrix(self) -> sp.ImmutableMatrix:
+        if isinstance(self.formula, Blocks):
+            return public(self.formula.typical, self.context)
         return sp.ImmutableMatrix(self.expr if isinstance(self.expr, sp.MatrixBase) else [[self.expr]])
 
     @property
@@ -93,9 +98,12 @@ class Result(Derived):
         return {"record": self.record}
 
     def formula_in_latex(self) -> str:
+        is_by_name = self.formula.has(DataProduct) or self.context.arrays
         shown = (
-            self.formula if self.formula.has(DataProduct) else self.context.adopt(self.expr)
-        )  # data print by name
+            spelt_out(self.formula.xreplace(self.context.abbreviations), self.context)
+            if is_by_name
+            else self.context.adopt(self.expr)
+        )
         return Printer(self.context, Notation(), self.variables, EXACT)(shown).tex
 
     def __float__(self) -> float:
@@ -104,6 +112,8 @@ class Result(Derived):
     def at(self, point: Given, *, time_limit: float | None = None) -> float | sp.Basic:
         """The numerical value: a float, or a SymPy Float if it is beyond a float's range."""
         with self._calling("value", time_limit):
+            if self.context.arrays:
+                return value_on_arrays(self.formula, self.requirements, self.variables, point, self.context)
             values = self._values(point)
             if isinstance(self.formula, sp.MatrixBase):
                 return sp.ImmutableMatrix(self.formula.applyfunc(lambda entry: _number(entry, values)))
@@ -199,8 +209,24 @@ def _coordinate(key: object, value: FormulaLike) -> sp.Expr:
     return number
 
 
+def value_on_arrays(
+    formula: sp.Basic, conditions: Conditions, variables: Sequence[sp.Symbol], point: Given, context: Context
+) -> float | sp.Basic:
+    evaluation = Evaluation(point, context, variables)
+    evaluation.require(formula, conditions)
+    if isinstance(formula, Blocks):
+        return evaluation.whole(formula)
+    if isinstance(formula, sp.MatrixBase):
+        values = {entry: _finite(evaluation.number(entry)) for entry in set(formula)}
+        return sp.ImmutableMatrix(formula.applyfunc(values.get))
+    return _finite(evaluation.number(formula)) if evaluation.is_on_support() else 0.0
+
+
 def _number(formula: sp.Expr, values: Values) -> float | sp.Float:
-    value = value_at(formula, values)
+    return _finite(value_at(formula, values))
+
+
+def _finite(value: Number) -> float | sp.Float:
     if not mpmath.isfinite(value):
         raise InputError("The formula has no finite value at this point.")
     return float(value) if value == 0 or 1e-300 < abs(value) < 1e300 else sp.Float(value, 15)

@@ -23,6 +23,7 @@ from symprior.core.functions import KINKS
 from symprior.core.integrals import put, unevaluated
 from symprior.core.moves import Cases, Enumeration, Iteration, Rewriting
 from symprior.core.record import Finding, Lemma
+from symprior.core.repeats import outermost
 
 _WRITTEN_OUT_AT_ONCE = 12
 _MOST_ORDERS = 3
@@ -61,6 +62,7 @@ def orders(
 
     A variable inside |…| goes last, since cutting its range leaves error functions for the others.
     """
+    context.require_single(variables)
     inner_first = context.ordered(variables)[::-1]
     if any(context[x].free_symbols.intersection(variables) for x in variables):
         return iter([tuple(inner_first)])
@@ -70,6 +72,9 @@ def orders(
 
 @remembered
 def over_one(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Lemma | None:
+    context.require_single([x])
+    if any(depends(node, [x]) for node in outermost(integrand)):
+        return None
     context = context.with_last(x) if integrand.has(*KINKS) else context
     others = [symbol for symbol in context.declarations if symbol != x]
     try:

@@ -21,6 +21,7 @@ from symprior.core.claims import (
     Decision,
     DoesNotExist,
     Equal,
+    HasConditionals,
     HasDensity,
     HasValue,
     Line,
@@ -36,6 +37,8 @@ def answer_outcome(answer: Answer, at: Premises, theory: Theory, steps: Sequence
     """`steps` are all of those that belong to the same question."""
     if isinstance(answer, DoesNotExist):
         return weakest([theory.does_not_exist(answer.reason, at), _are_stated(theory, steps)])
+    if isinstance(answer, HasConditionals):
+        return theory.has_every_conditional(at)
     if isinstance(answer, Decision):
         if answer.status == "undecided":
             return "unchecked"  # there is no result to cover

@@ -16,15 +16,19 @@ from symprior.checking.conditions import implied, membership
 from symprior.checking.lemmas import Integrals, as_integrals, inside_expectations
 from symprior.checking.outcomes import Outcome, combined, weakest
 from symprior.checking.premises import Established, Premises, last
-from symprior.core.claims import Conditions, Disputed, Line
+from symprior.core.arrays import Blocks, OverIndex
+from symprior.core.claims import Conditions, Disputed, Line, Statistics
 from symprior.core.context import Context
 from symprior.core.display import Expectation
 from symprior.core.integrals import put
 from symprior.core.questions import OfModel
+from symprior.core.repeats import spelt_out
 
 
 def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = ()) -> Outcome:
     """Equal, or given `variables` proportional. Both have been resolved."""
+    if isinstance(left, Blocks) and isinstance(right, Blocks) and left.rows == right.rows:
+        return link(left.typical, right.typical, at, variables)
     if isinstance(left, sp.MatrixBase) or isinstance(right, sp.MatrixBase):
         if getattr(left, "shape", None) != getattr(right, "shape", None):
             return "failed"
@@ -103,6 +107,12 @@ def _closed(
     left: sp.Expr, right: sp.Expr, variables: Variables, at: Premises, integrals: Integrals
 ) -> Outcome:
     context, restored = at.context, integrals.restored
+    if sp.Tuple(left, right).has(OverIndex) and not integrals.originals:  # in sums alone, and for any size
+        definitions = {
+            s: meaning for claim in at.claims(Statistics) for s, meaning in claim.definitions.items()
+        }
+        left, right = spelt_out(sp.Tuple(left, right), context, definitions=definitions)
+        context = context.of_any_size
     conditions = at.step.claim.conditions if isinstance(at.step.claim, Line) else ()
     if (tried := trials.agree(restored(left), restored(right), context, variables, conditions)) is False:
         return "failed"  # a proof would be sought in vain, and perhaps at length

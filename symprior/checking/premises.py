@@ -8,15 +8,18 @@ from typing import TypeVar
 
 import sympy as sp
 
+from symprior.algebra.blocks import volume_of
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.limits import limit
 from symprior.algebra.matrices import determinant
+from symprior.core.arrays import Blocks, OverIndex
 from symprior.core.claims import Bijection, ByTheorem, Claim, Conditions, Line
 from symprior.core.context import Context
 from symprior.core.display import At, Det, Label, Partial, plain
 from symprior.core.domains import Domain, End
 from symprior.core.integrals import put, unevaluated
 from symprior.core.record import Record, Step
+from symprior.core.repeats import closed, opened
 
 C = TypeVar("C", bound=Claim)
 T = TypeVar("T")
@@ -88,11 +91,16 @@ class Premises:
             return expr
         if isinstance(expr, sp.MatrixBase):
             return expr.applyfunc(self._carried_out)
+        if isinstance(expr, OverIndex) and expr.has(Label):
+            term, indices, _ = opened(expr, self.context)
+            return closed(type(expr), self._carried_out(term), indices, self.context)
         args = [self._carried_out(arg) for arg in expr.args]
         if isinstance(expr, Partial):
             return differentiated(*args)
         if isinstance(expr, sp.Derivative):
             return differentiated(args[0], *expr.variables)
+        if isinstance(expr, Det) and isinstance(args[0], Blocks):
+            return volume_of(args[0], self.context)
         if isinstance(expr, Det):
             return args[0].det(method="berkowitz") if args[0].rows < 4 else determinant(args[0], self.context)
         if isinstance(expr, At):

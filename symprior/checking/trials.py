@@ -14,17 +14,19 @@ import numpy as np
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symprior.core.arrays import Index, OverIndex, element_of, entries_in
 from symprior.core.caches import cached
 from symprior.core.claims import Conditions
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.domains import End
 from symprior.core.integrals import integrand_and_ranges
-from symprior.numeric.crosscheck import TOLERANCE, value_at
+from symprior.numeric.crosscheck import TOLERANCE, differ, value_at
 from symprior.numeric.floats import Floats
 from symprior.numeric.points import Point, corners, points
 from symprior.numeric.precise import precise
 from symprior.numeric.quadrature import Estimate, estimate, integral_value, loses_digits
+from symprior.numeric.small_samples import LARGEST_SIZE, MOST_ENTRIES, with_entries
 
 _SAMPLE_SIZE = 6  # at least as large as a size is at an ordinary point
 _LARGEST = 300  # of a coordinate at a boundary point: special functions are slow beyond it
@@ -86,8 +88,10 @@ def agree(
     ends = (limit[2].xreplace(context.numbers) for total in both.atoms(sp.Sum) for limit in total.limits)
     if ranges > 1 and any(end.is_Integer and end > _LONGEST_NESTED_SUM for end in ends):
         return None
-    groups = places(context, conditions, 1 if both.has(*NUMERICAL) else 2)
-    if ranges > 1 or both.has(sp.Indexed, DataProduct):  # dear, or in need of a small sample size
+    groups = places(
+        context, conditions, 1 if both.has(*NUMERICAL) else LARGEST_SIZE if both.has(OverIndex) else 2
+    )
+    if ranges > 1 or both.has(sp.Indexed, DataProduct, OverIndex):  # dear, or in need of a small sample size
         groups = itertools.islice(groups, 1)
     tried = (
         _with_entries(_off_jumps(point, both, context), both, context) for group in groups for point in group
@@ -169,7 +173,9 @@ def _is_within_reach(expr: sp.Expr, point: Point) -> bool:
 def _shifted(total: sp.Expr, point: Mapping[sp.Basic, float], share: float) -> mpmath.mpf:
     if isinstance(total, DataProduct):
         return integral_value(total, point) * (1 + share)
-    found = _integral(total, tuple((s, value) for s, value in point.items() if s in total.free_symbols))
+    found = _integral(
+        total, tuple((s, value) for s, value in point.items() if s in with_entries(total.free_symbols, [s]))
+    )
     is_usable = found.trusted and found.size[0] and abs(found.scale[0]) < _LARGEST_LOGARITHM
     return found.number() + share * found.magnitude() if is_usable else mpmath.nan
 
@@ -185,7 +191,9 @@ def _is_inside(point: Point, symbols: Iterable[sp.Symbol], context: Context) -> 
 
 
 def _moved(point: Point, variables: Sequence[sp.Symbol], context: Context) -> Point | None:
-    others = ({**point, **{x: other[x] for x in variables}} for other in points(context, 12))
+    others = (
+        {**point, **{x: other[x] for x in with_entries(variables, other)}} for other in points(context, 12)
+    )
     return next((other for other in others if other != point and _is_inside(other, variables, context)), None)
 
 
@@ -204,6 +212,37 @@ def _with_entries(point: Point, expr: sp.Basic, context: Context) -> Point:
     return point | {
         s: precise(meaning, point, 60) for s, meaning in meanings.items() if s not in context.numbers
     }
+
+
+def is_the_conditional(
+    joint: sp.Expr, kept: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Context
+) -> bool | None:
+    """Whether the joint density and `kept` change alike when x alone does: at several sizes, and for every entry."""
+    as_elements = {s: element_of(s) for s in entries_in(sp.Tuple(kept, x, *(index.last for index in ranges)))}
+    kept, tried = kept.xreplace(as_elements), next(places(context, each=LARGEST_SIZE + 1))
+
+    def entries(point: Point, left: Sequence[Index]) -> Iterator[Point]:
+        if not left:
+            yield point
+            return
+        last = precise(left[0].last.xreplace(as_elements), point)
+        for k in range(left[0].first, int(last) + 1) if last <= MOST_ENTRIES else ():
+            yield from entries({**point, left[0].symbol: k}, left[1:])
+
+    def agrees(point: Point, other: Point) -> bool | None:
+        own = as_elements.get(x, x).xreplace(
+            {index.symbol: sp.Integer(point[index.symbol]) for index in ranges}
+        )
+        (a, b), (c, d) = (
+            [precise(f, at) for f in (joint, kept)] for at in (point, {**point, own: other[own]})
+        )
+        return (
+            not differ(a * d, b * c, 1e-25) if a and c and all(map(mpmath.isfinite, (a, b, c, d))) else None
+        )
+
+    return summed_up(
+        agrees(at, other) for point, other in itertools.pairwise(tried) for at in entries(point, ranges)
+    )
 
 
 def implies(premises: Conditions, conclusion: sp.Basic, context: Context) -> bool | None:
@@ -265,14 +304,14 @@ def tends_to_one(ratio: sp.Expr, end: End, context: Context) -> bool | None:
         is_settled = mpmath.isfinite(third) and third and abs(third - second) < 1e-9 * abs(third)
         return bool(abs(third - 1) < 1e-6) if is_settled else None
 
-    if ratio.has(*NUMERICAL):
+    if ratio.has(*NUMERICAL, OverIndex):
         return None
     return summed_up(at(p) for group in places(context, each=1) for p in group)
 
 
 def has_divergent_place(integrand: sp.Expr, x: sp.Symbol, point: Point, context: Context) -> bool:
     """At an end, or at a zero of a linear factor inside the range."""
-    if integrand.has(sp.Piecewise, sp.Product, *NUMERICAL):
+    if integrand.has(sp.Piecewise, sp.Product, OverIndex, *NUMERICAL):
         return False
     ends = [End(x, *end) for span in context[x].spans for end in ((span.low, 1), (span.high, -1))]
     if context[x].discrete:

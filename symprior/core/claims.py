@@ -180,6 +180,13 @@ class Statistics(Claim):
 
 
 @dataclass(frozen=True)
+class ProperByItsLines(Claim):
+    """The joint total is finite: each line has mass 1, but for a part of the prior whose total a premise gives."""
+
+    for_all_data: bool  # and not only for almost all
+
+
+@dataclass(frozen=True)
 class Regular(Claim):
     """Where `condition` holds, a derivative in the parameters passes under the integral: twice, if `is_smooth`."""
 
@@ -205,6 +212,11 @@ class HasValue(Answer):
 @dataclass(frozen=True)
 class HasDensity(Answer):
     density: Belief
+
+
+@dataclass(frozen=True)
+class HasConditionals(Answer):
+    """Its premises are a full conditional for each unknown."""
 
 
 @dataclass(frozen=True)

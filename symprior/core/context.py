@@ -11,10 +11,11 @@ from typing import Literal, TypeVar
 
 import sympy as sp
 
+from symprior.core.arrays import Array, OverIndex, element_of, entries_in, letters_in, stem
 from symprior.core.caches import Arguments, cached
 from symprior.core.display import Member, Relation, definition
 from symprior.core.domains import Domain
-from symprior.core.errors import InputError
+from symprior.core.errors import InputError, UndecidedError
 
 Role = Literal["known", "parameter", "data"]
 T = TypeVar("T")
@@ -30,6 +31,7 @@ class Variable:
     meaning: sp.Expr | None = None  # the number, sample statistic or formula that it stands for, if any
     is_square: bool = False  # declared as sigma^2, and so printed
     stated: Domain | None = None  # with its end points, where `domain` is only the interior
+    array: Array | None = None  # if the symbol is a whole array; its own domain then says nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +53,7 @@ class Context:
         by_name = {d.symbol.name: d for d in declarations}
         private: dict[sp.Symbol, Variable] = {}
         for name in _in_dependency_order(by_name):
-            declaration = by_name[name]
-            stated = (declaration.stated or declaration.domain).map(Context(private).adopt)
-            # End points have measure 0 for a variable, but a known constant may sit on one.
-            domain = stated if declaration.role == "known" else stated.interior()
-            private[sp.Symbol(name, **assumptions(domain))] = replace(
-                declaration, domain=domain, stated=stated
-            )
+            private |= _private(by_name[name], Context(private))
         return Context(private)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -101,13 +97,87 @@ class Context:
         found: dict[sp.Symbol, sp.Expr] = {}
         for symbol, declaration in self.declarations.items():
             meaning = declaration.meaning
-            if meaning is not None and not meaning.is_number and not meaning.has(sp.Indexed):
+            if meaning is not None and not meaning.is_number and not meaning.has(sp.Indexed, OverIndex):
                 found[symbol] = self.adopt(meaning).xreplace(found)
         return found
 
+    @functools.cached_property
+    def arrays(self) -> dict[str, Array]:
+        return {s.name: d.array for s, d in self.declarations.items() if d.array is not None}
+
+    @functools.cached_property
+    def statistics(self) -> dict[sp.Symbol, sp.Expr]:
+        """What each statistic of the arrays stands for, perhaps in earlier ones."""
+        meanings = ((s, d.meaning) for s, d in self.declarations.items())
+        return {s: meaning for s, meaning in meanings if meaning is not None and meaning.has(OverIndex)}
+
+    @functools.cached_property
+    def letters(self) -> set[str]:
+        return {index.symbol.name for array in self.arrays.values() for index in array.indices}
+
+    @functools.cached_property
+    def sizes(self) -> set[str]:
+        """The names of the symbols and arrays that say how far an index runs."""
+        lasts = sp.Tuple(*(index.last for array in self.arrays.values() for index in array.indices))
+        return set(map(stem, lasts.free_symbols))
+
+    def is_array(self, symbol: sp.Basic) -> bool:
+        return symbol in self and self.declarations[symbol].array is not None
+
+    def require_single(self, symbols: Iterable[sp.Symbol]) -> None:
+        """For the calculus, which would take a whole array for one real number."""
+        for array in filter(self.is_array, symbols):
+            raise UndecidedError(
+                f"This needs one number, and {array} is an array. Take one entry, {self.typical(array)}."
+            )
+
+    def typical(self, symbol: sp.Symbol) -> sp.Symbol:
+        """An array's typical entry; any other symbol is its own."""
+        return self.adopt(self.arrays[symbol.name].entry.symbol) if self.is_array(symbol) else symbol
+
+    @cached
+    def with_index(self, letter: str, first: sp.Expr) -> Context:
+        if letter not in self.named:
+            return self.declaring(Variable(sp.Symbol(letter), Domain.lattice(min(first, 1), sp.oo)))
+        own = self.declarations[self.named[letter]]
+        if own.meaning is not None or own.domain != Domain.lattice(min(first, own.domain.low), sp.oo):
+            raise UndecidedError(f"{letter} is an index, and has another meaning too. Rename one of them.")
+        return self
+
+    def having(self, *formulas: sp.Basic) -> Context:
+        """With every entry that the formulas mention declared, on the set that its array gives it."""
+        return functools.reduce(Context._with_entry, map(str, entries_in(sp.Tuple(*formulas))), self)
+
+    @cached
+    def _with_entry(self, name: str) -> Context:
+        symbol = sp.Symbol(name)
+        if name in self.named or (element := element_of(symbol)) is None:
+            return self
+        whole, array = self.declarations[self.named[element.name]], self.arrays[element.name]
+        domain = array.domain.map(functools.partial(array.at, element))
+        meaning = None if array.meaning is None else array.at(element, array.meaning)
+        wider = self.having(*domain.free_symbols, *([] if meaning is None else [meaning]))
+        return wider.declaring(Variable(symbol, domain, whole.role, meaning))
+
+    def declaring(self, variable: Variable) -> Context:
+        """With a new symbol, which comes after all the others."""
+        return Context({**self.declarations, **_private(variable, self)}, self.facts, self.lineage)
+
+    @functools.cached_property
+    def has_data(self) -> bool:
+        return any(array.values is not None for array in self.arrays.values())
+
+    @functools.cached_property
+    def of_any_size(self) -> Context:
+        """Without the sizes that observed data gave it."""
+        declared = self.declarations.items()
+        free = {s: replace(d, meaning=None) if s.name in self.sizes else d for s, d in declared}
+        return Context(free, self.facts) if self.has_data else self
+
     def key(self, symbols: Iterable[sp.Symbol]) -> Hashable:
         """Equal wherever these symbols have the same sets and meanings."""
-        return tuple((s, self[s], self.declarations[s].meaning) for s in self.ordered(self.behind(symbols)))
+        declared = ((s, self.declarations[s]) for s in self.ordered(self.behind(symbols)))
+        return tuple((s, d.domain, d.meaning, d.array) for s, d in declared)
 
     def has_the_sample_of(self, meaning: sp.Expr) -> bool:
         """A prior's statistic may be of earlier data, and is then a constant like any other."""
@@ -122,12 +192,18 @@ class Context:
 
     def behind(self, symbols: Iterable[sp.Symbol]) -> set[sp.Symbol]:
         """These symbols, with all that their sets and meanings lead back to."""
-        found = set(symbols)
-        for symbol, declaration in reversed(list(self.declarations.items())):
-            if symbol in found:
-                meaning = () if declaration.meaning is None else self.adopt(declaration.meaning).free_symbols
-                found.update(declaration.domain.free_symbols, meaning)
+        found, pending = set(), list(symbols)
+        while pending:
+            if (symbol := pending.pop()) not in found:
+                found.add(symbol)
+                pending += self._needed_by(symbol) if symbol in self else ()
         return found
+
+    def _needed_by(self, symbol: sp.Symbol) -> set[sp.Symbol]:
+        own = self.declarations[symbol]
+        meaning = () if own.meaning is None else self.adopt(own.meaning).free_symbols
+        names = letters_in(symbol if own.array is None else own.array.formulas) if self.arrays else ()
+        return own.domain.free_symbols.union(meaning, (self.named[n] for n in names if n in self.named))
 
     def has_numbers_for(self, expr: sp.Basic, variables: Iterable[sp.Symbol] = ()) -> bool:
         """Whether `expr` and the variables' ranges mention nothing but those variables and named numbers."""
@@ -138,11 +214,20 @@ class Context:
         """Each symbol with its set or its meaning, for the wording of a step. A page shows no named number."""
         declared = ((s, d.meaning) for s, d in self.declarations.items() if s not in self.numbers)
         meanings = {s: self.adopt(meaning) for s, meaning in declared if meaning is not None}
+        symbols = [entry if (entry := self.typical(s)) in meanings else s for s in symbols]
+        shown = {stem(s): s for s in symbols if s not in self.numbers and stem(s) not in self.letters}
         return tuple(
-            definition(s, meanings) if s in meanings else Member(s, self.stated(s).as_set())
-            for s in symbols
-            if s not in self.numbers
+            definition(s, meanings)
+            if s in meanings
+            else Member(self.typical(s), self.stated_for_each(s).as_set())
+            for name, s in shown.items()
+            if name not in self.sizes and not name.startswith("_")
         )
+
+    def stated_for_each(self, symbol: sp.Symbol) -> Domain:
+        """For an array, the set of its typical entry."""
+        entry = self.typical(symbol)
+        return self.stated(entry) if entry in self else self.arrays[symbol.name].domain
 
     def fresh_name(self, *preferred: str, avoid: Iterable[str] = ()) -> str:
         taken = {s.name for s in self.declarations}.union(avoid)
@@ -216,6 +301,17 @@ class Context:
 def remembered(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
     """`cached`, for a function of (expr, context, ...) whose outcome new dummy variables do not change."""
     return cached(function, lambda expr, context, *rest: (expr, context.lineage, rest))
+
+
+def _private(variable: Variable, earlier: Context) -> dict[sp.Symbol, Variable]:
+    stated = (variable.stated or variable.domain).map(earlier.adopt)
+    # End points have measure 0 for a variable, but a known constant may sit on one.
+    domain = stated if variable.role == "known" else stated.interior()
+    return {
+        sp.Symbol(variable.symbol.name, **assumptions(domain)): replace(
+            variable, domain=domain, stated=stated
+        )
+    }
 
 
 def assumptions(domain: Domain) -> dict[str, bool]:

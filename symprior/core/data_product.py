@@ -11,6 +11,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
+from symprior.core.arrays import element_of
 from symprior.core.context import Context
 from symprior.core.display import Inert
 from symprior.core.domains import Domain, Span
@@ -90,6 +91,10 @@ class DataProduct(Inert):
 
     def by_name(self, size: sp.Expr | None = None) -> sp.Product:
         """As it is printed: a product over x[1] to x[n]."""
+        if entries := [entry for x in self.variables if (entry := element_of(sp.Symbol(x.name))) is not None]:
+            letters = (s for entry in entries for s in sp.Tuple(*entry.places).atoms(sp.Symbol))
+            term = self.term.xreplace({x: sp.Symbol(x.name) for x in self.variables})
+            return sp.Product(term, (min(letters, key=str), 1, size or len(self.table.rows)))
         return self._over([sp.IndexedBase(x.name) for x in self.variables], 1, size or len(self.table.rows))
 
     def doit(self, **hints: object) -> sp.Product:

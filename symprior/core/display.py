@@ -68,6 +68,11 @@ class Tabulated(Inert):
 class Indicator(Inert):
     """1 where a condition holds and 0 elsewhere, for the one place where a Piecewise is not safe."""
 
+    is_nonnegative = True
+
+    def __new__(cls, holds: sp.Basic) -> sp.Expr:
+        return sp.Integer(bool(holds)) if holds in (sp.true, sp.false) else super().__new__(cls, holds)
+
     def doit(self, **hints: bool) -> sp.Expr:
         return sp.Piecewise((1, self.args[0]), (0, True))
 
@@ -155,6 +160,15 @@ class Member:
 
     symbol: sp.Expr
     values: sp.Set
+
+
+@dataclass(frozen=True)
+class ForEach:
+    """A statement, and then "for i = 1, …, n". Each of `limits` is (i, first, last)."""
+
+    statement: object
+    limits: tuple[sp.Tuple, ...]
+    is_independent: bool = False
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ def _by_indicators(*cases: sp.Tuple) -> sp.Expr:
 
 
 def unevaluated(integrand: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> sp.Expr:
+    context.require_single(variables)
     for x in reversed(context.ordered(variables)):
         integrand = sp.Add(*(accumulated(integrand, x, span) for span in context[x].spans))
     return integrand
@@ -60,4 +61,5 @@ def put(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
 
 
 def ranges_of(variables: Sequence[sp.Symbol], context: Context) -> Ranges:
+    context.require_single(variables)
     return [(x, context[x]) for x in context.ordered(variables)]

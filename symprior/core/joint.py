@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import sympy as sp
+from sympy.core.symbol import Str
 
-from symprior.core.context import Context
-from symprior.core.display import Assumed, Label, NamedLaw
+from symprior.core.arrays import Index, IndexProduct, OverIndex, element_of, stem, with_names
+from symprior.core.context import Context, Variable
+from symprior.core.display import Assumed, Indicator, Label, NamedLaw
 from symprior.core.domains import Domain
-
-
-@dataclass(frozen=True)
-class Index:
-    """Runs from 1 to `size`."""
-
-    symbol: sp.Symbol
-    size: sp.Expr
+from symprior.core.errors import UndecidedError
+from symprior.core.repeats import closed
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,37 @@ class Law:
 
 
 @dataclass(frozen=True)
+class Censoring:
+    """A value beyond `limit` is recorded as `limit`. `tail` is the probability of a value beyond the variable's."""
+
+    side: int  # +1 above, -1 below
+    limit: sp.Expr
+    tail: sp.Expr
+
+    def beyond(self, x: sp.Symbol) -> sp.Basic:
+        return x >= self.limit if self.side > 0 else x <= self.limit
+
+    def name(self, x: sp.Symbol) -> Label:
+        return Label.named("probability", [self.beyond(x)])
+
+    def tail_of(self, domain: Domain) -> Domain:
+        return Domain((replace(domain.spans[0], **{"low" if self.side > 0 else "high": self.limit}),))
+
+    def recorded(self, domain: Domain) -> Domain:
+        end = (
+            {"high": self.limit, "high_closed": True}
+            if self.side > 0
+            else {"low": self.limit, "low_closed": True}
+        )
+        return Domain((replace(domain.spans[0], **end),))
+
+    def rest_of(self, domain: Domain) -> Domain:
+        """The values that are recorded as they are."""
+        end = self.limit - self.side * domain.spans[0].step
+        return Domain((replace(domain.spans[0], **{"high" if self.side > 0 else "low": end}),))
+
+
+@dataclass(frozen=True)
 class Factor:
     """The density of some variables, once for each value of its indices."""
 
@@ -46,6 +73,27 @@ class Factor:
     variables: tuple[sp.Symbol, ...]
     family: NamedLaw | None = None  # if it was given by name, or a derivation named it
     indices: tuple[Index, ...] = ()
+    censoring: tuple[Censoring, ...] = ()
+    is_truncated: bool = False  # then `family` is the law that was cut short
+
+    @property
+    def as_recorded(self) -> sp.Expr:
+        """The density inside the limits, and the probability of a tail at them."""
+        beyond = [limit.beyond(self.variables[0]) for limit in self.censoring]
+        shares = [1 - Indicator(~beyond[0])] if len(beyond) == 1 else list(map(Indicator, beyond))
+        tails = (limit.tail**share for limit, share in zip(self.censoring, shares, strict=True))
+        return sp.Mul(self.density ** (1 - sum(shares)), *tails)
+
+    def changed(self, change: Callable[[sp.Basic], sp.Basic]) -> Factor:
+        law = self.family
+        return Factor(
+            change(self.density),
+            tuple(map(change, self.variables)),
+            law and NamedLaw(law.name, {key: change(value) for key, value in law.args.items()}),
+            tuple(Index(index.symbol, change(index.last), index.first) for index in self.indices),
+            tuple(Censoring(c.side, change(c.limit), change(c.tail)) for c in self.censoring),
+            self.is_truncated,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,19 +103,74 @@ class Joint:
     factors: tuple[Factor, ...]
     variables: tuple[sp.Symbol, ...]
     context: Context
+    definitions: tuple[sp.Tuple, ...] = field(default=(), kw_only=True)  # (name, formula), only for the page
 
     @staticmethod
     def of(formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> Joint:
         return Joint((Factor(formula, tuple(variables)),), tuple(variables), context)
 
+    @property
+    def arrays(self) -> tuple[sp.Symbol, ...]:
+        """Those of its variables that are whole arrays. Its factors are densities of their typical entries."""
+        return tuple(filter(self.context.is_array, self.variables))
+
+    @property
+    def is_structured(self) -> bool:
+        """Whether it is more than one formula in single numbers, or an independent sample from one."""
+        return bool(self.arrays) or any(factor.censoring for factor in self.factors)
+
     @functools.cached_property
     def formula(self) -> sp.Expr:
-        """With each factor taken once: for a sample, the density of one observation."""
+        """For an independent sample, the density of one observation."""
+        if self.is_structured:
+            return sp.Mul(*map(self.in_full, self.factors))
         return sp.Mul(*(factor.density for factor in self.factors))
+
+    def in_full(self, factor: Factor) -> sp.Expr:
+        """Over all its indices, and 0 outside any bound that moves with a parameter."""
+        own = self.context
+        parameters = set(own.with_role("parameter"))
+        bounds = (
+            c
+            for x in factor.variables
+            if x in own and not own.is_array(x)
+            for c in sp.And.make_args(own.stated(x).contains(x))
+        )
+        moving = sp.And(
+            *(c for c in bounds if parameters.intersection(c.free_symbols) - set(factor.variables))
+        )
+        return closed(
+            IndexProduct, factor.as_recorded * sp.Piecewise((1, moving), (0, True)), factor.indices, own
+        )
+
+    def range_of(self, array: sp.Symbol) -> tuple[Index, ...]:
+        """That of the entries which its lines draw. An earlier one, such as x[0], is known."""
+        indices = self.context.arrays[array.name].indices
+        own = [
+            (f, entry)
+            for f in self.factors
+            for x in f.variables
+            if (entry := element_of(x)) and entry.name == array.name
+        ]
+        if len(own) == 1 and own[0][0].indices:
+            ranges = {index.symbol.name: index for index in own[0][0].indices}
+            drawn = (
+                ranges.get(str(p)) for p in self.context.arrays[array.name].in_nesting_order(own[0][1].places)
+            )
+            indices = tuple(
+                replace(i, first=d.first if d else i.first) for i, d in zip(indices, drawn, strict=True)
+            )
+        elif own and len(indices) == 1:
+            indices = (
+                replace(
+                    indices[0], first=min(f.indices[0].first if f.indices else e.places[0] for f, e in own)
+                ),
+            )
+        return tuple(Index(*map(self.context.adopt, (i.symbol, i.last, i.first))) for i in indices)
 
     @property
     def laws(self) -> tuple[Law, ...]:
-        return tuple(Law(f.family, f.variables) for f in self.factors if f.family is not None)
+        return tuple(Law(f.family, f.variables, f.is_truncated) for f in self.factors if f.family is not None)
 
     @property
     def domains(self) -> dict[sp.Symbol, Domain]:
@@ -86,23 +189,43 @@ class Joint:
         return self.formula, self.variables, indices, self.context.key([*self.variables, *self.constants])
 
     def with_formula(self, formula: sp.Expr) -> Self:
-        return replace(self, factors=(Factor(formula, self.variables, None, self.factors[0].indices),))
+        return replace(
+            self,
+            factors=(Factor(formula, self.variables, None, () if self.arrays else self.factors[0].indices),),
+        )
 
     def moved_to(self, context: Context, names: Mapping[sp.Symbol, sp.Symbol] | None = None) -> Self:
         """In another context that declares its symbols, some perhaps under new `names`."""
         return self._changed(context, lambda expr: context.adopt(expr.xreplace(names) if names else expr))
 
-    def _changed(self, context: Context, change: Callable[[sp.Basic], sp.Basic]) -> Self:
-        factors = tuple(
-            Factor(
-                change(f.density),
-                tuple(map(change, f.variables)),
-                f.family and NamedLaw(f.family.name, {key: change(v) for key, v in f.family.args.items()}),
-                tuple(Index(index.symbol, change(index.size)) for index in f.indices),
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With other names for some symbols and arrays."""
+
+        def change(expr: sp.Basic) -> sp.Basic:
+            return with_names(expr, names)
+
+        def declared(own: Variable) -> Variable:
+            array = own.array and replace(
+                own.array,
+                entry=change(own.array.entry),
+                domain=own.array.domain.map(change),
+                atoms=tuple(map(change, own.array.atoms)),
             )
-            for f in self.factors
+            return replace(
+                own, symbol=change(own.symbol), stated=(own.stated or own.domain).map(change), array=array
+            )
+
+        context = Context.of(map(declared, self.context.declarations.values()))
+        return self._changed(context, lambda expr: context.adopt(change(expr)))
+
+    def _changed(self, context: Context, change: Callable[[sp.Basic], sp.Basic]) -> Self:
+        return replace(
+            self,
+            factors=tuple(factor.changed(change) for factor in self.factors),
+            variables=tuple(map(change, self.variables)),
+            context=context,
+            definitions=tuple(map(change, self.definitions)),
         )
-        return replace(self, factors=factors, variables=tuple(map(change, self.variables)), context=context)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +234,7 @@ class Sampling(Joint):
 
     parameters: tuple[sp.Symbol, ...]
     has_floats: bool = False
+    subscript: tuple[sp.Symbol, ...] = ()  # of its information, if it is one line of a larger model
 
     @property
     def data(self) -> tuple[sp.Symbol, ...]:
@@ -123,15 +247,69 @@ class Sampling(Joint):
         return Label.named("density", self.data, self.parameters)
 
     @property
+    def information(self) -> Label:
+        return Label.named("information", self.parameters, index=self.subscript)
+
+    @property
     def size(self) -> sp.Expr | None:
         """Of an independent sample, whose factors all run over one index."""
-        return next((index.size for index in self.factors[0].indices), None)
+        return None if self.arrays else next((index.last for index in self.factors[0].indices), None)
 
     @property
     def index(self) -> sp.Symbol:
         """The sample's index, or the one that it would have."""
         unused = sp.Symbol(self.context.fresh_name("i", "j", "k"), integer=True)
         return next((index.symbol for index in self.factors[0].indices), unused)
+
+    @functools.cached_property
+    def parts(self) -> tuple[Sampling, ...]:
+        """The model of each line's typical observation, given whatever else the line mentions."""
+        return tuple(map(self._alone, self.factors)) if self.arrays else (self,)
+
+    @functools.cached_property
+    def uncensored(self) -> Sampling:
+        factors = tuple(replace(factor, censoring=()) for factor in self.factors)
+        return self if factors == self.factors else replace(self, factors=factors)
+
+    @property
+    def by_lines(self) -> sp.Expr:
+        """Its density in the names of its parts' densities."""
+        named = (replace(f, density=part.name) for f, part in zip(self.factors, self.parts, strict=True))
+        return sp.Mul(*(closed(IndexProduct, f.as_recorded, f.indices, self.context) for f in named))
+
+    def _alone(self, factor: Factor) -> Sampling:
+        formulas = sp.Tuple(factor.as_recorded, *factor.variables)
+        own = self.context.having(formulas)
+        used = own.behind(own.adopt(formulas).free_symbols)
+        inside = sp.Tuple(*formulas.atoms(OverIndex)).free_symbols
+        if unknown := [
+            s for s in own.ordered(inside) if own.is_array(s) and own.declarations[s].role != "known"
+        ]:
+            raise UndecidedError(
+                f"The density of {factor.variables[0]} holds a sum or a product over {unknown[0]}."
+            )
+        if not inside:
+            used = {s for s in used if not own.is_array(s)}
+        drawn, order = set(map(str, factor.variables)), list(map(stem, self.parameters))
+        context = Context.of(
+            replace(d, role="known", stated=d.domain) if d.role == "data" and s.name not in drawn else d
+            for s, d in own.declarations.items()
+            if s in used
+        )
+        own_parameters = (s for s in context.with_role("parameter") if not context.is_array(s))
+        parameters = sorted(own_parameters, key=lambda theta: order.index(stem(theta)))
+        subscript = (
+            tuple(index.symbol for index in factor.indices) if len(self.factors) == 1 else factor.variables
+        )
+        one = Sampling(
+            (replace(factor, indices=()),),
+            factor.variables,
+            context,
+            tuple(parameters),
+            self.has_floats,
+            subscript,
+        )
+        return one.moved_to(context)
 
     @property
     def key(self) -> Hashable:
@@ -143,6 +321,8 @@ class Sampling(Joint):
 
     def with_data_named(self, names: Sequence[sp.Symbol]) -> Sampling:
         changes = dict(zip(self.data, names, strict=True))
+        if self.arrays:
+            return self.renamed({x.name: name.name for x, name in changes.items()})
         return self.moved_to(self.context.renamed(changes), changes)
 
     def _changed(self, context: Context, change: Callable[[sp.Basic], sp.Basic]) -> Self:
@@ -197,3 +377,32 @@ class Belief(Joint):
             conditions=tuple(c for c in map(change, self.conditions) if c is not sp.true),
             as_shown=None if self.as_shown is None else change(self.as_shown),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Hierarchy:
+    """A prior, perhaps times a model, in one context. There no unknown's set depends on another unknown."""
+
+    model: Sampling | None
+    prior: Belief
+    likelihood: sp.Expr  # over all indices, like `belief`, and with any bound that moves as a factor
+    belief: sp.Expr
+    unknowns: tuple[sp.Symbol, ...]
+    context: Context
+    is_cut: bool  # whether the model rules out some values that the prior allows
+
+    @property
+    def formula(self) -> sp.Expr:
+        return self.likelihood * self.belief
+
+    @property
+    def given(self) -> tuple[sp.Symbol, ...]:
+        data = () if self.model is None else self.model.data or (Str("data"),)
+        return tuple(dict.fromkeys(map(self.context.adopt, (*self.prior.name.given, *data))))
+
+    @property
+    def key(self) -> Hashable:
+        return self.formula, self.unknowns, self.context.key([*self.unknowns, *self.formula.free_symbols])
+
+    def range_of(self, x: sp.Symbol) -> tuple[Index, ...]:
+        return replace(self.prior, context=self.context).range_of(x) if self.context.is_array(x) else ()

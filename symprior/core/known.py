@@ -12,6 +12,7 @@ from sympy.core.relational import Relational
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
+from symprior.core.arrays import Blocks
 from symprior.core.data_product import Table
 from symprior.core.display import Assumed, Det, Inert, IsFinite, Label
 from symprior.core.errors import UndecidedError
@@ -37,7 +38,7 @@ def require_known(node: sp.Basic) -> None:
 def _parts(node: sp.Basic) -> tuple[sp.Basic, ...]:
     if isinstance(node, _LEAVES):
         return ()
-    if isinstance(node, Det) and isinstance(node.args[0], sp.MatrixBase):
+    if isinstance(node, Det | Blocks) and isinstance(node.args[0], sp.MatrixBase):
         return tuple(node.args[0])
     if type(node) in _OPERATIONS or isinstance(node, _FAMILIES):
         return node.args

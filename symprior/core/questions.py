@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symprior.core.claims import Claim
 from symprior.core.context import Variable
-from symprior.core.joint import Belief, Joint, Sampling
+from symprior.core.display import Label
+from symprior.core.joint import Belief, Hierarchy, Joint, Sampling
 from symprior.core.observations import Observations
 
 NewVariables = tuple[tuple[Variable, sp.Expr], ...]  # each with its formula in the old ones
@@ -29,11 +30,13 @@ class Question(Claim):
     @property
     def setting(self) -> Hashable:
         """Equal for questions about the same densities and data."""
-        return tuple(part.key for part in vars(self).values() if isinstance(part, Joint | Observations))
+        return tuple(
+            part.key for part in vars(self).values() if isinstance(part, Joint | Hierarchy | Observations)
+        )
 
 
 def _key(part: object) -> Hashable:
-    if isinstance(part, Joint | Observations):
+    if isinstance(part, Joint | Hierarchy | Observations):
         return part.key
     return tuple(part.items()) if isinstance(part, Mapping) else part
 
@@ -58,6 +61,28 @@ class OfUpdate(Question):
     model: Sampling
     prior: Belief
     observed: Observations | None = None
+
+
+@dataclass(frozen=True)
+class OfHierarchy(Question):
+    joint: Hierarchy
+    subject: tuple[sp.Symbol, ...] = ()  # the unknowns whose marginal or conditional is wanted
+
+    @property
+    def keeps_constants(self) -> bool:
+        return self.topic in ("evidence", "predictive")
+
+    def name(self, unknowns: Sequence[sp.Symbol]) -> Label:
+        """Of what is left when all the other unknowns have been integrated out."""
+        data = () if self.joint.model is None else tuple(map(self.joint.context.adopt, self.joint.model.data))
+        earlier = [x for x in self.joint.given if x not in data]
+        if self.keeps_constants:
+            return Label.named(
+                "evidence" if self.topic == "evidence" and not unknowns else "density",
+                (*data, *unknowns),
+                earlier,
+            )
+        return Label.named("prior", unknowns, self.joint.given) if unknowns else Label.named("normaliser")
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,9 @@ class Run:
             self.stand_on(step)
         return step
 
+    def has_line(self, name: Label) -> bool:
+        return name.key in self._lines
+
     def line(self, name: Label) -> Step:
         return self._steps[self._lines[name.key]]
 
@@ -171,18 +174,25 @@ class Run:
     def follow(self, fork: Run) -> None:
         vars(self).update(vars(fork))
 
-    def include(self, record: Record, shown: Callable[[Entry], Entry] = lambda entry: entry) -> Step:
+    def include(
+        self,
+        record: Record,
+        shown: Callable[[Entry], Entry | None] = lambda entry: entry,
+        *,
+        keeps_results: bool = False,
+        keeps_names: bool = False,
+    ) -> Step:
         """Append another record, with its own question, and return its answer. `shown` adapts its page."""
         offset = len(self._steps)
         for step in record.steps:
             self._steps.append(
                 replace(step, id=step.id + offset, premises=tuple(k + offset for k in step.premises))
             )
-            if isinstance(step.claim, Line) and step.claim.name is not None:
+            if isinstance(step.claim, Line) and step.claim.name is not None and not keeps_names:
                 self._lines[step.claim.name.key] = step.id + offset
-        for entry in map(shown, record.page):
+        for entry in filter(None, map(shown, record.page)):
             item = entry.item + offset if isinstance(entry.item, int) else entry.item
-            self._page.append(replace(entry, item=item, is_result=False))
+            self._page.append(replace(entry, item=item, is_result=entry.is_result and keeps_results))
         return self._steps[-1]
 
     @property

@@ -22,6 +22,14 @@ def exact_number(value: float) -> sp.Rational:
     return sp.Rational(*(simple if close else Decimal(repr(value))).as_integer_ratio())
 
 
+def as_short_decimal(value: float) -> sp.Expr:
+    """Exact if it is a short decimal, as a sum of counts or of prices is."""
+    short = float(f"{value:.9g}")
+    if value.is_integer() or abs(short - value) <= abs(value) * 1e-15:
+        return exact_number(value if value.is_integer() else short)
+    return sp.Float(value, 17)
+
+
 def is_unwieldy(number: sp.Expr) -> bool:
     """Whether its factorial would not fit on a page."""
     return bool(number.is_Rational and (abs(number) > _LARGEST_ON_A_PAGE or number.q > 10**9))

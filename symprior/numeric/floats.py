@@ -14,7 +14,9 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
+from symprior.core.arrays import OverIndex
 from symprior.core.clock import tick
+from symprior.core.display import Indicator
 from symprior.core.functions import FUNCTIONS, Untyped, evaluated, facts
 from symprior.core.known import require_known
 from symprior.numeric.precise import COMPARISONS, precise
@@ -37,6 +39,7 @@ class _Library:
 _LIBRARY = _Library()
 _FUNCTIONS: dict[type, Callable[..., Array]] = {
     sp.Add: _folded(np.add), sp.Mul: _folded(np.multiply), sp.Pow: np.power,
+    Indicator: lambda holds: np.where(holds, 1.0, 0.0),
     sp.And: _folded(np.logical_and), sp.Or: _folded(np.logical_or), sp.Not: np.logical_not, **COMPARISONS,
     **{kind: functools.partial(evaluated, f.floats, _LIBRARY) for kind, f in FUNCTIONS.items() if f.floats},
 }  # fmt: skip
@@ -166,6 +169,8 @@ class Floats:
 
     def rare(self, expr: sp.Expr) -> tuple[Array, Array]:
         """`logged` for a function that SciPy lacks: one point at a time, by mpmath."""
+        if expr.has(OverIndex):  # these values hold no arrays
+            return np.float64(np.nan), np.float64(np.nan)
         symbols = [s for s in self.values if s in expr.free_symbols]
 
         @functools.cache  # a constant is repeated at every node

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import zlib
 from collections.abc import Callable
 
 import numpy as np
 import sympy as sp
 
+from symprior.core.arrays import Element, OverIndex, element_of, start_of
 from symprior.core.caches import cached
 from symprior.core.context import Context
-from symprior.core.domains import Span
+from symprior.core.domains import Domain, Span
 from symprior.numeric.floats import Array, Floats
+from symprior.numeric.precise import precise
+from symprior.numeric.small_samples import LARGEST_SIZE, MOST_ENTRIES, with_entries
 
 Point = dict[sp.Symbol, float]
 Drawer = Callable[[Span, Floats, Array], Array]
@@ -40,13 +44,48 @@ def points(context: Context, count: int, *, wide: bool = False) -> list[Point]:
     values = sample(context, wide=wide) or sample(context, wide=not wide)
     if not values:
         return [] if context.declarations else [{}]
-    rows = list(zip(*values.values(), strict=True))[:count]
-    return [dict(zip(values, map(float, row), strict=True)) for row in rows]
+    values = _with_small_arrays(context, wide) if context.arrays and sample(context, wide=wide) else values
+    found = (dict(zip(values, map(float, row), strict=True)) for row in zip(*values.values(), strict=True))
+    facts = [fact for fact in context.facts if fact.has(OverIndex)]
+    return list(
+        itertools.islice((p for p in found if all(precise(fact, p, 30) > 1e-20 for fact in facts)), count)
+    )
+
+
+@cached
+def _with_small_arrays(context: Context, wide: bool) -> dict[sp.Symbol, Array]:
+    values = dict(sample(context, wide=wide))
+    size, inside = len(next(iter(values.values()))), functools.partial(_inside, wide=wide)
+
+    def draw(entry: Element) -> Array:
+        if entry not in values:
+            array = context.arrays[entry.name]
+            domain = array.domain.map(lambda end: context.adopt(array.at(entry, end)))
+            known = values | {s: draw(e) for s in domain.free_symbols if (e := element_of(s)) is not None}
+            values[entry] = _value(str(entry), domain, known, inside, size, context)
+            for k, limit in enumerate(array.atoms):  # some of them are censored
+                chance = _random_numbers(f"{entry} {k}", 1, size)[0][0, 0]
+                values[entry] = np.where(
+                    chance < 1 / 3, Floats(known)(context.adopt(array.at(entry, limit))), values[entry]
+                )
+        return values[entry]
+
+    for name, array in context.arrays.items():
+        reach = {
+            index.symbol.name: range(
+                start_of(index),
+                1 + min(MOST_ENTRIES, int(index.last) if index.last.is_Integer else LARGEST_SIZE + 1),
+            )
+            for index in array.indices
+        }
+        for places in itertools.product(*(reach[letter.name] for letter in array.entry.places)):
+            draw(Element.of(name, *places))
+    return values
 
 
 def exact(point: Point, symbols: set[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
     """The coordinates in `symbols`, as the short decimals that they are."""
-    return {s: sp.Rational(repr(value)) for s, value in point.items() if s in symbols}
+    return {s: sp.Rational(repr(value)) for s, value in point.items() if s in with_entries(symbols, [s])}
 
 
 def described(point: Point, symbols: set[sp.Symbol]) -> str:
@@ -61,17 +100,29 @@ def _draw(context: Context, inside: Drawer, count: int) -> dict[sp.Symbol, Array
         if symbol in context.numbers:
             values[symbol] = np.full(size, float(context.numbers[symbol]))
             continue
-        spans = declaration.domain.spans
-        uniforms, chosen = _random_numbers(symbol.name, len(spans), size)
-        choices = [inside(span, Floats(values), u) for span, u in zip(spans, uniforms, strict=True)]
-        values[symbol] = np.array(choices)[chosen, np.arange(size)]
+        values[symbol] = _value(symbol.name, declaration.domain, values, inside, size, context)
         usable &= np.isfinite(values[symbol])
     for fact in context.facts:
-        usable &= Floats(values)(fact) > 0
+        usable &= fact.has(OverIndex) or Floats(values)(fact) > 0
     return {s: array[usable][:count] for s, array in values.items()} if usable.any() else {}
 
 
-@functools.lru_cache(maxsize=256)
+def _value(
+    name: str, domain: Domain, earlier: dict[sp.Symbol, Array], inside: Drawer, size: int, context: Context
+) -> Array:
+    if (
+        context.arrays
+        and name.partition("[")[0] in context.sizes
+        and domain.discrete
+        and domain.high == sp.oo
+    ):
+        return Floats(earlier)(domain.low) + (np.arange(size) + zlib.crc32(name.encode())) % LARGEST_SIZE
+    uniforms, chosen = _random_numbers(name, len(domain.spans), size)
+    choices = [inside(span, Floats(earlier), u) for span, u in zip(domain.spans, uniforms, strict=True)]
+    return np.array(choices)[chosen, np.arange(size)]
+
+
+@functools.lru_cache(maxsize=1024)
 def _random_numbers(name: str, spans: int, size: int) -> tuple[Array, Array]:
     random = np.random.default_rng(zlib.crc32(name.encode()))
     return random.random((spans, 2, size)), random.integers(spans, size=size)

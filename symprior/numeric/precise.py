@@ -11,6 +11,7 @@ from typing import TypeAlias
 import mpmath
 import sympy as sp
 
+from symprior.core.arrays import Element, OverIndex
 from symprior.core.clock import tick
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Assumed, Indicator, SampleMax
@@ -87,6 +88,10 @@ class _Walk:
             if not all(map(mp.isint, places := [self.of(index) for index in expr.indices])):
                 raise UndecidedError(f"An index of {expr} is not a whole number.")
             return self.of(expr.base[tuple(map(int, places))])
+        if isinstance(expr, Element):  # NaN where the point's small sample has no such entry
+            return self.point.get(Element.of(expr.name, *(int(self.of(k)) for k in expr.places)), mp.nan)
+        if isinstance(expr, OverIndex):
+            return self._over_an_index(expr)
         if isinstance(expr, Assumed):
             return True
         if isinstance(expr, DataProduct):
@@ -136,6 +141,15 @@ class _Walk:
         if expr in _CONSTANTS:
             return +getattr(mp, _CONSTANTS[expr])
         raise UndecidedError(f"{expr} has no numerical value that symprior can compute.")
+
+    def _over_an_index(self, node: OverIndex) -> Number:
+        index, first, last = node.limits
+        terms = []
+        for k in range(int(self.of(first)), int(self.of(last)) + 1):
+            terms.append(self._moved({index: k}).of(node.term))
+            if self.mp.isnan(terms[-1]):
+                return self.mp.nan
+        return {sp.Add: self.mp.fsum, sp.Mul: self.mp.fprod, sp.Max: max, sp.Min: min}[node.combine](terms)
 
     def _accumulate(self, expr: sp.Basic) -> Number:
         *inner, (index, first, last) = expr.limits

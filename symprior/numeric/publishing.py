@@ -9,13 +9,27 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symprior.core.arrays import (
+    Blocks,
+    Element,
+    IndexMax,
+    IndexMin,
+    IndexProduct,
+    IndexSum,
+    OverIndex,
+    element_of,
+    stem,
+)
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
-from symprior.core.display import Assumed, Inert, IsFinite
+from symprior.core.display import Assumed, Indicator, Inert, IsFinite, SampleMax, SampleMin
+from symprior.core.repeats import spelt_out
 from symprior.core.sizes import is_unwieldy
 from symprior.core.witness import Witness
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
+
+_OVER_AN_INDEX = {IndexSum: sp.Sum, IndexProduct: sp.Product, IndexMax: SampleMax, IndexMin: SampleMin}
 
 
 def public(expr: sp.Basic, context: Context) -> sp.Basic:
@@ -23,7 +37,9 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
     numbers = context.numbers
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(lambda entry: public(entry, context))
-    expr = expr.xreplace(context.abbreviations)
+    if isinstance(expr, Blocks):
+        return _block_matrix(expr, context)
+    expr = spelt_out(expr.xreplace(context.abbreviations), context)
     if numbers:
         expr = _with_numbers(_with_data_summed_up(expr, context), numbers)
     meanings = {
@@ -31,12 +47,52 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
     }
     expr = with_spreads_gathered(expr, context).xreplace(meanings)
     expr = expr.xreplace({s: d.symbol for s, d in context.declarations.items()})
+    expr = _indexed(expr, context) if context.arrays or expr.has(OverIndex, Indicator) else expr
     if not expr.has(DataProduct, Assumed):
         return expr
     expr = expr.xreplace({product: product.doit() for product in expr.atoms(DataProduct)})
     return expr.xreplace(
         {a: a.args[0].doit() if isinstance(a.args[0], IsFinite) else a.args[0] for a in expr.atoms(Assumed)}
     )
+
+
+def _indexed(expr: sp.Basic, context: Context) -> sp.Basic:
+    """In SymPy's own `Indexed`, `Sum` and `Product`."""
+    if isinstance(entry := element_of(expr) or expr, Element):
+        return sp.IndexedBase(entry.name)[tuple(_indexed(place, context) for place in entry.places)]
+    if expr.is_Symbol:
+        own = context.declarations.get(context.named.get(expr.name))
+        return expr if own is None or own.array else context.numbers.get(context.adopt(expr), own.symbol)
+    if isinstance(expr, OverIndex):
+        letter = sp.Symbol(expr.limits[0].name)
+        parts = expr.term_at(letter), sp.Tuple(letter, *expr.limits[1:])
+        return _OVER_AN_INDEX[type(expr)](*(_indexed(part, context) for part in parts))
+    if not expr.args or isinstance(expr, DataProduct | sp.Indexed):
+        return expr
+    rebuilt = expr.func(*(_indexed(arg, context) for arg in expr.args))
+    return rebuilt.doit() if isinstance(rebuilt, Indicator) else rebuilt
+
+
+def _block_matrix(matrix: Blocks, context: Context) -> sp.Basic:
+    """With a block for each pair of parameters, whose entries are a function of their places, counted from 0."""
+    if any(len(indices) > 1 for indices in matrix.rows):
+        return public(matrix.typical, context)
+    row, column = sp.symbols("row column", cls=sp.Dummy, integer=True)
+
+    def block(a: int, b: int) -> sp.FunctionMatrix:
+        above, beside = matrix.rows[a], matrix.rows[b]
+        places = {
+            public(i.symbol, context): at + i.first
+            for side, at in ((beside, column), (above, row))
+            for i in side
+        }
+        entry = public(matrix.typical[a, b], context).subs(places)
+        sizes = (public(side[0].count, context) if side else 1 for side in (above, beside))
+        diagonal = sp.KroneckerDelta(row, column) if above and above == beside else 1
+        return sp.FunctionMatrix(*sizes, sp.Lambda((row, column), entry * diagonal))
+
+    count = range(len(matrix.rows))
+    return sp.BlockMatrix([[block(a, b) for b in count] for a in count])
 
 
 def with_spreads_gathered(expr: sp.Basic, context: Context) -> sp.Basic:
@@ -98,10 +154,16 @@ def _with_numbers(expr: sp.Basic, numbers: Mapping[sp.Symbol, sp.Expr]) -> sp.Ba
 
 
 def public_table(symbols: Iterable[sp.Symbol], context: Context) -> dict[sp.Symbol, sp.Set]:
+    """An array is there as its typical entry."""
+    symbols = list(symbols)
+    hidden = context.letters | {name for name, array in context.arrays.items() if array.meaning is not None}
+    shown = (s for s in symbols if stem(s) not in hidden and context.declarations[s].meaning is None)
+    own = (s for s in shown if element_of(s) is None or context.named.get(stem(s)) not in symbols)
     return {
-        context.declarations[s].symbol: context.stated(s).map(lambda end: public(end, context)).as_set()
-        for s in symbols
-        if context.declarations[s].meaning is None
+        public(context.typical(s), context): context.stated_for_each(s)
+        .map(lambda end: public(end, context))
+        .as_set()
+        for s in own
     }
 
 

@@ -10,6 +10,7 @@ import mpmath
 import numpy as np
 import sympy as sp
 
+from symprior.core.arrays import Element
 from symprior.core.caches import cached
 from symprior.core.clock import tick
 from symprior.core.data_product import NUMERICAL, DataProduct
@@ -31,6 +32,7 @@ from symprior.numeric.nodes import (
     that_matter,
 )
 from symprior.numeric.precise import Number, precise
+from symprior.numeric.small_samples import with_entries, written_out
 from symprior.numeric.waves import oscillating_tails
 
 Rows = Mapping[sp.Basic, Array]
@@ -115,17 +117,28 @@ def estimate(
     weight: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float], factors: Sequence[sp.Expr] = (sp.S.One,)
 ) -> list[Estimate]:
     """The integrals of `weight` times each factor, on shared nodes."""
+    if any(isinstance(key, Element) for key in point):
+        write = functools.partial(written_out, point=point)
+        weight, factors, ranges = (
+            write(weight),
+            list(map(write, factors)),
+            [(x, d.map(write)) for x, d in ranges],
+        )
     return _refine(weight, ranges, factors, one_row(point))
 
 
 def one_row(point: Mapping[sp.Basic, float]) -> Rows:
-    return {symbol: np.array([float(value)]) for symbol, value in {_ROW: 0, **point}.items()}
+    return {
+        symbol: np.array([float(value)])
+        for symbol, value in {_ROW: 0, **point}.items()
+        if not isinstance(symbol, Element)
+    }
 
 
 def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Number:
     if isinstance(expr, DataProduct):
         return mpmath.exp(float(WithIntegrals(point).logged(expr)[1]))
-    used = expr.free_symbols
+    used = set(with_entries(expr.free_symbols, point))
     found = _at_one_point(expr, tuple((s, value) for s, value in point.items() if s in used))
     if not found.trusted:
         raise Inaccurate("An integral could not be evaluated accurately at this point; it may diverge.")

@@ -53,7 +53,9 @@ class WrittenLaw:
         text, names = self._reader.text, branches(self._parts[0]) if self.has_variables else []
         if len(names) == 1 and leaves(names[0]) == ["(", ")"]:
             names = branches(names[0])
-        variables = read_table(Reader(text, Vocabulary()), names)
+        words = self._reader.vocabulary
+        subjects = Vocabulary(has_arrays=words.has_arrays, arrays=words.arrays, subscripts=words.subscripts)
+        variables = read_table(Reader(text, subjects), names)
         reader = Reader(text, self._reader.vocabulary.adding(map(str, variables.sets), variables.squares))
         positional, keywords, squares = list[sp.Expr](), {}, set()
         for item in self.arguments:

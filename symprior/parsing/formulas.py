@@ -13,7 +13,10 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symprior.core.arrays import Element, Index, IndexProduct, IndexSum, element_of, entries_in, letters_in
+from symprior.core.context import Context
 from symprior.core.errors import InputError
+from symprior.core.repeats import closed
 from symprior.parsing import functions, syntax
 from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS, Large, Refused
 from symprior.parsing.syntax import branches, leaves, span
@@ -41,13 +44,19 @@ class Vocabulary:
     continuous: frozenset[str] = frozenset()  # the names that cannot be an index
     has_entries: bool = False  # whether y[i] may be written
     defined: frozenset[str] = frozenset()  # the names that earlier lines gave to formulas
+    has_arrays: bool = False  # whether y[i] is an entry of a model's array, and so one symbol
+    arrays: frozenset[str] = frozenset()
+    letters: frozenset[str] | None = None  # the indices that a line binds; in a table, any letter will do
+    subscripts: frozenset[str] = frozenset()  # the indices of all lines, for y_i
 
     def adding(
         self, names: Iterable[str] = (), squares: Iterable[str] = (), continuous: Iterable[str] = ()
     ) -> Vocabulary:
+        parts = [name.partition("[") for name in names]
         return replace(
             self,
-            names=self.names.union(names),
+            names=self.names.union(stem for stem, _, _ in parts),
+            arrays=self.arrays.union(stem for stem, bracket, _ in parts if bracket),
             squares=self.squares.union(squares),
             continuous=self.continuous.union(continuous),
         )
@@ -72,8 +81,15 @@ class Vocabulary:
         is_mean = name == "E" and name not in self
         return not is_mean and name not in inside and self.continuous.isdisjoint(inside)
 
+    def is_array(self, name: str, inside: list[str]) -> bool:
+        """Even if it is spelt like a function, as beta is."""
+        may_be_one = name in ALSO_NAMES and self.letters != frozenset() and name not in self
+        return self.has_arrays and (
+            name in self.arrays or (may_be_one and self.names.isdisjoint(set(inside) - self.subscripts))
+        )
+
     def __contains__(self, name: str) -> bool:
-        return name in self.names or name in self.squares
+        return name.partition("[")[0] in self.names or name in self.squares
 
 
 def parse_formula(text: str, vocabulary: Vocabulary = Vocabulary()) -> sp.Expr:
@@ -81,7 +97,9 @@ def parse_formula(text: str, vocabulary: Vocabulary = Vocabulary()) -> sp.Expr:
 
 
 def undeclared_message(name: str, declared: Iterable[str]) -> str:
-    declared = sorted(declared)
+    if "[" in name:
+        return f"{name} is not declared. If its values are given, list it as known, such as {name} real."
+    declared = sorted(other for other in declared if "[" not in other)
     pattern = "|".join(map(re.escape, sorted(declared, key=len, reverse=True)))
     if pattern and "".join(parts := re.findall(pattern, name)) == name:
         return f"{name} is not declared. Did you mean {'*'.join(parts)}?"
@@ -131,7 +149,9 @@ class Reader:
         names = sorted(s.name for s in value.free_symbols if s.is_Symbol and not isinstance(s, Large))
         for name in names if self.vocabulary.closed else ():
             if name not in self.vocabulary:
-                raise self.error(self.places.get(name, tree), undeclared_message(name, self.vocabulary.names))
+                raise self.error(
+                    self.places.get(name) or tree, undeclared_message(name, self.vocabulary.names)
+                )
         size, place = abs(value.as_coeff_Mul()[0]), self._last_place(tree, value)
         self.decimals[size] = min(place, self.decimals.get(size, place))
         return value
@@ -197,6 +217,8 @@ class Reader:
         stem, _, subscript = name.rpartition("_")
         if stem and subscript in self.indices:
             return self._indexed(stem, [sp.Symbol(subscript)], name)
+        if stem and subscript and self.vocabulary.subscripts.issuperset(subscript):
+            return self._indexed(stem, list(map(sp.Symbol, subscript)), name)
         if name in self.vocabulary.squares:
             return sp.sqrt(sp.Symbol(name + "2"))
         if name not in self.vocabulary.names:
@@ -218,16 +240,48 @@ class Reader:
 
     def _indexed(self, name: str, indices: list[sp.Expr], spelling: str) -> sp.Expr:
         as_product = f"For a product, write {name}*({indices[0]})."
+        if self.vocabulary.has_arrays:
+            return self._of_an_array(name, indices, as_product)
         if not self.vocabulary.has_entries:
-            raise Refused(
-                f"{spelling} has an index, which only a claim or a line to check may have. "
-                f"Give the density of one observation, and then the sample's size. {as_product}"
-            )
+            raise Refused(f"{spelling} has an index, and there is no array {name} here. {as_product}")
         if any(
             s.name in self.vocabulary.continuous - set(self.indices) for i in indices for s in i.free_symbols
         ):
             raise Refused(f"An index must be a whole number. {as_product}")
         return sp.IndexedBase(name)[tuple(indices)]
+
+    def _of_an_array(self, name: str, places: list[sp.Expr], as_product: str) -> sp.Symbol:
+        words = self.vocabulary
+        for place in places:
+            letter = place.as_coeff_Add()[1]
+            if not (place.is_Integer or (letter.is_Symbol and (place - letter).is_Integer)):
+                raise Refused(
+                    f"An index is a letter, a whole number, or their sum, as in {name}[t - 1]. {as_product}"
+                )
+            if (
+                words.letters is None
+                or not letter.is_Symbol
+                or letter.name in {*words.letters, *self.indices}
+            ):
+                continue
+            if letter.name in words.subscripts or (letter.name not in words and element_of(letter) is None):
+                own = f"Its indices are {', '.join(sorted(words.letters))}." if words.letters else ""
+                raise Refused(
+                    f"{letter} is not an index of this line. "
+                    + (own or f'End it with "for {letter} in 1..n".')
+                )
+            if letter.name in words.continuous or (
+                name in words and name not in words.arrays and "[" not in letter.name
+            ):
+                raise Refused(
+                    f"{name} is not declared with an index, or {letter} is not a whole number. {as_product}"
+                )
+        symbol = Element.of(name, *places).symbol
+        if name in self.places:
+            self.places.setdefault(symbol.name, self.places[name])
+        if str(element_of(symbol)) != symbol.name:
+            raise Refused("An index may be an entry of another array, but no deeper.")
+        return symbol
 
     def _chain(self, tree: Tree, *_: Tree | Token) -> sp.Basic:
         values, signs = [self._value(side) for side in branches(tree)], leaves(tree)
@@ -374,11 +428,14 @@ class Reader:
     def _call(self, tree: Tree, token: str, group: Tree) -> sp.Expr:
         build = self._build if token == "piecewise" else self._value
         parts, outer, earlier = self.inside(group), self.indices, len(self.accumulations)
-        if token == "sum" and len(parts) > 1:
+        if token in ("sum", "prod") and len(parts) > 1:
             self.indices = [*outer, syntax.plain_name(self.source(parts[1]))]
         args = [build(part) for part in parts]
         self.indices = outer
         value = self._applied(syntax.plain_name(token), args)
+        if token in ("sum", "prod") and args[1].name in letters_in(sp.Tuple(*entries_in(args[0]))):
+            kind = IndexSum if token == "sum" else IndexProduct
+            return closed(kind, args[0], [Index(args[1], args[3], args[2])], Context())
         if token in ("integral", "int", "sum"):
             cancelled = [part for part in self.accumulations[earlier:] if not value.has(part.limits[-1])]
             self.accumulations[earlier:] = [*cancelled, value]

@@ -121,6 +121,7 @@ FUNCTIONS: dict[str, Call] = {
     "probit": Call(lambda p: sp.sqrt(2) * sp.erfinv(2 * p - 1)),
     "piecewise": Call(_piecewise, range(2, 40)),
     "diff": Call(_derivative, range(2, 4)),
+    "prod": Call(lambda f, k, a, b: sp.Product(f, (_variable(k), a, b)), range(4, 5)),
     "sum": Call(lambda f, k, a, b: sp.Sum(f, (_variable(k), a, b)), range(4, 5)),
 }  # fmt: skip
 CONSTANTS = {

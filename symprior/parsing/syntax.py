@@ -6,7 +6,7 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, cast
 
@@ -92,6 +92,8 @@ class Names(Protocol):
     def is_function(self, name: str) -> bool: ...
 
     def is_entry(self, name: str, inside: list[str]) -> bool: ...
+
+    def is_array(self, name: str, inside: list[str]) -> bool: ...
 
     def is_defined(self, name: str) -> bool: ...
 
@@ -221,9 +223,11 @@ def _classified(tokens: list[Token], text: str, names: Names) -> list[Token]:
         called = k + 1 < len(tokens) and tokens[k + 1].type == "OPEN" and not is_variable
         if token.type == "NAME" and token in _KEYWORDS:
             token.type = _KEYWORDS[token]
+        elif token.type == "NAME" and called and _is_indexed(tokens, k, names.is_array):
+            token.type = "INDEXED"
         elif token.type == "NAME" and called and names.is_function(plain_name(token)):
             token.type = "FUNCTION"
-        elif token.type == "NAME" and called and _is_indexed(tokens, k, names):
+        elif token.type == "NAME" and called and _is_indexed(tokens, k, names.is_entry):
             token.type = "INDEXED"
         elif token.type == "BAR":
             closes = open_ and open_[-1] == "|" and tokens[k - 1].type in _OPERAND_ENDS
@@ -239,7 +243,7 @@ def _classified(tokens: list[Token], text: str, names: Names) -> list[Token]:
     return tokens
 
 
-def _is_indexed(tokens: list[Token], k: int, names: Names) -> bool:
+def _is_indexed(tokens: list[Token], k: int, takes: Callable[[str, list[str]], bool]) -> bool:
     """Whether a name touches square brackets that hold what could be an index."""
     if not _touches(tokens, k, "["):
         return False
@@ -248,7 +252,7 @@ def _is_indexed(tokens: list[Token], k: int, names: Names) -> bool:
         t.type in ("NAME", "SIGN", "TIMES", "_SEPARATOR") or t.isdecimal() or t == "[" for t in inside
     )
     used = [plain_name(token) for token in inside if token.type == "NAME"]
-    return is_whole and names.is_entry(plain_name(tokens[k]), used if len(inside) > 1 else [])
+    return is_whole and takes(plain_name(tokens[k]), used if len(inside) > 1 else [])
 
 
 def _check_depth(items: list[Tree], text: str) -> None:

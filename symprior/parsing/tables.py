@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symprior.core.arrays import stem
 from symprior.parsing import syntax
 from symprior.parsing.formulas import RELATIONS, Reader, Vocabulary
 from symprior.parsing.functions import CONSTANTS
@@ -56,12 +57,15 @@ def is_equation(tree: Tree) -> bool:
 def _declared(reader: Reader, tree: Tree, squares: set[str]) -> sp.Symbol:
     subject = subject_of(tree)
     if subject is None or subject[0] == "oo":
+        if is_square(tree) and branches(tree)[0].data == "entry":
+            raise reader.error(tree, "Give an array of squares a name of its own, such as v[i] > 0.")
         raise reader.error(
             tree, "A name is expected here. Bound each symbol by earlier ones: 0 < p2 < 1 - p1."
         )
-    if tree.data == "entry":
-        reader.formula(tree)  # refused where there are no entries; elsewhere y[i] > 0 is the set of each
     name, is_squared = subject
+    if tree.data == "entry" or name.rpartition("_")[2][:1] in reader.vocabulary.subscripts:
+        entry = reader.formula(tree)  # y[i] > 0 is the set of each entry
+        name = entry.name if entry.is_Symbol else name
     if is_squared:
         squares.add(name)
         name += "2"
@@ -180,7 +184,7 @@ def _in_a_row(reader: Reader, chain: Tree, table: Table) -> list[tuple[sp.Symbol
 def _reasons_against(reader: Reader, side: Tree, table: Table) -> tuple[bool, bool, bool]:
     """The reasons not to take this side for the symbol that is being declared, strongest first."""
     name = (subject_of(side) or ("",))[0]
-    return not name, name in CONSTANTS, name in reader.vocabulary and sp.Symbol(name) not in table.sets
+    return not name, name in CONSTANTS, name in reader.vocabulary and name not in map(stem, table.sets)
 
 
 def _between(reader: Reader, chain: Tree, table: Table) -> tuple[sp.Symbol, sp.Set]:

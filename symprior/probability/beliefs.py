@@ -18,6 +18,7 @@ from symprior.core.record import Record, Step
 from symprior.core.run import Run
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
+from symprior.probability.describing import stated_lines
 from symprior.probability.families import find, special_case
 from symprior.probability.negativity import require_nonnegative
 from symprior.probability.textbook import as_named
@@ -25,27 +26,32 @@ from symprior.probability.textbook import as_named
 
 def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr:
     """Add the set-up and the formula, and return the formula."""
-    own = density.context
-    constants = own.ordered(own.behind(density.constants))
-    given = tuple(density.name.given)
-    laws = tuple(
-        Relation(Label.named("conditional", law.variables, given), "~", law.family) for law in density.laws
-    )
-    run.remark(
-        "named-" + rule if laws else rule,
-        laws=laws,
-        what="posterior" if given or density.name.index else "prior",
-        support=own.members(density.variables),
-        known=own.members(s for s in constants if own.declarations[s].meaning is None),
-        definitions=own.members(s for s in reversed(constants) if own.declarations[s].meaning is not None),
-        provided=density.conditions,
-    )
+    describe(density, run, rule)
     claim = Assume(
         run.context.adopt(density.as_shown or as_named(density, run.context)), run.context.adopt(density.name)
     )
     is_a_kernel = rule == "prior" and not density.is_normalised and not _is_a_proper_law(density)
     run.add("given", claim, up_to_constant=density.up_to_constant or is_a_kernel)
     return run.context.adopt(density.formula)
+
+
+def describe(density: Belief, run: Run, rule: str) -> None:
+    own = density.context
+    constants = own.ordered(own.behind(density.constants))
+    given = tuple(density.name.given)
+    laws = tuple(
+        Relation(Label.named("conditional", law.variables, given), "~", law.family) for law in density.laws
+    )
+    has_lines = len(density.factors) > max(len(laws), 1) or any(f.indices for f in density.factors)
+    run.remark(
+        "named-" + rule if laws or has_lines else rule,
+        laws=stated_lines(density)["lines"] if has_lines else laws,
+        what="posterior" if given or density.name.index else "prior",
+        support=own.members(density.variables),
+        known=own.members(s for s in constants if own.declarations[s].meaning is None),
+        definitions=own.members(s for s in reversed(constants) if own.declarations[s].meaning is not None),
+        provided=density.conditions,
+    )
 
 
 def _is_a_proper_law(density: Belief) -> bool:
@@ -60,6 +66,7 @@ def _is_a_proper_law(density: Belief) -> bool:
 
 def open_with(question: OfDensity, run: Run, *, as_kernel: bool = False) -> sp.Expr:
     run.ask(question, where_defined(question.density))
+    run.context.require_single(question.density.variables)
     formula = introduce(question.density.as_kernel() if as_kernel else question.density, run)
     run.stand_on(run.last_line)
     require_nonnegative_belief(question.density, "The density", run)

@@ -126,7 +126,7 @@ def family_density(found: Recognised, arguments: Mapping[str, sp.Expr]) -> sp.Ex
 def as_named(joint: Joint, context: Context) -> sp.Expr:
     """A density that was given by its family, with numbers such as 1500²/Γ(2) left unworked."""
     formula = context.adopt(joint.formula)
-    if len(joint.laws) != 1 or len(joint.factors) != 1:
+    if len(joint.laws) != 1 or len(joint.factors) != 1 or joint.is_structured:
         return formula
     (law,) = joint.laws
     family, variables = find(law.family.name, len(law.variables)), tuple(map(context.adopt, law.variables))

@@ -14,7 +14,7 @@ from symprior.calculus.integration import integrate
 from symprior.calculus.mass import total_mass
 from symprior.core.claims import Assume, Equal
 from symprior.core.context import Context
-from symprior.core.display import Listed, Relation
+from symprior.core.display import Label, Listed, Relation
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.integrals import ranges_of, unevaluated
 from symprior.core.joint import Sampling
@@ -26,6 +26,9 @@ from symprior.numeric.points import described, points
 from symprior.numeric.precise import precise
 from symprior.numeric.quadrature import estimate
 from symprior.probability.beliefs import valued
+from symprior.probability.censoring import state_tails
+from symprior.probability.describing import stated_lines
+from symprior.probability.naming import as_on_a_page
 from symprior.probability.negativity import require_nonnegative
 from symprior.probability.textbook import as_named
 
@@ -35,19 +38,38 @@ _FLOAT_SLACK = 1e-12
 def introduce_model(model: Sampling, run: Run) -> sp.Expr:
     """Add the set-up, which every derivation about a model opens with, and return the density."""
     own = model.context
+    if model.is_structured:
+        describe_model(model, run)
+        for part in model.parts:
+            _state_density(part.uncensored.moved_to(run.context), run)
+        return run.context.adopt(model.formula)
     run.remark(
         "likelihood-kernel" if not model.data else _opening(model),
         sample=_listed(model),
-        law=model.laws[0].family if model.laws else None,
-        laws=tuple(Relation(law.variables, "~", law.family) for law in model.laws),
+        law=laws[0]
+        if (laws := [as_on_a_page(law, own) if law.is_truncated else law.family for law in model.laws])
+        else None,
+        laws=tuple(Relation(law.variables, "~", shown) for law, shown in zip(model.laws, laws, strict=True)),
         data=model.data,
         parameters=own.members(model.parameters),
         known=own.members(s for s in model.constants if own.declarations[s].role == "known"),
         size=model.size,
     )
-    claim = Assume(as_named(model, run.context), run.context.adopt(model.name))
-    run.stand_on(run.add("density" if model.data else "given", claim, support=own.members(model.data)))
+    _state_density(model, run)
     return run.context.adopt(model.formula)
+
+
+def describe_model(model: Sampling, run: Run) -> None:
+    own = model.context
+    known = own.members(s for s in model.constants if own.declarations[s].role == "known")
+    run.remark("lines-model", **stated_lines(model), parameters=own.members(model.parameters), known=known)
+
+
+def _state_density(model: Sampling, run: Run) -> None:
+    claim = Assume(as_named(model, run.context), run.context.adopt(model.name))
+    run.stand_on(
+        run.add("density" if model.data else "given", claim, support=model.context.members(model.data))
+    )
 
 
 def _opening(model: Sampling) -> str:
@@ -62,14 +84,34 @@ def _listed(model: Sampling) -> Listed | None:
 def model_as_given(model: Sampling, *, places: int = 0) -> Record:
     run = Run("model", places=places)
     run.ask(OfModel(run.topic, model), model.context)
-    introduce_model(model, run)
+    formula = introduce_model(model, run)
+    if model.is_structured:
+        return valued(run, line=run.establish(Equal(formula, Label.named("answer"), formula)))
     return valued(run)
 
 
 def checked_density(model: Sampling, run: Run) -> sp.Expr:
     """Introduce a model, establish that it is one, and return its density."""
-    context, data = run.context, model.data
     density = introduce_model(model, run)
+    if not model.is_structured:
+        return _established(density, model, run)
+    for part in (part.moved_to(run.context) for part in model.parts):
+        _established(part.uncensored.formula, part, run)
+        state_tails(part, run)
+    return density
+
+
+def establish_part(part: Sampling, run: Run) -> None:
+    """That one line is a density, in the context of that line alone."""
+    outer, run.context = run.context, part.context
+    _state_density(part.uncensored, run)
+    _established(part.uncensored.formula, part, run)
+    state_tails(part, run)
+    run.context = outer
+
+
+def _established(density: sp.Expr, model: Sampling, run: Run) -> sp.Expr:
+    context, data = run.context, model.data
     what = "The density" if data else "The likelihood"
     require_nonnegative(density, (*model.parameters, *data), context, what, run)
     if not data:

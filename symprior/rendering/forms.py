@@ -22,6 +22,10 @@ class SumOver(Inert):
 def as_in_books(expr: sp.Basic, *, places: int) -> sp.Basic:
     if expr.has(sp.erf, sp.erfc):
         expr = _with_phi(expr, places)
+    if expr.has(sp.Product):  # a sum over data is kept as the logarithm of a product
+        expr = expr.replace(
+            _is_a_logged_product, lambda log: sp.Sum(log.args[0].function.args[0], *log.args[0].limits)
+        )
     if expr.has(sp.Sum):
         expr = expr.replace(_is_value_by_value, _as_one_sum)
     if expr.has(sp.Piecewise):
@@ -45,6 +49,14 @@ def without_constants(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
     if isinstance(expr, sp.Integral):
         return sp.Integral(without_constants(expr.function, [*variables, *expr.variables]), *expr.limits)
     return sp.Mul(*(factor for factor in sp.Mul.make_args(expr) if factor.has(*variables)), evaluate=False)
+
+
+def _is_a_logged_product(node: sp.Basic) -> bool:
+    return (
+        isinstance(node, sp.log)
+        and isinstance(node.args[0], sp.Product)
+        and isinstance(node.args[0].function, sp.exp)
+    )
 
 
 def _is_value_by_value(node: sp.Basic) -> bool:

@@ -29,6 +29,7 @@ _MARGINS = 2.4  # the indent, and a little for a number; widths are overestimate
 _WIDEST_QUOTED = 20.0
 _DENSITIES = ("kernel", "density", "prior", "likelihood", "jeffreys", "independence", "reference", "route")
 _NAMING_AN_INTEGRAL = ("moment", "total")  # their reason belongs to the last move of the line
+_NEW_PARTS = ("route-", "conditional-of", "joint-propriety", "conditionals-prove")
 _MARKING = ("answer", "chain", "verify")
 _BLANK = Box(r"\underline{\hspace{12em}}", "_" * 24, 12)
 _LEAD_INS = {"lemma": "The integrals and sums that this rests on:", "definition": "where"}
@@ -127,7 +128,7 @@ class Page:
             return self._add_law(sentence, printer, is_hidden)
         if not is_hidden:
             conventions = wording.conventions(step.notes, self.typesetter.legends)
-            self._say((*wording.phrase(step, printer), *conventions), afresh=step.rule.startswith("route-"))
+            self._say((*wording.phrase(step, printer), *conventions), afresh=step.rule.startswith(_NEW_PARTS))
         return None
 
     def _add_law(self, sentence: Sentence, printer: Printer, is_hidden: bool) -> None:

@@ -32,7 +32,7 @@ from symprior.rendering.notation import Notation
 
 Printable: TypeAlias = sp.Basic | Relation | Member | NamedLaw | int | tuple
 _DOTS = letters(r"\dots", "…")
-_PLAIN_LETTERS = {"block": "h", "rise": "r", "part": "A", "kernel": "g"}
+_PLAIN_LETTERS = {"block": "h", "rise": "r", "part": "A", "kernel": "g", "factor": "h"}
 _SPARE_LETTERS = {"evidence": "f", "normaliser": "C"}  # for when the model has an m or a Z of its own
 _PRIORS = {"prior": "", "jeffreys": "J", "independence": "IJ", "reference": "R"}
 
@@ -91,6 +91,8 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
     inside = row(separated(of), *([sign("|"), separated(given)] if given else [])) if of else boxes.EMPTY
     if kind == "prior" and index and isinstance(name.index[0], Str):  # π(θ | data), with no symbol for them
         return call(notation.letter("prior"), row(separated(of), sign("|"), separated([*given, *index])))
+    if kind == "share":  # its array only tells it from another array's
+        return boxes.subscript(letters("Z"), separated(index, boxes.EMPTY))
     if kind == "unnamed":
         return boxes.EMPTY
     if kind in ("answer", "claim"):

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import sympy as sp
 
+from symprior.core.arrays import Element, OverIndex, stem
 from symprior.core.context import Context
 from symprior.core.display import At, Expectation, Held, Label
 from symprior.rendering.notation import GREEK
@@ -23,7 +24,7 @@ def _symbol_key(symbol: sp.Basic, context: Context, greek_first: bool) -> SortKe
     role = 2 if declaration is None else _ROLES[declaration.role]
     role = max(role, 1) if greek_first else role  # in a sum, only the data come later
     is_statistic = declaration is not None and declaration.meaning is not None and str(symbol) not in "nN"
-    is_greek = str(symbol).rstrip("0123456789_") in GREEK
+    is_greek = stem(symbol).rstrip("0123456789_") in GREEK
     return (
         role + is_statistic / 2,
         not (symbol.is_integer and not greek_first),
@@ -84,13 +85,22 @@ def factor_key(base: sp.Expr, exponent: sp.Expr, context: Context) -> SortKey:
         and not base.is_Add
         and exponent.is_number,
         isinstance(base, sp.binomial),
-        (base.is_Atom and base is not sp.E and not is_spread) or isinstance(base, sp.Indexed),
+        (base.is_Atom and base is not sp.E and not is_spread) or isinstance(base, sp.Indexed | Element),
         base.is_Add or base.is_Mul or is_spread,
         isinstance(base, Label | At | sp.gamma | sp.beta | sp.factorial),
         base is sp.E,
         not isinstance(
             base,
-            sp.log | sp.sin | sp.cos | Held | Expectation | sp.Integral | sp.Sum | sp.Product | sp.Piecewise,
+            sp.log
+            | sp.sin
+            | sp.cos
+            | Held
+            | Expectation
+            | sp.Integral
+            | sp.Sum
+            | sp.Product
+            | sp.Piecewise
+            | OverIndex,
         ),
         isinstance(base, sp.log | sp.sin | sp.cos),
         True,

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy.core.symbol import Str
 
-from symprior.core import display
-from symprior.core.context import Context
+from symprior.core import arrays, display
+from symprior.core.context import Context, Variable
 from symprior.core.data_product import DataProduct
 from symprior.core.functions import FUNCTIONS, Function, facts
+from symprior.core.repeats import is_unnamed, spelt_out
 from symprior.numeric.publishing import with_spreads_gathered
 from symprior.rendering import boxes, names
 from symprior.rendering.boxes import (
@@ -74,7 +75,10 @@ def _is_deep(exponent: sp.Expr) -> bool:
 
 def _runs_on(factor: sp.Basic) -> bool:
     """Whether the next factor would seem to be under its sign."""
-    return any(isinstance(part, sp.Product | sp.Sum | DataProduct) for part in sp.Mul.make_args(factor))
+    return any(
+        isinstance(part, sp.Product | sp.Sum | DataProduct | arrays.OverIndex)
+        for part in sp.Mul.make_args(factor)
+    )
 
 
 class Printer:
@@ -105,6 +109,7 @@ class Printer:
         """With its numbers and its functions as the page has them."""
         if self.is_prepared:
             return expr
+        expr = spelt_out(expr, self.context, is_unnamed)
         expr = with_numbers(with_spreads_gathered(expr, self.context), self.context.numbers)
         if not self.numbers.is_exact:
             expr = as_in_books(expr, places=self.numbers.places)
@@ -171,6 +176,8 @@ class Printer:
         )
 
     def _print_Symbol(self, symbol: sp.Symbol) -> Box:
+        if (entry := arrays.element_of(symbol)) is not None:
+            return self._print_Element(entry, self.context.declarations.get(symbol))
         if self.is_square(symbol):
             return boxes.superscript(self._named(symbol.name[:-1]), self(2))
         name, own = symbol.name, self.context.declarations.get(self.context.named.get(symbol.name))
@@ -183,6 +190,28 @@ class Printer:
 
     def _print_Indexed(self, item: sp.Indexed) -> Box:
         return boxes.subscript(self._named(item.base.name), separated(map(self.small, item.indices)))
+
+    def _print_Element(self, entry: arrays.Element, own: Variable | None = None) -> Box:
+        is_random = (
+            self.random
+            and own is not None
+            and own.role == "data"
+            and entry.name.upper() not in self.context.named
+        )
+        name = entry.name.upper() if is_random and len(entry.name) == 1 else entry.name
+        places = [self.but(inline=True, random=False)(place) for place in entry.places]
+        if (
+            numbered := re.fullmatch(r"([^\W\d_]+)_?(\d+)", name)
+            if self.notation.symbol(name) is None
+            else None
+        ):
+            name, places = numbered[1], [letters(numbered[2]), *places]
+        are_letters = (
+            all(len(place.text) == 1 for place in places) and sum(p.text.isdigit() for p in places) < 2
+        )
+        return boxes.subscript(
+            self._named(name), separated(places, EMPTY if are_letters else Box(",", ",", 0.3))
+        )
 
     def _print_Listed(self, sample: display.Listed) -> Box:
         x, size = sample.args
@@ -288,6 +317,13 @@ class Printer:
         parts: list[Box] = []
         for factor in factors:
             factor = bracketed(factor) if factor.slashed and self.inline else tight(factor, PRODUCT)
+            if parts and parts[-1].tex.startswith(
+                (r"\sum", r"\prod")
+            ):  # or this would seem to be under its sign
+                parts[-1], factor = (
+                    bracketed(parts[-1]),
+                    bracketed(factor) if factor.tex.startswith(r"\sum") else factor,
+                )
             if parts and parts[-1].slashed:
                 parts[-1] = boxes.wrapped("#", parts[-1], text="({})")
             if parts and re.match(r"\d|\\frac", factor.tex) and not parts[-1].tex.startswith(r"\binom"):
@@ -335,7 +371,7 @@ class Printer:
         """log p, but log(1 − p)."""
         inner = self(argument)
         if (argument.is_Atom and inner.level >= POWER) or isinstance(
-            argument, sp.Indexed | sp.binomial | display.Label | sp.Abs | sp.gamma
+            argument, sp.Indexed | arrays.Element | sp.binomial | display.Label | sp.Abs | sp.gamma
         ):
             return row(name, boxes.wrapped(" #", inner, 0.2, "({})"), level=PRODUCT)
         return call(name, inner).at(PRODUCT)
@@ -406,7 +442,7 @@ class Printer:
         return boxes.table([[self.small(cell) for cell in line] for line in table.args])
 
     def _print_Str(self, word: Str) -> Box:
-        return words(word.name)
+        return letters(r"\dots", "…") if word.name == "…" else words(word.name)
 
     def _print_Tuple(self, items: sp.Tuple) -> Box:
         return bracketed(separated(map(self, items)))
@@ -443,6 +479,34 @@ class Printer:
 
     def _print_Sum(self, total: sp.Sum) -> Box:
         return self._big(r"\sum", "Σ", total.function, total.limits)
+
+    def _print_IndexSum(self, total: arrays.OverIndex) -> Box:
+        return self._big(r"\sum", "Σ", total.term, [total.limits])
+
+    def _print_IndexProduct(self, product: arrays.OverIndex) -> Box:
+        return self._big(r"\prod", "Π", product.term, [product.limits])
+
+    def _print_OverIndex(self, extreme: arrays.OverIndex) -> Box:
+        name = boxes.subscript(function_name(extreme.combine), self(extreme.limits[0]))
+        return row(name, Box(" ", " ", 0.2), tight(self(extreme.term), PRODUCT), level=PRODUCT)
+
+    def _print_Blocks(self, matrix: arrays.Blocks) -> Box:
+        def block(entry: sp.Expr, above: tuple[arrays.Index, ...], beside: tuple[arrays.Index, ...]) -> Box:
+            shared = [index for index in above if index in beside]
+            if entry == 0 or not (indices := shared or [*above, *beside]):
+                return self(entry)
+            places = separated((self(index.symbol) for index in indices), EMPTY)
+            return (
+                call(boxes.subscript(upright("diag"), places), self(entry))
+                if shared
+                else boxes.subscript(bracketed(self(entry), "[]"), places)
+            )
+
+        cells = [
+            [block(matrix.typical[a, b], above, beside) for b, beside in enumerate(matrix.rows)]
+            for a, above in enumerate(matrix.rows)
+        ]
+        return boxes.grid(cells, "pmatrix") if len(cells) > 1 else cells[0][0]
 
     def _print_SumOver(self, total: SumOver) -> Box:
         x = row(self(total.args[1]), sign("∈"), bracketed(separated(map(self.small, total.args[2])), "{}"))

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
+from symprior.core.arrays import OverIndex
 from symprior.core.context import Context
 from symprior.core.display import Expectation, Held, Label
 from symprior.rendering.ordering import factor_key, is_negative
 
 Power = tuple[sp.Expr, sp.Expr]
-_WIDE = (Expectation, sp.Integral, sp.Sum, sp.Product)
+_WIDE = (Expectation, sp.Integral, sp.Sum, sp.Product, OverIndex)
 
 
 @dataclass

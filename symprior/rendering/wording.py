@@ -10,8 +10,9 @@ from collections.abc import Iterator, Sequence
 from importlib import resources
 
 import sympy as sp
+from sympy.core.symbol import Str
 
-from symprior.core.display import Member, NamedLaw, Relation
+from symprior.core.display import ForEach, Member, NamedLaw, Relation
 from symprior.core.functions import FUNCTIONS
 from symprior.core.questions import OfDensity
 from symprior.core.record import Notes, Record, Remark, Step
@@ -79,14 +80,25 @@ def _is_empty(note: object) -> bool:
 def _shown(note: object, printer: Printer) -> list[str | Box]:
     if isinstance(note, str | Box):
         return [note]
+    if isinstance(note, ForEach):  # in pieces, so that a line may break between them
+        ranges = tuple(Relation(i, "=", (first, Str("…"), last)) for i, first, last in note.limits)
+        lead_in = " independently for " if note.is_independent else " for "
+        return [*_shown(note.statement, printer), lead_in, *_shown(ranges, printer)]
     if not isinstance(note, tuple):
         is_rounded = isinstance(note, Relation) and note.sign == "~" and printer.rounds(note.right)
         return [printer(note), " (rounded)" if is_rounded else ""]
-    is_prose = any(isinstance(item, Member | Relation | NamedLaw | str) for item in note)
+    is_prose = any(isinstance(item, Member | Relation | NamedLaw | ForEach | str) for item in note)
     found: list[str | Box] = []
     for k, item in enumerate(note):
         if k:
-            found.append(" and " if is_prose and k + 1 == len(note) else ", ")
+            is_long = any(isinstance(other, ForEach) for other in note)
+            found.append(
+                (", and " if is_long else " and ")
+                if is_prose and k + 1 == len(note)
+                else "; "
+                if is_long
+                else ", "
+            )
         found += _shown(item, printer)
     return found
 
@@ -119,6 +131,8 @@ def conventions(notes: Notes, legends: Legends) -> Phrase:
 def _laws_in(note: object) -> Iterator[NamedLaw]:
     if isinstance(note, NamedLaw):
         yield note
+    if isinstance(note, ForEach):
+        yield from _laws_in(note.statement)
     for part in note if isinstance(note, tuple) else (note.right,) if isinstance(note, Relation) else ():
         yield from _laws_in(part)
 

@@ -8,25 +8,26 @@ import sympy as sp
 
 from symprior.algebra.kernels import depends
 from symprior.api.reading import inputs
+from symprior.api.reading.indexed import with_entry_symbols
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike
 from symprior.core.context import Context
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError
-from symprior.core.joint import Belief, Sampling
+from symprior.core.joint import Joint, Sampling
 from symprior.core.questions import Means
-from symprior.parsing.formulas import Reader
+from symprior.parsing.formulas import Reader, Vocabulary
 from symprior.parsing.tables import parse_equations, parse_table
 
 
-def read_statistic(of: FormulaLike, density: Belief) -> sp.Expr:
+def read_statistic(of: FormulaLike, density: Joint) -> sp.Expr:
     if of is not None:
         return inputs.formula_in(of, density.context)
     if len(density.variables) > 1:
         raise InputError(f"Say of which variable: one of {', '.join(map(str, density.variables))}.")
-    return density.variables[0]
+    return density.context.typical(density.variables[0])
 
 
-def read_event(event: object, density: Belief) -> sp.Basic:
+def read_event(event: object, density: Joint) -> sp.Basic:
     """An event as a condition on the density's variables."""
     context = density.context
     if isinstance(event, str):
@@ -48,12 +49,13 @@ def read_event(event: object, density: Belief) -> sp.Basic:
         )
     if not isinstance(event, sp.logic.boolalg.Boolean) or event.is_Symbol:
         raise InputError('An event is a set, a table of sets or an inequality such as "p > 1/2".')
+    event = with_entry_symbols(event) if context.arrays else event
     for symbol in event.free_symbols:
         inputs.formula_in(symbol, context)
     return context.adopt(inputs.exact(event))
 
 
-def _membership(x: sp.Expr, values: sp.Set, density: Belief) -> sp.Basic:
+def _membership(x: sp.Expr, values: sp.Set, density: Joint) -> sp.Basic:
     if values is sp.S.EmptySet:
         return sp.false
     domain = Domain.from_set(values)
@@ -83,7 +85,7 @@ def read_order(order: object, model: Sampling) -> tuple[tuple[sp.Symbol, ...], .
 
 def read_names(new: object) -> list[sp.Symbol]:
     if isinstance(new, str):
-        return list(parse_table(new).sets)
+        return list(parse_table(new, Vocabulary(has_arrays=True)).sets)
     names = new if isinstance(new, Iterable) and not isinstance(new, Mapping) else [new]
     return [sp.Symbol(name) if isinstance(name, str) else name for name in names]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import numbers
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
@@ -12,6 +13,8 @@ from typing import TypeAlias
 
 import sympy as sp
 
+from symprior.api.reading.indexed import as_for, with_entry_symbols
+from symprior.core.arrays import Array, element_of, stem
 from symprior.core.context import Context, Role, Variable
 from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
@@ -46,10 +49,10 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
         )
     if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta):
         raise InputError(f"{value} is not a real function.")
+    if vocabulary.has_arrays:
+        value = with_entry_symbols(value)
     if value.has(sp.Indexed) and not vocabulary.has_entries:
-        raise InputError(
-            f"{value} has an index. Give the density of one observation, and then the sample's size."
-        )
+        raise InputError(f"{value} has an index, and there is no such array here.")
     steps = value.atoms(sp.Heaviside, sp.KroneckerDelta)
     return exact(value.xreplace({step: step.rewrite(sp.Piecewise) for step in steps}))
 
@@ -57,15 +60,19 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
 def vocabulary_of(context: Context) -> Vocabulary:
     squares = (s.name[:-1] for s, d in context.declarations.items() if d.is_square)
     continuous = (name for name, s in context.named.items() if not context[s].discrete)
-    return Vocabulary().adding(context.named, squares, continuous)
+    words = Vocabulary(has_arrays=bool(context.arrays), arrays=frozenset(context.arrays))
+    return words.adding(context.named, squares, continuous)
 
 
 class Declarations:
-    """Gathers what the tables of one call say about its symbols."""
+    """Gathers what the tables of one call say about its symbols. An array goes by its name, and one of its entries."""
 
     def __init__(self, inherited: Context | None = None, *, has_entries: bool = False) -> None:
         self.inherited = inherited or Context()
         self.vocabulary = replace(vocabulary_of(self.inherited), has_entries=has_entries)
+        self.arrays: dict[str, Array] = {}
+        self.letters: set[str] = set()
+        self.sizes: set[str] = set()  # those that the user gave no set
         self.entries: dict[str, tuple[sp.Symbol, sp.Set | None, Role]] = {}
         self.meanings: dict[str, sp.Expr] = {}
 
@@ -74,10 +81,10 @@ class Declarations:
         continuous = (s.name for s, values in read.sets.items() if isinstance(values, sp.Interval))
         self.vocabulary = self.vocabulary.adding(map(str, read.sets), read.squares, continuous)
         for symbol, values in read.sets.items():
-            earlier = self.entries.get(symbol.name)
+            earlier = self.entries.get(stem(symbol))
             if earlier is not None and earlier[2] != role:
                 raise InputError(f"{symbol} is declared twice: as {earlier[2]} and as {role}.")
-            self.entries[symbol.name] = earlier if earlier and values is None else (symbol, values, role)
+            self.entries[stem(symbol)] = earlier if earlier and values is None else (symbol, values, role)
         return list(read.sets)
 
     def _read(self, table: TableLike) -> Table:
@@ -85,6 +92,8 @@ class Declarations:
             return Table()
         if isinstance(table, str):
             return parse_table(table, self.vocabulary)
+        if isinstance(table, sp.Indexed):
+            table = [table]
         if not isinstance(table, Mapping | Iterable | sp.Symbol):
             raise InputError(f"A table must be text or map symbols to sets, not {type(table).__name__}.")
         rows = (
@@ -94,6 +103,9 @@ class Declarations:
         )
         found = Table()
         for key, values in rows.items():
+            key = (
+                with_entry_symbols(key) if isinstance(key, sp.Indexed) and self.vocabulary.has_arrays else key
+            )
             part = parse_table(key, self.vocabulary) if isinstance(key, str) else Table({key: None})
             found.squares |= part.squares
             for symbol, stated in part.sets.items():
@@ -115,7 +127,7 @@ class Declarations:
             raise InputError(
                 f"{values!r} is not a set. Use a SymPy set, a pair (low, high), or text for the table."
             )
-        return exact(values)
+        return exact(with_entry_symbols(values) if self.vocabulary.has_arrays else values)
 
     def with_role(self, role: Role) -> list[sp.Symbol]:
         return [symbol for symbol, _, its_role in self.entries.values() if its_role == role]
@@ -123,28 +135,30 @@ class Declarations:
     def suggest(self, sets: Mapping[sp.Symbol, sp.Set]) -> None:
         """Domains that a family supplies, for symbols that the user gave none."""
         for symbol, values in sets.items():
-            own, stated, role = self.entries.get(symbol.name, (symbol, None, "known"))
-            if stated is None and (symbol.name in self.entries or symbol.name not in self.inherited.named):
-                self.entries[symbol.name] = own, values, role
+            own, stated, role = self.entries.get(name := stem(symbol), (symbol, None, "known"))
+            if stated is None and (name in self.entries or name not in self.inherited.named):
+                self.entries[name] = own if own.name == symbol.name else symbol, values, role
         self.vocabulary = self.vocabulary.adding(map(str, sets))
 
     def set_of(self, symbol: sp.Symbol) -> sp.Set | None:
         """The set that the user gave a symbol, in this call or in what it inherits."""
-        stated = self.entries[symbol.name][1] if symbol.name in self.entries else None
-        if stated is None and symbol.name in self.inherited.named:
-            return self.inherited.stated(self.inherited.named[symbol.name]).as_set()
-        return stated
+        own, stated, _ = self.entries.get(stem(symbol), (symbol, None, None))
+        if stated is None and stem(symbol) in self.inherited.named:
+            known = self.inherited.named[stem(symbol)]
+            own, stated = self.inherited.typical(known), self.inherited.stated_for_each(known).as_set()
+        return None if stated is None else as_for(symbol, own, stated)
 
     def confine(self, supports: Mapping[sp.Symbol, sp.Set]) -> sp.Expr:
         """Keep a family's variables to its support. Returns the indicator of what their sets cannot say."""
         self.suggest(supports)
         conditions = []
         for x, support in supports.items():
-            own, stated, role = self.entries[x.name]
+            (own, _, role), stated = self.entries[stem(x)], self.set_of(x)
+            own = own if own.name == x.name else x
             if stated is None or stated == support:
                 continue
             if not (stated.free_symbols or support.free_symbols):
-                self.entries[x.name] = own, stated & support, role
+                self.entries[stem(x)] = own, stated & support, role
             else:
                 conditions.append(_beyond(Domain.from_set(stated), Domain.from_set(support), own))
         return sp.Piecewise((1, sp.And(*conditions)), (0, True))
@@ -164,33 +178,50 @@ class Declarations:
         )
         for symbol in used:
             self._account_for(symbol)
-        declared = [d for s, d in self.inherited.declarations.items() if s.name not in self.entries]
+        declared = [
+            d
+            for s, d in self.inherited.declarations.items()
+            if stem(s) not in self.entries and element_of(s) is None
+        ]
         for wanted in ("known", "parameter", "data"):
             for name, (symbol, values, role) in self.entries.items():
                 if role == wanted:
                     domain = Domain.from_set(values) if values is not None else self._default(symbol)
-                    if domain is None and symbol not in used:
+                    if domain is None and name not in map(stem, used):
                         close = difflib.get_close_matches(name, [s.name for s in used], n=1)
                         raise InputError(
                             f"{name} is not in the formula." + "".join(f" Did you mean {c}?" for c in close)
                         )
                     if domain is None:
                         raise InputError(
-                            f"{name} needs a range, such as {name} > 0, 0 < {name} < 1 or {name} real."
+                            f"{symbol} needs a range, such as {symbol} > 0, 0 < {symbol} < 1 or {symbol} real."
                         )
+                    if name in self.arrays:
+                        array = self.arrays[name]
+                        array = replace(
+                            array, domain=domain.map(functools.partial(as_for, array.entry.symbol, symbol))
+                        )
+                        declared.append(Variable(sp.Symbol(name), REAL_LINE, role, array=array))
+                        continue
                     is_square = name[:-1] in self.vocabulary.squares and name.endswith("2")
                     declared.append(Variable(symbol, domain, role, self.meanings.get(name), is_square))
-        return Context.of(declared)
+        context = Context.of(declared)
+        return context.having(*(array.entry.symbol for array in context.arrays.values()), *formulas)
 
     def _default(self, symbol: sp.Symbol) -> Domain | None:
-        known = self.inherited.named.get(symbol.name)
+        known = self.inherited.named.get(stem(symbol))
+        if known is not None and self.inherited.is_array(known):
+            return Domain.from_set(self.set_of(symbol))
         return _assumed(symbol) if known is None else self.inherited.stated(known)
 
     def _account_for(self, symbol: sp.Symbol) -> None:
         _refuse_large(symbol)
         if symbol.is_Dummy:
             raise InputError(f"{symbol.name} is a Dummy. Use a Symbol, which has a name of its own.")
-        if symbol.name in self.entries:
+        if stem(symbol) in self.arrays:
+            if stem(symbol) not in {*self.entries, *self.inherited.named}:
+                raise InputError(undeclared_message(str(self.arrays[stem(symbol)].entry), ()))
+        elif symbol.name in self.entries:
             own, values, role = self.entries[symbol.name]
             if own == sp.Symbol(own.name):  # declared in text: the formula has the caller's own symbol
                 self.entries[symbol.name] = symbol, values, role
@@ -254,9 +285,9 @@ def formula_in(value: FormulaLike, context: Context, *, has_entries: bool = Fals
     formula = as_formula(value, replace(vocabulary_of(context), closed=True, has_entries=has_entries))
     for symbol in sorted((s for s in formula.free_symbols if s.is_Symbol), key=str):
         _refuse_large(symbol)
-        if symbol.name not in context.named:
+        if stem(symbol) not in context.named:
             raise InputError(undeclared_message(symbol.name, context.named))
-    return context.adopt(formula)
+    return context.having(formula).adopt(formula)
 
 
 def read_map(to: MapLike, context: Context) -> NewVariables:

@@ -3,38 +3,79 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import sympy as sp
 
+from symprior.analysis.supports import widest
 from symprior.api.reading import inputs
 from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
-from symprior.api.reading.laws import read_density
-from symprior.core.context import Context
+from symprior.api.reading.several_lines import Lines, expect_arrays, read_lines
+from symprior.core.arrays import Array, entries_in, stem
+from symprior.core.context import Context, Role
 from symprior.core.display import Label
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Sampling
 from symprior.parsing.tables import Table
+from symprior.probability.joining import as_indexed
 from symprior.probability.samples import as_one_of_many
 
 
 def read_model(density: FormulaLike, data: TableLike, params: TableLike, known: TableLike) -> Sampling:
     inputs.refuse_namesakes(density, data, params, known)
     declarations = Declarations()
+    expect_arrays(density, declarations)
     declarations.add_table(known, "known")
     declarations.add_table(params, "parameter")
     declarations.add_table(data, "data")
-    factors = read_density(density, declarations, "data", improper=False)
-    context = declarations.context(*(factor.density for factor in factors))
-    if not (parameters := tuple(declarations.with_role("parameter"))):
+    lines = read_lines(density, declarations, "data")
+    context = _context(lines, declarations)
+    if not (parameters := _variables(lines, declarations, "parameter", context)):
         raise InputError('A model needs its parameters, as in params="0 < p < 1".')
     has_floats = isinstance(density, sp.Basic) and density.has(sp.Float)
-    return Sampling(factors, tuple(declarations.with_role("data")), context, parameters, has_floats).moved_to(
-        context
+    drawn = _variables(lines, declarations, "data", context)
+    return Sampling(
+        lines.factors, drawn, context, parameters, has_floats, definitions=lines.definitions
+    ).moved_to(context)
+
+
+def _context(lines: Lines, declarations: Declarations) -> Context:
+    """An array's own set is wide enough for any parameters. Only its typical entry has the set that moves."""
+    context = declarations.context(*(part for f in lines.factors for part in (f.density, *f.variables)))
+    parameters = context.with_role("parameter")
+
+    def widened(array: Array) -> Array:
+        return replace(
+            array, domain=widest(context.stated(context.adopt(array.entry.symbol)), parameters, context)
+        )
+
+    declared = context.declarations.items()
+    return (
+        Context({s: replace(d, array=widened(d.array)) if d.array else d for s, d in declared})
+        if context.arrays
+        else context
     )
 
 
+def _variables(
+    lines: Lines, declarations: Declarations, role: Role, context: Context
+) -> tuple[sp.Symbol, ...]:
+    """An array that no line runs over has only the entries that are mentioned, each a variable of its own."""
+    mentioned = sp.Tuple(*(part for factor in lines.factors for part in (factor.density, *factor.variables)))
+
+    def of(symbol: sp.Symbol) -> list[sp.Symbol]:
+        if (array := context.arrays.get(stem(symbol))) is None:
+            return [symbol]
+        is_whole = (
+            all(index.last != sp.oo for index in array.indices) and not declarations.vocabulary.has_entries
+        )
+        return [context.named[stem(symbol)]] if is_whole else entries_in(mentioned, stem(symbol))
+
+    return tuple(x for symbol in declarations.with_role(role) for x in of(symbol))
+
+
 def read_sample(model: Sampling, n: FormulaLike) -> Sampling:
-    if model.size is not None or not model.data:
+    if model.size is not None or model.arrays or not model.data:
         raise InputError("iid needs the model of one observation, with its data declared.")
     own, declarations = model.context, Declarations(model.context)
     size = inputs.as_formula(n, declarations.vocabulary)
@@ -50,19 +91,22 @@ def read_sample(model: Sampling, n: FormulaLike) -> Sampling:
     elif not (size.is_Integer and size > 0):
         raise InputError(f"The sample size must be a positive whole number or a symbol, not {n}.")
     context = declarations.context()
-    return as_one_of_many(model.moved_to(context).repeated(context.adopt(size)))
+    sample = as_one_of_many(model.moved_to(context).repeated(context.adopt(size)))
+    return as_indexed(sample) if sample.is_structured else sample
 
 
 def read_belief(expr: FormulaLike, declarations: Declarations) -> Belief:
-    factors = read_density(expr, declarations, "parameter", improper=True)
-    context = declarations.context(*(factor.density for factor in factors))
-    if not (variables := tuple(declarations.with_role("parameter"))):
+    lines = read_lines(expr, declarations, "parameter")
+    context = _context(lines, declarations)
+    if not (variables := _variables(lines, declarations, "parameter", context)):
         raise InputError('A density needs its variables, as in over="0 < p < 1".')
-    return Belief(factors, variables, context, Label.named("prior", variables)).moved_to(context)
+    name = Label.named("prior", variables)
+    return Belief(lines.factors, variables, context, name, definitions=lines.definitions).moved_to(context)
 
 
 def declaring(variables: Iterable[sp.Symbol], context: Context, *, has_entries: bool = False) -> Declarations:
     """For reading a further density of some variables that `context` has."""
     declarations = Declarations(context, has_entries=has_entries)
-    declarations.add_table(Table({context.declarations[x].symbol: None for x in variables}), "parameter")
+    own = (context.typical(x) if context.is_array(x) else context.declarations[x].symbol for x in variables)
+    declarations.add_table(Table({sp.Symbol(x.name) if "[" in x.name else x: None for x in own}), "parameter")
     return declarations

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
+
 import sympy as sp
 
 from symprior.api.reading.inputs import Declarations, FormulaLike, as_formula, exact
 from symprior.api.reading.large_numbers import inner_exponents, is_fine, with_names_declared
+from symprior.core.arrays import stem
 from symprior.core.context import Role
 from symprior.core.display import NamedLaw
 from symprior.core.domains import Domain
@@ -22,28 +25,32 @@ _HALF_LINE = sp.Interval.open(0, sp.oo)
 
 
 def read_density(
-    given: FormulaLike | NamedLaw, declarations: Declarations, role: Role, *, improper: bool
-) -> tuple[Factor, ...]:
-    """The factors that `given` stands for. A family declares its variables, in `role`, and its arguments."""
+    given: FormulaLike | NamedLaw,
+    declarations: Declarations,
+    role: Role,
+    drawn: Collection[str] = (),
+    defined: Callable[[sp.Expr], sp.Expr] = lambda formula: formula,
+) -> Factor:
+    """One line. A family declares its variables, in `role`, and those of its arguments that are not `drawn`.
+
+    `defined` puts in the formulas that other lines give names to.
+    """
     if isinstance(given, NamedLaw):
         arguments = {key: as_formula(value, declarations.vocabulary) for key, value in given.args.items()}
-        calls = [Call(Table(), given.name, (), arguments)]
+        call = Call(Table(), given.name, (), arguments)
     elif isinstance(given, str) and (written := _laws_in(given, declarations, role)):
-        calls = [line.call() for line in written]
+        call = written[0].call()
     else:
-        return (Factor(_formula(given, declarations, role), tuple(declarations.with_role(role))),)
-    lines = []
-    for call in calls:
-        variables = declarations.add_table(call.variables, role) or declarations.with_role(role)
-        if not variables:
-            raise InputError(f'Say which variable follows {call.name}, as in "x ~ {call.name}(...)".')
-        family, law = families.bind(call, len(variables))
-        if not call.variables.sets:
-            variables = _as_the_family_has_them(family, variables, declarations)
-        lines.append(
-            Factor(_instantiate(family, law, variables, declarations, improper), tuple(variables), law)
-        )
-    return tuple(lines)
+        return Factor(defined(_formula(given, declarations, role)), tuple(declarations.with_role(role)))
+    variables = declarations.add_table(call.variables, role) or declarations.with_role(role)
+    if not variables:
+        raise InputError(f'Say which variable follows {call.name}, as in "x ~ {call.name}(...)".')
+    family, law = families.bind(call, len(variables))
+    law = NamedLaw(law.name, {key: defined(value) for key, value in law.args.items()})
+    if not call.variables.sets:
+        variables = _as_the_family_has_them(family, variables, declarations)
+    density = _instantiate(family, law, variables, declarations, role != "data", drawn)
+    return Factor(density, tuple(variables), law)
 
 
 def _formula(given: FormulaLike, declarations: Declarations, role: Role) -> sp.Expr:
@@ -109,7 +116,12 @@ def _is_a_law(written: WrittenLaw, declarations: Declarations, role: Role) -> bo
 
 
 def _instantiate(
-    family: Family, law: NamedLaw, variables: list[sp.Symbol], declarations: Declarations, improper: bool
+    family: Family,
+    law: NamedLaw,
+    variables: list[sp.Symbol],
+    declarations: Declarations,
+    improper: bool,
+    drawn: Collection[str] = (),
 ) -> sp.Expr:
     arguments, supplied, on_boundary = dict(law.args), dict[sp.Symbol, sp.Set](), False
     for key, value in law.args.items():
@@ -135,7 +147,7 @@ def _instantiate(
                 if values.start == other:  # Uniform(a, 1) says that a < 1
                     supplied[other] = _narrower(supplied.get(other), sp.Interval.open(-sp.oo, value))
     formula, supports = family.at(variables, arguments)
-    declarations.suggest(supplied)
+    declarations.suggest({symbol: values for symbol, values in supplied.items() if stem(symbol) not in drawn})
     cut_off = declarations.confine(supports)
     if on_boundary:  # Beta(0, 0): the kernel without its constant
         kernel = sp.powsimp(family.formula).as_independent(*family.supports, as_Add=False)[1]

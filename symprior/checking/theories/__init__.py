@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from symprior.checking.theories.arrays import UpdatingOverIndices
 from symprior.checking.theories.base import Modelless, Theory
 from symprior.checking.theories.entropy import Entropy
+from symprior.checking.theories.hierarchies import Conditional, Marginals, Sampler
 from symprior.checking.theories.information import Fisher
 from symprior.checking.theories.invariance import AnyMap, Invariance
 from symprior.checking.theories.maps import Maps
@@ -12,7 +14,7 @@ from symprior.checking.theories.priors import Conjugacy, Priors
 from symprior.checking.theories.summaries import Summaries
 from symprior.checking.theories.updating import Updating
 from symprior.core.claims import Claim
-from symprior.core.questions import OfDensity, OfMeans, OfModel, OfUpdate, OfWork, Question
+from symprior.core.questions import OfDensity, OfHierarchy, OfMeans, OfModel, OfUpdate, OfWork, Question
 
 _ABOUT_MODELS = {
     **dict.fromkeys(("jeffreys", "independence-jeffreys", "reference", "flat"), Priors),
@@ -29,7 +31,9 @@ def theory_of(question: Claim | None) -> Theory:
         case OfDensity():
             return Maps(question) if question.to else Summaries(question)
         case OfUpdate():
-            return Updating(question)
+            return UpdatingOverIndices(question) if question.model.is_structured else Updating(question)
+        case OfHierarchy():
+            return {"conditional": Conditional, "gibbs": Sampler}.get(question.topic, Marginals)(question)
         case OfMeans():
             return Entropy(question)
         case OfWork():

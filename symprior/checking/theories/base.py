@@ -17,7 +17,7 @@ from symprior.checking.statements import statement
 from symprior.core.claims import Bijection, ByTheorem, Claim, Conditions, Converges, Decision, Support
 from symprior.core.display import Label
 from symprior.core.errors import Reason
-from symprior.core.integrals import unevaluated
+from symprior.core.integrals import put, unevaluated
 from symprior.core.joint import Belief, Sampling
 from symprior.core.questions import NewVariables
 from symprior.probability.negativity import doubts_about, nonnegative
@@ -97,6 +97,9 @@ class Theory:
     def decision(self, answer: Decision, at: Premises) -> Outcome:
         return "failed"
 
+    def has_every_conditional(self, at: Premises) -> Outcome:
+        return "failed"
+
     def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
         return "failed"
 
@@ -121,7 +124,36 @@ def given(joint: Belief | Sampling, name: Label, known: Established, at: Premise
     return outcome, replace(known, has_mass_one_on=joint.domains if is_normalised else None)
 
 
+def given_line(model: Sampling, known: Established, at: Premises) -> Judgement:
+    """Whether the line states the density of one of the model's lines."""
+    name = known.line.name
+    part = next(
+        (part for part in model.parts if name is not None and part.name.key == name.key), model.parts[0]
+    )
+    return given(part.uncensored, part.name, known, at)
+
+
+def tails(model: Sampling, name: Label, at: Premises) -> list[Meaning]:
+    """What the probability of reaching a limit means."""
+    limits = ((part, x, c) for part in model.parts for c in part.factors[0].censoring for x in part.data)
+    return [
+        Meaning(at.total(part.name, {x: c.tail_of(part.context[x])}))
+        for part, x, c in limits
+        if c.name(x).key == name.key
+    ]
+
+
+def has_its_tails(model: Sampling, at: Premises) -> Outcome:
+    """Whether each tail that the model holds is the one that a premise worked out."""
+    limits = ((x, c) for factor in model.factors for c in factor.censoring for x in factor.variables)
+    return weakest(
+        links.link(at.resolved(put(c.tail, {x: c.limit})), at.resolved(c.name(x)), at) for x, c in limits
+    )
+
+
 def unproved(joint: Belief | Sampling) -> Conditions:
+    if isinstance(joint, Sampling) and joint.is_structured:
+        return tuple(doubt for part in joint.parts for doubt in unproved(part.uncensored))
     if isinstance(joint, Sampling):
         variables, context = (*joint.parameters, *joint.data), joint.context
     elif joint.is_derived:
@@ -142,6 +174,8 @@ def is_the_map(claim: Bijection, to: NewVariables, at: Premises) -> Outcome:
 
 
 def has_mass_one(model: Sampling, at: Premises) -> bool:
+    if model.is_structured:
+        return all(has_mass_one(part.uncensored.moved_to(at.context), at) for part in model.parts)
     if at.named(model.name).has_mass_one_on is not None:
         return True
     total = unevaluated(model.name, model.data, model.context)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
 
+from symprior.algebra.blocks import for_one_entry, volume_of
 from symprior.algebra.conditions import parts_of, where_not_zero
 from symprior.algebra.derivatives import log_derivative
-from symprior.algebra.matrices import determinant
-from symprior.algebra.tidy import tidy
 from symprior.analysis.convergence import at_one_end
+from symprior.analysis.earlier_data import EarlierData
+from symprior.analysis.information import added_up
 from symprior.analysis.seams import moving_kinks, seams
 from symprior.analysis.statistics import constant_beyond
 from symprior.checking import trials
@@ -24,48 +26,66 @@ from symprior.checking.theories.base import (
     Theory,
     diverges,
     divided_by_total,
-    given,
+    given_line,
     has_mass_one,
+    tails,
     unproved,
 )
-from symprior.core.claims import ByTheorem, Claim, Conditions, Regular, Sign
-from symprior.core.display import Det, Expectation, Label, Partial
+from symprior.core.arrays import Blocks, IndexSum
+from symprior.core.claims import ByTheorem, Claim, Conditions, HasValue, Regular, Sign
+from symprior.core.display import Det, Expectation, Label, Partial, Terms
 from symprior.core.errors import Reason
+from symprior.core.joint import Factor, Sampling
 from symprior.core.questions import OfModel
+from symprior.core.repeats import closed
 
 
 class Fisher(Theory):
     def __init__(self, question: OfModel) -> None:
         self.question, self.model = question, question.model
-        self.parameters, self.given_names = self.model.parameters, [self.model.name]
-        self.one = Label.named("information", self.parameters)
+        self.parameters, self.given_names = self.model.parameters, [part.name for part in self.model.parts]
+        self.one, self.cites_other_questions = (
+            self.model.information,
+            self.cites_other_questions or bool(self.model.arrays),
+        )
         size = self.model.size
         self.whole = self.one if size is None else Label.named("information", self.parameters, index=[size])
 
     def assumed(self, known: Established, at: Premises) -> Judgement:
-        outcome, known = given(self.model, self.model.name, known, at)
-        return outcome, replace(known, is_answer=self.question.topic == "model")
+        outcome, known = given_line(self.model, known, at)
+        return outcome, replace(
+            known, is_answer=self.question.topic == "model" and not self.model.is_structured
+        )
 
     def doubts(self) -> Conditions:
         is_exempt = self.question.topic in ("model", "flat", "any-map-flat", "invariance")
-        return () if is_exempt else unproved(self.model)
+        return () if is_exempt or self.model.arrays else unproved(self.model)
 
     def needs(self, at: Premises) -> Iterable[sp.Basic]:
         """A bound, or a prior that is a root of the information, needs that not to be a multiple of 0."""
-        if self.question.topic in ("fisher", "invariance") or not at.claims(Regular):
-            return ()
-        matrix = self.matrix(at)
+        own = [c for answer in at.claims(HasValue) for c in answer.conditions] if self.model.arrays else []
+        if self.question.topic in ("fisher", "invariance") or not (at.claims(Regular) or at.claims(HasValue)):
+            return own
         is_whole = self.question.topic != "independence-jeffreys"
-        sizes = [tidy(determinant(matrix, at.context), at.context)] if is_whole else matrix.diagonal()
-        return (c for size in sizes for c in where_not_zero(size, self.parameters, self.model.context))
+        sizes = [volume_of(self._as_a_matrix(at), at.context)] if is_whole else self.matrix(at).diagonal()
+        return [
+            *own,
+            *(c for size in sizes for c in where_not_zero(size, self.parameters, self.model.context)),
+        ]
 
     def score(self, *by: sp.Symbol) -> Label:
         return Label.named("slope", self.parameters, index=by)
 
     def meanings(self, name: Label, at: Premises) -> list[Meaning]:
         model, index = self.model, tuple(name.index)
-        if name.key == model.name.key:  # a constant that was rounded is mended by the total
+        if (
+            name.key == model.name.key and not model.arrays
+        ):  # a constant that was rounded is mended by the total
             return [divided_by_total(model.name, model.domains, at)]
+        if name.kind == "answer":
+            return [Meaning(model.formula, self.question.topic == "model")]
+        if name.kind == "probability":
+            return tails(model, name, at)
         if name.kind == "log-likelihood":
             return [Meaning(sp.log(model.name))]
         if name.kind == "slope":
@@ -79,6 +99,8 @@ class Fisher(Theory):
         return [Meaning(formula, is_answer) for formula in self._information(name, at)]
 
     def _information(self, name: Label, at: Premises) -> list[sp.Basic]:
+        if self.model.arrays:
+            return [name]  # it comes from the theorem that scores add, and from nothing else
         is_smooth = last(at.claims(Regular)).is_smooth
         if name.key == self.whole.key != self.one.key:
             return [self.model.size * self.one]
@@ -89,20 +111,76 @@ class Fisher(Theory):
 
             return [sp.ImmutableMatrix(len(self.parameters), len(self.parameters), entry)]
         a, b = name.index if name.kind == "entry" else self.parameters * 2
+        if self.model.is_structured:
+            return [self._censored(a, b, is_smooth, at)]
         by_score = Expectation(self.score(a) * self.score(b))
         return [by_score, -Expectation(self.score(a, b))] if is_smooth else [by_score]
 
-    def matrix(self, at: Premises) -> sp.ImmutableMatrix:
+    def _censored(self, a: sp.Symbol, b: sp.Symbol, is_smooth: bool, at: Premises) -> sp.Expr:
+        """The expectation is an integral inside the limits, and a term for each limit."""
+        (x,), limits = self.model.data, self.model.factors[0].censoring
+
+        def weighted(name: Label) -> sp.Expr:
+            log = sp.log(name)
+            return name * (-Partial(log, a, b) if is_smooth else Partial(log, a) * Partial(log, b))
+
+        inside = functools.reduce(lambda domain, limit: limit.rest_of(domain), limits, self.model.context[x])
+        return Terms(
+            at.total(weighted(self.model.name), {x: inside}), *(weighted(limit.name(x)) for limit in limits)
+        )
+
+    def by_scores_add(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
+        """Each observation's score has mean 0 given those before it, so their informations add, once averaged."""
+        model, context = self.model, at.context
+        asked = ((at.behind(step)[0], answer) for answer, step in at.stating(HasValue))
+        answers = {
+            q.model.key: answer.formula
+            for q, answer in asked
+            if isinstance(q, OfModel) and q.topic == "fisher"
+        }
+
+        def one_step(statistic: sp.Expr, factor: Factor) -> sp.Expr:
+            mean = at.total(statistic * factor.density, {x: context[x] for x in factor.variables})
+            return last(premise.value for premise in at.lines if premise.source == mean)
+
+        def averaged(factor: Factor, part: Sampling) -> sp.MatrixBase:
+            given = (
+                last(answers[key] for key in answers if key == part.key)
+                if part.parameters
+                else sp.ImmutableMatrix()
+            )
+            matrix = given if given.is_Matrix else sp.ImmutableMatrix([given])
+            return context.adopt(matrix).applyfunc(lambda entry: earlier.mean(entry, factor.indices))
+
+        earlier = EarlierData(model, one_step)
+        lines = list(map(averaged, model.factors, model.parts))
+        whole = added_up(model, lines, functools.partial(closed, IndexSum), context)
+        is_named = line.name == self.whole and not line.variables
+        return weakest([required(is_named), self.link(whole, first, at, ())]), replace(
+            known, is_answer=self.question.topic == "fisher"
+        )
+
+    def _as_a_matrix(self, at: Premises) -> sp.ImmutableMatrix | Blocks:
         value = at.resolved(self.whole)
-        return value if isinstance(value, sp.MatrixBase) else sp.ImmutableMatrix([[value]])
+        return value if isinstance(value, sp.MatrixBase | Blocks) else sp.ImmutableMatrix([[value]])
+
+    def matrix(self, at: Premises) -> sp.ImmutableMatrix:
+        """For an array, its typical entry stands in its place."""
+        value = self._as_a_matrix(at)
+        return value.typical if isinstance(value, Blocks) else value
 
     def _bound(self, at: Premises) -> sp.Expr:
         """gᵀI⁻¹g, for the gradient g of what is estimated."""
-        slopes = sp.Matrix([differentiated(self.question.target, theta) for theta in self.parameters])
+        slopes = sp.Matrix(
+            [differentiated(self.question.target, at.context.typical(theta)) for theta in self.parameters]
+        )
+        matrix, name = self._as_a_matrix(at), self.whole
+        if isinstance(matrix, Blocks):
+            matrix = for_one_entry(matrix, at.context)
+            name = matrix if matrix.rows > 1 else matrix[0]
         if len(slopes) == 1:
-            return slopes[0] ** 2 / self.whole
-        bordered = sp.ImmutableMatrix([[sp.zeros(1), slopes.T], [slopes, self.matrix(at)]])
-        return -Det(bordered) / Det(self.whole)
+            return slopes[0] ** 2 / name
+        return -Det(sp.ImmutableMatrix([[sp.zeros(1), slopes.T], [slopes, matrix]])) / Det(name)
 
     def true_score(self, theta: sp.Symbol, at: Premises) -> sp.Expr:
         return log_derivative(at.resolved(self.model.name), theta)
@@ -140,10 +218,10 @@ class Fisher(Theory):
         return sp.And(*conditions)
 
     def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
-        density = at.resolved(self.model.name)
         if reason == "nonregular":
-            return required(self._where_regular(density, at) is sp.false)
+            return required(self._where_regular(at.resolved(self.model.name), at) is sp.false)
         if reason == "infinite":
+            density = at.resolved(self.model.name)
             squares = (self.true_score(theta, at) ** 2 * density for theta in self.parameters)
             return strongest(diverges(square, self.model.domains, at) for square in squares)
         zero = last(at.claims(Sign))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symprior.algebra.conditions import beyond_the_design
 from symprior.algebra.identities import are_equal
 from symprior.algebra.kernels import Variables
 from symprior.checking import trials
@@ -49,7 +50,7 @@ class Invariance(Fisher):
         return weakest([is_the_map(claim, self.question.to, at), super().statement(claim, at)])
 
     def needs(self, at: Premises) -> Iterable[sp.Basic]:
-        return self._answers(at)[-1][1].conditions
+        return beyond_the_design(self._answers(at)[-1][1].conditions)
 
     def decision(self, answer: Decision, at: Premises) -> Outcome:
         if len(answers := self._answers(at)) != 3:

@@ -35,7 +35,11 @@ class Priors(Fisher):
     def meanings(self, name: Label, at: Premises) -> list[Meaning]:
         topic, is_whole = self.question.topic, len(name.of) == len(self.parameters)
         if name.kind == "jeffreys":
-            volume = Det(self.whole) if len(self.parameters) > 1 else self.whole
+            volume = (
+                Det(self.whole)
+                if len(self.parameters) > 1 or at.context.is_array(self.parameters[0])
+                else self.whole
+            )
             return [Meaning(sp.sqrt(volume), topic == "jeffreys" and is_whole, up_to_constant=True)]
         if name.kind == "prior" and topic == "flat":
             return [Meaning(sp.S.One, is_whole, up_to_constant=True)]

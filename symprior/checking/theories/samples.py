@@ -18,10 +18,11 @@ from symprior.checking import trials
 from symprior.checking.links import link
 from symprior.checking.outcomes import Outcome, combined, required, weakest
 from symprior.checking.premises import Premises
+from symprior.core.arrays import Index
 from symprior.core.claims import Statistics
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
-from symprior.core.joint import Index, Sampling
+from symprior.core.joint import Sampling
 from symprior.core.observations import Observations
 from symprior.numeric.floats import Array, Floats
 
@@ -39,7 +40,7 @@ def product_is(
     density: sp.Expr, data: Variables, index: Index, value: sp.Expr, variables: Variables, at: Premises
 ) -> Outcome:
     """Whether the product of `density` over a sample equals `value`, or given `variables` is a multiple of it."""
-    context, i, size = with_definitions(at), index.symbol, index.size
+    context, i, size = with_definitions(at), index.symbol, index.last
     entries = {x: sp.IndexedBase(x.name)[i] for x in data}
     if isinstance(value, DataProduct | sp.Product):
         if isinstance(value, DataProduct):

@@ -31,12 +31,12 @@ from symprior.checking.theories.base import (
     is_about,
     unproved,
 )
+from symprior.core.arrays import Index
 from symprior.core.claims import Claim, Conditions, Converges, Statistics, Support
 from symprior.core.data_product import DataProduct
 from symprior.core.display import At, Label, SampleMax
 from symprior.core.errors import Reason
 from symprior.core.integrals import put
-from symprior.core.joint import Index
 from symprior.core.observations import Observation
 from symprior.core.questions import OfUpdate
 from symprior.core.sizes import is_unwieldy
@@ -124,7 +124,7 @@ class Updating(Theory):
                 *(At(self.model.name, data, sp.Tuple(*row)) ** n for row, n in self._rows(at).items())
             )
         entries = sp.Tuple(*(sp.IndexedBase(x.name)[index.symbol] for x in data))
-        return sp.Product(At(self.model.name, data, entries), (index.symbol, 1, index.size))
+        return sp.Product(At(self.model.name, data, entries), (index.symbol, 1, index.last))
 
     def _index(self, at: Premises) -> Index | None:
         """None where the line writes out the observations."""

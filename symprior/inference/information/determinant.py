@@ -6,15 +6,19 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from symprior.algebra.blocks import volume_of
 from symprior.algebra.conditions import where_not_zero
-from symprior.algebra.matrices import determinant, null_vector
+from symprior.algebra.linearity import by_linearity
+from symprior.algebra.matrices import null_vector
+from symprior.algebra.signs import is_positive
 from symprior.algebra.tidy import tidy
+from symprior.core.arrays import OverIndex
 from symprior.core.claims import Equal, Provided, Sign
 from symprior.core.display import Det
 from symprior.core.errors import UndecidedError
 from symprior.core.joint import Sampling
 from symprior.core.run import Run
-from symprior.inference.information.fisher import Information
+from symprior.inference.information.expected import Information
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.points import points
 
@@ -29,11 +33,17 @@ def nonsingular_determinant(information: Information, model: Sampling, run: Run)
     """A singular matrix is refused, with the direction that the data cannot see."""
     context, matrix = run.context, information.matrix
     run.stand_on(run.line(information.name))
-    volume, name = tidy(determinant(matrix, context), context), information.name
-    if matrix.rows > 1:
+    volume, name = volume_of(information.blocks or matrix, context), information.name
+    if matrix.rows > 1 or information.blocks:
         name = Det(information.name)
         run.add("determinant", Equal(volume, source=name))
+    if volume == 0 and information.blocks:
+        step = run.add("singular-blocks", Sign(name, frozenset({0})))
+        raise run.impossible(
+            "singular", "The information is singular: the data cannot identify every parameter.", [step]
+        )
     if volume == 0:
+        matrix = by_linearity(matrix, context)
         direction = tidy(sp.Matrix(null_vector(matrix, context)), context)
         run.establish(Equal(sp.ImmutableMatrix.zeros(matrix.rows, 1), source=matrix * direction))
         zero = Sign(name, frozenset({0}))
@@ -46,10 +56,9 @@ def nonsingular_determinant(information: Information, model: Sampling, run: Run)
             f"The information is singular: the data cannot identify a move of {move}. Use fewer parameters.",
             [step],
         )
-    if volume.has(
-        sp.Function, sp.Integral, sp.Sum
-    ):  # a zero that the algebra missed would make a false prior
-        scale = sp.Mul(*matrix.diagonal())
+    # A zero that the algebra missed would make a false prior.
+    if volume.has(sp.Function, sp.Integral, sp.Sum, OverIndex) and not is_positive(volume, context):
+        scale = sp.S.One if information.blocks else sp.Mul(*matrix.diagonal())
         floor = 1e-7 if volume.has(sp.Integral, sp.Sum) else 0
         if not any(value_at(volume / scale, point) > floor for point in points(context, 4)):
             raise UndecidedError("The information matrix is numerically singular, but was not shown to be.")

@@ -16,7 +16,7 @@ from symprior.core.run import Run
 
 def require_continuous_parameters(model: Sampling, what: str) -> None:
     for theta in model.parameters:
-        if model.context[theta].discrete:
+        if model.context[model.context.typical(theta)].discrete:
             raise InputError(f"{what} differentiates by each parameter, and {theta} is discrete.")
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprior.algebra.conditions import where_defined
+from symprior.algebra.conditions import beyond_the_design, where_defined
 from symprior.algebra.identities import are_proportional
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.tidy import tidy, tidy_kernel
@@ -129,7 +129,8 @@ def _compare(
         return run.decided("refuted", witness=witness)
     if is_constant:
         return run.affirmed(
-            [run.add("routes-agree", FreeOf(routes[0] / routes[1], new))], priors[1].conditions
+            [run.add("routes-agree", FreeOf(routes[0] / routes[1], new))],
+            beyond_the_design(priors[1].conditions),
         )
     witness, _ = counterexample(first, second, context, new)
     if witness is None:

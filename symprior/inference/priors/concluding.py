@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -11,10 +12,12 @@ from symprior.algebra.products import product, raised
 from symprior.algebra.tidy import arranged
 from symprior.calculus.mass import Mass, total_mass
 from symprior.core import clock
-from symprior.core.claims import Line, Proportional
+from symprior.core.claims import Decision, Line, Proportional
 from symprior.core.context import Context
 from symprior.core.display import Label, Relation
+from symprior.core.joint import Belief, Factor
 from symprior.core.run import Run
+from symprior.inference.hierarchies.propriety import verdict
 from symprior.probability.naming import as_on_a_page
 from symprior.probability.recognition import Recognised, recognise
 from symprior.probability.textbook import Form, starred
@@ -34,6 +37,12 @@ def state_prior(rule: str, claim: Line, run: Run, dropped: sp.Expr | None = None
     kernel = run.add(rule, claim, shows_source=shows_source, parameters=variables, dropped=dropped).output
     run.mark_result()
 
+    if any(map(context.is_array, variables)):
+        _describe_over_arrays(
+            Belief((Factor(kernel, variables),), variables, context, claim.name, is_derived=True), run
+        )
+        return kernel
+
     def examined() -> tuple[Mass, Recognised | None]:
         mass = total_mass(kernel, variables, context, value=False)
         return mass, recognise(kernel, variables, context) if mass.condition is sp.true else None
@@ -43,6 +52,13 @@ def state_prior(rule: str, claim: Line, run: Run, dropped: sp.Expr | None = None
     else:
         _describe(kernel, claim.name, *outcome, run)
     return kernel
+
+
+def _describe_over_arrays(prior: Belief, run: Run) -> None:
+    record = verdict(prior, Run("propriety"))
+    if (status := record.answer(Decision).status) in ("proved", "refuted"):
+        run.include(replace(record, page=()), keeps_names=True)
+    run.remark({"proved": "prior-proper", "refuted": "prior-improper"}.get(status, "propriety-undecided"))
 
 
 def _describe(kernel: sp.Expr, name: Label, mass: Mass, found: Recognised | None, run: Run) -> None:

@@ -13,6 +13,7 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.products import product
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.tidy import tidy
+from symprior.core.arrays import OverIndex
 from symprior.core.claims import ByTheorem, FreeOf, Proportional, Varies
 from symprior.core.context import Context
 from symprior.core.display import Label
@@ -22,7 +23,8 @@ from symprior.core.questions import OfModel
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.inference.information.determinant import nonsingular_determinant
-from symprior.inference.information.fisher import Information, Method, derive_information
+from symprior.inference.information.expected import Information, Method
+from symprior.inference.information.fisher import derive_information
 from symprior.inference.priors.concluding import root_of, state_prior
 from symprior.probability.beliefs import derived
 
@@ -34,7 +36,7 @@ def jeffreys_prior(model: Sampling, method: Method, run: Run) -> Record:
     constant, kernel = root_of(volume, model.parameters, run.context)
     claim = Proportional(kernel, name, sp.sqrt(shown), variables=model.parameters)
     kernel = state_prior("drop-constant" if constant != 1 else "take-root", claim, run, dropped=constant)
-    if len(model.parameters) > 1:
+    if len(model.parameters) > 1 and not information.blocks and not volume.has(OverIndex):
         _compare_with_independence(kernel, name, information, run)
     return derived(run, kernel, name, conditions, up_to_constant=True)
 

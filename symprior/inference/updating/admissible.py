@@ -9,6 +9,7 @@ from symprior.algebra.kernels import depends
 from symprior.core.context import Context
 from symprior.core.observations import Observations, refuse
 from symprior.numeric.floats import Floats
+from symprior.numeric.membership import outside
 
 
 def check_support(
@@ -24,23 +25,10 @@ def check_support(
     values = {**named, **dict(zip(data, numbers.T, strict=True))}
     floats = Floats(values)
     for x in data:
-        inside = np.isnan(values[x])
-        for span in context.stated(x).spans:
-            ends = [
-                floats(e) if e.free_symbols <= values.keys() else np.nan
-                for e in (span.low, span.high, span.step)
-            ]
-            low, high, step = ends
-            with np.errstate(
-                all="ignore"
-            ):  # an end that is not known compares as False, and so excludes nothing
-                outside = (values[x] < low) | (values[x] > high)
-                outside |= (values[x] == low) & (not span.low_closed) | (values[x] == high) & (
-                    not span.high_closed
-                )
-                steps = (values[x] - np.where(np.isfinite(low), low, 0)) / step
-                inside |= ~outside & ~(span.discrete & (np.abs(steps - np.round(steps)) > 1e-9))
-        refuse(~inside, numbers, f"is outside the support of {x}: {context.stated(x).described(x)}")
+        beyond = outside(
+            values[x], context.stated(x), lambda e: floats(e) if e.free_symbols <= values.keys() else np.nan
+        )
+        refuse(beyond, numbers, f"is outside the support of {x}: {context.stated(x).described(x)}")
     for factor in sp.Mul.make_args(density):
         if depends(factor, data) and factor.free_symbols <= values.keys():
             refuse(

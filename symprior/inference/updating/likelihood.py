@@ -14,6 +14,7 @@ from symprior.algebra.products import multiplied, product, raised
 from symprior.algebra.signs import UNDEFINED, is_nonnegative
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.analysis.supports import for_every_observation
+from symprior.core.arrays import IndexProduct
 from symprior.core.claims import Equal, Proportional, Statistics
 from symprior.core.context import Context, Variable
 from symprior.core.data_product import DataProduct
@@ -111,7 +112,7 @@ def of_sample(
         if form is None
         else sp.Mul(*tidy_kernel(formula, model.parameters, context)[0 if whole else 1 :])
     )
-    _add_line("independence", value, name, source, tuple(map(context.adopt, bounds)), run, whole)
+    add_likelihood("independence", value, name, source, tuple(map(context.adopt, bounds)), run, whole)
     return Likelihood(value, tuple(map(context.adopt, bounds)), name)
 
 
@@ -150,14 +151,16 @@ def _summarised(
     )
 
 
-def _add_line(
+def add_likelihood(
     rule: str, value: sp.Expr, name: Label, source: sp.Expr, bounds: Sequence[sp.Basic], run: Run, whole: bool
 ) -> None:
     variables = () if whole else tuple(name.of)
     claim = (Equal if whole else Proportional)(value, name, source, variables=variables)
     where = _tightest(bounds, name.of) or None
     run.stand_on(
-        run.add(rule, claim, shows_source=isinstance(source, sp.Product), parameters=variables, where=where)
+        run.add(
+            rule, claim, shows_source=source.has(sp.Product, IndexProduct), parameters=variables, where=where
+        )
     )
 
 
@@ -290,7 +293,9 @@ def _multiplied_out(
         *tidy_kernel(multiplied(factors, context).expr, model.parameters, context)[0 if whole else 1 :]
     )
     shown = _with_counts_held(value, density, rows, model, context) if whole else value
-    _add_line("independence" if len(observed) > 1 else "at-the-data", shown, name, source, bounds, run, whole)
+    add_likelihood(
+        "independence" if len(observed) > 1 else "at-the-data", shown, name, source, bounds, run, whole
+    )
     return Likelihood(value, tuple(bounds), name)
 
 

@@ -28,8 +28,10 @@ from symprior.core.run import Run
 from symprior.inference.updating import mixtures
 from symprior.inference.updating.admissible import check_support
 from symprior.inference.updating.bayes_table import tabulate
+from symprior.inference.updating.endings import by_its_kernel
 from symprior.inference.updating.hyperparameters import abbreviated, prior_arguments, updated_names
 from symprior.inference.updating.likelihood import Likelihood, of_sample
+from symprior.inference.updating.over_indices import of_lines
 from symprior.inference.updating.setting import (
     Setting,
     join,
@@ -117,21 +119,16 @@ def _as_the_prior_is_named(found: Recognised, formula: sp.Expr, update: _Update,
 
 
 def _by_its_kernel(found: Recognised, square: Square | None, ending: Ending, update: _Update) -> Form:
-    """Recognising the kernel takes the place of the integral in the lecture."""
-    run, name, parameters, model = ending.run, update.name, tuple(update.name.of), update.setting.model
+    run, model = ending.run, update.setting.model
     before = prior_arguments(update.setting.prior, found, update.prior_context)
-    is_single = model.size is None and not update.has_values and "n" not in run.context.named
+    is_single = (
+        model.size is None and not model.arrays and not update.has_values and "n" not in run.context.named
+    )
     subscript = "1" if is_single else model.size.name if isinstance(model.size, sp.Symbol) else "n"
     if batches := len(update.setting.prior.name.given) // max(len(model.data), 1):
         subscript = str(batches + 1)
     form = Form(found, updated_names(found, before, square, subscript, run.context))
-    run.demote(run.last_line.rule)
-    definitions = form.define(run)
-    rule = "complete-square" if run.demote("complete-square") else "family-kernel"
-    run.add(rule, Proportional(form.kernel, name, name, variables=parameters))
-    proper = [step for step in run.record.steps if step.rule == "proper-if"]
-    like = (_own_law(update) or found.law) if before else None
-    ending.in_its_form(form, [*definitions, *proper], like)
+    by_its_kernel(form, ending, (_own_law(update) or found.law) if before else None)
     return form
 
 
@@ -170,7 +167,7 @@ def _update(model: Sampling, prior: Belief, rows: Observations | None, run: Run,
             )
     symbols = _symbolic_entries(rows, model)
     earlier = [x.name for x in prior.name.given]
-    if rows is not None and (
+    if (rows is not None or model.context.has_data) and (
         reused or {*earlier, *(d.symbol.name for d in symbols)} & {x.name for x in given}
     ):
         taken = [*earlier, *observed_names(prior), *(d.symbol.name for d in symbols)]
@@ -187,7 +184,11 @@ def _update(model: Sampling, prior: Belief, rows: Observations | None, run: Run,
     if rows is not None:
         check_support(rows, setting.model.data, setting.density, run.context)
         needed += _bounds_on_constants(rows, setting.model, run.context)
-    likelihood = of_sample(setting.model, setting.density, setting.conditions, rows, run, whole=whole)
+    likelihood = (
+        of_lines(setting, run, whole=whole)
+        if model.is_structured
+        else of_sample(setting.model, setting.density, setting.conditions, rows, run, whole=whole)
+    )
     prior_context = run.context
     context, indicator, more_needed = restricted(
         likelihood.conditions, setting.model.parameters, prior_context
@@ -196,6 +197,7 @@ def _update(model: Sampling, prior: Belief, rows: Observations | None, run: Run,
     run.context = context.assuming(*positive_parts(requirements))
     given = tuple(context.adopt(d.symbol) for d in symbols) or setting.model.data
     has_values = rows is not None and (rows.entries is None or len(symbols) < sum(map(len, rows.entries)))
+    has_values |= context.has_data
     seen = tuple(map(context.adopt, setting.prior.name.given))
     unnamed = [] if given else [Str("all data" if setting.prior.name.index else "data")]
     name = Label.named(

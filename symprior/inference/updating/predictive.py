@@ -22,6 +22,7 @@ from symprior.core.questions import OfUpdate
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.inference.updating.likelihood import of_sample
+from symprior.inference.updating.over_indices import of_lines
 from symprior.inference.updating.setting import join, normalised, observed_names, on_parameter_space
 from symprior.probability import textbook
 from symprior.probability.beliefs import derived
@@ -29,12 +30,16 @@ from symprior.probability.naming import conclude
 
 
 def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None, run: Run) -> Record:
-    setting = join(OfUpdate(run.topic, model.with_data_named(_names(new, model, belief)), belief), run)
+    setting = join(OfUpdate(run.topic, of_new_data(model, belief, new), belief), run)
     parameters, data = setting.model.parameters, setting.model.data
     setting, needed = on_parameter_space(setting, run)
     setting, more = normalised(setting, run)
     conditions = (*setting.requirements, *needed, *more)
-    likelihood = of_sample(setting.model, setting.density, setting.conditions, None, run, whole=True)
+    likelihood = (
+        of_lines(setting, run, whole=True)
+        if model.is_structured
+        else of_sample(setting.model, setting.density, setting.conditions, None, run, whole=True)
+    )
     context = run.context = run.context.assuming(*positive_parts(conditions))
     name, inside = (
         Label.named("density", data, map(context.adopt, belief.name.given)),
@@ -78,7 +83,7 @@ def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None,
     elif formula.has(sp.Piecewise):
         shown = formula
     run.add("total", Equal(shown), because=[lemma], method=method)
-    if model.size is None:
+    if model.size is None and not model.is_structured:
         formula, run.context = trimmed(formula, data, context)
         run.establish(run.support(name), [run.last_line])
         is_bare = context.has_numbers_for(formula, data) and not readable.has(Held)
@@ -98,7 +103,7 @@ def _is_worked_out(form: sp.Expr) -> bool:
     return not form.has(Held) and textbook.has_long_numbers(form)
 
 
-def _names(new: Sequence[sp.Symbol] | None, model: Sampling, belief: Belief) -> Sequence[sp.Symbol]:
+def of_new_data(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None) -> Sampling:
     if not model.data:
         raise InputError(
             "A predictive needs the full density of the data, not a likelihood kernel: give `data`."
@@ -116,4 +121,6 @@ def _names(new: Sequence[sp.Symbol] | None, model: Sampling, belief: Belief) -> 
             name.name in model.context.named and model.context.adopt(name) not in model.data
         ):
             raise InputError(f"{name} is already in use. Give the new data another name.")
-    return new
+    return model.with_data_named(
+        [sp.Symbol(name.name.partition("[")[0]) if model.arrays else name for name in new]
+    )

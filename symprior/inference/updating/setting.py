@@ -17,6 +17,7 @@ from symprior.analysis.supports import (
     with_widest_data,
     without_indicators,
 )
+from symprior.core.arrays import stem
 from symprior.core.claims import Equal
 from symprior.core.context import Context, Variable
 from symprior.core.display import Label, Relation
@@ -24,23 +25,19 @@ from symprior.core.errors import InputError
 from symprior.core.integrals import unevaluated
 from symprior.core.joint import Belief, Sampling
 from symprior.core.questions import OfUpdate
+from symprior.core.record import Step
 from symprior.core.run import Run
 from symprior.probability import totals
 from symprior.probability.beliefs import introduce, require_nonnegative_belief
+from symprior.probability.joining import apart, mentioned, require_no_clash
 from symprior.probability.validity import checked_density
-
-
-def mentioned(prior: Belief) -> set[sp.Symbol]:
-    """The symbols that a prior depends on, besides its variables."""
-    found = prior.context.behind(set(prior.constants).union(*(c.free_symbols for c in prior.conditions)))
-    return {s for s in found if s in prior.context and s not in prior.variables}
 
 
 def observed_names(prior: Belief) -> set[str]:
     """The names of the symbols and the samples that a prior was computed from."""
     used = mentioned(prior)
     written = [prior.formula, *(m for s in used if (m := prior.context.declarations[s].meaning) is not None)]
-    return {s.name for s in used} | {base.name for expr in written for base in expr.atoms(sp.IndexedBase)}
+    return {stem(s) for s in used} | {base.name for expr in written for base in expr.atoms(sp.IndexedBase)}
 
 
 @dataclass(frozen=True)
@@ -54,12 +51,13 @@ class Setting:
     belief: sp.Expr
     prior_conditions: tuple[sp.Basic, ...]
     requirements: tuple[sp.Basic, ...]
+    by_lines: sp.Expr  # the model's density, in the names of its lines
 
 
 def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = ()) -> Setting:
     """Introduce both. The prior's constants must not share a name with the model's data."""
     model, own = question.model, question.model.context
-    prior = _apart(question.prior, model)
+    prior = apart(question.prior, model)
     run.ask(replace(question, prior=prior), own)
     density = checked_density(model, run)
     constants = [
@@ -72,6 +70,7 @@ def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = ()) -> Settin
             raise InputError(f"{x} is discrete in the model, and continuous in the prior.")
         variables.append(replace(theta, domain=prior.context[x], stated=prior.context.stated(x)))
     known = (d for d in own.declarations.values() if d.role == "known")
+    require_no_clash(own, prior.context, mentioned(prior))
     context = Context.of(
         [*constants, *known, *extra, *with_widest_data(model), *variables]
     )  # the model's word on a shared constant stands
@@ -91,6 +90,7 @@ def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = ()) -> Settin
         belief,
         tuple(prior_conditions),
         requirements,
+        model.by_lines,
     )
 
 
@@ -138,22 +138,12 @@ def normalised(setting: Setting, run: Run) -> tuple[Setting, tuple[sp.Basic, ...
     return replace(setting, belief=belief), conditions
 
 
-def state_support(rule: str, name: Label, indicator: sp.Expr, before: Context, run: Run) -> None:
+def state_support(
+    rule: str, name: Label, indicator: sp.Expr, before: Context, run: Run, because: Sequence[Step] = ()
+) -> None:
     """The page mentions it only if it has changed."""
     claim = run.support(name, indicator)
     if all(domain == before[x] for x, domain in claim.domains.items()):
-        run.establish(claim)
+        run.establish(claim, because)
     else:
-        run.add(rule, claim, support=run.context.members(name.of))
-
-
-def _apart(prior: Belief, model: Sampling) -> Belief:
-    """Rename the prior's named numbers and statistics where the model uses their names."""
-    taken = [*model.context.named, *prior.context.named]
-    ours = {name: model.context.declarations[s].meaning for name, s in model.context.named.items()}
-    meanings = {s: prior.context.declarations[s].meaning for s in mentioned(prior)}
-    clashes = [
-        s for s, meaning in meanings.items() if meaning is not None and ours.get(s.name, meaning) != meaning
-    ]
-    names = {s: sp.Symbol(Context().fresh_name(s.name, avoid=taken)) for s in clashes}
-    return prior.moved_to(prior.context.renamed(names), names) if names else prior
+        run.add(rule, claim, because=because, support=run.context.members(name.of))

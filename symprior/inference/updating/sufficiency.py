@@ -18,7 +18,7 @@ from symprior.core.context import Context, Variable
 from symprior.core.domains import REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
 from symprior.core.observations import Observation
-from symprior.core.sizes import exact_number
+from symprior.core.sizes import as_short_decimal
 from symprior.numeric.floats import Array, Floats
 
 
@@ -106,7 +106,7 @@ class Summary:
         if (values := self._values(statistic)) is None:
             return None
         if self.rows is None:
-            return _number(math.fsum(values) / over)
+            return as_short_decimal(math.fsum(values) / over)
         known = statistic.xreplace(self.context.numbers)
         terms = (
             count * known.xreplace(dict(zip(self.data, row, strict=True))) for row, count in self.rows.items()
@@ -181,11 +181,3 @@ class Summary:
 
 
 _FROM_ZERO = Domain((Span(sp.S.Zero, sp.oo, low_closed=True),))
-
-
-def _number(value: float) -> sp.Expr:
-    """Exact if it is a short decimal, as a sum of counts or of prices is."""
-    short = float(f"{value:.9g}")
-    if value.is_integer() or abs(short - value) <= abs(value) * 1e-15:
-        return exact_number(value if value.is_integer() else short)
-    return sp.Float(value, 17)

@@ -161,6 +161,7 @@ class Reparameterization:
     @staticmethod
     def of(variables: NewVariables, old: Sequence[sp.Symbol], run: Run) -> Reparameterization:
         source = run.context
+        source.require_single(old)
         if len(variables) != len(old):
             raise InputError(f"A reparameterization needs {len(old)} new parameter(s), not {len(variables)}.")
         for _, formula in variables:
@@ -199,6 +200,10 @@ class Reparameterization:
         )
 
     def applied_to(self, model: Sampling) -> Sampling:
+        if model.is_structured:
+            inverse = self.inverse
+            factors = tuple(factor.changed(lambda formula: put(formula, inverse)) for factor in model.factors)
+            return replace(model, factors=factors, parameters=self.new, definitions=()).moved_to(self.context)
         formula = tidy(self.context.adopt(put(model.formula, self.inverse)), self.context)
         return replace(model.with_formula(formula), parameters=self.new).moved_to(self.context)
 

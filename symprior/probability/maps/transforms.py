@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symprior.algebra.cases import joined, smoothed
+from symprior.algebra.conditions import beyond_the_design
 from symprior.algebra.kernels import depends
 from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy, tidy_kernel
@@ -55,7 +56,8 @@ def carried_over(density: Belief, variables: NewVariables, run: Run, *, with_law
             raise InputError(f"{declaration.symbol} does not depend on {', '.join(map(str, old))}.")
         require_real(formula, density.formula, run.context)
     formula, new = relabelled(density, variables, run) or _through_chart(density, variables, run)
-    conditions = [run.context.adopt(c) for c in density.conditions]
+    designs = set(density.conditions).difference(beyond_the_design(density.conditions))
+    conditions = [run.context.adopt(c) for c in density.conditions if c not in designs or not depends(c, old)]
     name = density.name_for(new, run.context)
     if with_law and len(new) == 1:
         found = clock.if_quick(lambda: recognise(formula, new, run.context))

@@ -1,0 +1,42 @@
+"""Putting observed numbers into a formula that other symbols still enter."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symprior.algebra.conditions import beyond_the_design
+from symprior.algebra.linearity import by_linearity
+from symprior.core.arrays import IndexSum, OverIndex
+from symprior.core.context import Context
+from symprior.core.errors import InputError
+from symprior.core.joint import Belief
+from symprior.core.repeats import outermost
+from symprior.numeric.columns import Columns
+from symprior.numeric.points import points
+
+
+def on_the_data(expr: sp.Basic, columns: Columns) -> sp.Basic:
+    """A table holds no other table, so a sum inside a sum is first brought out."""
+    nested = (node for node in outermost(expr) if isinstance(node, IndexSum) and node.term.has(OverIndex))
+    open_ = (node for node in nested if expr.has(sp.Integral) or not columns.has_numbers_for(node))
+    return columns.put_in(expr.xreplace({node: by_linearity(node, columns.context) for node in open_}))
+
+
+def with_its_data(density: Belief, context: Context) -> Belief:
+    """A density of single numbers in which `context`'s observed arrays have been put, ready for quadrature."""
+    formula, columns = context.adopt(density.formula), Columns(context, {}, {})
+    arrays = [s for s in formula.free_symbols if context.is_array(s)]
+    if density.arrays or not arrays or not all(map(columns.has_numbers_for, arrays)):
+        return density
+    conditions = tuple(beyond_the_design(density.conditions))
+    designs = [condition for condition in density.conditions if condition not in conditions]
+    somewhere = {
+        s.name: value for s, value in points(density.context.of_any_size, 1)[0].items() if s.is_Symbol
+    }
+    for design in map(context.adopt, designs):
+        if Columns(context, {}, somewhere | columns.scalars).value(design.lhs - design.rhs) == 0:
+            raise InputError("With these covariates the information is singular, so there is no such prior.")
+    bound = density.with_formula(density.context.adopt(on_the_data(formula, columns)))
+    return replace(bound, conditions=conditions, as_shown=None)

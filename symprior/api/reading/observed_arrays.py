@@ -1,0 +1,97 @@
+"""Observed columns, stored in the contexts of a model and its prior."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from symprior.api.reading.named_data import NamedData, by_name
+from symprior.api.reading.observations import read_for
+from symprior.core.arrays import element_of, stem
+from symprior.core.context import Context
+from symprior.core.errors import InputError
+from symprior.core.joint import Belief, Joint, Sampling
+from symprior.numeric.membership import outside
+from symprior.probability.joining import as_indexed, mentioned
+
+J = TypeVar("J", bound=Joint)
+
+
+def with_observed(model: Sampling, prior: Belief, observed: Any) -> tuple[Sampling, Belief]:
+    """A model that has no arrays takes a row for each observation, as it always does."""
+    if not model.arrays:
+        if (rows := read_for(observed, model)) is None:
+            return (model if model.size is None else as_indexed(model)), prior
+        if rows.numbers is None:
+            raise InputError("Here the observations must be numbers. For symbols, leave `observed` out.")
+        observed = {x.name: column for x, column in zip(model.data, rows.numbers.T, strict=True)}
+        model = as_indexed(
+            model, sp.Symbol(model.context.fresh_name("n", "m", "N", avoid=prior.context.named))
+        )
+    if observed is None:
+        return model, prior
+    theirs = prior.context.behind([*mentioned(prior), *prior.variables]) - prior.context.numbers.keys()
+    extra = (
+        d for s, d in prior.context.declarations.items() if s in theirs and s.name not in model.context.named
+    )
+    context = Context.of([*model.context.declarations.values(), *extra])
+    data = NamedData(_wanted(observed, model, prior, context), context)
+    data.require_inside(context.arrays)
+    for name, value in data.scalars.items():
+        x = context.named[name]
+        if outside(float(value), context.stated(x), data.columns.known):
+            raise InputError(
+                f"{name} is {value}, which is outside its range: {context.stated(x).described(x)}."
+            )
+    return _storing(model, data), _storing(prior, data) if prior.arrays or not prior.is_derived else prior
+
+
+def _wanted(observed: Any, model: Sampling, prior: Belief, context: Context) -> dict[str, Any]:
+    """A table may have other columns too. In a mapping, a name that the model lacks is a slip."""
+    is_bare = (
+        not isinstance(observed, Mapping)
+        and not hasattr(observed, "columns")
+        and not getattr(getattr(observed, "dtype", None), "names", None)
+    )
+    given = (
+        {model.data[0].name: observed}
+        if is_bare and len(model.data) == 1
+        else by_name(observed, "`observed`")
+    )
+    unknown = set(map(stem, (*model.parameters, *prior.variables)))
+    allowed = {name for name in context.named if stem(context.named[name]) not in unknown and "[" not in name}
+    if isinstance(observed, Mapping):
+        for name in given.keys() - allowed:
+            close = "".join(f" Did you mean {c}?" for c in difflib.get_close_matches(name, allowed, n=1))
+            raise InputError(
+                f"{name} is an unknown, so it cannot be observed."
+                if name in unknown
+                else f"`observed` has {name}, which is not in the model.{close}"
+            )
+    arrays = (name for name, array in model.context.arrays.items() if array.meaning is None)
+    needed = [
+        name for name in dict.fromkeys([*map(str, model.data), *arrays]) if name in allowed - context.sizes
+    ]
+    if missing := [name for name in needed if name not in given]:
+        raise InputError(f"`observed` has no {missing[0]}. It needs {', '.join(needed)}, each by name.")
+    is_used = lambda name: isinstance(observed, Mapping) or name in context.arrays or name in needed  # noqa: E731
+    groups = {str(a.indices[0].symbol) for a in context.arrays.values() if len(a.indices) == 2}
+    return {
+        name: value
+        for name, value in given.items()
+        if name in groups or (name in allowed - context.letters and is_used(name))
+    }
+
+
+def _storing(joint: J, data: NamedData) -> J:
+    declared = dict(joint.context.declarations)
+    for s, own in declared.items():
+        if own.array is not None and s.name in data.arrays:
+            declared[s] = replace(own, array=replace(own.array, values=data.arrays[s.name]))
+        elif s.name in data.scalars and own.meaning is None and element_of(s) is None:
+            declared[s] = replace(own, meaning=data.scalars[s.name])
+    return replace(joint, context=Context(declared, joint.context.facts))

@@ -1,0 +1,102 @@
+"""Putting a formula under a sum or a product over an index, and taking it out again."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from symprior.core.arrays import Element, Index, IndexProduct, OverIndex, element_of, letters_in
+from symprior.core.context import Context
+
+
+class Repeated(NamedTuple):
+    """A typical term, with the context that declares its entries."""
+
+    term: sp.Expr
+    indices: tuple[Index, ...]  # outermost first
+    context: Context
+
+
+def _bound(letter: str) -> sp.Dummy:
+    """The same for a letter wherever it is bound, so that equal sums are equal."""
+    return sp.Dummy(letter, dummy_index=zlib.crc32(letter.encode()), integer=True)
+
+
+def moving(expr: sp.Basic, indices: Iterable[Index]) -> tuple[sp.Symbol, ...]:
+    """The symbols that change with these indices."""
+    letters = {index.symbol.name for index in indices}
+    return tuple(sorted((s for s in expr.free_symbols if not letters_in(s).isdisjoint(letters)), key=str))
+
+
+def closed(kind: type[OverIndex], term: sp.Expr, indices: Sequence[Index], context: Context) -> sp.Expr:
+    for index in reversed(indices):
+        term = term.xreplace({s: element_of(s) or s for s in moving(term, [index])})
+        bound = _bound(index.symbol.name)
+        letters = (s for s in term.atoms(sp.Symbol) if s.name == bound.name)
+        term = kind(term.xreplace(dict.fromkeys(letters, bound)), sp.Tuple(bound, index.first, index.last))
+    return context.adopt(term)
+
+
+def opened(node: OverIndex, context: Context) -> Repeated:
+    bound, first, last = node.limits
+    term = node.term_at(letter := sp.Symbol(bound.name))
+    term = term.xreplace({e: e.symbol for e in term.atoms(Element) if not e.has(sp.Dummy)})
+    context = context.with_index(bound.name, first).having(term)
+    return Repeated(context.adopt(term), (Index(context.adopt(letter), last, first),), context)
+
+
+def factors_of(whole: sp.Expr, context: Context) -> list[Repeated]:
+    """A product as typical terms, each with the indices that it runs over. None holds another product."""
+    found, single = [], []
+    for factor in sp.Mul.make_args(whole):
+        base, power = factor.as_base_exp()
+        if isinstance(base, IndexProduct):
+            term, outer, inside = opened(base, context)
+            found += (Repeated(t**power, outer + inner, c) for t, inner, c in factors_of(term, inside))
+        else:
+            single.append(factor)
+    return [Repeated(sp.Mul(*single), (), context), *found] if single else found
+
+
+def throughout(expr: sp.Basic, change: Callable[[sp.Basic, Context], sp.Basic], context: Context) -> sp.Basic:
+    """Apply `change` to a formula, and to the typical term of every sum and product in it."""
+
+    def inside(node: OverIndex) -> sp.Expr:
+        term, indices, wider = opened(node, context)
+        return closed(type(node), throughout(term, change, wider), indices, context)
+
+    return change(expr.xreplace({node: inside(node) for node in outermost(expr)}), context)
+
+
+def outermost(expr: sp.Basic) -> list[OverIndex]:
+    found, pending = {}, [expr] if expr.has(OverIndex) else []
+    while pending:
+        if isinstance(node := pending.pop(), OverIndex):
+            found[node] = None
+        else:
+            pending += node.args
+    return list(found)
+
+
+def is_unnamed(symbol: sp.Basic) -> bool:
+    """Whether it is a statistic that a page writes out. No name that a user types starts so."""
+    return bool(symbol.is_Symbol and symbol.name.startswith("_"))
+
+
+def spelt_out(
+    expr: sp.Basic,
+    context: Context,
+    wanted: Callable[[sp.Symbol], bool] = lambda symbol: True,
+    definitions: Mapping[sp.Symbol, sp.Expr] | None = None,
+) -> sp.Basic:
+    """With sums in place of the statistics of arrays. `definitions` are for those that stand for numbers."""
+
+    def once(part: sp.Basic, inside: Context) -> sp.Basic:
+        meanings = {**inside.statistics, **(definitions or {})}
+        symbols = filter(wanted, part.atoms(sp.Symbol).intersection(meanings))
+        return part.xreplace({s: throughout(inside.adopt(meanings[s]), once, inside) for s in symbols})
+
+    return throughout(expr, once, context) if context.statistics or definitions else expr

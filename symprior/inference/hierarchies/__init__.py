@@ -1,0 +1,1 @@
+"""Joint densities of arrays and hyperparameters: their conditionals, marginals and totals."""

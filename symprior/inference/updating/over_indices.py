@@ -1,0 +1,39 @@
+"""The likelihood of a model with indices or censoring, in single parameters."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symprior.algebra.tidy import tidy_kernel
+from symprior.analysis.holding import with_bounds_apart
+from symprior.analysis.on_the_data import on_the_data
+from symprior.core.arrays import OverIndex
+from symprior.core.claims import ByTheorem
+from symprior.core.display import Label, Relation
+from symprior.core.run import Run
+from symprior.inference.updating.likelihood import Likelihood, add_likelihood
+from symprior.inference.updating.setting import Setting
+from symprior.numeric.columns import Columns
+from symprior.probability.collecting.products import collected
+from symprior.probability.collecting.statistics import Names
+
+
+def of_lines(setting: Setting, run: Run, *, whole: bool) -> Likelihood:
+    """Add the likelihood's line. Unless `whole`, factors free of the parameters are dropped."""
+    parameters, context = setting.model.parameters, run.context
+    if sizes := tuple(Relation(s, "=", s) for s in context.numbers if s.name in context.sizes):
+        run.remark("statistic-values", values=sizes)
+    names, name = Names(context, parameters), Label.named("likelihood", parameters)
+    formula, bounds = with_bounds_apart(setting.density, parameters, context)
+    formula, bounds = (
+        collected(formula, parameters, names, exact=whole),
+        [*setting.conditions, *map(names.of_sums, bounds)],
+    )
+    names.state(run, formula, *bounds)
+    value = sp.Mul(*tidy_kernel(formula, parameters, run.context)[0 if whole else 1 :])
+    rule = "independence" if setting.model.arrays else "censored-likelihood"
+    add_likelihood(rule, value, name, context.adopt(setting.by_lines), bounds, run, whole)
+    if context.has_data and value.has(OverIndex):
+        value = on_the_data(value, Columns(run.context, {}, {}))
+        run.stand_on(run.establish(ByTheorem(value, name, theorem="the-data")))
+    return Likelihood(value, tuple(bounds), name)

@@ -1,0 +1,1 @@
+"""From a product over indices to a formula in statistics."""

@@ -1,0 +1,47 @@
+"""The lines of a model or a prior, as a page's first sentence has them."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy.core.symbol import Str
+
+from symprior.core.arrays import element_of, stem
+from symprior.core.display import ForEach, Label, NamedLaw, Relation
+from symprior.core.joint import Factor, Joint, Sampling
+
+
+def stated_lines(joint: Joint) -> dict[str, object]:
+    """The notes for the sentence. A law has the names that the author defined, where it has just their formulas."""
+    names = {formula: name for name, formula in joint.definitions if not formula.is_Atom}
+    lines = tuple(_stated(factor, joint, names) for factor in joint.factors)
+    laws = sp.Tuple(
+        *(value.xreplace(names) for f in joint.factors if f.family for value in f.family.args.values())
+    )
+    censored = (c.beyond(f.variables[0]) for f in joint.factors for c in f.censoring)
+    return {
+        "lines": lines,
+        "defined": tuple(Relation(name, "=", formula) for formula, name in names.items() if laws.has(name)),
+        "censored": tuple(Relation(c.lhs, ">" if isinstance(c, sp.Ge) else "<", c.rhs) for c in censored),
+    }
+
+
+def _stated(factor: Factor, joint: Joint, names: dict[sp.Expr, sp.Symbol]) -> object:
+    context, own, drawn = joint.context, factor.variables, set(map(stem, joint.variables))
+    given = [s for s in context.ordered(factor.density.free_symbols) if stem(s) in drawn and s not in own]
+    is_independent = all(stem(s) not in map(stem, own) for s in given)
+    if factor.family is not None:
+        args = {key: value.xreplace(names) for key, value in factor.family.args.items()}
+        law = NamedLaw(factor.family.name, args, within=context.members(own) if factor.is_truncated else ())
+        statement = Relation(Label.named("conditional", own, given), "~", law)
+    elif isinstance(joint, Sampling):
+        statement = Relation(
+            Label.named("conditional", own, given), "~", sp.Symbol("f") if own else Str("this likelihood")
+        )
+    else:
+        of = own or [s for s in joint.variables if element_of(s) is None]
+        statement = Relation(Label.named("prior", of, [s for s in given if s not in of]), "∝", factor.density)
+    return (
+        ForEach(statement, tuple(index.limits for index in factor.indices), is_independent)
+        if factor.indices
+        else statement
+    )

@@ -1,0 +1,79 @@
+"""What is left of a joint density once the lines of mass 1 are integrated out, latest first."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symprior.algebra.cases import holds
+from symprior.algebra.identities import are_equal
+from symprior.algebra.kernels import depends
+from symprior.algebra.linearity import product_over
+from symprior.algebra.signs import NeedSign, is_nonnegative
+from symprior.core.arrays import stem
+from symprior.core.context import Context
+from symprior.core.domains import Domain
+from symprior.core.joint import Factor, Hierarchy, Joint
+from symprior.probability.families import find
+
+
+def is_a_law(factor: Factor, context: Context) -> bool:
+    """Whether a line is its family's own density, on all of its support, with arguments that are always allowed."""
+    family = factor.family and find(factor.family.name, len(factor.variables))
+    if factor.family is None or family is None or factor.is_truncated:
+        return False
+    context = context.having(*factor.variables)
+    density, supports = family.at(factor.variables, factor.family.args)
+    domains = (
+        (key, Domain.from_set(family.domain_of(key, factor.family.args))) for key in factor.family.args
+    )
+    try:
+        is_allowed = all(holds(d.contains(factor.family.args[key]), context) for key, d in domains)
+    except NeedSign:
+        return False
+    is_whole = all(
+        Domain.from_set(values).interior() == context[x].interior() for x, values in supports.items()
+    )
+    return is_allowed and is_whole and are_equal(density, factor.density, context)
+
+
+def has_mass_one(joint: Hierarchy) -> bool:
+    """Of its prior."""
+    prior = joint.prior
+    return not joint.is_cut and (prior.is_normalised or not left_of(prior, sp.S.One, joint.context)[1])
+
+
+def ceiling(joint: Hierarchy) -> sp.Expr:
+    """A formula whose multiple the likelihood never exceeds. A probability is at most 1, as is e^(-square)."""
+    model, found = joint.model, []
+    for factor in () if model is None else model.factors:
+        assert model is not None
+        context = model.context.having(*factor.variables)
+        if factor.variables and all(context[x].discrete for x in factor.variables):
+            continue
+        unknown = context.with_role("parameter")
+        parts = (part for part in sp.Mul.make_args(factor.as_recorded) if depends(part, unknown))
+        rest = sp.Mul(
+            *(f for f in parts if not (isinstance(f, sp.exp) and is_nonnegative(-f.args[0], context)))
+        )
+        found.append(product_over(rest, factor.indices, context).as_independent(*unknown, as_Add=False)[1])
+    return joint.context.adopt(sp.Mul(*found))
+
+
+def left_of(prior: Joint, weight: sp.Expr, context: Context) -> tuple[sp.Expr, tuple[sp.Symbol, ...]]:
+    """`weight` times the prior, and the variables that it still has, without each law that nothing left mentions."""
+    left = [factor for factor in prior.factors if not is_a_law(factor, prior.context)]
+    while True:
+        used = sp.Tuple(
+            weight, *(part for f in left for part in (prior.in_full(f), *f.variables))
+        ).free_symbols
+        more = [
+            f
+            for f in prior.factors
+            if f not in left and not set(map(stem, used)).isdisjoint(map(stem, f.variables))
+        ]
+        if not more:
+            break
+        left += more
+    gone = {stem(x) for factor in prior.factors if factor not in left for x in factor.variables}
+    variables = tuple(context.named[x.name] for x in prior.variables if stem(x) not in gone)
+    return weight * context.adopt(sp.Mul(*map(prior.in_full, left))), variables
