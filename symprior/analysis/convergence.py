@@ -35,7 +35,7 @@ from symprior.core.errors import UndecidedError
 from symprior.core.functions import KINKS, facts
 from symprior.core.integrals import put
 from symprior.core.record import Finding
-from symprior.core.repeats import outermost
+from symprior.core.repeats import is_under_an_index
 
 AT_A_TERM = 0  # the side of an End that is one infinite term of a sum
 
@@ -68,7 +68,7 @@ class Convergence:
 def convergence(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Convergence:
     def everywhere(values: Values, cell: Context) -> bool:
         cell = cell.narrowed(x, cell[x].at(values))
-        pinned, pending = integrand.xreplace(values), None
+        pinned, pending = _pinned(integrand, x, values, context), None
         if pinned.has(*UNDEFINED):
             raise UndecidedError(f"{integrand} is not defined where {dict(values)}.")
         for piece, end, part in _ends(pinned, x, cell):
@@ -87,6 +87,13 @@ def convergence(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Convergen
     if depends(condition, [x]):
         raise UndecidedError(f"Where {integrand} is singular could not be decided.")
     return Convergence(condition, integrand, x, context)
+
+
+def _pinned(integrand: sp.Expr, x: sp.Symbol, values: Values, context: Context) -> sp.Expr:
+    """A positive constant decides nothing, and would hide its sign: √m is not plainly real as √(2 - n)."""
+    factors = sp.Mul.make_args(integrand)
+    kept = (f for f in factors if depends(f, [x]) or not is_positive(f, context))
+    return sp.Mul(*kept).xreplace(values) if values else integrand
 
 
 def at_one_end(integrand: sp.Expr, end: End, context: Context) -> tuple[sp.Basic, list[Finding[Claim]]]:
@@ -215,7 +222,7 @@ def without_samples(integrand: sp.Expr, end: End, context: Context) -> tuple[sp.
         if isinstance(base, DataProduct) and power.is_positive and depends(base, [end.variable]):
             order, is_exact = order_of(base, end, context)
             factor, two_sided = order**power, two_sided and is_exact
-        elif any(depends(node, [end.variable]) for node in outermost(factor)):
+        elif is_under_an_index(factor, [end.variable]):
             factor, is_exact = order_over_indices(factor, end, context)
             two_sided &= is_exact
         factors.append(factor)
@@ -226,7 +233,7 @@ def _at_end(integrand: sp.Expr, end: End, values: Values, context: Context) -> b
     if end.side == AT_A_TERM:
         return False
     end = End(end.variable, end.point.xreplace(values), end.side)
-    rest, is_exact = without_samples(integrand.xreplace(values), end, context)
+    rest, is_exact = without_samples(_pinned(integrand, end.variable, values, context), end, context)
     rest, two_sided = _without_waves(rest, end, context)
     if not product(rest, context).number:
         return True

@@ -20,7 +20,7 @@ from symprior.core.arrays import (
     reindexed,
 )
 from symprior.core.context import Context
-from symprior.core.display import Indicator
+from symprior.core.display import Indicator, plain
 from symprior.core.domains import Domain, Span
 from symprior.core.errors import UndecidedError
 from symprior.core.repeats import Repeated, closed, factors_of, moving
@@ -94,8 +94,9 @@ class Split(NamedTuple):
 def split(whole: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Context) -> Split:
     """`x` is one number, or an array whose typical entry runs over `ranges`."""
     if not context.is_array(x):
-        rest, own = whole.as_independent(x, as_Add=False)
-        return Split(_by_line(own), rest, False, context)
+        parted = ((line, *line.term.as_independent(x, as_Add=False)) for line in factors_of(whole, context))
+        own = (closed(IndexProduct, term, line.indices, context) for line, _, term in parted if term != 1)
+        return Split(tuple(own), plain(whole).as_independent(x, as_Add=False)[0], False, context)
     target, kept, others, is_linked = context.arrays[x.name].entry, [], [], False
     for term, indices, inside in factors_of(whole, context):
         if x in term.free_symbols:
@@ -125,12 +126,6 @@ def split(whole: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Contex
             if found.holds is not sp.false:
                 kept.append(closed(IndexProduct, typical ** Indicator(found.holds), found.indices, context))
     return Split(tuple(kept), sp.Mul(*others), is_linked, context)
-
-
-def _by_line(own: sp.Expr) -> tuple[sp.Expr, ...]:
-    products = [factor for factor in sp.Mul.make_args(own) if isinstance(factor, IndexProduct)]
-    single = sp.Mul(*(factor for factor in sp.Mul.make_args(own) if factor not in products))
-    return (*products, *([] if single == 1 else [single]))
 
 
 def _as_moved(mention: Element, found: Instances, target: Element) -> sp.Symbol:

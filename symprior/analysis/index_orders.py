@@ -16,7 +16,7 @@ from symprior.algebra.signs import is_nonnegative, is_positive, sign
 from symprior.core.arrays import IndexProduct, IndexSum
 from symprior.core.context import Context
 from symprior.core.domains import HALF_LINE, REAL_LINE, End
-from symprior.core.repeats import closed, moving, opened, outermost
+from symprior.core.repeats import closed, is_under_an_index, moving, opened, outermost
 
 
 def order_over_indices(factor: sp.Expr, end: End, context: Context) -> tuple[sp.Expr, bool]:
@@ -51,10 +51,6 @@ def _order(expr: sp.Expr, end: End, context: Context) -> tuple[sp.Expr, bool]:
     may_be_infinite = any(
         0 in sign(base, context) and not is_nonnegative(k, context) for base, k in powers.items()
     )
-    if (
-        may_be_infinite
-        or depends(order, limits)
-        or any(depends(node, [end.variable]) for node in outermost(order))
-    ):
+    if may_be_infinite or depends(order, limits) or is_under_an_index(order, [end.variable]):
         raise NoExpansion(f"How {expr} behaves as {end.variable} tends to {end.point} could not be found.")
     return order, is_positive(coefficient, context)

@@ -8,11 +8,12 @@ import sympy as sp
 
 from symprior.algebra.conditions import beyond_the_design
 from symprior.algebra.linearity import by_linearity
-from symprior.core.arrays import IndexSum, OverIndex
+from symprior.core.arrays import IndexSum, OverIndex, entries_in
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief
 from symprior.core.repeats import outermost
+from symprior.core.sizes import as_short_decimal
 from symprior.numeric.columns import Columns
 from symprior.numeric.points import points
 
@@ -28,10 +29,13 @@ def with_its_data(density: Belief, context: Context) -> Belief:
     """A density of single numbers in which `context`'s observed arrays have been put, ready for quadrature."""
     formula, columns = context.adopt(density.formula), Columns(context, {}, {})
     arrays = [s for s in formula.free_symbols if context.is_array(s)]
-    if density.arrays or not arrays or not all(map(columns.has_numbers_for, arrays)):
+    entries = [s for s in entries_in(formula) if s not in density.variables]
+    if density.arrays or not (arrays or entries) or not all(map(columns.has_numbers_for, arrays + entries)):
         return density
+    formula = formula.xreplace({s: as_short_decimal(float(columns.value(s))) for s in entries})
     conditions = tuple(beyond_the_design(density.conditions))
-    designs = [condition for condition in density.conditions if condition not in conditions]
+    conditions = tuple(c for c in conditions if not (columns.has_numbers_for(c) and columns.value(c)))
+    designs = [condition for condition in density.conditions if not beyond_the_design([condition])]
     somewhere = {
         s.name: value for s, value in points(density.context.of_any_size, 1)[0].items() if s.is_Symbol
     }

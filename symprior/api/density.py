@@ -20,13 +20,13 @@ from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
 from symprior.api.reading.joints import read_belief
 from symprior.api.reading.several_lines import expect_arrays
 from symprior.api.results import Result, Values
-from symprior.core.arrays import stem
+from symprior.core.arrays import element_of, stem
 from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
 from symprior.core.context import Context
-from symprior.core.errors import InputError
+from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief, Law
 from symprior.core.record import Record
-from symprior.core.repeats import outermost
+from symprior.core.repeats import is_under_an_index
 from symprior.core.run import Run
 from symprior.export.to_scipy import Frozen, to_scipy
 from symprior.inference.hierarchies import marginals
@@ -92,9 +92,13 @@ class Density(Result):
         """Of a density over arrays, the marginal of the entries and the numbers that `subject` mentions."""
         if not self.joint.arrays:
             return self.as_input()
-        return self.marginal(
-            *(s.name for s in subject.free_symbols if stem(s) in map(stem, self.variables))
-        ).as_input()
+        wanted = [s.name for s in subject.free_symbols if stem(s) in map(stem, self.variables)]
+        found = self.marginal(*wanted)
+        inner = (total for total in found.formula.atoms(sp.Integral) if depends(total, found.variables))
+        open_ = [
+            x.name for total in inner for x in total.variables
+        ]  # one integral over all beats one inside another
+        return (self.marginal(*wanted, *open_) if open_ else found).as_input()
 
     @property
     def support(self) -> dict[sp.Symbol, sp.Set]:
@@ -158,6 +162,8 @@ class Density(Result):
     def mass(self, *, time_limit: float | None = None) -> Result:
         """The integral or sum over the support. DoesNotExistError if it is infinite."""
         with self._calling("mass", time_limit) as run:
+            if self.joint.arrays:
+                return Result(marginals.total(hierarchy(self.joint), run))
             return self._summary(moments.mass(self.as_input(), run))
 
     def normalized(self, *, time_limit: float | None = None) -> Density:
@@ -200,18 +206,39 @@ class Density(Result):
     def marginal(self, *variables: FormulaLike, time_limit: float | None = None) -> Density:
         """The density of some of the variables, with the others integrated out."""
         kept = [inputs.formula_in(x, self.context) for x in variables]
+        places = self._places_of(kept)
+        kept = [
+            self.context.typical(self.context.named[stem(x)]) if places and element_of(x) else x for x in kept
+        ]
         typical = list(map(self.context.typical, self.variables))
         if not kept or not set(kept) <= {*self.variables, *typical}:
             raise InputError(f"Name some of the variables {', '.join(map(str, typical))}.")
-        if self.joint.arrays or any(depends(node, self.variables) for node in outermost(self.formula)):
+        if self.joint.arrays or is_under_an_index(self.formula, self.variables):
             with self._calling("marginal", time_limit) as run:
                 joint = hierarchy(self.joint)
-                return Density.of(marginals.marginal(joint, list(map(joint.context.adopt, kept)), run))
+                record = marginals.marginal(joint, list(map(joint.context.adopt, kept)), run)
+                return Density.of(marginals.of_one_entry(record, places) if places else record)
         with self._calling("transform", time_limit) as run:
             to = inputs.read_map({x: x for x in kept}, self.context)
             return Density.of(transforms.change_variables(self.as_input(), to, run))
 
-    def _numerical(self) -> Belief:
+    def _places_of(self, entries: Sequence[sp.Expr]) -> dict[str, sp.Expr]:
+        """For theta[2], that j is 2."""
+        own = [
+            (e, self.context.arrays[e.name])
+            for e in map(element_of, entries)
+            if e and self.context.named[e.name] in self.variables
+        ]
+        pairs = {
+            pair for e, array in own for pair in zip(map(str, array.entry.places), e.places, strict=False)
+        }
+        places = {letter: place for letter, place in pairs if place.is_Integer}
+        if len(dict(pairs)) < len(pairs):
+            raise UndecidedError("The joint law of two entries of one array was not found.")
+        return places
+
+    def as_numbers(self) -> Belief:
+        """For quadrature, which takes no array."""
         self.context.require_single(self.variables)
         return Density.as_input(self)
 
@@ -219,7 +246,7 @@ class Density(Result):
         self, level: float | Sequence[float], *, time_limit: float | None = None
     ) -> float | list[float]:
         with self._calling("quantile", time_limit):
-            return quantiles.quantile(self._numerical(), level)
+            return quantiles.quantile(self.as_numbers(), level)
 
     def credible_interval(
         self, level: float = 0.95, *, time_limit: float | None = None
@@ -228,13 +255,13 @@ class Density(Result):
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, not {level}. For 95%, write 0.95.")
         with self._calling("quantile", time_limit):
-            law = quantiles.Distribution(self._numerical())
+            law = quantiles.Distribution(self.as_numbers())
             return law.ppf((1 - level) / 2), law.ppf((1 + level) / 2)
 
     def to_scipy(self, *, time_limit: float | None = None) -> Frozen:
         """A frozen `scipy.stats` distribution."""
         with self._calling("to_scipy", time_limit):
-            quantiles.constants_of(density := self._numerical())
+            quantiles.constants_of(density := self.as_numbers())
             return to_scipy(density, self.family, self.mean, self.variance)
 
 

@@ -18,6 +18,7 @@ from symprior.core.data_product import as_typed
 from symprior.core.display import Assumed, Indicator
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.repeats import outermost, spelt_out
+from symprior.core.sizes import as_short_decimal
 from symprior.numeric.crosscheck import differ, value_at
 from symprior.numeric.membership import outside
 from symprior.numeric.precise import COMPARISONS, Number
@@ -133,6 +134,13 @@ class Evaluation:
     def _of_symbol(self, symbol: sp.Symbol) -> sp.Expr:
         exact = self.context.numbers.get(symbol, self.data.scalars.get(symbol.name))
         return as_typed(self.columns.value(symbol)) if exact is None else exact
+
+    def constants(self, formula: sp.Basic, variables: Sequence[sp.Symbol]) -> dict[sp.Basic, sp.Expr]:
+        """The value of each symbol and sum in a formula, and of those behind an abbreviation."""
+        both = sp.Tuple(formula, formula.xreplace(self.context.abbreviations))
+        sums = [node for node in outermost(both) if node.free_symbols.isdisjoint(variables)]
+        symbols = [s for s in both.free_symbols if s not in variables and not self.context.is_array(s)]
+        return {part: as_short_decimal(float(self.number(part))) for part in (*symbols, *sums)}
 
     def whole(self, matrix: Blocks) -> sp.ImmutableMatrix:
         """Its rows go by parameter, and within an array in the order in which lists nest."""

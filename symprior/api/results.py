@@ -127,6 +127,12 @@ class Result(Derived):
 
     def constants_at(self, point: Given) -> Values:
         """The values of all the symbols behind the formula but its own variables. A sample gives its size."""
+        if self.context.arrays:
+            evaluation = Evaluation(point, self.context, ())
+            evaluation.require(
+                self.formula.xreplace(dict.fromkeys(self.variables, sp.Dummy())), self.requirements
+            )
+            return evaluation.constants(self.formula, self.variables)
         meanings = sp.Tuple(*(d.meaning for d in self.context.declarations.values() if d.meaning is not None))
         samples = {str(key): v for key, v in point.items() if isinstance(v, Sized) and not isinstance(v, str)}
         sizes = {

@@ -23,7 +23,7 @@ from symprior.core.functions import KINKS
 from symprior.core.integrals import put, unevaluated
 from symprior.core.moves import Cases, Enumeration, Iteration, Rewriting
 from symprior.core.record import Finding, Lemma
-from symprior.core.repeats import outermost
+from symprior.core.repeats import is_under_an_index
 
 _WRITTEN_OUT_AT_ONCE = 12
 _MOST_ORDERS = 3
@@ -73,7 +73,7 @@ def orders(
 @remembered
 def over_one(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Lemma | None:
     context.require_single([x])
-    if any(depends(node, [x]) for node in outermost(integrand)):
+    if is_under_an_index(integrand, [x]) and listed(context[x]) is None:
         return None
     context = context.with_last(x) if integrand.has(*KINKS) else context
     others = [symbol for symbol in context.declarations if symbol != x]

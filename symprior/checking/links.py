@@ -16,7 +16,7 @@ from symprior.checking.conditions import implied, membership
 from symprior.checking.lemmas import Integrals, as_integrals, inside_expectations
 from symprior.checking.outcomes import Outcome, combined, weakest
 from symprior.checking.premises import Established, Premises, last
-from symprior.core.arrays import Blocks, OverIndex
+from symprior.core.arrays import Blocks, OverIndex, stem
 from symprior.core.claims import Conditions, Disputed, Line, Statistics
 from symprior.core.context import Context
 from symprior.core.display import Expectation
@@ -41,7 +41,7 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
         integrals = _learnt(at) if both.has(sp.Integral, sp.Sum) else Integrals(context)
         return _closed(integrals.hidden(left), integrals.hidden(right), variables, at, integrals)
     model = last(at.claims(OfModel)).model
-    density, data = at.resolved(model.name), tuple(map(context.adopt, model.data))
+    density, data = at.resolved(model.whole_name), tuple(map(context.adopt, model.data))
     if not variables and (gap := inside_expectations(left, right, data)) and are_equal(*gap, context):
         return combined(True, trials.agree(*gap, context))
     for spread in (False, True):
@@ -111,7 +111,12 @@ def _closed(
         definitions = {
             s: meaning for claim in at.claims(Statistics) for s, meaning in claim.definitions.items()
         }
-        left, right = spelt_out(sp.Tuple(left, right), context, definitions=definitions)
+        old = context.behind(left.free_symbols) & context.behind(
+            right.free_symbols
+        )  # and so need not be opened
+        left, right = spelt_out(
+            sp.Tuple(left, right), context, lambda s: context.named.get(stem(s)) not in old, definitions
+        )
         context = context.of_any_size
     conditions = at.step.claim.conditions if isinstance(at.step.claim, Line) else ()
     if (tried := trials.agree(restored(left), restored(right), context, variables, conditions)) is False:

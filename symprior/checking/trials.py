@@ -218,7 +218,10 @@ def is_the_conditional(
     joint: sp.Expr, kept: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Context
 ) -> bool | None:
     """Whether the joint density and `kept` change alike when x alone does: at several sizes, and for every entry."""
-    as_elements = {s: element_of(s) for s in entries_in(sp.Tuple(kept, x, *(index.last for index in ranges)))}
+    as_elements = {
+        s: context.adopt(element_of(s))
+        for s in entries_in(sp.Tuple(kept, x, *(index.last for index in ranges)))
+    }
     kept, tried = kept.xreplace(as_elements), next(places(context, each=LARGEST_SIZE + 1))
 
     def entries(point: Point, left: Sequence[Index]) -> Iterator[Point]:

@@ -69,7 +69,10 @@ class Element(Inert):
         return sp.Symbol(str(self))
 
     def _sympystr(self, printer: sp.StrPrinter) -> str:
-        return f"{self.name}[{', '.join(map(printer.doprint, self.places))}]"
+        places = sp.Tuple(*self.places).xreplace(
+            {bound: sp.Symbol(bound.name) for bound in self.atoms(sp.Dummy)}
+        )
+        return f"{self.name}[{', '.join(map(printer.doprint, places))}]"
 
     def _eval_derivative(self, x: sp.Symbol) -> sp.Expr:
         return sp.S.Zero

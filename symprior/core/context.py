@@ -151,7 +151,7 @@ class Context:
     @cached
     def _with_entry(self, name: str) -> Context:
         symbol = sp.Symbol(name)
-        if name in self.named or (element := element_of(symbol)) is None:
+        if name in self.named or (element := element_of(symbol)) is None or element.name not in self.arrays:
             return self
         whole, array = self.declarations[self.named[element.name]], self.arrays[element.name]
         domain = array.domain.map(functools.partial(array.at, element))

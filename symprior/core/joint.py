@@ -150,7 +150,9 @@ class Joint:
             (f, entry)
             for f in self.factors
             for x in f.variables
-            if (entry := element_of(x)) and entry.name == array.name
+            if (entry := element_of(x))
+            and entry.name == array.name
+            and (f.indices or not sp.Tuple(*entry.places).free_symbols)
         ]
         if len(own) == 1 and own[0][0].indices:
             ranges = {index.symbol.name: index for index in own[0][0].indices}
@@ -197,6 +199,13 @@ class Joint:
     def moved_to(self, context: Context, names: Mapping[sp.Symbol, sp.Symbol] | None = None) -> Self:
         """In another context that declares its symbols, some perhaps under new `names`."""
         return self._changed(context, lambda expr: context.adopt(expr.xreplace(names) if names else expr))
+
+    def changed(self, change: Callable[[sp.Basic], sp.Basic]) -> Self:
+        """With each formula changed, and any new entries declared."""
+        context = self.context.having(
+            change(sp.Tuple(self.formula, *self.variables, *getattr(self, "conditions", ())))
+        )
+        return self._changed(context, lambda expr: context.adopt(change(expr)))
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """With other names for some symbols and arrays."""
@@ -245,6 +254,11 @@ class Sampling(Joint):
         if not self.data:
             return Label.named("likelihood", self.parameters)
         return Label.named("density", self.data, self.parameters)
+
+    @property
+    def whole_name(self) -> Label:
+        """Of the density of all its data. That of a censored observation is not the density that its law gives."""
+        return Label.named("likelihood", self.parameters) if self.is_structured else self.name
 
     @property
     def information(self) -> Label:

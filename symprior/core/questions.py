@@ -70,7 +70,7 @@ class OfHierarchy(Question):
 
     @property
     def keeps_constants(self) -> bool:
-        return self.topic in ("evidence", "predictive")
+        return self.topic in ("evidence", "predictive", "mass")
 
     def name(self, unknowns: Sequence[sp.Symbol]) -> Label:
         """Of what is left when all the other unknowns have been integrated out."""
@@ -78,7 +78,7 @@ class OfHierarchy(Question):
         earlier = [x for x in self.joint.given if x not in data]
         if self.keeps_constants:
             return Label.named(
-                "evidence" if self.topic == "evidence" and not unknowns else "density",
+                "density" if unknowns or self.topic == "predictive" else "evidence" if data else "normaliser",
                 (*data, *unknowns),
                 earlier,
             )

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprior.core.arrays import Element, Index, IndexProduct, OverIndex, element_of, letters_in
 from symprior.core.context import Context
+from symprior.core.display import Factors
 
 
 class Repeated(NamedTuple):
@@ -50,6 +51,8 @@ def opened(node: OverIndex, context: Context) -> Repeated:
 
 def factors_of(whole: sp.Expr, context: Context) -> list[Repeated]:
     """A product as typical terms, each with the indices that it runs over. None holds another product."""
+    if isinstance(whole, Factors):
+        return [line for part in whole.args for line in factors_of(part, context)]
     found, single = [], []
     for factor in sp.Mul.make_args(whole):
         base, power = factor.as_base_exp()
@@ -79,6 +82,11 @@ def outermost(expr: sp.Basic) -> list[OverIndex]:
         else:
             pending += node.args
     return list(found)
+
+
+def is_under_an_index(expr: sp.Basic, variables: Iterable[sp.Symbol]) -> bool:
+    """Whether a variable enters one of its sums or products."""
+    return not sp.Tuple(*outermost(expr)).free_symbols.isdisjoint(variables)
 
 
 def is_unnamed(symbol: sp.Basic) -> bool:

@@ -144,7 +144,7 @@ class Run:
         item = self.record.item
         places = [k for k, entry in enumerate(self._page) if item(entry).rule == rule]
         for k in places[-1:]:
-            self._page[k] = replace(self._page[k], minor=True)
+            self._page[k] = replace(self._page[k], minor=True, is_result=False)
         return bool(places)
 
     def demote_from(self, *rules: str, but: str) -> list[Step]:

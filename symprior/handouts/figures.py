@@ -70,12 +70,13 @@ class _Curve:
     def __init__(self, density: Density) -> None:
         if len(density.variables) != 1:
             raise InputError("This figure is of one variable. Use `contours` for two, or take a marginal.")
-        self.density, (self.x,), self.constants = density, density.variables, constants_of(density.joint)
+        self.belief = density.as_numbers()
+        self.density, (self.x,), self.constants = density, density.variables, constants_of(self.belief)
         self.low, self.high = (
             float(Floats(self.constants)(getattr(density.context[self.x], end))) for end in ("low", "high")
         )
         try:
-            self.law: Distribution | None = Distribution(density.joint)
+            self.law: Distribution | None = Distribution(self.belief)
         except DoesNotExistError:
             self.law = None
 
@@ -94,7 +95,7 @@ class _Curve:
     def __call__(self, x: Array) -> Array:
         if self.law is not None:
             return self.law.pdf(x)
-        values = WithIntegrals({**self.constants, self.x: x})(self.density.formula)
+        values = WithIntegrals({**self.constants, self.x: x})(self.belief.formula)
         return np.where((self.low < x) & (x < self.high), values, 0.0)
 
     def points(self) -> Array:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import sympy as sp
 
-from symprior.core.arrays import Element, OverIndex, element_of, start_of
+from symprior.core.arrays import Element, OverIndex, element_of, entries_in, letters_in, start_of, stem
 from symprior.core.caches import cached
 from symprior.core.context import Context
 from symprior.core.domains import Domain, Span
@@ -74,13 +74,28 @@ def _with_small_arrays(context: Context, wide: bool) -> dict[sp.Symbol, Array]:
         reach = {
             index.symbol.name: range(
                 start_of(index),
-                1 + min(MOST_ENTRIES, int(index.last) if index.last.is_Integer else LARGEST_SIZE + 1),
+                1 + _reach(context.adopt(index.last).xreplace(context.numbers)),
             )
             for index in array.indices
         }
         for places in itertools.product(*(reach[letter.name] for letter in array.entry.places)):
             draw(Element.of(name, *places))
+    known = Floats(values)
+    for symbol in entries_in(sp.Tuple(*context.declarations)):
+        places = context.adopt(sp.Tuple(*element_of(symbol).places))
+        if places.free_symbols <= values.keys() and letters_in(places).isdisjoint(
+            context.letters
+        ):  # y[0] or y[n]
+            for entry in [key for key in values if isinstance(key, Element) and key.name == stem(symbol)]:
+                is_same = np.all(
+                    [known(a - b) + np.zeros(size) == 0 for a, b in zip(places, entry.places, strict=True)], 0
+                )
+                values[entry] = np.where(is_same, values[symbol], values[entry])
     return values
+
+
+def _reach(last: sp.Expr) -> int:
+    return min(MOST_ENTRIES, int(last)) if last.is_Integer else LARGEST_SIZE + 1
 
 
 def exact(point: Point, symbols: set[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:

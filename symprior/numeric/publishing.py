@@ -18,6 +18,7 @@ from symprior.core.arrays import (
     IndexSum,
     OverIndex,
     element_of,
+    entries_in,
     stem,
 )
 from symprior.core.context import Context
@@ -47,7 +48,7 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
     }
     expr = with_spreads_gathered(expr, context).xreplace(meanings)
     expr = expr.xreplace({s: d.symbol for s, d in context.declarations.items()})
-    expr = _indexed(expr, context) if context.arrays or expr.has(OverIndex, Indicator) else expr
+    expr = _indexed(expr, context) if entries_in(expr) or expr.has(OverIndex, Indicator) else expr
     if not expr.has(DataProduct, Assumed):
         return expr
     expr = expr.xreplace({product: product.doit() for product in expr.atoms(DataProduct)})
@@ -171,11 +172,16 @@ def published(witness: Witness, context: Context) -> Witness:
     """A witness in the caller's own symbols."""
 
     def own(x: sp.Basic) -> sp.Basic:
+        if isinstance(element_of(x) or x, Element):
+            return _indexed(x, context)
         return (
             context.declarations[context.adopt(x)].symbol
             if x.is_Symbol and context.adopt(x) in context
             else x
         )
 
-    points = ({own(x): v for x, v in point.items() if x not in context.numbers} for point in witness.points)
+    points = (
+        {own(x): v for x, v in point.items() if x not in context.numbers and not context.is_array(x)}
+        for point in witness.points
+    )
     return replace(witness, points=tuple(points))

@@ -124,6 +124,8 @@ def estimate(
             list(map(write, factors)),
             [(x, d.map(write)) for x, d in ranges],
         )
+    if weight is sp.nan:
+        return [Estimate(*np.full((4, 1), np.nan))] * len(factors)
     return _refine(weight, ranges, factors, one_row(point))
 
 

@@ -27,7 +27,8 @@ def written_out(expr: sp.Basic, point: Mapping[sp.Basic, float]) -> sp.Basic:
     if isinstance(expr, Element):
         return sp.Float(precise(expr, point), 17)
     if not isinstance(expr, OverIndex):
-        return expr.func(*(written_out(arg, point) for arg in expr.args))
+        args = [written_out(arg, point) for arg in expr.args]
+        return sp.nan if sp.nan in args else expr.func(*args)
     first, last = (precise(end, point) for end in expr.limits[1:])
     if not mpmath.isfinite(last) or last - first > MOST_ENTRIES:
         return sp.nan

@@ -43,9 +43,11 @@ def describe(density: Belief, run: Run, rule: str) -> None:
         Relation(Label.named("conditional", law.variables, given), "~", law.family) for law in density.laws
     )
     has_lines = len(density.factors) > max(len(laws), 1) or any(f.indices for f in density.factors)
+    lines = stated_lines(density)
     run.remark(
         "named-" + rule if laws or has_lines else rule,
-        laws=stated_lines(density)["lines"] if has_lines else laws,
+        laws=lines["lines"] if has_lines else laws,
+        defined=lines["defined"],
         what="posterior" if given or density.name.index else "prior",
         support=own.members(density.variables),
         known=own.members(s for s in constants if own.declarations[s].meaning is None),

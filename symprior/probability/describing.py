@@ -6,8 +6,13 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from symprior.core.arrays import element_of, stem
+from symprior.core.context import Context
+from symprior.core.data_product import as_typed
 from symprior.core.display import ForEach, Label, NamedLaw, Relation
 from symprior.core.joint import Factor, Joint, Sampling
+from symprior.core.run import Run
+
+_MOST_LISTED = 12
 
 
 def stated_lines(joint: Joint) -> dict[str, object]:
@@ -17,12 +22,30 @@ def stated_lines(joint: Joint) -> dict[str, object]:
     laws = sp.Tuple(
         *(value.xreplace(names) for f in joint.factors if f.family for value in f.family.args.values())
     )
+    laws = sp.Tuple(laws, *(f.density.xreplace(names) for f in joint.factors if not f.family))
     censored = (c.beyond(f.variables[0]) for f in joint.factors for c in f.censoring)
     return {
         "lines": lines,
         "defined": tuple(Relation(name, "=", formula) for formula, name in names.items() if laws.has(name)),
         "censored": tuple(Relation(c.lhs, ">" if isinstance(c, sp.Ge) else "<", c.rhs) for c in censored),
     }
+
+
+def show_observed(context: Context, run: Run) -> None:
+    """The observed arrays, if all are short lists."""
+    stored = {
+        context.named[name]: array.values
+        for name, array in context.arrays.items()
+        if array.values is not None
+    }
+    if stored and all(
+        len(values.numbers) <= _MOST_LISTED and len(values.lengths) == 1 for values in stored.values()
+    ):
+        lists = (
+            Relation(x, "=", sp.Tuple(*map(as_typed, values.numbers)))
+            for x, values in reversed(stored.items())
+        )
+        run.remark("observed", values=tuple(lists))
 
 
 def _stated(factor: Factor, joint: Joint, names: dict[sp.Expr, sp.Symbol]) -> object:

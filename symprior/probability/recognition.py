@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symprior.algebra.identities import are_proportional
-from symprior.algebra.kernels import Kernel, depends
+from symprior.algebra.kernels import Kernel
 from symprior.algebra.matching import Shape, as_gammas, matches
 from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, is_nonnegative, is_positive
@@ -22,7 +22,7 @@ from symprior.core.data_product import NUMERICAL
 from symprior.core.display import NamedLaw
 from symprior.core.domains import Domain
 from symprior.core.joint import Law
-from symprior.core.repeats import outermost
+from symprior.core.repeats import is_under_an_index
 from symprior.probability import families
 from symprior.probability.families import Family
 
@@ -106,7 +106,9 @@ def candidates(
 
 def recognise(formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> Recognised | None:
     """The family, if the formula is shown to be a multiple of one of its members."""
-    if formula.has(*NUMERICAL, sp.Product) or any(depends(node, variables) for node in outermost(formula)):
+    if formula.has(*NUMERICAL, sp.Product) or is_under_an_index(
+        formula, [x for x in variables if not context[x].is_finite]
+    ):
         return None
     options = list(candidates(variables, context))
     for truncated in (False, True) if len(variables) == 1 else (False,):

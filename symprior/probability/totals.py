@@ -88,6 +88,7 @@ def total(
     minor: bool = False,
     from_data: bool = False,
     with_working: bool = False,
+    up_to_constant: bool = False,
     finite_anyway: Callable[[], Step | None] = lambda: None,
 ) -> tuple[sp.Expr, Conditions]:
     """Add the line ∫ `shown` = value. From here on, the work's context assumes the conditions.
@@ -111,7 +112,15 @@ def total(
     via = collected(shown, formula, variables, run) if with_working and lemma is not None else None
     claim = Equal(readable, name, unevaluated(shown, variables, context), via, conditions=conditions)
     rule = "no-closed-form" if lemma is None else "total"
-    run.add(rule, claim, because=[lemma, finite], minor=minor, shows_source=True, method=method)
+    run.add(
+        rule,
+        claim,
+        because=[lemma, finite],
+        minor=minor,
+        shows_source=True,
+        method=method,
+        up_to_constant=up_to_constant,
+    )
     return value, conditions
 
 
@@ -148,7 +157,7 @@ def _convergence(mass: Mass, what: str, run: Run) -> Step | None:
     """The step that the total is finite, unless its value says as much."""
     if mass.condition is sp.false:
         raise improper(mass, what, run)
-    if what == "posterior":  # its kernel is the lesson
+    if what in ("posterior", "conditional"):  # its kernel is the lesson
         run.show(mass.comparisons, minor=True)
     else:
         show_decisive(mass, run)

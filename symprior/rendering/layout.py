@@ -6,13 +6,14 @@ import itertools
 from collections import ChainMap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import sympy as sp
 
 from symprior.core.claims import Asymptotic, HasValue
 from symprior.core.context import Context
 from symprior.core.display import Assumed, Label, Relation
-from symprior.core.record import Record
+from symprior.core.record import Record, Step
 from symprior.rendering import boxes, wording
 from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Place, Row, phrase_width
 from symprior.rendering.boxes import EMPTY, Box
@@ -86,6 +87,7 @@ class Page:
         )
         self.blocks: list[Block] = []
         self.result: Citation | None = None
+        self.defined: tuple[Relation, ...] = ()
         self.unexplained: list[sp.Basic] = []  # formulas whose special functions may be new to the reader
         items = shown(record, request.detail)
         results = [item.number for item in items if isinstance(item, ShownLine) and item.is_result]
@@ -122,6 +124,8 @@ class Page:
 
     def _add_sentence(self, sentence: Sentence) -> None:
         step, printer = sentence.step, self.typesetter.printer(sentence.step.context, self.numbers)
+        printer.defined = () if "defined" in step.notes else self.defined
+        self.defined += cast("tuple[Relation, ...]", step.notes.get("defined", ()))
         is_telling = sentence.is_result or (self.has_passed_a_blank and not is_set_up(step.rule))
         is_hidden = is_telling and self.is_secret and self.request.is_for_students
         if step.rule == "family" and sentence.is_result:
@@ -142,7 +146,9 @@ class Page:
         statement, place = printer(law), Place(self.request.label, "law")
         is_quoted = not (self.is_secret or printer.rounds(law.right) or statement.width > _WIDEST_QUOTED)
         self.result = Citation(place, statement if is_quoted else None)
-        opening = "Then," if any(step.rule == "proper-if" for step in self.record.steps) else "That is,"
+        earlier = reversed(self.record.steps[: sentence.step.id] if isinstance(sentence.step, Step) else ())
+        own = itertools.takewhile(lambda step: step.rule != "family", earlier)
+        opening = "Then," if any(step.rule == "proper-if" for step in own) else "That is,"
         reason = ("rounded",) if printer.rounds(law.right) and not is_hidden else ()
         if not (self.blocks and isinstance(last := self.blocks[-1], Paragraph) and last.phrase[-1] == ":"):
             self._say(
@@ -182,7 +188,9 @@ class Page:
         near = [claim.end.variable] if isinstance(claim, Asymptotic) else ()
         if isinstance(line.name, Label) and line.name.kind in _DENSITIES:
             near = line.name.of
-        return self.typesetter.printer(line.step.context, self.numbers, claim.variables or near)
+        printer = self.typesetter.printer(line.step.context, self.numbers, claim.variables or near)
+        printer.defined = self.defined
+        return printer
 
     def _rows(self, line: ShownLine, printer: Printer, room: float) -> list[Row]:
         place, is_last = Place(self.request.label, line.number), line.number == self.last_result

@@ -35,6 +35,7 @@ from symprior.rendering.boxes import (
     upright,
     words,
 )  # fmt: skip
+from symprior.rendering.defined import in_defined_names
 from symprior.rendering.forms import NormalCdf, SumOver, as_in_books
 from symprior.rendering.laws import Conventions, in_usual_arguments
 from symprior.rendering.names import Printable
@@ -91,6 +92,7 @@ class Printer:
         self.context, self.notation, self.focus = context, notation, set(focus)
         self.numbers, self.conventions = numbers or Numbers(), {} if conventions is None else conventions
         self.inline = self.random = self.is_prepared = False
+        self.defined: tuple[display.Relation, ...] = ()  # the names that the model's author gave to formulas
 
     def but(
         self,
@@ -109,7 +111,7 @@ class Printer:
         """With its numbers and its functions as the page has them."""
         if self.is_prepared:
             return expr
-        expr = spelt_out(expr, self.context, is_unnamed)
+        expr = in_defined_names(spelt_out(expr, self.context, is_unnamed), self.defined, self.context)
         expr = with_numbers(with_spreads_gathered(expr, self.context), self.context.numbers)
         if not self.numbers.is_exact:
             expr = as_in_books(expr, places=self.numbers.places)
@@ -128,7 +130,9 @@ class Printer:
 
     def by_name(self, item: Printable) -> Box:
         """A symbol as itself, even if it names a number."""
-        return self._print_Symbol(item) if isinstance(item, sp.Symbol) else self(item)
+        return (
+            self._print_Symbol(item) if isinstance(item, sp.Symbol) and not is_unnamed(item) else self(item)
+        )
 
     def __call__(self, item: Printable) -> Box:
         if isinstance(item, int):
@@ -424,12 +428,12 @@ class Printer:
         )
 
     def _print_Indicator(self, indicator: sp.Expr) -> Box:
-        return self(indicator.doit())
+        return call(letters(r"\mathbf{1}", "1"), self.small(indicator.args[0]), pair="{}")
 
     def _print_Piecewise(self, piecewise: sp.Piecewise) -> Box:
         (first, condition), *others = piecewise.args
         if first == 1 and others == [(0, True)]:
-            return call(letters(r"\mathbf{1}", "1"), self.small(condition), pair="{}")
+            return self._print_Indicator(display.Indicator(condition))
         when = lambda holds: words("otherwise") if holds is sp.true else row(words("if "), self.small(holds))  # noqa: E731
         return boxes.grid([[self(piece), when(holds)] for piece, holds in piecewise.args], "cases")
 

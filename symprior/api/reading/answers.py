@@ -20,7 +20,7 @@ from symprior.core.display import NamedLaw
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Joint
 from symprior.core.run import Run
-from symprior.inference.marking.answers import Marking, entries
+from symprior.inference.marking.answers import Marking, entries, in_full
 from symprior.inference.marking.working_out import require_convergence, where_real
 from symprior.parsing.calls import parse_laws
 from symprior.parsing.formulas import Places, Reader
@@ -75,7 +75,9 @@ def _cells(reader: Reader, count: int) -> Iterable[Tree]:
 
 def in_our_terms(formula: sp.Expr, run: Run) -> sp.Expr:
     formula, run.context = with_numbers_named(formula, run.context)
-    return inputs.formula_in(formula, run.context, has_entries=True).xreplace(run.context.abbreviations)
+    formula = inputs.formula_in(formula, run.context, has_entries=True)
+    run.context = run.context.having(formula)
+    return in_full(formula, run.context)
 
 
 def read_law(claim: object, result: Marking, context: Context) -> Belief | None:

@@ -52,7 +52,7 @@ def read_event(event: object, density: Joint) -> sp.Basic:
     event = with_entry_symbols(event) if context.arrays else event
     for symbol in event.free_symbols:
         inputs.formula_in(symbol, context)
-    return context.adopt(inputs.exact(event))
+    return context.having(event).adopt(inputs.exact(event))
 
 
 def _membership(x: sp.Expr, values: sp.Set, density: Joint) -> sp.Basic:

@@ -14,7 +14,7 @@ from typing import TypeAlias
 import sympy as sp
 
 from symprior.api.reading.indexed import as_for, with_entry_symbols
-from symprior.core.arrays import Array, element_of, stem
+from symprior.core.arrays import Array, element_of, entries_in, stem
 from symprior.core.context import Context, Role, Variable
 from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
@@ -29,6 +29,7 @@ SetLike: TypeAlias = sp.Set | range | Set[FormulaLike] | tuple[FormulaLike, Form
 NameLike: TypeAlias = str | sp.Symbol
 TableLike: TypeAlias = NameLike | Mapping[NameLike, SetLike | None] | Iterable[NameLike] | Table | None
 MapLike: TypeAlias = str | Mapping[NameLike, FormulaLike]
+_ROLES = ("known", "parameter", "data")  # in the order in which sets may depend on them
 
 
 def exact(expr: sp.Basic) -> sp.Basic:
@@ -183,7 +184,7 @@ class Declarations:
             for s, d in self.inherited.declarations.items()
             if stem(s) not in self.entries and element_of(s) is None
         ]
-        for wanted in ("known", "parameter", "data"):
+        for wanted in _ROLES:
             for name, (symbol, values, role) in self.entries.items():
                 if role == wanted:
                     domain = Domain.from_set(values) if values is not None else self._default(symbol)
@@ -206,7 +207,13 @@ class Declarations:
                     is_square = name[:-1] in self.vocabulary.squares and name.endswith("2")
                     declared.append(Variable(symbol, domain, role, self.meanings.get(name), is_square))
         context = Context.of(declared)
-        return context.having(*(array.entry.symbol for array in context.arrays.values()), *formulas)
+        entries = entries_in(sp.Tuple(*(array.entry.symbol for array in context.arrays.values()), *formulas))
+        roles = {
+            name: _ROLES.index(context.declarations[context.named[name]].role) for name in context.arrays
+        }
+        return functools.reduce(
+            Context.having, sorted(entries, key=lambda entry: roles[stem(entry)]), context
+        )
 
     def _default(self, symbol: sp.Symbol) -> Domain | None:
         known = self.inherited.named.get(stem(symbol))

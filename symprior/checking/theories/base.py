@@ -175,7 +175,7 @@ def is_the_map(claim: Bijection, to: NewVariables, at: Premises) -> Outcome:
 
 def has_mass_one(model: Sampling, at: Premises) -> bool:
     if model.is_structured:
-        return all(has_mass_one(part.uncensored.moved_to(at.context), at) for part in model.parts)
+        return all(has_mass_one(part.uncensored, at) for part in model.parts)
     if at.named(model.name).has_mass_one_on is not None:
         return True
     total = unevaluated(model.name, model.data, model.context)

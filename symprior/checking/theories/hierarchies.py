@@ -37,6 +37,7 @@ from symprior.core.claims import (
     Converges,
     Decision,
     HasDensity,
+    Line,
     ProperByItsLines,
     Statistics,
     Support,
@@ -228,7 +229,11 @@ class Marginals(Joint):
     def _integrated(self, name: Label, left: tuple[sp.Symbol, ...], at: Premises) -> Meaning:
         context, (before, earlier), topic = at.context, self._latest(at, name), self.question.topic
         gone = [x for x in earlier if x not in left]
-        is_answer = self.question.keeps_constants and not left and proper_lines.has_mass_one(self.joint)
+        is_answer = (
+            self.question.keeps_constants
+            and not left
+            and (topic == "mass" or proper_lines.has_mass_one(self.joint))
+        )
         mass = self.support(at) if is_answer and topic == "predictive" and self.is_a_density(at) else None
         is_answer |= topic == "marginal" and set(left) == set(self.question.subject)
         if not any(map(context.is_array, gone)):
@@ -240,19 +245,31 @@ class Marginals(Joint):
         whole = self._split(x, at).rest * closed(IndexProduct, at.resolved(share), ranges, context) * one
         return Meaning(whole, is_answer, has_mass_one_on=mass)
 
+    def _is_exact(self, at: Premises) -> bool:
+        """Whether no line in the chain but the first has dropped a constant."""
+        lines = (step.claim for step in at.record.steps[: at.step.id] if isinstance(step.claim, Line))
+        return (
+            sum(
+                bool(line.variables)
+                for line in lines
+                if line.name is not None and self._left(line.name) is not None
+            )
+            <= 1
+        )
+
     def _finished(self, name: Label, left: tuple[sp.Symbol, ...], at: Premises) -> list[Meaning]:
         """The ways to give the constant to a line that has none."""
         support, constant, is_answer = self.support(at), Label.named("normaliser"), at.named(name).is_answer
         if self.question.topic != "marginal":
             return (
                 [Meaning(name / constant, True, has_mass_one_on=support)]
-                if name.key == self.whole.key
+                if name.key == self.whole.key and self._is_exact(at)
                 else []
             )
         is_proper, found = proper_lines.has_mass_one(self.joint), []
         if is_proper and not any(map(at.context.is_array, left)):
             found.append(divided_by_total(name, support, at, is_answer=is_answer))
-        if at.knows(self.whole) and not at.named(name).line.variables and not self.joint.prior.up_to_constant:
+        if self._is_exact(at) and not self.joint.prior.up_to_constant:
             scale = constant_factor(
                 self.joint.formula / at.resolved(self.whole), self.joint.unknowns, at.context
             )

@@ -82,7 +82,7 @@ class Fisher(Theory):
             name.key == model.name.key and not model.arrays
         ):  # a constant that was rounded is mended by the total
             return [divided_by_total(model.name, model.domains, at)]
-        if name.kind == "answer":
+        if name.kind == "answer" or name == model.whole_name:
             return [Meaning(model.formula, self.question.topic == "model")]
         if name.kind == "probability":
             return tails(model, name, at)
@@ -90,7 +90,7 @@ class Fisher(Theory):
             return [Meaning(sp.log(model.name))]
         if name.kind == "slope":
             before = self.score(*index[:-1]) if index[1:] else Label.named("log-likelihood", self.parameters)
-            return [Meaning(Partial(before, index[-1])), Meaning(Partial(sp.log(model.name), *index))]
+            return [Meaning(Partial(before, index[-1])), Meaning(Partial(sp.log(model.whole_name), *index))]
         if name.kind == "bound":
             return [Meaning(self._bound(at), name.of == sp.Tuple(self.question.target))]
         if name.kind not in ("entry", "information"):

@@ -107,11 +107,13 @@ class AnyMap(Fisher):
         known = {
             slope: 1 / Partial(g, theta),
             stretch: sp.Abs(slope, evaluate=False),
-            score: Partial(sp.log(self.model.name), theta) / Partial(g, theta),
+            score: Partial(sp.log(self.model.whole_name), theta) / Partial(g, theta),
             Label.named("information", [phi]): Expectation(score**2),
             route(1, [phi]): old * stretch,
             route(2, [phi]): new,
         }
+        if self.model.is_structured and name.key == self.whole.key and at.knows(self.model.whole_name):
+            return [Meaning(Expectation(self.score(theta) ** 2))]
         return [Meaning(known[name])] if name in known else super().meanings(name, at)
 
     def needs(self, at: Premises) -> Iterable[sp.Basic]:

@@ -23,9 +23,11 @@ from symprior.checking.premises import (
 )
 from symprior.checking.theories.base import Judgement, Meaning, divided_by_total, has_mass_one, is_about
 from symprior.checking.theories.information import Fisher
+from symprior.core.arrays import IndexProduct
 from symprior.core.claims import ByTheorem, Converges, Integral, Varies
 from symprior.core.display import Det, Expectation, Label, Partial
 from symprior.core.errors import Reason
+from symprior.core.repeats import closed
 
 
 class Priors(Fisher):
@@ -60,6 +62,8 @@ class Priors(Fisher):
         found, entries = [required(set(line.variables) == set(self.parameters))], self.matrix(at).diagonal()
         for theta, entry in zip(self.parameters, entries, strict=True):
             factor = constant_and_kernel(first, [theta], at.context)[1]
+            if at.context.is_array(theta):
+                entry = closed(IndexProduct, entry, self.model.range_of(theta), at.context)
             found += (
                 required(not depends(factor, set(self.parameters) - {theta})),
                 self.link(entry, factor**2, at, (theta,)),

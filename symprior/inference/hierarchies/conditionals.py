@@ -9,7 +9,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy.core.symbol import Str
 
-from symprior.algebra.kernels import depends
+from symprior.algebra.cases import listed
 from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.holding import split, with_bounds_apart
 from symprior.analysis.supports import restricted
@@ -21,7 +21,7 @@ from symprior.core.errors import UndecidedError
 from symprior.core.joint import Hierarchy
 from symprior.core.questions import OfHierarchy
 from symprior.core.record import Record
-from symprior.core.repeats import outermost
+from symprior.core.repeats import is_under_an_index
 from symprior.core.run import Run
 from symprior.inference.hierarchies.opening import open_with_the_joint
 from symprior.inference.updating.endings import by_its_kernel
@@ -36,13 +36,14 @@ from symprior.probability.naming import Ending, is_the_density
 from symprior.probability.recognition import recognise
 from symprior.probability.textbook import Form
 
+_LETTERS = {"mean": "mMu", "variance": "VWv"}  # μ and τ are likely to be the model's own
 _EFFORT = 4_000  # ticks, in the search for one normalising constant
 
 
 def conditional(joint: Hierarchy, unknown: sp.Symbol, run: Run) -> Record:
     line = open_with_the_joint(OfHierarchy(run.topic, joint, (unknown,)), run)
     ranges = joint.range_of(unknown)
-    kept, _, _, context = split(line.output, unknown, ranges, joint.context)
+    kept, _, _, context = split(line.line.value, unknown, ranges, joint.context)
     x, name = context.typical(unknown), Label.named("prior", [context.typical(unknown)], [Str("rest")])
     run.context = context
     run.remark(
@@ -64,20 +65,20 @@ def conditional(joint: Hierarchy, unknown: sp.Symbol, run: Run) -> Record:
     )
     run.add("keep", claim, because=[line], variable=x)
     kernel = tidy_kernel(sp.Mul(*kernels, indicator), (x,), run.context)[1]
-    square = Square.of(kernels[::-1], (x,), run.context) if indicator == 1 else None
+    square = Square.of(kernels, (x,), run.context) if indicator == 1 else None
     if square is not None:
         run.add("expand", Proportional(square.expanded(), variables=(x,)), parameters=(x,))
     if kernel != run.last_line.output:
         run.add("collect" if square is None else "complete-square", Proportional(kernel, variables=(x,)))
     conditions = [*joint.prior.conditions, *conditions]
-    if not any(depends(node, [x]) for node in outermost(kernel)):
+    if not is_under_an_index(kernel, [x]) or listed(run.context[x]) is not None:
         with contextlib.suppress(UndecidedError):
             if found := clock.within(
                 _EFFORT, lambda: _normalised(kernel, square, name, conditions, run.fork())
             ):
                 return found
     run.mark_result()
-    run.remark("metropolis", variable=x)
+    run.remark("weights" if run.context[x].is_finite else "metropolis", variable=x)
     run.mark_result()
     return derived(run, kernel, name, conditions, up_to_constant=True)
 
@@ -91,7 +92,10 @@ def _normalised(
         return None
     formula, ending = kernel / value, Ending(kernel / constant, name, run, "normalise")
     if (found := recognise(formula, [x], run.context)) and is_the_density(found, formula, run):
-        by_its_kernel(Form(found, updated_names(found, {}, square, "star", run.context)), ending)
+        letters = {key: (run.context.fresh_name(*own), 1) for key, own in _LETTERS.items()}
+        by_its_kernel(
+            Form(found, updated_names(found, {}, square, "star", run.context, letters)), ending, is_brief=True
+        )
         formula = found.density
     else:
         formula = ending.as_it_is(formula, found)

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 from collections.abc import Sequence
 
 import sympy as sp
 
 from symprior.algebra.kernels import depends
-from symprior.algebra.linearity import product_over
+from symprior.algebra.linearity import product_over, without_exponentials
 from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.holding import split
 from symprior.calculus.integration import orders
-from symprior.core.arrays import IndexProduct, stem
-from symprior.core.claims import Conditions, Equal
+from symprior.core.arrays import Index, IndexProduct, stem
+from symprior.core.claims import Conditions, Define, Equal, Proportional
+from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Label
 from symprior.core.errors import UndecidedError
 from symprior.core.questions import OfHierarchy
 from symprior.core.record import Step
-from symprior.core.repeats import closed, outermost
+from symprior.core.repeats import Repeated, closed, factors_of, is_under_an_index
 from symprior.core.run import Run
 from symprior.probability import totals
 from symprior.probability.collecting.products import collected
@@ -26,17 +29,29 @@ from symprior.probability.collecting.statistics import Names
 
 
 class Integration:
-    """`line` is the joint density of the unknowns that are `left`. No step after the first drops a constant."""
+    """`formula`, on `line`, is the joint density of the unknowns that are `left`. If `exact`, no constant is dropped."""
 
-    def __init__(self, question: OfHierarchy, line: Step, run: Run) -> None:
-        self.question, self.line, self.run = question, line, run
-        self.left = list(question.joint.unknowns)
+    def __init__(self, question: OfHierarchy, line: Step, run: Run, *, exact: bool) -> None:
+        self.question, self.line, self.run, self.exact = question, line, run, exact
+        self.formula, self.left = line.output, list(question.joint.unknowns)
         self.conditions: Conditions = ()
         self.what = "posterior" if question.joint.given else "density"
+        self.shorthand: dict[sp.Expr, sp.Expr] = {}
+
+    def fork(self) -> Integration:
+        other = copy.copy(self)
+        other.run = self.run.fork()
+        return other
+
+    def follow(self, fork: Integration) -> None:
+        self.run.follow(fork.run)
+        vars(self).update(vars(fork), run=self.run)
 
     @property
-    def formula(self) -> sp.Expr:
-        return self.run.context.adopt(self.line.output)
+    def shown(self) -> sp.Expr:
+        return self.formula.xreplace(
+            self.shorthand | {-formula: -name for formula, name in self.shorthand.items()}
+        )
 
     def down_to(self, kept: Sequence[sp.Symbol]) -> None:
         """`kept` may have an array's typical entry in place of the array."""
@@ -49,13 +64,13 @@ class Integration:
         while arrays := [x for x in self.left if context.is_array(x) and x not in kept]:
             failure = None
             for x in [x for x in arrays if context.typical(x) not in kept] or arrays[: len(arrays) == 1]:
-                fork = self.run.fork()
                 try:
-                    self._array(x, context.typical(x) in kept)
-                    break
+                    (attempt := self.fork())._array(x, context.typical(x) in kept)
                 except UndecidedError as error:
                     failure = failure or error
-                    self.run.follow(fork)
+                else:
+                    self.follow(attempt)
+                    break
             else:
                 raise failure or UndecidedError("The joint law of entries of several arrays was not found.")
 
@@ -66,7 +81,7 @@ class Integration:
         own = sp.Mul(*kept)
         unknown = (entry, *(s for s in context.ordered(own.free_symbols) if stem(s) in map(stem, others)))
         factor = collected(own, unknown, names := Names(context, unknown, ranges), exact=True)
-        if is_linked or any(depends(node, [entry]) for node in outermost(factor)):
+        if is_linked or is_under_an_index(factor, [entry]):
             raise UndecidedError(
                 f"The integral over {x} does not split into one for each entry, in closed form."
             )
@@ -80,64 +95,104 @@ class Integration:
         value, conditions = totals.total(factor, name, [entry], run, name=total, what=self.what)
         if value.has(*NUMERICAL) or depends(sp.Tuple(*conditions), unknown):
             raise UndecidedError(f"The integral over {entry} has no closed form that holds everywhere.")
-        shown = sp.Mul(*tidy_kernel(value, unknown[1:], run.context)) if unknown[1:] else value
-        whole = rest * product_over(shown, ranges, run.context) * (factor / value if keeps_an_entry else 1)
+        value = sp.Mul(*tidy_kernel(value, unknown[1:], run.context)) if unknown[1:] else value
         source = (
             rest * closed(IndexProduct, total, ranges, run.context) * (name / total if keeps_an_entry else 1)
+        )
+        whole = self._regrouped(rest * closed(IndexProduct, value, ranges, run.context)) * (
+            factor / value if keeps_an_entry else 1
         )
         self.left, self.conditions = [entry] * keeps_an_entry + others, self.conditions + conditions
         self._add("integrate-entries", whole, source, [line, run.line(total)], array=x)
 
+    def _regrouped(self, whole: sp.Expr) -> sp.Expr:
+        """With one product for each range."""
+        lines: dict[tuple[Index, ...], list[Repeated]] = {}
+        for line in factors_of(whole, self.run.context):
+            lines.setdefault(line.indices, []).append(line)
+        context = functools.reduce(
+            Context.merged, (line.context for group in lines.values() for line in group)
+        )
+        return sp.Mul(
+            *(
+                product_over(sp.Mul(*(line.term for line in group)), indices, context)
+                for indices, group in lines.items()
+            )
+        )
+
     def _add(
         self, rule: str, value: sp.Expr, source: sp.Expr, grounds: Sequence[Step] = (), **notes: object
     ) -> None:
-        claim, is_a_kernel = (
-            Equal(value, self.question.name(self.left), source),
-            not self.question.keeps_constants,
+        name, variables = self.question.name(self.left), () if self.exact else tuple(self.left)
+        rest, exponential = without_exponentials(value)
+        parts = tidy_kernel(rest, tuple(self.left), self.run.context) if self.left else (rest,)
+        self.formula = sp.Mul(
+            *parts[bool(variables) :],
+            exponential.as_independent(*variables, as_Add=False)[1] if variables else exponential,
         )
-        self.line = self.run.add(
-            rule,
-            claim,
-            because=[self.line, *grounds],
-            up_to_constant=is_a_kernel and bool(self.left),
-            **notes,
-        )  # type: ignore[arg-type]
+        claim = (
+            Proportional(self.shown, name, source, variables=variables)
+            if variables
+            else Equal(self.shown, name, source)
+        )
+        notes["up_to_constant"] = bool(self.left) and not self.question.keeps_constants
+        self.line = self.run.add(rule, claim, because=[self.line, *grounds], **notes)  # type: ignore[arg-type]
 
     def closed_forms(self, kept: Sequence[sp.Symbol] = ()) -> list[sp.Symbol]:
         """Integrate out each location that only sums hide. Returns the unknowns that are still to go."""
-        context = self.run.context
-        self.collect([x for x in self.left if not context.is_array(x)])
+        self.collect()
         gone = [x for x in self.left if x not in kept]
         for x in next(orders(self.formula, gone, self.run.context)) if gone else ():
-            if not self._is_under_a_sum(self.left) or len(self.left) == 1:
+            if not is_under_an_index(self.formula, self.left) or len(self.left) == 1:
                 break
-            before, state = self.run.fork(), (self.line, self.left, self.conditions)
-            self.collect([x])
-            if not self._is_under_a_sum([x]):
-                self._total([x])
-            if x in self.left or self.formula.has(*NUMERICAL):
-                self.run.follow(before)
-                self.line, self.left, self.conditions = state
+            (attempt := self.fork()).collect([x])
+            if not is_under_an_index(attempt.formula, [x]):
+                attempt._total([x])
+                if not attempt.formula.has(*NUMERICAL):
+                    self.follow(attempt)
         return [x for x in self.left if x not in kept]
 
-    def _is_under_a_sum(self, variables: Sequence[sp.Symbol]) -> bool:
-        return any(depends(node, variables) for node in outermost(self.formula))
-
-    def collect(self, variables: Sequence[sp.Symbol]) -> None:
-        if variables and self._is_under_a_sum(variables):
-            value = collected(
-                self.formula, variables, names := Names(self.run.context, self.left), exact=True
-            )
-            if value != self.formula:
-                names.state(self.run, value)
-                self._add("collect", value, self.question.name(self.left))
+    def collect(self, variables: Sequence[sp.Symbol] = ()) -> None:
+        """In these variables, or in all the single numbers. Nothing is said if that frees none from its sum."""
+        run = self.run
+        variables = variables or [x for x in self.left if not run.context.is_array(x)]
+        if not is_under_an_index(self.formula, variables):
+            return
+        value = collected(self.formula, variables, names := Names(run.context, self.left), exact=True)
+        if all(is_under_an_index(value, [x]) for x in variables if is_under_an_index(self.formula, [x])):
+            return
+        names.state(run, value)
+        definitions = []
+        for formula, letters in names.shorthand.items():
+            if letters.endswith(("_bar", "_hat")):
+                letters = f"{variables[0]}_hat" if len(variables) == 1 else letters
+                label = Label.named(
+                    "argument",
+                    index=[
+                        sp.Symbol(
+                            run.context.fresh_name(
+                                letters, avoid=(str(n.index[0]) for n in self.shorthand.values())
+                            )
+                        )
+                    ],
+                )
+                definitions.append(run.add("name-argument", Define(formula, label)))
+                self.shorthand = {**self.shorthand, formula: label}
+        self._add("collect", value, self.question.name(self.left))
+        for step in definitions:
+            run.end_with(step)
 
     def _total(self, gone: Sequence[sp.Symbol]) -> None:
-        self.run.stand_on(self.line)
-        shown, left = self.question.name(self.left), [x for x in self.left if x not in gone]
-        _, conditions = totals.total(
-            self.formula, shown, gone, self.run, name=self.question.name(left), what=self.what
+        run, shown, left = self.run, self.question.name(self.left), [x for x in self.left if x not in gone]
+        run.stand_on(self.line)
+        is_a_kernel = bool(left) and not self.question.keeps_constants
+        name = self.question.name(left)
+        self.formula, conditions = totals.total(
+            self.formula, shown, gone, run, name=name, what=self.what, up_to_constant=is_a_kernel
         )
         if depends(sp.Tuple(*conditions), left):
             raise UndecidedError(f"The integral converges only where {sp.And(*conditions)}.")
-        self.line, self.left, self.conditions = self.run.last_line, left, self.conditions + conditions
+        self.line, self.left, self.conditions = run.last_line, left, self.conditions + conditions
+        if is_a_kernel and not self.formula.has(*NUMERICAL):
+            run.demote("total")
+            self._add("marginalise", self.formula, name, method=self.line.notes["method"])

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import sympy as sp
 
 from symprior.algebra.identities import constant_factor
+from symprior.algebra.kernels import constant_and_kernel
 from symprior.algebra.tidy import tidy_kernel
 from symprior.core import clock
-from symprior.core.claims import Equal, Proportional
+from symprior.core.arrays import reindexed, stem
+from symprior.core.claims import Assume, Equal, HasDensity, Proportional
+from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Label, SideBySide
-from symprior.core.errors import UndecidedError
+from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Hierarchy
-from symprior.core.questions import OfHierarchy
+from symprior.core.questions import OfDensity, OfHierarchy
 from symprior.core.record import Record
+from symprior.core.repeats import is_under_an_index
 from symprior.core.run import Run
 from symprior.inference.hierarchies.integrating import Integration
 from symprior.inference.hierarchies.opening import open_with_the_joint
@@ -31,9 +36,11 @@ def normalised(joint: Hierarchy, run: Run) -> Record:
     """The joint density over its total. Where that cannot be found, a posterior is given up to a constant."""
     line = open_with_the_joint(question := OfHierarchy(run.topic, joint), run)
     if joint.model is None:
-        return _over_its_total(Integration(question, line, run))
+        return _over_its_total(Integration(question, line, run, exact=True))
     with contextlib.suppress(UndecidedError):
-        if found := clock.within(_EFFORT, lambda: _over_its_total(Integration(question, line, run.fork()))):
+        if found := clock.within(
+            _EFFORT, lambda: _over_its_total(Integration(question, line, run.fork(), exact=True))
+        ):
             return found
     run.mark_result()
     run.remark("no-joint-constant")
@@ -58,12 +65,12 @@ def _over_its_total(integration: Integration) -> Record:
 
 
 def total(joint: Hierarchy, run: Run) -> Record:
-    """The evidence, or as a function of new data their predictive density. The prior must have mass 1."""
+    """The mass; or under a prior of mass 1 the evidence, or as a function of new data their predictive density."""
     question = OfHierarchy(run.topic, joint)
-    integration = Integration(question, open_with_the_joint(question, run), run)
+    integration = Integration(question, open_with_the_joint(question, run), run, exact=True)
     integration.down_to(())
     conditions = (*joint.prior.conditions, *integration.conditions)
-    if run.topic == "evidence":
+    if run.topic != "predictive":
         return valued(run, conditions, integration.line)
     run.mark_result(integration.line)
     return derived(run, integration.formula, question.name(()), conditions, is_normalised=True)
@@ -73,25 +80,71 @@ def marginal(joint: Hierarchy, kept: Sequence[sp.Symbol], run: Run) -> Record:
     """It is normalised if the joint density is known to be proper, and otherwise keeps that one's constant."""
     question, prior = OfHierarchy(run.topic, joint, tuple(kept)), joint.prior
     first = open_with_the_joint(question, run)
-    integration = Integration(question, first, run)
-    integration.down_to(kept)
-    integration.collect([x for x in integration.left if not run.context.is_array(x)])
-    name, variables = question.name(integration.left), tuple(integration.left)
+    is_a_law = has_mass_one(joint) and not any(map(joint.context.is_array, kept))
+    if prior.up_to_constant or is_a_law:
+        attempt = Integration(question, first, run.fork(), exact=False)
+        name, kernel = _down_to(kept, attempt)
+        with contextlib.suppress(UndecidedError):  # the joint density's own constant will do
+            return _up_to_a_constant(kernel, name, attempt, is_a_law)
+    integration = Integration(question, first, run, exact=True)
+    name, kernel = _down_to(kept, integration)
+    if (constant := constant_factor(joint.formula / first.output, joint.unknowns, run.context)) is None:
+        raise UndecidedError("The constant of the joint density was lost.")
+    run.add("constants-back", Equal(constant * integration.shown, name, constant * name), because=[first])
+    run.mark_result()
     conditions = (*prior.conditions, *integration.conditions)
-    if prior.up_to_constant or (has_mass_one(joint) and not any(map(run.context.is_array, variables))):
-        kernel = tidy_kernel(integration.formula, variables, run.context)[1]
-        if kernel != integration.formula:
-            run.add(
-                "drop-constants", Proportional(kernel, name, name, variables=variables), parameters=variables
-            )
-        if not prior.up_to_constant:
-            formula, more = totals.normalise(kernel, kernel, name, run, integration.what)
-            return derived(run, formula, name, (*conditions, *more), is_normalised=True)
+    return derived(run, constant * kernel, name, conditions, is_normalised=has_mass_one(joint))
+
+
+def of_one_entry(record: Record, places: Mapping[str, sp.Expr]) -> Record:
+    """A typical entry's marginal, said of a numbered one."""
+    typical, context = (
+        record.answer(HasDensity).density.spelt_out(),
+        record.answer(HasDensity).density.context,
+    )
+    indices = {
+        i.symbol.name: i
+        for x in typical.variables
+        if stem(x) != x.name
+        for i in context.arrays[stem(x)].indices
+    }
+    beyond = (context.adopt(indices[letter].last) - place + 1 for letter, place in places.items())
+    inside = [gap > 0 for gap in beyond] + [
+        place >= indices[letter].first for letter, place in places.items()
+    ]
+    if sp.false in (condition.xreplace(context.numbers) for condition in inside):
+        raise InputError(f"There is no entry {', '.join(map(str, places.values()))}.")
+    needed = tuple(c for c in inside if c.xreplace(context.numbers) is not sp.true)
+    one = typical.changed(lambda formula: reindexed(formula, places))
+    run = Run("density", places=record.places)
+    one = replace(one, conditions=one.conditions + needed)
+    run.ask(OfDensity(run.topic, one), one.context)
+    run.include(record)
+    line = run.add(
+        "one-entry", Assume(one.formula, one.name), entry=one.variables, up_to_constant=one.up_to_constant
+    )
+    run.mark_result()
+    return run.answered(HasDensity(one), [line])
+
+
+def _down_to(kept: Sequence[sp.Symbol], integration: Integration) -> tuple[Label, sp.Expr]:
+    integration.down_to(kept)
+    integration.collect()
+    return integration.question.name(integration.left), integration.formula
+
+
+def _up_to_a_constant(formula: sp.Expr, name: Label, integration: Integration, is_a_law: bool) -> Record:
+    run, variables = integration.run, tuple(name.of)
+    conditions, kernel = (*integration.question.joint.prior.conditions, *integration.conditions), formula
+    if not is_under_an_index(formula, variables) and not formula.has(*NUMERICAL):
+        kernel = tidy_kernel(constant_and_kernel(formula, variables, run.context)[1], variables, run.context)[
+            1
+        ]
+    if kernel != formula:
+        run.add("drop-constants", Proportional(kernel, name, name, variables=variables), parameters=variables)
+    if not is_a_law:
         run.mark_result()
         return derived(run, kernel, name, conditions, up_to_constant=True)
-    constant = constant_factor(joint.formula / first.output, joint.unknowns, run.context)
-    if constant is None:
-        raise UndecidedError("The constant of the joint density was lost.")
-    run.add("constants-back", Equal(constant * integration.formula, name, constant * name), because=[first])
-    run.mark_result()
-    return derived(run, constant * integration.formula, name, conditions, is_normalised=has_mass_one(joint))
+    run.stand_on(line := run.line(name))
+    formula, more = totals.normalise(kernel, line.line.value, name, run, integration.what)
+    return derived(run, formula, name, (*conditions, *more), is_normalised=True)

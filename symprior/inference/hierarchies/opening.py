@@ -13,6 +13,7 @@ from symprior.core.record import Step
 from symprior.core.repeats import Repeated, closed, factors_of
 from symprior.core.run import Run
 from symprior.probability.beliefs import describe, require_nonnegative_belief
+from symprior.probability.describing import show_observed
 from symprior.probability.proper_lines import is_a_law
 from symprior.probability.validity import describe_model, establish_part
 
@@ -28,6 +29,8 @@ def open_with_the_joint(question: OfHierarchy, run: Run) -> Step:
                     establish_part(part, run)
     describe(joint.prior, run, "prior" if model else "given-density")
     require_nonnegative_belief(joint.prior, "The prior", run)
+    if model is not None:
+        show_observed(joint.context, run)
     lines = [
         line
         for whole in (joint.likelihood, joint.belief)

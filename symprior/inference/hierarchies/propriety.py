@@ -33,7 +33,9 @@ def check_proper(joint: Hierarchy, run: Run) -> Record:
     with contextlib.suppress(UndecidedError):
         attempt = run.fork()
         if (
-            record := clock.within(_EFFORT, lambda: _by_integrating(Integration(question, line, attempt)))
+            record := clock.within(
+                _EFFORT, lambda: _by_integrating(Integration(question, line, attempt, exact=False))
+            )
         ) is not None:
             return record
     run.remark("joint-undecided", what="posterior" if joint.given else "density")

@@ -34,6 +34,7 @@ def for_any_map(rule: str, model: Sampling, variables: NewVariables, run: Run) -
         raise UndecidedError(
             "The general theorem is derived for one parameter and a map φ = g(θ). Give the map."
         )
+    model.context.require_single(model.parameters)
     require_continuous_parameters(model, "A smooth map")
     conditions = _hypotheses(model, run) if rule == "jeffreys" else ()
     context = run.context = Context.of(
@@ -61,7 +62,9 @@ def for_any_map(rule: str, model: Sampling, variables: NewVariables, run: Run) -
         return run.decided("conditional", [step, run.line(routes[1])], condition=condition)
     old_score, new_score = (Label.named("slope", [x], index=[x]) for x in (theta, phi))
     old, new = (Label.named("information", [x]) for x in (theta, phi))
-    score, carried = Partial(sp.log(model.name), theta), Factors(sp.sqrt(old), stretch)
+    score, carried = Partial(sp.log(model.whole_name), theta), Factors(sp.sqrt(old), stretch)
+    if model.is_structured:
+        run.stand_on(run.add("result", Equal(model.formula, model.whole_name, model.formula)))
     run.add("score", Equal(score, old_score, score))
     run.add("definition", Equal(Expectation(old_score**2), old, Expectation(old_score**2)))
     run.add("chain-rule", Equal(Factors(old_score, slope), new_score, score / Partial(g, theta)))
@@ -82,7 +85,7 @@ def _hypotheses(model: Sampling, run: Run) -> tuple[sp.Basic, ...]:
         regular = establish_regularity(introduce_model(model, run), model, run)
         run.remark("any-regular-model")
         return parts_of(regular.condition)
-    with run.aside("model", "named-model", "density", "assume-nonnegative"):
+    with run.aside("model", "named-model", "lines-model", "density", "assume-nonnegative"):
         information = derive_information(model, run)
         conditions = nonsingular_determinant(information, model, run).conditions
     if not information.is_shown_finite:

@@ -15,18 +15,23 @@ from symprior.algebra.refutation import counterexample
 from symprior.analysis.comparison import compare
 from symprior.analysis.same_support import support_witness
 from symprior.core import clock
+from symprior.core.arrays import Blocks, entries_in
 from symprior.core.claims import Define, Disputed, Equal, HasDensity, HasValue, Line, Proportional, Varies
+from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Assumed, Label, Relation
 from symprior.core.errors import UndecidedError
 from symprior.core.joint import Joint
 from symprior.core.questions import OfWork
 from symprior.core.record import Record, Step
+from symprior.core.repeats import outermost, spelt_out
 from symprior.core.run import Run
+from symprior.core.sizes import as_short_decimal
 from symprior.core.witness import Witness
 from symprior.inference.marking import slips
 from symprior.inference.marking.rounding import rounded_from
 from symprior.inference.marking.working_out import worked_out
+from symprior.numeric.columns import Columns
 from symprior.numeric.publishing import published
 from symprior.parsing.formulas import Places
 from symprior.probability import families
@@ -41,8 +46,9 @@ class Marking:
         self.density = answer.density if isinstance(answer, HasDensity) else None
         right = self.density or record.answer(HasValue)
         context = self.density.context if self.density else record.steps[-1].context
-        self.formula = right.formula.xreplace(context.abbreviations)
-        self.conditions = tuple(condition.xreplace(context.abbreviations) for condition in right.conditions)
+        formula = right.formula.typical if isinstance(right.formula, Blocks) else right.formula
+        self.formula, *conditions = (in_full(part, context) for part in (formula, *right.conditions))
+        self.conditions = tuple(conditions)
         self.variables = self.density.variables if self.density else ()
         self.assumed = tuple(c for c in self.conditions if isinstance(c, Assumed))
         run.ask(OfWork(run.topic, right=self.formula), context.assuming(*positive_parts(self.conditions)))
@@ -141,6 +147,16 @@ class Marking:
         if found is None and self.record.topic == "fisher":
             found = slips.named_slip(claimed, slips.of_information(self.record, context), None, context)
         return found
+
+
+def in_full(formula: sp.Basic, context: Context) -> sp.Basic:
+    """With no abbreviation, since a claim may be written in the sums behind one. Observed sums are numbers."""
+    formula = spelt_out(formula.xreplace(context.abbreviations), context)
+    if not context.has_data:
+        return formula
+    columns = Columns(context, {}, {})
+    known = (part for part in (*outermost(formula), *entries_in(formula)) if columns.has_numbers_for(part))
+    return formula.xreplace({part: as_short_decimal(float(columns.value(part))) for part in known})
 
 
 def entries(formula: sp.Basic) -> list[sp.Expr]:

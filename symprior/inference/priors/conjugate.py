@@ -20,6 +20,7 @@ from symprior.analysis.supports import (
     where_positive,
     with_widest_data,
 )
+from symprior.core.arrays import entries_in
 from symprior.core.claims import ByTheorem, Define, Proportional
 from symprior.core.context import Context, Variable
 from symprior.core.display import Factors, Label, Relation
@@ -55,6 +56,12 @@ class _Closure:
 def conjugate_prior(model: Sampling, run: Run) -> Record:
     if not model.data:
         raise InputError("conjugate_prior needs a Model with `data`, to tell the data from the constants.")
+    if model.is_structured:
+        if len(model.parts) > 1 or model.parts[0].is_structured:
+            raise UndecidedError(
+                "A conjugate family is built for one line, with no censoring. Try a prior in `posterior`."
+            )
+        return conjugate_prior(model.parts[0], run)
     run.ask(OfModel(run.topic, model), own := model.context)
     density = checked_density(model, run)
     known = [d for d in own.declarations.values() if d.role == "known"]
@@ -62,6 +69,13 @@ def conjugate_prior(model: Sampling, run: Run) -> Record:
         [*known, *with_widest_data(model), *(own.declarations[t] for t in model.parameters)]
     )
     (density, conditions), model = where_positive(density, model, context), model.moved_to(context)
+    if model.subscript:  # its covariates change from one observation to the next, as its data do
+        model = replace(
+            model,
+            variables=tuple(
+                dict.fromkeys([*model.data, *(s for s in entries_in(density) if s not in model.parameters)])
+            ),
+        )
     density, terms = _exponential_form(density, conditions, model, run)
     named = (
         _in_family(*candidate, density, conditions, model)

@@ -41,9 +41,17 @@ class _Conditional:
 def reference_prior(model: Sampling, groups: tuple[Group, ...], run: Run) -> Record:
     """The group of most interest comes first."""
     run.ask(OfModel(run.topic, model, groups=groups), model.context)
+    if any(map(model.context.is_array, model.parameters)):
+        raise UndecidedError(
+            "The reference prior depends on the order of an array's entries, and was not derived."
+        )
     try:
         information = derive_information(model, run)
     except DoesNotExistError:  # the reference prior is defined without it
+        if model.is_structured:
+            raise UndecidedError(
+                "The reference prior of a model with indices was derived only if it is regular."
+            ) from None
         return with_a_moving_end(model, run)
     if not groups:
         example = "; ".join(map(str, model.parameters))

@@ -10,10 +10,11 @@ from symprior.algebra.conditions import where_not_zero
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.identities import are_proportional
 from symprior.algebra.kernels import depends
+from symprior.algebra.linearity import product_over
 from symprior.algebra.products import product
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.tidy import tidy
-from symprior.core.arrays import OverIndex
+from symprior.core.arrays import IndexProduct, OverIndex
 from symprior.core.claims import ByTheorem, FreeOf, Proportional, Varies
 from symprior.core.context import Context
 from symprior.core.display import Label
@@ -21,6 +22,7 @@ from symprior.core.errors import UndecidedError
 from symprior.core.joint import Sampling
 from symprior.core.questions import OfModel
 from symprior.core.record import Record
+from symprior.core.repeats import closed
 from symprior.core.run import Run
 from symprior.inference.information.determinant import nonsingular_determinant
 from symprior.inference.information.expected import Information, Method
@@ -50,11 +52,19 @@ def independence_jeffreys_prior(model: Sampling, run: Run) -> Record:
         if not product(entry, run.context).number:
             nonsingular_determinant(information, model, run)
         conditions += where_not_zero(entry, parameters, run.context)
-        if (factor := _own_factor(entry, theta, parameters, run.context)) is None:
-            raise _entangled(entry, theta, parameters, run)
+        x, everyone = run.context.typical(theta), (*parameters, *map(run.context.typical, parameters))
+        if (factor := _own_factor(entry, x, everyone, run.context)) is None:
+            raise _entangled(entry, x, everyone, run)
         shown = information.name if len(parameters) == 1 else Label.named("entry", index=[theta, theta])
-        claim = Proportional(factor, own := Label.named("prior", [theta]), sp.sqrt(shown), variables=(theta,))
-        factors[own] = run.add("own-factor", claim, shows_source=True, parameter=theta).output
+        claim = Proportional(
+            factor,
+            own := Label.named("prior", [x]),
+            sp.sqrt(entry if model.arrays else shown),
+            variables=(x,),
+        )
+        run.add("own-factor", claim, shows_source=True, parameter=x)
+        ranges = model.range_of(theta) if x != theta else ()
+        factors[closed(IndexProduct, own, ranges, run.context)] = product_over(factor, ranges, run.context)
     name, kernel = Label.named("independence", parameters), tidy(sp.Mul(*factors.values()), run.context)
     line = ByTheorem(kernel, name, sp.Mul(*factors), variables=parameters, theorem="independence")
     return derived(run, state_prior("multiply-priors", line, run), name, conditions, up_to_constant=True)

@@ -8,12 +8,16 @@ from symprior.probability.naming import Ending
 from symprior.probability.textbook import Form
 
 
-def by_its_kernel(form: Form, ending: Ending, like: NamedLaw | None = None) -> None:
-    """`like` is the prior, if it is of the same family."""
+def by_its_kernel(
+    form: Form, ending: Ending, like: NamedLaw | None = None, *, is_brief: bool = False
+) -> None:
+    """`like` is the prior, if it is of the same family. If `is_brief`, the kernel goes straight to the law."""
     run, name = ending.run, ending.name
     run.demote(run.last_line.rule)
     definitions = form.define(run)
-    rule = "complete-square" if run.demote("complete-square") else "family-kernel"
+    rule = next(filter(run.demote, ("complete-square", "collect")[: 1 + is_brief]), "family-kernel")
     run.add(rule, Proportional(form.kernel, name, name, variables=tuple(name.of)))
     proper = [step for step in run.record.steps if step.rule == "proper-if"]
     ending.in_its_form(form, [*definitions, *proper], like)
+    if is_brief:
+        run.demote(ending.rule)

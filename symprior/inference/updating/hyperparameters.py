@@ -32,7 +32,12 @@ def prior_arguments(prior: Belief, found: Recognised, context: Context) -> dict[
 
 
 def updated_names(
-    found: Recognised, before: Mapping[str, sp.Expr], square: Square | None, subscript: str, context: Context
+    found: Recognised,
+    before: Mapping[str, sp.Expr],
+    square: Square | None,
+    subscript: str,
+    context: Context,
+    letters: Mapping[str, tuple[str, int]] | None = None,
 ) -> Names:
     """An argument is named if the prior had a letter for it, if it is long, or if it completes a square."""
     names: dict[str, Name] = {}
@@ -41,7 +46,7 @@ def updated_names(
         value, own = found.arguments[key], _letter_of(before.get(key), context)
         is_changed = value != before.get(key) and not value.is_Symbol
         if is_changed and (own or key in shown or is_long(value, context)):
-            letter, power = own or usual_letter(key)
+            letter, power = own or (letters or {}).get(key) or usual_letter(key)
             options = (
                 f"{letter}_{ending}" for ending in (subscript, "star", "2", "3") if not letter[-1].isdigit()
             )

@@ -9,20 +9,20 @@ from symprior.analysis.holding import with_bounds_apart
 from symprior.analysis.on_the_data import on_the_data
 from symprior.core.arrays import OverIndex
 from symprior.core.claims import ByTheorem
-from symprior.core.display import Label, Relation
+from symprior.core.display import Label
 from symprior.core.run import Run
 from symprior.inference.updating.likelihood import Likelihood, add_likelihood
 from symprior.inference.updating.setting import Setting
 from symprior.numeric.columns import Columns
 from symprior.probability.collecting.products import collected
 from symprior.probability.collecting.statistics import Names
+from symprior.probability.describing import show_observed
 
 
 def of_lines(setting: Setting, run: Run, *, whole: bool) -> Likelihood:
     """Add the likelihood's line. Unless `whole`, factors free of the parameters are dropped."""
     parameters, context = setting.model.parameters, run.context
-    if sizes := tuple(Relation(s, "=", s) for s in context.numbers if s.name in context.sizes):
-        run.remark("statistic-values", values=sizes)
+    show_observed(context, run)
     names, name = Names(context, parameters), Label.named("likelihood", parameters)
     formula, bounds = with_bounds_apart(setting.density, parameters, context)
     formula, bounds = (

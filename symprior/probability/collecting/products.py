@@ -9,9 +9,9 @@ import sympy as sp
 
 from symprior.algebra.cases import listed
 from symprior.algebra.kernels import coefficients, depends
-from symprior.algebra.linearity import product_over, sum_over
+from symprior.algebra.linearity import by_shares, by_two_values, product_over, sum_over
 from symprior.algebra.products import product
-from symprior.algebra.signs import UNDEFINED, is_nonnegative
+from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import size, tidy_kernel
 from symprior.core.arrays import IndexProduct, IndexSum
 from symprior.core.display import Indicator
@@ -29,7 +29,9 @@ def collected(whole: sp.Expr, variables: Sequence[sp.Symbol], names: Names, *, e
     for line in factors_of(whole, names.context):
         if not line.indices:
             exponents, rest = _exponents(line.term)
-            found.append(rest * sp.exp(sp.Add(*exponents)))
+            exponent = sp.Add(*exponents)
+            exponent = exponent if exponent.has(sp.Pow) else sp.collect(exponent, variables)
+            found.append(sp.powsimp(rest, combine="exp") * sp.exp(exponent))
             continue
         constant, kernel = line.term.as_independent(*variables, as_Add=False)
         options = (
@@ -40,7 +42,9 @@ def collected(whole: sp.Expr, variables: Sequence[sp.Symbol], names: Names, *, e
             constant *= parted.constant
         else:
             more, neat = tidy_kernel(kernel, tuple(variables), line.context)
-            constant, kernel = (constant * more, neat) if size(neat) < size(kernel) else (constant, kernel)
+            constant, kernel = (
+                (constant * more, neat) if 2 * size(neat) < size(kernel) else (constant, kernel)
+            )
             found.append(closed(IndexProduct, kernel, line.indices, names.context))
         found += [_constant(constant, line, names)] if exact else []
     return sp.Mul(*found)
@@ -65,23 +69,12 @@ def _constant(term: sp.Expr, line: Repeated, names: Names) -> sp.Expr:
 def _forms(term: sp.Expr, line: Repeated, variables: Sequence[sp.Symbol]) -> Iterator[sp.Expr]:
     """The term, and then the same as one factor for each case, raised to 1 where that case holds."""
     yield term
-    for cases in sorted(term.atoms(sp.Piecewise), key=sp.default_sort_key)[:1]:
-        conditions = [holds for _, holds in cases.args]
-        if not depends(sp.Tuple(*conditions), variables) and conditions[-1] is sp.true:
-            own = (
-                sp.And(holds, *(~earlier for earlier in conditions[:k])) for k, holds in enumerate(conditions)
-            )
-            pieces = (
-                (term.xreplace({cases: p.expr}), Indicator(c)) for p, c in zip(cases.args, own, strict=True)
-            )
-            yield sp.Mul(*(piece**share for piece, share in pieces))
-    switches = [
+    if term.has(sp.Piecewise):
+        yield by_shares(term)
+    switches = (
         x for x in moving(term, line.indices) if x not in variables and listed(line.context[x]) == [0, 1]
-    ]
-    for x in switches:
-        on, off = (term.xreplace({x: value}) for value in (sp.S.One, sp.S.Zero))
-        if not any(side == 0 or side.has(*UNDEFINED) for side in (on, off)):
-            yield on**x * off ** (1 - x)
+    )
+    yield from (by_two_values(term, x) for x in switches)
 
 
 def _exponents(term: sp.Expr, power: sp.Expr = sp.S.One) -> tuple[list[sp.Expr], sp.Expr]:
@@ -179,15 +172,11 @@ class _Parted:
     def _sum(self, term: sp.Expr, names: Names) -> sp.Expr:
         """Term by term, unless that would hide its sign, as of Σ (mᵢ - yᵢ)."""
         _, indices, context = self.line
+        term = min(term, sp.expand_mul(term), key=size) if term.has(Indicator) else term
         if term.is_Add:
             for way in (1, -1):
                 signs = [is_nonnegative(way * part, context) for part in term.args]
                 if not all(signs) and self.moves(term) and is_nonnegative(way * term, context):
                     return way * names.of_sums(sum_over(way * term, indices, context, as_it_is=True))
             return sp.Add(*(self._sum(part, names) for part in term.args))
-        switches = {
-            p: p.base
-            for p in term.atoms(sp.Pow)
-            if p.exp == 2 and p.base in context and listed(context[p.base]) == [0, 1]
-        }
-        return names.of_sums(sum_over(term.xreplace(switches), indices, context, as_it_is=True))
+        return names.of_sums(sum_over(term, indices, context, as_it_is=True))

@@ -30,6 +30,7 @@ class Names:
     def __init__(self, context: Context, unknown: Sequence[sp.Symbol], ranges: Sequence[Index] = ()) -> None:
         self.context, self.unknown, self.ranges = context, unknown, ranges
         self.definitions: dict[sp.Symbol, sp.Expr] = {}
+        self.shorthand: dict[sp.Expr, str] = {}  # names, only for the page, of those that an unknown enters
 
     def of_sums(self, expr: sp.Expr) -> sp.Expr:
         """With a symbol for each outermost sum, which the page writes out."""
@@ -37,8 +38,14 @@ class Names:
 
     def of(self, formula: sp.Expr, *names: str) -> sp.Expr:
         """The formula itself, if it holds no sum or an unknown enters it."""
-        known = {meaning: s for s, meaning in {**self.context.statistics, **self.definitions}.items()}
+        known = {
+            self.context.adopt(meaning): s
+            for s, meaning in {**self.context.statistics, **self.definitions}.items()
+        }
         if formula in known or not outermost(formula) or not formula.free_symbols.isdisjoint(self.unknown):
+            self.shorthand |= (
+                {formula: names[0]} if names and outermost(formula) and formula not in known else {}
+            )
             return known.get(formula, formula)
         context, domain = self.context, self._range(formula)
         name = context.fresh_name(*names or ["_sum"])
