@@ -208,6 +208,9 @@ def _by_structure(expr: sp.Expr, context: Context, effort: int) -> Signs:
     if isinstance(expr, DataProduct):
         factor = _sign(expr.term, expr.inside(context), effort)
         return factor if factor <= NONNEGATIVE else ANY
+    if isinstance(expr, sp.log) and isinstance(table := expr.args[0], DataProduct):  # a sum over the data
+        term = _sign(sp.log(table.term), table.inside(context), effort)
+        return term if len(term - ZERO) < 2 else ANY
     return _of_function(expr, context, effort) if type(expr) in FUNCTIONS else ANY
 
 

@@ -128,7 +128,7 @@ def restricted(
         try:
             if holds(condition, context):
                 continue
-            raise impossible_data()
+            raise ImpossibleData
         except NeedSign:
             pass  # it holds on part of the context
         involved = context.ordered(condition.free_symbols.intersection(parameters))
@@ -142,16 +142,15 @@ def restricted(
         width = context[theta].high - context[theta].low + context[theta].spans[0].step
         if not width.has(sp.oo) and sign(width, context) != POSITIVE and len(context[theta].spans) == 1:
             if sign(width, context) <= NONPOSITIVE:
-                raise impossible_data()
+                raise ImpossibleData
             if not depends(width, parameters):
                 needed.append(sp.Gt(width, 0))
     return context, indicator(leftover), needed
 
 
-def impossible_data() -> InputError:
-    return InputError(
-        "The observations are impossible for every value of the parameters that the prior allows."
-    )
+class ImpossibleData(InputError):
+    def __str__(self) -> str:
+        return "The observations are impossible for every value of the parameters that the prior allows."
 
 
 def bounded(condition: sp.Basic, theta: sp.Symbol, context: Context) -> Domain | None:
@@ -165,7 +164,7 @@ def bounded(condition: sp.Basic, theta: sp.Symbol, context: Context) -> Domain |
         except NeedSign:
             return None
         if not kept:
-            raise impossible_data()
+            raise ImpossibleData
         return Domain(kept)
     if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
         values = listed(domain) if condition.free_symbols == {theta} else None
@@ -218,6 +217,6 @@ def trimmed(formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context) 
     except NeedSign:
         return formula, context  # still right, on a support that is wider than it need be
     if found is None:
-        raise impossible_data()
+        raise ImpossibleData
     context = context.on(found.domains)
     return (found.cells[0][1] if len({f for _, f in found.cells}) == 1 else formula), context

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import sympy as sp
 
@@ -49,7 +50,9 @@ class Density(Result):
     Beta(alpha=17, beta=83)
     """
 
-    def __init__(self, expr: FormulaLike, *, over: TableLike = None, known: TableLike = None) -> None:
+    def __init__(self, expr: FormulaLike | Path, *, over: TableLike = None, known: TableLike = None) -> None:
+        if isinstance(expr, Path):
+            expr, (over, known) = inputs.from_file(expr, over=over, known=known)
         inputs.refuse_namesakes(expr, over, known)
         declarations = Declarations()
         expect_arrays(expr, declarations)

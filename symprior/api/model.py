@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import sympy as sp
 
@@ -15,6 +18,7 @@ from symprior.api.reading.averages import read_average, with_new_lines
 from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike
 from symprior.api.reading.joints import read_model, read_sample
+from symprior.api.reading.observed_arrays import read_file
 from symprior.api.results import Given, value_on_arrays
 from symprior.core.errors import InputError
 from symprior.core.joint import Sampling
@@ -30,7 +34,7 @@ from symprior.probability.validity import model_as_given
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Model(Derived):
-    """A density for `data`, given `params`. Without data it is a bare likelihood kernel.
+    """A density for `data`, given `params`. Without data it is a bare likelihood kernel. A Path is a file of text.
 
     >>> Model("theta*x^(theta-1)", data="0 < x < 1", params="theta > 0").expr
     theta*x**(theta - 1)
@@ -42,12 +46,14 @@ class Model(Derived):
 
     def __init__(
         self,
-        density: FormulaLike,
+        density: FormulaLike | Path,
         *,
         data: TableLike = None,
         params: TableLike = None,
         known: TableLike = None,
     ) -> None:
+        if isinstance(density, Path):
+            density, (data, params, known) = inputs.from_file(density, data=data, params=params, known=known)
         object.__setattr__(self, "joint", read_model(density, data, params, known))
         object.__setattr__(self, "_places", places_in([density, data, params]))
 
@@ -114,6 +120,22 @@ class Model(Derived):
     @property
     def known(self) -> dict[sp.Symbol, sp.Set]:
         return public_table(self.joint.context.with_role("known"), self.joint.context)
+
+    def read_data(
+        self,
+        path: str | Path,
+        *,
+        columns: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        given: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        """An indexed model's data, from the columns of a CSV or a workbook, ready for `observed` or `.at`.
+
+        `columns` gives the heading for a name, where they differ. The file need not have what is `given`.
+        """
+        if not self.joint.arrays:
+            raise InputError("read_data goes by the names of arrays, and this model has no index.")
+        return {**read_file(self.joint, Path(path), columns or {}, sheet, given or {}), **(given or {})}
 
     def iid(self, n: FormulaLike) -> Model:
         """The model of n independent observations, x[1] to x[n]."""

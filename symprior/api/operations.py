@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -17,10 +18,9 @@ from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_means, read_names, read_order
 from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike, vocabulary_of
-from symprior.api.reading.joints import declaring, read_belief
+from symprior.api.reading.joints import read_prior
 from symprior.api.reading.observations import read_for
 from symprior.api.reading.observed_arrays import with_observed
-from symprior.api.reading.several_lines import expect_arrays
 from symprior.api.results import Result
 from symprior.api.sampler import FullConditionals
 from symprior.core.arrays import stem
@@ -44,7 +44,7 @@ from symprior.probability.maps import transforms
 from symprior.probability.proper_lines import has_mass_one
 
 PriorRule = Callable[[Model], Density]
-PriorLike = Density | PriorRule | FormulaLike
+PriorLike = Density | PriorRule | FormulaLike | Path
 
 
 def _sampling(model: object, caller: str) -> Sampling:
@@ -269,9 +269,7 @@ def as_prior(prior: PriorLike, model: Model, *, entries: bool = False) -> Densit
     if callable(prior) and not isinstance(prior, sp.Basic):
         prior = prior(model)
     if not isinstance(prior, Density):
-        expect_arrays(prior, declarations := declaring(joint.parameters, joint.context))
-        belief = read_belief(prior, declarations)
-        prior = Density.of(as_given(belief, places=places_in(prior)))
+        prior = Density.of(as_given(read_prior(prior, joint), places=places_in(prior)))
     wanted, drawn = {stem(x) if entries else x.name for x in joint.parameters}, _names(prior.variables)
     drawn |= set(map(stem, prior.variables)) if entries else set()
     may_have_more = len(prior.joint.factors) > 1 or prior.joint.arrays or prior.joint.name.given

@@ -121,7 +121,7 @@ def _agree_at(
             (c, doubt_c), (d, doubt_d) = (_value(side, other, exactly) for side in (left, right))
             doubt_a, doubt_b = abs(d) * doubt_a + abs(a) * doubt_d, abs(c) * doubt_b + abs(b) * doubt_c
             a, b = abs(a) * d, abs(b) * c  # so that a negative multiple differs
-        if not (mpmath.isfinite(a) and mpmath.isfinite(b)):
+        if not all(map(mpmath.isfinite, (a, b, doubt_a, doubt_b))):
             return None
         if abs(a - b) <= doubt_a + doubt_b + slack * max(abs(a), abs(b)):
             return True

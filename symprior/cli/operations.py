@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 import functools
-import re
-from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import symprior
+from symprior.cli.observations import observations, observed_options
+from symprior.cli.options import (
+    RULES,
+    future_model,
+    known_option,
+    method_option,
+    model_options,
+    one_observation,
+    order_option,
+    over_option,
+    prior_from,
+    prior_options,
+    text_or_file,
+    to_option,
+)
 from symprior.cli.reporting import (
     Command,
     Decorator,
@@ -26,47 +38,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COMMANDS: list[click.Command] = []
-_RULES = ("jeffreys", "flat", "independence-jeffreys", "reference")
-
-known_option = click.option("--known", metavar="SETS", help='Constants, such as "n in 1..oo, t > 0".')
-over_option = click.option(
-    "--over", required=True, metavar="SETS", help='The variables, such as "0 < p < 1".'
-)
-to_option = click.option(
-    "--to", required=True, metavar="MAP", help='The new variables, such as "phi = logit(p)".'
-)
-method_option = click.option(
-    "--method",
-    type=click.Choice(["auto", "score", "hessian", "both"]),
-    default="auto",
-    help="Which definition of the information to use.",
-)
-order_option = click.option(
-    "--order", metavar="GROUPS", help='For a reference prior: most interest first, such as "mu; sigma".'
-)
-prior_options = together(
-    click.option(
-        "--prior",
-        required=True,
-        help=f'A family such as "Beta(10, 40)", a formula, or a rule: {", ".join(_RULES)}.',
-    ),
-    order_option,
-)
-observed_options = together(
-    click.option(
-        "--observed",
-        multiple=True,
-        metavar="VALUES",
-        help='Such as 7, or 3 4 1; for several data symbols, "2, 0; 3, 1".',
-    ),
-    click.option(
-        "--observed-file", type=Path, metavar="FILE", help="A CSV, text or .xlsx file of observations."
-    ),
-    click.option("--sheet", help="The workbook's sheet, if several hold numbers."),
-    click.option(
-        "--column", multiple=True, help="The file's column, by heading or number; once for each data symbol."
-    ),
-)
 
 
 def command(*options: Decorator) -> Decorator:
@@ -82,71 +53,13 @@ def model_command(*options: Decorator) -> Decorator:
 
     def register(function: Command) -> Command:
         @functools.wraps(function)
-        def with_model(
-            model: str, data: str | None, params: str, known: str | None, iid: str | None, **rest: Any
-        ) -> int:
-            built = symprior.Model(model, data=data, params=params, known=known)
-            return function(built if iid is None else built.iid(iid), **rest)
+        def with_model(iid: str | None, **rest: Any) -> int:
+            model = one_observation(rest)
+            return function(model if iid is None else model.iid(iid), **rest)
 
-        return command(
-            click.argument("model"),
-            click.option(
-                "--data", metavar="SETS", help='The support, such as "0 < x < 1"; a family has its own.'
-            ),
-            click.option(
-                "--params",
-                required=True,
-                metavar="SETS",
-                help='Such as "mu real, sigma > 0", or names alone for a family.',
-            ),
-            known_option,
-            click.option("--iid", metavar="N", help="Take N independent observations; N may be a symbol."),
-            *options,
-        )(with_model)
+        return command(model_options, *options)(with_model)
 
     return register
-
-
-def _prior(name: str, order: str | None) -> str | Callable[[symprior.Model], symprior.Density]:
-    if order is None:
-        return name
-    if name.strip().lower() != "reference":
-        raise InputError("--order goes with --prior reference.")
-    return functools.partial(symprior.reference_prior, order=order)
-
-
-def _observations(model: symprior.Model, options: dict[str, Any]) -> Any:
-    """Takes the observed options out of `options`, and returns the data that they give."""
-    observed, path, sheet, columns = map(options.pop, ("observed", "observed_file", "sheet", "column"))
-    names = [str(x) for x in model.data]
-    if observed and path is not None:
-        raise InputError("Give --observed or --observed-file, not both.")
-    if path is not None:
-        import numpy as np
-
-        from symprior.parsing.datafiles import read_columns
-
-        found = read_columns(path, columns, names or ["x"], sheet)
-        for heading, line, values in found:
-            under = f" under {heading!r}" if heading else ""
-            click.echo(f"Read {len(values):,} values{under}, from line {line} on.", err=True)
-        return np.transpose([column.values for column in found])
-    if columns or sheet:
-        raise InputError("--column and --sheet need --observed-file.")
-    if not observed:
-        return None
-    text = ("; " if len(names) > 1 else ", ").join(observed)
-    rows = [
-        re.split(r"\s*,\s*|\s+", row.strip()) for row in text.strip().strip("[]").split(";") if row.strip()
-    ]
-    if (
-        len(names) == 1
-        and re.search(r"\d,\d", text)
-        and re.search(r"\d,? +[-\d]|;", text)
-        and "." not in text
-    ):
-        raise InputError(f"In {text!r} a comma may be a decimal mark. Write decimals with a point.")
-    return rows[0] if len(rows) == 1 else rows
 
 
 @model_command(
@@ -200,7 +113,7 @@ def reference(model: symprior.Model, order: str | None, **report: Any) -> int:
 
 @model_command(
     to_option,
-    click.option("--rule", type=click.Choice(_RULES), default="jeffreys", show_default=True),
+    click.option("--rule", type=click.Choice(RULES), default="jeffreys", show_default=True),
     plot_option,
 )
 def invariance(model: symprior.Model, to: str, rule: str, **report: Any) -> int:
@@ -221,14 +134,14 @@ def invariance(model: symprior.Model, to: str, rule: str, **report: Any) -> int:
 
 
 @command(click.argument("density"), over_option, known_option, to_option, claim_option, plot_option)
-def transform(density: str, over: str, known: str | None, to: str, **report: Any) -> int:
+def transform(density: str, over: str | None, known: str | None, to: str, **report: Any) -> int:
     """A density after a change of variables; fewer new variables marginalises.
 
     \b
     symprior transform "1" --over "0 < p < 1" --to "phi = logit(p)"
     symprior transform "1" --over "0 < x < 1, 0 < y < 1" --to "s = x + y"
     """
-    old = symprior.Density(density, over=over, known=known)
+    old = symprior.Density(text_or_file(density), over=over, known=known)
 
     def draw(new: symprior.Density) -> Figure:
         return (
@@ -239,34 +152,62 @@ def transform(density: str, over: str, known: str | None, to: str, **report: Any
 
 
 @command(click.argument("density"), over_option, known_option)
-def proper(density: str, over: str, known: str | None, **report: Any) -> int:
+def proper(density: str, over: str | None, known: str | None, **report: Any) -> int:
     """Whether a density has a finite total, or exactly when.
 
     \b
     symprior proper "p^(y-1)*(1-p)^(n-y-1)" --over "0 < p < 1" --known "n in 1..oo, y in 0..n"
     """
-    return Report(**report).run(symprior.check_proper, symprior.Density(density, over=over, known=known))
+    return Report(**report).run(
+        symprior.check_proper, symprior.Density(text_or_file(density), over=over, known=known)
+    )
 
 
 @model_command(
     prior_options,
     observed_options,
     click.option("--evidence", is_flag=True, help="Give the marginal likelihood instead."),
+    click.option(
+        "--marginal", metavar="NAME", multiple=True, help='Keep only this unknown, such as b or "lam[2]".'
+    ),
     claim_option,
     plot_option,
 )
-def posterior(model: symprior.Model, prior: str, order: str | None, evidence: bool, **report: Any) -> int:
+def posterior(model: symprior.Model, evidence: bool, marginal: tuple[str, ...], **report: Any) -> int:
     """The posterior, with its family named.
 
     \b
     symprior posterior "y ~ Binomial(50, p)" --params p --prior "Beta(10, 40)" --observed 7
     symprior posterior "x ~ Poisson(lambda)" --params lambda --prior jeffreys --iid n
     """
-    data, belief = _observations(model, report), _prior(prior, order)
-    operation = symprior.evidence if evidence else symprior.posterior
-    return Report(**report).run(
-        operation, model, belief, data, draw=lambda _: symprior.figures.update(model, belief, data)
-    )
+    data, belief = observations(model, report), prior_from(report)
+    if evidence and marginal:
+        raise InputError("Give --evidence or --marginal, not both.")
+    if not marginal:
+        operation = symprior.evidence if evidence else symprior.posterior
+        return Report(**report).run(
+            operation, model, belief, data, draw=lambda _: symprior.figures.update(model, belief, data)
+        )
+    joint: list[symprior.Density] = []
+
+    def of_some(time_limit: float) -> symprior.Density:
+        joint.append(symprior.posterior(model, belief, data, time_limit=time_limit))
+        return joint[0].marginal(*marginal, time_limit=time_limit)
+
+    return Report(**report).run(of_some, preface=joint)
+
+
+@model_command(prior_options, observed_options)
+def gibbs(model: symprior.Model, **report: Any) -> int:
+    """Each unknown's full conditional, and whether the joint posterior is proper.
+
+    \b
+    symprior gibbs "y[i] ~ Poisson(t[i]*lam[i]) for i in 1..n" --params "lam[i] > 0" --known "t[i] > 0"
+        --prior "lam[i] ~ Gamma(shape=a, rate=b) for i in 1..n; b ~ Gamma(shape=c, rate=d)"
+    symprior gibbs pumps.txt --prior prior.txt --observed-file pumps.csv --column y=failures
+    """
+    data, belief = observations(model, report), prior_from(report)
+    return Report(**report).run(symprior.full_conditionals, model, belief, data)
 
 
 @model_command(
@@ -277,22 +218,19 @@ def posterior(model: symprior.Model, prior: str, order: str | None, evidence: bo
     claim_option,
     plot_option,
 )
-def predictive(
-    model: symprior.Model, prior: str, order: str | None, future: str | None, new: str | None, **report: Any
-) -> int:
+def predictive(model: symprior.Model, future: str | None, new: str | None, **report: Any) -> int:
     """The law of new data: under the prior, or after the observations.
 
     \b
     symprior predictive "y ~ Binomial(m, p)" --params p --prior "Beta(a, b)"
     symprior predictive "y ~ Binomial(50, p)" --params p --prior "Beta(10, 40)" --observed 7 --future "z ~ Bernoulli(p)"
     """
-    data, belief = _observations(model, report), _prior(prior, order)
-    given = click.get_current_context().params
-    support = None if future and "~" in future else given["data"]
-    ahead = symprior.Model(
-        future or given["model"], data=support, params=given["params"], known=given["known"]
-    )
-
+    data, belief = observations(model, report), prior_from(report)
+    given = dict(click.get_current_context().params)
+    if future is None:
+        ahead = model if given["iid"] is None else one_observation(given)
+    else:
+        ahead = future_model(future, given)
     earlier: list[symprior.Density] = []
 
     def operation(time_limit: float) -> symprior.Density:

@@ -18,7 +18,9 @@ if TYPE_CHECKING:  # --help does not wait for SymPy or Matplotlib
 
     from symprior.rendering.outline import Detail
 
-    Outcome = symprior.Result | symprior.Verdict | DoesNotExistError | UndecidedError
+    Outcome = (
+        symprior.Result | symprior.Verdict | symprior.FullConditionals | DoesNotExistError | UndecidedError
+    )
 
 _EXIT_STATUS = {"done": 0, "proved": 0, "refuted": 1, "does-not-exist": 1, "undecided": 3, "conditional": 3}
 _DOCUMENTS, _PICTURES = (".tex", ".pdf", ".docx", ".html", ".md"), (".svg", ".pdf", ".png")
@@ -130,6 +132,14 @@ def _status(outcome: Outcome) -> str:
     return str(getattr(outcome, "status", "done"))
 
 
+def _law(density: symprior.Density) -> dict[str, object]:
+    family = density.family
+    return {
+        "support": {str(x): str(values) for x, values in density.support.items()},
+        "family": family and {"name": family.name, "args": {k: str(v) for k, v in family.args.items()}},
+    }
+
+
 def _as_object(shown: list[Outcome], status: str) -> dict[str, object]:
     import sympy as sp
 
@@ -148,11 +158,12 @@ def _as_object(shown: list[Outcome], status: str) -> dict[str, object]:
         "steps": [step for item in shown for step in rendering.as_data(item.record)],
     }
     if isinstance(first, symprior.Density):
-        found["support"] = {str(x): str(values) for x, values in first.support.items()}
-        found["family"] = first.family and {
-            "name": first.family.name,
-            "args": {k: str(v) for k, v in first.family.args.items()},
-        }
+        found |= _law(first)
+    if isinstance(first, symprior.FullConditionals):
+        verdict = first.propriety
+        found["conditionals"] = {name: {"expr": str(own.expr), **_law(own)} for name, own in first.items()}
+        found["propriety"] = verdict.status
+        found["conditions"] = [] if verdict.condition is None else [str(verdict.condition)]
     if isinstance(first, Exception):
         found |= {"reason": getattr(first, "reason", None), "message": str(first)}
     if (witness := getattr(last, "witness", None)) is not None:

@@ -75,6 +75,7 @@ class Factor:
     indices: tuple[Index, ...] = ()
     censoring: tuple[Censoring, ...] = ()
     is_truncated: bool = False  # then `family` is the law that was cut short
+    is_derived: bool = False  # an average of densities, and so a density, though of whole arrays at once
 
     @property
     def as_recorded(self) -> sp.Expr:
@@ -93,6 +94,7 @@ class Factor:
             tuple(Index(index.symbol, change(index.last), index.first) for index in self.indices),
             tuple(Censoring(c.side, change(c.limit), change(c.tail)) for c in self.censoring),
             self.is_truncated,
+            self.is_derived,
         )
 
 
@@ -265,6 +267,10 @@ class Sampling(Joint):
         return Label.named("information", self.parameters, index=self.subscript)
 
     @property
+    def is_derived(self) -> bool:
+        return self.factors[0].is_derived
+
+    @property
     def size(self) -> sp.Expr | None:
         """Of an independent sample, whose factors all run over one index."""
         return None if self.arrays else next((index.last for index in self.factors[0].indices), None)
@@ -278,7 +284,7 @@ class Sampling(Joint):
     @functools.cached_property
     def parts(self) -> tuple[Sampling, ...]:
         """The model of each line's typical observation, given whatever else the line mentions."""
-        return tuple(map(self._alone, self.factors)) if self.arrays else (self,)
+        return tuple(map(self._alone, self.factors)) if self.arrays and not self.is_derived else (self,)
 
     @functools.cached_property
     def uncensored(self) -> Sampling:

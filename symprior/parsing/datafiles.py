@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symprior.core.errors import InputError
 from symprior.parsing.sheets import Row, read_rows
@@ -27,14 +27,45 @@ _OPENS_A_TOTAL = re.compile(r"(grand|totals?|sum|all|overall)\b", re.IGNORECASE)
 class Column(NamedTuple):
     heading: str
     first_line: int
-    values: list[float]
+    values: list[Any]  # numbers, or the names of groups
 
 
 def read_columns(
     path: Path, columns: Sequence[str], wanted: Sequence[str], sheet: str | None = None
 ) -> list[Column]:
     """One column for each of `wanted`. `columns` picks them by heading, or by number from 1."""
+    return _read(*read_rows(path, sheet), columns, wanted, path)
+
+
+def read_named(
+    path: Path,
+    needed: Mapping[str, str],
+    others: Mapping[str, str],
+    groups: Collection[str],
+    sheet: str | None,
+) -> dict[str, list[float] | list[str]]:
+    """Each name's column, by its heading. The `others` may be absent, and those of `groups` may hold words."""
     delimiter, rows = read_rows(path, sheet)
+    header = rows[_first_observation(rows, list(needed.values()), path) - 1]
+    present = {
+        name: heading for name, heading in others.items() if name not in needed and heading in header.cells
+    }
+    if len(needed) == 1 and not present and len(rows[-1].cells) == 1:  # a lone column needs no heading
+        return {name: _read(delimiter, rows, [], [name], path)[0].values for name in needed}
+    headings = {**needed, **present}
+    words = [heading for name, heading in headings.items() if name in groups]
+    found = _read(delimiter, rows, list(headings.values()), list(headings), path, words)
+    return {name: column.values for name, column in zip(headings, found, strict=True)}
+
+
+def _read(
+    delimiter: str,
+    rows: list[Row],
+    columns: Sequence[str],
+    wanted: Sequence[str],
+    path: Path,
+    words: Collection[str] = (),
+) -> list[Column]:
     start = _first_observation(rows, columns, path)
     header, body = (rows[start - 1] if start else Row(0, [])), rows[start:]
     if len(header.cells) == 1 and delimiter == "," and any(len(row.cells) == 2 for row in body):
@@ -70,12 +101,22 @@ def read_columns(
             f"Line {header.line} of {path.name} may hold headings, or an observation with no number. Mend the "
             "value, or give the heading to --column."
         )
-    found = [Column(header.cell(k), body[0].line, _numbers(body, k, header, delimiter, path)) for k in places]
-    if _ends_in_totals(body, found):
+    labels = {
+        k for k, column in zip(places, columns, strict=False) if column in words and _has_words(body, k)
+    }
+    found = {
+        k: [row.cell(k) for row in body] if k in labels else _numbers(body, k, header, delimiter, path)
+        for k in places
+    }
+    if _ends_in_totals(body, [found[k] for k in places if k not in labels]):
         raise InputError(
             f"Line {body[-1].line} of {path.name} holds the total of the lines above. Delete it."
         )
-    return found
+    return [Column(header.cell(k), body[0].line, found[k]) for k in places]
+
+
+def _has_words(body: list[Row], place: int) -> bool:
+    return not all(_NUMBER.fullmatch(cell) for row in body if (cell := row.cell(place)))
 
 
 def _are_rival_headings(above: Row, header: Row) -> bool:
@@ -85,7 +126,7 @@ def _are_rival_headings(above: Row, header: Row) -> bool:
     return is_alike and not is_phrase and not any(map(_is_missing, above.cells))
 
 
-def _ends_in_totals(body: list[Row], columns: list[Column]) -> bool:
+def _ends_in_totals(body: list[Row], columns: list[list[float]]) -> bool:
     """Whether the last row adds up the others, and breaks the pattern that they all follow."""
 
     def pattern(row: Row) -> list[tuple[bool, ...]]:
@@ -94,7 +135,7 @@ def _ends_in_totals(body: list[Row], columns: list[Column]) -> bool:
             for cell in row.cells
         ]
 
-    if len(body) < 3 or not all(math.isclose(c.values[-1], math.fsum(c.values[:-1])) for c in columns):
+    if len(body) < 3 or not all(math.isclose(c[-1], math.fsum(c[:-1])) for c in columns):
         return False
     usual = pattern(body[0])
     return pattern(body[-1]) != usual and all(pattern(row) == usual for row in body[1:-1])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from python_calamine import CalamineError, CalamineWorkbook
 
 from symprior.core.errors import InputError
+from symprior.parsing.textfiles import read_text
 
 LARGEST_FILE = 100_000_000  # bytes
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -71,13 +72,7 @@ def _spelt(value: object) -> str:
 
 
 def _of_text(path: Path) -> tuple[str, list[Row]]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
-    if "\0" in text:
-        raise InputError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".')
-    lines = _plain(text).rstrip("\x1a").split("\n")
+    lines = _plain(read_text(path, LARGEST_FILE, '"CSV UTF-8"')).split("\n")
     lines = ["" if re.match(r"# |#$|sep=.$", line) else line for line in lines]
     last = re.sub(
         r'"[^"]*"', "x", next((line for line in reversed(lines) if re.search("[0-9]", line)), "")

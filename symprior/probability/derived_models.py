@@ -8,8 +8,8 @@ from dataclasses import replace
 import sympy as sp
 
 from symprior.algebra.signs import is_positive
-from symprior.analysis.supports import restricted, widest
-from symprior.core.arrays import Array, element_of, entries_in, stem
+from symprior.analysis.supports import ImpossibleData, restricted, widest
+from symprior.core.arrays import element_of, entries_in, stem
 from symprior.core.context import Context
 from symprior.core.display import Label
 from symprior.core.domains import Domain
@@ -32,35 +32,26 @@ def line_of(formula: sp.Basic, model: Sampling) -> int:
     return lines[0]
 
 
-def _reaching(formula: sp.Basic, k: int, model: Sampling) -> Sampling:
-    """An array that only an event or a limit mentions runs as far as their line does."""
-    own, indices = model.context, model.factors[k].indices
-    letters, declared = [index.symbol.name for index in indices], dict(own.declarations)
+def _having(formula: sp.Basic, line: Factor, model: Sampling) -> Sampling:
+    """With the entries of an event or a limit, which may have only the indices of their line."""
+    letters = [index.symbol.name for index in line.indices]
     for entry in filter(None, map(element_of, entries_in(formula))):
-        whole, array, places = own.named[entry.name], own.arrays[entry.name], list(map(str, entry.places))
-        if len(places) != len(array.indices) or not {
-            s.name for s in sp.Tuple(*entry.places).atoms(sp.Symbol)
-        } <= {*letters}:
+        own = {s.name for s in sp.Tuple(*entry.places).atoms(sp.Symbol)}
+        if len(entry.places) != len(model.context.arrays[entry.name].indices) or not own.issubset(letters):
             raise InputError(
                 f"{entry} does not fit this line, whose indices are {', '.join(letters) or 'none'}."
             )
-        if array.indices[0].last == sp.oo and set(places) <= set(letters):
-            domain = array.domain.map(functools.partial(array.at, entry))
-            array = Array(entry, tuple(index for index in indices if index.symbol.name in places), domain)
-            declared = {s: d for s, d in declared.items() if stem(s) != entry.name or s == whole}
-            declared[whole] = replace(declared[whole], array=array)
-    context = Context(declared).having(formula)
-    return model.moved_to(functools.reduce(Context.with_last, model.factors[k].variables, context))
+    return model.moved_to(functools.reduce(Context.with_last, line.variables, model.context.having(formula)))
 
 
 def truncated(model: Sampling, event: sp.Basic, run: Run) -> tuple[Sampling, Record]:
     """The model given the event, and the derivation of its new line."""
     k = line_of(event, model)
-    model = _reaching(event, k, model)
+    model = _having(event, model.factors[k], model)
     factor, event = model.factors[k], model.context.adopt(event)
     try:
         context, leftover, needed = restricted([event], factor.variables, model.context)
-    except InputError:
+    except ImpossibleData:
         raise InputError(f"The event {event} has probability 0.") from None
     domains = {x: _with_its_ends(context[x], model.context.stated(x), event, x) for x in factor.variables}
     if needed:
@@ -126,7 +117,7 @@ def censored(model: Sampling, limits: dict[int, sp.Expr], run: Run) -> Sampling:
         raise InputError(
             "Censoring needs a model of one line and one variable. Give both limits in one call."
         )
-    model = _reaching(sp.Tuple(*limits.values()), 0, model)
+    model = _having(sp.Tuple(*limits.values()), model.factors[0], model)
     limits = {side: model.context.adopt(limit) for side, limit in limits.items()}
     (factor,), (part,), context = model.factors, model.parts, model.context
     if not sp.Tuple(*limits.values()).free_symbols.isdisjoint(

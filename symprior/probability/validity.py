@@ -113,6 +113,8 @@ def establish_part(part: Sampling, run: Run) -> None:
 def _established(density: sp.Expr, model: Sampling, run: Run) -> sp.Expr:
     context, data = run.context, model.data
     what = "The density" if data else "The likelihood"
+    if model.is_derived:
+        return density
     require_nonnegative(density, (*model.parameters, *data), context, what, run)
     if not data:
         return density

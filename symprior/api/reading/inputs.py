@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from typing import TypeAlias
 
 import sympy as sp
@@ -23,6 +24,7 @@ from symprior.core.sizes import exact_number
 from symprior.parsing.formulas import Vocabulary, parse_formula, undeclared_message
 from symprior.parsing.functions import Large
 from symprior.parsing.tables import Table, parse_map, parse_table
+from symprior.parsing.textfiles import read_written
 
 FormulaLike: TypeAlias = str | float | Fraction | Decimal | sp.Expr
 SetLike: TypeAlias = sp.Set | range | Set[FormulaLike] | tuple[FormulaLike, FormulaLike]
@@ -295,6 +297,15 @@ def formula_in(value: FormulaLike, context: Context, *, has_entries: bool = Fals
         if stem(symbol) not in context.named:
             raise InputError(undeclared_message(symbol.name, context.named))
     return context.having(formula).adopt(formula)
+
+
+def from_file(path: Path, **given: TableLike) -> tuple[str, list[TableLike]]:
+    """A file's density, and its tables. One that is `given` as text adds to the file's."""
+    lines, tables = read_written(path, list(given))
+    for key in tables:
+        if not isinstance(given[key], str | None):
+            raise InputError(f"{path.name} has its own {key}: line, so `{key}` can add to it only as text.")
+    return lines, [", ".join(filter(None, [tables[k], t])) if k in tables else t for k, t in given.items()]
 
 
 def read_map(to: MapLike, context: Context) -> NewVariables:

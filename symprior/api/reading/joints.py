@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import sympy as sp
 
@@ -17,6 +18,7 @@ from symprior.core.display import Label
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Sampling
 from symprior.parsing.tables import Table
+from symprior.parsing.textfiles import Written, read_written
 from symprior.probability.joining import as_indexed
 from symprior.probability.samples import as_one_of_many
 
@@ -102,6 +104,17 @@ def read_belief(expr: FormulaLike, declarations: Declarations) -> Belief:
         raise InputError('A density needs its variables, as in over="0 < p < 1".')
     name = Label.named("prior", variables)
     return Belief(lines.factors, variables, context, name, definitions=lines.definitions).moved_to(context)
+
+
+def read_prior(prior: FormulaLike | Path | Written, model: Sampling) -> Belief:
+    """In the symbols of a model, whose parameters have their sets already."""
+    if isinstance(prior, Path):
+        prior = read_written(prior, ("over", "known"))
+    lines, tables = prior if isinstance(prior, Written) else (prior, {})
+    expect_arrays(lines, declarations := declaring(model.parameters, model.context))
+    declarations.add_table(tables.get("known"), "known")
+    declarations.add_table(tables.get("over"), "parameter")
+    return read_belief(lines, declarations)
 
 
 def declaring(variables: Iterable[sp.Symbol], context: Context, *, has_entries: bool = False) -> Declarations:

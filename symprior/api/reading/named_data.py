@@ -21,6 +21,8 @@ from symprior.numeric.membership import outside
 from symprior.parsing.formulas import Vocabulary
 from symprior.parsing.syntax import plain_name
 
+_DECIMAL = re.compile(r"[-+]?[\d.]+")
+
 
 class NamedData:
     """`scalars` are exact. They include each size that the lengths of the lists give."""
@@ -187,6 +189,8 @@ def _numbers(row: Any, name: str, array: Array) -> floats.Array:
         ).astype(float)
     except (TypeError, ValueError):
         for k, value in enumerate(row, 1):
+            if isinstance(value, str) and _DECIMAL.fullmatch(value):
+                continue
             if isinstance(value, str) or not isinstance(value, numbers.Number | sp.Expr | Iterable):
                 raise InputError(f"Value {k} of {name} is {value!r}, which is not a number.") from None
         raise _misshapen(name, array) from None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import sympy as sp
@@ -52,6 +53,10 @@ def with_observed(model: Sampling, prior: Belief, observed: Any) -> tuple[Sampli
 
 def _wanted(observed: Any, model: Sampling, prior: Belief, context: Context) -> dict[str, Any]:
     """A table may have other columns too. In a mapping, a name that the model lacks is a slip."""
+    if isinstance(observed, str | Path):
+        raise InputError(
+            "`observed` must hold the numbers. To read them from a file, use model.read_data(path)."
+        )
     is_bare = (
         not isinstance(observed, Mapping)
         and not hasattr(observed, "columns")
@@ -62,8 +67,8 @@ def _wanted(observed: Any, model: Sampling, prior: Belief, context: Context) -> 
         if is_bare and len(model.data) == 1
         else by_name(observed, "`observed`")
     )
-    unknown = set(map(stem, (*model.parameters, *prior.variables)))
-    allowed = {name for name in context.named if stem(context.named[name]) not in unknown and "[" not in name}
+    unknown, needed = set(map(stem, (*model.parameters, *prior.variables))), _needed(model)
+    allowed = {name for name in context.named if name not in unknown and "[" not in name}
     if isinstance(observed, Mapping):
         for name in given.keys() - allowed:
             close = "".join(f" Did you mean {c}?" for c in difflib.get_close_matches(name, allowed, n=1))
@@ -72,19 +77,43 @@ def _wanted(observed: Any, model: Sampling, prior: Belief, context: Context) -> 
                 if name in unknown
                 else f"`observed` has {name}, which is not in the model.{close}"
             )
-    arrays = (name for name, array in model.context.arrays.items() if array.meaning is None)
-    needed = [
-        name for name in dict.fromkeys([*map(str, model.data), *arrays]) if name in allowed - context.sizes
-    ]
     if missing := [name for name in needed if name not in given]:
         raise InputError(f"`observed` has no {missing[0]}. It needs {', '.join(needed)}, each by name.")
     is_used = lambda name: isinstance(observed, Mapping) or name in context.arrays or name in needed  # noqa: E731
-    groups = {str(a.indices[0].symbol) for a in context.arrays.values() if len(a.indices) == 2}
+    groups = _groups(context)
     return {
         name: value
         for name, value in given.items()
         if name in groups or (name in allowed - context.letters and is_used(name))
     }
+
+
+def _needed(model: Sampling) -> list[str]:
+    """The data, and the covariates that their density holds."""
+    own = model.context
+    used = set(map(stem, own.behind([*model.data, *model.constants]))) - own.sizes
+    return list(dict.fromkeys([*map(str, model.data), *(name for name in _covariates(own) if name in used)]))
+
+
+def _covariates(context: Context) -> list[str]:
+    known = (s.name for s in context.with_role("known") if context.is_array(s))
+    return [name for name in known if context.arrays[name].meaning is None]
+
+
+def _groups(context: Context) -> set[str]:
+    """In a long table, a column under an outer index's letter says which group a row is in."""
+    return {str(array.indices[0].symbol) for array in context.arrays.values() if len(array.indices) == 2}
+
+
+def read_file(
+    model: Sampling, path: Path, columns: Mapping[str, str], sheet: str | None, given: Collection[str]
+) -> dict[str, Any]:
+    from symprior.parsing.datafiles import read_named  # the workbook reader is slow to import
+
+    own, groups = model.context, _groups(model.context)
+    needed = [name for name in (*_needed(model), *sorted(groups)) if name not in given]
+    others = {name: name for name in _covariates(own) if name not in {*needed, *given, *own.sizes}}
+    return read_named(path, {name: name for name in needed} | dict(columns), others, groups, sheet)
 
 
 def _storing(joint: J, data: NamedData) -> J:

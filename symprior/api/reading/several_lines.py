@@ -13,7 +13,7 @@ from symprior.api.reading.definitions import Definitions
 from symprior.api.reading.indexed import indices_of
 from symprior.api.reading.inputs import Declarations, FormulaLike
 from symprior.api.reading.laws import read_density
-from symprior.api.reading.shapes import Complaint, Use, declare_arrays, declare_sizes
+from symprior.api.reading.shapes import Complaint, Use, declare_arrays, declare_sizes, plainly
 from symprior.core.arrays import Element, Index, element_of, entries_in, letters_in, reindexed, stem
 from symprior.core.context import Role
 from symprior.core.errors import InputError
@@ -72,12 +72,11 @@ def _products(given: FormulaLike) -> list[FormulaLike]:
 
 def _from_sympy(given: FormulaLike, declarations: Declarations, role: Role) -> _Line:
     indices: tuple[Index, ...] = ()
-    error: Complaint = lambda message, name: InputError(message)  # noqa: E731
     while isinstance(given, sp.Product) and given.has(sp.Indexed):
         given, indices = given.function, indices + indices_of(given)
-    declare_sizes(indices, declarations, error)
+    declare_sizes(indices, declarations, plainly)
     factor = read_density(given, declarations, role)
-    return _Line(replace(factor, indices=indices), error, factor.family is not None)
+    return _Line(replace(factor, indices=indices), plainly, factor.family is not None)
 
 
 def _from_text(

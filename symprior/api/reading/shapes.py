@@ -40,7 +40,9 @@ def declare_arrays(uses: Sequence[Use], declarations: Declarations) -> None:
     tables = sp.Tuple(
         *(part for entry in declarations.entries.values() for part in entry[:2] if part is not None)
     )
-    mentions = [m for use in (*uses, Use(tables, (), _plainly)) for m in _mentions(*use)]
+    mentions = [m for use in uses for m in _mentions(*use)]
+    in_lines = {mention.entry.name for mention in mentions}
+    mentions += (m if m.entry.name in in_lines else _beside(m, uses) for m in _mentions(tables, (), plainly))
     for name in dict.fromkeys(mention.entry.name for mention in mentions):
         own = [mention for mention in mentions if mention.entry.name == name]
         for use in uses:
@@ -56,7 +58,13 @@ def declare_arrays(uses: Sequence[Use], declarations: Declarations) -> None:
         declarations.arrays[name] = _array(own, declarations)
 
 
-def _plainly(message: str, name: str) -> InputError:
+def _beside(mention: _Mention, uses: Sequence[Use]) -> _Mention:
+    """An array that no line mentions, such as a limit of censoring, runs as far as a line with its letters."""
+    options = (mention._replace(indices=use.indices) for use in uses)
+    return next((option for option in options if option.is_typical), mention)
+
+
+def plainly(message: str, name: str) -> InputError:
     return InputError(message)
 
 

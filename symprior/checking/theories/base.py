@@ -152,12 +152,12 @@ def has_its_tails(model: Sampling, at: Premises) -> Outcome:
 
 
 def unproved(joint: Belief | Sampling) -> Conditions:
+    if joint.is_derived:
+        return ()
     if isinstance(joint, Sampling) and joint.is_structured:
         return tuple(doubt for part in joint.parts for doubt in unproved(part.uncensored))
     if isinstance(joint, Sampling):
         variables, context = (*joint.parameters, *joint.data), joint.context
-    elif joint.is_derived:
-        return ()
     else:
         variables, context = joint.variables, where_defined(joint)
     return tuple(
@@ -174,6 +174,8 @@ def is_the_map(claim: Bijection, to: NewVariables, at: Premises) -> Outcome:
 
 
 def has_mass_one(model: Sampling, at: Premises) -> bool:
+    if model.is_derived:
+        return True
     if model.is_structured:
         return all(has_mass_one(part.uncensored, at) for part in model.parts)
     if at.named(model.name).has_mass_one_on is not None:

@@ -191,7 +191,7 @@ class Marginals(Joint):
 
     def _left(self, name: Label) -> tuple[sp.Symbol, ...] | None:
         """None for a name that is not in the chain."""
-        unknowns = tuple(x for x in name.of if stem(x) in map(stem, self.joint.unknowns))
+        unknowns = tuple(x for x in name.of if x.is_Symbol and stem(x) in map(stem, self.joint.unknowns))
         return unknowns if self.question.name(unknowns).key == name.key else None
 
     def _latest(self, at: Premises, other_than: Label | None = None) -> tuple[Label, tuple[sp.Symbol, ...]]:

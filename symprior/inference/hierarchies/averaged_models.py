@@ -32,7 +32,7 @@ def integrated_out(model: Sampling, prior: Belief, run: Run) -> tuple[tuple[Fact
     record = marginals.total(joint, run)
     density = record.answer(HasDensity).density
     formula = spelt_out(density.formula, density.context)
-    return (Factor(formula, tuple(x for factor in model.factors for x in factor.variables)),), record
+    return (Factor(formula, model.data, is_derived=bool(model.arrays)),), record
 
 
 def _only_line(model: Sampling, prior: Belief) -> int | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import get_args
 
-from symprior.core.errors import InputError
+from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Sampling
 from symprior.core.questions import OfModel
 from symprior.core.record import Record
@@ -25,6 +25,10 @@ def derive_information(model: Sampling, run: Run, method: Method = "auto") -> In
     require_data_and_continuous_parameters(model, "Fisher information")
     if method not in get_args(Method):
         raise InputError(f'method must be "auto", "score", "hessian" or "both", not {method!r}.')
+    if model.is_derived:
+        raise UndecidedError(
+            "The information is added up line by line, and here the observations of a group have no lines of their own."
+        )
     if model.arrays:
         return summed_over_lines(model, lambda part: fisher_information(part, method, Run("fisher")), run)
     return of_censored_data(model, run) if model.is_structured else of_one_formula(model, run, method)

@@ -69,19 +69,17 @@ def conjugate_prior(model: Sampling, run: Run) -> Record:
         [*known, *with_widest_data(model), *(own.declarations[t] for t in model.parameters)]
     )
     (density, conditions), model = where_positive(density, model, context), model.moved_to(context)
-    if model.subscript:  # its covariates change from one observation to the next, as its data do
-        model = replace(
-            model,
-            variables=tuple(
-                dict.fromkeys([*model.data, *(s for s in entries_in(density) if s not in model.parameters)])
-            ),
-        )
     density, terms = _exponential_form(density, conditions, model, run)
     named = (
         _in_family(*candidate, density, conditions, model)
         for candidate in candidates(model.parameters, context)
     )
     return _prove(next(filter(None, named), None) or _natural(terms, conditions, model), density, model, run)
+
+
+def _varying(model: Sampling) -> list[sp.Symbol]:
+    """A line's covariates change from one observation to the next, as its data do."""
+    return [*model.data, *(s for s in entries_in(model.formula) if s not in model.parameters)]
 
 
 def _exponential_form(
@@ -93,7 +91,7 @@ def _exponential_form(
         terms = (
             None if formula is None else Kernel.of(product(formula, context), parameters, context).statistics
         )
-        if terms is not None and not any(depends(function, model.data) for function in terms):
+        if terms is not None and not any(depends(function, _varying(model)) for function in terms):
             terms = {_real(function, context): c for function, c in terms.items()}
             exponent = in_order(tidy(c, context) * function for function, c in terms.items())
             claim = Proportional(
@@ -177,12 +175,12 @@ def _natural(terms: dict[sp.Expr, sp.Expr], conditions: list[sp.Basic], model: S
         return hyper[-1].symbol
 
     for function, coefficient in terms.items():
-        if depends(coefficient, model.data):
+        if depends(coefficient, _varying(model)):
             signs = sign(coefficient, own)
             way = -1 if signs <= NONPOSITIVE else 1
             tau = declare(HALF_LINE if signs <= NONNEGATIVE or way < 0 else REAL_LINE, f"tau{len(hyper) + 1}")
             exponent, steps[tau] = exponent + way * tau * function, tau + way * coefficient
-    if fixed := [c * function for function, c in terms.items() if not depends(c, model.data)]:
+    if fixed := [c * function for function, c in terms.items() if not depends(c, _varying(model))]:
         nu = declare(HALF_LINE, "nu", "n0")
         exponent, steps[nu] = exponent + nu * sp.Add(*fixed), nu + 1
     after, leftover, _ = restricted(conditions, model.parameters, own)

@@ -10,7 +10,7 @@ from sympy.core.symbol import Str
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy_kernel
-from symprior.analysis.supports import impossible_data, restricted, trimmed, widest
+from symprior.analysis.supports import ImpossibleData, restricted, trimmed, widest
 from symprior.calculus.mass import total_mass
 from symprior.calculus.sums import nonzero_span
 from symprior.core import clock
@@ -257,7 +257,7 @@ def _total(
         finite_anyway=lambda: _finite_by_the_prior(integrand, update, run),
     )  # fmt: skip
     if not product(value, run.context).number:
-        raise impossible_data()
+        raise ImpossibleData
     return value, conditions
 
 
