@@ -30,7 +30,7 @@ _ROUNDING, _STEADY, _USABLE = 1e-15, 1e-11, 1e-6
 
 
 class Evaluation:
-    """`variables` are those of a density, which is 0 outside their sets. Any other value outside its set is an error."""
+    """A density is 0 outside the sets of its `variables`. Any other value outside its set is an error."""
 
     def __init__(self, point: object, context: Context, variables: Sequence[sp.Symbol]) -> None:
         self.data = NamedData(by_name(point, "A point"), context)

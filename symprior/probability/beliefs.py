@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 import sympy as sp
 
 from symprior.algebra.conditions import where_defined
+from symprior.core.arrays import stem
 from symprior.core.claims import Assume, HasDensity, HasLaw, HasValue
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
@@ -21,6 +22,7 @@ from symprior.numeric.quadrature import Inaccurate
 from symprior.probability.describing import stated_lines
 from symprior.probability.families import find, special_case
 from symprior.probability.negativity import require_nonnegative
+from symprior.probability.proper_lines import is_a_law
 from symprior.probability.textbook import as_named
 
 
@@ -44,12 +46,13 @@ def describe(density: Belief, run: Run, rule: str) -> None:
     )
     has_lines = len(density.factors) > max(len(laws), 1) or any(f.indices for f in density.factors)
     lines = stated_lines(density)
+    named = {stem(x) for f in density.factors for x in f.variables if has_lines and is_a_law(f, own)}
     run.remark(
         "named-" + rule if laws or has_lines else rule,
         laws=lines["lines"] if has_lines else laws,
         defined=lines["defined"],
         what="posterior" if given or density.name.index else "prior",
-        support=own.members(density.variables),
+        support=own.members(x for x in density.variables if stem(x) not in named),
         known=own.members(s for s in constants if own.declarations[s].meaning is None),
         definitions=own.members(s for s in reversed(constants) if own.declarations[s].meaning is not None),
         provided=density.conditions,

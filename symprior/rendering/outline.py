@@ -22,7 +22,8 @@ _SET_UP = (
     "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
     "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
     "posterior-support", "ends-admitted", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
-    "assume-nonnegative", "assume-finite", "regular-if", "value-by-value", "lines-model", "conditional-of", "conditional-support",
+    "assume-nonnegative", "assume-finite", "regular-if", "value-by-value", "lines-model",
+    "conditional-of", "conditional-support",
 )  # fmt: skip
 
 

@@ -29,7 +29,7 @@ from symprior.probability.collecting.statistics import Names
 
 
 class Integration:
-    """`formula`, on `line`, is the joint density of the unknowns that are `left`. If `exact`, no constant is dropped."""
+    """`formula`, on `line`, is the joint density of the unknowns `left`. If `exact`, no constant is dropped."""
 
     def __init__(self, question: OfHierarchy, line: Step, run: Run, *, exact: bool) -> None:
         self.question, self.line, self.run, self.exact = question, line, run, exact
