@@ -24,7 +24,7 @@ from symprior.core.arrays import (
 )
 from symprior.core.context import Context, remembered
 from symprior.core.display import Indicator
-from symprior.core.repeats import closed, moving, opened, outermost
+from symprior.core.repeats import closed, factors_of, moving, opened, outermost
 
 
 def sum_over(term: sp.Expr, indices: Sequence[Index], context: Context, *, as_it_is: bool = False) -> sp.Expr:
@@ -53,6 +53,14 @@ def product_over(term: sp.Expr, indices: Sequence[Index], context: Context) -> s
             1 if kernel == 1 else closed(IndexProduct, kernel, [index], context)
         )
     return term
+
+
+def regrouped(whole: sp.Expr, context: Context) -> sp.Expr:
+    """With one product for each range."""
+    terms: dict[tuple[Index, ...], sp.Expr] = {}
+    for term, indices, inside in factors_of(whole, context):
+        terms[indices], context = terms.get(indices, 1) * term, context.merged(inside)
+    return sp.Mul(*(product_over(term, indices, context) for indices, term in terms.items()))
 
 
 def without_exponentials(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

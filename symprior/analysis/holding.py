@@ -107,7 +107,7 @@ def split(whole: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Contex
         outside, term = (
             term.as_independent(*(inside.adopt(m.symbol) for m in mentions), as_Add=False)
             if mentions
-            else (term, 1)
+            else (term, sp.S.One)
         )
         others.append(closed(IndexProduct, outside, indices, context) if outside != 1 else outside)
         is_linked |= len(mentions) > 1
@@ -152,7 +152,7 @@ def with_bounds_apart(
     """As `without_indicators`. A bound for every entry becomes a bound for the most extreme."""
     if not whole.has(sp.Piecewise):
         return whole, []
-    factors, bounds = [], []
+    factors, bounds = [], list[sp.Basic]()
     for line in factors_of(whole, context):
         formula, conditions = without_indicators(line.term)
         constant = indicator(c for c in conditions if not depends(c, variables))

@@ -24,8 +24,8 @@ def added_up(model: Sampling, lines: Sequence[sp.MatrixBase], total: Total, cont
 
     def shares(row: int, column: int) -> Iterator[sp.Expr]:
         for factor, part, matrix in zip(model.factors, model.parts, lines, strict=True):
-            places = [_place(parameters[k], part, context) for k in (row, column)]
-            if None in places or (term := matrix[*places]) == 0:
+            places = [p for k in (row, column) if (p := _place(parameters[k], part, context)) is not None]
+            if len(places) < 2 or (term := matrix[*places]) == 0:
                 continue
             pairs = [
                 (entry, context.arrays[entry.name].entry)

@@ -222,7 +222,7 @@ class Density(Result):
                 record = marginals.marginal(joint, list(map(joint.context.adopt, kept)), run)
                 return Density.of(marginals.of_one_entry(record, places) if places else record)
         with self._calling("transform", time_limit) as run:
-            to = inputs.read_map({x: x for x in kept}, self.context)
+            to = inputs.read_map({x: x for x in kept}, self.variables, self.context)
             return Density.of(transforms.change_variables(self.as_input(), to, run))
 
     def _places_of(self, entries: Sequence[sp.Expr]) -> dict[str, sp.Expr]:

@@ -106,7 +106,7 @@ class Evaluation:
         return 0 if differ(rough, other, 0.1) else rough
 
     def _entries(self) -> dict[sp.Basic, sp.Expr]:
-        found = {}
+        found: dict[sp.Basic, sp.Expr] = {}
         for name, array in self.context.arrays.items():
             if name in self.columns.arrays:
                 places = self.columns.rows(

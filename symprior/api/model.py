@@ -28,7 +28,7 @@ from symprior.inference.hierarchies.averaged_models import integrated_out
 from symprior.numeric.publishing import public, public_table
 from symprior.probability import derived_models
 from symprior.probability.joining import as_indexed
-from symprior.probability.maps.charts import Reparameterization
+from symprior.probability.maps.entrywise import reparameterization
 from symprior.probability.validity import model_as_given
 
 
@@ -179,7 +179,7 @@ class Model(Derived):
     def reparameterize(self, to: MapLike, *, time_limit: float | None = None) -> Model:
         """The same model in new parameters. The map must be one-to-one."""
         with calling("reparameterize", time_limit, self, to) as run:
-            new = inputs.read_map(to, self.joint.context)
+            new = inputs.read_map(to, self.joint.parameters, self.joint.context)
             run.ask(OfModel(run.topic, self.joint, to=new), self.joint.context)
-            joint = Reparameterization.of(new, self.joint.parameters, run).applied_to(self.joint)
+            joint = reparameterization(new, self.joint, run).applied_to(self.joint)
             return Model.of(joint, run.places)

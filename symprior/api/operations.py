@@ -119,7 +119,9 @@ def change_variables(density: Density, to: MapLike, *, time_limit: float | None 
         old = require(
             density, Density, 'change_variables needs a Density, such as Density("1", over="0 < p < 1").'
         )
-        return Density.of(transforms.change_variables(old.as_input(), inputs.read_map(to, old.context), run))
+        return Density.of(
+            transforms.change_variables(old.as_input(), inputs.read_map(to, old.variables, old.context), run)
+        )
 
 
 def check_proper(density: Density, *, time_limit: float | None = None) -> Verdict:
@@ -146,7 +148,7 @@ def check_invariance(
         return prior.record
 
     def judge(run: Run) -> Record:
-        new = inputs.read_map(to, model.joint.context)
+        new = inputs.read_map(to, model.joint.parameters, model.joint.context)
         if not any(formula.atoms(AppliedUndef) for _, formula in new):
             return routes.check_invariance(applied, model.joint, new, run)
         if rule not in (jeffreys_prior, flat_prior):

@@ -100,6 +100,11 @@ def _element_named(name: str) -> Element | None:
     return Element.of(entry[1], *places)
 
 
+def places_of(symbol: sp.Basic) -> tuple[sp.Expr, ...]:
+    """(i, j), for y[i, j]. A single number has none."""
+    return () if (entry := element_of(symbol)) is None else entry.places
+
+
 def stem(symbol: sp.Basic) -> str:
     """y, for y and for y[i]."""
     return str(symbol.name).partition("[")[0]

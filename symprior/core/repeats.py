@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprior.core.arrays import Element, Index, IndexProduct, OverIndex, element_of, letters_in
+from symprior.core.arrays import Element, Index, IndexProduct, OverIndex, element_of, letters_in, stem
 from symprior.core.context import Context
 from symprior.core.display import Factors
 
@@ -21,9 +21,9 @@ class Repeated(NamedTuple):
     context: Context
 
 
-def _bound(letter: str) -> sp.Dummy:
+def _bound(letter: str, **assumptions: bool) -> sp.Dummy:
     """The same for a letter wherever it is bound, so that equal sums are equal."""
-    return sp.Dummy(letter, dummy_index=zlib.crc32(letter.encode()), integer=True)
+    return sp.Dummy(letter, dummy_index=zlib.crc32(letter.encode()), **assumptions)
 
 
 def moving(expr: sp.Basic, indices: Iterable[Index]) -> tuple[sp.Symbol, ...]:
@@ -35,7 +35,7 @@ def moving(expr: sp.Basic, indices: Iterable[Index]) -> tuple[sp.Symbol, ...]:
 def closed(kind: type[OverIndex], term: sp.Expr, indices: Sequence[Index], context: Context) -> sp.Expr:
     for index in reversed(indices):
         term = term.xreplace({s: element_of(s) or s for s in moving(term, [index])})
-        bound = _bound(index.symbol.name)
+        bound = _bound(index.symbol.name, integer=True)
         letters = (s for s in term.atoms(sp.Symbol) if s.name == bound.name)
         term = kind(term.xreplace(dict.fromkeys(letters, bound)), sp.Tuple(bound, index.first, index.last))
     return context.adopt(term)
@@ -53,7 +53,7 @@ def factors_of(whole: sp.Expr, context: Context) -> list[Repeated]:
     """A product as typical terms, each with the indices that it runs over. None holds another product."""
     if isinstance(whole, Factors):
         return [line for part in whole.args for line in factors_of(part, context)]
-    found, single = [], []
+    found, single = list[Repeated](), []
     for factor in sp.Mul.make_args(whole):
         base, power = factor.as_base_exp()
         if isinstance(base, IndexProduct):
@@ -74,8 +74,29 @@ def throughout(expr: sp.Basic, change: Callable[[sp.Basic, Context], sp.Basic], 
     return change(expr.xreplace({node: inside(node) for node in outermost(expr)}), context)
 
 
+def put_throughout(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr], context: Context) -> sp.Basic:
+    """Substitute under sums and products too. A typical entry's formula serves for every entry of its array."""
+    by_name = {stem(x): value for x, value in values.items()}
+
+    def value_of(x: sp.Symbol) -> sp.Expr:
+        entry = element_of(x)
+        return by_name[x.name] if entry is None else context.arrays[entry.name].at(entry, by_name[entry.name])
+
+    def once(part: sp.Basic, inside: Context) -> sp.Basic:
+        symbols = (
+            s for s in part.free_symbols if stem(s) in by_name and not (s.is_Dummy or inside.is_array(s))
+        )
+        changes = {s: value_of(s) for s in symbols}
+        return inside.having(*changes.values()).adopt(part.xreplace(changes))
+
+    context, totals = context.having(expr), expr.atoms(sp.Integral, sp.Sum)
+    bound = {x: _bound(x.name, **x.assumptions0) for t in totals for x in t.variables if stem(x) in by_name}
+    hidden = expr.xreplace({t: t.xreplace({x: bound[x] for x in t.variables if x in bound}) for t in totals})
+    return throughout(context.adopt(hidden), once, context)
+
+
 def outermost(expr: sp.Basic) -> list[OverIndex]:
-    found, pending = {}, [expr] if expr.has(OverIndex) else []
+    found, pending = dict[OverIndex, None](), [expr] if expr.has(OverIndex) else []
     while pending:
         if isinstance(node := pending.pop(), OverIndex):
             found[node] = None

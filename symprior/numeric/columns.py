@@ -108,7 +108,7 @@ class Columns:
     def _stored(self, name: str) -> Stored:
         array = self.context.arrays[name]
         if name not in self.arrays and array.meaning is not None:
-            places, lengths = dict[str, Array](), []
+            places, lengths = dict[str, Array](), list[Array]()
             for index in array.indices:
                 wider, counts = self.spread(
                     places, index.symbol.name, sp.Integer(start_of(index)), index.last

@@ -10,7 +10,16 @@ from collections.abc import Callable
 import numpy as np
 import sympy as sp
 
-from symprior.core.arrays import Element, OverIndex, element_of, entries_in, letters_in, start_of, stem
+from symprior.core.arrays import (
+    Element,
+    OverIndex,
+    element_of,
+    entries_in,
+    letters_in,
+    places_of,
+    start_of,
+    stem,
+)
 from symprior.core.caches import cached
 from symprior.core.context import Context
 from symprior.core.domains import Domain, Span
@@ -82,7 +91,7 @@ def _with_small_arrays(context: Context, wide: bool) -> dict[sp.Symbol, Array]:
             draw(Element.of(name, *places))
     known = Floats(values)
     for symbol in entries_in(sp.Tuple(*context.declarations)):
-        places = context.adopt(sp.Tuple(*element_of(symbol).places))
+        places = context.adopt(sp.Tuple(*places_of(symbol)))
         if places.free_symbols <= values.keys() and letters_in(places).isdisjoint(
             context.letters
         ):  # y[0] or y[n]

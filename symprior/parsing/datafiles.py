@@ -104,7 +104,7 @@ def _read(
     labels = {
         k for k, column in zip(places, columns, strict=False) if column in words and _has_words(body, k)
     }
-    found = {
+    found: dict[int, list[Any]] = {
         k: [row.cell(k) for row in body] if k in labels else _numbers(body, k, header, delimiter, path)
         for k in places
     }

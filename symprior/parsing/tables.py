@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -244,7 +244,7 @@ def parse_map(text: str, vocabulary: Vocabulary) -> tuple[dict[sp.Symbol, sp.Exp
     """Such as "phi = logit(p)", with the names that are written as squares."""
     reader, found, squares = Reader(text, vocabulary), {}, set[str]()
     for left, right in _equations(reader):
-        symbol = _declared(Reader(text, vocabulary), left, squares)
+        symbol = _declared(Reader(text, replace(vocabulary, closed=False)), left, squares)
         if symbol.name in vocabulary and reader.source(left) != reader.source(right):
             raise reader.error(
                 left, f"{symbol} is already in use. The new variable goes on the left, under a new name."

@@ -71,7 +71,7 @@ def _is_a_proper_law(density: Belief) -> bool:
 
 def open_with(question: OfDensity, run: Run, *, as_kernel: bool = False) -> sp.Expr:
     run.ask(question, where_defined(question.density))
-    run.context.require_single(question.density.variables)
+    run.context.require_single(() if question.to else question.density.variables)
     formula = introduce(question.density.as_kernel() if as_kernel else question.density, run)
     run.stand_on(run.last_line)
     require_nonnegative_belief(question.density, "The density", run)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import sympy as sp
 from sympy.core.symbol import Str
 
@@ -15,7 +17,7 @@ from symprior.core.run import Run
 _MOST_LISTED = 12
 
 
-def stated_lines(joint: Joint) -> dict[str, object]:
+def stated_lines(joint: Joint) -> dict[str, Any]:
     """The notes for the sentence. A law has the names that the author defined, where it has just their formulas."""
     names = {formula: name for name, formula in joint.definitions if not formula.is_Atom}
     lines = tuple(_stated(factor, joint, names) for factor in joint.factors)

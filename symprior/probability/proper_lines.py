@@ -18,7 +18,7 @@ from symprior.probability.families import find
 
 def is_a_law(factor: Factor, context: Context) -> bool:
     """Whether a line is its family's own density, on all of its support, with arguments that are always allowed."""
-    family = factor.family and find(factor.family.name, len(factor.variables))
+    family = None if factor.family is None else find(factor.family.name, len(factor.variables))
     if factor.family is None or family is None or factor.is_truncated:
         return False
     context = context.having(*factor.variables)

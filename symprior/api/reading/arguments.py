@@ -49,10 +49,10 @@ def read_event(event: object, density: Joint) -> sp.Basic:
         )
     if not isinstance(event, sp.logic.boolalg.Boolean) or event.is_Symbol:
         raise InputError('An event is a set, a table of sets or an inequality such as "p > 1/2".')
-    event = with_entry_symbols(event) if context.arrays else event
-    for symbol in event.free_symbols:
+    condition: sp.Basic = with_entry_symbols(event) if context.arrays else event
+    for symbol in condition.free_symbols:
         inputs.formula_in(symbol, context)
-    return context.having(event).adopt(inputs.exact(event))
+    return context.having(condition).adopt(inputs.exact(condition))
 
 
 def _membership(x: sp.Expr, values: sp.Set, density: Joint) -> sp.Basic:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import functools
 import numbers
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -302,13 +302,14 @@ def formula_in(value: FormulaLike, context: Context, *, has_entries: bool = Fals
 def from_file(path: Path, **given: TableLike) -> tuple[str, list[TableLike]]:
     """A file's density, and its tables. One that is `given` as text adds to the file's."""
     lines, tables = read_written(path, list(given))
-    for key in tables:
-        if not isinstance(given[key], str | None):
+    for key, written in tables.items():
+        if not isinstance(more := given[key], str | None):
             raise InputError(f"{path.name} has its own {key}: line, so `{key}` can add to it only as text.")
-    return lines, [", ".join(filter(None, [tables[k], t])) if k in tables else t for k, t in given.items()]
+        given[key] = ", ".join(filter(None, (written, more)))
+    return lines, list(given.values())
 
 
-def read_map(to: MapLike, context: Context) -> NewVariables:
+def read_map(to: MapLike, old: Sequence[sp.Symbol], context: Context) -> NewVariables:
     """Each new symbol, not yet with its domain, and its formula in the context's symbols."""
     squares: set[str] = set()
     if isinstance(to, str):
@@ -318,13 +319,18 @@ def read_map(to: MapLike, context: Context) -> NewVariables:
     found = []
     for key, value in to.items():
         symbol = sp.Symbol(key) if isinstance(key, str) else key
+        symbol = with_entry_symbols(symbol) if isinstance(symbol, sp.Indexed) and context.arrays else symbol
         if not isinstance(symbol, sp.Symbol):
             raise InputError(
                 f"The map must go from new symbols to formulas in the old ones; {key} is not a symbol."
             )
         formula = formula_in(value, context)
-        if symbol.name in context.named:
-            if formula != context.named[symbol.name]:
+        if element_of(symbol) and symbol.name not in context.named and not any(map(context.is_array, old)):
+            raise InputError(
+                f"The old variables are single numbers, so call the new one {stem(symbol)}, with no index."
+            )
+        if stem(symbol) in context.named:
+            if formula != context.named.get(symbol.name):
                 raise InputError(f"{symbol} is already in use. Give the new variable another name.")
             found.append((context.declarations[formula], formula))
         else:

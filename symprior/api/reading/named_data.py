@@ -143,7 +143,7 @@ def _spelt(key: object) -> str:
 
 
 def _scalar(value: Any, name: str) -> sp.Expr:
-    if isinstance(value, Iterable) and not isinstance(value, str) and np.ndim(value):
+    if np.ndim(value):
         if len(distinct := np.unique(np.asarray(value))) > 1 or not len(distinct):
             raise InputError(f"{name} is one number, and not a list.")
         value = distinct[0]  # a constant column

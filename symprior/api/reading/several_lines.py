@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import graphlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -108,7 +109,7 @@ def _from_text(
             factor = Factor(definitions.put_in(line.kernel(declarations.vocabulary), line), tuple(variables))
         else:
             factor = read_density(
-                line.text, declarations, role, by_family, lambda f, line=line: definitions.put_in(f, line)
+                line.text, declarations, role, by_family, functools.partial(definitions.put_in, line=line)
             )
         found.append(
             _Line(replace(factor, indices=indices), line.error, bool(variables) or bool(factor.family))

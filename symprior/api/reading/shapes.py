@@ -73,7 +73,8 @@ def _mentions(expr: sp.Basic, indices: tuple[Index, ...], error: Complaint) -> I
         yield _Mention(entry, indices, error)
         expr = sp.Tuple(*entry.places)
     if isinstance(expr, OverIndex):
-        letter, first, last = sp.Symbol(expr.limits[0].name), *expr.limits[1:]
+        bound, first, last = expr.limits
+        letter = sp.Symbol(bound.name)
         yield from _mentions(
             sp.Tuple(expr.term_at(letter), last), (*indices, Index(letter, last, first)), error
         )

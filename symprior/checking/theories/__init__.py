@@ -8,7 +8,7 @@ from symprior.checking.theories.entropy import Entropy
 from symprior.checking.theories.hierarchies import Conditional, Marginals, Sampler
 from symprior.checking.theories.information import Fisher
 from symprior.checking.theories.invariance import AnyMap, Invariance
-from symprior.checking.theories.maps import Maps
+from symprior.checking.theories.maps import Maps, MapsOfArrays
 from symprior.checking.theories.marking import Work
 from symprior.checking.theories.priors import Conjugacy, Priors
 from symprior.checking.theories.summaries import Summaries
@@ -28,6 +28,8 @@ def theory_of(question: Claim | None) -> Theory:
     match question:
         case OfModel():
             return _ABOUT_MODELS.get(question.topic, Fisher)(question)
+        case OfDensity() if question.to and question.density.arrays:
+            return MapsOfArrays(question)
         case OfDensity():
             return Maps(question) if question.to else Summaries(question)
         case OfUpdate():

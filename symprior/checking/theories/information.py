@@ -64,7 +64,8 @@ class Fisher(Theory):
     def needs(self, at: Premises) -> Iterable[sp.Basic]:
         """A bound, or a prior that is a root of the information, needs that not to be a multiple of 0."""
         own = [c for answer in at.claims(HasValue) for c in answer.conditions] if self.model.arrays else []
-        if self.question.topic in ("fisher", "invariance") or not (at.claims(Regular) or at.claims(HasValue)):
+        has_information = any((at.claims(Regular), at.claims(HasValue)))
+        if self.question.topic in ("fisher", "invariance") or not has_information:
             return own
         is_whole = self.question.topic != "independence-jeffreys"
         sizes = [volume_of(self._as_a_matrix(at), at.context)] if is_whole else self.matrix(at).diagonal()

@@ -16,11 +16,13 @@ from symprior.checking.outcomes import Outcome, combined, required, weakest
 from symprior.checking.premises import Premises, last
 from symprior.checking.theories.base import Meaning, is_the_map
 from symprior.checking.theories.information import Fisher
+from symprior.core.arrays import stem
 from symprior.core.claims import Bijection, Claim, Decision, FreeOf, HasDensity, Varies
+from symprior.core.context import Context
 from symprior.core.display import Expectation, Label, Partial
-from symprior.core.integrals import put
 from symprior.core.joint import Belief
 from symprior.core.questions import OfDensity, OfModel
+from symprior.core.repeats import put_throughout
 
 
 def route(number: int, parameters: Sequence[sp.Symbol]) -> Label:
@@ -69,7 +71,7 @@ class Invariance(Fisher):
         if supports == "failed":
             return weakest(found)
         here, there = points = answer.witness.points
-        moves_only_them = all(x in new or value == there.get(x) for x, value in here.items())
+        moves_only_them = all(stem(x) in map(stem, new) or value == there.get(x) for x, value in here.items())
         return weakest(
             [*found, required(moves_only_them and last(at.claims(Varies)) == Varies(ratio, points))]
         )
@@ -79,9 +81,8 @@ class Invariance(Fisher):
         if not (isinstance(first, OfModel) and isinstance(second, OfModel)):
             return "proved"
         inverse, new = last(at.claims(Bijection)).inverse, second.model
-        moved = new.context.adopt(
-            put(self.model.formula, {self.model.context.adopt(x): v for x, v in inverse.items()})
-        )
+        both = Context.of([*self.model.context.declarations.values(), *new.context.declarations.values()])
+        moved = new.context.adopt(put_throughout(self.model.formula, inverse, both))
         is_same = combined(
             are_equal(moved, new.formula, new.context), trials.agree(moved, new.formula, new.context)
         )

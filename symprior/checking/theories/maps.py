@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,11 +15,12 @@ from symprior.algebra.kernels import Variables
 from symprior.algebra.products import factored
 from symprior.algebra.tidy import tidy
 from symprior.analysis.supports import indicator, without_indicators
-from symprior.checking.conditions import implied, membership
+from symprior.checking.conditions import implied, membership, same_support
 from symprior.checking.outcomes import Outcome, combined, weakest
 from symprior.checking.premises import Domains, Established, Premises, differentiated, last
 from symprior.checking.theories.base import Judgement, Meaning, is_the_map
 from symprior.checking.theories.summaries import Summaries
+from symprior.core.arrays import IndexProduct, stem
 from symprior.core.claims import Bijection, ByTheorem, Claim, Converges, Support
 from symprior.core.context import Context
 from symprior.core.display import Det, Label, Partial
@@ -26,9 +28,12 @@ from symprior.core.errors import Reason, UndecidedError
 from symprior.core.integrals import integrand_and_ranges, put
 from symprior.core.joint import Joint
 from symprior.core.questions import OfDensity
+from symprior.core.repeats import closed
+from symprior.core.run import Run
 from symprior.numeric.crosscheck import Disagreement
 from symprior.probability.maps import pullback
 from symprior.probability.maps.charts import Chart
+from symprior.probability.maps.entrywise import Entrywise
 from symprior.probability.maps.relabelling import all_points
 
 
@@ -189,6 +194,41 @@ class Maps(Summaries):
     def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
         is_improper = reason == "improper" and last(at.claims(Converges)).condition is sp.false
         return "unchecked" if is_improper else "failed"
+
+
+class MapsOfArrays(Maps):
+    @functools.cached_property
+    def change(self) -> Entrywise:
+        run = Run(self.question.topic)
+        run.context = self.density.context
+        return Entrywise.of(self.question.to, self.old, self.density, run)
+
+    def moving(self, at: Premises) -> Variables:
+        return tuple(x for x in self.density.context.declarations if stem(x) in map(stem, self.old))
+
+    def statement(self, claim: Claim, at: Premises) -> Outcome:
+        if not isinstance(claim, Support):
+            return super().statement(claim, at)
+        ours, theirs = (
+            {own.typical(own.adopt(y)): own.stated_for_each(own.adopt(y)) for y in variables}
+            for own, variables in ((self.change.context, self.change.new), (at.context, claim.domains))
+        )
+        return same_support(ours, theirs, at.context)
+
+    def by_entry_by_entry(
+        self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises
+    ) -> Judgement:
+        """The Jacobian matrix is block triangular, with a block for each entry."""
+        change, context = self.change, at.context
+        expected = change.put_in(self.density.formula)
+        for level in change.levels:
+            old, new = change.slopes(level)
+            volume = sp.Matrix([[differentiated(x, y) for y in new] for x in old]).det(method="berkowitz")
+            expected *= closed(IndexProduct, sp.Abs(factored(volume, context)), level.indices, context)
+        mass = self.support(at) if self.density.is_normalised else None
+        return self.link(context.adopt(expected), first, at, ()), replace(
+            known, is_answer=True, has_mass_one_on=mass
+        )
 
 
 def _on_cell(formula: sp.Expr, chart: Chart, cell: Context) -> sp.Expr:

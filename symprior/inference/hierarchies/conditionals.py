@@ -49,7 +49,7 @@ def conditional(joint: Hierarchy, unknown: sp.Symbol, run: Run) -> Record:
     run.remark(
         "conditional-of", variable=ForEach(x, tuple(index.limits for index in ranges)) if ranges else x
     )
-    names, parts, bounds = Names(context, [x], ranges), [], []
+    names, parts, bounds = Names(context, [x], ranges), [], list[sp.Basic]()
     for factor in kept:
         formula, own = with_bounds_apart(factor, [x], context)
         parts.append(formula)

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import copy
-import functools
 from collections.abc import Sequence
 
 import sympy as sp
 
 from symprior.algebra.kernels import depends
-from symprior.algebra.linearity import product_over, without_exponentials
+from symprior.algebra.linearity import regrouped, without_exponentials
 from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.holding import split
 from symprior.calculus.integration import orders
-from symprior.core.arrays import Index, IndexProduct, stem
+from symprior.core.arrays import IndexProduct, stem
 from symprior.core.claims import Conditions, Define, Equal, Proportional
-from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Label
 from symprior.core.errors import UndecidedError
 from symprior.core.questions import OfHierarchy
 from symprior.core.record import Step
-from symprior.core.repeats import Repeated, closed, factors_of, is_under_an_index
+from symprior.core.repeats import closed, is_under_an_index
 from symprior.core.run import Run
 from symprior.probability import totals
 from symprior.probability.collecting.products import collected
@@ -99,26 +97,11 @@ class Integration:
         source = (
             rest * closed(IndexProduct, total, ranges, run.context) * (name / total if keeps_an_entry else 1)
         )
-        whole = self._regrouped(rest * closed(IndexProduct, value, ranges, run.context)) * (
+        whole = regrouped(rest * closed(IndexProduct, value, ranges, run.context), run.context) * (
             factor / value if keeps_an_entry else 1
         )
         self.left, self.conditions = [entry] * keeps_an_entry + others, self.conditions + conditions
         self._add("integrate-entries", whole, source, [line, run.line(total)], array=x)
-
-    def _regrouped(self, whole: sp.Expr) -> sp.Expr:
-        """With one product for each range."""
-        lines: dict[tuple[Index, ...], list[Repeated]] = {}
-        for line in factors_of(whole, self.run.context):
-            lines.setdefault(line.indices, []).append(line)
-        context = functools.reduce(
-            Context.merged, (line.context for group in lines.values() for line in group)
-        )
-        return sp.Mul(
-            *(
-                product_over(sp.Mul(*(line.term for line in group)), indices, context)
-                for indices, group in lines.items()
-            )
-        )
 
     def _add(
         self, rule: str, value: sp.Expr, source: sp.Expr, grounds: Sequence[Step] = (), **notes: object

@@ -47,12 +47,14 @@ def normalised(joint: Hierarchy, run: Run) -> Record:
     if by_its_lines(joint, run) is None:
         run.remark("joint-undecided", what="posterior")
     run.mark_result()
-    return derived(run, line.output, line.line.name, joint.prior.conditions, up_to_constant=True)
+    return derived(
+        run, line.output, question.name(joint.unknowns), joint.prior.conditions, up_to_constant=True
+    )
 
 
 def _over_its_total(integration: Integration) -> Record:
     run, first, joint = integration.run, integration.line, integration.question.joint
-    name, constant = first.line.name, Label.named("normaliser")
+    name, constant = integration.question.name(joint.unknowns), Label.named("normaliser")
     integration.down_to(())
     run.add(
         "normalise",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -38,7 +39,7 @@ def summed_over_lines(model: Sampling, of_one: Callable[[Sampling], Record], run
             continue
         record = of_one(part)
         run.remark("one-observation", data=part.data)
-        run.stand_on(run.include(record, lambda entry, record=record: _without_set_up(entry, record)))
+        run.stand_on(run.include(record, functools.partial(_without_set_up, record=record)))
         answer = record.answer(HasValue)
         given = run.context.adopt(
             sp.ImmutableMatrix(answer.formula if answer.formula.is_Matrix else [answer.formula])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -12,6 +12,7 @@ from symprior.algebra.identities import are_proportional
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.analysis.same_support import support_witness
+from symprior.core.arrays import Element, stem
 from symprior.core.claims import Assume, Equal, FreeOf, HasDensity, Line, Proportional, Varies
 from symprior.core.context import Context
 from symprior.core.display import Label, Relation
@@ -22,9 +23,11 @@ from symprior.core.record import Entry, Record, Step
 from symprior.core.run import Run
 from symprior.probability.beliefs import require_nonnegative_belief
 from symprior.probability.maps.charts import Reparameterization
+from symprior.probability.maps.entrywise import Entrywise, reparameterization
 from symprior.probability.maps.transforms import carried_over
 from symprior.probability.validity import introduce_model
 
+Point = Mapping[sp.Basic, sp.Expr]
 Rule = Callable[[Sampling], Record]
 _MILESTONES = ("take-logs", "assemble")
 
@@ -34,7 +37,7 @@ def check_invariance(rule: Rule, model: Sampling, to: NewVariables, run: Run) ->
     run.ask(OfModel(run.topic, model, to=to), model.context)
     introduce_model(model, run)
     old = _outlined(rule(model), (), run)
-    change = Reparameterization.of(to, model.parameters, run)
+    change = reparameterization(to, model, run)
     carrying, record = _carried(old, to), rule(change.applied_to(model))
     carried, afresh = (part.answer(HasDensity).density for part in (carrying, record))
     context = _shared_context(change, carried, afresh)
@@ -46,7 +49,7 @@ def check_invariance(rule: Rule, model: Sampling, to: NewVariables, run: Run) ->
     is_constant = are_proportional(first, second, new, context)
 
     run.remark("route-carry")
-    repeated = ("map", "inverse", "new-support")
+    repeated = ("map", "inverse", "one-to-one", "new-support")
     run.stand_on(
         run.include(carrying, lambda e: replace(e, minor=e.minor or carrying.item(e).rule in repeated))
     )
@@ -101,7 +104,7 @@ def _origin(record: Record, context: Context) -> tuple[sp.Expr, object]:
     return context.adopt(source), step.notes["dropped"] if step.rule == "drop-constant" else None
 
 
-def _shared_context(change: Reparameterization, *priors: Belief) -> Context:
+def _shared_context(change: Reparameterization | Entrywise, *priors: Belief) -> Context:
     """The new parameters on the carried prior's support, and any constants that the rule brought in."""
     extra = (
         d
@@ -139,7 +142,7 @@ def _compare(
         )
     run.add("ratio", Equal(tidy(first / second, context), source=routes[0] / routes[1]))
     values = [sp.N(a / b) if b else sp.oo for a, b in zip(witness.left, witness.right, strict=True)]
-    points = [_relations({x: v for x, v in point.items() if x in new}) for point in witness.points]
+    points = [_relations(_coordinates(point, new, context)) for point in witness.points]
     step = run.add(
         "routes-differ",
         Varies(routes[0] / routes[1], witness.points),
@@ -151,5 +154,19 @@ def _compare(
     return run.decided("refuted", [step], witness)
 
 
-def _relations(point: Mapping[sp.Symbol, sp.Expr]) -> tuple[Relation, ...]:
+def _coordinates(point: Point, new: Sequence[sp.Symbol], context: Context) -> Point:
+    """The new parameters' values. Those of an array stop at the size that the point gives it."""
+
+    def is_shown(x: sp.Basic) -> bool:
+        if not isinstance(x, Element):
+            return x in new and not context.is_array(x)
+        array = context.arrays[x.name]
+        ends = zip(array.in_nesting_order(x.places), array.indices, strict=True)
+        is_beyond = any((context.adopt(index.last).xreplace(point) < k) is sp.true for k, index in ends)
+        return x.name in map(stem, new) and not is_beyond
+
+    return {x: value for x, value in point.items() if is_shown(x)}
+
+
+def _relations(point: Point) -> tuple[Relation, ...]:
     return tuple(Relation(x, "=", sp.Float(value)) for x, value in point.items())

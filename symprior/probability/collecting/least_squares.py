@@ -31,7 +31,7 @@ class Squares:
         letters = [_letter(column, "u") for column in order] + [_letter(self.response, "r")]
         vectors, slopes, terms = (
             [*order, self.response],
-            [*map(self.columns.get, order), sp.S.NegativeOne],
+            [*(self.columns[column] for column in order), sp.S.NegativeOne],
             [],
         )
         for k, column in enumerate(order):

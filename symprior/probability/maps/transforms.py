@@ -34,6 +34,7 @@ from symprior.probability.beliefs import derived, open_with
 from symprior.probability.maps import pullback
 from symprior.probability.maps.charts import Chart
 from symprior.probability.maps.distribution_function import by_distribution_function
+from symprior.probability.maps.entrywise import carried_entry_by_entry
 from symprior.probability.maps.relabelling import relabelled
 from symprior.probability.naming import is_the_density, state_law
 from symprior.probability.negativity import require_real
@@ -52,14 +53,17 @@ def carried_over(density: Belief, variables: NewVariables, run: Run, *, with_law
             f"{len(variables)} new variables cannot have a density when there are {len(old)} old ones."
         )
     for declaration, formula in variables:
-        if not depends(formula, old):
+        if not depends(formula, old) and not density.arrays:
             raise InputError(f"{declaration.symbol} does not depend on {', '.join(map(str, old))}.")
         require_real(formula, density.formula, run.context)
-    formula, new = relabelled(density, variables, run) or _through_chart(density, variables, run)
+    if density.arrays:
+        formula, new = carried_entry_by_entry(density, variables, run)
+    else:
+        formula, new = relabelled(density, variables, run) or _through_chart(density, variables, run)
     designs = set(density.conditions).difference(beyond_the_design(density.conditions))
     conditions = [run.context.adopt(c) for c in density.conditions if c not in designs or not depends(c, old)]
     name = density.name_for(new, run.context)
-    if with_law and len(new) == 1:
+    if with_law and len(new) == 1 and not density.arrays:
         found = clock.if_quick(lambda: recognise(formula, new, run.context))
         if found is not None and is_the_density(found, formula, run):
             state_law(found, found, name, run)
