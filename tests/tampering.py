@@ -1,5 +1,6 @@
 """Ways to make one claim of a finished record false."""
 
+import random
 from dataclasses import replace
 
 import sympy as sp
@@ -140,3 +141,15 @@ def with_steps(derivation, steps):
 
 def under_the_question_of(other, derivation):
     return with_steps(derivation, [other.steps[0], *derivation.steps[1:]])
+
+
+def assert_is_checked(result, *, wholly=True):
+    """Its page renders and its steps hold; and with one claim, chosen by a seed, made false, they no longer do."""
+    derivation = result.derivation
+    assert derivation.latex(detail="full")
+    outcomes = {outcome for _, outcome in derivation.verify(time_limit=60).report}
+    assert outcomes == {"proved"} or (not wholly and outcomes == {"proved", "numerically consistent"})
+    forgeries = list(mutations(derivation))
+    forged = with_claim(derivation, *random.Random(len(forgeries)).choice(forgeries))
+    report = forged.verify(time_limit=60).report
+    assert not {outcome for _, outcome in report} <= {"proved", "numerically consistent"}

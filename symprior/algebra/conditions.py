@@ -14,7 +14,7 @@ from symprior.algebra.positivity import NONPOSITIVE, Signs
 from symprior.algebra.products import product
 from symprior.algebra.signs import NeedSign, sign
 from symprior.algebra.tidy import tidy
-from symprior.core.arrays import OverIndex
+from symprior.core.arrays import IndexSum, OverIndex
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.domains import End
@@ -131,6 +131,8 @@ def _branches(
 ) -> list[tuple[Values, Context]]:
     if side:
         return [(pinned, context.assuming(side * pivot))]
+    if isinstance(pivot, IndexSum):
+        return [({**pinned, pivot: sp.S.Zero}, context)]
     for x in reversed(context.ordered(pivot.free_symbols)):
         try:
             roots = solve(pivot, sp.S.Zero, x, context)

@@ -10,10 +10,10 @@ from symprior.algebra import special
 from symprior.algebra.cases import by_cases, listed, middle, smoothed
 from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.kernels import depends, separate
-from symprior.algebra.linearity import by_linearity
+from symprior.algebra.linearity import by_linearity, regrouped
 from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, NeedSign, is_continuous, sign
-from symprior.core.arrays import OverIndex
+from symprior.core.arrays import IndexProduct, OverIndex
 from symprior.core.context import Context
 from symprior.core.functions import KINKS
 from symprior.core.integrals import put
@@ -35,6 +35,10 @@ def is_zero(expr: sp.Expr, context: Context) -> bool:
         return True
     if expr.has(OverIndex) and _vanishes(by_linearity(expr, context), context):
         return True
+    if expr.has(IndexProduct):
+        gathered = sp.Add(*(regrouped(term, context) for term in sp.Add.make_args(expr)))
+        if _vanishes(by_linearity(gathered, context), context):
+            return True
     if expr.has(*KINKS) and _vanishes_on_every_piece(expr, context):
         return True
     if _vanishes_at_the_named_numbers(expr, context):

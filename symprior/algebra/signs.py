@@ -36,6 +36,7 @@ from symprior.core.integrals import integrand_and_ranges
 from symprior.core.known import require_known
 from symprior.core.repeats import opened
 from symprior.core.sizes import is_unwieldy
+from symprior.numeric.columns import Columns
 from symprior.numeric.floats import Floats, is_vectorised
 from symprior.numeric.points import sample
 from symprior.numeric.precise import precise
@@ -221,7 +222,12 @@ def _over_an_index(node: OverIndex, context: Context, effort: int) -> Signs:
         return found | POSITIVE if found <= NONNEGATIVE else ANY
     if isinstance(node, IndexSum) and len(found - ZERO) > 1:
         return ANY
-    return found | ZERO if is_empty else found
+    found |= ZERO if is_empty else set()
+    if len(found) == 2 and 0 in found and context.has_data and not term.has(sp.exp):  # e^u may underflow to 0
+        columns = Columns(context, {}, {})
+        if isinstance(node, IndexSum) and columns.has_numbers_for(node):
+            return ZERO if columns.value(node) == 0 else found - ZERO
+    return found
 
 
 def _of_accumulation(expr: sp.Expr, context: Context, effort: int) -> Signs:

@@ -73,7 +73,9 @@ def convergence(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Convergen
             raise UndecidedError(f"{integrand} is not defined where {dict(values)}.")
         for piece, end, part in _ends(pinned, x, cell):
             try:
-                if not _at_end(piece, end, {}, part):
+                if not _at_end(
+                    piece, end, {s: v for s, v in values.items() if isinstance(s, OverIndex)}, part
+                ):
                     return False
             except UndecidedError as error:  # another end may still diverge
                 pending = pending if isinstance(pending, NeedSign) else error
@@ -234,7 +236,7 @@ def _at_end(integrand: sp.Expr, end: End, values: Values, context: Context) -> b
         return False
     end = End(end.variable, end.point.xreplace(values), end.side)
     rest, is_exact = without_samples(_pinned(integrand, end.variable, values, context), end, context)
-    rest, two_sided = _without_waves(rest, end, context)
+    rest, two_sided = _without_waves(rest.xreplace(values), end, context)  # an order may hold new sums
     if not product(rest, context).number:
         return True
     converges = is_integrable(leading_term(rest, end, context)[1], end, context)

@@ -17,6 +17,7 @@ from symprior.core.arrays import IndexProduct, IndexSum
 from symprior.core.context import Context
 from symprior.core.domains import HALF_LINE, REAL_LINE, End
 from symprior.core.repeats import closed, is_under_an_index, moving, opened, outermost
+from symprior.numeric.columns import Columns
 
 
 def order_over_indices(factor: sp.Expr, end: End, context: Context) -> tuple[sp.Expr, bool]:
@@ -29,13 +30,23 @@ def order_over_indices(factor: sp.Expr, end: End, context: Context) -> tuple[sp.
         raise
 
 
+def _counted(order: sp.Expr, context: Context) -> sp.Expr:
+    """With the observed value of each sum of whole numbers, which floats hold exactly."""
+    columns, sums = (
+        Columns(context, {}, {}),
+        (node for node in outermost(order) if isinstance(node, IndexSum)),
+    )
+    whole = (node for node in sums if context.has_data and opened(node, context).term.is_integer)
+    return order.xreplace({node: columns.number(node) for node in whole if columns.has_numbers_for(node)})
+
+
 def _order(expr: sp.Expr, end: End, context: Context) -> tuple[sp.Expr, bool]:
     limits, orders = [], {}
     for node in (node for node in outermost(expr) if depends(node, [end.variable])):
         term, indices, inside = opened(node, context)
         order, is_exact = _order(term, end, inside)
         if isinstance(node, IndexProduct):
-            order = by_linearity(closed(IndexProduct, order, indices, context), context)
+            order = _counted(by_linearity(closed(IndexProduct, order, indices, context), context), context)
         elif not isinstance(node, IndexSum) or moving(order, indices):
             raise NoExpansion(
                 f"The terms of {node} are not all of one order as {end.variable} tends to {end.point}."

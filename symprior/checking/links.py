@@ -10,7 +10,7 @@ import sympy as sp
 from symprior.algebra.cases import listed
 from symprior.algebra.identities import are_equal, constant_factor
 from symprior.algebra.kernels import Variables, depends
-from symprior.algebra.signs import is_nonnegative
+from symprior.algebra.signs import is_nonnegative, is_positive
 from symprior.checking import trials
 from symprior.checking.conditions import implied, membership
 from symprior.checking.lemmas import Integrals, as_integrals, inside_expectations
@@ -107,17 +107,10 @@ def _closed(
     left: sp.Expr, right: sp.Expr, variables: Variables, at: Premises, integrals: Integrals
 ) -> Outcome:
     context, restored = at.context, integrals.restored
-    if sp.Tuple(left, right).has(OverIndex) and not integrals.originals:  # in sums alone, and for any size
-        definitions = {
-            s: meaning for claim in at.claims(Statistics) for s, meaning in claim.definitions.items()
-        }
-        old = context.behind(left.free_symbols) & context.behind(
-            right.free_symbols
-        )  # and so need not be opened
-        left, right = spelt_out(
-            sp.Tuple(left, right), context, lambda s: context.named.get(stem(s)) not in old, definitions
-        )
-        context = context.of_any_size
+    if sp.Tuple(left, right).has(OverIndex):
+        left, right = (_without_positive_factors(side, variables, at, integrals) for side in (left, right))
+    if sp.Tuple(left, right).has(OverIndex) and not integrals.originals:
+        left, right, context = _in_sums_alone(left, right, at)
     conditions = at.step.claim.conditions if isinstance(at.step.claim, Line) else ()
     if (tried := trials.agree(restored(left), restored(right), context, variables, conditions)) is False:
         return "failed"  # a proof would be sought in vain, and perhaps at length
@@ -127,8 +120,33 @@ def _closed(
     if constant is None or depends(restored(constant), variables):
         return combined(False, tried)
     options = ([constant], [left, right])
-    is_positive = any(all(is_nonnegative(restored(part), context) for part in parts) for parts in options)
-    return combined(is_positive, tried)
+    keeps_sign = any(all(is_nonnegative(restored(part), context) for part in parts) for parts in options)
+    return combined(keeps_sign, tried)
+
+
+def _without_positive_factors(
+    side: sp.Expr, variables: Variables, at: Premises, integrals: Integrals
+) -> sp.Expr:
+    """∝ ignores them, and they may hold statistics of observed data, which mean nothing at another size."""
+    factors = ((f, integrals.restored(f)) for f in sp.Mul.make_args(side))
+    return sp.Mul(
+        *(
+            f
+            for f, own in factors
+            if not variables or depends(own, variables) or not is_positive(own, at.context)
+        )
+    )
+
+
+def _in_sums_alone(left: sp.Expr, right: sp.Expr, at: Premises) -> tuple[sp.Expr, sp.Expr, Context]:
+    """For any size. A statistic that both sides have need not be opened."""
+    context = at.context
+    definitions = {s: meaning for claim in at.claims(Statistics) for s, meaning in claim.definitions.items()}
+    shared = context.behind(left.free_symbols) & context.behind(right.free_symbols)
+    both = spelt_out(
+        sp.Tuple(left, right), context, lambda s: context.named.get(stem(s)) not in shared, definitions
+    )
+    return both[0], both[1], context.of_any_size
 
 
 def _ratio(left: sp.Expr, right: sp.Expr, variables: Variables, context: Context) -> sp.Expr | None:

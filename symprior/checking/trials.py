@@ -21,7 +21,7 @@ from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.domains import End
 from symprior.core.integrals import integrand_and_ranges
-from symprior.numeric.crosscheck import TOLERANCE, differ, value_at
+from symprior.numeric.crosscheck import NOTHING, TOLERANCE, differ, value_at
 from symprior.numeric.floats import Floats
 from symprior.numeric.points import Point, corners, points
 from symprior.numeric.precise import precise
@@ -125,6 +125,8 @@ def _agree_at(
             return None
         if abs(a - b) <= doubt_a + doubt_b + slack * max(abs(a), abs(b)):
             return True
+    if not variables and max(abs(a), abs(b)) < NOTHING:
+        return None  # no digits are to be had so far into a tail
     totals = (t for t in sp.Tuple(left, right).atoms(sp.Integral, sp.Sum) if t.free_symbols <= point.keys())
     return None if any(loses_digits(t, point) for t in totals if not t.has(sp.Indexed)) else False
 

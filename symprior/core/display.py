@@ -66,7 +66,7 @@ class Tabulated(Inert):
 
 
 class Indicator(Inert):
-    """1 where a condition holds and 0 elsewhere, for the one place where a Piecewise is not safe."""
+    """1 where a condition holds and 0 elsewhere, as a number that can be summed or be an exponent."""
 
     is_nonnegative = True
 
@@ -75,6 +75,10 @@ class Indicator(Inert):
 
     def doit(self, **hints: bool) -> sp.Expr:
         return sp.Piecewise((1, self.args[0]), (0, True))
+
+
+class Case(Indicator):
+    """Stands for a Piecewise inside a nested integral, where that is not safe, until the integral is opened."""
 
 
 class SampleMax(Inert):

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from symprior.core.context import Context
-from symprior.core.display import Indicator
+from symprior.core.display import Case
 from symprior.core.domains import Domain, Span
 
 Ranges = Sequence[tuple[sp.Symbol, Domain]]  # outermost first
@@ -32,7 +32,7 @@ def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
 
 def _by_indicators(*cases: sp.Tuple) -> sp.Expr:
     exclusive = (sp.And(holds, *(~earlier for _, earlier in cases[:k])) for k, (_, holds) in enumerate(cases))
-    return sp.Add(*(value * Indicator(holds) for (value, _), holds in zip(cases, exclusive, strict=True)))
+    return sp.Add(*(value * Case(holds) for (value, _), holds in zip(cases, exclusive, strict=True)))
 
 
 def unevaluated(integrand: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> sp.Expr:
@@ -48,7 +48,7 @@ def integrand_and_ranges(expr: sp.Expr) -> tuple[sp.Expr, Ranges]:
         make = Domain.interval if isinstance(expr, sp.Integral) else Domain.lattice
         ranges += [(x, make(low, high)) for x, low, high in reversed(expr.limits)]
         expr = expr.function
-    return expr.xreplace({indicator: indicator.doit() for indicator in expr.atoms(Indicator)}), ranges
+    return expr.xreplace({case: case.doit() for case in expr.atoms(Case)}), ranges
 
 
 def put(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:

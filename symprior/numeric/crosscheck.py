@@ -18,7 +18,7 @@ from symprior.numeric.quadrature import Inaccurate, estimate, integral_value
 TOLERANCE = 2e-5
 _POINTS_TRIED = 5
 _DIGITS = (60, 240, 960, 1100)
-_NOTHING = 1e-300
+NOTHING = 1e-300
 
 
 class Disagreement(UndecidedError):
@@ -40,7 +40,7 @@ def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Number]) -> Number:
             break
         # A far tail, as 1 less a number near 1, looks like 0 or like rounding error until the digits reach it.
         if digits == _DIGITS[-1] and (previous == 0 or abs(value) <= abs(previous) * 1e-100):
-            return value * (0 if abs(value) < _NOTHING else mpmath.nan)
+            return value * (0 if abs(value) < NOTHING else mpmath.nan)
         previous = value
     return _limit_at(expr, point)
 
@@ -54,7 +54,7 @@ def _limit_at(expr: sp.Expr, point: Mapping[sp.Basic, Number]) -> Number:
         )
 
     near, nearer = nudged(25), nudged(50)
-    if abs(nearer) > _NOTHING and not _close(nearer, nudged(50, 450), 1e-12):
+    if abs(nearer) > NOTHING and not _close(nearer, nudged(50, 450), 1e-12):
         return mpmath.nan  # rounding error, and no limit
     if _close(near, nearer, 1e-12):
         return nearer

@@ -16,7 +16,7 @@ from scipy import special
 
 from symprior.core.arrays import OverIndex
 from symprior.core.clock import tick
-from symprior.core.display import Indicator
+from symprior.core.display import Case, Indicator
 from symprior.core.functions import FUNCTIONS, Untyped, evaluated, facts
 from symprior.core.known import require_known
 from symprior.numeric.precise import COMPARISONS, precise
@@ -39,7 +39,7 @@ class _Library:
 _LIBRARY = _Library()
 _FUNCTIONS: dict[type, Callable[..., Array]] = {
     sp.Add: _folded(np.add), sp.Mul: _folded(np.multiply), sp.Pow: np.power,
-    Indicator: lambda holds: np.where(holds, 1.0, 0.0),
+    **dict.fromkeys((Indicator, Case), lambda holds: np.where(holds, 1.0, 0.0)),
     sp.And: _folded(np.logical_and), sp.Or: _folded(np.logical_or), sp.Not: np.logical_not, **COMPARISONS,
     **{kind: functools.partial(evaluated, f.floats, _LIBRARY) for kind, f in FUNCTIONS.items() if f.floats},
 }  # fmt: skip

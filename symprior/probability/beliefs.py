@@ -39,7 +39,8 @@ def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr
 
 def describe(density: Belief, run: Run, rule: str) -> None:
     own = density.context
-    constants = own.ordered(own.behind(density.constants))
+    drawn = (x for factor in density.factors for x in factor.variables if density.arrays)
+    constants = own.ordered(own.behind(density.constants).difference(drawn, density.arrays))
     given = tuple(density.name.given)
     laws = tuple(
         Relation(Label.named("conditional", law.variables, given), "~", law.family) for law in density.laws

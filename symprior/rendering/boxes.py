@@ -113,7 +113,10 @@ def superscript(base: Box, exponent: Box) -> Box:
 
 def subscript(base: Box, index: Box) -> Box:
     is_small = index.text.isdigit() or (index.text == "n" and not base.text.isascii())
-    text = index.text.translate(_LOWERED) if is_small else "_" + index.text.replace(" ", "")
+    plain = index.text.replace(" ", "")
+    text = (
+        plain.translate(_LOWERED) if is_small else f"_({plain})" if {"+", "−"} & {*plain[1:]} else f"_{plain}"
+    )
     tex = f"{{{base.tex}}}" if "_" in base.tex or "^" in base.tex else base.tex
     return Box(f"{tex}_{{{index.tex}}}", base.text + text, base.width + _SCRIPT * index.width)
 

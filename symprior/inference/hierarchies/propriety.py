@@ -14,6 +14,7 @@ from symprior.core.errors import DoesNotExistError, UndecidedError
 from symprior.core.joint import Belief, Hierarchy
 from symprior.core.questions import OfHierarchy
 from symprior.core.record import Record, Step
+from symprior.core.repeats import spelt_out
 from symprior.core.run import Run
 from symprior.core.witness import Witness
 from symprior.inference.hierarchies.integrating import Integration
@@ -90,6 +91,8 @@ def _by_integrating(integration: Integration) -> Record:
         conditions, steps = conditions + mass.conditions, [*steps, run.establish(mass.claim, mass.grounds)]
     condition = sp.And(*conditions, *integration.question.joint.prior.conditions, *run.assumed)
     run.remark(
-        "joint-proper" if condition is sp.true else "proper-if", what=integration.what, condition=condition
+        "joint-proper" if condition is sp.true else "proper-if",
+        what=integration.what,
+        condition=spelt_out(condition, run.context),
     )
     return run.decided("proved" if condition is sp.true else "conditional", steps, condition=condition)

@@ -36,14 +36,15 @@ class Squares:
         )
         for k, column in enumerate(order):
             own, bracket = vectors[k], slopes[k]
-            size = self._inner(own, own, names)
-            size = names.of(size, f"S_{letters[k] * 2}") if own != column else names.of_sums(size)
+            squares = self._inner(own, own, names)
+            size = names.of(squares, f"S_{letters[k] * 2}") if own != column else names.of_sums(squares)
+            divisor = squares if size.xreplace(names.context.numbers) == 0 else size  # a page cannot show 1/0
             for later in range(k + 1, len(vectors)):
                 is_fit = (
                     later == len(order) == k + 1 and slopes[k].is_Symbol and element_of(slopes[k]) is None
                 )
                 name = f"{letters[later]}_bar" if column == 1 else f"{slopes[k]}_hat" if is_fit else "c"
-                share = names.of(self._inner(own, vectors[later], names) / size, name)
+                share = names.of(self._inner(own, vectors[later], names) / divisor, name)
                 vectors[later] -= share * own
                 bracket += share * slopes[later]
             terms.append(size * bracket**2)

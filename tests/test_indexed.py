@@ -1,0 +1,276 @@
+"""Models with indices: their densities, information and posteriors, against SciPy and textbook formulas."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import integrate, stats
+from scipy.special import expit
+from tampering import assert_is_checked
+
+from symprior import (
+    Density,
+    DoesNotExistError,
+    Model,
+    UndecidedError,
+    change_variables,
+    check_answer,
+    check_invariance,
+    conjugate_prior,
+    cramer_rao_bound,
+    evidence,
+    fisher_information,
+    flat_prior,
+    jeffreys_prior,
+    posterior,
+    predictive,
+)
+
+X, T, Y = np.array([-0.8, 0.1, 0.5, 1.4]), np.array([1.5, 2, 0.4, 3]), np.array([3, 0, 1, 5])
+DESIGN, REAL = np.c_[np.ones(4), X], np.array([0.3, 1.9, 1.1, 3.6])
+LINK = DESIGN @ [0.2, 0.7]
+POINT = {"a": 0.2, "b": 0.7, "v": 1.3, "theta": 0.6, "x": X, "t": T, "m": [5, 4, 6, 7]}
+
+
+def exposures():
+    return Model("y[i] ~ Poisson(t[i]*theta) for i in 1..n", params="theta > 0", known="t[i] > 0")
+
+
+def regression(law, more=""):
+    return Model(
+        f"y[i] ~ {law} for i in 1..n{more}", params="a real, b real", known="x[i] real, m[i] in 1..oo"
+    )
+
+
+def line():
+    return Model(
+        "y[i] ~ N(a + b*x[i], variance=v) for i in 1..n", params="a real, b real, v > 0", known="x[i] real"
+    )
+
+
+def groups():
+    return Model(
+        "y[i, j] ~ N(theta[j], variance=v) for j in 1..J, i in 1..n[j]", params="theta[j] real, v > 0"
+    )
+
+
+def lives():
+    return Model("y[i] ~ Exponential(rate=theta) for i in 1..n", params="theta > 0", known="t[i] > 0")
+
+
+def as_array(matrix):
+    return np.array(matrix, float)
+
+
+@pytest.mark.parametrize(
+    ("law", "more", "weights"),
+    [
+        ("Binomial(m[i], p[i])", "; logit(p[i]) = a + b*x[i]", POINT["m"] * expit(LINK) * expit(-LINK)),
+        ("Poisson(mu[i])", "\nlog(mu[i]) = a + b*x[i]", np.exp(LINK)),
+        (
+            "Bernoulli(Phi(a + b*x[i]))",
+            "",
+            stats.norm.pdf(LINK) ** 2 / stats.norm.cdf(LINK) / stats.norm.sf(LINK),
+        ),
+        ("Gamma(shape=3, rate=3*exp(-a - b*x[i]))", "", 3),
+        ("Cauchy(a + b*x[i], 2)", "", 1 / 8),
+    ],
+)
+def test_the_information_of_a_regression_is_a_weighted_cross_product(law, more, weights):
+    wanted, model = (DESIGN.T * weights) @ DESIGN, regression(law, more)
+    assert as_array(fisher_information(model).at(POINT)) == pytest.approx(wanted)
+    prior, other = jeffreys_prior(model), POINT | {"b": -0.4}
+    volumes = [np.linalg.det(as_array(fisher_information(model).at(point))) for point in (POINT, other)]
+    assert (prior.at(POINT) / prior.at(other)) ** 2 == pytest.approx(volumes[0] / volumes[1])
+    assert_is_checked(prior)
+
+
+def test_ragged_groups_have_a_block_for_their_means():
+    found = fisher_information(groups())
+    assert as_array(found.at({"n": [2, 1, 4], "v": 2, "theta": [0, 0, 0]})) == pytest.approx(
+        np.diag([1, 0.5, 2, 7 / 8])
+    )
+    assert cramer_rao_bound(groups(), "theta[j]").at({"n": [2, 1, 4], "v": 2, "j": 3}) == pytest.approx(0.5)
+    assert_is_checked(found)
+
+
+def test_a_lag_is_averaged_over():
+    model = Model("y[t] ~ N(r*y[t-1], 1) for t in 1..n", params="r real")
+    squares = [4.0]
+    for _ in range(4):
+        squares.append(0.36 * squares[-1] + 1)
+    found = fisher_information(model)
+    assert found.at({"r": 0.6, "y": [2, 0, 0, 0, 0, 0]}) == pytest.approx(sum(squares))
+    assert_is_checked(found)
+
+
+def test_a_design_that_cannot_identify_is_singular():
+    with pytest.raises(DoesNotExistError, match="singular"):
+        jeffreys_prior(regression("Poisson(exp((a + b)*x[i]))"))
+
+
+def test_a_support_that_moves_has_no_information():
+    with pytest.raises(DoesNotExistError) as error:
+        fisher_information(
+            Model("y[i] ~ Uniform(0, theta*t[i]) for i in 1..n", params="theta > 0", known="t[i] > 0")
+        )
+    assert error.value.reason == "nonregular"
+
+
+def test_text_and_sympy_give_one_model():
+    (y, t), (i, n), theta = map(sp.IndexedBase, "yt"), sp.symbols("i n", integer=True), sp.Symbol("theta")
+    term, positive = (
+        (t[i] * theta) ** y[i] * sp.exp(-t[i] * theta) / sp.factorial(y[i]),
+        sp.Interval.open(0, sp.oo),
+    )
+    built = Model(
+        sp.Product(term, (i, 1, n)),
+        data={y[i]: sp.S.Naturals0},
+        params={theta: positive},
+        known={t[i]: positive},
+    )
+    typed = Model("y_i ~ Poisson(t_i theta) for i = 1, ..., n  # counts", params="theta > 0", known="t_i > 0")
+    for model in (built, typed, exposures()):
+        assert model.at(POINT | {"y": Y}) == pytest.approx(stats.poisson(0.6 * T).pmf(Y).prod())
+
+
+def test_exposures_update_a_gamma():
+    general = posterior(exposures(), "Gamma(shape=a, rate=b)")
+    wanted = stats.gamma(0.2 + Y.sum(), scale=1 / (0.7 + T.sum()))
+    assert general.at(POINT | {"y": Y}) == pytest.approx(wanted.pdf(0.6))
+    assert (
+        check_answer(general, "Gamma(shape=a + sum(y[k], k, 1, n), rate=b + sum(t[i], i, 1, n))").status
+        == "proved"
+    )
+    assert check_answer(general, "Gamma(shape=a + sum(y[k], k, 1, n), rate=b + n)").status == "refuted"
+    assert conjugate_prior(exposures()).family.name == "Gamma"
+    assert_is_checked(general)
+
+
+def test_updating_twice_is_updating_once():
+    first = posterior(exposures(), "Gamma(shape=2, rate=1)", {"y": Y[:2], "t": T[:2]})
+    second = posterior(exposures(), first, {"y": Y[2:], "t": T[2:]})
+    assert float(second.mean()) == pytest.approx((2 + Y.sum()) / (1 + T.sum()))
+
+
+def test_evidence_and_prediction_agree_with_quadrature():
+    data, prior = {"y": Y, "t": T}, "Gamma(shape=2, rate=1)"
+    joint = lambda theta: stats.poisson.pmf(Y, theta * T).prod() * stats.gamma.pdf(theta, 2)  # noqa: E731
+    total = integrate.quad(joint, 0, 30)[0]
+    assert float(evidence(exposures(), prior, data)) == pytest.approx(total)
+    ahead = predictive(
+        Model("z ~ Poisson(2*theta)", params="theta > 0"), posterior(exposures(), prior, data), new="z"
+    )
+    wanted = integrate.quad(lambda theta: joint(theta) * stats.poisson.pmf(3, 2 * theta), 0, 30)[0] / total
+    assert ahead.at({"z": 3}) == pytest.approx(wanted)
+
+
+def test_a_slope_has_the_interval_of_least_squares():
+    fit, belief = stats.linregress(X, REAL), posterior(line(), "1/v", {"x": X, "y": REAL})
+    assert belief.marginal("b").credible_interval() == pytest.approx(
+        stats.t(2, fit.slope, fit.stderr).interval(0.95)
+    )
+    assert_is_checked(belief)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [{"x": [0.1, 0.2, 0.3, 0.7], "y": [0.31, 0.52, 0.73, 1.57]}, {"x": [0.1, 0.1, 0.1], "y": [3, 1, 2]}],
+)
+def test_a_perfect_fit_or_a_constant_covariate_leaves_the_posterior_improper(data):
+    with pytest.raises(DoesNotExistError, match="improper") as error:
+        posterior(line(), "1/v", data)
+    assert error.value.derivation.latex(detail="full")
+
+
+def test_a_posterior_with_no_closed_form_has_numbers():
+    model = Model(
+        "y[i] ~ Binomial(m[i], expit(b*x[i])) for i in 1..n",
+        params="b real",
+        known="x[i] real, m[i] in 1..oo",
+    )
+    weight = lambda b: stats.binom.pmf(Y, POINT["m"], expit(b * X)).prod() * stats.norm.pdf(b)  # noqa: E731
+    total, first = (integrate.quad(lambda b, k=k: b**k * weight(b), -9, 9)[0] for k in (0, 1))
+    assert float(posterior(model, "N(0, 1)", {"y": Y, "x": X, "m": POINT["m"]}).mean()) == pytest.approx(
+        first / total
+    )
+
+
+def test_a_moving_support_gives_a_maximum():
+    model = Model("y[i] ~ Uniform(0, theta*t[i]) for i in 1..n", params="theta > 0", known="t[i] > 0")
+    belief = posterior(model, "1/theta", {"y": REAL, "t": T})
+    assert belief.quantile(0.5) == pytest.approx(stats.pareto(4, scale=max(REAL / T)).median())
+
+
+def test_censoring_leaves_an_atom_at_each_limit():
+    model, seen = lives().censored(above="t[i]"), np.minimum(REAL, T)
+    law = stats.expon(scale=1 / 0.6)
+    assert model.at(POINT | {"y": seen}) == pytest.approx(np.where(seen < T, law.pdf(seen), law.sf(T)).prod())
+    found = fisher_information(model)
+    assert found.at(POINT) == pytest.approx(law.cdf(T).sum() / 0.36)
+    belief = posterior(model, "Gamma(shape=2, rate=1)", {"y": seen, "t": T})
+    assert float(belief.mean()) == pytest.approx((2 + (seen < T).sum()) / (1 + seen.sum()))
+    assert_is_checked(found)
+    assert_is_checked(belief)
+
+
+def test_data_that_are_all_censored_leave_an_improper_prior_improper():
+    with pytest.raises(DoesNotExistError):
+        posterior(lives().censored(above="t[i]"), "1/theta", {"y": T, "t": T})
+
+
+def test_a_model_may_be_truncated_and_then_censored():
+    model = Model(
+        "y[i] ~ Rayleigh(scale=sqrt(v)) for i in 1..n", params="v > 0", known="u[i] > 0, c[i] > u[i]"
+    )
+    model, law = model.truncated("y[i] > u[i]").censored(above="c[i]"), stats.rayleigh(scale=2)
+    wanted = law.pdf(1.5) * law.sf(4) / law.sf(1) / law.sf(2)
+    assert model.at({"y": [1.5, 4], "u": [1, 2], "c": [3, 4], "v": 4}) == pytest.approx(wanted)
+    assert model.at({"y": [0.5, 4], "u": [1, 2], "c": [3, 4], "v": 4}) == 0
+
+
+def test_a_count_truncated_at_zero():
+    model = Model("y ~ Poisson(theta)", params="theta").truncated("y > 0")
+    values = np.arange(1, 60)
+    weights = stats.poisson.pmf(values, 0.6) / stats.poisson.sf(0, 0.6)
+    variance = weights @ values**2 - (weights @ values) ** 2
+    assert fisher_information(model).at({"theta": 0.6}) == pytest.approx(variance / 0.36)
+
+
+@pytest.mark.parametrize(
+    ("rule", "model", "to", "status"),
+    [
+        (jeffreys_prior, exposures, "phi = log(theta)", "proved"),
+        (flat_prior, exposures, "phi = log(theta)", "refuted"),
+        (jeffreys_prior, groups, "z[j] = theta[j]/sqrt(v), s = sqrt(v)", "proved"),
+        (flat_prior, groups, "u[j] = exp(theta[j]), v = v", "refuted"),
+        (flat_prior, groups, "u[j] = 3*theta[j], v = v", "proved"),
+    ],
+)
+def test_invariance(rule, model, to, status):
+    verdict = check_invariance(rule, model(), to)
+    assert verdict.status == status
+    assert verdict.derivation.verify().status == "proved"
+
+
+RATES = "lam[i] ~ Gamma(shape=2, rate=b) for i in 1..n; b ~ Exponential(rate=3)"
+
+
+def test_a_map_of_an_array_has_a_jacobian_for_each_entry():
+    found = change_variables(Density(RATES), "u[i] = log(b*lam[i]), c = 1/b")
+    wanted = stats.loggamma(2).pdf(X).prod() * stats.invgamma(1, scale=3).pdf(2)
+    assert found.at({"u": X, "c": 2}) == pytest.approx(wanted)
+    assert_is_checked(found)
+
+
+def test_a_map_leaves_the_variable_of_a_normalising_integral_alone():
+    pumps = Model("y[i] ~ Poisson(t[i]*lam[i]) for i in 1..n", params="lam[i] > 0", known="t[i] > 0")
+    before, data = posterior(pumps, RATES), {"y": Y, "t": T}
+    after = change_variables(before, "lam[i] = lam[i], c = 1/b")
+    assert after.at(data | {"lam": REAL, "c": 2}) == pytest.approx(
+        before.at(data | {"lam": REAL, "b": 0.5}) / 4
+    )
+
+
+def test_a_map_that_ties_the_sets_together_is_undecided():
+    with pytest.raises(UndecidedError, match="would depend on"):
+        change_variables(Density(RATES), "u[i] = lam[i] + b, b = b")
