@@ -1,6 +1,6 @@
 """`make bench`: the figures in docs/benchmarks.md.
 
-Name parts to run only those: peers, cases, start, scale, data.
+Name parts to run only those: peers, cases, start, scale, data, indexed, handouts.
 """
 
 import compileall
@@ -15,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import models
 import numpy as np
 import solvers
 import sympy as sp
@@ -166,6 +167,19 @@ def data():
     print(f"The evidence of 3,000,000 trials: {seconds:.2f} s")
 
 
+def indexed():
+    """Derivations with a symbol for the size, and then the same results on 100,000 and on 1,000,000 rows."""
+    times = {name: min(timed(job) for _ in range(2)) for name, job in models.DERIVATIONS.items()}
+    print(
+        f"{len(times)} indexed and hierarchical derivations: median {statistics.median(times.values()):.2f} s"
+    )
+    for name in sorted(times, key=times.get, reverse=True)[:3]:
+        print(f"  {name} {times[name]:.2f} s")
+    small, large = models.on_rows(10**5), models.on_rows(10**6)
+    for name in small:
+        print(f"  {name}: 100,000 rows {timed(small[name]):.2f} s; 1,000,000 {timed(large[name]):.2f} s")
+
+
 def handouts():
     """Building the shipped scripts, each in a fresh process, with every step rechecked."""
     command, folder = (
@@ -192,6 +206,6 @@ def handouts():
 
 
 if __name__ == "__main__":
-    for part in (peers, cases, start, scale, data, handouts):
+    for part in (peers, cases, start, scale, data, indexed, handouts):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

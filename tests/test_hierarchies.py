@@ -109,6 +109,14 @@ CASES = {
         "Bernoulli, Normal, Beta",
         lambda z, mu, p: [norm.logpdf(REAL, mu * z), bernoulli.logpmf(z, p), beta.logpdf(p, 2, 3), norm.logpdf(mu)],
     ),
+    "labels": Case(
+        {"density": "y[i] ~ N(mu[z[i]], 1) for i in 1..n", "params": "z[i] in 1..2, mu[k] real"},
+        "z[i] ~ DiscreteUniform(1, 2) for i in 1..n; mu[k] ~ N(0, 1) for k in 1..2",
+        {"y": REAL},
+        {"z": [2, 1, 2], "mu": [-0.7, 0.9]},
+        "?, Normal",
+        lambda z, mu: [norm.logpdf(REAL, mu[z.astype(int) - 1]), norm.logpdf(mu)],
+    ),
     "change point": Case(
         {"density": "y[i] ~ Poisson(piecewise(a, i <= k, b)) for i in 1..n", "params": "a > 0, b > 0, k in 1..n"},
         "a ~ Exponential(rate=1); b ~ Exponential(rate=1); k ~ flat",
@@ -121,29 +129,32 @@ CASES = {
         {"density": "y[i] ~ Exponential(rate=lam[i]) for i in 1..n", "params": "lam[i] > 0"},
         "lam[i] ~ Uniform(0, c) for i in 1..n; c ~ Pareto(shape=2, scale=1)",
         {"y": TIMES},
-        {"lam": [0.5, 1.2, 2], "c": 5},
+        {"lam": [0.5, 1.2, 2], "c": 5.0},
         "Truncated gamma, Pareto",
         lambda lam, c: [expon.logpdf(TIMES, scale=1 / lam), uniform.logpdf(lam, 0, c), stats.pareto.logpdf(c, 2)],
     ),
 }  # fmt: skip
 
 
-def moved(value):
-    return abs(value - 1) if float(value).is_integer() and value < 3 else 0.8 * value
+def moved(values, place):
+    """Another value of an entry: for a label, the other label."""
+    if values.dtype.kind == "f":
+        return 0.8 * values[place]
+    return values.max() + values.min() - values[place] if place else values - 1
 
 
 @pytest.mark.parametrize("is_observed", [False, True], ids=["symbols", "numbers"])
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_each_conditional_moves_as_the_joint_does(case, is_observed):
     gibbs = full_conditionals(Model(**case.model), case.prior, case.data if is_observed else None)
-    start = {name: np.array(value, float) for name, value in case.start.items()}
+    start = {name: np.array(value) for name, value in case.start.items()}
     assert (
         ", ".join(gibbs[name].family.name if gibbs[name].family else "?" for name in start) == case.families
     )
     for name, spelt in zip(start, gibbs, strict=True):
         for place in np.ndindex(start[name].shape):
             other = start | {name: start[name].copy()}
-            other[name][place] = moved(start[name][place])
+            other[name][place] = moved(start[name], place)
             index = {spelt[-2]: place[0] + 1} if place else {}
             here, there = (gibbs[name].at(case.data | point | index) for point in (start, other))
             first, second = (sum(map(np.sum, case.logs(**point))) for point in (start, other))
@@ -201,6 +212,24 @@ def test_marginals_and_evidence_agree_with_quadrature():
     assert_is_checked(belief.marginal("b"))
 
 
+def test_a_posterior_over_an_array_keeps_its_own_data_when_updated():
+    first = posterior(Model(**PUMPS), "Gamma(shape=2, rate=1)", {"y": [3, 0], "t": [1, 2]})
+    second = posterior(Model(**PUMPS), first, {"y": [1, 5], "t": [10, 20]})
+    assert second.marginal("lam[2]").family.args == {"shape": 7, "rate": 23}
+    found = evidence(Model(**PUMPS), first, {"y": [1, 1], "t": [1, 2]})
+    assert float(found) == pytest.approx(stats.nbinom.pmf(1, [5, 2], [2 / 3, 3 / 5]).prod())
+    with pytest.raises(InputError, match="count twice"):
+        posterior(Model(**PUMPS), posterior(Model(**PUMPS), "Gamma(shape=2, rate=1)"))
+
+
+@pytest.mark.parametrize(("space", "over"), [("mu > 0", None), ("mu real", "mu > 0, m real")])
+def test_a_cut_law_whose_constant_moves_is_ambiguous(space, over):
+    with pytest.raises(InputError, match="depends on m"):
+        full_conditionals(
+            Model("y ~ N(mu, 1)", params=space), Density("mu ~ N(m, 1); m ~ N(0, 1)", over=over)
+        )
+
+
 def test_the_eight_schools():
     def weight(w):
         precisions = 1 / (EIGHT["s"] ** 2 + w)
@@ -224,6 +253,9 @@ def test_the_eight_schools():
         (SCHOOLS, f"{EFFECTS}; mu ~ flat; w ~ flat", None, "conditional"),
         (PUMPS, VAGUE, {"y": [0, 0], "t": [1, 2]}, "improper"),
         (PUMPS, VAGUE, {"y": [0, 1], "t": [1, 2]}, "proved"),
+        (PUMPS, "lam[i] ~ kernel(1/lam[i]) for i in 1..n", {"y": [1, 0], "t": [1, 2]}, "improper"),
+        (PUMPS, "lam[i] ~ kernel(1/lam[i]) for i in 1..n", {"y": [1, 2], "t": [1, 2]}, "proved"),
+        (PUMPS, VAGUE, None, "conditional"),
         (PUMPS, RATES, None, "proved"),
     ],
 )  # fmt: skip

@@ -213,6 +213,42 @@ def test_censoring_leaves_an_atom_at_each_limit():
     assert_is_checked(belief)
 
 
+def test_a_limit_of_zero_censors_like_any_other():
+    model = Model("y[i] ~ N(mu, 1) for i in 1..n", params="mu real").censored(below=0)
+    weight = lambda mu: stats.norm.cdf(-mu) ** 2 * stats.norm.pdf(1.2 - mu)  # noqa: E731
+    total, first = (integrate.quad(lambda mu, k=k: mu**k * weight(mu), -12, 12)[0] for k in (0, 1))
+    assert float(posterior(model, "flat", {"y": [0, 0, 1.2]}).mean()) == pytest.approx(first / total)
+    assert float(evidence(model, "N(0, 1)", {"y": [0]})) == pytest.approx(0.5)
+    (integral,) = posterior(model, "N(0, 1)").expr.atoms(sp.Integral)
+    assert not integral.has(sp.Piecewise)  # SymPy would have lifted it out of the product
+
+
+def test_a_parameter_that_picks_a_known_entry_is_in_the_likelihood():
+    model = Model("y[i] ~ N(m[k], 1) for i in 1..n", params="k in 1..2", known="m[j] real")
+    weights = stats.norm.pdf([[1], [2]], [0, 2]).prod(axis=0)
+    belief = posterior(model, "DiscreteUniform(1, 2)", {"y": [1, 2], "m": [0, 2]})
+    assert belief.at({"k": 1}) == pytest.approx(weights[0] / weights.sum())
+
+
+def test_a_markov_chain_counts_its_transitions():
+    chain = Model("y[t] ~ Bernoulli(p[y[t-1]]) for t in 1..n", params="0 < p[k] < 1", data="y[t] in 0..1")
+    assert posterior(chain, "Beta(1, 1)", {"y": [0, 1, 1, 1, 0, 0]}).marginal(
+        "p[1]"
+    ).to_scipy().mean() == pytest.approx(0.6)
+    with pytest.raises(UndecidedError, match="not averaged over"):
+        fisher_information(chain)
+
+
+def test_a_probit_keeps_its_digits_far_into_a_tail():
+    found = fisher_information(regression("Bernoulli(Phi(a + b*x[i]))")).at({"a": 9, "b": 0, "x": [1] * 5000})
+    assert float(found[0, 0]) / (5000 * stats.norm.pdf(9) ** 2 / stats.norm.sf(9)) == pytest.approx(1)
+
+
+def test_a_link_with_a_kink_is_not_put_through_the_chain_rule():
+    model = Model("y[i] ~ N(abs(b - x[i]), 1) for i in 1..n", params="b real", known="x[i] real")
+    assert "through-links" not in [step.rule for step in fisher_information(model).derivation.steps]
+
+
 def test_data_that_are_all_censored_leave_an_improper_prior_improper():
     with pytest.raises(DoesNotExistError):
         posterior(lives().censored(above="t[i]"), "1/theta", {"y": T, "t": T})

@@ -83,6 +83,35 @@ def test_a_table_is_read_by_name():
     assert float(posterior(counts(), PRIOR, table).mean()) == pytest.approx(5 / 4.5)
 
 
+def test_columns_of_indices_put_the_rows_in_order():
+    chain = Model("y[t] ~ N(r*y[t-1], 1) for t in 1..n", params="r real")
+    assert float(posterior(chain, "flat", {"t": [3, 2, 1, 0], "y": [3, 1, 2, 1]}).mean()) == pytest.approx(
+        7 / 6
+    )
+    with pytest.raises(InputError, match="has gaps"):
+        posterior(chain, "flat", {"t": [4, 2, 1, 0], "y": [3, 1, 2, 1]})
+    cells = Model("y[i, j] ~ Poisson(lam[j]) for i in 1..I, j in 1..J", params="lam[j] > 0")
+    table = {"i": [1, 1, 2, 2], "j": [1, 2, 2, 1], "y": [1, 10, 20, 2]}
+    assert float(posterior(cells, "Exponential(1)", table).mean("lam[1]")) == pytest.approx(4 / 3)
+    with pytest.raises(InputError, match="missing or comes twice"):
+        posterior(cells, "Exponential(1)", table | {"j": [1, 2, 2, 2]})
+
+
+@pytest.mark.parametrize(
+    ("prior", "words"),
+    [("theta ~ Exponential(rate=b); b ~ Exponential(rate=t)", "t is an array"),
+     ("theta ~ Exponential(rate=b[1]); b[k] ~ Exponential(rate=i) for k in 1..2", "i is an index")],
+)  # fmt: skip
+def test_a_prior_may_not_reuse_the_name_of_an_array_or_an_index(prior, words):
+    with pytest.raises(InputError, match=words):
+        full_conditionals(counts(), prior)
+
+
+def test_a_set_that_moves_with_its_own_array_is_refused():
+    with pytest.raises(InputError, match="its own entries"):
+        Model("y[t] ~ Binomial(y[t-1], p) for t in 1..n", params="p")
+
+
 def test_a_long_table_gives_the_groups():
     model = Model(GROUPS, params="theta[j] real")
     gibbs = full_conditionals(model, "N(0, 1)", {"j": ["b", "a", "b"], "y": [1, 7, 2]})

@@ -25,6 +25,13 @@ def on_the_data(expr: sp.Basic, columns: Columns) -> sp.Basic:
     return columns.put_in(expr.xreplace({node: by_linearity(node, columns.context) for node in open_}))
 
 
+def with_observed_entries(expr: sp.Basic, context: Context) -> sp.Basic:
+    """With the number in place of an entry such as y[2]."""
+    columns = Columns(context, {}, {})
+    entries = (s for s in entries_in(expr) if context.has_data and columns.has_numbers_for(s))
+    return expr.xreplace({s: as_short_decimal(float(columns.value(s))) for s in entries})
+
+
 def with_its_data(density: Belief, context: Context) -> Belief:
     """A density of single numbers in which `context`'s observed arrays have been put, ready for quadrature."""
     formula, columns = context.adopt(density.formula), Columns(context, {}, {})
@@ -32,7 +39,7 @@ def with_its_data(density: Belief, context: Context) -> Belief:
     entries = [s for s in entries_in(formula) if s not in density.variables]
     if density.arrays or not (arrays or entries) or not all(map(columns.has_numbers_for, arrays + entries)):
         return density
-    formula = formula.xreplace({s: as_short_decimal(float(columns.value(s))) for s in entries})
+    formula = with_observed_entries(formula, context)
     conditions = tuple(beyond_the_design(density.conditions))
     conditions = tuple(c for c in conditions if not (columns.has_numbers_for(c) and columns.value(c)))
     designs = [condition for condition in density.conditions if not beyond_the_design([condition])]

@@ -39,7 +39,7 @@ from symprior.inference.summaries import propriety
 from symprior.inference.updating import posterior as updating
 from symprior.inference.updating import predictive as predicting
 from symprior.probability.beliefs import as_given, in_its_own_terms
-from symprior.probability.joining import as_indexed, hierarchy
+from symprior.probability.joining import after_earlier_data, as_indexed, hierarchy
 from symprior.probability.maps import transforms
 from symprior.probability.proper_lines import has_mass_one
 
@@ -237,7 +237,8 @@ def predictive(
         )
         if any(map(joint.context.is_array, joint.parameters)):
             joint = predicting.of_new_data(joint, known.joint, names)
-            return Density.of(marginals.total(_with_a_proper_prior(joint, known.joint), run))
+            both = after_earlier_data(joint, known.joint, has_new_data=False)
+            return Density.of(marginals.total(_with_a_proper_prior(*both), run))
         if _is_hierarchical(joint, known.joint):
             known = known.marginal(*map(str, joint.parameters))
         if joint.size is not None and known.context.arrays:

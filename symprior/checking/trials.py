@@ -125,8 +125,6 @@ def _agree_at(
             return None
         if abs(a - b) <= doubt_a + doubt_b + slack * max(abs(a), abs(b)):
             return True
-    if not variables and max(abs(a), abs(b)) < NOTHING:
-        return None  # no digits are to be had so far into a tail
     totals = (t for t in sp.Tuple(left, right).atoms(sp.Integral, sp.Sum) if t.free_symbols <= point.keys())
     return None if any(loses_digits(t, point) for t in totals if not t.has(sp.Indexed)) else False
 
@@ -139,7 +137,8 @@ def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpma
         value = value_at(expr, point) if exactly else precise(expr, point, 40)
         # A far tail may come out as 0. All that is known of it then is that it lies within the rounding error.
         rough = precise(expr, point, 40) if exactly and value == 0 else 0
-        return value, 10 * abs(rough) if mpmath.isfinite(rough) else 0
+        unseen = NOTHING if exactly and abs(value) < NOTHING else 0  # no digits reach so far
+        return value, unseen + (10 * abs(rough) if mpmath.isfinite(rough) else 0)
 
     def at(signs: Sequence[int], digits: int) -> mpmath.mpf:
         shifts = itertools.cycle(signs)

@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 
 import sympy as sp
 
-from symprior.core.arrays import Array, OverIndex, element_of, entries_in, letters_in, stem
+from symprior.core.arrays import Array, OverIndex, element_of, entries_in, letters_in, stem, whole_array
 from symprior.core.caches import Arguments, cached
 from symprior.core.display import Member, Relation, definition
 from symprior.core.domains import Domain
@@ -305,8 +305,10 @@ def remembered(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]
 
 def _private(variable: Variable, earlier: Context) -> dict[sp.Symbol, Variable]:
     stated = (variable.stated or variable.domain).map(earlier.adopt)
-    # End points have measure 0 for a variable, but a known constant may sit on one.
-    domain = stated if variable.role == "known" else stated.interior()
+    # End points have measure 0 for a variable, but a known constant or a censored value may sit on one.
+    whole = earlier.declarations.get(whole_array(stem(variable.symbol)))
+    has_atoms = whole is not None and whole.array is not None and bool(whole.array.atoms)
+    domain = stated if variable.role == "known" or has_atoms else stated.interior()
     return {
         sp.Symbol(variable.symbol.name, **assumptions(domain)): replace(
             variable, domain=domain, stated=stated

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
+from symprior.core.arrays import OverIndex
 from symprior.core.context import Context
 from symprior.core.display import Case
 from symprior.core.domains import Domain, Span
@@ -16,9 +17,8 @@ Ranges = Sequence[tuple[sp.Symbol, Domain]]  # outermost first
 def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
     """The unevaluated integral or sum."""
     # SymPy lifts a Piecewise out through an inner sum, bound variable and all.
-    if integrand.has(sp.Integral, sp.Sum) and type(integrand) is not (
-        sp.Sum if span.discrete else sp.Integral
-    ):
+    is_one_more_range = type(integrand) is (sp.Sum if span.discrete else sp.Integral)
+    if integrand.has(sp.Integral, sp.Sum, OverIndex) and not is_one_more_range:
         integrand = integrand.replace(sp.Piecewise, _by_indicators)
     if not span.discrete:
         return sp.Integral(integrand, (x, span.low, span.high))

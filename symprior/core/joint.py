@@ -15,6 +15,7 @@ from symprior.core.context import Context, Variable
 from symprior.core.display import Assumed, Indicator, Label, NamedLaw
 from symprior.core.domains import Domain
 from symprior.core.errors import UndecidedError
+from symprior.core.lookups import as_a_factor_for_each_value
 from symprior.core.repeats import closed
 
 
@@ -141,9 +142,8 @@ class Joint:
         moving = sp.And(
             *(c for c in bounds if parameters.intersection(c.free_symbols) - set(factor.variables))
         )
-        return closed(
-            IndexProduct, factor.as_recorded * sp.Piecewise((1, moving), (0, True)), factor.indices, own
-        )
+        term = as_a_factor_for_each_value(factor.as_recorded * sp.Piecewise((1, moving), (0, True)), own)
+        return closed(IndexProduct, term, factor.indices, own)
 
     def range_of(self, array: sp.Symbol) -> tuple[Index, ...]:
         """That of the entries which its lines draw. An earlier one, such as x[0], is known."""
@@ -221,9 +221,15 @@ class Joint:
                 entry=change(own.array.entry),
                 domain=own.array.domain.map(change),
                 atoms=tuple(map(change, own.array.atoms)),
+                indices=tuple(replace(index, last=change(index.last)) for index in own.array.indices),
+                meaning=None if own.array.meaning is None else change(own.array.meaning),
             )
             return replace(
-                own, symbol=change(own.symbol), stated=(own.stated or own.domain).map(change), array=array
+                own,
+                symbol=change(own.symbol),
+                stated=(own.stated or own.domain).map(change),
+                array=array,
+                meaning=None if own.meaning is None else change(own.meaning),
             )
 
         context = Context.of(map(declared, self.context.declarations.values()))

@@ -65,6 +65,13 @@ class Columns:
         """NaN where some of its symbols have no numbers."""
         return self.value(expr, places) if self.has_numbers_for(expr, places or ()) else np.nan
 
+    def for_every_entry(self, condition: sp.Basic, indices: tuple[Index, ...]) -> bool | None:
+        """None where it has a symbol with no number."""
+        ends = sp.Tuple(condition, *(index.last for index in indices))
+        if not self.has_numbers_for(ends, (index.symbol.name for index in indices)):
+            return None
+        return bool(np.all(self.value(condition, self.rows(indices))))
+
     def number(self, expr: sp.Expr) -> sp.Expr:
         """A product may well be beyond the range of a float."""
         if not isinstance(expr, IndexProduct):

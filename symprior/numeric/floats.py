@@ -150,6 +150,9 @@ class Floats:
                 special.log_ndtr(u * np.sqrt(2)) if isinstance(other, sp.erf) else special.log_expit(2 * u)
             )
             return np.sign(constant), np.log(2 * abs(constant)) + share
+        if way < 0 and other.is_Pow and other.exp == 2 and isinstance(other.base, sp.erf | sp.tanh):
+            below, above = (self._log_beside_one(1.0, side, other.base)[1] for side in (-1, 1))
+            return np.sign(constant), np.log(abs(constant)) + below + above
         sign, size = self._log(other)
         small = -np.abs(size)
         gap = np.where(small < -1, np.log1p(-np.exp(small)), np.log(-np.expm1(small)))

@@ -67,11 +67,43 @@ def _indexed(expr: sp.Basic, context: Context) -> sp.Basic:
     if isinstance(expr, OverIndex):
         letter = sp.Symbol(expr.limits[0].name)
         parts = expr.term_at(letter), sp.Tuple(letter, *expr.limits[1:])
-        return _OVER_AN_INDEX[type(expr)](*(_indexed(part, context) for part in parts))
+        return _with_cases_kept_inside(
+            _OVER_AN_INDEX[type(expr)], *(_indexed(part, context) for part in parts)
+        )
     if not expr.args or isinstance(expr, DataProduct | sp.Indexed):
         return expr
+    if isinstance(expr, sp.Integral | sp.Sum):
+        return _with_cases_kept_inside(expr.func, *(_indexed(arg, context) for arg in expr.args))
     rebuilt = expr.func(*(_indexed(arg, context) for arg in expr.args))
     return rebuilt.doit() if isinstance(rebuilt, Indicator) else rebuilt
+
+
+def _with_cases_kept_inside(kind: type[sp.Expr], term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
+    """SymPy would lift a Piecewise out through an inner sum or product, index and all. Step functions stay put."""
+    inner = term.atoms(sp.Sum, sp.Product) - ({term} if isinstance(term, kind) else set())
+    cases = (c for node in inner for c in node.atoms(sp.Piecewise) if c.has(*(x for x, *_ in limits)))
+    return kind(term.xreplace({c: _by_steps(c) for c in cases}), *limits)
+
+
+def _by_steps(cases: sp.Piecewise) -> sp.Expr:
+    total, left = sp.S.Zero, sp.S.One
+    for piece, holds in cases.args:
+        total, left = total + left * _step(holds) * piece, left * (1 - _step(holds))
+    return total
+
+
+def _step(holds: sp.Basic) -> sp.Expr:
+    if isinstance(holds, sp.And):
+        return sp.Mul(*map(_step, holds.args))
+    if isinstance(holds, sp.Or):
+        return 1 - sp.Mul(*(1 - _step(part) for part in holds.args))
+    if isinstance(holds, sp.Eq | sp.Ne):
+        return (
+            sp.KroneckerDelta(*holds.args) if isinstance(holds, sp.Eq) else 1 - sp.KroneckerDelta(*holds.args)
+        )
+    if holds.is_Relational:
+        return sp.Heaviside(holds.gts - holds.lts, int(isinstance(holds, sp.Ge | sp.Le)))
+    return sp.Integer(bool(holds))
 
 
 def _block_matrix(matrix: Blocks, context: Context) -> sp.Basic:

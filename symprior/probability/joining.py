@@ -16,6 +16,7 @@ from symprior.core.domains import REAL_LINE, Domain
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Hierarchy, Sampling
 from symprior.core.repeats import closed
+from symprior.probability.proper_lines import has_its_whole_range
 
 
 def mentioned(prior: Belief) -> set[sp.Symbol]:
@@ -34,6 +35,29 @@ def apart(prior: Belief, model: Sampling) -> Belief:
     ]
     names = {s: sp.Symbol(Context().fresh_name(s.name, avoid=taken)) for s in clashes}
     return prior.moved_to(prior.context.renamed(names), names) if names else prior
+
+
+def after_earlier_data(model: Sampling, prior: Belief, *, has_new_data: bool) -> tuple[Sampling, Belief]:
+    """A prior that is a posterior keeps its own data, as y0 beside the model's y. They share their unknowns' sizes."""
+    own, ours = prior.context, model.context
+    used = set(map(stem, mentioned(prior))) & own.arrays.keys() & ours.named.keys()
+    seen = {name for name in used if own.arrays[name].values is not None}
+    twice = sorted(used.intersection(map(str, model.data)) - seen)
+    if twice and not (has_new_data and prior.is_derived):
+        raise InputError(
+            f"The prior mentions the data {twice[0]}, which would count twice. Give them another name."
+        )
+    shared = own.behind(prior.arrays)
+    sizes = {s.name: value for s, value in own.numbers.items() if s in shared and s.name in ours.sizes}
+    declared = {s: replace(d, meaning=sizes.get(s.name, d.meaning)) for s, d in ours.declarations.items()}
+    old = seen.union(twice, own.sizes & ours.named.keys() & set(map(str, own.numbers))) - set(
+        map(stem, shared)
+    )
+    names = {name: own.fresh_name(f"{name}0", avoid=ours.named) for name in old}
+    return (
+        replace(model, context=Context(declared, ours.facts)) if sizes else model,
+        prior.renamed(names) if names else prior,
+    )
 
 
 def require_no_clash(model: Context, prior: Context, symbols: Iterable[sp.Symbol]) -> None:
@@ -144,6 +168,10 @@ def hierarchy(prior: Belief, model: Sampling | None = None) -> Hierarchy:
         declared[x.name] = replace(
             mine, role="parameter", array=array, stated=widest(own.stated(x), prior.variables, own)
         )
+    for index in (index for x in prior.arrays for index in prior.range_of(x) if index.first < 1):
+        declared[index.symbol.name] = Variable(
+            sp.Symbol(index.symbol.name), Domain.lattice(index.first, sp.oo)
+        )
     context = Context.of(declared.values())
     context = context.having(*(array.entry.symbol for array in context.arrays.values()))
     belief = context.adopt(sp.Mul(*map(prior.in_full, prior.factors)))
@@ -154,7 +182,29 @@ def hierarchy(prior: Belief, model: Sampling | None = None) -> Hierarchy:
     joint = Hierarchy(
         model, prior, context.adopt(likelihood), context.adopt(belief), unknowns, context, False
     )
-    return functools.reduce(_within_the_model, () if model is None else model.parameters, joint)
+    joint = functools.reduce(_within_the_model, () if model is None else model.parameters, joint)
+    _refuse_a_doubtful_cut(joint, context)
+    return joint
+
+
+def _refuse_a_doubtful_cut(joint: Hierarchy, uncut: Context) -> None:
+    """A law on part of its range has a constant that depends on its arguments. Whether that was meant matters."""
+    prior = joint.prior
+    for factor in (f for f in prior.factors if f.family is not None and not prior.is_derived):
+        own = set(map(stem, factor.variables))
+        given = set(map(stem, factor.density.free_symbols)).intersection(map(stem, prior.variables)) - own
+        entries = (
+            joint.context.typical(joint.context.named[name]) for name in own if name in joint.context.named
+        )
+        is_cut = not has_its_whole_range(factor, prior.context) or any(
+            joint.context[x] != uncut[uncut.adopt(x)] for x in entries
+        )
+        if given and is_cut:
+            raise InputError(
+                f"{factor.variables[0]} is kept to a part of its law's range, and the probability of that part depends "
+                f"on {min(given)}. Write its line as kernel(…): divided by that probability for a truncated law, or "
+                "as it is to cut the joint prior."
+            )
 
 
 def _within_the_model(joint: Hierarchy, theta: sp.Symbol) -> Hierarchy:

@@ -18,22 +18,28 @@ from symprior.probability.families import find
 
 def is_a_law(factor: Factor, context: Context) -> bool:
     """Whether a line is its family's own density, on all of its support, with arguments that are always allowed."""
-    family = None if factor.family is None else find(factor.family.name, len(factor.variables))
-    if factor.family is None or family is None or factor.is_truncated:
+    if factor.family is None or (family := find(factor.family.name, len(factor.variables))) is None:
         return False
-    context = context.having(*factor.variables)
-    density, supports = family.at(factor.variables, factor.family.args)
-    domains = (
-        (key, Domain.from_set(family.domain_of(key, factor.family.args))) for key in factor.family.args
-    )
+    context, given = context.having(*factor.variables), factor.family.args
     try:
-        is_allowed = all(holds(d.contains(factor.family.args[key]), context) for key, d in domains)
+        is_allowed = all(
+            holds(Domain.from_set(family.domain_of(key, given)).contains(given[key]), context)
+            for key in given
+        )
     except NeedSign:
         return False
-    is_whole = all(
+    density = family.at(factor.variables, given)[0]
+    return is_allowed and has_its_whole_range(factor, context) and are_equal(density, factor.density, context)
+
+
+def has_its_whole_range(factor: Factor, context: Context) -> bool:
+    """Of a named line, and true of any other."""
+    if factor.family is None or (family := find(factor.family.name, len(factor.variables))) is None:
+        return True
+    context, supports = context.having(*factor.variables), family.at(factor.variables, factor.family.args)[1]
+    return not factor.is_truncated and all(
         Domain.from_set(values).interior() == context[x].interior() for x, values in supports.items()
     )
-    return is_allowed and is_whole and are_equal(density, factor.density, context)
 
 
 def has_mass_one(joint: Hierarchy) -> bool:

@@ -81,7 +81,7 @@ def _shown(note: object, printer: Printer) -> list[str | Box]:
     if isinstance(note, str | Box):
         return [note]
     if isinstance(note, ForEach):  # in pieces, so that a line may break between them
-        ranges = tuple(Relation(i, "=", (first, Str("…"), last)) for i, first, last in note.limits)
+        ranges = tuple(Relation(i, "=", _from_to(first, last)) for i, first, last in note.limits)
         lead_in = " independently for " if note.is_independent else " for "
         return [*_shown(note.statement, printer), lead_in, *_shown(ranges, printer)]
     if not isinstance(note, tuple):
@@ -101,6 +101,10 @@ def _shown(note: object, printer: Printer) -> list[str | Box]:
             )
         found += _shown(item, printer)
     return found
+
+
+def _from_to(first: sp.Expr, last: sp.Expr) -> tuple[sp.Basic, ...]:
+    return tuple(sp.Range(first, last + 1)) if last - first in (0, 1, 2) else (first, Str("…"), last)
 
 
 def citation(place: Place, statement: Box | None, *, is_whole: bool) -> Phrase:

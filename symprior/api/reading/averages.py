@@ -36,9 +36,11 @@ def read_average(
     restated = (
         d for s, d in prior.context.declarations.items() if stem(s) in declarations.entries.keys() - gone
     )
-    context = Context.of(
-        [*model.context.declarations.values(), *(d for d in restated if stem(d.symbol) in old)]
+    staying = set(old) - gone
+    declared = (
+        replace(d, role="known") if stem(s) in staying else d for s, d in model.context.declarations.items()
     )
+    context = Context.of([*declared, *(d for d in restated if stem(d.symbol) in old)])
     own = tuple(theta for theta in model.parameters if stem(theta) in gone)
     return replace(model, parameters=own).moved_to(context), prior, parameters
 

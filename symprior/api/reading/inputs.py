@@ -199,6 +199,11 @@ class Declarations:
                         raise InputError(
                             f"{symbol} needs a range, such as {symbol} > 0, 0 < {symbol} < 1 or {symbol} real."
                         )
+                    if earlier := entries_in(sp.Tuple(*domain.free_symbols), name):
+                        raise InputError(
+                            f"The set of {symbol} mentions {earlier[0]}, and an array's set cannot move with its own "
+                            "entries. Declare a fixed set for it, and write the density as a formula that is 0 beyond."
+                        )
                     if name in self.arrays:
                         array = self.arrays[name]
                         array = replace(

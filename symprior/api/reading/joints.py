@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from symprior.core.context import Context, Role
 from symprior.core.display import Label
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Sampling
+from symprior.core.lookups import random_indices, with_known_entries_chosen
 from symprior.parsing.tables import Table
 from symprior.parsing.textfiles import Written, read_written
 from symprior.probability.joining import as_indexed
@@ -31,7 +33,7 @@ def read_model(density: FormulaLike, data: TableLike, params: TableLike, known: 
     declarations.add_table(params, "parameter")
     declarations.add_table(data, "data")
     lines = read_lines(density, declarations, "data")
-    context = _context(lines, declarations)
+    lines, context = _in_context(lines, declarations)
     if not (parameters := _variables(lines, declarations, "parameter", context)):
         raise InputError('A model needs its parameters, as in params="0 < p < 1".')
     has_floats = isinstance(density, sp.Basic) and density.has(sp.Float)
@@ -39,6 +41,19 @@ def read_model(density: FormulaLike, data: TableLike, params: TableLike, known: 
     return Sampling(
         lines.factors, drawn, context, parameters, has_floats, definitions=lines.definitions
     ).moved_to(context)
+
+
+def _in_context(lines: Lines, declarations: Declarations) -> tuple[Lines, Context]:
+    context = _context(lines, declarations)
+    if not context.arrays:
+        return lines, context
+    factors = tuple(
+        f.changed(functools.partial(with_known_entries_chosen, context=context)) for f in lines.factors
+    )
+    for factor in factors:
+        if (chosen := random_indices(factor.density, context)) and not any(f.indices for f in factors):
+            raise InputError(f"{chosen[0]} chooses among unknowns, which needs a line with a for clause.")
+    return lines._replace(factors=factors), context
 
 
 def _context(lines: Lines, declarations: Declarations) -> Context:
@@ -99,7 +114,7 @@ def read_sample(model: Sampling, n: FormulaLike) -> Sampling:
 
 def read_belief(expr: FormulaLike, declarations: Declarations) -> Belief:
     lines = read_lines(expr, declarations, "parameter")
-    context = _context(lines, declarations)
+    lines, context = _in_context(lines, declarations)
     if not (variables := _variables(lines, declarations, "parameter", context)):
         raise InputError('A density needs its variables, as in over="0 < p < 1".')
     name = Label.named("prior", variables)

@@ -11,6 +11,7 @@ import numpy as np
 import sympy as sp
 
 from symprior.api.reading.inputs import as_formula
+from symprior.api.reading.long_tables import by_their_indices
 from symprior.core.arrays import Array, Index, Stored, element_of, start_of, stem
 from symprior.core.context import Context
 from symprior.core.domains import Domain
@@ -30,7 +31,7 @@ class NamedData:
     def __init__(self, given: Mapping[str, Any], context: Context) -> None:
         self.context, self.scalars, self.arrays = context, dict[str, sp.Expr](), dict[str, Stored]()
         self._sources = {s.name: "the observed data" for s in context.numbers if s.name in context.sizes}
-        for name, value in _grouped(given, context).items():
+        for name, value in by_their_indices(given, context).items():
             if name in context.arrays:
                 self.arrays[name] = _stored(value, name, context.arrays[name])
             elif stem(sp.Symbol(name)) in context.named:
@@ -129,6 +130,11 @@ def by_name(given: Any, what: str) -> dict[str, Any]:
     found = {_spelt(key): given[key] for key in keys}
     if len(found) < len(keys):
         raise InputError(f"{what} has two values, or two columns, of one name.")
+    labels = [list(value.index) for value in found.values() if names is None and hasattr(value, "iloc")]
+    if any(own != labels[0] and set(own) == set(labels[0]) for own in labels):
+        raise InputError(
+            f"{what} has Series with the same labels in different orders. Put them in one DataFrame."
+        )
     return found
 
 
@@ -206,35 +212,3 @@ def _misshapen(name: str, array: Array) -> InputError:
     return InputError(
         f"{array.entry} needs a list for each {outer}, or else a column called {outer} that gives each row's group."
     )
-
-
-def _grouped(given: Mapping[str, Any], context: Context) -> dict[str, Any]:
-    """A long table, with a column for the outer index, as a list for each group."""
-    found = dict(given)
-    outer = {
-        str(a.indices[0].symbol)
-        for name, a in context.arrays.items()
-        if len(a.indices) == 2 and name in given
-    }
-    for letter in (letter for letter in outer if np.ndim(given.get(letter, 0)) == 1):
-        labels = np.asarray(found.pop(letter))
-        if np.isin(labels.astype(str), ("", "nan", "None", "<NA>")).any():
-            raise InputError(f"A row has no value for its group, {letter}.")
-        _, first, groups = np.unique(
-            labels if labels.dtype.kind in "fiub" else labels.astype(str),
-            return_index=True,
-            return_inverse=True,
-        )
-        groups = groups if labels.dtype.kind in "fiub" else np.argsort(np.argsort(first))[groups]
-        order, cuts = np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1]
-        for name, array in context.arrays.items():
-            if (
-                name in given
-                and str(array.indices[0].symbol) == letter
-                and np.shape(given[name]) == labels.shape
-            ):
-                rows = np.split(np.asarray(given[name])[order], cuts)
-                if len(array.indices) == 1 and any((row != row[0]).any() for row in rows):
-                    raise InputError(f"{array.entry} must be the same in all the rows of a group.")
-                found[name] = rows if len(array.indices) > 1 else [row[0] for row in rows]
-    return found

@@ -17,7 +17,7 @@ from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Joint, Sampling
 from symprior.numeric.membership import outside
-from symprior.probability.joining import as_indexed, mentioned
+from symprior.probability.joining import after_earlier_data, as_indexed, mentioned
 
 J = TypeVar("J", bound=Joint)
 
@@ -33,6 +33,7 @@ def with_observed(model: Sampling, prior: Belief, observed: Any) -> tuple[Sampli
         model = as_indexed(
             model, sp.Symbol(model.context.fresh_name("n", "m", "N", avoid=prior.context.named))
         )
+    model, prior = after_earlier_data(model, prior, has_new_data=observed is not None)
     if observed is None:
         return model, prior
     theirs = prior.context.behind([*mentioned(prior), *prior.variables]) - prior.context.numbers.keys()
@@ -44,10 +45,9 @@ def with_observed(model: Sampling, prior: Belief, observed: Any) -> tuple[Sampli
     data.require_inside(context.arrays)
     for name, value in data.scalars.items():
         x = context.named[name]
-        if outside(float(value), context.stated(x), data.columns.known):
-            raise InputError(
-                f"{name} is {value}, which is outside its range: {context.stated(x).described(x)}."
-            )
+        for domain in (c.stated(c.named[name]) for c in (context, prior.context) if name in c.named):
+            if outside(float(value), domain.map(context.adopt), data.columns.known):
+                raise InputError(f"{name} is {value}, which is outside its range: {domain.described(x)}.")
     return _storing(model, data), _storing(prior, data) if prior.arrays or not prior.is_derived else prior
 
 
@@ -80,11 +80,10 @@ def _wanted(observed: Any, model: Sampling, prior: Belief, context: Context) -> 
     if missing := [name for name in needed if name not in given]:
         raise InputError(f"`observed` has no {missing[0]}. It needs {', '.join(needed)}, each by name.")
     is_used = lambda name: isinstance(observed, Mapping) or name in context.arrays or name in needed  # noqa: E731
-    groups = _groups(context)
     return {
         name: value
         for name, value in given.items()
-        if name in groups or (name in allowed - context.letters and is_used(name))
+        if name in allowed and (name in context.letters or is_used(name))
     }
 
 
@@ -112,8 +111,10 @@ def read_file(
 
     own, groups = model.context, _groups(model.context)
     needed = [name for name in (*_needed(model), *sorted(groups)) if name not in given]
-    others = {name: name for name in _covariates(own) if name not in {*needed, *given, *own.sizes}}
-    return read_named(path, {name: name for name in needed} | dict(columns), others, groups, sheet)
+    others = {
+        name: name for name in (*_covariates(own), *own.letters) if name not in {*needed, *given, *own.sizes}
+    }
+    return read_named(path, {name: name for name in needed} | dict(columns), others, own.letters, sheet)
 
 
 def _storing(joint: J, data: NamedData) -> J:

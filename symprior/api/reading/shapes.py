@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
@@ -43,11 +43,12 @@ def declare_arrays(uses: Sequence[Use], declarations: Declarations) -> None:
     mentions = [m for use in uses for m in _mentions(*use)]
     in_lines = {mention.entry.name for mention in mentions}
     mentions += (m if m.entry.name in in_lines else _beside(m, uses) for m in _mentions(tables, (), plainly))
+    examples = {name: array.entry for name, array in declarations.inherited.arrays.items()}
+    examples |= {mention.entry.name: mention.entry for mention in reversed(mentions)}
+    for use in uses:
+        _require_indices_in_place(use, examples, declarations)
     for name in dict.fromkeys(mention.entry.name for mention in mentions):
         own = [mention for mention in mentions if mention.entry.name == name]
-        for use in uses:
-            if any(s.name == name and not s.is_Dummy for s in use.formulas.atoms(sp.Symbol)):
-                raise use.error(f"{name} is an array, so it needs an index here, as in {own[0].entry}.", name)
         if name in declarations.inherited.named and name not in declarations.inherited.arrays:
             raise own[0].error(f"{name} is one number in the model, so it takes no index.", name)
         for other in own:
@@ -56,6 +57,17 @@ def declare_arrays(uses: Sequence[Use], declarations: Declarations) -> None:
                     f"{own[0].entry} and {other.entry} differ in their number of indices.", name
                 )
         declarations.arrays[name] = _array(own, declarations)
+
+
+def _require_indices_in_place(use: Use, arrays: Mapping[str, Element], declarations: Declarations) -> None:
+    letters = (declarations.letters | declarations.inherited.letters) - {i.symbol.name for i in use.indices}
+    for name in sorted(s.name for s in use.formulas.atoms(sp.Symbol) if not s.is_Dummy):
+        if name in arrays:
+            raise use.error(f"{name} is an array, so it needs an index here, as in {arrays[name]}.", name)
+        if name in letters and (use.indices or declarations.letters):
+            raise use.error(
+                f"{name} is an index, and this line does not run over it. Rename one of them.", name
+            )
 
 
 def _beside(mention: _Mention, uses: Sequence[Use]) -> _Mention:
@@ -166,7 +178,10 @@ def _declare_size(index: Index, declarations: Declarations, error: Complaint) ->
         values = declarations.set_of(size)
         if role != "known" or values is None or not Domain.from_set(values).discrete:
             raise error(f"{size} is a size, so it must be a known whole number.", stem(size))
-        if shift.is_Integer and Domain.from_set(values).low + shift < index.first - 1:
-            raise error(
-                f"{index.symbol} starts from {index.first}, so {size} must be at least {least}.", stem(size)
-            )
+        if shift.is_Integer and (domain := Domain.from_set(values)).low + shift < index.first - 1:
+            if stated is not None or domain.high != sp.oo:
+                raise error(
+                    f"{index.symbol} starts from {index.first}, so {size} must be at least {least}.",
+                    stem(size),
+                )
+            declarations.entries[stem(size)] = size, sp.Range(index.first - 1 - shift, sp.oo), role

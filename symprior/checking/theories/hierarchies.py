@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -29,7 +30,7 @@ from symprior.checking.theories.base import (
     tails,
     unproved,
 )
-from symprior.core.arrays import IndexProduct, stem
+from symprior.core.arrays import Index, IndexProduct, stem
 from symprior.core.claims import (
     ByTheorem,
     Claim,
@@ -47,6 +48,7 @@ from symprior.core.display import Label
 from symprior.core.errors import Reason
 from symprior.core.questions import OfHierarchy
 from symprior.core.repeats import closed
+from symprior.numeric.columns import Columns
 from symprior.probability import proper_lines
 
 
@@ -289,7 +291,20 @@ class Marginals(Joint):
         }
 
     def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
-        return weakest([required(reason == "improper"), diverges(*self._about(at), at)])
+        claim = last(at.claims(Converges))
+        ranges = (i for x in claim.order for i in self.joint.range_of(self.joint.context.named[stem(x)]))
+        is_infinite = (
+            claim.condition is sp.false or self._on_the_data(claim.condition, tuple(ranges), at) is False
+        )
+        return weakest([required(reason == "improper" and is_infinite), is_about(*self._about(at), at)])
+
+    def _on_the_data(self, condition: sp.Basic, ranges: tuple[Index, ...], at: Premises) -> bool | None:
+        context = functools.reduce(Context.merged, (step.context for step in at.record.steps), at.context)
+        return Columns(context, {}, {}).for_every_entry(condition, ranges) if context.has_data else None
+
+    def settled(self, condition: sp.Basic, at: Premises) -> sp.Basic:
+        ranges = map(self.joint.range_of, self.joint.unknowns)
+        return sp.true if any(self._on_the_data(condition, own, at) for own in ranges) else condition
 
     def decision(self, answer: Decision, at: Premises) -> Outcome:
         if answer.status == "refuted":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 import sympy as sp
@@ -38,6 +38,15 @@ from symprior.core.errors import Reason
 from symprior.core.joint import Factor, Sampling
 from symprior.core.questions import OfModel
 from symprior.core.repeats import closed
+from symprior.probability.linked import in_its_arguments
+
+
+def _informations(at: Premises) -> dict[Hashable, sp.Basic]:
+    """Those that the premises found for other models, by each model's key."""
+    asked = ((at.behind(step)[0], answer) for answer, step in at.stating(HasValue))
+    return {
+        q.model.key: answer.formula for q, answer in asked if isinstance(q, OfModel) and q.topic == "fisher"
+    }
 
 
 class Fisher(Theory):
@@ -46,7 +55,7 @@ class Fisher(Theory):
         self.parameters, self.given_names = self.model.parameters, [part.name for part in self.model.parts]
         self.one, self.cites_other_questions = (
             self.model.information,
-            self.cites_other_questions or bool(self.model.arrays),
+            self.cites_other_questions or bool(self.model.arrays or self.model.subscript),
         )
         size = self.model.size
         self.whole = self.one if size is None else Label.named("information", self.parameters, index=[size])
@@ -133,12 +142,7 @@ class Fisher(Theory):
     def by_scores_add(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """Each observation's score has mean 0 given those before it, so their informations add, once averaged."""
         model, context = self.model, at.context
-        asked = ((at.behind(step)[0], answer) for answer, step in at.stating(HasValue))
-        answers = {
-            q.model.key: answer.formula
-            for q, answer in asked
-            if isinstance(q, OfModel) and q.topic == "fisher"
-        }
+        answers = _informations(at)
 
         def one_step(statistic: sp.Expr, factor: Factor) -> sp.Expr:
             mean = at.total(statistic * factor.density, {x: context[x] for x in factor.variables})
@@ -159,6 +163,27 @@ class Fisher(Theory):
         is_named = line.name == self.whole and not line.variables
         return weakest([required(is_named), self.link(whole, first, at, ())]), replace(
             known, is_answer=self.question.topic == "fisher"
+        )
+
+    def by_chain_rule(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
+        """The score in the parameters is that in the arguments, times the links' derivatives."""
+        linked, answers = in_its_arguments(self.model), _informations(at)
+        if (
+            linked is None
+            or linked.model.key not in answers
+            or any(a.conditions for a in at.claims(HasValue))
+        ):
+            return "failed", known
+        slopes = sp.Matrix(
+            [[differentiated(link, theta) for theta in self.parameters] for link in linked.links.values()]
+        )
+        own = answers[linked.model.key]
+        whole = sp.ImmutableMatrix(
+            slopes.T * sp.Matrix(own if own.is_Matrix else [own]).xreplace(linked.links) * slopes
+        )
+        outcome = self.link(whole if whole.rows > 1 else whole[0], first, at, ())
+        return weakest([required(line.name == self.whole and not line.variables), outcome]), replace(
+            known, is_answer=True
         )
 
     def _as_a_matrix(self, at: Premises) -> sp.ImmutableMatrix | Blocks:

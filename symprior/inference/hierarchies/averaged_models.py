@@ -11,6 +11,7 @@ from symprior.core.claims import HasDensity
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Factor, Hierarchy, Sampling
+from symprior.core.lookups import random_indices
 from symprior.core.record import Record
 from symprior.core.repeats import spelt_out
 from symprior.core.run import Run
@@ -39,7 +40,8 @@ def _only_line(model: Sampling, prior: Belief) -> int | None:
     """The one line that mentions the parameters, if each of its observations has entries of its own."""
     gone = set(map(stem, prior.variables))
     lines = [k for k, f in enumerate(model.factors) if not gone.isdisjoint(map(stem, f.density.free_symbols))]
-    if len(lines) > 1 or model.size is not None or model.factors[lines[0]].censoring:
+    is_chosen = random_indices(sp.Tuple(*(f.density for f in model.factors)), model.context)
+    if is_chosen or len(lines) != 1 or model.size is not None or model.factors[lines[0]].censoring:
         return None
     factor = model.factors[lines[0]]
     ranges = [(index.symbol.name, str(index.first), str(index.last)) for index in factor.indices]

@@ -16,7 +16,7 @@ from symprior.analysis.supports import restricted
 from symprior.core import clock
 from symprior.core.claims import ByTheorem, Decision, HasConditionals, Proportional
 from symprior.core.data_product import NUMERICAL
-from symprior.core.display import Factors, ForEach, Label
+from symprior.core.display import Factors, ForEach, Indicator, Label
 from symprior.core.errors import UndecidedError
 from symprior.core.joint import Hierarchy
 from symprior.core.questions import OfHierarchy
@@ -71,14 +71,18 @@ def conditional(joint: Hierarchy, unknown: sp.Symbol, run: Run) -> Record:
     if kernel != run.last_line.output:
         run.add("collect" if square is None else "complete-square", Proportional(kernel, variables=(x,)))
     conditions = [*joint.prior.conditions, *conditions]
-    if not is_under_an_index(kernel, [x]) or listed(run.context[x]) is not None:
+    is_a_label = any(switch.has(x, sp.Eq) for switch in kernel.atoms(Indicator))  # its weights say it best
+    if not is_under_an_index(kernel, [x]) or (listed(run.context[x]) is not None and not is_a_label):
         with contextlib.suppress(UndecidedError):
             if found := clock.within(
                 _EFFORT, lambda: _normalised(kernel, square, name, conditions, run.fork())
             ):
                 return found
     run.mark_result()
-    run.remark("weights" if run.context[x].is_finite else "metropolis", variable=x)
+    if found_law := clock.if_quick(lambda: recognise(kernel, [x], run.context)):
+        run.remark("kernel-of", law=found_law.law)
+    else:
+        run.remark("weights" if run.context[x].is_finite else "metropolis", variable=x)
     run.mark_result()
     return derived(run, kernel, name, conditions, up_to_constant=True)
 

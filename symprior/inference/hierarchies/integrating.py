@@ -12,15 +12,16 @@ from symprior.algebra.linearity import regrouped, without_exponentials
 from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.holding import split
 from symprior.calculus.integration import orders
-from symprior.core.arrays import IndexProduct, stem
-from symprior.core.claims import Conditions, Define, Equal, Proportional
+from symprior.core.arrays import Index, IndexProduct, stem
+from symprior.core.claims import Conditions, Converges, Define, Equal, Proportional
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Label
 from symprior.core.errors import UndecidedError
 from symprior.core.questions import OfHierarchy
 from symprior.core.record import Step
-from symprior.core.repeats import closed, is_under_an_index
+from symprior.core.repeats import closed, is_under_an_index, spelt_out
 from symprior.core.run import Run
+from symprior.numeric.columns import Columns
 from symprior.probability import totals
 from symprior.probability.collecting.products import collected
 from symprior.probability.collecting.statistics import Names
@@ -93,6 +94,7 @@ class Integration:
         value, conditions = totals.total(factor, name, [entry], run, name=total, what=self.what)
         if value.has(*NUMERICAL) or depends(sp.Tuple(*conditions), unknown):
             raise UndecidedError(f"The integral over {entry} has no closed form that holds everywhere.")
+        conditions = self._left_open_by_the_data(conditions, ranges, line)
         value = sp.Mul(*tidy_kernel(value, unknown[1:], run.context)) if unknown[1:] else value
         source = (
             rest * closed(IndexProduct, total, ranges, run.context) * (name / total if keeps_an_entry else 1)
@@ -102,6 +104,22 @@ class Integration:
         )
         self.left, self.conditions = [entry] * keeps_an_entry + others, self.conditions + conditions
         self._add("integrate-entries", whole, source, [line, run.line(total)], array=x)
+
+    def _left_open_by_the_data(
+        self, conditions: Conditions, ranges: tuple[Index, ...], line: Step
+    ) -> Conditions:
+        """One entry whose integral diverges makes the whole diverge."""
+        run, columns = self.run, Columns(self.run.context, {}, {})
+        truths = {c: columns.for_every_entry(c, ranges) if run.context.has_data else None for c in conditions}
+        if failing := [condition for condition in conditions if truths[condition] is False]:
+            run.remark("fails-on-the-data", what=self.what)
+            finite = [step for step in run.record.steps if isinstance(step.claim, Converges)][-1]
+            needed = spelt_out(failing[0], run.context)
+            message = (
+                f"The {self.what} is improper: it needs {needed} for every entry, which the data do not meet."
+            )
+            raise run.impossible("improper", message, [self.line, line, finite])
+        return tuple(c for c in conditions if not truths[c])
 
     def _add(
         self, rule: str, value: sp.Expr, source: sp.Expr, grounds: Sequence[Step] = (), **notes: object

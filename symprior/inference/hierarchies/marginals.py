@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ import sympy as sp
 from symprior.algebra.identities import constant_factor
 from symprior.algebra.kernels import constant_and_kernel
 from symprior.algebra.tidy import tidy_kernel
+from symprior.analysis.on_the_data import with_observed_entries
 from symprior.core import clock
 from symprior.core.arrays import reindexed, stem
 from symprior.core.claims import Assume, Equal, HasDensity, Proportional
@@ -118,6 +120,7 @@ def of_one_entry(record: Record, places: Mapping[str, sp.Expr]) -> Record:
         raise InputError(f"There is no entry {', '.join(map(str, places.values()))}.")
     needed = tuple(c for c in inside if c.xreplace(context.numbers) is not sp.true)
     one = typical.changed(lambda formula: reindexed(formula, places))
+    one = one.changed(functools.partial(with_observed_entries, context=one.context))
     run = Run("density", places=record.places)
     one = replace(one, conditions=one.conditions + needed)
     run.ask(OfDensity(run.topic, one), one.context)

@@ -29,8 +29,9 @@ def open_with_the_joint(question: OfHierarchy, run: Run) -> Step:
                     establish_part(part, run)
     describe(joint.prior, run, "prior" if model else "given-density")
     require_nonnegative_belief(joint.prior, "The prior", run)
-    if model is not None:
-        show_observed(joint.context, run)
+    if model is not None and joint.is_cut:
+        run.remark("cut-prior", support=model.context.members(model.parameters))
+    show_observed(joint.context, run)
     lines = [
         line
         for whole in (joint.likelihood, joint.belief)

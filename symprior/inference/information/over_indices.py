@@ -22,6 +22,7 @@ from symprior.core.display import Label
 from symprior.core.errors import UndecidedError
 from symprior.core.integrals import unevaluated
 from symprior.core.joint import Factor, Sampling
+from symprior.core.lookups import random_indices
 from symprior.core.record import Entry, Record, Remark
 from symprior.core.repeats import closed
 from symprior.core.run import Run
@@ -30,6 +31,10 @@ from symprior.probability.validity import describe_model
 
 
 def summed_over_lines(model: Sampling, of_one: Callable[[Sampling], Record], run: Run) -> Information:
+    for z in random_indices(sp.Tuple(*(factor.density for factor in model.factors)), model.context):
+        raise UndecidedError(
+            f"Which parameter an observation has depends on {z}, and that was not averaged over."
+        )
     describe_model(model, run)
     earlier = EarlierData(model, lambda statistic, factor: _one_step(statistic, factor, run))
     lines, conditions, is_averaged = [], list[sp.Basic](), False
@@ -39,7 +44,7 @@ def summed_over_lines(model: Sampling, of_one: Callable[[Sampling], Record], run
             continue
         record = of_one(part)
         run.remark("one-observation", data=part.data)
-        run.stand_on(run.include(record, functools.partial(_without_set_up, record=record)))
+        run.stand_on(run.include(record, functools.partial(without_set_up, record=record)))
         answer = record.answer(HasValue)
         given = run.context.adopt(
             sp.ImmutableMatrix(answer.formula if answer.formula.is_Matrix else [answer.formula])
@@ -66,7 +71,7 @@ def summed_over_lines(model: Sampling, of_one: Callable[[Sampling], Record], run
     )
 
 
-def _without_set_up(entry: Entry, record: Record) -> Entry | None:
+def without_set_up(entry: Entry, record: Record) -> Entry | None:
     return (
         None
         if entry is record.page[0] and isinstance(entry.item, Remark)

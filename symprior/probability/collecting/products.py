@@ -30,7 +30,7 @@ def collected(whole: sp.Expr, variables: Sequence[sp.Symbol], names: Names, *, e
         if not line.indices:
             exponents, rest = _exponents(line.term)
             exponent = sp.Add(*exponents)
-            exponent = exponent if exponent.has(sp.Pow) else sp.collect(exponent, variables)
+            exponent = exponent if exponent.has(sp.Pow) else sp.collect(exponent, variables, sp.factor_terms)
             found.append(sp.powsimp(rest, combine="exp") * sp.exp(exponent))
             continue
         constant, kernel = line.term.as_independent(*variables, as_Add=False)
@@ -67,14 +67,14 @@ def _constant(term: sp.Expr, line: Repeated, names: Names) -> sp.Expr:
 
 
 def _forms(term: sp.Expr, line: Repeated, variables: Sequence[sp.Symbol]) -> Iterator[sp.Expr]:
-    """The term, and then the same as one factor for each case, raised to 1 where that case holds."""
-    yield term
-    if term.has(sp.Piecewise):
-        yield by_shares(term)
+    """One factor for each value of a 0-1 entry, raised to 1 where it has that value; the term; or the same by cases."""
     switches = (
         x for x in moving(term, line.indices) if x not in variables and listed(line.context[x]) == [0, 1]
     )
     yield from (by_two_values(term, x) for x in switches)
+    yield term
+    if term.has(sp.Piecewise):
+        yield by_shares(term)
 
 
 def _exponents(term: sp.Expr, power: sp.Expr = sp.S.One) -> tuple[list[sp.Expr], sp.Expr]:
@@ -177,6 +177,7 @@ class _Parted:
             for way in (1, -1):
                 signs = [is_nonnegative(way * part, context) for part in term.args]
                 if not all(signs) and self.moves(term) and is_nonnegative(way * term, context):
-                    return way * names.of_sums(sum_over(way * term, indices, context, as_it_is=True))
+                    scale, rest = (way * term).as_content_primitive()
+                    return way * scale * names.of_sums(sum_over(rest, indices, context, as_it_is=True))
             return sp.Add(*(self._sum(part, names) for part in term.args))
         return names.of_sums(sum_over(term, indices, context, as_it_is=True))
