@@ -66,7 +66,7 @@ def on_rows(n):
     x, t = rng.normal(size=n), rng.uniform(1, 2, n)
     events, heights = {"y": rng.poisson(t), "t": t}, {"y": rng.normal(1 + 2 * x), "x": x}
     switches = {"y": rng.random(n) < expit(x), "x": x, "a": 0, "b": 1}
-    long_table = {"y": heights["y"], "j": rng.integers(0, n // 10, n)}
+    long_table = {"y": heights["y"], "j": 1 + rng.permutation(n) // 10}
     rates = events | {"lam": t, "b": 1}
     return {
         "exposures, observed": lambda: float(posterior(counts(), "Gamma(shape=2, rate=1)", events).mean()),

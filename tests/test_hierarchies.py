@@ -9,19 +9,22 @@ import sympy as sp
 from scipy import integrate, stats
 from scipy.special import expit
 from scipy.stats import bernoulli, beta, binom, expon, gamma, invgamma, norm, poisson, uniform
-from tampering import assert_is_checked
+from tampering import altered, assert_is_checked
 
 from symprior import (
     Density,
     DoesNotExistError,
     InputError,
     Model,
+    UndecidedError,
     check_proper,
     evidence,
     fisher_information,
     full_conditionals,
     posterior,
+    predictive,
 )
+from symprior.core.claims import IsOneEntry
 
 PUMPS = {"density": "y[i] ~ Poisson(t[i]*lam[i]) for i in 1..n", "params": "lam[i] > 0", "known": "t[i] > 0"}
 SCHOOLS = {
@@ -116,6 +119,14 @@ CASES = {
         {"z": [2, 1, 2], "mu": [-0.7, 0.9]},
         "?, Normal",
         lambda z, mu: [norm.logpdf(REAL, mu[z.astype(int) - 1]), norm.logpdf(mu)],
+    ),
+    "the last entry": Case(
+        {"density": "y[t] ~ N(x[t], 1) for t in 1..n; z ~ N(x[n], 1)", "params": "x[t] real"},
+        "N(0, 1)",
+        {"y": REAL, "z": 3},
+        {"x": [0.2, -0.5, 1.1]},
+        "Normal",
+        lambda x: [norm.logpdf(REAL, x), norm.logpdf(3, x[-1]), norm.logpdf(x)],
     ),
     "change point": Case(
         {"density": "y[i] ~ Poisson(piecewise(a, i <= k, b)) for i in 1..n", "params": "a > 0, b > 0, k in 1..n"},
@@ -228,6 +239,45 @@ def test_a_cut_law_whose_constant_moves_is_ambiguous(space, over):
         full_conditionals(
             Model("y ~ N(mu, 1)", params=space), Density("mu ~ N(m, 1); m ~ N(0, 1)", over=over)
         )
+
+
+def test_a_factor_with_a_sum_over_an_array_is_no_constant():
+    rates = Density(RATES).marginal("lam")
+    assert rates.at({"lam": [1, 2]}) == pytest.approx(
+        integrate.quad(
+            lambda b: gamma.pdf([1, 2], 2, scale=1 / b).prod() * gamma.pdf(b, 3, scale=0.5), 0, 40
+        )[0]
+    )
+    ahead = predictive(Model("y[i] ~ Poisson(theta) for i in 1..n", params="theta"), "Gamma(shape=2, rate=1)")
+    assert ahead.kernel.has(sp.gamma)
+    for density, entry in ((rates, "lam[1]"), (ahead, "y[1]")):
+        assert check_proper(density).status != "refuted"
+        with pytest.raises(UndecidedError, match="sum over all"):
+            density.mean(entry)
+
+
+def test_an_unbounded_factor_for_each_group_counts_against_propriety():
+    model = Model("y[i, j] ~ N(0, variance=v[j]) for j in 1..J, i in 1..n[j]", params="v[j] > 0")
+    assert full_conditionals(model, "Exponential(rate=1)", {"y": [[0, 0, 0]]}).propriety.status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        ("lam[i] ~ Gamma(shape=2, rate=b) for i in 1..n-1", "draws it from 1 to n - 1"),
+        ("lam[i] ~ Gamma(shape=2, rate=b) for i in 2..n", "draws it from 2 to n"),
+        ("lam[i] ~ Gamma(shape=y[i] + 1, rate=b) for i in 1..n", "count twice"),
+    ],
+)
+def test_a_prior_must_draw_every_entry_without_the_data(lines, words):
+    with pytest.raises(InputError, match=words):
+        Model(**PUMPS).integrate_out(lines, params="b > 0")
+
+
+def test_a_numbered_entry_is_held_to_the_typical_one():
+    derivation = posterior(Model(**PUMPS), "Gamma(shape=2, rate=1)").marginal("lam[2]").derivation
+    assert derivation.verify().status == "proved"
+    assert altered(derivation, IsOneEntry, places={"i": sp.Integer(3)}).verify().status == "refuted"
 
 
 def test_the_eight_schools():

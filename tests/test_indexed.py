@@ -10,6 +10,7 @@ from tampering import assert_is_checked
 from symprior import (
     Density,
     DoesNotExistError,
+    InputError,
     Model,
     UndecidedError,
     change_variables,
@@ -247,6 +248,41 @@ def test_a_probit_keeps_its_digits_far_into_a_tail():
 def test_a_link_with_a_kink_is_not_put_through_the_chain_rule():
     model = Model("y[i] ~ N(abs(b - x[i]), 1) for i in 1..n", params="b real", known="x[i] real")
     assert "through-links" not in [step.rule for step in fisher_information(model).derivation.steps]
+
+
+def test_an_atom_is_not_taken_for_a_density():
+    ahead = predictive(lives().censored(above="t[i]"), "Gamma(shape=2, rate=1)")
+    assert ahead.at({"y": [2], "t": [2]}) == pytest.approx(stats.lomax.sf(2, 2))
+    with pytest.raises(UndecidedError, match="atom"):
+        ahead.marginal("y[1]")
+    with pytest.raises(UndecidedError, match="atom"):
+        predictive(
+            Model("y ~ Exponential(rate=theta)", params="theta").censored(above=2), "Gamma(shape=2, rate=1)"
+        )
+
+
+def test_a_count_at_a_rate_of_zero_is_impossible():
+    model = Model("y[i] ~ Poisson(b*x[i]) for i in 1..n", params="b > 0", known="x[i] >= 0")
+    assert posterior(model, "flat", {"y": [0, 2], "x": [0, 1]}).family.args == {"shape": 3, "rate": 1}
+    with pytest.raises(InputError, match="impossible"):
+        posterior(model, "flat", {"y": [1, 2], "x": [0, 1]})
+
+
+def test_a_line_for_the_first_entry():
+    model = Model("y[1] ~ N(a, 1); y[t] ~ N(a*y[t-1], 1) for t in 2..n", params="a real")
+    belief = posterior(model, "flat", {"y": [1, 2, 3]})
+    assert float(belief.mean()) == pytest.approx((1 + 2 + 6) / (1 + 1 + 4))
+    assert_is_checked(belief)
+
+
+def test_a_truncation_whose_total_stays_a_sum():
+    model = regression("Binomial(m[i], expit(a + b))").truncated("y[i] < 3")
+    assert model.at({"y": [1], "m": [4], "a": 0, "b": 0}) == pytest.approx(4 / 11)
+
+
+def test_a_symbolic_posterior_keeps_its_own_covariates_and_size():
+    second = posterior(exposures(), posterior(exposures(), "Gamma(shape=2, rate=1)"), {"y": [1], "t": [2]})
+    assert second.mean().at({"y0": Y, "t0": T}) == pytest.approx((3 + Y.sum()) / (3 + T.sum()))
 
 
 def test_data_that_are_all_censored_leave_an_improper_prior_improper():

@@ -35,6 +35,7 @@ def pointed_at(error):
         ("y[i] ~ Poisson(theta) for i in 1..n; y[i] ~ Poisson(1) for i in 1..n", "drawn twice", "y[i] ~ Poisson(1)"),
         ("y[i] ~ Poisson(theta + y[i+1]) for i in 1..n", "only earlier entries", "y["),
         ("y[i] ~ Poisson(t[i]*theta) for i in 1..n; z[i] ~ Poisson(t[i]) for i in 1..m", "runs to n", "t[i])"),
+        ("y[i] ~ Poisson(theta) for i in 1..n; z ~ N(y[n+1], 1)", "no line draws", "y[n+1]"),
         ("y[i] ~ Poisson(t[i]*theta) for i in n", "1..n", "i in n"),
     ],
 )  # fmt: skip
@@ -44,9 +45,13 @@ def test_a_slip_in_a_line_is_pointed_at(text, words, place):
     assert pointed_at(error.value).startswith(place)
 
 
-def test_lines_that_draw_each_other_are_refused():
+@pytest.mark.parametrize(
+    "text",
+    ["a ~ N(b, 1); b ~ N(a, 1)", "a[t] ~ N(b[t-1], 1) for t in 1..n; b[t] ~ N(a[t+1], 1) for t in 0..n-1"],
+)
+def test_lines_that_draw_each_other_are_refused(text):
     with pytest.raises(InputError, match="each mention the other"):
-        Density("a ~ N(b, 1); b ~ N(a, 1)")
+        Density(text)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +93,11 @@ def test_columns_of_indices_put_the_rows_in_order():
     assert float(posterior(chain, "flat", {"t": [3, 2, 1, 0], "y": [3, 1, 2, 1]}).mean()) == pytest.approx(
         7 / 6
     )
-    with pytest.raises(InputError, match="has gaps"):
+    dated = {"t": ["2020-03-01", "2020-01-01", "2020-02-01"], "y": [3, 1, 2]}
+    assert float(posterior(chain, "flat", dated).mean()) == pytest.approx(8 / 5)
+    with pytest.raises(InputError, match="must count 0, 1"):
+        posterior(chain, "flat", {"t": [2001, 2002], "y": [3, 1]})
+    with pytest.raises(InputError, match="no gap"):
         posterior(chain, "flat", {"t": [4, 2, 1, 0], "y": [3, 1, 2, 1]})
     cells = Model("y[i, j] ~ Poisson(lam[j]) for i in 1..I, j in 1..J", params="lam[j] > 0")
     table = {"i": [1, 1, 2, 2], "j": [1, 2, 2, 1], "y": [1, 10, 20, 2]}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from symprior import Density, InputError, Model, Notation, check_steps, fisher_information
 from symprior.api.reading.inputs import Declarations
-from symprior.api.reading.laws import read_density
+from symprior.api.reading.several_lines import read_lines
 from symprior.core.context import Context
 from symprior.parsing.formulas import Vocabulary, parse_formula
 from symprior.parsing.lines import Name, links_of, parse_answer
@@ -282,9 +282,7 @@ def test_a_malformed_law_is_pointed_at(text):
 
 
 def test_the_lines_of_a_density_stay_apart():
-    first, second = read_density(
-        "x ~ Beta(2, 1); y | x ~ Exp(rate=x)", Declarations(), "data", improper=False
-    )
+    first, second = read_lines("x ~ Beta(2, 1); y | x ~ Exp(rate=x)", Declarations(), "data").factors
     assert (first.variables, first.family.name) == ((x,), "Beta")
     assert (second.variables, second.density) == ((y,), x * sp.exp(-x * y))
 

@@ -12,13 +12,24 @@ from symprior.algebra.polynomials import LARGEST_EXPANDED_POWER
 from symprior.algebra.positivity import ZERO
 from symprior.algebra.products import Product, expanded, multiplied, product, summed
 from symprior.algebra.signs import sign
+from symprior.core.arrays import stem, whole_array
 from symprior.core.context import Context
 
 Variables = tuple[sp.Symbol, ...]
 
 
 def depends(expr: sp.Basic, variables: Iterable[sp.Symbol]) -> bool:
-    return not expr.free_symbols.isdisjoint(variables)
+    """A formula in one entry of an array depends on that array."""
+    used, variables = expr.free_symbols, tuple(variables)
+    if not used.isdisjoint(variables):
+        return True
+    return any(whole_array(stem(s)) in variables for s in used if s.is_Symbol and s.name[-1] == "]")
+
+
+def factors_holding(expr: sp.Expr, variables: Iterable[sp.Symbol]) -> sp.Expr:
+    """For variables that may be whole arrays, which SymPy's `as_independent` does not see in their entries."""
+    variables = tuple(variables)
+    return sp.Mul(*(factor for factor in sp.Mul.make_args(expr) if depends(factor, variables)))
 
 
 def separate(form: Product, variables: Variables) -> tuple[Product, Product]:

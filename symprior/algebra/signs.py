@@ -224,7 +224,7 @@ def _over_an_index(node: OverIndex, context: Context, effort: int) -> Signs:
         return ANY
     found |= ZERO if is_empty else set()
     if len(found) == 2 and 0 in found and context.has_data and not term.has(sp.exp):  # e^u may underflow to 0
-        columns = Columns(context, {}, {})
+        columns = Columns(context)
         if isinstance(node, IndexSum) and columns.has_numbers_for(node):
             return ZERO if columns.value(node) == 0 else found - ZERO
     return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator
 
@@ -64,10 +65,13 @@ def _split_neatly(
     expr: sp.Expr, variables: tuple[sp.Symbol, ...], context: Context
 ) -> tuple[sp.Expr, sp.Expr]:
     constant, kernel = separate(product(expr, context), variables)
-    options = [(arranged(constant, context), arranged(kernel, context))]
+    options, moves = (
+        [(arranged(constant, context), arranged(kernel, context))],
+        functools.partial(depends, variables=variables),
+    )
     if kernel.powers and any(b is sp.E or b.is_Add for b in kernel.powers):
         for whole in (tidy(expr, context), expr):
-            outer, inner = whole.as_independent(*variables, as_Add=False)
+            inner, outer = (sp.Mul(*part) for part in sp.sift(sp.Mul.make_args(whole), moves, binary=True))
             options.append((tidy(outer, context), _in_place(inner, context) if inner.is_Mul else inner))
     best = min(options, key=lambda pair: size(pair[1]) + size(pair[0]) / 2)
     exponent = kernel.powers.get(sp.E, sp.S.Zero)

@@ -1,4 +1,4 @@
-"""Which factors of a product hold one entry of an array, and what a product says about a parameter's range."""
+"""Which factors of a product over indices hold a given entry of an array."""
 
 from __future__ import annotations
 
@@ -7,13 +7,10 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprior.algebra.kernels import depends
-from symprior.analysis.supports import bounded, indicator, without_indicators
+from symprior.analysis.supports import without_indicators
 from symprior.core.arrays import (
     Element,
     Index,
-    IndexMax,
-    IndexMin,
     IndexProduct,
     element_of,
     entries_in,
@@ -21,11 +18,8 @@ from symprior.core.arrays import (
 )
 from symprior.core.context import Context
 from symprior.core.display import Indicator, plain
-from symprior.core.domains import Domain, Span
 from symprior.core.errors import UndecidedError
 from symprior.core.repeats import Repeated, closed, factors_of, moving
-from symprior.core.sizes import exact_number
-from symprior.numeric.columns import Columns
 
 
 class Instances(NamedTuple):
@@ -35,6 +29,7 @@ class Instances(NamedTuple):
     holds: sp.Basic
     indices: tuple[Index, ...]
     context: Context
+    places: dict[str, sp.Expr]  # what the line's own letters have become
 
 
 def instances(
@@ -76,7 +71,7 @@ def instances(
         conditions += [letter > first - 1] if first > target.first else []
         conditions += [] if spare_entries.is_Integer and spare_entries >= 0 else [letter < last + 1]
     indices = tuple(Index(moved(index.symbol), moved(index.last), index.first) for index in left)
-    return Instances(moved(line.term), sp.And(*conditions), indices, context)
+    return Instances(moved(line.term), sp.And(*conditions), indices, context, places)
 
 
 def _entangled(entries: Sequence[tuple[Element, Element]]) -> UndecidedError:
@@ -97,6 +92,10 @@ def split(whole: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Contex
         parted = ((line, *line.term.as_independent(x, as_Add=False)) for line in factors_of(whole, context))
         own = (closed(IndexProduct, term, line.indices, context) for line, _, term in parted if term != 1)
         return Split(tuple(own), plain(whole).as_independent(x, as_Add=False)[0], False, context)
+    return _split_by_entry(whole, x, ranges, context)
+
+
+def _split_by_entry(whole: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Context) -> Split:
     target, kept, others, is_linked = context.arrays[x.name].entry, [], [], False
     for term, indices, inside in factors_of(whole, context):
         if x in term.free_symbols:
@@ -119,22 +118,12 @@ def split(whole: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Contex
                 raise UndecidedError(
                     f"A bound on {mention} that only some entries have could not be applied."
                 )
-            typical = found.term.xreplace(
-                {found.context.adopt(_as_moved(mention, found, target)): context.typical(x)}
-            )
+            spelt = found.context.adopt(reindexed(mention.symbol, found.places))
+            typical = found.term.xreplace({spelt: context.typical(x)})
             context = context.merged(found.context)
             if found.holds is not sp.false:
                 kept.append(closed(IndexProduct, typical ** Indicator(found.holds), found.indices, context))
     return Split(tuple(kept), sp.Mul(*others), is_linked, context)
-
-
-def _as_moved(mention: Element, found: Instances, target: Element) -> sp.Symbol:
-    """theta[g[i]] or theta[1], as the chosen terms spell it. It is the only entry of its array in them."""
-    is_looked_up = any(place.is_Integer or place.has(Element) for place in mention.places)
-    spelt = entries_in(found.term, mention.name)
-    return next(
-        (s for s in spelt if is_looked_up and (len(spelt) == 1 or s.name == str(mention))), target.symbol
-    )
 
 
 def _require_distinct(mentions: list[Element]) -> None:
@@ -144,39 +133,3 @@ def _require_distinct(mentions: list[Element]) -> None:
             raise UndecidedError(
                 f"{mentions[0]} and {other} may be the same entry, which symprior cannot allow for."
             )
-
-
-def with_bounds_apart(
-    whole: sp.Expr, variables: Sequence[sp.Symbol], context: Context
-) -> tuple[sp.Expr, list[sp.Basic]]:
-    """As `without_indicators`. A bound for every entry becomes a bound for the most extreme."""
-    if not whole.has(sp.Piecewise):
-        return whole, []
-    factors, bounds = [], list[sp.Basic]()
-    for line in factors_of(whole, context):
-        formula, conditions = without_indicators(line.term)
-        constant = indicator(c for c in conditions if not depends(c, variables))
-        factors.append(
-            closed(IndexProduct, formula * constant, line.indices, context) if formula * constant != 1 else 1
-        )
-        bounds += (_for_every_entry(c, line, variables, context) for c in conditions if depends(c, variables))
-    return sp.Mul(*factors), bounds
-
-
-def _for_every_entry(
-    condition: sp.Basic, line: Repeated, variables: Sequence[sp.Symbol], context: Context
-) -> sp.Basic:
-    if not moving(condition, line.indices):
-        return condition
-    x, *others = (x for x in variables if depends(condition, [x]))
-    everywhere = Domain((Span(-sp.oo, sp.oo, context[x].spans[0].step),))
-    found = None if others else bounded(condition, x, line.context.narrowed(x, everywhere))
-    if found is None or found == everywhere:
-        raise UndecidedError(f"No one extreme decides whether {condition} for every entry.")
-    is_lower = found.high == sp.oo
-    extreme = closed(
-        IndexMax if is_lower else IndexMin, found.low if is_lower else found.high, line.indices, context
-    )
-    if (columns := Columns(context, {}, {})).has_numbers_for(extreme):
-        extreme = exact_number(float(columns.value(extreme)))
-    return x >= extreme if is_lower else x <= extreme

@@ -33,7 +33,7 @@ def order_over_indices(factor: sp.Expr, end: End, context: Context) -> tuple[sp.
 def _counted(order: sp.Expr, context: Context) -> sp.Expr:
     """With the observed value of each sum of whole numbers, which floats hold exactly."""
     columns, sums = (
-        Columns(context, {}, {}),
+        Columns(context),
         (node for node in outermost(order) if isinstance(node, IndexSum)),
     )
     whole = (node for node in sums if context.has_data and opened(node, context).term.is_integer)

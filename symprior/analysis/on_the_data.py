@@ -27,14 +27,14 @@ def on_the_data(expr: sp.Basic, columns: Columns) -> sp.Basic:
 
 def with_observed_entries(expr: sp.Basic, context: Context) -> sp.Basic:
     """With the number in place of an entry such as y[2]."""
-    columns = Columns(context, {}, {})
+    columns = Columns(context)
     entries = (s for s in entries_in(expr) if context.has_data and columns.has_numbers_for(s))
     return expr.xreplace({s: as_short_decimal(float(columns.value(s))) for s in entries})
 
 
 def with_its_data(density: Belief, context: Context) -> Belief:
     """A density of single numbers in which `context`'s observed arrays have been put, ready for quadrature."""
-    formula, columns = context.adopt(density.formula), Columns(context, {}, {})
+    formula, columns = context.adopt(density.formula), Columns(context)
     arrays = [s for s in formula.free_symbols if context.is_array(s)]
     entries = [s for s in entries_in(formula) if s not in density.variables]
     if density.arrays or not (arrays or entries) or not all(map(columns.has_numbers_for, arrays + entries)):

@@ -27,7 +27,7 @@ from symprior.core.record import Record
 from symprior.inference.hierarchies.averaged_models import integrated_out
 from symprior.numeric.publishing import public, public_table
 from symprior.probability import derived_models
-from symprior.probability.joining import as_indexed
+from symprior.probability.indexing import as_indexed
 from symprior.probability.maps.entrywise import reparameterization
 from symprior.probability.validity import model_as_given
 

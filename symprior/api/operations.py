@@ -39,9 +39,11 @@ from symprior.inference.summaries import propriety
 from symprior.inference.updating import posterior as updating
 from symprior.inference.updating import predictive as predicting
 from symprior.probability.beliefs import as_given, in_its_own_terms
-from symprior.probability.joining import after_earlier_data, as_indexed, hierarchy
+from symprior.probability.indexing import as_indexed
+from symprior.probability.joining import hierarchy
 from symprior.probability.maps import transforms
-from symprior.probability.proper_lines import has_mass_one
+from symprior.probability.proper_lines import prior_is_a_law
+from symprior.probability.sequential import after_earlier_data
 
 PriorRule = Callable[[Model], Density]
 PriorLike = Density | PriorRule | FormulaLike | Path
@@ -222,7 +224,9 @@ def _with_a_proper_prior(model: Sampling, prior: Belief) -> Hierarchy:
     joint = hierarchy(prior, model)
     if joint.is_cut:
         raise InputError("The prior allows values that the model does not. Give them the same sets.")
-    return joint if has_mass_one(joint) else hierarchy(Density.of(as_given(prior)).normalized().joint, model)
+    return (
+        joint if prior_is_a_law(joint) else hierarchy(Density.of(as_given(prior)).normalized().joint, model)
+    )
 
 
 def predictive(
@@ -235,6 +239,11 @@ def predictive(
             model.joint,
             None if new is None else read_names(new),
         )
+        if joint.is_structured and not joint.arrays:
+            raise UndecidedError(
+                "A censored value has an atom at its limit, which a density cannot show. Predict the value before "
+                "censoring: the atom is its probability beyond the limit."
+            )
         if any(map(joint.context.is_array, joint.parameters)):
             joint = predicting.of_new_data(joint, known.joint, names)
             both = after_earlier_data(joint, known.joint, has_new_data=False)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import mpmath
 import numpy as np
@@ -219,11 +220,13 @@ def is_the_conditional(
     joint: sp.Expr, kept: sp.Expr, x: sp.Symbol, ranges: Sequence[Index], context: Context
 ) -> bool | None:
     """Whether the joint density and `kept` change alike when x alone does: at several sizes, and for every entry."""
+    ranges = [replace(index, symbol=context.adopt(index.symbol)) for index in ranges]
     as_elements = {
         s: context.adopt(element_of(s))
-        for s in entries_in(sp.Tuple(kept, x, *(index.last for index in ranges)))
+        for s in entries_in(sp.Tuple(joint, kept, x, *(index.last for index in ranges)))
     }
-    kept, tried = kept.xreplace(as_elements), next(places(context, each=LARGEST_SIZE + 1))
+    joint, kept = joint.xreplace(as_elements), kept.xreplace(as_elements)
+    tried = next(places(context, each=LARGEST_SIZE + 1))
 
     def entries(point: Point, left: Sequence[Index]) -> Iterator[Point]:
         if not left:

@@ -202,9 +202,8 @@ def gibbs(model: symprior.Model, **report: Any) -> int:
     """Each unknown's full conditional, and whether the joint posterior is proper.
 
     \b
-    symprior gibbs "y[i] ~ Poisson(t[i]*lam[i]) for i in 1..n" --params "lam[i] > 0" --known "t[i] > 0"
-        --prior "lam[i] ~ Gamma(shape=a, rate=b) for i in 1..n; b ~ Gamma(shape=c, rate=d)"
-    symprior gibbs pumps.txt --prior prior.txt --observed-file pumps.csv --column y=failures
+    symprior gibbs "y ~ N(mu, variance=v)" --params "mu, v" --iid n --prior "mu ~ N(0, 1); v ~ kernel(1/v)"
+    symprior gibbs "y[j] ~ N(a[j], 1) for j in 1..J" --params "a[j]" --prior "a[j] ~ N(m, 1) for j in 1..J; m ~ flat"
     """
     data, belief = observations(model, report), prior_from(report)
     return Report(**report).run(symprior.full_conditionals, model, belief, data)

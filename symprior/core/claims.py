@@ -180,6 +180,13 @@ class Statistics(Claim):
 
 
 @dataclass(frozen=True)
+class IsOneEntry(Claim):
+    """The density in question is a premise's density of a typical entry, with these numbers for its letters."""
+
+    places: Mapping[str, sp.Expr]
+
+
+@dataclass(frozen=True)
 class ProperByItsLines(Claim):
     """The joint total is finite: each line has mass 1, but for a part of the prior whose total a premise gives."""
 

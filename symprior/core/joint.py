@@ -427,6 +427,18 @@ class Hierarchy:
         return tuple(dict.fromkeys(map(self.context.adopt, (*self.prior.name.given, *data))))
 
     @property
+    def has_discrete_data(self) -> bool:
+        model = self.model
+        return model is None or all(model.context.stated_for_each(x).discrete for x in model.data)
+
+    @property
+    def is_observed(self) -> bool:
+        model = self.model
+        return model is not None and (
+            self.context.has_data or any(x in model.context.numbers for x in model.data)
+        )
+
+    @property
     def key(self) -> Hashable:
         return self.formula, self.unknowns, self.context.key([*self.unknowns, *self.formula.free_symbols])
 

@@ -26,6 +26,17 @@ def _bound(letter: str, **assumptions: bool) -> sp.Dummy:
     return sp.Dummy(letter, dummy_index=zlib.crc32(letter.encode()), **assumptions)
 
 
+def _with_dummies(expr: sp.Basic, is_at_risk: Callable[[sp.Symbol], bool]) -> sp.Basic:
+    """Keep the variables of integrals and sums from a substitution that is meant for their namesakes outside."""
+
+    def renamed(total: sp.Integral | sp.Sum) -> sp.Expr:
+        return total.xreplace(
+            {x: _bound(stem(x), **x.assumptions0) for x in filter(is_at_risk, total.variables)}
+        )
+
+    return expr.xreplace({total: renamed(total) for total in expr.atoms(sp.Integral, sp.Sum)})
+
+
 def moving(expr: sp.Basic, indices: Iterable[Index]) -> tuple[sp.Symbol, ...]:
     """The symbols that change with these indices."""
     letters = {index.symbol.name for index in indices}
@@ -33,6 +44,7 @@ def moving(expr: sp.Basic, indices: Iterable[Index]) -> tuple[sp.Symbol, ...]:
 
 
 def closed(kind: type[OverIndex], term: sp.Expr, indices: Sequence[Index], context: Context) -> sp.Expr:
+    term = _with_dummies(term, lambda x: bool(indices and element_of(x)))
     for index in reversed(indices):
         term = term.xreplace({s: element_of(s) or s for s in moving(term, [index])})
         bound = _bound(index.symbol.name, integer=True)
@@ -89,10 +101,8 @@ def put_throughout(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr], context:
         changes = {s: value_of(s) for s in symbols}
         return inside.having(*changes.values()).adopt(part.xreplace(changes))
 
-    context, totals = context.having(expr), expr.atoms(sp.Integral, sp.Sum)
-    bound = {x: _bound(x.name, **x.assumptions0) for t in totals for x in t.variables if stem(x) in by_name}
-    hidden = expr.xreplace({t: t.xreplace({x: bound[x] for x in t.variables if x in bound}) for t in totals})
-    return throughout(context.adopt(hidden), once, context)
+    context = context.having(expr)
+    return throughout(context.adopt(_with_dummies(expr, lambda x: stem(x) in by_name)), once, context)
 
 
 def outermost(expr: sp.Basic) -> list[OverIndex]:

@@ -37,11 +37,16 @@ _CANCELLED = 4e-15  # of the terms' sizes: what is left of a sum below this is r
 class Columns:
     """Numbers for a context's arrays and for its other symbols, by name. Sizes are among them."""
 
-    def __init__(self, context: Context, arrays: Mapping[str, Stored], scalars: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        arrays: Mapping[str, Stored] | None = None,
+        scalars: Mapping[str, float] | None = None,
+    ) -> None:
         stored = {name: array.values for name, array in context.arrays.items() if array.values is not None}
-        self.context, self.arrays = context, {**stored, **arrays}
+        self.context, self.arrays = context, {**stored, **(arrays or {})}
         self.scalars: dict[str, Array] = {s.name: float(v) for s, v in context.numbers.items()} | dict(
-            scalars
+            scalars or {}
         )
 
     def has_numbers_for(self, expr: sp.Basic, letters: Iterable[str] = ()) -> bool:

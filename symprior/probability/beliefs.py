@@ -16,6 +16,7 @@ from symprior.core.display import Held, Label, NamedLaw, Relation, plain
 from symprior.core.joint import Belief, Factor
 from symprior.core.questions import OfDensity
 from symprior.core.record import Record, Step
+from symprior.core.repeats import spelt_out
 from symprior.core.run import Run
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
@@ -116,6 +117,8 @@ def derived(
     """Answer with the density `name`, in `context` if that is not the run's, which `family` is then in too."""
     last, variables = run.line(name).line.value, tuple(name.of)
     stated = [claim.law for claim in run.record.claims(HasLaw) if claim.density == name]
+    if any(map(run.context.is_array, variables)):  # a symbol for a sum would hide that it holds them
+        formula = spelt_out(formula, run.context, lambda s: not run.context.behind([s]).isdisjoint(variables))
     factor = Factor(formula, variables)
     if stated and not stated[-1].is_truncated:
         factor = Factor(formula, stated[-1].variables, family or special_case(stated[-1].family))

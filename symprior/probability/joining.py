@@ -10,10 +10,10 @@ import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
 from symprior.analysis.supports import indicator, restricted, widest
-from symprior.core.arrays import Array, Element, Index, IndexProduct, element_of, reindexed, stem
+from symprior.core.arrays import Array, Index, IndexProduct, element_of, places_of, reindexed, stem
 from symprior.core.context import Context, Variable
-from symprior.core.domains import REAL_LINE, Domain
-from symprior.core.errors import InputError
+from symprior.core.domains import Domain
+from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief, Hierarchy, Sampling
 from symprior.core.repeats import closed
 from symprior.probability.proper_lines import has_its_whole_range
@@ -35,29 +35,6 @@ def apart(prior: Belief, model: Sampling) -> Belief:
     ]
     names = {s: sp.Symbol(Context().fresh_name(s.name, avoid=taken)) for s in clashes}
     return prior.moved_to(prior.context.renamed(names), names) if names else prior
-
-
-def after_earlier_data(model: Sampling, prior: Belief, *, has_new_data: bool) -> tuple[Sampling, Belief]:
-    """A prior that is a posterior keeps its own data, as y0 beside the model's y. They share their unknowns' sizes."""
-    own, ours = prior.context, model.context
-    used = set(map(stem, mentioned(prior))) & own.arrays.keys() & ours.named.keys()
-    seen = {name for name in used if own.arrays[name].values is not None}
-    twice = sorted(used.intersection(map(str, model.data)) - seen)
-    if twice and not (has_new_data and prior.is_derived):
-        raise InputError(
-            f"The prior mentions the data {twice[0]}, which would count twice. Give them another name."
-        )
-    shared = own.behind(prior.arrays)
-    sizes = {s.name: value for s, value in own.numbers.items() if s in shared and s.name in ours.sizes}
-    declared = {s: replace(d, meaning=sizes.get(s.name, d.meaning)) for s, d in ours.declarations.items()}
-    old = seen.union(twice, own.sizes & ours.named.keys() & set(map(str, own.numbers))) - set(
-        map(stem, shared)
-    )
-    names = {name: own.fresh_name(f"{name}0", avoid=ours.named) for name in old}
-    return (
-        replace(model, context=Context(declared, ours.facts)) if sizes else model,
-        prior.renamed(names) if names else prior,
-    )
 
 
 def require_no_clash(model: Context, prior: Context, symbols: Iterable[sp.Symbol]) -> None:
@@ -107,84 +84,89 @@ def _widest_array(ours: Array, theirs: Array) -> Array:
     return replace(ours, indices=tuple(indices), values=ours.values or theirs.values)
 
 
-def as_indexed(model: Sampling, size: sp.Symbol | None = None) -> Sampling:
-    """An independent sample as arrays. A model of one observation is repeated `size` times."""
-    own = model.context
-    index = Index(sp.Symbol(model.index.name), size if model.size is None else model.size)
-    entries = {x: Element.of(x.name, index.symbol) for x in model.data}
-    symbols = {x: entry.symbol for x, entry in entries.items()}
-    limits = tuple(c.limit for factor in model.factors for c in factor.censoring)
-    declared = [d for s, d in own.declarations.items() if s not in entries]
-    declared += [
-        Variable(s, Domain.lattice(1, sp.oo))
-        for s in (index.symbol, index.last)
-        if s.is_Symbol and s.name not in own.named
-    ]
-    for x, entry in entries.items():
-        stated = own.stated(x).at(symbols)
-        recorded = functools.reduce(lambda domain, c: c.recorded(domain), model.factors[0].censoring, stated)
-        array = Array(entry, (index,), widest(recorded, model.parameters, own), atoms=limits)
-        declared += [
-            Variable(sp.Symbol(x.name), REAL_LINE, "data", array=array),
-            Variable(entry.symbol, stated, "data"),
-        ]
-    factors = (
-        replace(f.changed(lambda expr: expr.xreplace(symbols)), indices=(index,)) for f in model.factors
-    )
-    return replace(model, factors=tuple(factors)).moved_to(Context.of(declared))
-
-
 def hierarchy(prior: Belief, model: Sampling | None = None) -> Hierarchy:
     prior = prior if model is None else apart(prior, model)
-    own, ours = prior.context, Context() if model is None else model.context
-    needed = mentioned(prior) | own.behind(prior.variables)
-    require_no_clash(ours, own, needed)
-    drawn = {stem(x) for x in (*prior.variables, *(() if model is None else model.data))}
-    declared = {s.name: replace(own.declarations[s], role="known") for s in own.ordered(needed)}
-    for s, variable in ours.declarations.items():
-        theirs = declared.get(s.name, variable)
-        array = variable.array and theirs.array and _widest_array(variable.array, theirs.array)
-        is_narrower = s.name in own.sizes | own.letters and theirs.domain.low != variable.domain.low
-        is_theirs = (
-            is_narrower
-            and (theirs.domain.low > variable.domain.low) == (s.name in own.sizes)
-            and variable.meaning is None
-        )
-        is_a_typical_entry = s.name in own.letters and s.name not in ours.letters
-        domain = (
-            widest(ours.stated(s), model.parameters, ours) if model and s in model.data else ours.stated(s)
-        )
-        declared[s.name] = (
-            theirs if is_theirs or is_a_typical_entry else replace(variable, stated=domain, array=array)
-        )
-    declared = {name: d for name, d in declared.items() if stem(d.symbol) not in drawn or "[" not in name}
-    order = dict.fromkeys([*map(str, () if model is None else model.parameters), *map(str, prior.variables)])
-    for x in (own.named[name] for name in order):
-        array, mine = own.declarations[x].array, declared.pop(x.name, own.declarations[x])
-        if array and mine.array:
-            array = replace(
-                mine.array, domain=array.domain.map(functools.partial(array.at, mine.array.entry))
-            )
-        declared[x.name] = replace(
-            mine, role="parameter", array=array, stated=widest(own.stated(x), prior.variables, own)
-        )
-    for index in (index for x in prior.arrays for index in prior.range_of(x) if index.first < 1):
-        declared[index.symbol.name] = Variable(
-            sp.Symbol(index.symbol.name), Domain.lattice(index.first, sp.oo)
-        )
-    context = Context.of(declared.values())
+    for x in prior.arrays:
+        if prior.context.arrays[x.name].atoms and not prior.context.stated_for_each(x).discrete:
+            raise UndecidedError(f"Each entry of {x} has an atom at its limit, which an integral would miss.")
+    if model is not None:
+        _require_to_fit(prior, model)
+    names = dict.fromkeys(map(str, (*(() if model is None else model.parameters), *prior.variables)))
+    context = Context.of(_with_unknowns(_constants(prior, model), names, prior).values())
     context = context.having(*(array.entry.symbol for array in context.arrays.values()))
     belief = context.adopt(sp.Mul(*map(prior.in_full, prior.factors)))
     likelihood = sp.S.One if model is None else context.adopt(sp.Mul(*map(model.in_full, model.factors)))
-    context = context.having(belief, likelihood)
-    context = context.assuming(*positive_parts(map(context.adopt, prior.conditions)))
-    unknowns = tuple(context.named[name] for name in order)
+    context = context.having(belief, likelihood).assuming(
+        *positive_parts(map(context.adopt, prior.conditions))
+    )
+    unknowns = tuple(context.named[name] for name in names)
     joint = Hierarchy(
         model, prior, context.adopt(likelihood), context.adopt(belief), unknowns, context, False
     )
     joint = functools.reduce(_within_the_model, () if model is None else model.parameters, joint)
     _refuse_a_doubtful_cut(joint, context)
     return joint
+
+
+def _require_to_fit(prior: Belief, model: Sampling) -> None:
+    """The prior draws every entry that the model uses, and says nothing of the data but for a known start."""
+    require_no_clash(model.context, prior.context, mentioned(prior) | prior.context.behind(prior.variables))
+    data = set(map(stem, model.data))
+    for s in (s for s in prior.constants if stem(s) in data and not prior.is_derived):
+        if not any(place.is_Integer and place < 1 for place in places_of(s)):
+            raise InputError(f"The prior mentions the data {stem(s)}, which would count twice.")
+    for x in (x for x in prior.arrays if x.name in model.context.arrays):
+        ours, theirs = (
+            model.context.arrays[x.name],
+            replace(prior.context.arrays[x.name], indices=prior.range_of(x)),
+        )
+        widest_of_both = _widest_array(theirs, ours).indices
+        for drawn, needed in zip(theirs.indices, widest_of_both, strict=True):
+            if needed.first < drawn.first or str(needed.last) != str(drawn.last):
+                raise InputError(
+                    f"The model uses {x} from {needed.first} to {needed.last}, but the prior draws it from "
+                    f"{drawn.first} to {drawn.last}."
+                )
+
+
+def _constants(prior: Belief, model: Sampling | None) -> dict[str, Variable]:
+    """The model's word on a shared symbol stands, but a size has the narrower set and a letter the wider."""
+    own, ours = prior.context, Context() if model is None else model.context
+    needed = mentioned(prior) | own.behind(prior.variables)
+    declared = {s.name: replace(own.declarations[s], role="known") for s in own.ordered(needed)}
+    for s, mine in ours.declarations.items():
+        theirs = declared.get(s.name, mine)
+        if s.name in own.letters:
+            is_theirs = s.name not in ours.letters or theirs.domain.low < mine.domain.low
+        else:
+            is_theirs = s.name in own.sizes and mine.meaning is None and theirs.domain.low > mine.domain.low
+        array = mine.array and theirs.array and _widest_array(mine.array, theirs.array)
+        domain = (
+            widest(ours.stated(s), model.parameters, ours) if model and s in model.data else ours.stated(s)
+        )
+        declared[s.name] = theirs if is_theirs else replace(mine, stated=domain, array=array)
+    for index in (index for x in prior.arrays for index in prior.range_of(x) if index.first < 1):
+        declared[index.symbol.name] = Variable(
+            sp.Symbol(index.symbol.name), Domain.lattice(index.first, sp.oo)
+        )
+    drawn = {stem(x) for x in (*prior.variables, *(() if model is None else model.data))}
+    return {name: d for name, d in declared.items() if stem(d.symbol) not in drawn or not places_of(d.symbol)}
+
+
+def _with_unknowns(
+    constants: dict[str, Variable], names: Iterable[str], prior: Belief
+) -> dict[str, Variable]:
+    """They come last, each on the widest set that the prior can give it."""
+    own, declared = prior.context, dict(constants)
+    for x in (own.named[name] for name in names):
+        array, mine = own.declarations[x].array, declared.pop(x.name, own.declarations[x])
+        if array and mine.array:
+            array = replace(
+                mine.array, domain=array.domain.map(functools.partial(array.at, mine.array.entry))
+            )
+        stated = widest(own.stated(x), prior.variables, own)
+        declared[x.name] = replace(mine, role="parameter", array=array, stated=stated)
+    return declared
 
 
 def _refuse_a_doubtful_cut(joint: Hierarchy, uncut: Context) -> None:

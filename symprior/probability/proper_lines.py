@@ -6,13 +6,14 @@ import sympy as sp
 
 from symprior.algebra.cases import holds
 from symprior.algebra.identities import are_equal
-from symprior.algebra.kernels import depends
+from symprior.algebra.kernels import factors_holding
 from symprior.algebra.linearity import product_over
 from symprior.algebra.signs import NeedSign, is_nonnegative
 from symprior.core.arrays import stem
 from symprior.core.context import Context
 from symprior.core.domains import Domain
 from symprior.core.joint import Factor, Hierarchy, Joint
+from symprior.core.lookups import as_a_factor_for_each_value
 from symprior.probability.families import find
 
 
@@ -32,6 +33,10 @@ def is_a_law(factor: Factor, context: Context) -> bool:
     return is_allowed and has_its_whole_range(factor, context) and are_equal(density, factor.density, context)
 
 
+def is_named(joint: Joint) -> bool:
+    return all(is_a_law(factor, joint.context) for factor in joint.factors)
+
+
 def has_its_whole_range(factor: Factor, context: Context) -> bool:
     """Of a named line, and true of any other."""
     if factor.family is None or (family := find(factor.family.name, len(factor.variables))) is None:
@@ -42,8 +47,7 @@ def has_its_whole_range(factor: Factor, context: Context) -> bool:
     )
 
 
-def has_mass_one(joint: Hierarchy) -> bool:
-    """Of its prior."""
+def prior_is_a_law(joint: Hierarchy) -> bool:
     prior = joint.prior
     return not joint.is_cut and (prior.is_normalised or not left_of(prior, sp.S.One, joint.context)[1])
 
@@ -54,15 +58,17 @@ def ceiling(joint: Hierarchy) -> sp.Expr:
     for factor in () if model is None else model.factors:
         assert model is not None
         context = model.context.having(*factor.variables)
-        if factor.variables and all(context[x].discrete for x in factor.variables):
+        if factor.variables and all(context.stated_for_each(x).discrete for x in factor.variables):
             continue
         unknown = context.with_role("parameter")
-        parts = (part for part in sp.Mul.make_args(factor.as_recorded) if depends(part, unknown))
-        rest = sp.Mul(
-            *(f for f in parts if not (isinstance(f, sp.exp) and is_nonnegative(-f.args[0], context)))
-        )
-        found.append(product_over(rest, factor.indices, context).as_independent(*unknown, as_Add=False)[1])
+        parts = sp.Mul.make_args(factors_holding(factor.as_recorded, unknown))
+        rest = as_a_factor_for_each_value(sp.Mul(*(f for f in parts if not _is_a_bell(f, context))), context)
+        found.append(factors_holding(product_over(rest, factor.indices, context), unknown))
     return joint.context.adopt(sp.Mul(*found))
+
+
+def _is_a_bell(factor: sp.Expr, context: Context) -> bool:
+    return isinstance(factor, sp.exp) and is_nonnegative(-factor.args[0], context)
 
 
 def left_of(prior: Joint, weight: sp.Expr, context: Context) -> tuple[sp.Expr, tuple[sp.Symbol, ...]]:

@@ -21,6 +21,8 @@ def read_average(
     model: Sampling, lines: FormulaLike, params: TableLike, known: TableLike
 ) -> tuple[Sampling, Belief, list[str]]:
     """The model and the lines, with every parameter that stays taken as known; and the new model's parameters."""
+    if any(factor.censoring for factor in model.factors):
+        raise InputError("Average first, and then censor. The model is the same.")
     declarations = Declarations(model.context)
     expect_arrays(lines, declarations)
     declarations.add_table(known, "known")

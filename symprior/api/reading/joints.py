@@ -21,7 +21,7 @@ from symprior.core.joint import Belief, Sampling
 from symprior.core.lookups import random_indices, with_known_entries_chosen
 from symprior.parsing.tables import Table
 from symprior.parsing.textfiles import Written, read_written
-from symprior.probability.joining import as_indexed
+from symprior.probability.indexing import as_indexed
 from symprior.probability.samples import as_one_of_many
 
 

@@ -2,87 +2,97 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from symprior.core.arrays import Array
+from symprior.core.arrays import Array, start_of
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 
-Ranks = NDArray[np.intp]
-_MISSING = ("", "nan", "None", "<NA>")
+Places = NDArray[np.intp]  # an index's value in each row
+_MISSING = ("", "nan", "None", "<NA>", "NaT")
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T][\d:.]+)?)?")
 
 
 def by_their_indices(given: Mapping[str, Any], context: Context) -> dict[str, Any]:
-    columns = {
-        letter: np.asarray(given[letter]) for letter in context.letters if np.ndim(given.get(letter, 0)) == 1
-    }
+    columns = _index_columns(given, context)
     found = {name: value for name, value in given.items() if name not in columns}
-    ranks = {letter: _ranks(labels, letter) for letter, labels in columns.items()}
     for name, array in context.arrays.items():
         letters = [index.symbol.name for index in array.indices]
         if name in given and letters[0] in columns and _is_a_column(given[name], len(columns[letters[0]])):
-            if len(letters) > 2 or any(
-                len(ranks[a]) != len(ranks[letters[0]]) for a in letters if a in ranks
-            ):
+            own = [columns[letter] for letter in letters if letter in columns]
+            if len(letters) > 2 or len(own[-1]) != len(own[0]):
                 raise InputError(f"The columns of indices do not fit {array.entry}. Give it as nested lists.")
-            values = np.asarray(given[name])
-            if len(letters) == 2:
-                found[name] = _in_groups(values, ranks[letters[0]], ranks.get(letters[1]), array)
-            else:
-                found[name] = _one_for_each(values, ranks[letters[0]], array)
-                _require_no_gap(columns[letters[0]], letters[0], context)
+            first = min(
+                start_of(i) for a in context.arrays.values() for i in a.indices if str(i.symbol) == letters[0]
+            )
+            outer = _places(own[0], letters[0], first) - start_of(array.indices[0])
+            is_used = outer >= 0  # a covariate has no entry 0, though a lagged series has
+            values, inner = np.asarray(given[name])[is_used], own[1][is_used] if own[1:] else None
+            outer = outer[is_used]
+            found[name] = (
+                _in_groups(values, outer, inner, array)
+                if letters[1:]
+                else _one_for_each(values, outer, array)
+            )
+    return found
+
+
+def with_names_for_indices(given: Mapping[str, Any], context: Context) -> list[str]:
+    return [letter for letter, labels in _index_columns(given, context).items() if labels.dtype.kind != "f"]
+
+
+def _index_columns(given: Mapping[str, Any], context: Context) -> dict[str, NDArray[Any]]:
+    """Each as floats, or else as text."""
+    found = {}
+    for letter in sorted(letter for letter in context.letters if np.ndim(given.get(letter, 0)) == 1):
+        labels = np.asarray(given[letter])
+        is_numbered = labels.dtype.kind in "fiu" or np.char.isdecimal(labels := labels.astype(str)).all()
+        found[letter] = labels = labels.astype(float) if is_numbered else labels
+        if not len(labels) or (np.isnan(labels) if is_numbered else np.isin(labels, _MISSING)).any():
+            raise InputError(f"A row has no value for its index, {letter}.")
     return found
 
 
 def _is_a_column(value: Any, length: int) -> bool:
-    return (
-        hasattr(value, "__len__")
-        and len(value) == length
-        and not isinstance(value, str)
-        and not np.ndim(next(iter(value)))
-    )
+    is_a_list = hasattr(value, "__len__") and not isinstance(value, str)
+    return is_a_list and len(value) == length and not np.ndim(next(iter(value)))
 
 
-def _ranks(labels: NDArray[Any], letter: str) -> Ranks:
-    """Numbers and dates go in increasing order, and names as they first appear."""
-    is_ordered = labels.dtype.kind in "fiubM"
-    if not len(labels) or (np.isnan(labels) if is_ordered else np.isin(labels.astype(str), _MISSING)).any():
-        raise InputError(f"A row has no value for its index, {letter}.")
-    if labels.dtype.kind == "U" and np.char.isdecimal(labels).all():
-        return _ranks(labels.astype(int), letter)
-    _, first, ranks = np.unique(
-        labels if is_ordered else labels.astype(str), return_index=True, return_inverse=True
-    )
-    return ranks if is_ordered else np.argsort(np.argsort(first))[ranks]
+def _places(labels: NDArray[Any], letter: str, start: int) -> Places:
+    """A number is the index itself. Dates are counted in increasing order, and names as they first appear."""
+    distinct, first, ranks = np.unique(labels, return_index=True, return_inverse=True)
+    if labels.dtype.kind == "f" and not np.array_equal(distinct, start + np.arange(len(distinct))):
+        raise InputError(
+            f"The column {letter} must count {start}, {start + 1}, … with no gap, as the index does. If it only "
+            "labels the rows, or is a covariate, give it another heading."
+        )
+    is_ordered = labels.dtype.kind == "f" or all(map(_DATE.fullmatch, distinct))
+    return np.asarray(start + (ranks if is_ordered else np.argsort(np.argsort(first))[ranks]))
 
 
-def _require_no_gap(labels: NDArray[Any], letter: str, context: Context) -> None:
-    """A missing time would make neighbours of two entries that are not. Groups may have any numbers."""
-    is_nested = any(len(array.indices) > 1 for array in context.arrays.values())
-    if is_nested or labels.dtype.kind not in "fiu":
-        return
-    if not np.allclose(steps := np.diff(np.unique(labels)), steps[:1]):
-        raise InputError(f"The column {letter} has gaps. If it only labels the rows, leave it out.")
-
-
-def _one_for_each(values: NDArray[Any], ranks: Ranks, array: Array) -> NDArray[Any]:
-    found = values[np.unique(ranks, return_index=True)[1]]
-    if not np.array_equal(found[ranks], values, equal_nan=values.dtype.kind == "f"):
+def _one_for_each(values: NDArray[Any], places: Places, array: Array) -> NDArray[Any]:
+    found = values[np.unique(places, return_index=True)[1]]
+    if not np.array_equal(found[places], values, equal_nan=values.dtype.kind == "f"):
         raise InputError(
             f"{array.entry} must be the same in all the rows with one value of {array.indices[0].symbol}."
         )
     return found
 
 
-def _in_groups(values: NDArray[Any], outer: Ranks, inner: Ranks | None, array: Array) -> list[NDArray[Any]]:
-    """An inner column that is different in every row only orders them."""
+def _in_groups(
+    values: NDArray[Any], outer: Places, labels: NDArray[Any] | None, array: Array
+) -> list[NDArray[Any]]:
+    """An inner column of names that differ in every row says nothing."""
+    first, second = array.indices
+    is_idle = labels is None or (labels.dtype.kind != "f" and len(np.unique(labels)) == len(labels))
+    inner = None if labels is None or is_idle else _places(labels, second.symbol.name, start_of(second))
     order, counts = np.lexsort((outer,) if inner is None else (inner, outer)), np.bincount(outer)
-    places = np.arange(len(outer)) - np.repeat(np.cumsum(counts) - counts, counts)
-    if inner is not None and inner.max() + 1 < len(inner) and (inner[order] != places).any():
-        first, second = (index.symbol for index in array.indices)
-        raise InputError(f"For some {first}, a value of {second} is missing or comes twice.")
+    expected = start_of(second) + np.arange(len(outer)) - np.repeat(np.cumsum(counts) - counts, counts)
+    if inner is not None and (inner[order] != expected).any():
+        raise InputError(f"For some {first.symbol}, a value of {second.symbol} is missing or comes twice.")
     return np.split(values[order], np.cumsum(counts)[:-1])

@@ -10,14 +10,22 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
+from symprior.algebra.kernels import constant_and_kernel
+from symprior.algebra.signs import is_positive
+from symprior.analysis.supports import ImpossibleData
+from symprior.api.reading.long_tables import with_names_for_indices
 from symprior.api.reading.named_data import NamedData, by_name
 from symprior.api.reading.observations import read_for
-from symprior.core.arrays import element_of, stem
+from symprior.core.arrays import IndexProduct, element_of, stem
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Joint, Sampling
+from symprior.core.repeats import closed
+from symprior.numeric.columns import Columns
 from symprior.numeric.membership import outside
-from symprior.probability.joining import after_earlier_data, as_indexed, mentioned
+from symprior.probability.indexing import as_indexed
+from symprior.probability.joining import mentioned
+from symprior.probability.sequential import after_earlier_data
 
 J = TypeVar("J", bound=Joint)
 
@@ -41,14 +49,31 @@ def with_observed(model: Sampling, prior: Belief, observed: Any) -> tuple[Sampli
         d for s, d in prior.context.declarations.items() if s in theirs and s.name not in model.context.named
     )
     context = Context.of([*model.context.declarations.values(), *extra])
-    data = NamedData(_wanted(observed, model, prior, context), context)
+    given = _wanted(observed, model, prior, context)
+    if prior.arrays and prior.context.has_data and (named := with_names_for_indices(given, context)):
+        raise InputError(
+            f"The prior knows its entries by number, so number them in the column {named[0]} too."
+        )
+    data = NamedData(given, context)
     data.require_inside(context.arrays)
     for name, value in data.scalars.items():
         x = context.named[name]
         for domain in (c.stated(c.named[name]) for c in (context, prior.context) if name in c.named):
             if outside(float(value), domain.map(context.adopt), data.columns.known):
                 raise InputError(f"{name} is {value}, which is outside its range: {domain.described(x)}.")
-    return _storing(model, data), _storing(prior, data) if prior.arrays or not prior.is_derived else prior
+    _require_possible(model := _storing(model, data))
+    return model, _storing(prior, data) if prior.arrays or not prior.is_derived else prior
+
+
+def _require_possible(model: Sampling) -> None:
+    """A factor that is free of the parameters is dropped as a constant, so it must not be 0, as 0^y is."""
+    for factor in model.factors:
+        own = model.context.having(factor.as_recorded)
+        constant = constant_and_kernel(factor.as_recorded, own.with_role("parameter"), own)[0]
+        if factor.indices and not is_positive(constant, own):
+            whole, columns = closed(IndexProduct, constant, factor.indices, own), Columns(own)
+            if columns.has_numbers_for(whole) and columns.number(whole).is_zero:
+                raise ImpossibleData
 
 
 def _wanted(observed: Any, model: Sampling, prior: Belief, context: Context) -> dict[str, Any]:

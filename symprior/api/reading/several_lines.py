@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import graphlib
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,8 +12,18 @@ from symprior.api.reading.definitions import Definitions
 from symprior.api.reading.indexed import indices_of
 from symprior.api.reading.inputs import Declarations, FormulaLike
 from symprior.api.reading.laws import read_density
+from symprior.api.reading.ordering import require_a_joint_density
 from symprior.api.reading.shapes import Complaint, Use, declare_arrays, declare_sizes, plainly
-from symprior.core.arrays import Element, Index, element_of, entries_in, letters_in, reindexed, stem
+from symprior.core.arrays import (
+    Element,
+    Index,
+    element_of,
+    entries_in,
+    letters_in,
+    places_of,
+    reindexed,
+    stem,
+)
 from symprior.core.context import Role
 from symprior.core.errors import InputError
 from symprior.core.joint import Factor
@@ -57,8 +65,7 @@ def read_lines(given: FormulaLike, declarations: Declarations, role: Role) -> Li
     )
     declare_arrays(list(uses), declarations)
     if role == "data" or all(line.is_drawn for line in lines):
-        _require_each_drawn_once(lines)
-        _require_an_order(lines)
+        require_a_joint_density([(line.factor, line.error) for line in lines], declarations.arrays)
     return Lines(
         tuple(line.factor for line in lines), tuple(sp.Tuple(*d) for d in definitions.formulas.items())
     )
@@ -146,9 +153,7 @@ def _with_their_variables(lines: list[_Line], declarations: Declarations, role: 
         for x in factor.variables:
             if missing := own - letters_in(x):
                 raise line.error(f"This line repeats over {min(missing)}, so {x} needs that index.", stem(x))
-            if (entry := element_of(x)) and (
-                entry.has(Element) and any(p.has(Element) for p in entry.places)
-            ):
+            if any(place.has(Element) for place in places_of(x)):
                 raise line.error(
                     f"The indices of {stem(x)} before the ~ must be plain letters or numbers.", stem(x)
                 )
@@ -193,64 +198,3 @@ def _from_its_own_index(factor: Factor) -> Factor:
             Index(i.symbol, i.last + k, i.first + k) for i, k in zip(moved.indices, by, strict=True)
         ),
     )
-
-
-def _range_drawn(x: sp.Symbol, factor: Factor) -> tuple[sp.Expr, sp.Expr] | None:
-    """The first and the last entry that a line draws, of an array with one index."""
-    entry = element_of(x)
-    if entry is None or len(entry.places) > 1:
-        return None
-    return (factor.indices[0].first, factor.indices[0].last) if factor.indices else (entry.places[0],) * 2
-
-
-def _require_each_drawn_once(lines: Sequence[_Line]) -> None:
-    drawn = [(x, _range_drawn(x, line.factor), line) for line in lines for x in line.factor.variables]
-    drawn.sort(key=lambda item: float(item[1][0]) if item[1] and item[1][0].is_number else 0)
-    last: dict[str, tuple[sp.Expr, sp.Expr] | None] = {}
-    for x, ends, line in drawn:
-        if (name := stem(x)) in last and not (ends and (before := last[name]) and ends[0] == before[1] + 1):
-            raise line.error(f"{name} is drawn twice, or its lines leave a gap.", name)
-        last[name] = ends
-
-
-def _require_an_order(lines: Sequence[_Line]) -> None:
-    """A variable's law may mention only what can be drawn before it, or the lines make no joint density."""
-    needs: dict[str, set[str]] = {}
-    for factor, error, _ in lines:
-        own, given = set(map(stem, factor.variables)), set()
-        formula = sp.Tuple(*factor.family.args.values()) if factor.family else factor.density
-        if factor.family is None and lines[0].error is error and len(lines) == 1 and not factor.indices:
-            continue
-        for s in formula.free_symbols - (set() if factor.family else set(factor.variables)):
-            entry = element_of(s)
-            shifts = (
-                [
-                    p - factor.indices[0].first if p.is_Integer and factor.indices else p.as_coeff_Add()[0]
-                    for p in entry.places
-                ]
-                if entry
-                else [0]
-            )
-            if (
-                entry
-                and not factor.indices
-                and (ends := _range_drawn(factor.variables[0], factor))
-                and stem(s) in own
-            ):
-                shifts = [entry.places[0] - ends[0]]
-            is_earlier = all(k.is_number and k <= 0 for k in map(sp.S, shifts)) and any(shifts)
-            if stem(s) in own and not is_earlier:
-                raise error(
-                    f"The law of {factor.variables[0]} may mention only earlier entries, and not {s}.",
-                    stem(s),
-                )
-            given |= set() if is_earlier else {stem(s)}
-        for name in own:
-            needs.setdefault(name, set()).update(given)
-    try:
-        graphlib.TopologicalSorter(needs).prepare()
-    except graphlib.CycleError as error:
-        circle = " and ".join(sorted(set(error.args[1])))
-        raise InputError(
-            f"The laws of {circle} each mention the other, so they make no joint density."
-        ) from None

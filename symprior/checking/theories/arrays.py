@@ -10,8 +10,8 @@ import sympy as sp
 
 from symprior.algebra.kernels import Variables
 from symprior.algebra.signs import sign
-from symprior.analysis.holding import with_bounds_apart
-from symprior.analysis.on_the_data import on_the_data
+from symprior.analysis.extremes import with_bounds_apart
+from symprior.analysis.on_the_data import on_the_data, with_observed_entries
 from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Established, Premises
 from symprior.checking.theories.base import (
@@ -37,7 +37,7 @@ def statistics_hold(claim: Statistics, at: Premises) -> Outcome:
     for symbol, definition in claim.definitions.items():
         meaning = context.declarations[symbol].meaning if symbol in context else None
         if meaning is not None and meaning.is_number:
-            value = float(Columns(context, {}, {}).statistic(definition))
+            value = float(Columns(context).statistic(definition))
             found += [required(math.isclose(value, meaning, rel_tol=1e-11))]
         else:
             found += [required(meaning is not None and context.adopt(meaning) == definition)]
@@ -81,6 +81,7 @@ class UpdatingOverIndices(Updating):
         if (
             at.step.line.name is not None and at.step.line.name.kind == "likelihood"
         ):  # the support has its bounds
+            left = with_observed_entries(left, at.context)
             left = with_bounds_apart(left, tuple(map(at.context.adopt, self.model.parameters)), at.context)[0]
         return Theory.link(self, left, right, at, variables)
 
@@ -97,7 +98,7 @@ class UpdatingOverIndices(Updating):
     def by_the_data(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """The same likelihood, with a table of the observations in place of their names."""
         before = at.named(self.likelihood)
-        tabled = on_the_data(before.value, Columns(at.context, {}, {}))
+        tabled = on_the_data(before.value, Columns(at.context))
         return required(line.name == before.line.name and _alike(tabled, first)), replace(
             known, is_exact=before.is_exact
         )

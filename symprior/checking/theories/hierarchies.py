@@ -10,7 +10,8 @@ import sympy as sp
 
 from symprior.algebra.identities import constant_factor
 from symprior.algebra.kernels import Variables
-from symprior.analysis.holding import Split, split, with_bounds_apart
+from symprior.analysis.extremes import with_bounds_apart
+from symprior.analysis.holding import Split, split
 from symprior.analysis.supports import restricted
 from symprior.checking import trials
 from symprior.checking.conditions import implied, same_support
@@ -52,7 +53,7 @@ from symprior.numeric.columns import Columns
 from symprior.probability import proper_lines
 
 
-class Joint(Theory):
+class OfAJoint(Theory):
     """The first line is the joint density. What follows it keeps that line's constant, unless it says otherwise."""
 
     def __init__(self, question: OfHierarchy) -> None:
@@ -65,9 +66,7 @@ class Joint(Theory):
 
     def doubts(self) -> Conditions:
         parts = () if self.model is None else self.model.parts
-        formulas = (
-            part for part in parts if not all(proper_lines.is_a_law(f, part.context) for f in part.factors)
-        )
+        formulas = (part for part in parts if not proper_lines.is_named(part))
         return *(doubt for part in formulas for doubt in unproved(part)), *unproved(self.joint.prior)
 
     def needs(self, at: Premises) -> Iterable[sp.Basic]:
@@ -89,8 +88,9 @@ class Joint(Theory):
     def is_a_density(self, at: Premises) -> bool:
         """Whether the model is one."""
         parts = () if self.model is None else self.model.parts
-        is_named = lambda part: all(proper_lines.is_a_law(f, part.context) for f in part.factors)  # noqa: E731
-        return all(bool(part.data) and (is_named(part) or has_mass_one(part, at)) for part in parts)
+        return all(
+            bool(part.data) and (proper_lines.is_named(part) or has_mass_one(part, at)) for part in parts
+        )
 
     def meanings(self, name: Label, at: Premises) -> list[Meaning]:
         if name.kind == "probability" and self.model is not None:
@@ -108,11 +108,10 @@ class Joint(Theory):
             return statistics_hold(claim, at)
         if not isinstance(claim, ProperByItsLines):
             return super().statement(claim, at)
-        model = self.model
-        is_discrete = model is None or all(model.context.stated_for_each(x).discrete for x in model.data)
-        weight = proper_lines.ceiling(self.joint) if claim.for_all_data and not is_discrete else sp.S.One
+        needs_a_ceiling = claim.for_all_data and not self.joint.has_discrete_data
+        weight = proper_lines.ceiling(self.joint) if needs_a_ceiling else sp.S.One
         rest, variables = proper_lines.left_of(self.joint.prior, weight, at.context)
-        found = [required(self.is_a_density(at) and (claim.for_all_data or not at.context.has_data))]
+        found = [required(self.is_a_density(at) and (claim.for_all_data or not self.joint.is_observed))]
         if variables:
             found += (
                 required(last(at.claims(Converges)).condition is sp.true),
@@ -121,7 +120,7 @@ class Joint(Theory):
         return weakest(found)
 
 
-class Conditional(Joint):
+class Conditional(OfAJoint):
     def __init__(self, question: OfHierarchy) -> None:
         super().__init__(question)
         (self.unknown,) = question.subject
@@ -175,7 +174,7 @@ class Conditional(Joint):
         return weakest([required(reason == "improper"), diverges(kernel, self.support(at), at)])
 
 
-class Sampler(Joint):
+class Sampler(OfAJoint):
     cites_other_questions = True
 
     def has_every_conditional(self, at: Premises) -> Outcome:
@@ -188,7 +187,7 @@ class Sampler(Joint):
         return required(done == [(x,) for x in self.joint.unknowns])
 
 
-class Marginals(Joint):
+class Marginals(OfAJoint):
     """Each line in the chain is named for the unknowns that it still has."""
 
     def _left(self, name: Label) -> tuple[sp.Symbol, ...] | None:
@@ -234,7 +233,7 @@ class Marginals(Joint):
         is_answer = (
             self.question.keeps_constants
             and not left
-            and (topic == "mass" or proper_lines.has_mass_one(self.joint))
+            and (topic == "mass" or proper_lines.prior_is_a_law(self.joint))
         )
         mass = self.support(at) if is_answer and topic == "predictive" and self.is_a_density(at) else None
         is_answer |= topic == "marginal" and set(left) == set(self.question.subject)
@@ -268,7 +267,7 @@ class Marginals(Joint):
                 if name.key == self.whole.key and self._is_exact(at)
                 else []
             )
-        is_proper, found = proper_lines.has_mass_one(self.joint), []
+        is_proper, found = proper_lines.prior_is_a_law(self.joint), []
         if is_proper and not any(map(at.context.is_array, left)):
             found.append(divided_by_total(name, support, at, is_answer=is_answer))
         if self._is_exact(at) and not self.joint.prior.up_to_constant:
@@ -300,7 +299,7 @@ class Marginals(Joint):
 
     def _on_the_data(self, condition: sp.Basic, ranges: tuple[Index, ...], at: Premises) -> bool | None:
         context = functools.reduce(Context.merged, (step.context for step in at.record.steps), at.context)
-        return Columns(context, {}, {}).for_every_entry(condition, ranges) if context.has_data else None
+        return Columns(context).for_every_entry(condition, ranges) if context.has_data else None
 
     def settled(self, condition: sp.Basic, at: Premises) -> sp.Basic:
         ranges = map(self.joint.range_of, self.joint.unknowns)

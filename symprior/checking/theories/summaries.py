@@ -12,6 +12,7 @@ from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.identities import are_equal
 from symprior.algebra.kernels import Variables
 from symprior.algebra.signs import compare, is_continuous
+from symprior.analysis.on_the_data import with_observed_entries
 from symprior.analysis.supports import indicator
 from symprior.checking import trials
 from symprior.checking.conditions import equivalent, implied, membership
@@ -27,7 +28,18 @@ from symprior.checking.theories.base import (
     is_about,
     unproved,
 )
-from symprior.core.claims import ByTheorem, Conditions, Converges, Decision, Integrable, Sign
+from symprior.core.arrays import reindexed
+from symprior.core.claims import (
+    ByTheorem,
+    Claim,
+    Conditions,
+    Converges,
+    Decision,
+    HasDensity,
+    Integrable,
+    IsOneEntry,
+    Sign,
+)
 from symprior.core.display import Assumed, Label
 from symprior.core.errors import Reason
 from symprior.core.questions import OfDensity
@@ -38,6 +50,20 @@ class Summaries(Theory):
         self.question, self.density = question, question.density
         self.kernel = Label.named("kernel", self.density.variables)
         self.given_names = [self.kernel, self.density.name]
+        self.cites_other_questions = question.topic == "density"
+
+    def statement(self, claim: Claim, at: Premises) -> Outcome:
+        if not isinstance(claim, IsOneEntry):
+            return super().statement(claim, at)
+        typical, context = last(at.claims(HasDensity)).density.spelt_out(), at.context
+        moved = reindexed(sp.Tuple(typical.formula, *typical.variables), claim.places)
+        formula, *variables = with_observed_entries(context.having(moved).adopt(moved), context.having(moved))
+        return weakest(
+            [
+                required(tuple(variables) == self.density.variables),
+                self.link(formula, self.density.formula, at, ()),
+            ]
+        )
 
     def assumed(self, known: Established, at: Premises) -> Judgement:
         name = self.kernel if known.line.name == self.kernel else self.density.name

@@ -18,13 +18,13 @@ from symprior.core.run import Run
 from symprior.inference.hierarchies import marginals
 from symprior.inference.updating.predictive import predictive
 from symprior.probability.joining import hierarchy
-from symprior.probability.proper_lines import has_mass_one
+from symprior.probability.proper_lines import prior_is_a_law
 
 
 def integrated_out(model: Sampling, prior: Belief, run: Run) -> tuple[tuple[Factor, ...], Record]:
     """The new lines and their derivation. Both `model` and `prior` have every other parameter as known."""
     joint = hierarchy(prior, model)
-    if not has_mass_one(joint):
+    if not prior_is_a_law(joint):
         raise InputError(
             "To be averaged over, each line must be a whole law, on a set that the model allows."
         )

@@ -11,7 +11,8 @@ from sympy.core.symbol import Str
 
 from symprior.algebra.cases import listed
 from symprior.algebra.tidy import tidy_kernel
-from symprior.analysis.holding import split, with_bounds_apart
+from symprior.analysis.extremes import with_bounds_apart
+from symprior.analysis.holding import split
 from symprior.analysis.supports import restricted
 from symprior.core import clock
 from symprior.core.claims import ByTheorem, Decision, HasConditionals, Proportional

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symprior.algebra.kernels import depends
+from symprior.algebra.kernels import depends, factors_holding
 from symprior.algebra.linearity import regrouped, without_exponentials
 from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.holding import split
@@ -62,7 +62,8 @@ class Integration:
         context = self.run.context
         while arrays := [x for x in self.left if context.is_array(x) and x not in kept]:
             failure = None
-            for x in [x for x in arrays if context.typical(x) not in kept] or arrays[: len(arrays) == 1]:
+            whole = [x for x in arrays if context.typical(x) not in kept]
+            for x in arrays if len(arrays) == 1 else whole:
                 try:
                     (attempt := self.fork())._array(x, context.typical(x) in kept)
                 except UndecidedError as error:
@@ -92,7 +93,7 @@ class Integration:
         line = run.add("keep", Equal(factor, name, own), because=[self.line], variable=entry)
         run.stand_on(line)
         value, conditions = totals.total(factor, name, [entry], run, name=total, what=self.what)
-        if value.has(*NUMERICAL) or depends(sp.Tuple(*conditions), unknown):
+        if value.has(*NUMERICAL) or depends(value, [x]) or depends(sp.Tuple(*conditions), unknown):
             raise UndecidedError(f"The integral over {entry} has no closed form that holds everywhere.")
         conditions = self._left_open_by_the_data(conditions, ranges, line)
         value = sp.Mul(*tidy_kernel(value, unknown[1:], run.context)) if unknown[1:] else value
@@ -109,7 +110,7 @@ class Integration:
         self, conditions: Conditions, ranges: tuple[Index, ...], line: Step
     ) -> Conditions:
         """One entry whose integral diverges makes the whole diverge."""
-        run, columns = self.run, Columns(self.run.context, {}, {})
+        run, columns = self.run, Columns(self.run.context)
         truths = {c: columns.for_every_entry(c, ranges) if run.context.has_data else None for c in conditions}
         if failing := [condition for condition in conditions if truths[condition] is False]:
             run.remark("fails-on-the-data", what=self.what)
@@ -129,7 +130,7 @@ class Integration:
         parts = tidy_kernel(rest, tuple(self.left), self.run.context) if self.left else (rest,)
         self.formula = sp.Mul(
             *parts[bool(variables) :],
-            exponential.as_independent(*variables, as_Add=False)[1] if variables else exponential,
+            factors_holding(exponential, variables) if variables else exponential,
         )
         claim = (
             Proportional(self.shown, name, source, variables=variables)

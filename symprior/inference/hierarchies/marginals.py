@@ -15,7 +15,7 @@ from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.on_the_data import with_observed_entries
 from symprior.core import clock
 from symprior.core.arrays import reindexed, stem
-from symprior.core.claims import Assume, Equal, HasDensity, Proportional
+from symprior.core.claims import Assume, Equal, HasDensity, IsOneEntry, Proportional
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Label, SideBySide
 from symprior.core.errors import InputError, UndecidedError
@@ -29,7 +29,7 @@ from symprior.inference.hierarchies.opening import open_with_the_joint
 from symprior.inference.hierarchies.propriety import by_its_lines
 from symprior.probability import totals
 from symprior.probability.beliefs import derived, valued
-from symprior.probability.proper_lines import has_mass_one
+from symprior.probability.proper_lines import prior_is_a_law
 
 _EFFORT = 12_000  # ticks, in the search for the constant of a joint posterior
 
@@ -84,7 +84,7 @@ def marginal(joint: Hierarchy, kept: Sequence[sp.Symbol], run: Run) -> Record:
     """It is normalised if the joint density is known to be proper, and otherwise keeps that one's constant."""
     question, prior = OfHierarchy(run.topic, joint, tuple(kept)), joint.prior
     first = open_with_the_joint(question, run)
-    is_a_law = has_mass_one(joint) and not any(map(joint.context.is_array, kept))
+    is_a_law = prior_is_a_law(joint) and not any(map(joint.context.is_array, kept))
     if prior.up_to_constant or is_a_law:
         attempt = Integration(question, first, run.fork(), exact=False)
         name, kernel = _down_to(kept, attempt)
@@ -97,7 +97,7 @@ def marginal(joint: Hierarchy, kept: Sequence[sp.Symbol], run: Run) -> Record:
     run.add("constants-back", Equal(constant * integration.shown, name, constant * name), because=[first])
     run.mark_result()
     conditions = (*prior.conditions, *integration.conditions)
-    return derived(run, constant * kernel, name, conditions, is_normalised=has_mass_one(joint))
+    return derived(run, constant * kernel, name, conditions, is_normalised=prior_is_a_law(joint))
 
 
 def of_one_entry(record: Record, places: Mapping[str, sp.Expr]) -> Record:
@@ -124,9 +124,13 @@ def of_one_entry(record: Record, places: Mapping[str, sp.Expr]) -> Record:
     run = Run("density", places=record.places)
     one = replace(one, conditions=one.conditions + needed)
     run.ask(OfDensity(run.topic, one), one.context)
-    run.include(record)
+    is_one = run.establish(IsOneEntry(places), [run.include(record)])
     line = run.add(
-        "one-entry", Assume(one.formula, one.name), entry=one.variables, up_to_constant=one.up_to_constant
+        "one-entry",
+        Assume(one.formula, one.name),
+        because=[is_one],
+        entry=one.variables,
+        up_to_constant=one.up_to_constant,
     )
     run.mark_result()
     return run.answered(HasDensity(one), [line])

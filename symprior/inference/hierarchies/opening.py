@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sympy as sp
 
+from symprior.algebra.kernels import factors_holding
 from symprior.algebra.tidy import size, tidy_kernel
-from symprior.core.arrays import IndexProduct
+from symprior.core.arrays import IndexProduct, stem
 from symprior.core.claims import Equal, Proportional
 from symprior.core.display import Factors
 from symprior.core.questions import OfHierarchy
@@ -14,7 +15,7 @@ from symprior.core.repeats import Repeated, closed, factors_of
 from symprior.core.run import Run
 from symprior.probability.beliefs import describe, require_nonnegative_belief
 from symprior.probability.describing import show_observed
-from symprior.probability.proper_lines import is_a_law
+from symprior.probability.proper_lines import is_named
 from symprior.probability.validity import describe_model, establish_part
 
 
@@ -25,7 +26,7 @@ def open_with_the_joint(question: OfHierarchy, run: Run) -> Step:
         describe_model(model, run)
         with run.aside():
             for part in model.parts:
-                if part.is_structured or not all(is_a_law(factor, part.context) for factor in part.factors):
+                if part.is_structured or not is_named(part):
                     establish_part(part, run)
     describe(joint.prior, run, "prior" if model else "given-density")
     require_nonnegative_belief(joint.prior, "The prior", run)
@@ -57,12 +58,10 @@ def open_with_the_joint(question: OfHierarchy, run: Run) -> Step:
 def _kernel(line: Repeated, question: OfHierarchy) -> sp.Expr:
     """In the form that was typed, unless another is clearly shorter."""
     stems = {x.name for x in question.joint.unknowns}
-    unknown = tuple(
-        s for s in line.context.ordered(line.term.free_symbols) if s.name.partition("[")[0] in stems
-    )
+    unknown = tuple(s for s in line.context.ordered(line.term.free_symbols) if stem(s) in stems)
     if not unknown:
         return sp.S.One
-    typed = line.term.as_independent(*unknown, as_Add=False)[1]
+    typed = factors_holding(line.term, unknown)
     if not any(power.base.is_Mul for power in typed.atoms(sp.Pow)):
         return typed
     return min(typed, tidy_kernel(typed, unknown, line.context)[1], key=size)

@@ -57,10 +57,7 @@ def by_its_lines(joint: Hierarchy, run: Run) -> Step | None:
     model, context = joint.model, run.context
     if model is not None and not model.data:
         return None
-    is_discrete = model is None or all(model.context.stated_for_each(x).discrete for x in model.data)
-    is_observed = model is not None and (
-        context.has_data or any(x in model.context.numbers for x in model.data)
-    )
+    is_discrete, is_observed = joint.has_discrete_data, joint.is_observed
     rest, variables = left_of(joint.prior, ceiling(joint) if is_observed else sp.S.One, context)
     grounds = []
     if variables:

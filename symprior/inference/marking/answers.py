@@ -154,7 +154,7 @@ def in_full(formula: sp.Basic, context: Context) -> sp.Basic:
     formula = spelt_out(formula.xreplace(context.abbreviations), context)
     if not context.has_data:
         return formula
-    columns = Columns(context, {}, {})
+    columns = Columns(context)
     known = (part for part in (*outermost(formula), *entries_in(formula)) if columns.has_numbers_for(part))
     return formula.xreplace({part: as_short_decimal(float(columns.value(part))) for part in known})
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import sympy as sp
 
 from symprior.algebra.tidy import tidy_kernel
-from symprior.analysis.holding import with_bounds_apart
-from symprior.analysis.on_the_data import on_the_data
-from symprior.core.arrays import OverIndex
+from symprior.analysis.extremes import with_bounds_apart
+from symprior.analysis.on_the_data import on_the_data, with_observed_entries
+from symprior.core.arrays import OverIndex, stem
 from symprior.core.claims import ByTheorem
 from symprior.core.display import Label
 from symprior.core.run import Run
@@ -24,16 +24,20 @@ def of_lines(setting: Setting, run: Run, *, whole: bool) -> Likelihood:
     parameters, context = setting.model.parameters, run.context
     show_observed(context, run)
     names, name = Names(context, parameters), Label.named("likelihood", parameters)
-    formula, bounds = with_bounds_apart(setting.density, parameters, context)
+    formula, bounds = with_bounds_apart(with_observed_entries(setting.density, context), parameters, context)
     formula, bounds = (
         collected(formula, parameters, names, exact=whole),
         [*setting.conditions, *map(names.of_sums, bounds)],
     )
     names.state(run, formula, *bounds)
     value = sp.Mul(*tidy_kernel(formula, parameters, run.context)[0 if whole else 1 :])
-    rule = "independence" if setting.model.arrays else "censored-likelihood"
+    model, data = setting.model, set(map(stem, setting.model.data))
+    is_a_chain = any(
+        stem(s) in data for f in model.factors for s in f.density.free_symbols - set(f.variables)
+    )
+    rule = "censored-likelihood" if not model.arrays else "given-the-past" if is_a_chain else "independence"
     add_likelihood(rule, value, name, context.adopt(setting.by_lines), bounds, run, whole)
     if context.has_data and value.has(OverIndex):
-        value = on_the_data(value, Columns(run.context, {}, {}))
+        value = on_the_data(value, Columns(run.context))
         run.stand_on(run.establish(ByTheorem(value, name, theorem="the-data")))
     return Likelihood(value, tuple(bounds), name)

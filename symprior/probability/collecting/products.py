@@ -55,7 +55,7 @@ def _constant(term: sp.Expr, line: Repeated, names: Names) -> sp.Expr:
     found, context = product_over(term, line.indices, line.context), names.context
 
     def named(node: sp.Expr) -> sp.Expr:
-        if not (context.has_data and Columns(context, {}, {}).has_numbers_for(node)):
+        if not (context.has_data and Columns(context).has_numbers_for(node)):
             return names.of(node) if isinstance(node, IndexSum) else node
         logs = (
             sum_over(sp.log(t), indices, inside, as_it_is=True)

@@ -63,9 +63,7 @@ class Names:
         return self.context.named[name]
 
     def _value(self, formula: sp.Expr) -> sp.Expr:
-        if not (
-            self.context.has_data and (columns := Columns(self.context, {}, {})).has_numbers_for(formula)
-        ):
+        if not (self.context.has_data and (columns := Columns(self.context)).has_numbers_for(formula)):
             return formula
         if not math.isfinite(value := float(columns.statistic(formula))):
             raise InputError(f"An observation has a density of 0 or infinity: {formula} has no finite value.")
