@@ -273,6 +273,7 @@ def test_a_line_for_the_first_entry():
     belief = posterior(model, "flat", {"y": [1, 2, 3]})
     assert float(belief.mean()) == pytest.approx((1 + 2 + 6) / (1 + 1 + 4))
     assert_is_checked(belief)
+    assert_is_checked(posterior(model, "flat"))
 
 
 def test_a_truncation_whose_total_stays_a_sum():

@@ -125,6 +125,8 @@ def test_a_long_table_gives_the_groups():
     model = Model(GROUPS, params="theta[j] real")
     gibbs = full_conditionals(model, "N(0, 1)", {"j": ["b", "a", "b"], "y": [1, 7, 2]})
     assert gibbs["theta"].at({"j": 1, "theta": [0.4, 0]}) == pytest.approx(stats.norm.pdf(0.4, 1, 3**-0.5))
+    with pytest.raises(InputError, match=r"both 'B\.' and 'b'"):
+        full_conditionals(model, "N(0, 1)", {"j": ["b", "a", "B."], "y": [1, 7, 2]})
 
 
 @pytest.mark.parametrize(

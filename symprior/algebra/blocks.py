@@ -7,7 +7,7 @@ import sympy as sp
 from symprior.algebra.identities import is_zero
 from symprior.algebra.linearity import product_over, sum_over
 from symprior.algebra.matrices import determinant, schur_complement
-from symprior.algebra.tidy import tidy
+from symprior.algebra.tidy import tidy, with_no_minus_in_front
 from symprior.core.arrays import Blocks, Index, OverIndex
 from symprior.core.context import Context
 from symprior.core.errors import UndecidedError
@@ -17,7 +17,9 @@ def volume_of(matrix: sp.MatrixBase | Blocks, context: Context) -> sp.Expr:
     """The determinant: of each entry's own block, and then of what is left for the single numbers."""
     if not isinstance(matrix, Blocks):
         found = tidy(determinant(matrix, context), context)
-        return sp.S.Zero if found.has(OverIndex) and is_zero(found, context) else found
+        if not found.has(OverIndex):
+            return found
+        return sp.S.Zero if is_zero(found, context) else with_no_minus_in_front(found)
     single, repeated, indices = _parted(matrix)
     own = volume_of(matrix.typical.extract(repeated, repeated), context)
     if own == 0 or not single:

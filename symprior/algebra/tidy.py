@@ -55,6 +55,16 @@ def _tidy(expr: sp.Expr, context: Context) -> sp.Expr:
     return best if size(best) <= size(expr) + 2 else min(best, _in_place(expr, context), key=size)
 
 
+def with_no_minus_in_front(expr: sp.Expr) -> sp.Expr:
+    """b - a for -(a - b), in a quantity that is positive though the sign of its bracket was not shown."""
+    number, factors = expr.as_coeff_mul()
+    bracket = next((f for f in factors if f.as_base_exp()[0].is_Add and f.as_base_exp()[1] in (1, -1)), None)
+    if number >= 0 or bracket is None:
+        return expr
+    base, power = bracket.as_base_exp()
+    return sp.Mul(-number, (-base) ** power, *(factor for factor in factors if factor != bracket))
+
+
 def tidy_kernel(expr: sp.Expr, variables: tuple[sp.Symbol, ...], context: Context) -> tuple[sp.Expr, sp.Expr]:
     """The constant factor and the kernel, each tidy. The kernel is not negative if that can be helped."""
     constant, kernel = _split_neatly(expr, variables, context)

@@ -71,6 +71,12 @@ def _places(labels: NDArray[Any], letter: str, start: int) -> Places:
             f"The column {letter} must count {start}, {start + 1}, … with no gap, as the index does. If it only "
             "labels the rows, or is a covariate, give it another heading."
         )
+    spellings: dict[str, str] = {}
+    for name in map(str, distinct if labels.dtype.kind == "U" else ()):
+        if (other := spellings.setdefault(name.casefold().strip(". "), name)) != name:
+            raise InputError(
+                f"The column {letter} has both {other!r} and {name!r}. Spell them alike, or further apart."
+            )
     is_ordered = labels.dtype.kind == "f" or all(map(_DATE.fullmatch, distinct))
     return np.asarray(start + (ranks if is_ordered else np.argsort(np.argsort(first))[ranks]))
 

@@ -81,7 +81,7 @@ class UpdatingOverIndices(Updating):
         if (
             at.step.line.name is not None and at.step.line.name.kind == "likelihood"
         ):  # the support has its bounds
-            left = with_observed_entries(left, at.context)
+            left, right = (with_observed_entries(side, at.context) for side in (left, right))
             left = with_bounds_apart(left, tuple(map(at.context.adopt, self.model.parameters)), at.context)[0]
         return Theory.link(self, left, right, at, variables)
 

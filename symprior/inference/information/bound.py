@@ -8,7 +8,7 @@ from symprior.algebra.blocks import for_one_entry
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import depends
 from symprior.algebra.matrices import schur_complement
-from symprior.algebra.tidy import tidy
+from symprior.algebra.tidy import tidy, with_no_minus_in_front
 from symprior.core.arrays import stem
 from symprior.core.claims import Equal
 from symprior.core.display import Det, Held, Label, Partial
@@ -41,6 +41,7 @@ def cramer_rao_bound(model: Sampling, of: sp.Expr | None, run: Run) -> Record:
     shown = information.name if information.blocks is None else matrix if matrix.rows > 1 else matrix[0]
     bordered = sp.ImmutableMatrix([[sp.zeros(1), gradient.T], [gradient, matrix]])
     value, name = tidy(-schur_complement(bordered, 1, context)[0], context), Label.named("bound", [target])
+    value = with_no_minus_in_front(value) if model.arrays else value
     if len(parameters) == 1:
         source = Partial(target, parameters[0]) ** 2 / shown
         via = Held(gradient[0]) ** 2 / Held(matrix[0])

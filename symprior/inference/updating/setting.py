@@ -74,6 +74,7 @@ def join(question: OfUpdate, run: Run, extra: Sequence[Variable] = ()) -> Settin
     context = Context.of(
         [*constants, *known, *extra, *with_widest_data(model), *variables]
     )  # the model's word on a shared constant stands
+    context = context.having(density)  # such as y[1], outside any product
     requirements = tuple(map(context.adopt, prior.conditions))
     context = run.context = context.assuming(*positive_parts(requirements))
     belief, prior_conditions = without_indicators(introduce(prior, run, "prior"))
