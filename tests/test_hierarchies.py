@@ -221,6 +221,8 @@ def test_marginals_and_evidence_agree_with_quadrature():
     assert float(found) == pytest.approx(integrate.quad(weight_of_the_rate, 0, 40)[0])
     assert_is_checked(found)
     assert_is_checked(belief.marginal("b"))
+    upper = belief.marginal("lam[3]").quantile(0.975, time_limit=60)
+    assert posterior_mean(lambda b: gamma.cdf(upper, 9, scale=1 / (b + 4))) == pytest.approx(0.975)
 
 
 def test_a_posterior_over_an_array_keeps_its_own_data_when_updated():
@@ -365,6 +367,30 @@ def test_a_model_of_correlated_groups_has_a_posterior():
         norm.pdf(0.3, mean, precisions.sum() ** -0.5)
     )
     assert_is_checked(belief, wholly=False)
+
+
+def test_integrating_out_of_a_sample_keeps_its_entries_apart():
+    model = Model("y ~ Bernoulli(p)", params="p").iid(3).integrate_out("p ~ Beta(a, 1)", params="a > 0")
+    assert model.at({"y": [1, 0, 0], "a": 2}) == pytest.approx(stats.betabinom.pmf(1, 3, 2, 1) / 3)
+
+
+def test_integrating_out_keeps_every_support():
+    model = Model("y[i] ~ U(0, theta[i]) for i in 1..n; z ~ U(0, c)", params="theta[i] > 0, c > 0")
+    model = model.integrate_out("theta[i] ~ U(0, b) for i in 1..n", params="b > 0, c > 0")
+    found = [model.at({"y": y, "z": z, "b": 2, "c": 1}) for y, z in (([1], 0.5), ([3, 3], 0.5), ([1], 2))]
+    assert found == pytest.approx([integrate.quad(lambda theta: 1 / theta / 2, 1, 2)[0], 0, 0])
+
+
+def test_a_bound_for_each_observation_is_not_taken_for_one_case():
+    model, prior = (
+        Model("y ~ U(0, theta)", params="theta"),
+        "theta ~ Pareto(shape=2, scale=b); b ~ Exp(rate=1)",
+    )
+    assert full_conditionals(model, prior, [1, 3])["theta"].at({"theta": 4, "b": 1}) == pytest.approx(
+        stats.pareto.pdf(4, 4, scale=3)
+    )
+    with pytest.raises(UndecidedError):
+        evidence(model, prior, [1, 3])
 
 
 def test_only_a_law_can_be_averaged_over():

@@ -94,6 +94,15 @@ def test_ragged_groups_have_a_block_for_their_means():
     assert_is_checked(found)
 
 
+def test_a_look_up_counts_each_group():
+    found = fisher_information(
+        Model("y[i] ~ Poisson(r[g[i]]) for i in 1..n", params="r[j] > 0", known="g[i] in 1..J")
+    )
+    assert as_array(found.at({"g": [2, 1, 2], "r": [0.5, 4]})) == pytest.approx(np.diag([2, 0.5]))
+    assert "j" not in map(str, found.expr.atoms(sp.Symbol))
+    assert_is_checked(found)
+
+
 def test_a_lag_is_averaged_over():
     model = Model("y[t] ~ N(r*y[t-1], 1) for t in 1..n", params="r real")
     squares = [4.0]
@@ -194,6 +203,14 @@ def test_a_posterior_with_no_closed_form_has_numbers():
     assert float(posterior(model, "N(0, 1)", {"y": Y, "x": X, "m": POINT["m"]}).mean()) == pytest.approx(
         first / total
     )
+
+
+def test_each_observation_has_a_kink_of_its_own():
+    model = Model("y[i] ~ Laplace(b*x[i], 1) for i in 1..n", params="b real", known="x[i] real")
+    weight = lambda b: stats.laplace.pdf(REAL, b * X).prod() * stats.norm.pdf(b)  # noqa: E731
+    wanted = weight(0.7) / integrate.quad(weight, -9, 20, points=[*REAL / X])[0]
+    assert posterior(model, "N(0, 1)").at(POINT | {"y": REAL}) == pytest.approx(wanted, rel=1e-5)
+    assert posterior(model, "N(0, 1)", {"y": REAL, "x": X}).at({"b": 0.7}) == pytest.approx(wanted, rel=1e-5)
 
 
 def test_a_moving_support_gives_a_maximum():
@@ -332,6 +349,14 @@ def test_a_map_of_an_array_has_a_jacobian_for_each_entry():
     found = change_variables(Density(RATES), "u[i] = log(b*lam[i]), c = 1/b")
     wanted = stats.loggamma(2).pdf(X).prod() * stats.invgamma(1, scale=3).pdf(2)
     assert found.at({"u": X, "c": 2}) == pytest.approx(wanted)
+    assert_is_checked(found)
+
+
+def test_a_map_reaches_a_numbered_entry():
+    found = change_variables(Density("x[i] ~ N(0, 1) for i in 1..n; b ~ N(x[1], 1)"), "z[i] = 2*x[i], b = b")
+    assert found.at({"z": X, "b": 1}) == pytest.approx(
+        stats.norm.pdf(X, 0, 2).prod() * stats.norm.pdf(1, X[0] / 2)
+    )
     assert_is_checked(found)
 
 

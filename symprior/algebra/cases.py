@@ -15,6 +15,7 @@ from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE, ZERO
 from symprior.algebra.products import factored, product
 from symprior.algebra.signs import NeedSign, compare, direction, sampled_signs, sign
 from symprior.algebra.tidy import tidy
+from symprior.core.arrays import OverIndex
 from symprior.core.clock import tick
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
@@ -85,7 +86,9 @@ def smoothed(expr: sp.Basic, variables: Iterable[sp.Symbol], context: Context) -
             if factors[-1] == 0:
                 return sp.S.Zero
         return sp.Mul(*factors)
-    if isinstance(expr, NUMERICAL):
+    if isinstance(
+        expr, (*NUMERICAL, OverIndex)
+    ):  # each term has a kink of its own, which no one case settles
         return expr
     args = [smoothed(arg, variables, context) for arg in expr.args]
     if isinstance(expr, sp.Abs | sp.sign):

@@ -103,7 +103,7 @@ class Model(Derived):
     @property
     def family(self) -> NamedFamily | None:
         """The family that the model was named by, if it was."""
-        if len(self.joint.laws) != 1 or any(factor.censoring for factor in self.joint.factors):
+        if len(self.joint.factors) != 1 or not self.joint.laws or self.joint.factors[0].censoring:
             return None
         law, own = self.joint.laws[0].shown, self.joint.context
         args = {key: public(value, own) for key, value in law.args.items()}
@@ -172,9 +172,9 @@ class Model(Derived):
         `params` lists all of the new model's parameters, and `known` adds to this one's.
         """
         with calling("predictive", time_limit, self, lines) as run:
-            model, prior, parameters = read_average(self.joint, lines, params, known)
-            factors, record = integrated_out(model, prior, run)
-            return Model.of(with_new_lines(model, prior, factors, parameters), run.places, record)
+            model, prior, parameters = read_average(self._in_full, lines, params, known)
+            factors, supports, record = integrated_out(model, prior, run)
+            return Model.of(with_new_lines(model, prior, factors, supports, parameters), run.places, record)
 
     def reparameterize(self, to: MapLike, *, time_limit: float | None = None) -> Model:
         """The same model in new parameters. The map must be one-to-one."""

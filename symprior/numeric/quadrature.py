@@ -301,7 +301,7 @@ def _nodes(
     hints: list[float] = []
     if is_single:
         cuts += stairs(weight, x, low, high, profile, columns)
-        for product in weight.atoms(DataProduct):
+        for product in (p for p in weight.atoms(DataProduct) if p.free_symbols <= {x, *columns}):
             hints += list(favourites(product, x, low, high, columns))
             cuts += that_matter(kinks(product, x, span, columns)[None], low, high, profile, _SLIGHT_BEND)
     return interval_nodes(low, high, cuts, profile if aim else None, level, hints)

@@ -12,8 +12,10 @@ from symprior.api.reading.joints import read_belief
 from symprior.api.reading.several_lines import expect_arrays
 from symprior.core.arrays import stem
 from symprior.core.context import Context, Role
+from symprior.core.domains import Domain
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Factor, Sampling
+from symprior.probability.derived_models import with_domains
 from symprior.probability.joining import hierarchy
 
 
@@ -48,7 +50,11 @@ def read_average(
 
 
 def with_new_lines(
-    model: Sampling, prior: Belief, factors: Sequence[Factor], parameters: list[str]
+    model: Sampling,
+    prior: Belief,
+    factors: Sequence[Factor],
+    supports: dict[sp.Symbol, Domain],
+    parameters: list[str],
 ) -> Sampling:
     joint, gone = hierarchy(prior, model).context, set(map(stem, prior.variables))
 
@@ -59,8 +65,10 @@ def with_new_lines(
         replace(d, role=role(s)) for s, d in joint.declarations.items() if stem(s) not in gone
     )
     context = context.having(*(part for factor in factors for part in (factor.density, *factor.variables)))
-    used = set(map(stem, sp.Tuple(*(factor.density for factor in factors)).free_symbols))
+    ends = (s for domain in supports.values() for s in domain.free_symbols)
+    used = set(map(stem, sp.Tuple(*ends, *(factor.density for factor in factors)).free_symbols))
     if idle := [name for name in parameters if name not in used]:
         raise InputError(f"{idle[0]} is not in the model that is left.")
     new = Sampling(tuple(factors), model.data, context, tuple(context.named[name] for name in parameters))
-    return new.moved_to(context)
+    own = {context.adopt(x): domain.map(context.adopt) for x, domain in supports.items()}
+    return new.moved_to(with_domains(new.moved_to(context), own))

@@ -57,6 +57,14 @@ def declare_arrays(uses: Sequence[Use], declarations: Declarations) -> None:
                     f"{own[0].entry} and {other.entry} differ in their number of indices.", name
                 )
         declarations.arrays[name] = _array(own, declarations)
+    for index in (
+        index for array in declarations.arrays.values() for index in array.indices if index.last != sp.oo
+    ):
+        if index.symbol.name not in {
+            *declarations.entries,
+            *declarations.inherited.named,
+        }:  # j, of theta[g[i]]
+            _declare_letter(index, declarations)
 
 
 def _require_indices_in_place(use: Use, arrays: Mapping[str, Element], declarations: Declarations) -> None:
@@ -151,19 +159,25 @@ def declare_sizes(indices: Sequence[Index], declarations: Declarations, error: C
     """A size needs no declaration. It is then large enough for its line to have a term."""
     inherited = declarations.inherited
     for index in indices:
-        letter, lowest = index.symbol, min(index.first, 1)
-        _, earlier, role = declarations.entries.get(letter.name, (letter, None, None))
+        letter = index.symbol
+        role = declarations.entries.get(letter.name, (letter, None, None))[2]
         is_taken = letter.name in inherited.named and letter.name not in inherited.letters
         if is_taken or (role and letter.name not in declarations.letters):
             raise error(
                 f"{letter} is an index, so it cannot be declared as well. Rename one of them.", letter.name
             )
-        lows = [lowest, *([] if earlier is None else [earlier.inf])]
-        declarations.entries[letter.name] = letter, sp.Range(min(lows), sp.oo), "known"
-        declarations.letters.add(letter.name)
+        _declare_letter(index, declarations)
         if index.last.is_number and not (index.last.is_Integer and index.count > 0):
             raise error(f"{letter} cannot run from {index.first} to {index.last}.", letter.name)
         _declare_size(index, declarations, error)
+
+
+def _declare_letter(index: Index, declarations: Declarations) -> None:
+    letter = index.symbol
+    earlier = declarations.entries.get(letter.name, (letter, None, None))[1]
+    lowest = min(index.first, 1, *([] if earlier is None else [earlier.inf]))
+    declarations.entries[letter.name] = letter, sp.Range(lowest, sp.oo), "known"
+    declarations.letters.add(letter.name)
 
 
 def _declare_size(index: Index, declarations: Declarations, error: Complaint) -> None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import sympy as sp
 
 from symprior.core.arrays import stem
 from symprior.core.claims import HasDensity
 from symprior.core.context import Context
+from symprior.core.domains import Domain
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Factor, Hierarchy, Sampling
 from symprior.core.lookups import random_indices
@@ -21,8 +23,14 @@ from symprior.probability.joining import hierarchy
 from symprior.probability.proper_lines import prior_is_a_law
 
 
-def integrated_out(model: Sampling, prior: Belief, run: Run) -> tuple[tuple[Factor, ...], Record]:
-    """The new lines and their derivation. Both `model` and `prior` have every other parameter as known."""
+class Averaged(NamedTuple):
+    lines: tuple[Factor, ...]
+    supports: dict[sp.Symbol, Domain]  # of their variables, unless a line's formula has the bounds in it
+    record: Record
+
+
+def integrated_out(model: Sampling, prior: Belief, run: Run) -> Averaged:
+    """Both `model` and `prior` have every other parameter as known."""
     joint = hierarchy(prior, model)
     if not prior_is_a_law(joint):
         raise InputError(
@@ -33,7 +41,7 @@ def integrated_out(model: Sampling, prior: Belief, run: Run) -> tuple[tuple[Fact
     record = marginals.total(joint, run)
     density = record.answer(HasDensity).density
     formula = spelt_out(density.formula, density.context)
-    return (Factor(formula, model.data, is_derived=bool(model.arrays)),), record
+    return Averaged((Factor(formula, model.data, is_derived=bool(model.arrays)),), {}, record)
 
 
 def _only_line(model: Sampling, prior: Belief) -> int | None:
@@ -41,7 +49,7 @@ def _only_line(model: Sampling, prior: Belief) -> int | None:
     gone = set(map(stem, prior.variables))
     lines = [k for k, f in enumerate(model.factors) if not gone.isdisjoint(map(stem, f.density.free_symbols))]
     is_chosen = random_indices(sp.Tuple(*(f.density for f in model.factors)), model.context)
-    if is_chosen or len(lines) != 1 or model.size is not None or model.factors[lines[0]].censoring:
+    if is_chosen or len(lines) != 1 or model.factors[lines[0]].censoring:
         return None
     factor = model.factors[lines[0]]
     ranges = [(index.symbol.name, str(index.first), str(index.last)) for index in factor.indices]
@@ -54,7 +62,7 @@ def _only_line(model: Sampling, prior: Belief) -> int | None:
     return lines[0] if is_alike and mentioned | used <= drawn and len(drawn) == len(gone) else None
 
 
-def _one_at_a_time(model: Sampling, k: int, joint: Hierarchy, run: Run) -> tuple[tuple[Factor, ...], Record]:
+def _one_at_a_time(model: Sampling, k: int, joint: Hierarchy, run: Run) -> Averaged:
     """The typical observation's own predictive, which has a family where the integral leads to one."""
     part, prior = model.parts[k], joint.prior
     entries = tuple(x for factor in prior.factors for x in factor.variables)
@@ -73,4 +81,6 @@ def _one_at_a_time(model: Sampling, k: int, joint: Hierarchy, run: Run) -> tuple
             f"The average is a density only where {sp.And(*density.conditions)}. Declare the symbols so."
         )
     line = replace(density.factors[0], indices=model.factors[k].indices)
-    return (*model.factors[:k], line, *model.factors[k + 1 :]), record
+    supports = {x: model.context.stated(x) for factor in model.factors for x in factor.variables}
+    supports |= {x: density.context.stated(density.context.adopt(x)) for x in model.factors[k].variables}
+    return Averaged((*model.factors[:k], line, *model.factors[k + 1 :]), supports, record)

@@ -14,6 +14,7 @@ from symprior.calculus.mass import total_mass
 from symprior.core.clock import tick
 from symprior.core.domains import Domain, Span
 from symprior.core.errors import InputError, UndecidedError
+from symprior.core.integrals import integrand_and_ranges
 from symprior.core.joint import Belief
 from symprior.core.questions import OfDensity
 from symprior.core.run import Run
@@ -83,7 +84,9 @@ class Distribution:
         if 0 < a < _THIN and spans[0].low.is_zero:  # in u = x^a there is no pole
             formula = formula.xreplace({x: sp.Pow(x, 1 / a, evaluate=False)}) * x ** (1 / a - 1) / a
             spans = [span.map(lambda end: sp.S(float(end) ** a) if end else end) for span in spans]
-        return estimate(formula, [(x, Domain(tuple(spans)))], self.constants)[0]
+        inner = next((f for f in sp.Mul.make_args(formula) if isinstance(f, sp.Integral | sp.Sum)), sp.S.One)
+        integrand, ranges = integrand_and_ranges(inner)  # a marginal's own integral joins this one
+        return estimate(formula / inner * integrand, [(x, Domain(tuple(spans))), *ranges], self.constants)[0]
 
     def logpdf(self, x: Array) -> Array:
         x = np.asarray(x, float)

@@ -132,7 +132,8 @@ def carried_entry_by_entry(
     if any(run.context.stated_for_each(x).discrete for x in density.variables):
         raise UndecidedError("A map of arrays needs continuous variables.")
     change = Entrywise.of(to, density.variables, density, run)
-    context, height = change.both, change.put_in(density.formula)
+    height = change.put_in(density.formula)
+    context = run.context = change.both.having(height)
     stretches = [
         (
             tidy(sp.Abs(determinant(jacobian(*change.slopes(level)), context), evaluate=False), context),
