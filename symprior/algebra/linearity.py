@@ -129,50 +129,47 @@ def _usual_letter(term: sp.Expr, index: Index, context: Context) -> sp.Symbol:
 
 
 def _taken_apart(node: OverIndex, context: Context) -> sp.Expr:
-    term, (index,), inside = opened(node, context)
-    term = by_linearity(term, inside)
-    variables = moving(term, [index])
-
-    def total(statistic: sp.Expr) -> sp.Expr:
-        if moving(statistic, [index]) in ((), (index.symbol,)) and not statistic.has(OverIndex):
-            if statistic.is_polynomial(index.symbol):
-                return sum_over(statistic, [index], inside)
-            at = lambda place: statistic.xreplace({index.symbol: place})  # noqa: E731
-            if not depends(
-                ratio := factored(sp.powsimp(at(index.symbol + 1) / statistic), inside), variables
-            ):
-                return (at(index.last + 1) - at(index.first)) / (ratio - 1)  # at a ratio of 1, its limit
-        letter = _usual_letter(statistic, index, inside)
-        return closed(
-            IndexSum,
-            reindexed(statistic, {index.symbol.name: letter}),
-            [replace(index, symbol=letter)],
-            context,
-        )
-
-    def summed(part: sp.Expr) -> sp.Expr:
-        return sp.Add(
-            *(
-                c * total(_without_idle_powers(factored(t, inside), inside))
-                for t, c in coefficients(part, variables, inside).items()
-            )
-        )
-
-    if isinstance(node, IndexSum):
-        return summed(term)
-    if not isinstance(node, IndexProduct):
+    if not isinstance(node, IndexSum | IndexProduct):
         return node
-    cases = sp.Mul(
+    term, (index,), inside = opened(node, context)
+    apart = _sum_apart if isinstance(node, IndexSum) else _product_apart
+    return context.adopt(apart(by_linearity(term, inside), index, inside))
+
+
+def _sum_apart(term: sp.Expr, index: Index, context: Context) -> sp.Expr:
+    parts = coefficients(term, moving(term, [index]), context).items()
+    return sp.Add(
         *(
-            factor
-            for factor in sp.Mul.make_args(term)
-            if isinstance(factor, sp.Piecewise) and factor.args[-1].expr == 0
+            c * _plain_sum(_without_idle_powers(factored(t, context), context), index, context)
+            for t, c in parts
         )
     )
-    term = by_shares(term / cases)
-    for x in (x for x in variables if x in inside and listed(inside[x]) == [0, 1]):
+
+
+def _plain_sum(statistic: sp.Expr, index: Index, context: Context) -> sp.Expr:
+    """Polynomial and geometric sums are worked out. At a ratio of 1 the geometric formula has a removable pole."""
+    t = index.symbol
+    if moving(statistic, [index]) in ((), (t,)) and not statistic.has(OverIndex):
+        if statistic.is_polynomial(t):
+            return sum_over(statistic, [index], context)
+        after, first, following = (statistic.xreplace({t: k}) for k in (index.last + 1, index.first, t + 1))
+        if not depends(ratio := factored(sp.powsimp(following / statistic), context), [t]):
+            return (after - first) / (ratio - 1)
+    letter = _usual_letter(statistic, index, context)
+    return closed(IndexSum, reindexed(statistic, {t.name: letter}), [replace(index, symbol=letter)], context)
+
+
+def _product_apart(term: sp.Expr, index: Index, context: Context) -> sp.Expr:
+    """As the exponential of sums. Only a factor that may be 0 stays a product."""
+    variables = moving(term, [index])
+    cuts = sp.Mul(
+        *(f for f in sp.Mul.make_args(term) if isinstance(f, sp.Piecewise) and f.args[-1].expr == 0)
+    )
+    term = by_shares(term / cuts)
+    for x in (x for x in variables if x in context and listed(context[x]) == [0, 1]):
         term = by_two_values(term, x)
-    form = product(term, inside)
-    exponent = sp.Add(*(c * summed(t) for t, c in Kernel.of(form, variables, inside).statistics.items()))
+    form = product(term, context)
+    statistics = Kernel.of(form, variables, context).statistics
+    exponent = sp.Add(*(c * _sum_apart(t, index, context) for t, c in statistics.items()))
     constant = separate(form, variables)[0].expr ** index.count
-    return constant * sp.exp(exponent) * (1 if cases == 1 else closed(IndexProduct, cases, [index], context))
+    return constant * sp.exp(exponent) * (1 if cuts == 1 else closed(IndexProduct, cuts, [index], context))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from symprior.api.density import Density
 from symprior.api.derivation import Derived, Verdict
+from symprior.core.arrays import stem
 from symprior.core.record import Record
 
 
@@ -22,7 +23,7 @@ class FullConditionals(Derived, Mapping[str, Density]):
         """An array may go by its name alone."""
         wanted = str(unknown).replace(" ", "")
         for name, density in self._densities.items():
-            if wanted in (name.replace(" ", ""), name.partition("[")[0]):
+            if wanted in (name.replace(" ", ""), stem(name)):
                 return density
         raise KeyError(f"{unknown} is not one of the unknowns, which are {', '.join(self)}.")
 

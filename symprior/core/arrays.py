@@ -105,9 +105,9 @@ def places_of(symbol: sp.Basic) -> tuple[sp.Expr, ...]:
     return () if (entry := element_of(symbol)) is None else entry.places
 
 
-def stem(symbol: sp.Basic) -> str:
+def stem(symbol: sp.Basic | str) -> str:
     """y, for y and for y[i]."""
-    return str(symbol.name).partition("[")[0]
+    return (symbol if isinstance(symbol, str) else str(symbol.name)).partition("[")[0]
 
 
 def entries_in(expr: sp.Basic, name: str | None = None) -> list[sp.Symbol]:
@@ -185,6 +185,11 @@ class Array:
         ends = (end for span in self.domain.spans for end in (span.low, span.high))
         meaning = () if self.meaning is None else (self.meaning,)
         return sp.Tuple(*(index.limits for index in self.indices), *ends, *meaning)
+
+
+def outermost_first(indices: Iterable[Index]) -> tuple[Index, ...]:
+    """An index that runs to an entry, as i does to n[j], lies inside the others. Otherwise they keep their order."""
+    return tuple(sorted(indices, key=lambda index: bool(entries_in(index.last))))
 
 
 def start_of(index: Index) -> int:

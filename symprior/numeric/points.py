@@ -134,12 +134,7 @@ def _draw(context: Context, inside: Drawer, count: int) -> dict[sp.Symbol, Array
 def _value(
     name: str, domain: Domain, earlier: dict[sp.Symbol, Array], inside: Drawer, size: int, context: Context
 ) -> Array:
-    if (
-        context.arrays
-        and name.partition("[")[0] in context.sizes
-        and domain.discrete
-        and domain.high == sp.oo
-    ):
+    if context.arrays and stem(name) in context.sizes and domain.discrete and domain.high == sp.oo:
         return Floats(earlier)(domain.low) + (np.arange(size) + zlib.crc32(name.encode())) % LARGEST_SIZE
     uniforms, chosen = _random_numbers(name, len(domain.spans), size)
     choices = [inside(span, Floats(earlier), u) for span, u in zip(domain.spans, uniforms, strict=True)]

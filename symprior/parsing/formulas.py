@@ -13,7 +13,16 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symprior.core.arrays import Element, Index, IndexProduct, IndexSum, element_of, entries_in, letters_in
+from symprior.core.arrays import (
+    Element,
+    Index,
+    IndexProduct,
+    IndexSum,
+    element_of,
+    entries_in,
+    letters_in,
+    stem,
+)
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.repeats import closed
@@ -89,7 +98,7 @@ class Vocabulary:
         )
 
     def __contains__(self, name: str) -> bool:
-        return name.partition("[")[0] in self.names or name in self.squares
+        return stem(name) in self.names or name in self.squares
 
 
 def parse_formula(text: str, vocabulary: Vocabulary = Vocabulary()) -> sp.Expr:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symprior.core.arrays import Index
+from symprior.core.arrays import Index, outermost_first
 from symprior.core.errors import InputError
 from symprior.parsing import syntax
 from symprior.parsing.formulas import Reader, Vocabulary
@@ -124,7 +124,7 @@ class Statement:
         if len(set(self.letters)) < len(self.letters):
             raise syntax.error_at(self.whole, span(self.clause[0])[0], "An index is given two ranges.")
         found = [self._index(tokens, vocabulary) for tokens in self._ranges()]
-        return tuple(sorted(found, key=lambda index: "[" in str(index.last)))
+        return outermost_first(found)
 
     def _index(self, tokens: tuple[Token, ...], vocabulary: Vocabulary) -> Index:
         letter, _, *rest = tokens

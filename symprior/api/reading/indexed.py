@@ -4,7 +4,16 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symprior.core.arrays import Element, Index, IndexProduct, IndexSum, element_of, letters_in, reindexed
+from symprior.core.arrays import (
+    Element,
+    Index,
+    IndexProduct,
+    IndexSum,
+    element_of,
+    letters_in,
+    outermost_first,
+    reindexed,
+)
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.repeats import closed
@@ -30,7 +39,7 @@ def indices_of(total: sp.Sum | sp.Product) -> tuple[Index, ...]:
     found = [Index(i, with_entry_symbols(last), first) for i, first, last in total.limits]
     if not all(index.first.is_Integer for index in found):
         raise InputError(f"In {total}, an index must start from a whole number.")
-    return tuple(sorted(found, key=lambda index: "[" in str(index.last)))
+    return outermost_first(found)
 
 
 def as_for(wanted: sp.Symbol, given: sp.Symbol, formula: sp.Basic) -> sp.Basic:

@@ -34,7 +34,7 @@ class NamedData:
         for name, value in by_their_indices(given, context).items():
             if name in context.arrays:
                 self.arrays[name] = _stored(value, name, context.arrays[name])
-            elif stem(sp.Symbol(name)) in context.named:
+            elif stem(name) in context.named:
                 self.scalars[name] = _scalar(value, name)
         self._refuse_changes()
         self._sources |= {

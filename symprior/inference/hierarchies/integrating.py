@@ -164,25 +164,19 @@ class Integration:
         if all(is_under_an_index(value, [x]) for x in variables if is_under_an_index(self.formula, [x])):
             return
         names.state(run, value)
-        definitions = []
-        for formula, letters in names.shorthand.items():
-            if letters.endswith(("_bar", "_hat")):
-                letters = f"{variables[0]}_hat" if len(variables) == 1 else letters
-                label = Label.named(
-                    "argument",
-                    index=[
-                        sp.Symbol(
-                            run.context.fresh_name(
-                                letters, avoid=(str(n.index[0]) for n in self.shorthand.values())
-                            )
-                        )
-                    ],
-                )
-                definitions.append(run.add("name-argument", Define(formula, label)))
-                self.shorthand = {**self.shorthand, formula: label}
+        definitions = [
+            self._name(formula, f"{variables[0]}_hat" if len(variables) == 1 else letters)
+            for formula, letters in names.estimates.items()
+        ]
         self._add("collect", value, self.question.name(self.left))
         for step in definitions:
             run.end_with(step)
+
+    def _name(self, formula: sp.Expr, letters: str) -> Step:
+        taken = (str(name.index[0]) for name in self.shorthand.values())
+        name = Label.named("argument", index=[sp.Symbol(self.run.context.fresh_name(letters, avoid=taken))])
+        self.shorthand = {**self.shorthand, formula: name}
+        return self.run.add("name-argument", Define(formula, name))
 
     def _total(self, gone: Sequence[sp.Symbol]) -> None:
         run, shown, left = self.run, self.question.name(self.left), [x for x in self.left if x not in gone]

@@ -13,6 +13,7 @@ from symprior.analysis.supports import indicator, trimmed
 from symprior.calculus.checked import integral
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import holds_but_for_a_boundary
+from symprior.core.arrays import stem
 from symprior.core.claims import Equal
 from symprior.core.display import Factors, Held, Label, plain
 from symprior.core.errors import InputError
@@ -121,6 +122,4 @@ def of_new_data(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None
             name.name in model.context.named and model.context.adopt(name) not in model.data
         ):
             raise InputError(f"{name} is already in use. Give the new data another name.")
-    return model.with_data_named(
-        [sp.Symbol(name.name.partition("[")[0]) if model.arrays else name for name in new]
-    )
+    return model.with_data_named([sp.Symbol(stem(name)) if model.arrays else name for name in new])

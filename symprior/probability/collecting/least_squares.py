@@ -43,8 +43,9 @@ class Squares:
                 is_fit = (
                     later == len(order) == k + 1 and slopes[k].is_Symbol and element_of(slopes[k]) is None
                 )
-                name = f"{letters[later]}_bar" if column == 1 else f"{slopes[k]}_hat" if is_fit else "c"
-                share = names.of(self._inner(own, vectors[later], names) / divisor, name)
+                share = self._inner(own, vectors[later], names) / divisor
+                name = f"{letters[later]}_bar" if column == 1 else f"{slopes[k]}_hat" if is_fit else None
+                share = names.of_estimate(share, name) if name else names.of(share, "c")
                 vectors[later] -= share * own
                 bracket += share * slopes[later]
             terms.append(size * bracket**2)

@@ -30,7 +30,7 @@ class Names:
     def __init__(self, context: Context, unknown: Sequence[sp.Symbol], ranges: Sequence[Index] = ()) -> None:
         self.context, self.unknown, self.ranges = context, unknown, ranges
         self.definitions: dict[sp.Symbol, sp.Expr] = {}
-        self.shorthand: dict[sp.Expr, str] = {}  # names, only for the page, of those that an unknown enters
+        self.estimates: dict[sp.Expr, str] = {}  # that an unknown enters, with names only for the page
 
     def of_sums(self, expr: sp.Expr) -> sp.Expr:
         """With a symbol for each outermost sum, which the page writes out."""
@@ -43,9 +43,6 @@ class Names:
             for s, meaning in {**self.context.statistics, **self.definitions}.items()
         }
         if formula in known or not outermost(formula) or not formula.free_symbols.isdisjoint(self.unknown):
-            self.shorthand |= (
-                {formula: names[0]} if names and outermost(formula) and formula not in known else {}
-            )
             return known.get(formula, formula)
         context, domain = self.context, self._range(formula)
         name = context.fresh_name(*names or ["_sum"])
@@ -61,6 +58,11 @@ class Names:
             self.context = context.declaring(Variable(sp.Symbol(name), domain, meaning=self._value(formula)))
         self.definitions[self.context.named[name]] = formula
         return self.context.named[name]
+
+    def of_estimate(self, formula: sp.Expr, name: str) -> sp.Expr:
+        found = self.of(formula, name)
+        self.estimates |= {formula: name} if outermost(found) else {}
+        return found
 
     def _value(self, formula: sp.Expr) -> sp.Expr:
         if not (self.context.has_data and (columns := Columns(self.context)).has_numbers_for(formula)):
