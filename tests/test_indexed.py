@@ -110,6 +110,7 @@ def test_a_lag_is_averaged_over():
         squares.append(0.36 * squares[-1] + 1)
     found = fisher_information(model)
     assert found.at({"r": 0.6, "y": [2, 0, 0, 0, 0, 0]}) == pytest.approx(sum(squares))
+    assert found.at({"r": -1, "y": [2, 0, 0, 0]}) == pytest.approx(4 + 5 + 6)
     assert_is_checked(found)
 
 
@@ -265,6 +266,11 @@ def test_a_probit_keeps_its_digits_far_into_a_tail():
 def test_a_link_with_a_kink_is_not_put_through_the_chain_rule():
     model = Model("y[i] ~ N(abs(b - x[i]), 1) for i in 1..n", params="b real", known="x[i] real")
     assert "through-links" not in [step.rule for step in fisher_information(model).derivation.steps]
+
+
+def test_a_moving_end_that_censoring_hides_does_not_rule_out_information():
+    with pytest.raises(UndecidedError, match="Before censoring"):
+        fisher_information(Model("y ~ Uniform(0, t)", params="t > 2").censored(above=2))
 
 
 def test_an_atom_is_not_taken_for_a_density():

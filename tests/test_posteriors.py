@@ -259,3 +259,8 @@ def test_a_mixture_prior_gives_weighted_components():
     wanted = odds / odds.sum() @ [stats.beta(8, 2).pdf(0.7), stats.beta(6, 1).pdf(0.7)]
     assert found.at({"w": 0.8, "a": 3, "b": 2, "n": 5, "y": 5, "p": 0.7}) == pytest.approx(wanted)
     assert found.derivation.verify().status == "proved"
+
+
+def test_a_model_of_two_lines_is_updated():
+    model = Model("x ~ Poisson(r); y ~ Poisson(2*r)", params="r > 0")
+    assert posterior(model, "Gamma(shape=1, rate=1)", [(1, 2)]).family.args == {"shape": 4, "rate": 4}

@@ -9,6 +9,7 @@ from symprior.algebra.cases import by_cases
 from symprior.algebra.growth import STEADY, Growth
 from symprior.algebra.kernels import depends
 from symprior.algebra.limits import NoExpansion, leading_term, scale_at
+from symprior.algebra.signs import NeedSign
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct, as_typed
 from symprior.core.domains import Domain, End
@@ -55,7 +56,15 @@ def order_of(product: DataProduct, end: End, context: Context) -> tuple[sp.Expr,
         return None
 
     total, is_exact, is_single = STEADY, True, np.ones(len(rows), bool)
-    for cell, growth in by_cases(on, product.inside(context, closed=False), variables):
+    try:
+        cells = by_cases(on, product.inside(context, closed=False), variables)
+    except NeedSign as need:
+        if not depends(need.expr, variables):
+            raise
+        raise NoExpansion(
+            "Which observations make the likelihood grow depends on the other symbols."
+        ) from None
+    for cell, growth in cells:
         inside = sp.And(*(cell[x].contains(x) for x in variables))
         if not inside.free_symbols <= set(variables):
             raise NoExpansion("Which observations make the likelihood grow depends on the other symbols.")

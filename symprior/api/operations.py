@@ -285,6 +285,10 @@ def as_prior(prior: PriorLike, model: Model, *, entries: bool = False) -> Densit
     wanted, drawn = {stem(x) if entries else x.name for x in joint.parameters}, _names(prior.variables)
     drawn |= set(map(stem, prior.variables)) if entries else set()
     may_have_more = len(prior.joint.factors) > 1 or prior.joint.arrays or prior.joint.name.given
+    if single := [x for x in prior.variables if stem(x) in wanted and x.name not in wanted and not entries]:
+        raise InputError(
+            f"The prior is of the one entry {single[0]}. Give its family as text, to be that of each entry."
+        )
     if taken := sorted((drawn - wanted).intersection(joint.context.named) - set(map(stem, joint.parameters))):
         raise InputError(
             f"The prior draws {taken[0]}, which is not among the model's parameters but is in the model."

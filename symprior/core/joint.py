@@ -300,6 +300,8 @@ class Sampling(Joint):
     @property
     def by_lines(self) -> sp.Expr:
         """Its density in the names of its parts' densities."""
+        if not self.is_structured:
+            return self.name
         named = (replace(f, density=part.name) for f, part in zip(self.factors, self.parts, strict=True))
         return sp.Mul(*(closed(IndexProduct, f.as_recorded, f.indices, self.context) for f in named))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import mpmath
 import sympy as sp
@@ -42,15 +42,19 @@ def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Number]) -> Number:
         if digits == _DIGITS[-1] and (previous == 0 or abs(value) <= abs(previous) * 1e-100):
             return value * (0 if abs(value) < NOTHING else mpmath.nan)
         previous = value
-    return _limit_at(expr, point)
+    limit = _limit_at(expr, point, ())
+    whole = [s for s in point if s.is_integer]  # (-1)ⁿ is real only while n stays whole
+    return limit if mpmath.isfinite(limit) or not whole else _limit_at(expr, point, whole)
 
 
-def _limit_at(expr: sp.Expr, point: Mapping[sp.Basic, Number]) -> Number:
+def _limit_at(expr: sp.Expr, point: Mapping[sp.Basic, Number], fixed: Collection[sp.Basic]) -> Number:
     def nudged(power: int, digits: int = 400) -> Number:
         shift = sp.Rational(1, 10**power)
         moved = {s: sp.Rational(v) if isinstance(v, float) else sp.S(v) for s, v in point.items()}
         return precise(
-            expr, {s: v + shift * sp.prime(k + 1) for k, (s, v) in enumerate(moved.items())}, digits
+            expr,
+            {s: v if s in fixed else v + shift * sp.prime(k + 1) for k, (s, v) in enumerate(moved.items())},
+            digits,
         )
 
     near, nearer = nudged(25), nudged(50)

@@ -14,7 +14,7 @@ from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.checked import confirm, integral
 from symprior.core.claims import Equal
 from symprior.core.display import Held, Partial, Terms
-from symprior.core.errors import UndecidedError
+from symprior.core.errors import DoesNotExistError, UndecidedError
 from symprior.core.integrals import put, unevaluated
 from symprior.core.joint import Sampling
 from symprior.core.run import Run
@@ -25,7 +25,12 @@ from symprior.probability.validity import checked_density
 
 def of_censored_data(model: Sampling, run: Run) -> Information:
     checked_density(model, run)
-    regularity = establish_regularity(model.uncensored.formula, model.uncensored, run)
+    try:
+        regularity = establish_regularity(model.uncensored.formula, model.uncensored, run)
+    except DoesNotExistError:
+        raise UndecidedError(
+            "Before censoring the model is not regular. Whether the limit hides the place that moves was not decided."
+        ) from None
     pairs = itertools.combinations_with_replacement(model.parameters, 2)
     entries = {pair: _entry(pair, model, regularity.is_smooth, run) for pair in pairs}
     matrix = assembled(entries, model, run)
