@@ -168,6 +168,10 @@ def test_named_data_on_the_command_line(cli, options):
     assert (status, json.loads(out)["family"]["args"]) == (0, {"shape": "5", "rate": "9/2"})
 
 
+def test_a_formula_that_ends_like_a_file_is_a_formula(cli):
+    assert cli("proper", "2.e3", "--over", "0 < x < 1")[0] == 0
+
+
 def test_a_missing_column_is_named(cli):
     Path("model.txt").write_text(FILE)
     Path("faults.csv").write_text("y,hours\n3,1.5\n")

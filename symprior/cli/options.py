@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -66,9 +67,10 @@ model_options = together(
 
 
 def text_or_file(argument: str) -> str | Path:
-    """No formula ends as the name of a file does, in a point and a word."""
+    """A file's name ends in a point and a word. So may a formula, but only after a number, as in 2.e3."""
     is_a_file = re.fullmatch(r"[^~=]*[^.]\.[A-Za-z]\w*", argument.strip())
-    return Path(argument.strip()) if is_a_file else argument
+    is_a_number = re.search(r"(?<!\w)\d+\.\w+$", argument.strip()) and not os.path.isfile(argument.strip())
+    return Path(argument.strip()) if is_a_file and not is_a_number else argument
 
 
 def one_observation(options: dict[str, Any]) -> symprior.Model:
