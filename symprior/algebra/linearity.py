@@ -24,6 +24,7 @@ from symprior.core.arrays import (
 )
 from symprior.core.context import Context, remembered
 from symprior.core.display import Indicator
+from symprior.core.integrals import exclusive
 from symprior.core.repeats import closed, factors_of, moving, opened, outermost
 
 
@@ -106,9 +107,7 @@ def by_shares(term: sp.Expr) -> sp.Expr:
         or 0 in (p for p, _ in cases.args)
     ):
         return term
-    conditions = [holds for _, holds in cases.args]
-    own = (sp.And(holds, *(~earlier for earlier in conditions[:k])) for k, holds in enumerate(conditions))
-    return sp.Mul(*(piece ** Indicator(holds) for (piece, _), holds in zip(cases.args, own, strict=True)))
+    return sp.Mul(*(piece ** Indicator(holds) for piece, holds in exclusive(cases.args)))
 
 
 def by_two_values(term: sp.Expr, x: sp.Symbol) -> sp.Expr:

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symprior.analysis.on_the_data import on_the_data
 from symprior.api.reading.named_data import NamedData, by_name
-from symprior.core.arrays import Blocks, Element, Index, IndexSum, entries_in, letters_in, start_of, stem
+from symprior.core.arrays import Blocks, Element, IndexSum, entries_in, letters_in, stem
 from symprior.core.claims import Conditions
 from symprior.core.context import Context
 from symprior.core.data_product import as_typed
@@ -109,9 +109,7 @@ class Evaluation:
         found: dict[sp.Basic, sp.Expr] = {}
         for name, array in self.context.arrays.items():
             if name in self.columns.arrays:
-                places = self.columns.rows(
-                    tuple(Index(i.symbol, i.last, sp.Integer(start_of(i))) for i in array.indices)
-                )
+                places = self.columns.listed_places(name)
                 values = np.broadcast_to(
                     self.columns.value(array.entry, places), next(iter(places.values())).shape
                 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,15 +89,11 @@ class Model(Derived):
         """The density of all the data, or a probability where the law has an atom."""
         with calling("value", time_limit):
             joint = self._in_full
+            context = joint.context
             if joint.is_structured and not joint.arrays:
-                (x,), stated = joint.data, joint.context.stated(joint.data[0])
-                recorded = functools.reduce(
-                    lambda domain, c: c.recorded(domain), joint.factors[0].censoring, stated
-                )
-                return value_on_arrays(
-                    joint.formula, (), joint.data, point, joint.context.narrowed(x, recorded)
-                )
-            return value_on_arrays(joint.formula, (), joint.data, point, joint.context)
+                (x,) = joint.data
+                context = context.narrowed(x, joint.factors[0].recorded(context.stated(x)))
+            return value_on_arrays(joint.formula, (), joint.data, point, context)
 
     @property
     def family(self) -> NamedFamily | None:

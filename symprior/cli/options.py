@@ -94,10 +94,9 @@ def future_model(text: str, options: dict[str, Any]) -> symprior.Model:
     if isinstance(future := text_or_file(text), Path):
         return symprior.Model(future)
     path = text_or_file(options["model"])
-    written = read_written(path, ("data", "params", "known")).tables if isinstance(path, Path) else {}
-    tables = {
-        key: ", ".join(filter(None, (written.get(key), options[key]))) for key in ("data", "params", "known")
-    }
+    keys = ("data", "params", "known")
+    written = read_written(path, keys) if isinstance(path, Path) else Written(path, {})
+    tables = {key: written.table(key, options[key]) for key in keys}
     data = None if "~" in future else tables["data"]
     return symprior.Model(
         future, data=data, params=options["leaving"] or tables["params"], known=tables["known"]
@@ -112,6 +111,6 @@ def prior_from(options: dict[str, Any]) -> Any:
             raise InputError("--order goes with --prior reference.")
         return functools.partial(symprior.reference_prior, order=order)
     if isinstance(path := text_or_file(given), Path):
-        lines, tables = read_written(path, ("over", "known"))
-        return Written(lines, {**tables, "over": ", ".join(filter(None, (tables.get("over"), over)))})
+        written = read_written(path, ("over", "known"))
+        return Written(written.lines, {**written.tables, "over": written.table("over", over)})
     return given if over is None else Written(given, {"over": over})

@@ -30,9 +30,16 @@ def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
     return sp.Sum(integrand.xreplace({x: start + span.step * k}), (k, *ends))
 
 
+def exclusive(cases: Sequence[sp.Tuple]) -> list[tuple[sp.Expr, sp.Basic]]:
+    """A Piecewise's pieces, each with a condition that rules out the earlier ones."""
+    return [
+        (piece, sp.And(holds, *(~earlier for _, earlier in cases[:k])))
+        for k, (piece, holds) in enumerate(cases)
+    ]
+
+
 def _by_indicators(*cases: sp.Tuple) -> sp.Expr:
-    exclusive = (sp.And(holds, *(~earlier for _, earlier in cases[:k])) for k, (_, holds) in enumerate(cases))
-    return sp.Add(*(value * Case(holds) for (value, _), holds in zip(cases, exclusive, strict=True)))
+    return sp.Add(*(piece * Case(holds) for piece, holds in exclusive(cases)))
 
 
 def unevaluated(integrand: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> sp.Expr:

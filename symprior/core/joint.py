@@ -86,6 +86,10 @@ class Factor:
         tails = (limit.tail**share for limit, share in zip(self.censoring, shares, strict=True))
         return sp.Mul(self.density ** (1 - sum(shares)), *tails)
 
+    def recorded(self, domain: Domain) -> Domain:
+        """What is left of its variable's set once the limits stand for the values beyond them."""
+        return functools.reduce(lambda left, limit: limit.recorded(left), self.censoring, domain)
+
     def changed(self, change: Callable[[sp.Basic], sp.Basic]) -> Factor:
         law = self.family
         return Factor(

@@ -91,6 +91,11 @@ class Columns:
             places = self.spread(places, index.symbol.name, index.first, index.last)[0]
         return places
 
+    def listed_places(self, name: str) -> Places:
+        """Those of every entry that an array's list holds, a known start among them."""
+        indices = self.context.arrays[name].indices
+        return self.rows(tuple(Index(i.symbol, i.last, sp.Integer(start_of(i))) for i in indices))
+
     def spread(self, places: Places, letter: str, first: sp.Expr, last: sp.Expr) -> tuple[Places, Array]:
         """Each row once for every value of one more index, and how many rows each has become."""
         low, high, *_ = np.broadcast_arrays(

@@ -19,6 +19,10 @@ class Written(NamedTuple):
     lines: str
     tables: Mapping[str, str]
 
+    def table(self, key: str, more: str | None) -> str:
+        """With any further declarations that the caller gave."""
+        return ", ".join(filter(None, (self.tables.get(key), more)))
+
 
 def read_text(path: Path, largest: int, saved_as: str) -> str:
     try:

@@ -127,9 +127,11 @@ def censored(model: Sampling, limits: dict[int, sp.Expr], run: Run) -> Sampling:
     if len(limits) > 1 and not is_positive(limits[1] - limits[-1], context):
         raise InputError("The lower limit must be below the upper one. Declare them so.")
     run.context = part.context.merged(context)
-    found = tuple(censoring_at(limit, side, part, run) for side, limit in limits.items())
+    factor = replace(
+        factor, censoring=tuple(censoring_at(limit, side, part, run) for side, limit in limits.items())
+    )
     declared, (x,) = dict(context.declarations), model.data
     if (array := declared[x].array) is not None:
-        domain = functools.reduce(lambda d, c: c.recorded(d), found, array.domain)
+        domain = factor.recorded(array.domain)
         declared[x] = replace(declared[x], array=replace(array, domain=domain, atoms=tuple(limits.values())))
-    return replace(model, factors=(replace(factor, censoring=found),)).moved_to(Context(declared))
+    return replace(model, factors=(factor,)).moved_to(Context(declared))

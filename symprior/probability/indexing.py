@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import replace
 
 import sympy as sp
@@ -29,7 +28,7 @@ def as_indexed(model: Sampling, size: sp.Symbol | None = None) -> Sampling:
     ]
     for x, entry in entries.items():
         stated = own.stated(x).at(symbols)
-        recorded = functools.reduce(lambda domain, c: c.recorded(domain), model.factors[0].censoring, stated)
+        recorded = model.factors[0].recorded(stated)
         array = Array(entry, (index,), widest(recorded, model.parameters, own), atoms=limits)
         declared += [
             Variable(sp.Symbol(x.name), REAL_LINE, "data", array=array),

@@ -9,7 +9,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprior.api.reading.inputs import Declarations
-from symprior.core.arrays import Element, element_of, entries_in, reindexed, stem
+from symprior.core.arrays import Element, element_of, entries_in, places_of, reindexed, stem
 from symprior.parsing.formulas import Vocabulary
 from symprior.parsing.statements import Statement
 
@@ -22,7 +22,7 @@ class Definitions:
         self.formulas: dict[sp.Symbol, sp.Expr] = {}
         for line in lines:
             symbol, inverse = line.defined(declarations.vocabulary)
-            name, places = stem(symbol), _places(symbol)
+            name, places = stem(symbol), places_of(symbol)
             is_declared = name in declarations.entries or name in declarations.inherited.named
             if name in self.lines or is_declared:
                 other = (
@@ -44,7 +44,7 @@ class Definitions:
         """The right sides, each with the other definitions put in."""
         typed = {}
         for name, (line, symbol, inverse) in self.lines.items():
-            words = replace(vocabulary, letters=frozenset(map(str, _places(symbol))))
+            words = replace(vocabulary, letters=frozenset(map(str, places_of(symbol))))
             typed[name] = inverse.xreplace({sp.Symbol("u"): line.right_side(words)})
         needs = {
             name: {stem(s) for s in formula.free_symbols} & typed.keys() for name, formula in typed.items()
@@ -60,18 +60,13 @@ class Definitions:
 
     def put_in(self, expr: sp.Expr, line: Statement) -> sp.Expr:
         for symbol, formula in self.formulas.items():
-            name, letters = stem(symbol), list(map(str, _places(symbol)))
-            uses = {s: _places(s) for s in expr.atoms(sp.Symbol) if stem(s) == name and not s.is_Dummy}
+            name, letters = stem(symbol), list(map(str, places_of(symbol)))
+            uses = {s: places_of(s) for s in expr.atoms(sp.Symbol) if stem(s) == name and not s.is_Dummy}
             uses |= {entry: entry.places for entry in expr.atoms(Element) if entry.name == name}
             if any(len(places) != len(letters) for places in uses.values()):
                 raise line.error(f"{name} is defined as {symbol}, with {len(letters)} index(es).", name)
             expr = expr.xreplace({use: _at(formula, letters, places) for use, places in uses.items()})
         return expr
-
-
-def _places(symbol: sp.Symbol) -> tuple[sp.Expr, ...]:
-    element = element_of(symbol)
-    return () if element is None else element.places
 
 
 def _at(formula: sp.Expr, letters: list[str], places: tuple[sp.Expr, ...]) -> sp.Expr:

@@ -306,12 +306,12 @@ def formula_in(value: FormulaLike, context: Context, *, has_entries: bool = Fals
 
 def from_file(path: Path, **given: TableLike) -> tuple[str, list[TableLike]]:
     """A file's density, and its tables. One that is `given` as text adds to the file's."""
-    lines, tables = read_written(path, list(given))
-    for key, written in tables.items():
+    written = read_written(path, list(given))
+    for key in written.tables:
         if not isinstance(more := given[key], str | None):
             raise InputError(f"{path.name} has its own {key}: line, so `{key}` can add to it only as text.")
-        given[key] = ", ".join(filter(None, (written, more)))
-    return lines, list(given.values())
+        given[key] = written.table(key, more)
+    return written.lines, list(given.values())
 
 
 def read_map(to: MapLike, old: Sequence[sp.Symbol], context: Context) -> NewVariables:

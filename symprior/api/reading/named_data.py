@@ -14,7 +14,6 @@ from symprior.api.reading.inputs import as_formula
 from symprior.api.reading.long_tables import by_their_indices
 from symprior.core.arrays import Array, Index, Stored, element_of, start_of, stem
 from symprior.core.context import Context
-from symprior.core.domains import Domain
 from symprior.core.errors import InputError
 from symprior.numeric import floats
 from symprior.numeric.columns import Columns
@@ -92,11 +91,10 @@ class NamedData:
                 f"{index.symbol} runs from {start_of(index)} to {index.last}, by {source}."
             )
 
-    def first_outside(self, name: str, domain: Domain | None = None) -> str | None:
+    def first_outside(self, name: str) -> str | None:
         """A message about the first entry of an array that is not in its set, if there is one."""
         array, columns = self.context.arrays[name], self.columns
-        domain = (array.domain if domain is None else domain).map(self.context.adopt)
-        places = columns.rows(tuple(Index(i.symbol, i.last, sp.Integer(start_of(i))) for i in array.indices))
+        domain, places = array.domain.map(self.context.adopt), columns.listed_places(name)
         values = np.atleast_1d(columns.value(array.entry, places))
         if not np.any(beyond := outside(values, domain, lambda end: columns.known(end, places))):
             return None

@@ -49,7 +49,7 @@ def _only_line(model: Sampling, prior: Belief) -> int | None:
     gone = set(map(stem, prior.variables))
     lines = [k for k, f in enumerate(model.factors) if not gone.isdisjoint(map(stem, f.density.free_symbols))]
     is_chosen = random_indices(sp.Tuple(*(f.density for f in model.factors)), model.context)
-    if is_chosen or len(lines) != 1 or model.factors[lines[0]].censoring:
+    if is_chosen or len(lines) != 1:
         return None
     factor = model.factors[lines[0]]
     ranges = [(index.symbol.name, str(index.first), str(index.last)) for index in factor.indices]

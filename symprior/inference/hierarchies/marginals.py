@@ -84,7 +84,8 @@ def marginal(joint: Hierarchy, kept: Sequence[sp.Symbol], run: Run) -> Record:
     """It is normalised if the joint density is known to be proper, and otherwise keeps that one's constant."""
     question, prior = OfHierarchy(run.topic, joint, tuple(kept)), joint.prior
     first = open_with_the_joint(question, run)
-    is_a_law = prior_is_a_law(joint) and not any(map(joint.context.is_array, kept))
+    has_mass_one = prior_is_a_law(joint)
+    is_a_law = has_mass_one and not any(map(joint.context.is_array, kept))
     if prior.up_to_constant or is_a_law:
         attempt = Integration(question, first, run.fork(), exact=False)
         name, kernel = _down_to(kept, attempt)
@@ -97,7 +98,7 @@ def marginal(joint: Hierarchy, kept: Sequence[sp.Symbol], run: Run) -> Record:
     run.add("constants-back", Equal(constant * integration.shown, name, constant * name), because=[first])
     run.mark_result()
     conditions = (*prior.conditions, *integration.conditions)
-    return derived(run, constant * kernel, name, conditions, is_normalised=prior_is_a_law(joint))
+    return derived(run, constant * kernel, name, conditions, is_normalised=has_mass_one)
 
 
 def of_one_entry(record: Record, places: Mapping[str, sp.Expr]) -> Record:

@@ -37,10 +37,7 @@ def derive_information(model: Sampling, run: Run, method: Method = "auto") -> In
         return summed_over_lines(model, lambda part: fisher_information(part, method, Run("fisher")), run)
     if model.subscript and has_an_awkward_link(model) and (linked := in_its_arguments(model)):
         with contextlib.suppress(DoesNotExistError):  # which need not be so in the parameters
-            if (
-                not (inner := fisher_information(linked.model, method, Run("fisher")))
-                .answer(HasValue)
-                .conditions
-            ):
+            inner = fisher_information(linked.model, method, Run("fisher"))
+            if not inner.answer(HasValue).conditions:
                 return through_the_link(model, linked, inner, run)
     return of_censored_data(model, run) if model.is_structured else of_one_formula(model, run, method)

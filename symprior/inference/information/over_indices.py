@@ -58,10 +58,10 @@ def summed_over_lines(model: Sampling, of_one: Callable[[Sampling], Record], run
         is_averaged |= lines[-1] != given
     context = run.context = earlier.context.assuming(*positive_parts(conditions))
     value, name = added_up(model, lines, _neat_sum, context), model.information
-    whole = added_up(
-        model, lines, lambda term, indices, inside: closed(IndexSum, term, indices, inside), context
-    )
-    source = whole if whole != value and size(sp.Tuple(whole)) < 30 and len(model.parameters) == 1 else None
+    source = None
+    if len(model.parameters) == 1:
+        whole = added_up(model, lines, functools.partial(closed, IndexSum), context)
+        source = whole if whole != value and size(sp.Tuple(whole)) < 30 else None
     claim = ByTheorem(value, name, source, theorem="scores-add", conditions=tuple(conditions))
     run.stand_on(run.add("means-add" if is_averaged else "sample-information", claim, shows_source=True))
     blocks = value if isinstance(value, Blocks) else None
