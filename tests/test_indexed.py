@@ -103,6 +103,18 @@ def test_a_look_up_counts_each_group():
     assert_is_checked(found)
 
 
+def test_a_line_with_no_parameter_must_be_a_density_too():
+    def model(covariate):
+        text = f"{covariate} for i in 1..n; y[i] ~ N(b*x[i], 1) for i in 1..n"
+        return Model(text, data="x[i] > 0", params="b real")
+
+    found = fisher_information(model("2*exp(-2*x[i])"))
+    assert found.at({"n": 3}) == pytest.approx(3 * stats.expon(scale=0.5).moment(2))
+    assert_is_checked(found)
+    with pytest.raises(InputError, match="not a density"):
+        fisher_information(model("exp(-2*x[i])"))
+
+
 def test_a_lag_is_averaged_over():
     model = Model("y[t] ~ N(r*y[t-1], 1) for t in 1..n", params="r real")
     squares = [4.0]

@@ -27,7 +27,8 @@ from symprior.core.record import Entry, Record, Remark
 from symprior.core.repeats import closed
 from symprior.core.run import Run
 from symprior.inference.information.expected import Information
-from symprior.probability.validity import describe_model
+from symprior.probability.proper_lines import is_named
+from symprior.probability.validity import describe_model, establish_part
 
 
 def summed_over_lines(model: Sampling, of_one: Callable[[Sampling], Record], run: Run) -> Information:
@@ -40,6 +41,9 @@ def summed_over_lines(model: Sampling, of_one: Callable[[Sampling], Record], run
     lines, conditions, is_averaged = [], list[sp.Basic](), False
     for factor, part in zip(model.factors, model.parts, strict=True):
         if not part.parameters:
+            if not is_named(part):  # other lines may be averaged over it
+                with run.aside():
+                    establish_part(part, run)
             lines.append(sp.ImmutableMatrix())
             continue
         record = of_one(part)
