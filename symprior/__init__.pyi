@@ -22,6 +22,7 @@ from .api.operations import (
 )
 from .api.results import Result
 from .api.sampler import FullConditionals
+from .auditing.report import Audit, audit
 from .core.errors import DoesNotExistError, InputError, SympriorError, UndecidedError
 from .handouts import figures
 from .handouts.handout import Handout
@@ -29,6 +30,7 @@ from .handouts.variants import variant
 from .rendering.notation import Notation
 
 __all__ = [
+    "Audit",
     "Density",
     "Derivation",
     "DoesNotExistError",
@@ -41,6 +43,7 @@ __all__ = [
     "SympriorError",
     "UndecidedError",
     "Verdict",
+    "audit",
     "change_variables",
     "check_answer",
     "check_invariance",

@@ -6,7 +6,7 @@ import pytest
 from typesetting import complaints
 
 from symprior import Handout, InputError
-from symprior.rendering.macros import read_macros
+from symprior.parsing.latex.macros import read_macros
 from symprior.rendering.mathematics import checked_math, commands
 
 SAMPLES = {

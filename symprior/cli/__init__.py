@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import click
 
-from symprior.cli import building, marking, operations
+from symprior.cli import auditing, building, marking, operations
 from symprior.core.errors import FailedStep, InputError
 
 _NUMBERS = re.compile(r"[-+−.]*\d[-+−\d.,;/eE]*]?|[,;]")
@@ -31,7 +31,7 @@ def symprior() -> None:
     """
 
 
-for _command in (*operations.COMMANDS, marking.check, building.build):
+for _command in (*operations.COMMANDS, marking.check, auditing.audit, building.build):
     symprior.add_command(_command)
 
 

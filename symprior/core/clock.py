@@ -84,10 +84,14 @@ def allowed(seconds: float | None) -> float:
     return outer.seconds if seconds is None or time.monotonic() > outer.deadline else seconds
 
 
-@contextmanager
-def limit(seconds: float | None) -> Iterator[None]:
+def require_seconds(seconds: float | None) -> None:
     if not (seconds is None or (isinstance(seconds, numbers.Real) and seconds > 0)):
         raise InputError(f"time_limit must be a positive number of seconds, not {seconds!r}.")
+
+
+@contextmanager
+def limit(seconds: float | None) -> Iterator[None]:
+    require_seconds(seconds)
     outer, precision = _watchdog.get(), mpmath.mp.prec
     watchdog = outer or _Watchdog(allowed(seconds))
     deadline = watchdog.deadline

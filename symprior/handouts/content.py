@@ -14,7 +14,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from symprior.rendering.blocks import Block, Numbering, Place
 from symprior.rendering.boxes import Box
-from symprior.rendering.macros import Macros
+from symprior.parsing.latex.macros import Macros
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -26,7 +26,7 @@ from symprior.handouts.rechecking import Rechecker
 from symprior.handouts.substitution import with_values
 from symprior.rendering import wording
 from symprior.rendering.layout import PAGE_WIDTH, Request
-from symprior.rendering.macros import read_macros
+from symprior.parsing.latex.macros import read_macros
 from symprior.rendering.notation import Notation
 from symprior.rendering.outline import Detail, ShownLine, shown
 

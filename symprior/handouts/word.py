@@ -13,7 +13,8 @@ from symprior.handouts.html import HtmlWriter
 from symprior.handouts.writers import image, share_of_the_page
 from symprior.rendering.blocks import Display
 from symprior.rendering.formats import aligned
-from symprior.rendering.macros import pairs, tokens_of
+from symprior.parsing.latex.tokens import tokens_of
+from symprior.rendering.brackets import pairs
 
 _NOTHING = (
     "\\text{\N{ZERO WIDTH SPACE}}"  # LibreOffice takes no empty cell, nor a sign with nothing before it

@@ -75,6 +75,7 @@ class WrittenLaw:
 
 def parse_laws(text: str, vocabulary: Vocabulary) -> list[WrittenLaw]:
     """The lines of "x ~ Beta(1, 2); y ~ Exp(1)" or of "Beta(1, 2)"; nothing for any other text."""
+    text = vocabulary.as_text(text)
     if not syntax.has_form_of_laws(text):
         return []
     return [WrittenLaw(text, vocabulary, line) for line in branches(syntax.parse(text, vocabulary, "laws"))]
@@ -82,6 +83,7 @@ def parse_laws(text: str, vocabulary: Vocabulary) -> list[WrittenLaw]:
 
 def parse_mixture(text: str, vocabulary: Vocabulary) -> list[WrittenLaw]:
     """The parts of "0.3*Beta(10, 2) + 0.7*Beta(2, 10)"; nothing for any other text."""
+    text = vocabulary.as_text(text)
     try:
         tree = syntax.parse(text, vocabulary, "mixture")
     except InputError:

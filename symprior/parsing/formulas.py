@@ -28,6 +28,7 @@ from symprior.core.errors import InputError
 from symprior.core.repeats import closed
 from symprior.parsing import functions, syntax
 from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS, Large, Refused
+from symprior.parsing.latex import lone
 from symprior.parsing.syntax import branches, leaves, span
 
 if TYPE_CHECKING:
@@ -97,6 +98,10 @@ class Vocabulary:
             name in self.arrays or (may_be_one and self.names.isdisjoint(set(inside) - self.subscripts))
         )
 
+    def as_text(self, text: str) -> str:
+        """LaTeX in the text syntax, and other text as it is."""
+        return lone.as_text(text, self.names | self.squares, self.arrays)
+
     def __contains__(self, name: str) -> bool:
         return stem(name) in self.names or name in self.squares
 
@@ -127,7 +132,7 @@ class Reader:
     """Builds formulas from the syntax trees of one text."""
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
-        self.text, self.vocabulary = text, vocabulary
+        self.text, self.vocabulary = vocabulary.as_text(text), vocabulary
         self.places: dict[str, Tree] = {}
         self.decimals: Places = {}  # 0 for a coefficient that was given exactly
         self.indices: list[str] = []  # of the sums that are being read
@@ -412,10 +417,10 @@ class Reader:
     def _factorial(self, tree: Tree, operand: Tree, bang: Token) -> sp.Expr:
         if operand.data == "factorial":
             raise self.error(bang, "!! is ambiguous. For the factorial of a factorial, write (x!)!.")
-        return self._applied("factorial", [self._value(operand)])
+        return functions.applied("factorial", [self._value(operand)])
 
     def _root(self, tree: Tree, sign: str, operand: Tree) -> sp.Expr:
-        return self._applied("sqrt", [self._value(operand)])
+        return functions.applied("sqrt", [self._value(operand)])
 
     def _absolute(self, tree: Tree, operand: Tree) -> sp.Expr:
         return sp.Abs(self._value(operand))
@@ -441,7 +446,7 @@ class Reader:
             self.indices = [*outer, syntax.plain_name(self.source(parts[1]))]
         args = [build(part) for part in parts]
         self.indices = outer
-        value = self._applied(syntax.plain_name(token), args)
+        value = functions.applied(syntax.plain_name(token), args)
         if token in ("sum", "prod") and args[1].name in letters_in(sp.Tuple(*entries_in(args[0]))):
             kind = IndexSum if token == "sum" else IndexProduct
             return closed(kind, args[0], [Index(args[1], args[3], args[2])], Context())
@@ -453,16 +458,4 @@ class Reader:
     def _derivative(self, tree: Tree, mark: Token, variable: Token, *_: Tree | Token) -> sp.Expr:
         args = [self._value(part) for part in self.inside(branches(tree)[0])]
         order = sp.Integer(2 if mark.type == "D2_BY" else 1)
-        return self._applied("diff", [*args, self._name(tree, variable), order])
-
-    @staticmethod
-    def _applied(name: str, args: list[sp.Basic]) -> sp.Expr:
-        function = FUNCTIONS[name]
-        if len(args) not in function.counts:
-            noun = "arguments" if function.counts[0] > 1 else "argument"
-            raise Refused(f"{name} takes {function.counts[0]} {noun}, not {len(args)}.")
-        if function.largest is None:
-            return function.build(*args)
-        if any(a.has(Large) or abs(a.as_coeff_Add()[0]) > function.largest for a in args):
-            raise Refused(f"{name} takes numbers up to {function.largest:,}. Use a symbol.")
-        return function.build(*map(functions.disguised, args))
+        return functions.applied("diff", [*args, self._name(tree, variable), order])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import sympy as sp
@@ -133,3 +133,15 @@ CONSTANTS = {
     "EulerGamma": sp.EulerGamma,
 }
 ALSO_NAMES = {"gamma", "beta", "B", "Beta", "Gamma", "C", "psi", "zeta", "Phi"}  # when no bracket follows
+
+
+def applied(name: str, args: Sequence[sp.Basic]) -> sp.Expr:
+    function = FUNCTIONS[name]
+    if len(args) not in function.counts:
+        noun = "arguments" if function.counts[0] > 1 else "argument"
+        raise Refused(f"{name} takes {function.counts[0]} {noun}, not {len(args)}.")
+    if function.largest is None:
+        return function.build(*args)
+    if any(a.has(Large) or abs(a.as_coeff_Add()[0]) > function.largest for a in args):
+        raise Refused(f"{name} takes numbers up to {function.largest:,}. Use a symbol.")
+    return function.build(*map(disguised, args))

@@ -91,14 +91,17 @@ def as_entries(table: _Table, lines: Sequence[Entry]) -> _Table | str:
     return text
 
 
-def _unwrapped(entries: Sequence[Entry]) -> list[tuple[int, Entry]]:
+def _unwrapped(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[tuple[int, Entry]]:
     """Numbered lines without their comments, with a formula that runs over several lines made one."""
     found: list[tuple[int, Entry]] = []
     for number, entry in enumerate(entries, 1):
         if isinstance(entry, str):
             if entry.lstrip().startswith("#"):
                 continue
-            entry = _REMARK.sub("", entry).strip()
+            try:
+                entry = vocabulary.as_text(_REMARK.sub("", entry)).strip()
+            except InputError as error:
+                raise InputError(f"Line {number}: {error}") from None
             before = found[-1][1] if found and isinstance(found[-1][1], str) else ""
             if before and entry[:1] in ("-", "−") and before[-1] not in "=∝" and not any(_signs(entry)):
                 raise InputError(
@@ -115,7 +118,7 @@ def _unwrapped(entries: Sequence[Entry]) -> list[tuple[int, Entry]]:
 def links_of(entries: Sequence[Entry], vocabulary: Vocabulary) -> Iterator[Link]:
     started = False
     pairs: list[tuple[str, Formula]]
-    for number, entry in _unwrapped(entries):
+    for number, entry in _unwrapped(entries, vocabulary):
         if isinstance(entry, str):
             signs = list(_signs(entry))
             stops = [*(start for _, start, _ in signs), len(entry)]

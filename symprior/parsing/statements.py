@@ -146,8 +146,8 @@ class Statement:
         return Index(sp.Symbol(syntax.plain_name(letter)), ends[-1], ends[0])
 
 
-def statements(text: str) -> list[Statement]:
-    text = _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
+def statements(text: str, vocabulary: Vocabulary) -> list[Statement]:
+    text = vocabulary.as_text(_COMMENT.sub(lambda comment: " " * len(comment[0]), text))
     outside = [token for token, depth in syntax.with_depths(syntax.tokens_of(text)) if not depth]
     found = []
     for line in filter(None, _lines(outside, text)):

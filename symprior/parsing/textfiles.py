@@ -24,11 +24,11 @@ class Written(NamedTuple):
         return ", ".join(filter(None, (self.tables.get(key), more)))
 
 
-def read_text(path: Path, largest: int, saved_as: str) -> str:
+def read_text(path: Path, largest: int, saved_as: str, errors: str = "strict") -> str:
     try:
         if path.stat().st_size > largest:
             raise InputError(f"{path.name} is larger than the limit of {largest / 10**6:g} MB.")
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig", errors=errors)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
     except UnicodeDecodeError:

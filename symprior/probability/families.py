@@ -20,7 +20,7 @@ from symprior.parsing.calls import Call
 from symprior.parsing.formulas import Vocabulary, parse_formula
 from symprior.parsing.tables import parse_table
 
-_SQUARES = ("variance", "sigma2", "scale2")
+SQUARES = ("variance", "sigma2", "scale2")
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +189,7 @@ def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:
             raise InputError(f"{family.name}'s {names[0]} is given twice. Write {family.usage()}.")
         if k < len(positional):
             # At 1 all readings agree, and N(μ, σ²) says for itself which is meant.
-            squared = [name for name in names if k in call.squares and name in _SQUARES]
+            squared = [name for name in names if k in call.squares and name in SQUARES]
             if names[0] in family.named or (len(names) > 1 and not (squared or positional[k] == 1)):
                 raise InputError(
                     f"Books differ on the arguments of {family.name}, so name them: {family.usage()}."

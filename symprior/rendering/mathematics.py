@@ -11,18 +11,9 @@ from importlib import resources
 from typing import Any
 
 from symprior.core.errors import InputError
-from symprior.rendering.macros import (
-    Macro,
-    Macros,
-    Tokens,
-    argument,
-    expanded,
-    optional,
-    pairs,
-    peek,
-    skip,
-    tokens_of,
-)
+from symprior.parsing.latex.macros import Macro, Macros, expanded
+from symprior.parsing.latex.tokens import Tokens, argument, optional, peek, skip, tokens_of
+from symprior.rendering.brackets import pairs
 from symprior.rendering.safety import escaped, in_math
 
 _DEEPEST = 40

@@ -44,14 +44,13 @@ class _Line(NamedTuple):
 
 def expect_arrays(given: FormulaLike, declarations: Declarations) -> None:
     """Before the tables are read, since they may write y_i for y[i]."""
-    letters = (
-        (letter for line in statements(given) for letter in line.letters) if isinstance(given, str) else ()
-    )
+    lines = statements(given, declarations.vocabulary) if isinstance(given, str) and "for" in given else []
+    letters = (letter for line in lines for letter in line.letters)
     declarations.vocabulary = replace(declarations.vocabulary, has_arrays=True, subscripts=frozenset(letters))
 
 
 def read_lines(given: FormulaLike, declarations: Declarations, role: Role) -> Lines:
-    written = statements(given) if isinstance(given, str) else []
+    written = statements(given, declarations.vocabulary) if isinstance(given, str) else []
     definitions = Definitions((), declarations, set())
     if written:
         lines, definitions = _from_text(written, declarations, role)

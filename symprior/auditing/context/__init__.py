@@ -1,0 +1,1 @@
+"""What the notes have said so far."""

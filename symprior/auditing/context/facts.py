@@ -1,0 +1,118 @@
+"""What the notes have stated, as far as they have been read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from symprior.parsing.latex.nodes import Node, full_name, name, split_at_bar
+from symprior.parsing.latex.tokens import Place
+
+INDEX_LETTERS = frozenset("ijkt")
+DENSITY_LETTERS = frozenset(("p", "f", "pi", "P", "Pr", "Prob"))
+_LONGEST_MEMORY = 15  # displays; an older fact may confirm a step, but not convict it
+
+Kind = Literal["value", "function", "expression", "density", "range", "equation"]
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """That `head` is one of the formulas in `bodies`: each of a chain's sides, in each of its readings.
+
+    A range's body is a condition on its head. A density's is a formula, or a named law.
+    """
+
+    kind: Kind
+    head: Node
+    bodies: tuple[tuple[Node, ...], ...]  # empty if none could be read
+    place: Place
+    section: int
+    display: int
+    origin: object = None  # the chain that states it, which it must not be used to judge
+    is_proportional: bool = False
+    is_law: bool = False
+    is_sample: bool = False  # its entries are independent
+    is_weak: bool = False  # it may confirm a step, but not convict one
+    is_hint: bool = False
+    is_general: bool = False  # it is a rule, true of any law
+    slip: Place | None = None  # of a wrong step that it comes after
+    words: str = ""  # that follow it
+
+    @property
+    def names(self) -> set[str]:
+        nodes = (self.head, *(node for side in self.bodies for node in side))
+        return {variable_of(part).text for node in nodes for part in node.names()}
+
+    @property
+    def subjects(self) -> tuple[Node, ...]:
+        return tuple(map(variable_of, split_at_bar(self.head)[0]))
+
+    @property
+    def given(self) -> tuple[Node, ...]:
+        return tuple(map(variable_of, split_at_bar(self.head)[1]))
+
+
+def variable_of(node: Node) -> Node:
+    """The random variable that a name is a value or an entry of: X, x, xᵢ and a bold x are all x."""
+    if node.kind == "relation" and node.text == "=":
+        return variable_of(node.args[0])
+    if node.kind == "pow" and node.args[1].text == "2":
+        return node._replace(args=(variable_of(node.args[0]), node.args[1]))
+    if node.kind != "name":
+        return node
+    text = node.text.replace("_bold", "").replace("_under", "")
+    text = text[0].lower() + text[1:] if len(node.stem) == 1 else text
+    return name(text, *(part for part in node.args if part.text not in INDEX_LETTERS))
+
+
+def base_of(variable: Node) -> Node:
+    """σ, for σ²."""
+    return variable.args[0] if variable.kind == "pow" and variable.args[1].text == "2" else variable
+
+
+def is_variable(node: Node) -> bool:
+    return base_of(variable_of(node)).kind == "name"
+
+
+def key_of(node: Node) -> str:
+    """pᵢ and pⱼ are filed together."""
+    return full_name(node._replace(args=tuple(name("i") if a.text in INDEX_LETTERS else a for a in node.args)))
+
+
+@dataclass
+class Notebook:
+    section: int = 0
+    display: int = 0
+    variables: tuple[Node, ...] = ()  # of ∝, if a hint gave them
+    is_independence_stated: bool = False
+    filed: dict[tuple[Kind, object], list[Fact]] = field(default_factory=dict)
+    introduced: dict[str, list[tuple[int, int, bool]]] = field(default_factory=dict)  # section, display, by "let"
+
+    def add(self, fact: Fact, key: object) -> None:
+        facts = self.filed.setdefault((fact.kind, key), [])
+        facts[:] = [*(f for f in facts[-20:] if f.origin is not fact.origin or f.head != fact.head), fact]
+
+    def forget(self, kind: Kind, key: object) -> None:
+        self.filed.pop((kind, key), None)
+
+    def newest_first(self, kind: Kind, key: object = None) -> Iterator[Fact]:
+        return reversed(self.filed.get((kind, key), ()))
+
+    def introduce(self, node: Node, *, is_supposed: bool = False) -> None:
+        mentions = self.introduced.setdefault(base_of(variable_of(node)).text, [])
+        mentions[:] = [*mentions[-9:], (self.section, self.display, is_supposed)]
+
+    def is_stale(self, fact: Fact) -> bool:
+        """Whether the notes may have moved on to another example."""
+        if fact.is_hint:
+            return fact.section < self.section
+        if self.display - fact.display > _LONGEST_MEMORY:
+            return True
+        if fact.section < self.section:
+            is_number = fact.kind != "density" and not any(any(n.names()) for side in fact.bodies for n in side)
+            mentions = (m for own in fact.names for m in self.introduced.get(own, ()))
+            return is_number or fact.kind == "equation" or any(section > fact.section for section, _, _ in mentions)
+        subjects = fact.subjects if fact.kind == "density" else (fact.head,)
+        mentions = (m for own in subjects for m in self.introduced.get(base_of(variable_of(own)).text, ()))
+        return any(is_supposed and display > fact.display for _, display, is_supposed in mentions)

@@ -1,0 +1,74 @@
+"""Whether a name before a bracket is a function or a factor, going by how the notes use it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from symprior.auditing.context.facts import Notebook, is_variable
+from symprior.parsing.latex.lexer import Lexeme
+from symprior.parsing.latex.nodes import Node, full_name
+
+_ALWAYS = frozenset(("Gamma", "Phi", "E", "P"))
+_USUALLY = frozenset("f g h F G L l ell M I V H S p pi phi psi Psi K Q U".split())
+_SOMETIMES = frozenset("q A B C D J R T W u zeta eta delta Lambda".split())
+_PRODUCT, _FUNCTION = (False,), (True,)
+
+
+class Usage:
+    """In one chain."""
+
+    is_lenient = True
+
+    def __init__(self, lexemes: Iterable[Sequence[Lexeme]], notebook: Notebook) -> None:
+        self.notebook, self.bare, self.called = notebook, set[str](), set[str]()
+        for side in lexemes:
+            for k, lexeme in enumerate(side):
+                if lexeme.kind == "NAME":
+                    after = [x.kind for x in side[_after_scripts(side, k + 1) :][:3]]
+                    if after[:1] != ["OPEN"]:
+                        self.bare.add(lexeme.value)
+                    elif after == ["OPEN", "NAME", "CLOSE"]:
+                        self.called.add(lexeme.value)
+
+    def is_function(self, head: Node, argument: Node, opening: str, is_alone: bool) -> Sequence[bool]:
+        stem, is_bare = head.stem, head.stem in self.bare
+        if "'" in head.text or "_double" in head.text or argument == head or (stem in _ALWAYS and not is_bare):
+            return _FUNCTION if stem in _USUALLY | _ALWAYS or not is_bare else (True, False)
+        is_defined = any(self.notebook.newest_first("function", full_name(head)))
+        if opening != "(":
+            return (True, False) if stem in ("V", "E", "P", "I") or (is_defined and not is_bare) else _PRODUCT
+        if is_variable(argument):
+            return _FUNCTION if stem in _USUALLY or not is_bare else (True, False)
+        if argument.mentions(head.text) and stem not in _ALWAYS:
+            return _PRODUCT
+        if stem in self.called or stem in _ALWAYS or (is_defined and (head.args or stem not in ("p", "pi"))):
+            return (True, False) if is_bare else _FUNCTION
+        if is_bare or (stem == "pi" and argument.kind == "add" and not head.args):
+            return _PRODUCT
+        if stem in _USUALLY:
+            return (True, False)
+        return (False, True) if stem in _SOMETIMES or argument.kind == "number" else _PRODUCT
+
+
+def _after_scripts(lexemes: Sequence[Lexeme], k: int) -> int:
+    depth = 0
+    while k < len(lexemes) and (depth or lexemes[k].kind in ("SUB", "SUP", "PRIME", "BRACE", "END_BRACE")):
+        if lexemes[k].kind == "BRACE" and not depth and lexemes[k - 1].kind not in ("SUB", "SUP"):
+            break
+        if lexemes[k].kind == "END_BRACE" and not depth and (k < 3 or lexemes[k - 3].kind != "ACCENT"):
+            break
+        depth = max(0, depth + (lexemes[k].kind == "BRACE") - (lexemes[k].kind == "END_BRACE"))
+        k += 1
+    return k
+
+
+def has_a_word_in_letters(side: Sequence[Lexeme], everywhere: Iterable[Lexeme]) -> bool:
+    """SSE or df is probably one name, unless its letters are also used apart."""
+    whole = list(everywhere)
+    glued = {k for k, x in enumerate(whole) if x.touches}
+    apart = {x.value for k, x in enumerate(whole) if x.kind == "NAME" and not {k, k + 1} & glued}
+    runs: list[str] = []
+    for lexeme in (x for x in side if x.kind == "NAME" and len(x.value) == 1):
+        runs[len(runs) - (lexeme.touches and bool(runs)) :] = [(runs[-1] if lexeme.touches and runs else "") + lexeme.value]
+    words = (run for run in runs if len(run) > 2 or (len(run) == 2 and (run.isupper() or run in ("df", "sd", "se"))))
+    return any(len(set(word) - apart) > len(word) // 2 for word in words)

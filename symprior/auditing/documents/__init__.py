@@ -1,0 +1,1 @@
+"""From a file to the chains of relations in it."""

@@ -1,0 +1,1 @@
+"""From the meanings of two sides to a verdict."""

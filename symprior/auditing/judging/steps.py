@@ -1,0 +1,121 @@
+"""One step as it was typed, and what its look says: whether it claims an identity, and in which variables."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from symprior.auditing.context.facts import base_of, is_variable
+from symprior.auditing.context.gathering import Formula, is_a_name
+from symprior.auditing.meaning.moments import is_moment
+from symprior.auditing.meaning.names import Setting
+from symprior.parsing.latex.commands import GREEK
+from symprior.parsing.latex.nodes import Node, listed, name, split_at_bar
+from symprior.parsing.latex.tokens import Place
+
+Status = Literal["correct", "wrong", "unchecked"]
+_CALCULUS = ("sum", "product", "integral", "derivative", "between")
+_DISOWNS = re.compile(
+    r"\b(false(?![- ](pos|neg|disc|alarm))|mistak|wrong|incorrect|erroneous|fallac|tempt|absurd|contradict|nonsense"
+    r"|typo\b|misprint|no credit|(not|n't|never) (\w+ )?(true|follow|hold|correct|right|valid|equal|the case))",
+    re.IGNORECASE,
+)
+_SOLVES = re.compile(r"\b(solv|setting|set (this|it|the)|equat(e|ing)|satisf|such that|requir|condition that)", re.IGNORECASE)
+
+
+class Verdict(NamedTuple):
+    status: Status
+    reason: str
+    is_general: bool = False  # it is a rule, true of any law
+
+
+def unchecked(reason: str) -> Verdict:
+    return Verdict("unchecked", reason)
+
+
+@dataclass(frozen=True)
+class Typed:
+    left: Formula
+    sign: str
+    right: Formula
+    head: Formula  # the first side of its chain
+    earlier_signs: tuple[str, ...]
+    setting: Setting
+    words: str = ""  # in the sentences on either side, and on its row
+    is_implied: bool = False  # its chain follows an arrow
+    is_marked: bool = False  # by the hint "check"
+    before_slip: tuple[Formula, Place] | None = None  # the last side before a wrong step of its chain
+
+    @property
+    def is_disowned(self) -> bool:
+        return bool(_DISOWNS.search(self.words))
+
+    @property
+    def is_later(self) -> bool:
+        return bool(self.earlier_signs) and self.earlier_signs[-1] not in ("~", "~iid", "in", "→", "?")
+
+    @property
+    def may_be_a_definition(self) -> bool:
+        """Unless a model or a rule gives the name its value."""
+        left = self.left.readings[0]
+        if self.is_marked or (self.is_later and left.kind != "name"):
+            return False
+        return self.sign in ("~", ":=") or is_a_name(left)
+
+    @property
+    def may_be_an_equation(self) -> bool:
+        left, right = self.left.readings[0], self.right.readings[0]
+        if self.is_marked:
+            return False
+        if not self.is_later and left.kind == right.kind == "number":
+            return True  # a key or a conversion: 1 = yes, 12 = 1
+        if self.is_later or self.sign in ("∝", "~") or not any(n.text not in ("e", "pi") for n in left.names()):
+            return False
+        is_solved = self.is_implied or _SOLVES.search(self.setting.sentence)
+        return bool(is_solved) or not (is_a_name(left) or _is_worked_out(left))
+
+    @property
+    def is_logarithm(self) -> bool:
+        """Whether its chain is a log density, from which a constant term may be dropped."""
+        return any(_is_logarithm(node) for side in (self.head, self.left) for node in side.readings[:1])
+
+    @property
+    def variables(self) -> tuple[tuple[Node, ...], ...]:
+        """Each set that a ∝ may be in. p(y | θ) ∝ … is often a likelihood."""
+        if self.setting.notebook.variables:
+            return (self.setting.notebook.variables,)
+        head = self.left.readings[0] if self.sign == "~" else next(iter(self.head.readings), Node("word"))
+        while head.kind in ("call", "neg") or (head.kind == "mul" and head.args[0].kind == "number"):
+            head = head.args[-1]
+        if head.kind != "apply" and self.sign != "~":
+            return ()
+        entries = head.args[1] if head.kind == "apply" else listed(head)
+        subjects, given = (tuple(_subject(e) for e in part if is_variable(e)) for part in split_at_bar(entries))
+        is_data = subjects and all(base_of(s).stem not in (*GREEK, "p", "q") for s in subjects)
+        return tuple(filter(None, (subjects, given if is_data and self.sign != "~" else ())))
+
+
+def _subject(entry: Node) -> Node:
+    if entry.kind == "relation":
+        return entry.args[1] if entry.args[1].kind == "name" else entry.args[0]
+    return entry
+
+
+def _is_worked_out(node: Node) -> bool:
+    """A sum, an integral, a derivative or a moment, perhaps with a plain factor."""
+    if node.kind in _CALCULUS or is_moment(node):
+        return True
+    if node.kind not in ("add", "neg", "mul", "div", "pow") and node.text not in ("abs", "sqrt"):
+        return False
+    parts = [part for part in node.args if any(n not in (name("n"), name("pi")) for n in part.names())]
+    return bool(parts) and (all(map(_is_worked_out, parts)) or any(map(is_moment, parts)))
+
+
+def _is_logarithm(node: Node) -> bool:
+    if node.kind in ("neg", "mul", "add"):
+        return any(map(_is_logarithm, node.args))
+    if node.kind == "call":
+        return node.text in ("log", "ln") and node.args[0].has("apply", "product")
+    head = node.args[0] if node.kind == "apply" else node
+    return head.stem in ("ell", "l", "Q", "LL", "ELBO") or head.text == "L_cal"

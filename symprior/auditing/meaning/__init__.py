@@ -1,0 +1,1 @@
+"""What a formula means, in the light of the notes around it."""

@@ -1,0 +1,1 @@
+"""LaTeX: its tokens and macros, and every plausible reading of a formula."""
