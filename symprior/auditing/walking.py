@@ -76,6 +76,8 @@ def joined(pieces: Sequence[Maths]) -> list[Passage]:
     for passage in found:
         source = "".join(passage.maths.tokens)
         passage.chains = chains(passage.lexemes, has_three_columns=bool(re.search(r"eqnarray|begin\{array", source)))
+        for chain, end, is_cut in zip(passage.chains[:1] + passage.chains[-1:], (0, -1), passage.maths.is_cut_short, strict=False):
+            chain.sides[end].is_doubtful |= is_cut
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,7 +12,8 @@ from symprior.parsing.latex.tokens import Place
 
 INDEX_LETTERS = frozenset("ijkt")
 DENSITY_LETTERS = frozenset(("p", "f", "pi", "P", "Pr", "Prob"))
-_LONGEST_MEMORY = 15  # displays; an older fact may confirm a step, but not convict it
+# In displays: a fact older than the first may confirm a step but not convict it, and after the second it is forgotten.
+_LONGEST_TRUST, _LONGEST_MEMORY = 15, 25
 
 Kind = Literal["value", "function", "expression", "density", "range", "equation"]
 
@@ -39,20 +41,21 @@ class Fact:
     slip: Place | None = None  # of a wrong step that it comes after
     words: str = ""  # that follow it
 
-    @property
+    @functools.cached_property
     def names(self) -> set[str]:
         nodes = (self.head, *(node for side in self.bodies for node in side))
         return {variable_of(part).text for node in nodes for part in node.names()}
 
-    @property
+    @functools.cached_property
     def subjects(self) -> tuple[Node, ...]:
         return tuple(map(variable_of, split_at_bar(self.head)[0]))
 
-    @property
+    @functools.cached_property
     def given(self) -> tuple[Node, ...]:
         return tuple(map(variable_of, split_at_bar(self.head)[1]))
 
 
+@functools.lru_cache(4096)
 def variable_of(node: Node) -> Node:
     """The random variable that a name is a value or an entry of: X, x, xᵢ and a bold x are all x."""
     if node.kind == "relation" and node.text == "=":
@@ -75,6 +78,7 @@ def is_variable(node: Node) -> bool:
     return base_of(variable_of(node)).kind == "name"
 
 
+@functools.lru_cache(4096)
 def key_of(node: Node) -> str:
     """pᵢ and pⱼ are filed together."""
     return full_name(node._replace(args=tuple(name("i") if a.text in INDEX_LETTERS else a for a in node.args)))
@@ -97,7 +101,8 @@ class Notebook:
         self.filed.pop((kind, key), None)
 
     def newest_first(self, kind: Kind, key: object = None) -> Iterator[Fact]:
-        return reversed(self.filed.get((kind, key), ()))
+        facts = reversed(self.filed.get((kind, key), ()))
+        return (f for f in facts if self.display - f.display <= _LONGEST_MEMORY or f.section == self.section)
 
     def introduce(self, node: Node, *, is_supposed: bool = False) -> None:
         mentions = self.introduced.setdefault(base_of(variable_of(node)).text, [])
@@ -107,7 +112,7 @@ class Notebook:
         """Whether the notes may have moved on to another example."""
         if fact.is_hint:
             return fact.section < self.section
-        if self.display - fact.display > _LONGEST_MEMORY:
+        if self.display - fact.display > _LONGEST_TRUST:
             return True
         if fact.section < self.section:
             is_number = fact.kind != "density" and not any(any(n.names()) for side in fact.bodies for n in side)

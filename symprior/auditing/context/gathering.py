@@ -46,6 +46,11 @@ class Gatherer:
 
     def chain(self, sides: Sequence[Formula], signs: Sequence[str], identities: Sequence[bool]) -> None:
         """`identities` says which steps were judged, and so are not equations that may be assumed."""
+        first, *others = (side.readings[0] if side.readings else Node("word") for side in sides)
+        if signs == ["="] and first.kind == others[0].kind == "tuple":  # (x, y) = (3, 0)
+            for pair in zip(first.args[0].args, others[0].args[0].args, strict=False):
+                self.chain([Formula((entry,)) for entry in pair], signs, identities)
+            return
         count = len(list(itertools.takewhile(EQUALITIES.__contains__, signs)))
         for k, side in enumerate(sides[:count]):
             is_proportional = "∝" in signs[k:count]
@@ -102,7 +107,10 @@ class Gatherer:
         if is_first and is_a_name(left) and left.kind != "apply":
             return
         other = right.readings[0]
-        if base_of(other).kind == "name" and not any(self.notebook.newest_first("value", key_of(base_of(other)))):
+        # "E[X] = μ" names μ, unless μ is a parameter already.
+        laws = (f for f in self.notebook.newest_first("density") if f.section == self.notebook.section)
+        is_taken = any(self.notebook.newest_first("value", key_of(base_of(other)))) or (left.kind == "apply" and any(laws))
+        if base_of(other).kind == "name" and not is_taken:
             self._define(other, replace(self.blank, bodies=((left,),), is_weak=True))
         if not (_has_unknown_calls(left) or _has_unknown_calls(other)) and any(Node("list", (left, other)).names()):
             self._file(None, replace(self.blank, kind="equation", head=left, bodies=(right.readings,)))

@@ -8,7 +8,7 @@ from symprior.auditing.context.facts import Notebook, is_variable
 from symprior.parsing.latex.lexer import Lexeme
 from symprior.parsing.latex.nodes import Node, full_name
 
-_ALWAYS = frozenset(("Gamma", "Phi", "E", "P"))
+_ALWAYS = frozenset(("Gamma", "Phi", "E", "P", "O", "o"))
 _USUALLY = frozenset("f g h F G L l ell M I V H S p pi phi psi Psi K Q U".split())
 _SOMETIMES = frozenset("q A B C D J R T W u zeta eta delta Lambda".split())
 _PRODUCT, _FUNCTION = (False,), (True,)

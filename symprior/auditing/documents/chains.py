@@ -100,6 +100,8 @@ def _pieces(row: list[Lexeme], has_three_columns: bool) -> Iterator[_Piece]:
         if kind == "CELL":
             cells += 1
             is_between_columns = cells > 2 if has_three_columns else cells % 2 == 0
+            neighbours = {piece.lexemes[-1].kind if piece.lexemes else "", next((x.kind for x in row[k:] if x.kind != "CELL"), "")}
+            is_between_columns |= not neighbours & {*_OPERATORS, "RELATION"} and bool(piece.signs)
             kind = "COLUMN" if is_between_columns else "CELL"
             piece.is_indented |= not piece.lexemes
         if kind == "COLUMN" or kind in _BREAKS:
@@ -163,6 +165,8 @@ class _Builder:
 
     def _add(self, piece: _Piece, is_first: bool) -> Chain | None:
         chain, first = self.current, piece.lexemes[0]
+        if first.is_in_text and (first.kind == "RELATION" or not piece.signs):
+            return None
         if first.kind == "RELATION" and not self.waiting:
             if chain is None:
                 return self._start(piece, is_first)
@@ -170,7 +174,7 @@ class _Builder:
             if not chain.sides[-1].lexemes and chain.signs:  # judged at the second of the two
                 del chain.sides[-1], chain.signs[-1]
             return _extended(chain, piece.lexemes)
-        if chain is not None and not self.waiting and self._continues(chain.sides[-1], piece):
+        if chain is not None and not self.waiting and not first.is_in_text and self._continues(chain.sides[-1], piece):
             last = chain.sides[-1].lexemes[-1:]
             is_repeated = bool(last) and first.kind in _OPERATORS and last[0][:2] == first[:2]
             return _extended(chain, piece.lexemes[is_repeated:])

@@ -15,6 +15,8 @@ _SAME_TOPIC = frozenset(
     "small subequations proof solution".split()
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s+[^a-z]|\s*$)|\n\n")
+_RUNS_IN = re.compile(r"(\w\}?|[-+×*/$]|\d |\} ?)$")
+_RUNS_ON = re.compile(r" ?(%|[+×*/$]|\d|per ?cent|thousand|[mb]illion|times\b)")
 _LONGEST_SENTENCE = 400
 _WALL = "\0"  # in the prose, where a display or a heading is
 
@@ -28,6 +30,7 @@ class Maths:
     before: str = ""  # the sentence that leads to it, back to the last display at most
     after: str = ""
     since_last: str = ""  # all the words since the last piece
+    is_cut_short: tuple[bool, bool] = (False, False)  # its formula may start, or end, in the prose
     section_words: list[str] = field(default_factory=list)  # shared by the section's pieces
 
 
@@ -41,10 +44,10 @@ def passages(tokens: Sequence[str]) -> tuple[list[Maths], list[str]]:
         if kind == "heading":
             section, words, text = section + 1, [], _WALL
         elif kind == "prose":
-            words.append(text := "".join(token if token[0] != "\\" else " " for token in part))
+            words.append(text := "".join(token if token[0] != "\\" else "%" if token == r"\%" else " " for token in part))
         else:
             text = _WALL if kind == "display" else f"${''.join(part).replace('.', '·')}$"
-            found.append(Maths(part, kind == "display", section, hints, "", "", "".join(prose[since:]), words))
+            found.append(Maths(part, kind == "display", section, hints, "", "", "".join(prose[since:]), section_words=words))
             spans.append((length, length + len(text)))
             hints, since = [], len(prose) + 1
         prose.append(text)
@@ -53,6 +56,8 @@ def passages(tokens: Sequence[str]) -> tuple[list[Maths], list[str]]:
     for maths, (start, end) in zip(found, spans, strict=True):
         before = whole[max(0, start - _LONGEST_SENTENCE) : start].rpartition(_WALL)[2]
         after = whole[end : end + _LONGEST_SENTENCE].partition(_WALL)[0]
+        if not maths.is_display:
+            maths.is_cut_short = bool(_RUNS_IN.search(before)), bool(_RUNS_ON.match(after))
         maths.before = _SENTENCE_END.split(before.rstrip(" \n.!?"))[-1].strip()
         maths.after = _SENTENCE_END.split(after.lstrip(" \n.!?"))[0].strip()
     return found, hints

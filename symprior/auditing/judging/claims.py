@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 import sympy as sp
@@ -40,17 +41,18 @@ class Claim:
     right: sp.Expr
     ledger: Ledger
     variables: frozenset[sp.Symbol] = frozenset()
-    domains: Mapping[sp.Symbol, Domain] = field(default_factory=dict)
     sizes: tuple[frozenset[str], frozenset[str]] = (frozenset(), frozenset())  # on each side
     is_left_derived: bool = False
+    is_lopsided: bool = False  # only one side has something unknown
+    domains: Mapping[sp.Symbol, Domain] = field(default_factory=dict)
+    sure_domains: Mapping[sp.Symbol, Domain] = field(default_factory=dict)  # those that cannot be out of date
     is_local: bool = False  # every symbol has its range from this very display, or from a hint
-    shown: tuple[sp.Expr, sp.Expr] | None = None
 
     @property
     def key(self) -> object:
         return self.left, self.right, self.variables, tuple(self.domains.items())
 
-    @property
+    @functools.cached_property
     def symbols(self) -> set[sp.Symbol]:
         return {s for s in self.left.free_symbols | self.right.free_symbols if s in self.ledger.nodes}
 
@@ -88,9 +90,12 @@ def _claim(pair: Pair, meaning: Stated) -> Claim:
     both = sp.Tuple(left, right)
     if both.has(sp.nan, sp.zoo, sp.I) or any(s.name[0] in (HELD, "_") for s in both.free_symbols):
         raise Meaningless("unreadable")
+    if meaning.ledger.is_opaque and any(len(part.limits) > 1 or part.function.has(sp.Integral) for part in both.atoms(sp.Integral)):
+        raise Meaningless("unknown function")
     variables = symbols_of(nodes, meaning, both, bound)
-    domains, is_local = _domains(meaning, both)
-    return Claim(left, right, meaning.ledger, variables, domains, sizes, on_the_left.is_derived, is_local)
+    opaque = on_the_left.opaque_count > 0, meaning.ledger.opaque_count > on_the_left.opaque_count
+    claim = Claim(left, right, meaning.ledger, variables, sizes, on_the_left.is_derived, opaque[0] != opaque[1])
+    return claim if claim.is_lopsided and pair.sign != "∝" else _with_domains(claim, meaning)
 
 
 def _density_of(subject: Node) -> Node:
@@ -101,7 +106,7 @@ def _law(pair: Pair, meaning: Stated, bound: Bound) -> sp.Expr:
     subject = _density_of(pair.left).args[1].args[0]
     at = meaning.of(subject, bound)
     if (law := meaning.named_law(pair.right, at, bound)) is None or law.support is None:
-        raise Meaningless("definition")
+        raise Meaningless("not an equality")
     if at.is_Symbol:
         meaning.ledger.domains[at] = law.support
     return law.density
@@ -150,23 +155,19 @@ def _root(gap: sp.Expr, among: set[sp.Symbol]) -> dict[sp.Symbol, sp.Expr] | Non
     return None
 
 
-def _domains(meaning: Stated, both: sp.Basic) -> tuple[dict[sp.Symbol, Domain], bool]:
-    """Stated ranges may be out of date, so unless they are this display's own they are also tried without."""
-    ledger = meaning.ledger
-    needed = {s: domain for s, domain in ledger.domains.items() if s.name[0] != HELD}
-    meaning.ledger, stated, local = ledger.copy(), {}, set()
-    symbols = sorted((s for s in both.free_symbols if s in ledger.nodes), key=str)
-    for symbol in symbols:
-        meaning.ledger.facts = []
-        found = settled(lambda symbol=symbol: meaning.domain(ledger.nodes[symbol], {}))  # type: ignore[misc]
+def _with_domains(claim: Claim, meaning: Stated) -> Claim:
+    needed = {s: domain for s, domain in claim.ledger.domains.items() if s.name[0] != HELD}
+    stated, local = {}, {}
+    for symbol in sorted(claim.symbols, key=str):
+        aside = Stated(meaning.setting, Choices({}), meaning.sample)
+        found = settled(functools.partial(aside.domain, claim.ledger.nodes[symbol], {}))
         if isinstance(found, Domain):
-            stated[symbol] = found
-            facts = meaning.ledger.facts
-            local |= {symbol} if facts and all(f.is_hint or f.display == meaning.notebook.display for f in facts) else set()
-    ledger.nodes, ledger.decimals, meaning.ledger = meaning.ledger.nodes, meaning.ledger.decimals, ledger
-    if stated.keys() - local and not meaning.choices.whether("ranges"):
-        stated = {symbol: stated[symbol] for symbol in local}
-    return stated | needed | {s: stated[s] for s in local}, bool(symbols) and local == set(symbols)
+            stated[symbol], facts = found, aside.ledger.facts
+            claim.ledger.nodes |= aside.ledger.nodes
+            if facts and all(fact.is_hint or fact.display == meaning.notebook.display for fact in facts):
+                local[symbol] = found
+    is_local = bool(local) and local.keys() == claim.symbols
+    return replace(claim, domains=stated | needed | local, sure_domains=needed | local, is_local=is_local)
 
 
 def pairs(

@@ -28,17 +28,19 @@ class Trial(NamedTuple):
 
 class Comparison:
     def __init__(self, claim: Claim) -> None:
-        self.claim, self.points = claim, Points(claim)
+        self.claim = claim
         self.is_numerical = sp.Tuple(claim.left, claim.right).has(sp.Integral, sp.Sum, sp.Subs)
         # Between the two, a trial says nothing.
         self.close, self.far = (1e-7, 1e-4) if self.is_numerical else (1e-18, 1e-12)
         self.noise = 1e-9 if self.is_numerical else 1e-24
         self._values: dict[object, Number | None] = {}
-        self.point = functools.cache(self.points)
 
-    def share(self, other: Comparison) -> None:
-        """Many meanings come to the same two formulas."""
-        self._values, self.point = other._values, other.point
+    @functools.cached_property
+    def points(self) -> Points:
+        return Points(self.claim)
+
+    def point(self, turn: int) -> Point:
+        return self.points.fresh(turn)
 
     def value(self, side: sp.Expr, point: Point) -> Number | None:
         key = side, tuple(point.values())

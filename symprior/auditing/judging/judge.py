@@ -8,13 +8,14 @@ from symprior.auditing.judging import reasons
 from symprior.auditing.judging.rules import by_general_rules
 from symprior.auditing.judging.steps import Typed, Verdict, unchecked
 from symprior.auditing.judging.verdicts import Judge
+from symprior.auditing.meaning.laws import family_of
 from symprior.core import clock
 
 _JUDGED = ("=", ":=", "∝", "≈", "~")
 
 
 def judge(step: Typed, seconds: float) -> Verdict:
-    if step.sign not in _JUDGED:
+    if step.sign not in _JUDGED or (step.sign == "~" and not any(map(family_of, step.right.readings))):
         return unchecked("not an equality")
     if not (step.left.readings and step.right.readings):
         return unchecked("unreadable")
@@ -29,7 +30,8 @@ def judge(step: Typed, seconds: float) -> Verdict:
 
 def _verdict(step: Typed) -> Verdict:
     stated = Judge(step)
-    verdict = stated.confirmed() or by_general_rules(step) or stated.refuted()
+    general = by_general_rules(step)
+    verdict = general if general and general.status == "correct" else stated.confirmed() or general or stated.refuted()
     if verdict.status == "wrong" and step.before_slip is not None:
         side, place = step.before_slip
         if Judge(replace(step, left=side, sign="∝" if "∝" in step.earlier_signs else step.sign)).confirmed():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import random
 from collections.abc import Iterable
 from fractions import Fraction
@@ -46,6 +47,7 @@ class Points:
         self.chances: set[sp.Symbol] = set()
         wanted = [*ledger.positives, *self._survey(both)]
         self.whole = self.counted | {s for s in self.symbols if s in ledger.nodes and ledger.nodes[s].text in _COUNTS}
+        self.fresh = functools.cache(self)
         known = {*self.symbols, *self.fixed}
         self.wanted = [w for w in dict.fromkeys(wanted) if w.free_symbols and w.free_symbols <= known and not w.has(*_ACCUMULATED)]
 
@@ -81,8 +83,10 @@ class Points:
                 is_small = (turn % 2 == 0) if attempt < 4 else draw.random() < 0.5
                 point[symbol] = self._drawn(symbol, point, draw, is_small, may_be_negative=turn % 3 == 2 or attempt > 25)
             is_moved = start is None or any(point[s] != start[s] for s in chosen)
-            if is_moved and all((value_at(w, point) or 0) > 0 for w in self.wanted):
-                break
+            unmet = next((w for w in self.wanted if not (value_at(w, point) or 0) > 0), None)
+            if is_moved and unmet is None:
+                return point
+        self.wanted = [w for w in self.wanted if w is not unmet] if start is None else self.wanted
         return point
 
     def _drawn(self, symbol: sp.Symbol, point: Point, draw: random.Random, is_small: bool, may_be_negative: bool) -> Fraction:

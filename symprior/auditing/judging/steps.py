@@ -59,7 +59,7 @@ class Typed:
     def may_be_a_definition(self) -> bool:
         """Unless a model or a rule gives the name its value."""
         left = self.left.readings[0]
-        if self.is_marked or (self.is_later and left.kind != "name"):
+        if self.is_marked or (self.is_later and not is_a_name(left)):
             return False
         return self.sign in ("~", ":=") or is_a_name(left)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -18,15 +18,17 @@ from symprior.auditing.meaning.ledger import SAMPLES, Meaningless
 from symprior.core.choices import Choices, every_way
 from symprior.parsing.latex.commands import GREEK
 
-_MOST_MEANINGS = 300
+_MOST_MEANINGS = 120
+_LITTLE_EFFORT = 70  # for a step that can be confirmed, but not convicted
 _TOO_FAR = 0.1  # for ≈
 
 
-@dataclass
+@dataclass(eq=False)
 class Meaning:
     pair: Pair
     answers: dict
     comparison: Comparison
+    failure: tuple[Trial, frozenset[sp.Symbol]] | str = "void"
 
     @property
     def claim(self) -> Claim:
@@ -41,16 +43,14 @@ class Judge:
         self.obstacles: list[str] = []  # why some reading has no meaning
 
     def _all(self) -> Iterator[Meaning]:
-        step, seen = self.step, dict[object, Comparison]()
+        step = self.step
 
         def one(pair: Pair, choices: Choices) -> Meaning | None:
             claim = claim_of(pair, step.setting, choices, 0)
             if isinstance(claim, Meaningless):
-                self.obstacles += [] if choices.answers.get("old facts") == 0 else [str(claim)]
+                self.obstacles += [] if choices.answers.get("only new facts") else [str(claim)]
                 return None
-            comparison = Comparison(claim)
-            comparison.share(seen.setdefault(claim.key, comparison))
-            return Meaning(pair, choices.answers, comparison)
+            return Meaning(pair, choices.answers, Comparison(claim))
 
         readings = pairs(step.left.readings, step.sign, step.right.readings, step.variables)
         ways = _in_turn([every_way(functools.partial(one, pair)) for pair in itertools.islice(readings, _MOST_MEANINGS + 1)])
@@ -70,8 +70,18 @@ class Judge:
     # Correct
 
     def confirmed(self) -> Verdict | None:
+        tried, effort, step = set(), 0, self.step
+        is_hopeless = step.may_be_an_equation or step.sign == ":=" or step.left.is_doubtful or step.right.is_doubtful
+        is_hopeless |= step.may_be_a_definition and step.left.readings[0].kind == "name"
         for meaning in self._all():
-            found = self._holds(meaning.comparison)
+            is_hopeless |= _is_unknown(meaning.claim)
+            if is_hopeless and effort > _LITTLE_EFFORT:
+                self.obstacles.append("unknown function")
+                break
+            is_new = meaning.claim.key not in tried and (self.is_proportion or not meaning.claim.is_lopsided)
+            found = self._holds(meaning.comparison) if is_new else None
+            effort += 1 + is_new * (8 if meaning.comparison.is_numerical else 1)
+            tried.add(meaning.claim.key)
             if found is not None and all(map(self._holds, itertools.islice(self._samples(meaning), 1, None))):
                 return Verdict("correct", reasons.confirmation(meaning.comparison, *found))
             self.meanings.append(meaning)
@@ -120,21 +130,22 @@ class Judge:
             return unchecked("approximation" if step.sign == "≈" else default)
         if self.obstacles:
             return unchecked(self.obstacles[0])
-        ledgers = [meaning.claim.ledger for meaning in self.meanings]
-        if any(ledger.is_opaque and not (ledger.has_declined or ledger.is_stale) for ledger in ledgers):
+        if any(_is_unknown(meaning.claim) for meaning in self.meanings):
             return unchecked(default if step.may_be_a_definition else "unknown function")
         if step.left.is_doubtful or step.right.is_doubtful:
             return unchecked("unreadable")
         known = [meaning for meaning in self.meanings if not meaning.claim.ledger.is_opaque]
         witnesses = [meaning for meaning in known if self._may_convict(meaning)]
-        if not witnesses:
+        if all(meaning.claim.ledger.has_declined for meaning in witnesses):
             return unchecked("approximation" if step.sign == "≈" else default)
-        failures = {id(meaning): self._failure(meaning) for meaning in known}
-        for meaning in known:
-            failure = failures[id(meaning)]
+        failures = {}
+        for meaning in (*witnesses, *known):
+            if (key := (meaning.claim.key, meaning.claim.ledger.lacks_constant)) not in failures:
+                failures[key] = self._failure(meaning)
+            failure = meaning.failure = failures[key]
             if isinstance(failure, str) and (failure != "void" or (meaning in witnesses and not meaning.claim.ledger.facts)):
                 return unchecked(default if failure == "void" else failure)
-        return self._conviction([(m, f) for m in witnesses if not isinstance(f := failures[id(m)], str)], default)
+        return self._conviction([(m, f) for m in witnesses if not isinstance(f := m.failure, str)], default)
 
     def _conviction(self, failures: list[tuple[Meaning, tuple[Trial, frozenset[sp.Symbol]]]], default: str) -> Verdict:
         if not failures:
@@ -175,7 +186,8 @@ class Judge:
     def _failure(self, meaning: Meaning) -> tuple[Trial, frozenset[sp.Symbol]] | str:
         """A counterexample; or else "void", or the reason for letting the step pass."""
         found: tuple[Trial, frozenset[sp.Symbol]] | str = "void"
-        for comparison in self._samples(meaning):
+        loose = replace(meaning.claim, domains=meaning.claim.sure_domains)  # a stated range may be an old one
+        for comparison in (*self._samples(meaning), *([Comparison(loose)] if loose.key != meaning.claim.key else [])):
             claim, rounded = comparison.claim, tuple(comparison.claim.ledger.decimals)
             if self._is_a_rough_answer(comparison):
                 return "approximation"
@@ -220,6 +232,11 @@ class Judge:
             yield from [("proportional", claim.variables, False)] if is_kernel else []
             is_of_data = all(nodes[s].stem not in (*GREEK, "p") for s in claim.variables)
             yield from [("proportional", parameters, False)] if is_of_data and parameters else []
+
+
+def _is_unknown(claim: Claim) -> bool:
+    """Though all that the notes have lately said was put to use."""
+    return claim.ledger.is_opaque and not (claim.ledger.has_declined or claim.ledger.is_stale)
 
 
 def _in_turn(sources: list[Iterator[Meaning | None]]) -> Iterator[Meaning | None]:

@@ -41,6 +41,7 @@ class Arithmetic:
     def opaque(self, node: Node, bound: Bound) -> sp.Expr:
         """Some smooth function of what is in it, with no special property, and the same one each time."""
         self.ledger.is_opaque = True
+        self.ledger.opaque_count += 1
         entries = node.args[1].args if node.kind == "apply" else (node,)
         plain = ("list", "relation", "tuple", "and", "or", "not", "dots", "word", "accent", "limit")
         if node.kind == "apply" and not any(entry.kind in plain for entry in entries):

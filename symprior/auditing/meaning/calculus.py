@@ -99,15 +99,25 @@ class Calculus(Names):
         body, variable, *places = node.args
         u = self.dummy(bound)
         inner = self.of(body, self.binding(variable, u, bound))
-        far = {sp.oo: sp.Integer(10) ** 60, -sp.oo: -(sp.Integer(10) ** 60)}
         values = []
         for place in self.each(places, bound):
-            value = put(inner, {u: place})
-            if place in far or value.has(sp.nan, sp.zoo):  # a limit, taken from very near
-                near = far.get(place, place + sp.Rational(1, 10**60))
-                value, self.ledger.is_weak = sp.Subs(inner, u, near), True
-            values.append(value)
+            value = sp.nan if place.is_infinite else put(inner, {u: place})
+            values.append(self._near(inner, u, place, 10**60) if value.has(sp.nan, sp.zoo) else value)
         return values[-1] - values[0] if len(values) > 1 else values[0]
+
+    def _limit(self, node: Node, bound: Bound) -> sp.Expr:
+        body, under = node.args
+        if under.text != "→" or under.args[0].kind != "name":
+            return self.opaque(node, bound)
+        u = self.dummy(bound)
+        return self._near(self.of(body, {**bound, under.args[0]: u}), u, self.of(under.args[1], bound), 10**12)
+
+    def _near(self, expr: sp.Expr, u: sp.Symbol, place: sp.Expr, closeness: int) -> sp.Expr:
+        """For a limit, which may be approached too slowly for this to convict."""
+        self.ledger.is_weak = True
+        if any(part.has(u) for part in expr.atoms(sp.Integral, sp.Sum, sp.Product)):
+            raise Meaningless("unknown function")
+        return sp.Subs(expr, u, sp.sign(place) * closeness if place.is_infinite else place + sp.Rational(1, closeness))
 
     def _derivative(self, node: Node, bound: Bound) -> sp.Expr:
         found = self.first_of(("as stated", lambda: self.as_stated(node, bound)), ("", lambda: self._slope(node, bound)))
@@ -171,7 +181,9 @@ class Calculus(Names):
         is_renamed = any(is_variable(value) and base_of(value).stem != base_of(own).stem for own, value in moved)
         if is_renamed and head.stem in DENSITY_LETTERS - {"f"}:
             return None  # p(θ) and p(y) are different functions
-        self.ledger.is_weak |= is_renamed or (bool(moved) and self._is_partial(fact))
+        # MSE(P*) is not MSE(P) at P*, though ℓ(θ̂) is ℓ(θ) at θ̂.
+        is_other = any(is_variable(value) and value.text != own.text + "_hat" for own, value in moved)
+        self.ledger.is_weak |= is_other or (bool(moved) and self._is_partial(fact))
         self.ledger.is_derived |= bool(moved)
         inner = bound
         for own, value in moved:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +12,7 @@ from symprior.auditing.meaning import engine
 from symprior.auditing.meaning.laws import Law, Laws, family_of
 from symprior.auditing.meaning.ledger import Bound
 from symprior.auditing.meaning.names import HELD, holding
+from symprior.core.choices import Choices
 from symprior.core.domains import HALF_LINE, Domain
 from symprior.core.integrals import accumulated, put
 from symprior.parsing.latex.commands import GREEK
@@ -31,16 +31,19 @@ class Densities(Laws):
 
     def parents(self, fact: Fact) -> set[str]:
         """The names that a density depends on, through definitions too."""
-        found = fact.names - {base_of(subject).text for subject in fact.subjects}
-        for own in [part for side in fact.bodies for part in side[0].names()]:
-            found |= definition.names if (definition := self._definition(own)) else set()
-        return found
+        if fact not in (memo := self.setting.memo):
+            definitions = (self._definition(part) for side in fact.bodies for part in side[0].names())
+            found = fact.names.union(*(definition.names for definition in definitions if definition))
+            memo[fact] = found - {base_of(subject).text for subject in fact.subjects}
+        return memo[fact]
 
-    @functools.cached_property
+    @property
     def model(self) -> list[Fact]:
         """Newest first, and without the posteriors."""
-        facts = [fact for fact in self.facts("density") if fact.bodies]
-        return [fact for k, fact in enumerate(facts) if not self._is_posterior(fact, facts[k + 1 :])]
+        if "model" not in (memo := self.setting.memo):
+            facts = [f for f in self.notebook.newest_first("density") if f.bodies and f.origin is not self.setting.chain]
+            memo["model"] = [fact for k, fact in enumerate(facts) if not self._is_posterior(fact, facts[k + 1 :])]
+        return memo["model"]
 
     def _is_posterior(self, fact: Fact, older: list[Fact]) -> bool:
         own = base_of(fact.subjects[0])
@@ -69,15 +72,23 @@ class Densities(Laws):
 
     def domain(self, node: Node, bound: Bound) -> Domain | None:
         """Its stated range, or else what its law allows, or else what a law allows of its arguments."""
-        stated, variable = super().domain(node, bound), variable_of(node)
+        key = "domain", variable_of(node), self.sample, len(self.shape.counts)
+        if key not in (memo := self.setting.memo):
+            memo[key] = None  # for a law whose arguments lead back here
+            aside = type(self)(self.setting, Choices({}), self.sample)
+            memo[key] = aside._domain_from_a_law(variable_of(node)), aside.ledger.nodes
+        own, nodes = memo[key] or (None, {})
+        self.ledger.nodes |= nodes
+        stated = super().domain(node, bound)
+        return own if own and (stated is None or (own.discrete and not stated.discrete)) else stated
+
+    def _domain_from_a_law(self, variable: Node) -> Domain | None:
         for fact in (f for f in self.facts("density") if f.is_law and f.bodies and variable.text in f.names):
-            before = self.ledger.copy()
-            law = self.one_entry(fact, fact.head.args[0], holding([variable], bound)) if self.accepts(fact) else None
+            law = self.one_entry(fact, fact.head.args[0], holding([variable], {})) if self.accepts(fact) else None
             own = law and (law.support if variable in fact.subjects else self.ledger.domains.get(self.symbol(variable, HELD)))
-            self.ledger, before.nodes, before.decimals = before, self.ledger.nodes, self.ledger.decimals
             if own and not any(s.name[0] == HELD for s in own.free_symbols):
-                return own if stated is None or (own.discrete and not stated.discrete) else stated
-        return stated
+                return own.map(self.exact)
+        return None
 
     # Factors
 
@@ -176,7 +187,7 @@ class Densities(Laws):
         is_recent = self.notebook.display - fact.display <= 1
         is_restated = fact not in self.model and is_recent and self.notebook.section == fact.section
         self.ledger.is_derived |= bool(is_identified and fact.is_law and fact in self.model) or is_restated
-        self.ledger.is_weak |= any(base_of(g).text not in self.parents(fact) for g in given)
+        self.ledger.is_weak |= any(g not in fact.given and (g.args or base_of(g).text not in self.parents(fact)) for g in given)
         return self.factor(fact, bound, _plain(subjects[0]) if len(subjects) == 1 else None)
 
     def _joint(self, variables: Sequence[Node], facts: list[Fact], bound: Bound, index: Node | None) -> sp.Expr | None:

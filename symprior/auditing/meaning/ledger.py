@@ -62,6 +62,7 @@ class Ledger:
     domains: dict[sp.Symbol, Domain] = field(default_factory=dict)  # outside which a law has no meaning
     positives: list[sp.Expr] = field(default_factory=list)  # likewise
     is_opaque: bool = False  # some function or word is unknown
+    opaque_count: int = 0
     is_weak: bool = False  # it is a guess, which may confirm a step but not convict it
     is_stale: bool = False
     has_declined: bool = False  # some fact was left unused

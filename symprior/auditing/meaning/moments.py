@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import sympy as sp
@@ -124,6 +125,9 @@ class Moments(Densities):
                 if law is None or law.support is None:
                     return None
                 laws[symbol] = subject, law
+                # After the data, E[θ] is often short for the posterior mean.
+                later = itertools.takewhile(lambda f, fact=fact: f is not fact, self.facts("density"))  # type: ignore[misc]
+                self.ledger.is_weak |= not known and any(variable in f.subjects for f in later)
             is_one_sample = len(set(last.values())) == 1 and all(fact and fact.is_sample for fact in facts.values())
             self.ledger.is_weak |= len(laws) > 1 and not is_one_sample
             self.ledger.notes += ["independence"] if len(laws) > 1 else []

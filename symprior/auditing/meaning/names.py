@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import sympy as sp
@@ -18,7 +18,7 @@ from symprior.parsing.latex.nodes import Node, full_name, name, number
 
 T = TypeVar("T")
 HELD = "~"  # starts the symbol of a random variable, inside a density or an expectation
-_DEEPEST_DEFINITION = 12
+_DEEPEST_DEFINITION = 6
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Setting:
     section_words: str = ""
     is_proportion: bool = False
     has_pi_for_a_chance: bool = False
+    memo: dict = field(default_factory=dict, init=False)
 
 
 def holding(variables: Iterable[Node], bound: Bound) -> Bound:
@@ -55,7 +56,7 @@ class Names(Arithmetic):
 
     def accepts(self, fact: Fact) -> bool:
         """An old fact is tried both ways."""
-        if self.notebook.is_stale(fact) and not self.choices.whether("old facts"):
+        if self.notebook.is_stale(fact) and (len(self._expanding) > 1 or self.choices.whether("only new facts")):
             return False
         return len(self._expanding) < _DEEPEST_DEFINITION
 
@@ -159,6 +160,8 @@ class Names(Arithmetic):
         if text not in self.shape.arrays:
             self.shape.arrays[text] = length
             raise Reshaped
+        # Sums to n and to N over the same data are probably one sum.
+        self.ledger.is_weak |= length != self.shape.arrays[text] and length.kind == self.shape.arrays[text].kind == "name"
 
     def _held(self, entry: Node, bound: Bound) -> Node | None:
         whole = variable_of(entry._replace(args=()))
@@ -207,13 +210,21 @@ class Names(Arithmetic):
 
     def _is_defined(self, node: Node) -> bool:
         """In this meaning. The first that is tried uses no definition."""
-        if (fact := self._definition(node)) is None:
+        if (fact := self._definition(node)) is None or self._is_inverted(fact):
             return False
         is_taken = not self.choices.whether("no definitions") and (
             not self._is_a_number(node) or self.choices.whether("numbers")
         )
         self.ledger.has_declined |= not is_taken and not self.notebook.is_stale(fact)
         return is_taken and self.accepts(fact)
+
+    def _is_inverted(self, fact: Fact) -> bool:
+        """After φ = logit p and p = expit φ, only the later one defines anything."""
+        parts = (part for side in fact.bodies[:1] for part in side[0].names())
+        others = (next(self.notebook.newest_first("value", key_of(part)), None) for part in parts)
+        return any(
+            other and other.place > fact.place and any(fact.head in side[0].names() for side in other.bodies) for other in others
+        )
 
     def _value(self, node: Node, entry: Node, bound: Bound) -> sp.Expr:
         for spelling in dict.fromkeys((entry, node)):

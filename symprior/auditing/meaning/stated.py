@@ -15,6 +15,7 @@ from symprior.auditing.meaning.ledger import Bound
 from symprior.auditing.meaning.moments import Moments
 from symprior.auditing.meaning.names import HELD, holding
 from symprior.core.domains import Domain
+from symprior.parsing.latex.commands import GREEK
 from symprior.parsing.latex.nodes import Node, name, split_at_bar
 
 _SAYS_INFORMATION = re.compile("Fisher|Jeffreys|[Ee]xpected information")
@@ -88,7 +89,8 @@ class Stated(Moments):
         """The law of the data, which may be written in the parameters that these are formulas of."""
         definitions = (fact for parameter in parameters if (fact := self._definition(base_of(parameter))))
         behind = [name(text) for fact in definitions for text in sorted(fact.names)]
-        return next(self.children([*map(variable_of, parameters), *behind]), None)
+        laws = self.children([*map(variable_of, parameters), *behind])
+        return next((fact for fact in laws if fact.is_law or base_of(fact.subjects[0]).stem not in GREEK), None)
 
     def _likelihood(self, node: Node, bound: Bound) -> sp.Expr | None:
         head, parameters = node.args[0], split_at_bar(node.args[1])[0]

@@ -100,7 +100,7 @@ SIZES = _commands("""left right middle big Big bigg Bigg bigl Bigl biggl Biggl b
 SPACES = _commands(", ; : > thinspace medspace thickspace enspace") | {"~", "\\ ", "\xa0"}
 DROPPED = _commands("""! displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag small
     footnotesize scriptsize tiny large Large LARGE normalsize allowbreak nobreak displaybreak pause qedhere qed
-    negthinspace strut mathstrut relax protect hline noindent xspace / - boldmath centering""")
+    negthinspace strut mathstrut relax protect hline noindent xspace / - boldmath centering checkmark square blacksquare Box""")
 # Dropped with one argument.
 DROPPED_WITH_ARGUMENT = _commands("""label tag color phantom hphantom vphantom vspace mspace eqref ref footnote
     noalign""")

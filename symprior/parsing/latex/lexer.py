@@ -157,7 +157,7 @@ class _Lexer:
     def _decoration(self, token: str) -> None:
         tokens = self.tokens
         if token in commands.SIZES:
-            if not skip(tokens, ".") and commands.SIMPLE.get(peek(tokens)) == ("BAR", "|"):
+            if not skip(tokens, ".") and commands.SIMPLE.get(peek(tokens), [""])[0] == "BAR":
                 tokens.popleft()
                 self._add("BAR", {r"\left": "(|", r"\right": ")|"}.get(token, "|"))
         elif token == r"\\":
