@@ -17,7 +17,7 @@ from symprior.auditing.judging.claims import Claim, Pair, pairs, settled
 from symprior.auditing.judging.comparing import Comparison, Trial
 from symprior.auditing.judging.steps import Typed, Verdict
 from symprior.auditing.judging.verdicts import Judge
-from symprior.auditing.meaning.concrete import GENERAL, INDEPENDENT, JOINT_LAWS, Concrete, is_probability
+from symprior.auditing.meaning.concrete import GENERAL, INDEPENDENT, Concrete, is_probability
 from symprior.auditing.meaning.ledger import Meaningless, Shape
 from symprior.auditing.meaning.moments import is_moment
 from symprior.core.choices import Choices, every_way
@@ -25,6 +25,15 @@ from symprior.parsing.latex.nodes import Node, call, listed, name, number, split
 from symprior.parsing.latex.tokens import Place
 
 _MOST_MEANINGS = 24
+# Each special joint law, and the words for it.
+_SAID_OF = {
+    INDEPENDENT: "",
+    "binary": "",
+    "identical": r"identical|\bi\.?i\.?d|same|random sample|equal",
+    "centred": "zero|cent(er|r)|standard|error|residual|noise|score",
+    "disjoint": "disjoint|exclusive|partition|incompatible",
+    **dict.fromkeys(("rising", "falling"), "subset|implies|contain"),
+}
 _INDEPENDENT = re.compile(r"independen|uncorrelated|\bi\.?i\.?d", re.IGNORECASE)
 _SPECIAL_LAW = re.compile(
     r"poisson|exponential|bernoulli|binomial|normal\b|gaussian|uniform|flat|geometric|gamma|beta\b|markov|symmetr"
@@ -57,7 +66,9 @@ def _by_joint_laws(step: Typed, parts: list[Node], has_each: bool) -> Verdict | 
     witnesses = [witness for _, witness in general]
     if len(general) > _MOST_MEANINGS or None in witnesses or not has_each or not _may_be_a_rule(step, parts):
         return None
-    if any(holds for law in JOINT_LAWS[1:] for holds, _ in _trials(step, law)):
+    has_union = any(part.kind == "or" for part in parts)
+    laws = [law for law, words in _SAID_OF.items() if re.search(words, step.setting.section_words, re.IGNORECASE)]
+    if any(holds for law in laws + ["disjoint"] * has_union for holds, _ in _trials(step, law)):
         return None
     return Verdict("wrong", f"It fails for a concrete joint law, and also for independent variables. {witnesses[0]}")
 
@@ -72,7 +83,8 @@ def _may_be_a_rule(step: Typed, parts: list[Node]) -> bool:
     is_particular = any(f.origin is not step.setting.chain and f.section == notebook.section and f.names & texts for f in facts)
     is_doubtful = step.left.is_doubtful or step.right.is_doubtful or step.is_disowned or step.is_implied or step.sign == ":="
     is_named = step.is_later or step.left.readings[0].kind == "apply"
-    return is_named and len(calls) > 2 and len(letters) < 2 and not (is_particular or is_doubtful or _SPECIAL_LAW.search(step.setting.section_words))
+    has_constants = any(n.stem in "abc" for part in calls if is_moment(part) for n in part.names())
+    return is_named and len(calls) + has_constants > 2 and len(letters) < 2 and not (is_particular or is_doubtful or _SPECIAL_LAW.search(step.setting.section_words))
 
 
 def _trials(step: Typed, law: str) -> Iterator[tuple[bool, str | None]]:
@@ -91,7 +103,7 @@ def _trial(step: Typed, pair: Pair, law: str, choices: Choices) -> tuple[bool, s
         left, on_the_left = meaning.of(pair.left, {}), meaning.free
         meaning.free = set()
         right = meaning.of(pair.right, {})
-        is_alike = is_proportion or (on_the_left == meaning.free and left.free_symbols == right.free_symbols)
+        is_alike = is_proportion or (on_the_left == meaning.free and _have_same_symbols(left, right))
         return left, right, meaning, is_alike
 
     def claims() -> tuple[list[Claim], bool]:
@@ -113,12 +125,16 @@ def _trial(step: Typed, pair: Pair, law: str, choices: Choices) -> tuple[bool, s
     outcomes = [finding for _, finding, _ in findings]
     # In a special law, the events that it was built around are those of the first turn.
     if outcomes and (set(outcomes) == {"holds"} or (law not in (GENERAL, INDEPENDENT) and outcomes[0] == "holds")):
-        return any(claim.left != 0 for claim in usable) or any(map(is_moment, pair.left.walk())), None
+        return any(claim.left != 0 for claim in usable[: 2 if law == GENERAL else 1]) or any(map(is_moment, pair.left.walk())), None
     ledger = found[0][0].ledger
     if "fails" not in outcomes or ledger.is_weak or ledger.is_opaque or not found[1] or (is_proportion and step.sign != "∝"):
         return False, None
     comparison, _, trial = findings[outcomes.index("fails")]
     return False, _witness(comparison, trial, step.sign)
+
+
+def _have_same_symbols(left: sp.Expr, right: sp.Expr) -> bool:
+    return left.free_symbols == right.free_symbols or sp.expand(left).free_symbols == sp.expand(right).free_symbols
 
 
 def _witness(comparison: Comparison, trial: Trial | None, sign: str) -> str:
@@ -151,8 +167,9 @@ def _by_concrete_models(step: Typed, parts: list[Node]) -> Verdict | None:
 
 def _notebooks(step: Typed, parts: list[Node]) -> Iterator[Notebook]:
     slopes = [part.args for part in parts if part.kind == "derivative" and len(part.args) == 2]
-    inverses = [part for part in parts if part.kind == "apply" and part.args[0].text.endswith("_inverse")]
     densities = [part.args[1] for part in parts if is_probability(part)]
+    # The h of f_X(h(y)), which takes the new variable back to the old.
+    inverses = [a for entries in densities for a in entries.args if a.kind == "apply" and len(a.args[1].args) == 1]
     related = next(((a, b) for a, b in slopes if a.kind == b.kind == "name" and a != b), None)
     if inverses and is_variable(new := inverses[0].args[1].args[0]):
         below = [variable_of(s) for p in parts if is_probability(p) for s in p.args[0].args if variable_of(s) != variable_of(new)]
@@ -165,7 +182,7 @@ def _notebooks(step: Typed, parts: list[Node]) -> Iterator[Notebook]:
         notebook = Notebook()
         gatherer = Gatherer(notebook, Fact("value", Node("word"), (), Place(), 0, 0))
         if related:
-            _file_a_map(gatherer, *related, inverses[0].args[0].text.removesuffix("_inverse") if inverses else "g", rate)
+            _file_a_map(gatherer, *related, inverses[0].args[0].text if inverses else "g_inverse", rate)
         datum, parameter = (conditional.args[0], conditional.args[-1]) if conditional else (name("x"), information)
         parameter = related[0] if related else parameter
         if parameter and is_variable(datum) and is_variable(parameter) and (conditional or information):
@@ -178,7 +195,7 @@ def _gamma(shape: Node, rate: Node) -> Node:
     return Node("apply", (Node("word", (), "Gamma"), Node("list", tuple(named), ",")), "(")
 
 
-def _file_a_map(gatherer: Gatherer, old: Node, new: Node, letter: str, rate: int) -> None:
+def _file_a_map(gatherer: Gatherer, old: Node, new: Node, inverse: str, rate: int) -> None:
     def define(left: Node, right: Node) -> None:
         gatherer.chain([Formula((left,)), Formula((right,))], ["="], [False])
 
@@ -187,6 +204,6 @@ def _file_a_map(gatherer: Gatherer, old: Node, new: Node, letter: str, rate: int
 
     u = name("u")
     gatherer.law(old, [_gamma(number(2), number(3))], False)
-    define(Node("apply", (name(letter), listed(u)), "("), forward(u))
-    define(Node("apply", (name(letter + "_inverse"), listed(u)), "("), Node("mul", (number(rate), call("ln", u))))
+    define(Node("apply", (name(inverse.removesuffix("_inverse") if "_" in inverse else "gh"[inverse == "g"]), listed(u)), "("), forward(u))
+    define(Node("apply", (name(inverse), listed(u)), "("), Node("mul", (number(rate), call("ln", u))))
     define(base_of(new), forward(old))

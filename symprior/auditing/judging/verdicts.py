@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -230,7 +231,7 @@ class Judge:
             # A density may be given as a likelihood, or as a bare kernel.
             is_kernel = claim.right.as_independent(*claim.variables, as_Add=False)[0] == 1
             yield from [("proportional", claim.variables, False)] if is_kernel else []
-            is_of_data = all(nodes[s].stem not in (*GREEK, "p") for s in claim.variables)
+            is_of_data = len(step.variables) > 1 and not re.search("densit|pdf|pmf", step.setting.sentence)
             yield from [("proportional", parameters, False)] if is_of_data and parameters else []
 
 

@@ -19,9 +19,8 @@ from symprior.auditing.meaning.names import Setting
 from symprior.core.choices import Choices
 from symprior.parsing.latex.nodes import Node, name, number, split_at_bar
 
-# A rule that is true of any law holds in the first. One that fails in all of them is not a special case either.
+# The other laws are "identical", "centred", "binary", and for events "disjoint", "rising" and "falling".
 GENERAL, INDEPENDENT = "general", "independent"
-JOINT_LAWS = (GENERAL, INDEPENDENT, "identical", "centred", "binary", "disjoint", "rising", "falling")
 _MOST_STATES = 110
 _CONSTANTS = frozenset("a b c n m k t w mu sigma alpha beta lambda N".split())
 State = dict[Node, int]

@@ -127,7 +127,7 @@ class Densities(Laws):
         is_summed = texts & {*self.shape.arrays, *self.shape.means} and base_of(variable).stem not in GREEK
         is_sample = letter is not None or fact.is_sample or is_summed
         if not is_sample or variable.kind != "name" or variable.args or not self.choices.whether(("sample", variable)):
-            return self.one_entry(fact, variable if letter is None or subject else own, bound)
+            return self.one_entry(fact, own if not subject and own in self.setting.names else variable, bound)
         letter, length = letter or name("i"), self.sample_size(letter or name("i"))
         entries = [part for side in fact.bodies for part in side[0].names() if letter in part.args]
         for text in (*texts & {n.text.removesuffix("_bar") for n in self.setting.names}, variable.text, *(e.text for e in entries)):
@@ -187,7 +187,7 @@ class Densities(Laws):
         is_recent = self.notebook.display - fact.display <= 1
         is_restated = fact not in self.model and is_recent and self.notebook.section == fact.section
         self.ledger.is_derived |= bool(is_identified and fact.is_law and fact in self.model) or is_restated
-        self.ledger.is_weak |= any(g not in fact.given and (g.args or base_of(g).text not in self.parents(fact)) for g in given)
+        self.ledger.is_weak |= any(g not in fact.given and (base_of(g).args or base_of(g).text not in self.parents(fact)) for g in given)
         return self.factor(fact, bound, _plain(subjects[0]) if len(subjects) == 1 else None)
 
     def _joint(self, variables: Sequence[Node], facts: list[Fact], bound: Bound, index: Node | None) -> sp.Expr | None:

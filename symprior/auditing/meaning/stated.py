@@ -90,7 +90,9 @@ class Stated(Moments):
         definitions = (fact for parameter in parameters if (fact := self._definition(base_of(parameter))))
         behind = [name(text) for fact in definitions for text in sorted(fact.names)]
         laws = self.children([*map(variable_of, parameters), *behind])
-        return next((fact for fact in laws if fact.is_law or base_of(fact.subjects[0]).stem not in GREEK), None)
+        data = [fact for fact in laws if fact.is_law or base_of(fact.subjects[0]).stem not in GREEK]
+        mentioned = set(map(variable_of, self.setting.names))
+        return next(iter([fact for fact in data if fact.subjects[0] in mentioned] or data), None)
 
     def _likelihood(self, node: Node, bound: Bound) -> sp.Expr | None:
         head, parameters = node.args[0], split_at_bar(node.args[1])[0]

@@ -206,10 +206,7 @@ class Extents:
         end = next((k for k in reversed(cuts[1:]) if term[k].kind == "TIMES" and needed), cuts[0])
         while end < len(items) and items[end].kind == "SIGN":
             following = own_part(end)
-            if any(item.mentions(letter) for item in following):
-                goes_on = self.choices.whether(("sum", following))
-            else:
-                goes_on = end == 1 and items[0].kind == "operand" and self.strained(("sum", following))
+            goes_on = any(item.mentions(letter) for item in following) and self.choices.whether(("sum", following))
             if not goes_on or following[-1].kind not in ("operand", "bracket"):
                 break
             end += len(following)

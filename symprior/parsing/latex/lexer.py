@@ -26,6 +26,7 @@ from symprior.parsing.latex.tokens import (
 from symprior.parsing.syntax import DEEPEST_NESTING, plain_name
 
 _NUMBER = re.compile(r"[1-9]\d{0,2}((,|\{,\}|\\,)\d{3})+(?!\d)(\.\d+)?|\d+(\{,\}\d+|\.\d+)?|\.\d+", re.ASCII)
+_SPACED_NUMBER = re.compile(r"\d( ?\d){0,99}( ?\. ?\d( ?\d){0,99})?(?! ?\d)", re.ASCII)
 _LONGEST_NUMBER = 1_100
 _OPENS, _CLOSES = ("OPEN", "BRACE", "CASES"), ("CLOSE", "END_BRACE", "END_CASES")
 _STRUCTURE = ("RELATION", "IMPLIES", "CELL", "ROW", "BAR", "TEXT", "SEPARATOR")
@@ -222,7 +223,10 @@ class _Lexer:
             characters -= len(self.tokens.popleft())
 
     def _number(self, first: str) -> None:
-        text = first + "".join(itertools.takewhile(lambda t: t in "0123456789.,{}" or t == r"\,", self.tokens))
+        text = first + "".join(itertools.takewhile(lambda t: t in " 0123456789.,{}" or t == r"\,", self.tokens))
+        if (spaced := _SPACED_NUMBER.match(text)) and " " in spaced[0]:  # TeX prints 1 . 3 2 as 1.32
+            self._take(len(spaced[0]) - 1)
+            return self._add("NUMBER", spaced[0].replace(" ", ""))
         if self.brackets > 0:  # Beta(2,300) has two arguments
             text = re.split(r"(?<![{\\]),", text)[0]
         if text.startswith(".."):
@@ -280,7 +284,7 @@ class _Lexer:
             self.found += self._braced(inner)
 
     def _font(self, mark: str, tokens: list[str]) -> None:
-        word = "".join(tokens).strip()
+        word = "".join(token for token in tokens if token != " ")
         if re.fullmatch(r"[A-Za-z][-A-Za-z]+", word):
             self._word(word)
         elif re.fullmatch(r"[A-Za-z]([-A-Za-z .~]|\\[ ,;])+", word) and re.search("[A-Za-z]{2}", word):

@@ -59,9 +59,12 @@ class Node(NamedTuple):
         return self.text.partition("_")[0].rstrip("'")
 
     def names(self) -> Iterator[Node]:
-        """Those that stand for numbers: not subscripts, nor the names of functions."""
+        """The free ones that stand for numbers: not subscripts, nor the names of functions."""
         if self.kind == "name":
             yield self
+        elif self.kind in BINDERS:
+            yield from (part for part in self.args[0].names() if part not in self.args[1].names())
+            yield from (part for end in self.args[2:] for part in end.names())
         else:
             for part in self.args[self.kind == "apply" :]:
                 yield from part.names()
