@@ -42,7 +42,8 @@ def check_answer(result: Result, claim: object, *, time_limit: float | None = No
         )
         if isinstance(claim, str):
             answer, is_marked = text_lines.parse_answer(
-                inputs.vocabulary_of(run.context).as_text(claim), may_be_proportional=isinstance(result, Density)
+                inputs.vocabulary_of(run.context).as_text(claim),
+                may_be_proportional=isinstance(result, Density),
             )
         if answer is sp.oo or (
             isinstance(answer, str) and not is_marked and answer.strip().lower() in _DENIALS

@@ -16,8 +16,12 @@ from symprior.parsing.latex import commands
 from symprior.parsing.latex.tokens import Place, place_of, spelt
 from symprior.rendering.mathematics import checked_math
 
-_WRAPPING = re.compile(rf"\\(?:begin|end) ?\{{(?:{'|'.join(commands.ALIGNMENTS)})\*?\}}(?:(?<=at\}}|t\*\}})\{{\d+\}})?")
-_NOT_SHOWN = re.compile(r"\\(?:label|tag|eqref|ref) ?\*?\{[^{}]*\}|\\(?:nonumber|notag|pause|alert|qedhere)\b|^\[[-\d.]+\w\w\]")
+_WRAPPING = re.compile(
+    rf"\\(?:begin|end) ?\{{(?:{'|'.join(commands.ALIGNMENTS)})\*?\}}(?:(?<=at\}}|t\*\}})\{{\d+\}})?"
+)
+_NOT_SHOWN = re.compile(
+    r"\\(?:label|tag|eqref|ref) ?\*?\{[^{}]*\}|\\(?:nonumber|notag|pause|alert|qedhere)\b|^\[[-\d.]+\w\w\]"
+)
 
 
 class Row(NamedTuple):

@@ -54,8 +54,12 @@ class Audit:
         return f"<Audit of {self.path.name}: {self.summary}>"
 
     def json(self) -> str:
-        steps = [{key: value for key, value in vars(step).items() if value is not None} for step in self.steps]
-        return json.dumps({"steps": steps, **({"problems": self.problems} if self.problems else {})}, indent=1)
+        steps = [
+            {key: value for key, value in vars(step).items() if value is not None} for step in self.steps
+        ]
+        return json.dumps(
+            {"steps": steps, **({"problems": self.problems} if self.problems else {})}, indent=1
+        )
 
     def html(self) -> str:
         return page.written(self.path.name, self.summary, self.problems, self._formulas)
@@ -84,7 +88,9 @@ def audit(
             done.append(passage)
             if progress is not None:
                 progress(len(done), len(walk.passages))
-    problems = tuple(f"{_where(path, place.file, place.line)}: {message}" for place, message in source.problems)
+    problems = tuple(
+        f"{_where(path, place.file, place.line)}: {message}" for place, message in source.problems
+    )
     return Audit(path, tuple(_steps(done)), problems, tuple(page.shown(p) for p in done if p.steps))
 
 

@@ -29,7 +29,9 @@ from symprior.parsing.latex.tokens import Place
 _SUPPOSES = re.compile(r"\b(let|suppose|assume|consider|now|instead|new|if|take)\b", re.IGNORECASE)
 _EXPLAINS = re.compile(r"\W*(where|with|for)\b", re.IGNORECASE)
 _INDEPENDENT = re.compile(r"independen|\bi\.?i\.?d|random sample", re.IGNORECASE)
-_NAMES_A_LAW = re.compile(r"\W*((is|are|be|has|have|follows?)\b)((\s+(an?|independent(ly)?|iid|i\.i\.d\.|from|and|identically|distributed|as|random|sample))*)\W*$")
+_NAMES_A_LAW = re.compile(
+    r"\W*((is|are|be|has|have|follows?)\b)((\s+(an?|independent(ly)?|iid|i\.i\.d\.|from|and|identically|distributed|as|random|sample))*)\W*$"
+)
 
 
 class Judged(NamedTuple):
@@ -67,7 +69,13 @@ def joined(pieces: Sequence[Maths]) -> list[Passage]:
     found: list[Passage] = []
     for maths in pieces:
         lexemes, last = lexemes_of(maths.tokens), found[-1] if found else None
-        is_next = last and maths.is_display and last.maths.is_display and not maths.since_last.strip(" \n{}") and not maths.hints
+        is_next = (
+            last
+            and maths.is_display
+            and last.maths.is_display
+            and not maths.since_last.strip(" \n{}")
+            and not maths.hints
+        )
         if last and is_next and last.maths.section == maths.section and is_continued(last.lexemes, lexemes):
             last.pieces.append(maths)
             last.lexemes += [Lexeme("ROW", "", Place()), *lexemes]
@@ -75,8 +83,12 @@ def joined(pieces: Sequence[Maths]) -> list[Passage]:
             found.append(Passage([maths], lexemes))
     for passage in found:
         source = "".join(passage.maths.tokens)
-        passage.chains = chains(passage.lexemes, has_three_columns=bool(re.search(r"eqnarray|begin\{array", source)))
-        for chain, end, is_cut in zip(passage.chains[:1] + passage.chains[-1:], (0, -1), passage.maths.is_cut_short, strict=False):
+        passage.chains = chains(
+            passage.lexemes, has_three_columns=bool(re.search(r"eqnarray|begin\{array", source))
+        )
+        for chain, end, is_cut in zip(
+            passage.chains[:1] + passage.chains[-1:], (0, -1), passage.maths.is_cut_short, strict=False
+        ):
             chain.sides[end].is_doubtful |= is_cut
     return found
 
@@ -162,7 +174,9 @@ class Walk:
         if not chain.sides[0].lexemes and earlier is not None and is_shown and not chain.is_aside:
             progress = earlier
             # Words between the two may have changed the subject.
-            progress.sides[-1] = progress.sides[-1]._replace(is_doubtful=progress.sides[-1].is_doubtful or len(passage.maths.since_last) > 80)
+            progress.sides[-1] = progress.sides[-1]._replace(
+                is_doubtful=progress.sides[-1].is_doubtful or len(passage.maths.since_last) > 80
+            )
             progress.sides += self._formulas(chain.sides[1:], progress.lexemes)
             progress.lexemes += [side.lexemes for side in chain.sides[1:]]
             progress.signs += [sign.value for sign in chain.signs]
@@ -179,7 +193,9 @@ class Walk:
                 passage.steps.append(Judged(sign.place, verdict))
         if progress.before_slip is not None:
             at = next(k for k, verdict in enumerate(progress.verdicts) if verdict.status == "wrong") + 1
-            progress.sides[at:] = [side._replace(slip=progress.before_slip[1]) for side in progress.sides[at:]]
+            progress.sides[at:] = [
+                side._replace(slip=progress.before_slip[1]) for side in progress.sides[at:]
+            ]
         self._note(progress, [verdict.status != "unchecked" for verdict in progress.verdicts], chain, passage)
         if is_shown and chain.is_main:
             self._open = progress
@@ -199,7 +215,8 @@ class Walk:
             maths.before,
             "".join(maths.section_words),
             sign.value in ("∝", "~"),
-            any(one_minus_pi in node.walk() for side in progress.sides for node in side.readings[:1]) or "pi" in self.notebook.introduced,
+            any(one_minus_pi in node.walk() for side in progress.sides for node in side.readings[:1])
+            or "pi" in self.notebook.introduced,
         )
         return Typed(
             left,
@@ -222,7 +239,12 @@ class Walk:
             if is_plain or step.may_be_an_equation:
                 return unchecked("definition")  # it could not be wrong, and only wrong ones are listed
         verdict = judge(step, self.seconds)
-        repeated = [self._reported[n] for side in (step.left, step.right) for n in side.readings if n in self._reported]
+        repeated = [
+            self._reported[n]
+            for side in (step.left, step.right)
+            for n in side.readings
+            if n in self._reported
+        ]
         if verdict.status == "wrong" and repeated and step.before_slip is None:
             return unchecked(f"carried forward from {reasons.line_of(repeated[0])}")
         return verdict
@@ -234,7 +256,9 @@ class Walk:
 
     def _gatherer(self, origin: object, place: Place, passage: Passage, **more: bool) -> Gatherer:
         notebook, words = self.notebook, f"{passage.maths.before} {passage.maths.after}"
-        blank = Fact("value", Node("word"), (), place, notebook.section, notebook.display, origin, words=words)
+        blank = Fact(
+            "value", Node("word"), (), place, notebook.section, notebook.display, origin, words=words
+        )
         return Gatherer(notebook, replace(blank, **more))
 
     def _note(self, progress: _Progress, identities: list[bool], chain: Chain, passage: Passage) -> None:
@@ -243,13 +267,24 @@ class Walk:
         sides, signs = progress.sides, progress.signs
         first, second = (side.readings[0] if side.readings else Node("word") for side in sides[:2])
         subjects, members = (self._entries(lexemes) for lexemes in (chain.subjects, chain.listed))
-        is_listing = signs == ["="] and members and all(m.kind in ("number", "dots") for m in (second, *members[:-1]))
+        is_listing = (
+            signs == ["="] and members and all(m.kind in ("number", "dots") for m in (second, *members[:-1]))
+        )
         if signs[0] in ("~", "~iid"):
             (left,) = self._formulas([Side([*chain.subjects, *progress.lexemes[0]])])
-            is_sample = signs[0] == "~iid" or bool(_INDEPENDENT.search(f"{passage.maths.before} {passage.maths.after}"))
+            is_sample = signs[0] == "~iid" or bool(
+                _INDEPENDENT.search(f"{passage.maths.before} {passage.maths.after}")
+            )
             for reading in left.readings[:1]:
-                gatherer.law(reading, sides[1].readings, is_sample and (signs[0] == "~iid" or reading.has("dots") or any(n.args for n in reading.names())))
-        elif is_listing and (members[-1].kind in ("number", "dots") or any(m.kind == "dots" for m in members)):
+                gatherer.law(
+                    reading,
+                    sides[1].readings,
+                    is_sample
+                    and (signs[0] == "~iid" or reading.has("dots") or any(n.args for n in reading.names())),
+                )
+        elif is_listing and (
+            members[-1].kind in ("number", "dots") or any(m.kind == "dots" for m in members)
+        ):
             values = Node("tuple", (Node("list", (second, *members), "," * len(members)),), "{}")
             gatherer.comparison((), (first, values), ["in"])
         elif set(signs) <= {*COMPARISONS} or signs == ["in"]:
@@ -257,6 +292,8 @@ class Walk:
                 gatherer.comparison(subjects, [side.readings[0] for side in sides], signs)
         else:
             gatherer.chain(sides, signs, identities)
+            if signs == ["=", "~"] and first.kind == "name":  # Z = (X - μ)/σ ~ N(0, 1)
+                gatherer.law(first, sides[2].readings, is_sample=False)
 
     def _entries(self, lexemes: list[Lexeme]) -> tuple[Node, ...]:
         with contextlib.suppress(InputError):

@@ -19,7 +19,9 @@ _PATIENCE = 2.0  # seconds before a progress bar appears
 @click.command()
 @click.argument("file", type=Path)
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
-@click.option("-o", "--output", type=Path, metavar="FILE", help="Also write the typeset report, as an .html file.")
+@click.option(
+    "-o", "--output", type=Path, metavar="FILE", help="Also write the typeset report, as an .html file."
+)
 @click.option("--time-limit", type=float, default=3.0, show_default=True, help="In seconds, for each step.")
 def audit(file: Path, form: str, output: Path | None, time_limit: float) -> int:
     """Find the wrong lines in notes written in LaTeX or Markdown.
@@ -53,7 +55,9 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
 
         def show(done: int, total: int) -> None:
             if not bars and sys.stderr.isatty() and time.monotonic() - started > _PATIENCE:
-                bars.append(stack.enter_context(click.progressbar(length=total, label="Auditing", file=sys.stderr)))
+                bars.append(
+                    stack.enter_context(click.progressbar(length=total, label="Auditing", file=sys.stderr))
+                )
             for bar in bars:
                 bar.update(done - bar.pos)
 

@@ -12,9 +12,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from symprior.parsing.latex.macros import Macros
 from symprior.rendering.blocks import Block, Numbering, Place
 from symprior.rendering.boxes import Box
-from symprior.parsing.latex.macros import Macros
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -24,9 +24,9 @@ from symprior.handouts.html import HtmlWriter
 from symprior.handouts.inserts import require_insertable
 from symprior.handouts.rechecking import Rechecker
 from symprior.handouts.substitution import with_values
+from symprior.parsing.latex.macros import read_macros
 from symprior.rendering import wording
 from symprior.rendering.layout import PAGE_WIDTH, Request
-from symprior.parsing.latex.macros import read_macros
 from symprior.rendering.notation import Notation
 from symprior.rendering.outline import Detail, ShownLine, shown
 

@@ -11,10 +11,10 @@ from symprior.handouts import pandoc
 from symprior.handouts.content import Cell, Picture
 from symprior.handouts.html import HtmlWriter
 from symprior.handouts.writers import image, share_of_the_page
-from symprior.rendering.blocks import Display
-from symprior.rendering.formats import aligned
 from symprior.parsing.latex.tokens import tokens_of
+from symprior.rendering.blocks import Display
 from symprior.rendering.brackets import pairs
+from symprior.rendering.formats import aligned
 
 _NOTHING = (
     "\\text{\N{ZERO WIDTH SPACE}}"  # LibreOffice takes no empty cell, nor a sign with nothing before it

@@ -81,7 +81,9 @@ def is_variable(node: Node) -> bool:
 @functools.lru_cache(4096)
 def key_of(node: Node) -> str:
     """pᵢ and pⱼ are filed together."""
-    return full_name(node._replace(args=tuple(name("i") if a.text in INDEX_LETTERS else a for a in node.args)))
+    return full_name(
+        node._replace(args=tuple(name("i") if a.text in INDEX_LETTERS else a for a in node.args))
+    )
 
 
 @dataclass
@@ -91,7 +93,9 @@ class Notebook:
     variables: tuple[Node, ...] = ()  # of ∝, if a hint gave them
     is_independence_stated: bool = False
     filed: dict[tuple[Kind, object], list[Fact]] = field(default_factory=dict)
-    introduced: dict[str, list[tuple[int, int, bool]]] = field(default_factory=dict)  # section, display, by "let"
+    introduced: dict[str, list[tuple[int, int, bool]]] = field(
+        default_factory=dict
+    )  # section, display, by "let"
 
     def add(self, fact: Fact, key: object) -> None:
         facts = self.filed.setdefault((fact.kind, key), [])
@@ -115,9 +119,15 @@ class Notebook:
         if self.display - fact.display > _LONGEST_TRUST:
             return True
         if fact.section < self.section:
-            is_number = fact.kind != "density" and not any(any(n.names()) for side in fact.bodies for n in side)
+            is_number = fact.kind != "density" and not any(
+                any(n.names()) for side in fact.bodies for n in side
+            )
             mentions = (m for own in fact.names for m in self.introduced.get(own, ()))
-            return is_number or fact.kind == "equation" or any(section > fact.section for section, _, _ in mentions)
+            return (
+                is_number
+                or fact.kind == "equation"
+                or any(section > fact.section for section, _, _ in mentions)
+            )
         subjects = fact.subjects if fact.kind == "density" else (fact.head,)
         mentions = (m for own in subjects for m in self.introduced.get(base_of(variable_of(own)).text, ()))
         return any(is_supposed and display > fact.display for _, display, is_supposed in mentions)

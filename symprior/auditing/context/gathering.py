@@ -78,7 +78,9 @@ class Gatherer:
     def _define(self, head: Node, fact: Fact) -> None:
         while (step := _undone(head)) is not None and not fact.is_proportional:
             head, undo = step
-            fact = replace(fact, bodies=tuple(tuple(undo.replaced({_HOLE: n}) for n in side) for side in fact.bodies))
+            fact = replace(
+                fact, bodies=tuple(tuple(undo.replaced({_HOLE: n}) for n in side) for side in fact.bodies)
+            )
         if head.kind == "name" and head not in _CONSTANTS and head.text not in INDEX_LETTERS - {"k", "t"}:
             self._value(head, fact)
         elif head.kind == "apply":
@@ -89,7 +91,9 @@ class Gatherer:
     def _value(self, head: Node, fact: Fact) -> None:
         if any(head in node.names() for side in fact.bodies for node in side) or fact.is_proportional:
             fact = replace(fact, bodies=(), is_proportional=False)
-        earlier = (f for f in self.notebook.newest_first("value", key_of(head)) if f.origin is not fact.origin)
+        earlier = (
+            f for f in self.notebook.newest_first("value", key_of(head)) if f.origin is not fact.origin
+        )
         varies = any(f.section == fact.section and f.bodies != fact.bodies for f in earlier)
         self._file(key_of(head), replace(fact, kind="value", head=head, is_weak=fact.is_weak or varies))
         self.notebook.introduce(head)
@@ -100,7 +104,12 @@ class Gatherer:
         entries = density_entries(head)
         if entries is not None and all(map(is_variable, split_at_bar(entries)[0])):
             self._file(None, replace(fact, kind="density", head=entries))
-        if all(base_of(entry).kind == "name" for entry in arguments.args) and function.stem not in ("E", "Var", "var", "P"):
+        if all(base_of(entry).kind == "name" for entry in arguments.args) and function.stem not in (
+            "E",
+            "Var",
+            "var",
+            "P",
+        ):
             self._file(full_name(function), replace(fact, kind="function", head=head))
 
     def _equation(self, left: Node, right: Formula, is_first: bool) -> None:
@@ -109,10 +118,14 @@ class Gatherer:
         other = right.readings[0]
         # "E[X] = μ" names μ, unless μ is a parameter already.
         laws = (f for f in self.notebook.newest_first("density") if f.section == self.notebook.section)
-        is_taken = any(self.notebook.newest_first("value", key_of(base_of(other)))) or (left.kind == "apply" and any(laws))
+        is_taken = any(self.notebook.newest_first("value", key_of(base_of(other)))) or (
+            left.kind == "apply" and any(laws)
+        )
         if base_of(other).kind == "name" and not is_taken:
             self._define(other, replace(self.blank, bodies=((left,),), is_weak=True))
-        if not (_has_unknown_calls(left) or _has_unknown_calls(other)) and any(Node("list", (left, other)).names()):
+        if not (_has_unknown_calls(left) or _has_unknown_calls(other)) and any(
+            Node("list", (left, other)).names()
+        ):
             self._file(None, replace(self.blank, kind="equation", head=left, bodies=(right.readings,)))
 
     def law(self, left: Node, laws: Sequence[Node], is_sample: bool) -> None:
@@ -122,7 +135,9 @@ class Gatherer:
             self.range(subjects[-1].args, name("i"), number(1))
             subjects, is_sample = (subjects[0]._replace(args=(name("i"),)),), True
         for subject in subjects:
-            if subject.kind == "apply" and (entries := density_entries(subject)) is not None:  # p(θ) ~ Beta(a, b)
+            if (
+                subject.kind == "apply" and (entries := density_entries(subject)) is not None
+            ):  # p(θ) ~ Beta(a, b)
                 self.law(entries, laws, is_sample)
             elif is_variable(subject) and subject.kind != "relation":
                 head = Node("list", (subject, *given), ("|" + "," * len(given))[: len(given)])
@@ -138,7 +153,11 @@ class Gatherer:
     def condition(self, subject: Node, condition: Node) -> None:
         head = base_of(subject)
         if head.kind == "name" and head not in (*_CONSTANTS, name("pi")):
-            condition = condition.replaced({subject: head}) if subject != head and number(0) in condition.args else condition
+            condition = (
+                condition.replaced({subject: head})
+                if subject != head and number(0) in condition.args
+                else condition
+            )
             self._file(key_of(head), replace(self.blank, kind="range", head=head, bodies=((condition,),)))
             self._replace(head)
 
@@ -187,7 +206,10 @@ def _has_unknown_calls(node: Node) -> bool:
 def density_entries(node: Node) -> Node | None:
     """For p(y | θ), P(Y = k) or f_Y(u): what it is the density of and given, each as a name or as "name = value"."""
     function, arguments = node.args
-    if function.stem not in DENSITY_LETTERS or function.text.removesuffix("_double").removesuffix("_bold") != function.stem:
+    if (
+        function.stem not in DENSITY_LETTERS
+        or function.text.removesuffix("_double").removesuffix("_bold") != function.stem
+    ):
         return None
     below = [part for entry in function.args for part in listed(entry).args]
     if not below:
@@ -199,7 +221,10 @@ def density_entries(node: Node) -> Node | None:
         return arguments  # P_θ(X = x) and p_θ(x) name a parameter
     if len(below) > len(values):
         return None
-    pairs = (v if variable_of(v) == variable_of(own) else Node("relation", (own, v), "=") for own, v in zip(below, values, strict=False))
+    pairs = (
+        v if variable_of(v) == variable_of(own) else Node("relation", (own, v), "=")
+        for own, v in zip(below, values, strict=False)
+    )
     return arguments._replace(args=(*pairs, *values[len(below) :]))
 
 

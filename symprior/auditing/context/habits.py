@@ -9,8 +9,32 @@ from symprior.parsing.latex.lexer import Lexeme
 from symprior.parsing.latex.nodes import Node, full_name
 
 _ALWAYS = frozenset(("Gamma", "Phi", "E", "P", "O", "o"))
-_USUALLY = frozenset("f g h F G L l ell M I V H S p pi phi psi Psi K Q U".split())
-_SOMETIMES = frozenset("q A B C D J R T W u zeta eta delta Lambda".split())
+_USUALLY = frozenset(
+    [
+        "f",
+        "g",
+        "h",
+        "F",
+        "G",
+        "L",
+        "l",
+        "ell",
+        "M",
+        "I",
+        "V",
+        "H",
+        "S",
+        "p",
+        "pi",
+        "phi",
+        "psi",
+        "Psi",
+        "K",
+        "Q",
+        "U",
+    ]
+)
+_SOMETIMES = frozenset(["q", "A", "B", "C", "D", "J", "R", "T", "W", "u", "zeta", "eta", "delta", "Lambda"])
 _PRODUCT, _FUNCTION = (False,), (True,)
 
 
@@ -32,7 +56,12 @@ class Usage:
 
     def is_function(self, head: Node, argument: Node, opening: str, is_alone: bool) -> Sequence[bool]:
         stem, is_bare = head.stem, head.stem in self.bare
-        if "'" in head.text or "_double" in head.text or argument == head or (stem in _ALWAYS and not is_bare):
+        if (
+            "'" in head.text
+            or "_double" in head.text
+            or argument == head
+            or (stem in _ALWAYS and not is_bare)
+        ):
             return _FUNCTION if stem in _USUALLY | _ALWAYS or not is_bare else (True, False)
         is_defined = any(self.notebook.newest_first("function", full_name(head)))
         if opening != "(":
@@ -69,6 +98,12 @@ def has_a_word_in_letters(side: Sequence[Lexeme], everywhere: Iterable[Lexeme]) 
     apart = {x.value for k, x in enumerate(whole) if x.kind == "NAME" and not {k, k + 1} & glued}
     runs: list[str] = []
     for lexeme in (x for x in side if x.kind == "NAME" and len(x.value) == 1):
-        runs[len(runs) - (lexeme.touches and bool(runs)) :] = [(runs[-1] if lexeme.touches and runs else "") + lexeme.value]
-    words = (run for run in runs if len(run) > 2 or (len(run) == 2 and (run.isupper() or run in ("df", "sd", "se"))))
+        runs[len(runs) - (lexeme.touches and bool(runs)) :] = [
+            (runs[-1] if lexeme.touches and runs else "") + lexeme.value
+        ]
+    words = (
+        run
+        for run in runs
+        if len(run) > 2 or (len(run) == 2 and (run.isupper() or run in ("df", "sd", "se")))
+    )
     return any(len(set(word) - apart) > len(word) // 2 for word in words)

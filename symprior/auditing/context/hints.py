@@ -31,7 +31,9 @@ def take_hint(hint: str, notebook: Notebook) -> str:
         if word not in _WORDS:
             raise InputError(f"A hint starts with one of {', '.join(_WORDS)}.")
         if bool(rest.strip()) == (word in ("check", "skip")):
-            raise InputError(f"{word} takes nothing after it." if rest.strip() else f"{word} needs something after it.")
+            raise InputError(
+                f"{word} takes nothing after it." if rest.strip() else f"{word} needs something after it."
+            )
         if rest:
             _file(word, rest.strip(), notebook, blank)
     except InputError as error:
@@ -52,10 +54,19 @@ def _file(word: str, text: str, notebook: Notebook, blank: Fact) -> None:
             raise InputError("Write it as model y ~ Binomial(n, p).")
         for call in (law.call() for law in laws):
             _, law = families.bind(call, 1)
-            named = (Node("relation", (Node("word", (), key), _formula(value)), "=") for key, value in law.args.items())
-            node = Node("apply", (Node("word", (), law.name), Node("list", tuple(named), "," * (len(law.args) - 1))), "(")
+            named = (
+                Node("relation", (Node("word", (), key), _formula(value)), "=")
+                for key, value in law.args.items()
+            )
+            node = Node(
+                "apply",
+                (Node("word", (), law.name), Node("list", tuple(named), "," * (len(law.args) - 1))),
+                "(",
+            )
             for symbol in call.variables.sets:
-                Gatherer(notebook, replace(blank, origin=law)).law(_subject(symbol, call.variables.squares), [node], True)
+                Gatherer(notebook, replace(blank, origin=law)).law(
+                    _subject(symbol, call.variables.squares), [node], True
+                )
     else:
         table = parse_table(text)
         subjects = {_subject(symbol, table.squares): values for symbol, values in table.sets.items()}

@@ -11,7 +11,31 @@ from symprior.parsing.latex.lexer import Lexeme, with_depths
 _OPERATORS = ("SIGN", "TIMES", "OVER")
 _BREAKS = ("SEPARATOR", "STOP", "GAP", "IMPLIES", "TEXT")
 _LINKING_WORDS = frozenset(
-    "and or for if where with when so since as by then thus hence because iff otherwise of to from using at is".split()
+    [
+        "and",
+        "or",
+        "for",
+        "if",
+        "where",
+        "with",
+        "when",
+        "so",
+        "since",
+        "as",
+        "by",
+        "then",
+        "thus",
+        "hence",
+        "because",
+        "iff",
+        "otherwise",
+        "of",
+        "to",
+        "from",
+        "using",
+        "at",
+        "is",
+    ]
 )
 
 
@@ -80,7 +104,9 @@ def _rows(lexemes: Sequence[Lexeme]) -> Iterator[list[Lexeme]]:
         if kind == "ROW" and not braces and not (brackets and _goes_on(lexemes, k + 1)):
             yield row
             row, brackets = [], 0
-        elif not (kind in ("ROW", "CELL") and brackets and not braces) and not (kind == "GAP" and brackets + braces):
+        elif not (kind in ("ROW", "CELL") and brackets and not braces) and not (
+            kind == "GAP" and brackets + braces
+        ):
             row.append(lexeme)
     yield row
 
@@ -100,7 +126,10 @@ def _pieces(row: list[Lexeme], has_three_columns: bool) -> Iterator[_Piece]:
         if kind == "CELL":
             cells += 1
             is_between_columns = cells > 2 if has_three_columns else cells % 2 == 0
-            neighbours = {piece.lexemes[-1].kind if piece.lexemes else "", next((x.kind for x in row[k:] if x.kind != "CELL"), "")}
+            neighbours = {
+                piece.lexemes[-1].kind if piece.lexemes else "",
+                next((x.kind for x in row[k:] if x.kind != "CELL"), ""),
+            }
             is_between_columns |= not neighbours & {*_OPERATORS, "RELATION"} and bool(piece.signs)
             kind = "COLUMN" if is_between_columns else "CELL"
             piece.is_indented |= not piece.lexemes
@@ -112,7 +141,9 @@ def _pieces(row: list[Lexeme], has_three_columns: bool) -> Iterator[_Piece]:
             piece.gap.append(lexeme)
         elif kind != "CELL":
             piece.lexemes.append(lexeme)
-        is_at_a_cell = (kind == "RELATION" and was_cell) or (kind == "CELL" and k and row[k - 1].kind == "RELATION")
+        is_at_a_cell = (kind == "RELATION" and was_cell) or (
+            kind == "CELL" and k and row[k - 1].kind == "RELATION"
+        )
         piece.is_aligned |= bool(is_at_a_cell) and cells == 1
         piece.is_in_a_column |= bool(is_at_a_cell) and cells % 2 == 1
         was_cell = kind == "CELL" or (was_cell and kind == "GAP")
@@ -124,7 +155,9 @@ def _as_a_break(lexeme: Lexeme, before: list[Lexeme], after: str) -> str:
     if lexeme.kind == "WORD" and lexeme.value.lower() in _LINKING_WORDS and after != "OPEN":
         return "TEXT"
     if lexeme.kind == "TEXT" and lexeme.value.strip():
-        is_operand = before[-1].kind in (*_OPERATORS, "RELATION") if before else after in ("RELATION", "TIMES")
+        is_operand = (
+            before[-1].kind in (*_OPERATORS, "RELATION") if before else after in ("RELATION", "TIMES")
+        )
         return "operand" if is_operand else "TEXT"
     if lexeme.kind == "WORD" and not before and not after:
         return "TEXT"
@@ -149,7 +182,12 @@ class _Builder:
         statements = list(dict.fromkeys(chain for _, chain in own if not chain.is_aside))
         aligned = [chain for piece, chain in own if piece.is_aligned]
         self.main = (aligned or statements[-1:] or [self.main])[0]
-        if self.main is not None and not aligned and len(statements) > 1 and "IMPLIES" not in own[-1][0].breaks:
+        if (
+            self.main is not None
+            and not aligned
+            and len(statements) > 1
+            and "IMPLIES" not in own[-1][0].breaks
+        ):
             self.main.sides[-1].is_doubtful = True
 
     def _note_units(self, piece: _Piece) -> None:
@@ -159,8 +197,15 @@ class _Builder:
         side, first = self.current.sides[-1], piece.gap[0]
         said = first.value.lower().split()[:1]
         is_unit = first.kind == "TEXT" and said and said[0].isalpha() and said[0] not in _LINKING_WORDS
-        is_decimal = first.value in (",", ".") and len(piece.gap) == 1 and piece.lexemes[:1] and piece.lexemes[0].kind == "NUMBER"
-        if first.value == ":" or ((is_unit or is_decimal) and side.lexemes and side.lexemes[-1].kind == "NUMBER"):
+        is_decimal = (
+            first.value in (",", ".")
+            and len(piece.gap) == 1
+            and piece.lexemes[:1]
+            and piece.lexemes[0].kind == "NUMBER"
+        )
+        if first.value == ":" or (
+            (is_unit or is_decimal) and side.lexemes and side.lexemes[-1].kind == "NUMBER"
+        ):
             side.is_doubtful = True
 
     def _add(self, piece: _Piece, is_first: bool) -> Chain | None:
@@ -174,7 +219,12 @@ class _Builder:
             if not chain.sides[-1].lexemes and chain.signs:  # judged at the second of the two
                 del chain.sides[-1], chain.signs[-1]
             return _extended(chain, piece.lexemes)
-        if chain is not None and not self.waiting and not first.is_in_text and self._continues(chain.sides[-1], piece):
+        if (
+            chain is not None
+            and not self.waiting
+            and not first.is_in_text
+            and self._continues(chain.sides[-1], piece)
+        ):
             last = chain.sides[-1].lexemes[-1:]
             is_repeated = bool(last) and first.kind in _OPERATORS and last[0][:2] == first[:2]
             return _extended(chain, piece.lexemes[is_repeated:])
@@ -187,7 +237,12 @@ class _Builder:
         elif chain is None or "TEXT" not in piece.breaks:
             is_listed = "SEPARATOR" in piece.breaks and self.waiting
             self.waiting = [*self.waiting, *piece.gap[:1], *piece.lexemes] if is_listed else piece.lexemes
-        if is_first and "ROW" in piece.breaks and "TEXT" not in piece.breaks and not _is_bracketed(piece.lexemes):
+        if (
+            is_first
+            and "ROW" in piece.breaks
+            and "TEXT" not in piece.breaks
+            and not _is_bracketed(piece.lexemes)
+        ):
             self.current = Chain([Side(piece.lexemes)])  # the next row may open with its relation
             self.found.append(self.current)
             return self.current
@@ -199,7 +254,9 @@ class _Builder:
         if not side.lexemes or side.lexemes[-1].kind in _OPERATORS:
             side.is_doubtful |= piece.is_aligned or "TEXT" in piece.breaks
             return not piece.is_aligned
-        is_apart = piece.breaks & {"SEPARATOR", "IMPLIES", "STOP", "TEXT"} or (piece.breaks == {"COLUMN"} and piece.signs)
+        is_apart = piece.breaks & {"SEPARATOR", "IMPLIES", "STOP", "TEXT"} or (
+            piece.breaks == {"COLUMN"} and piece.signs
+        )
         if first.kind in _OPERATORS:
             is_new = piece.signs and first.value == "-" and not piece.is_indented
             side.is_doubtful |= bool(is_new and not piece.is_aligned) or "TEXT" in piece.breaks

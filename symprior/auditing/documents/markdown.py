@@ -22,7 +22,9 @@ _PART = re.compile(
     |(?P<escaped>\\[][$%()\\]|[$%])""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_HOLDS_PROSE = re.compile(r"\s*\{(=latex|=tex|theorem|lemma|corollary|proposition|definition|example|exercise|proof|solution)\b")
+_HOLDS_PROSE = re.compile(
+    r"\s*\{(=latex|=tex|theorem|lemma|corollary|proposition|definition|example|exercise|proof|solution)\b"
+)
 _CHILD = re.compile(r"""child\s*[=:]\s*['"]([^'"]+)""")
 
 
@@ -44,7 +46,9 @@ def _blank(text: str) -> str:
 
 def _rewritten(part: re.Match[str]) -> str:
     if part["maths"]:
-        return _maths(part["maths"], is_quoted=part.string[: part.start()].rpartition("\n")[2].lstrip()[:1] == ">")
+        return _maths(
+            part["maths"], is_quoted=part.string[: part.start()].rpartition("\n")[2].lstrip()[:1] == ">"
+        )
     if part["front"]:  # its header-includes may define macros
         macro = re.compile(r"\\(?:(?:re)?newcommand|DeclareMathOperator|def).*\}")
         return "\n".join("".join(macro.findall(line)) for line in part[0].split("\n"))

@@ -11,8 +11,25 @@ from symprior.parsing.latex import commands
 from symprior.parsing.latex.tokens import MOST_TOKENS, PARAGRAPH, spelt
 
 _SAME_TOPIC = frozenset(
-    "document center flushleft flushright minipage tabular table figure column columns block alertblock quote "
-    "small subequations proof solution".split()
+    [
+        "document",
+        "center",
+        "flushleft",
+        "flushright",
+        "minipage",
+        "tabular",
+        "table",
+        "figure",
+        "column",
+        "columns",
+        "block",
+        "alertblock",
+        "quote",
+        "small",
+        "subequations",
+        "proof",
+        "solution",
+    ]
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s+[^a-z]|\s*$)|\n\n")
 _RUNS_IN = re.compile(r"(\w\}?|[-+×*/$]|\d |\} ?)$")
@@ -44,10 +61,25 @@ def passages(tokens: Sequence[str]) -> tuple[list[Maths], list[str]]:
         if kind == "heading":
             section, words, text = section + 1, [], _WALL
         elif kind == "prose":
-            words.append(text := "".join(token if token[0] != "\\" else "%" if token == r"\%" else " " for token in part))
+            words.append(
+                text := "".join(
+                    token if token[0] != "\\" else "%" if token == r"\%" else " " for token in part
+                )
+            )
         else:
             text = _WALL if kind == "display" else f"${''.join(part).replace('.', '·')}$"
-            found.append(Maths(part, kind == "display", section, hints, "", "", "".join(prose[since:]), section_words=words))
+            found.append(
+                Maths(
+                    part,
+                    kind == "display",
+                    section,
+                    hints,
+                    "",
+                    "",
+                    "".join(prose[since:]),
+                    section_words=words,
+                )
+            )
             spans.append((length, length + len(text)))
             hints, since = [], len(prose) + 1
         prose.append(text)
@@ -102,7 +134,11 @@ def _closing(tokens: Sequence[str], start: int, closing: list[str], kind: str) -
             if depth <= 0 or closing != ["$"]:
                 return k
             inside_braces = inside_braces or k
-        elif token in HEADINGS or (token == PARAGRAPH and closing[0] == "$") or (token == r"\[" and kind == "display"):
+        elif (
+            token in HEADINGS
+            or (token == PARAGRAPH and closing[0] == "$")
+            or (token == r"\[" and kind == "display")
+        ):
             break
         depth += (token == "{") - (token == "}")
     return inside_braces

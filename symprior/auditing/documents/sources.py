@@ -29,14 +29,38 @@ from symprior.parsing.textfiles import read_text
 LARGEST_DOCUMENT = 10**7  # bytes, with all that it includes
 HEADINGS = frozenset(
     "\\" + name
-    for name in "part chapter section subsection subsubsection paragraph frametitle item question problem".split()
+    for name in [
+        "part",
+        "chapter",
+        "section",
+        "subsection",
+        "subsubsection",
+        "paragraph",
+        "frametitle",
+        "item",
+        "question",
+        "problem",
+    ]
 )
 HINT, RUNAWAY, NEW_TOPIC = "% symprior:", r"\runaway", r"\newtopic"
 _LATEX = (".tex", ".sty", ".ltx", ".rnw")
 _INCLUDED = (*_LATEX, ".md", ".qmd", ".rmd")
 _MOST_FILES = 2_000
 _MOST_EXPANSIONS = 2_000  # of one macro, with those that it uses
-_STRUCTURE = {*HEADINGS, r"\begin", r"\end", r"\[", r"\]", r"\(", r"\)", r"\\", r"\input", r"\label", r"\left", r"\right"}
+_STRUCTURE = {
+    *HEADINGS,
+    r"\begin",
+    r"\end",
+    r"\[",
+    r"\]",
+    r"\(",
+    r"\)",
+    r"\\",
+    r"\input",
+    r"\label",
+    r"\left",
+    r"\right",
+}
 _PRIMITIVE_IF = re.compile(r"\\if(?!f$|thenelse|toggle|bool|str|def(?!ined))")
 _NOT_READ = re.compile(
     r"""(?P<code>\\begin\s*\{(?P<name>[Vv]erbatim\*?|lstlisting|minted|alltt|comment|Sinput|Soutput|Scode|pycode
@@ -96,8 +120,11 @@ class Source:
                 continue
             expansions += 1
             is_too_much = len(self.tokens) > 5 * self._size + 50 * MOST_TOKENS
-            if name in self._runaways or is_too_much or expansions > _MOST_EXPANSIONS or (
-                len(tokens) - remaining + len(self.tokens) - start > MOST_TOKENS
+            if (
+                name in self._runaways
+                or is_too_much
+                or expansions > _MOST_EXPANSIONS
+                or (len(tokens) - remaining + len(self.tokens) - start > MOST_TOKENS)
             ):
                 self._runaways.add(first)
                 del self.tokens[start:]

@@ -66,7 +66,15 @@ def settled(work: Callable[[], T]) -> T | Meaningless:
             continue
         except Meaningless as reason:
             return reason
-        except (Refused, SympriorError, TypeError, ValueError, ArithmeticError, NotImplementedError, RecursionError):
+        except (
+            Refused,
+            SympriorError,
+            TypeError,
+            ValueError,
+            ArithmeticError,
+            NotImplementedError,
+            RecursionError,
+        ):
             break  # SymPy's ways of refusing, say, to compare complex numbers
     return Meaningless("unreadable")
 
@@ -78,7 +86,9 @@ def claim_of(pair: Pair, setting: Setting, choices: Choices, sample: int) -> Cla
 def _claim(pair: Pair, meaning: Stated) -> Claim:
     nodes = meaning.choices.pick("variables", pair.variables or ((),))
     # The variable of a proportion varies, whatever number it once had.
-    bound = {n: meaning.symbol(n) for n in map(base_of, nodes) if n.kind == "name" and meaning._is_a_number(n)}
+    bound = {
+        n: meaning.symbol(n) for n in map(base_of, nodes) if n.kind == "name" and meaning._is_a_number(n)
+    }
     meaning.side = "left"
     left = meaning.of(_density_of(pair.left) if pair.sign == "~" else pair.left, bound)
     on_the_left, meaning.side = meaning.ledger.copy(), "right"
@@ -90,11 +100,15 @@ def _claim(pair: Pair, meaning: Stated) -> Claim:
     both = sp.Tuple(left, right)
     if both.has(sp.nan, sp.zoo, sp.I) or any(s.name[0] in (HELD, "_") for s in both.free_symbols):
         raise Meaningless("unreadable")
-    if meaning.ledger.is_opaque and any(len(part.limits) > 1 or part.function.has(sp.Integral) for part in both.atoms(sp.Integral)):
+    if meaning.ledger.is_opaque and any(
+        len(part.limits) > 1 or part.function.has(sp.Integral) for part in both.atoms(sp.Integral)
+    ):
         raise Meaningless("unknown function")
     variables = symbols_of(nodes, meaning, both, bound)
     opaque = on_the_left.opaque_count > 0, meaning.ledger.opaque_count > on_the_left.opaque_count
-    claim = Claim(left, right, meaning.ledger, variables, sizes, on_the_left.is_derived, opaque[0] != opaque[1])
+    claim = Claim(
+        left, right, meaning.ledger, variables, sizes, on_the_left.is_derived, opaque[0] != opaque[1]
+    )
     return claim if claim.is_lopsided and pair.sign != "∝" else _with_domains(claim, meaning)
 
 
@@ -112,7 +126,9 @@ def _law(pair: Pair, meaning: Stated, bound: Bound) -> sp.Expr:
     return law.density
 
 
-def symbols_of(nodes: tuple[Node, ...], meaning: Calculus, both: sp.Basic, bound: Bound) -> frozenset[sp.Symbol]:
+def symbols_of(
+    nodes: tuple[Node, ...], meaning: Calculus, both: sp.Basic, bound: Bound
+) -> frozenset[sp.Symbol]:
     """The symbols that vary with these variables: their entries too, or what they are formulas of."""
     known, found = meaning.ledger.nodes, set()
     for node in (base_of(n) for n in nodes if base_of(n).kind == "name"):
@@ -128,9 +144,15 @@ def symbols_of(nodes: tuple[Node, ...], meaning: Calculus, both: sp.Basic, bound
 
 def _with_equations(meaning: Stated, left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """With some equations of the section solved, each for one of its symbols."""
-    texts = {variable_of(meaning.ledger.nodes[s]).text for s in sp.Tuple(left, right).free_symbols if s in meaning.ledger.nodes}
+    texts = {
+        variable_of(meaning.ledger.nodes[s]).text
+        for s in sp.Tuple(left, right).free_symbols
+        if s in meaning.ledger.nodes
+    }
     texts |= {*meaning.ledger.sizes, "n", "e", "pi", *(text + "_bar" for text in texts)}
-    recent = (f for f in meaning.facts("equation") if f.section == meaning.notebook.section and f.names <= texts)
+    recent = (
+        f for f in meaning.facts("equation") if f.section == meaning.notebook.section and f.names <= texts
+    )
     facts = tuple(itertools.islice(recent, _MOST_EQUATIONS))
     options: list[tuple[Fact, ...]] = list(dict.fromkeys([(), *((fact,) for fact in facts), facts]))
     solved: dict[sp.Symbol, sp.Expr] = {}

@@ -54,7 +54,9 @@ class Comparison:
             return True
         return False if gap > self.far * size and (size > self.noise or not self.is_numerical) else None
 
-    def trials(self, relation: Relation, variables: Iterable[sp.Symbol], rounded: Sequence[sp.Symbol]) -> Iterator[Trial]:
+    def trials(
+        self, relation: Relation, variables: Iterable[sp.Symbol], rounded: Sequence[sp.Symbol]
+    ) -> Iterator[Trial]:
         moves = {"equal": 0, "affine": 2}.get(relation, 1)
         misses = 0
         for turn in range(_TURNS if self.points.symbols else 1):
@@ -66,7 +68,9 @@ class Comparison:
             if self.is_numerical and misses > 3 and misses > turn:
                 return
 
-    def _trial(self, relation: Relation, points: tuple[Point, ...], rounded: Sequence[sp.Symbol]) -> Trial | None:
+    def _trial(
+        self, relation: Relation, points: tuple[Point, ...], rounded: Sequence[sp.Symbol]
+    ) -> Trial | None:
         def sides(nudge: Point) -> tuple[list[Number], list[Number]] | None:
             right = [self.value(self.claim.right, point | nudge) for point in points]
             left = [] if None in right else [self.value(self.claim.left, point | nudge) for point in points]
@@ -83,8 +87,13 @@ class Comparison:
             below, above = a - b, a - b
             for symbol in rounded:
                 value, unit = (Fraction(str(part)) for part in self.claim.ledger.decimals[symbol][:2])
-                ends = [sides({symbol: end}) for end in (value - unit / 2, value + unit * Fraction(999, 1000))]
-                changes = [0, *((lambda p, q: p - q - (a - b))(*_BALANCES[relation](*end)) for end in ends if end)]
+                ends = [
+                    sides({symbol: end}) for end in (value - unit / 2, value + unit * Fraction(999, 1000))
+                ]
+                changes = [
+                    0,
+                    *((lambda p, q: p - q - (a - b))(*_BALANCES[relation](*end)) for end in ends if end),
+                ]
                 below, above = below + min(changes), above + max(changes)
             agrees = True if below <= 0 <= above else agrees
         return None if agrees is None else Trial(agrees, points, tuple(found[0]), tuple(found[1]))
@@ -97,7 +106,9 @@ class Comparison:
         trials: list[Trial] = []
         for trial in self.trials(relation, list(variables), rounded):
             trials.append(trial)
-            if (not trial.agrees and not is_thorough) or len(trials) == _ENOUGH["convict" if is_thorough else "confirm"]:
+            if (not trial.agrees and not is_thorough) or len(trials) == _ENOUGH[
+                "convict" if is_thorough else "confirm"
+            ]:
                 break
         failures = [trial for trial in trials if not trial.agrees]
         is_enough = len(trials) >= (2 if self.points.symbols else 1)
@@ -123,8 +134,13 @@ class Comparison:
         side = self.claim.left if self.claim.left.has(symbol) else self.claim.right
         for turn in range(4):
             start = self.point(turn)
-            moved, changed = (self.points(100 + turn, start, own) for own in (variables or self.claim.symbols - {symbol}, [symbol]))
-            a, b, c, d = (self.value(side, p) for p in (start, moved, changed, moved | {symbol: changed[symbol]}))
+            moved, changed = (
+                self.points(100 + turn, start, own)
+                for own in (variables or self.claim.symbols - {symbol}, [symbol])
+            )
+            a, b, c, d = (
+                self.value(side, p) for p in (start, moved, changed, moved | {symbol: changed[symbol]})
+            )
             if None not in (a, b, c, d) and not self._agree(a * d, b * c):
                 return True
         return False

@@ -31,7 +31,11 @@ def judge(step: Typed, seconds: float) -> Verdict:
 def _verdict(step: Typed) -> Verdict:
     stated = Judge(step)
     general = by_general_rules(step)
-    verdict = general if general and general.status == "correct" else stated.confirmed() or general or stated.refuted()
+    verdict = (
+        general
+        if general and general.status == "correct"
+        else stated.confirmed() or general or stated.refuted()
+    )
     if verdict.status == "wrong" and step.before_slip is not None:
         side, place = step.before_slip
         if Judge(replace(step, left=side, sign="∝" if "∝" in step.earlier_signs else step.sign)).confirmed():

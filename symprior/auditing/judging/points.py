@@ -11,14 +11,13 @@ import mpmath
 import sympy as sp
 
 from symprior.auditing.judging.claims import Claim
-from symprior.core.domains import Domain
-from symprior.core.errors import UndecidedError
+from symprior.core.errors import SympriorError
 from symprior.numeric.precise import Number, precise
 from symprior.numeric.quadrature import integral_value
 from symprior.parsing.functions import Large
 
 Point = dict[sp.Symbol, Fraction]
-_COUNTS = frozenset("n m k N K J M".split())
+_COUNTS = frozenset(["n", "m", "k", "N", "K", "J", "M"])
 _TRIES = 40
 _ACCUMULATED = (sp.Integral, sp.Sum, sp.Product, sp.Subs)
 
@@ -27,7 +26,7 @@ def value_at(expr: sp.Expr, point: Point) -> Number | None:
     """None where it has no finite real value, or none that can be trusted."""
     try:
         value = precise(expr, point, 30, integral_value)
-    except UndecidedError:
+    except SympriorError:
         return None
     return value if mpmath.isfinite(value) else None
 
@@ -46,10 +45,16 @@ class Points:
         self.counted: set[sp.Symbol] = set()  # whole, for the formula to make sense
         self.chances: set[sp.Symbol] = set()
         wanted = [*ledger.positives, *self._survey(both)]
-        self.whole = self.counted | {s for s in self.symbols if s in ledger.nodes and ledger.nodes[s].text in _COUNTS}
+        self.whole = self.counted | {
+            s for s in self.symbols if s in ledger.nodes and ledger.nodes[s].text in _COUNTS
+        }
         self.fresh = functools.cache(self)
         known = {*self.symbols, *self.fixed}
-        self.wanted = [w for w in dict.fromkeys(wanted) if w.free_symbols and w.free_symbols <= known and not w.has(*_ACCUMULATED)]
+        self.wanted = [
+            w
+            for w in dict.fromkeys(wanted)
+            if w.free_symbols and w.free_symbols <= known and not w.has(*_ACCUMULATED)
+        ]
 
     def _in_order(self, symbols: list[sp.Symbol]) -> list[sp.Symbol]:
         """Each after those that its range mentions."""
@@ -76,12 +81,17 @@ class Points:
 
     def __call__(self, turn: int, start: Point | None = None, moving: Iterable[sp.Symbol] = ()) -> Point:
         """A fresh point, or `start` with some symbols moved. Even turns keep below 1, and odd ones go above it."""
-        chosen, draw = list(self.symbols if start is None else filter(set(moving).__contains__, self.symbols)), random.Random(turn)
+        chosen, draw = (
+            list(self.symbols if start is None else filter(set(moving).__contains__, self.symbols)),
+            random.Random(turn),
+        )
         for attempt in range(_TRIES):
             point = {**self.fixed, **(start or {})}
             for symbol in chosen:
                 is_small = (turn % 2 == 0) if attempt < 4 else draw.random() < 0.5
-                point[symbol] = self._drawn(symbol, point, draw, is_small, may_be_negative=turn % 3 == 2 or attempt > 25)
+                point[symbol] = self._drawn(
+                    symbol, point, draw, is_small, may_be_negative=turn % 3 == 2 or attempt > 25
+                )
             is_moved = start is None or any(point[s] != start[s] for s in chosen)
             unmet = next((w for w in self.wanted if not (value_at(w, point) or 0) > 0), None)
             if is_moved and unmet is None:
@@ -89,18 +99,30 @@ class Points:
         self.wanted = [w for w in self.wanted if w is not unmet] if start is None else self.wanted
         return point
 
-    def _drawn(self, symbol: sp.Symbol, point: Point, draw: random.Random, is_small: bool, may_be_negative: bool) -> Fraction:
+    def _drawn(
+        self, symbol: sp.Symbol, point: Point, draw: random.Random, is_small: bool, may_be_negative: bool
+    ) -> Fraction:
         domain = self.domains.get(symbol)
         span = draw.choice(domain.spans) if domain else None
         low, high = (_end(end, point) for end in (span.low, span.high)) if span else (None, None)
-        if (span and span.discrete) or (symbol in self.whole and (low is None or high is None or high - low > 3)):
+        if (span and span.discrete) or (
+            symbol in self.whole and (low is None or high is None or high - low > 3)
+        ):
             first = 2 if low is None else int(mpmath.floor(low)) + (not (span and span.discrete))
             last = first + 9 if high is None else int(mpmath.ceil(high)) - (not (span and span.discrete))
-            options = list(range(first, min(last, first + 9) + 1)) if last >= first else list(range(last - 9, last + 1))
+            options = (
+                list(range(first, min(last, first + 9) + 1))
+                if last >= first
+                else list(range(last - 9, last + 1))
+            )
             plain = [k for k in options if k > 1 and k not in point.values()]
             return Fraction(draw.choice(plain if len(options) > 3 and plain else options))
         is_small = is_small or symbol in self.chances
-        value = Fraction(draw.choice(range(13, 88, 2)), 100) if is_small else Fraction(draw.choice(range(115, 390, 10)), 100)
+        value = (
+            Fraction(draw.choice(range(13, 88, 2)), 100)
+            if is_small
+            else Fraction(draw.choice(range(115, 390, 10)), 100)
+        )
         value += Fraction(value in point.values(), 100)
         if may_be_negative and domain and low is None and draw.random() < 0.5:
             value = -value

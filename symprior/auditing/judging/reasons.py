@@ -36,7 +36,10 @@ def spoken(symbol: sp.Symbol | str) -> str:
     if not letter:
         return text
     case = "CAPITAL" if letter[0].isupper() else "SMALL"
-    return unicodedata.lookup(f"GREEK {case} LETTER {letter.upper().replace('LAMBDA', 'LAMDA')}") + text[len(letter) :]
+    return (
+        unicodedata.lookup(f"GREEK {case} LETTER {letter.upper().replace('LAMBDA', 'LAMDA')}")
+        + text[len(letter) :]
+    )
 
 
 def _listed(parts: list[str]) -> str:
@@ -46,7 +49,10 @@ def _listed(parts: list[str]) -> str:
 def numbers(*values: Number) -> list[str]:
     """With enough digits to tell them apart."""
     for digits in range(4, 16):
-        shown = [mpmath.nstr(mpmath.mpf(value), digits, min_fixed=-5, max_fixed=9).removesuffix(".0") for value in values]
+        shown = [
+            mpmath.nstr(mpmath.mpf(value), digits, min_fixed=-5, max_fixed=9).removesuffix(".0")
+            for value in values
+        ]
         if len(set(shown)) == len(set(values)):
             break
     return shown
@@ -79,12 +85,23 @@ def counterexample(comparison: Comparison, trial: Trial, variables: frozenset[sp
             f"it is {ratios[0]} at {first} but {ratios[1]} at {second}."
         )
     slip = _slip(comparison, variables if len(trial.points) > 1 else None)
-    return text + (f" This uses {grounds}." if (grounds := _grounds(claim)) else "") + (f" The likely slip: {slip}." if slip else "")
+    return (
+        text
+        + (f" This uses {grounds}." if (grounds := _grounds(claim)) else "")
+        + (f" The likely slip: {slip}." if slip else "")
+    )
 
 
-def confirmation(comparison: Comparison, relation: Relation, variables: frozenset[sp.Symbol], is_rounded: bool) -> str:
+def confirmation(
+    comparison: Comparison, relation: Relation, variables: frozenset[sp.Symbol], is_rounded: bool
+) -> str:
     claim = comparison.claim
-    is_proved = not is_rounded and not claim.ledger.is_opaque and not claim.ledger.sizes and _is_proved(comparison, relation, variables)
+    is_proved = (
+        not is_rounded
+        and not claim.ledger.is_opaque
+        and not claim.ledger.sizes
+        and _is_proved(comparison, relation, variables)
+    )
     parts = ["Proved" if is_proved else "Checked numerically"]
     parts += ["up to rounding"] * is_rounded
     parts += [f"up to a constant in {_listed(sorted(map(spoken, variables)))}"] * (relation != "equal")
@@ -104,7 +121,13 @@ def _domains(comparison: Comparison) -> dict[sp.Symbol, Domain]:
     points = comparison.points
 
     def usual(symbol: sp.Symbol) -> Domain:
-        return Domain.lattice(1, sp.oo) if symbol in points.counted else UNIT_INTERVAL if symbol in points.chances else HALF_LINE
+        return (
+            Domain.lattice(1, sp.oo)
+            if symbol in points.counted
+            else UNIT_INTERVAL
+            if symbol in points.chances
+            else HALF_LINE
+        )
 
     stated = {s: d.interior() for s, d in comparison.claim.domains.items() if not d.free_symbols}
     return {s: stated.get(s) or usual(s) for s in points.symbols}
@@ -113,7 +136,11 @@ def _domains(comparison: Comparison) -> dict[sp.Symbol, Domain]:
 def _for_the_algebra(comparison: Comparison) -> tuple[sp.Expr, sp.Expr, Context] | None:
     claim = comparison.claim
     both = sp.Tuple(claim.left, claim.right)
-    if comparison.is_numerical or sp.count_ops(both) > _LARGEST or not all(s.name.isidentifier() for s in claim.symbols):
+    if (
+        comparison.is_numerical
+        or sp.count_ops(both) > _LARGEST
+        or not all(s.name.isidentifier() for s in claim.symbols)
+    ):
         return None
     if both.free_symbols & comparison.points.fixed.keys() - claim.ledger.decimals.keys():
         return None

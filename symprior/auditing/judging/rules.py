@@ -48,7 +48,10 @@ def by_general_rules(step: Typed) -> Verdict | None:
     parts = [part for side in (step.left, step.right) for part in side.readings[0].walk()]
     if any(part.kind == "derivative" or part.text.endswith(("_inverse", "'")) for part in parts):
         return _by_concrete_models(step, parts)
-    has_each = all(any(is_moment(p) or is_probability(p) for p in side.readings[0].walk()) for side in (step.left, step.right))
+    has_each = all(
+        any(is_moment(p) or is_probability(p) for p in side.readings[0].walk())
+        for side in (step.left, step.right)
+    )
     has_any = any(is_moment(part) or is_probability(part) for part in parts)
     return _by_joint_laws(step, parts, has_each) if has_any else None
 
@@ -59,18 +62,28 @@ def by_general_rules(step: Typed) -> Verdict | None:
 def _by_joint_laws(step: Typed, parts: list[Node], has_each: bool) -> Verdict | None:
     general = list(itertools.islice(_trials(step, GENERAL), _MOST_MEANINGS + 1))
     if any(holds for holds, _ in general):
-        return Verdict("correct", "Checked on a concrete joint law, with no special property.", is_general=True)
+        return Verdict(
+            "correct", "Checked on a concrete joint law, with no special property.", is_general=True
+        )
     is_of_moments = not any(map(is_probability, parts))
-    if is_of_moments and _INDEPENDENT.search(step.setting.section_words) and any(holds for holds, _ in _trials(step, INDEPENDENT)):
+    if (
+        is_of_moments
+        and _INDEPENDENT.search(step.setting.section_words)
+        and any(holds for holds, _ in _trials(step, INDEPENDENT))
+    ):
         return Verdict("correct", "Checked on a concrete joint law, assuming independence.")
     witnesses = [witness for _, witness in general]
     if len(general) > _MOST_MEANINGS or None in witnesses or not has_each or not _may_be_a_rule(step, parts):
         return None
     has_union = any(part.kind == "or" for part in parts)
-    laws = [law for law, words in _SAID_OF.items() if re.search(words, step.setting.section_words, re.IGNORECASE)]
+    laws = [
+        law for law, words in _SAID_OF.items() if re.search(words, step.setting.section_words, re.IGNORECASE)
+    ]
     if any(holds for law in laws + ["disjoint"] * has_union for holds, _ in _trials(step, law)):
         return None
-    return Verdict("wrong", f"It fails for a concrete joint law, and also for independent variables. {witnesses[0]}")
+    return Verdict(
+        "wrong", f"It fails for a concrete joint law, and also for independent variables. {witnesses[0]}"
+    )
 
 
 def _may_be_a_rule(step: Typed, parts: list[Node]) -> bool:
@@ -79,17 +92,38 @@ def _may_be_a_rule(step: Typed, parts: list[Node]) -> bool:
     letters = {part.args[0].stem for part in calls if not is_moment(part)}
     texts = {variable_of(n).text for part in calls for n in part.names()}
     notebook = step.setting.notebook
-    facts = (f for (kind, _), own in notebook.filed.items() if kind != "range" for f in own if not f.is_general)
-    is_particular = any(f.origin is not step.setting.chain and f.section == notebook.section and f.names & texts for f in facts)
-    is_doubtful = step.left.is_doubtful or step.right.is_doubtful or step.is_disowned or step.is_implied or step.sign == ":="
+    facts = (
+        f for (kind, _), own in notebook.filed.items() if kind != "range" for f in own if not f.is_general
+    )
+    is_particular = any(
+        f.origin is not step.setting.chain and f.section == notebook.section and f.names & texts
+        for f in facts
+    )
+    is_doubtful = (
+        step.left.is_doubtful
+        or step.right.is_doubtful
+        or step.is_disowned
+        or step.is_implied
+        or step.sign == ":="
+    )
     is_named = step.is_later or step.left.readings[0].kind == "apply"
+    inside = {inner for part in calls for inner in part.walk()}
+    if any(part.kind in ("call", "product") and part.text != "sqrt" and part not in inside for part in parts):
+        return False  # some density has been written out
     has_constants = any(n.stem in "abc" for part in calls if is_moment(part) for n in part.names())
-    return is_named and len(calls) + has_constants > 2 and len(letters) < 2 and not (is_particular or is_doubtful or _SPECIAL_LAW.search(step.setting.section_words))
+    return (
+        is_named
+        and len(calls) + has_constants > 2
+        and len(letters) < 2
+        and not (is_particular or is_doubtful or _SPECIAL_LAW.search(step.setting.section_words))
+    )
 
 
 def _trials(step: Typed, law: str) -> Iterator[tuple[bool, str | None]]:
     """For each meaning: whether it holds, and if it clearly fails, where."""
-    for pair in itertools.islice(pairs(step.left.readings, step.sign, step.right.readings, step.variables), _MOST_MEANINGS + 1):
+    for pair in itertools.islice(
+        pairs(step.left.readings, step.sign, step.right.readings, step.variables), _MOST_MEANINGS + 1
+    ):
         yield from itertools.islice(every_way(functools.partial(_trial, step, pair, law)), _MOST_MEANINGS + 1)
 
 
@@ -100,18 +134,24 @@ def _trial(step: Typed, pair: Pair, law: str, choices: Choices) -> tuple[bool, s
 
     def sides(turn: Callable[[Node], int]) -> tuple[sp.Expr, sp.Expr, Concrete, bool]:
         meaning = Concrete(setting, choices, law, turn)
-        left, on_the_left = meaning.of(pair.left, {}), meaning.free
-        meaning.free = set()
-        right = meaning.of(pair.right, {})
-        is_alike = is_proportion or (on_the_left == meaning.free and _have_same_symbols(left, right))
+        left, right = meaning.each((pair.left, pair.right), {})
+        is_alike = _have_same_variables(pair, setting.shape) and (
+            is_proportion or _have_same_symbols(left, right)
+        )
         return left, right, meaning, is_alike
 
     def claims() -> tuple[list[Claim], bool]:
         first = sides(lambda variable: 0)
-        is_moved = (lambda variable: variable_of(variable) in varied) if step.sign == "∝" else (lambda variable: True)
+        is_moved = (
+            (lambda variable: variable_of(variable) in varied)
+            if step.sign == "∝"
+            else (lambda variable: True)
+        )
         second = sides(lambda variable: int(is_moved(variable)))
         if step.sign != "∝":
-            return [Claim(left, right, meaning.ledger) for left, right, meaning, _ in (first, second)], first[3]
+            return [Claim(left, right, meaning.ledger) for left, right, meaning, _ in (first, second)], first[
+                3
+            ]
         if first[:2] == second[:2]:
             raise Meaningless("unknown function")
         ledger = replace(first[2].ledger, nodes=first[2].ledger.nodes | second[2].ledger.nodes)
@@ -124,17 +164,46 @@ def _trial(step: Typed, pair: Pair, law: str, choices: Choices) -> tuple[bool, s
     findings = [(Comparison(claim), *Comparison(claim).finding("equal")) for claim in usable]
     outcomes = [finding for _, finding, _ in findings]
     # In a special law, the events that it was built around are those of the first turn.
-    if outcomes and (set(outcomes) == {"holds"} or (law not in (GENERAL, INDEPENDENT) and outcomes[0] == "holds")):
-        return any(claim.left != 0 for claim in usable[: 2 if law == GENERAL else 1]) or any(map(is_moment, pair.left.walk())), None
+    if outcomes and (
+        set(outcomes) == {"holds"} or (law not in (GENERAL, INDEPENDENT) and outcomes[0] == "holds")
+    ):
+        return any(claim.left != 0 for claim in usable[: 2 if law == GENERAL else 1]) or any(
+            map(is_moment, pair.left.walk())
+        ), None
     ledger = found[0][0].ledger
-    if "fails" not in outcomes or ledger.is_weak or ledger.is_opaque or not found[1] or (is_proportion and step.sign != "∝"):
+    if (
+        "fails" not in outcomes
+        or ledger.is_weak
+        or ledger.is_opaque
+        or not found[1]
+        or (is_proportion and step.sign != "∝")
+    ):
         return False, None
     comparison, _, trial = findings[outcomes.index("fails")]
     return False, _witness(comparison, trial, step.sign)
 
 
+def _have_same_variables(pair: Pair, shape: Shape) -> bool:
+    """But for one that is averaged over, as B is in the law of total probability, and Y in E[E[X | Y]]."""
+    parts = [*pair.left.walk(), *pair.right.walk()]
+    negated = [
+        p.args[0]
+        for p in parts
+        if p.kind in ("not", "accent") or (p.kind == "pow" and p.args[1].text in ("c", "C"))
+    ]
+    given = [entry for part in parts if is_moment(part) for entry in split_at_bar(part.args[1])[1]]
+    left, right, spared = (
+        {variable_of(n).stem for node in nodes for n in node.names()}
+        for nodes in ([pair.left], [pair.right], negated + given)
+    )
+    return not (left ^ right) & {variable.stem for variable in shape.states} - spared
+
+
 def _have_same_symbols(left: sp.Expr, right: sp.Expr) -> bool:
-    return left.free_symbols == right.free_symbols or sp.expand(left).free_symbols == sp.expand(right).free_symbols
+    return (
+        left.free_symbols == right.free_symbols
+        or sp.expand(left).free_symbols == sp.expand(right).free_symbols
+    )
 
 
 def _witness(comparison: Comparison, trial: Trial | None, sign: str) -> str:
@@ -151,39 +220,74 @@ def _witness(comparison: Comparison, trial: Trial | None, sign: str) -> str:
 def _by_concrete_models(step: Typed, parts: list[Node]) -> Verdict | None:
     """Correct if it holds for a rising and for a falling map, and wrong if it fails for both."""
     notebooks = list(_notebooks(step, parts))
-    judges = [Judge(replace(step, setting=replace(step.setting, notebook=n, shape=Shape(), sentence="density", section_words="Fisher"))) for n in notebooks]
+    judges = [
+        Judge(
+            replace(
+                step,
+                setting=replace(
+                    step.setting, notebook=n, shape=Shape(), sentence="density", section_words="Fisher"
+                ),
+            )
+        )
+        for n in notebooks
+    ]
     confirmed = [judge.confirmed() for judge in judges]
     if judges and all(confirmed):
-        return Verdict("correct", "Checked with concrete densities and maps in place of the unknown ones.", is_general=True)
-    is_particular = _SPECIAL_LAW.search(step.setting.section_words) or any(f.section == step.setting.notebook.section and not f.is_general for f in step.setting.notebook.newest_first("density"))
+        return Verdict(
+            "correct",
+            "Checked with concrete densities and maps in place of the unknown ones.",
+            is_general=True,
+        )
+    is_particular = _SPECIAL_LAW.search(step.setting.section_words) or any(
+        f.section == step.setting.notebook.section and not f.is_general
+        for f in step.setting.notebook.newest_first("density")
+    )
     if len(judges) < 2 or any(confirmed) or is_particular:
         return None
     verdicts = [judge.refuted() for judge in judges]
     if any(verdict.status != "wrong" for verdict in verdicts):
         return None
     said = verdicts[0].reason.partition(" This uses")[0]
-    return Verdict("wrong", f"It fails for a concrete density and map: a gamma law, and the exponential. {said}")
+    return Verdict(
+        "wrong", f"It fails for a concrete density and map: a gamma law, and the exponential. {said}"
+    )
 
 
 def _notebooks(step: Typed, parts: list[Node]) -> Iterator[Notebook]:
     slopes = [part.args for part in parts if part.kind == "derivative" and len(part.args) == 2]
     densities = [part.args[1] for part in parts if is_probability(part)]
     # The h of f_X(h(y)), which takes the new variable back to the old.
-    inverses = [a for entries in densities for a in entries.args if a.kind == "apply" and len(a.args[1].args) == 1]
+    inverses = [
+        a for entries in densities for a in entries.args if a.kind == "apply" and len(a.args[1].args) == 1
+    ]
     related = next(((a, b) for a, b in slopes if a.kind == b.kind == "name" and a != b), None)
     if inverses and is_variable(new := inverses[0].args[1].args[0]):
-        below = [variable_of(s) for p in parts if is_probability(p) for s in p.args[0].args if variable_of(s) != variable_of(new)]
-        related = (below[0], new) if below else (related if related and related[1] == new else related and related[::-1])
+        below = [
+            variable_of(s)
+            for p in parts
+            if is_probability(p)
+            for s in p.args[0].args
+            if variable_of(s) != variable_of(new)
+        ]
+        related = (
+            (below[0], new)
+            if below
+            else (related if related and related[1] == new else related and related[::-1])
+        )
     conditional = next((entries for entries in densities if all(map(len, split_at_bar(entries)))), None)
-    information = next((p.args[1].args[0] for p in parts if p.kind == "apply" and p.args[0].stem in ("I", "ell")), None)
+    information = next(
+        (p.args[1].args[0] for p in parts if p.kind == "apply" and p.args[0].stem in ("I", "ell")), None
+    )
     if related is None and conditional is None and information is None:
         return
     for rate in (1, -1) if related else (1,):
         notebook = Notebook()
-        gatherer = Gatherer(notebook, Fact("value", Node("word"), (), Place(), 0, 0))
+        gatherer = Gatherer(notebook, Fact("value", Node("word"), (), Place(), 0, 0, is_general=True))
         if related:
             _file_a_map(gatherer, *related, inverses[0].args[0].text if inverses else "g_inverse", rate)
-        datum, parameter = (conditional.args[0], conditional.args[-1]) if conditional else (name("x"), information)
+        datum, parameter = (
+            (conditional.args[0], conditional.args[-1]) if conditional else (name("x"), information)
+        )
         parameter = related[0] if related else parameter
         if parameter and is_variable(datum) and is_variable(parameter) and (conditional or information):
             gatherer.law(Node("list", (datum, parameter), "|"), [_gamma(number(3), parameter)], False)
@@ -191,7 +295,10 @@ def _notebooks(step: Typed, parts: list[Node]) -> Iterator[Notebook]:
 
 
 def _gamma(shape: Node, rate: Node) -> Node:
-    named = (Node("relation", (Node("word", (), key), value), "=") for key, value in (("shape", shape), ("rate", rate)))
+    named = (
+        Node("relation", (Node("word", (), key), value), "=")
+        for key, value in (("shape", shape), ("rate", rate))
+    )
     return Node("apply", (Node("word", (), "Gamma"), Node("list", tuple(named), ",")), "(")
 
 
@@ -204,6 +311,13 @@ def _file_a_map(gatherer: Gatherer, old: Node, new: Node, inverse: str, rate: in
 
     u = name("u")
     gatherer.law(old, [_gamma(number(2), number(3))], False)
-    define(Node("apply", (name(inverse.removesuffix("_inverse") if "_" in inverse else "gh"[inverse == "g"]), listed(u)), "("), forward(u))
+    define(
+        Node(
+            "apply",
+            (name(inverse.removesuffix("_inverse") if "_" in inverse else "gh"[inverse == "g"]), listed(u)),
+            "(",
+        ),
+        forward(u),
+    )
     define(Node("apply", (name(inverse), listed(u)), "("), Node("mul", (number(rate), call("ln", u))))
     define(base_of(new), forward(old))

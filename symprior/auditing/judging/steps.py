@@ -21,7 +21,9 @@ _DISOWNS = re.compile(
     r"|typo\b|misprint|no credit|(not|n't|never) (\w+ )?(true|follow|hold|correct|right|valid|equal|the case))",
     re.IGNORECASE,
 )
-_SOLVES = re.compile(r"\b(solv|setting|set (this|it|the)|equat(e|ing)|satisf|such that|requir|condition that)", re.IGNORECASE)
+_SOLVES = re.compile(
+    r"\b(solv|setting|set (this|it|the)|equat(e|ing)|satisf|such that|requir|condition that)", re.IGNORECASE
+)
 
 
 class Verdict(NamedTuple):
@@ -70,7 +72,11 @@ class Typed:
             return False
         if not self.is_later and left.kind == right.kind == "number":
             return True  # a key or a conversion: 1 = yes, 12 = 1
-        if self.is_later or self.sign in ("∝", "~") or not any(n.text not in ("e", "pi") for n in left.names()):
+        if (
+            self.is_later
+            or self.sign in ("∝", "~")
+            or not any(n.text not in ("e", "pi") for n in left.names())
+        ):
             return False
         is_solved = self.is_implied or _SOLVES.search(self.setting.sentence)
         return bool(is_solved) or not (is_a_name(left) or _is_worked_out(left))
@@ -91,7 +97,9 @@ class Typed:
         if head.kind != "apply" and self.sign != "~":
             return ()
         entries = head.args[1] if head.kind == "apply" else listed(head)
-        subjects, given = (tuple(_subject(e) for e in part if is_variable(e)) for part in split_at_bar(entries))
+        subjects, given = (
+            tuple(_subject(e) for e in part if is_variable(e)) for part in split_at_bar(entries)
+        )
         is_data = subjects and all(base_of(s).stem not in (*GREEK, "p", "q") for s in subjects)
         return tuple(filter(None, (subjects, given if is_data and self.sign != "~" else ())))
 

@@ -48,9 +48,13 @@ class Arithmetic:
             inner, key = entries, repr((node.args[0], node.args[1].text))
         else:
             inner = tuple(node.names())
-            key = repr(node.replaced(dict.fromkeys(inner, name("")))._replace(text=node.text.replace("[", "(")))
+            key = repr(
+                node.replaced(dict.fromkeys(inner, name("")))._replace(text=node.text.replace("[", "("))
+            )
         hidden = [bound[part] for part in node.walk() if part in bound and part not in inner]
-        values = self.each([part._replace(text=part.text.replace("_bold", "")) for part in inner], bound) + hidden
+        values = (
+            self.each([part._replace(text=part.text.replace("_bold", "")) for part in inner], bound) + hidden
+        )
         draw = random.Random(key).randint
         slope = sp.Add(sp.Rational(draw(3, 30), 31), *(sp.Rational(draw(3, 30), 47) * u for u in values))
         bowl = sp.Add(*(sp.Rational(draw(3, 30), 211) * u**2 for u in values))
@@ -62,7 +66,9 @@ class Arithmetic:
             return sp.Integer(node.text)
         symbol = sp.Symbol(f"#{node.text}{self.side}", positive=True)
         digits = len(node.text.replace(".", "").lstrip("0"))
-        self.ledger.decimals[symbol] = Decimal(sp.Rational(node.text), sp.Rational(1, 10 ** len(places)), digits)
+        self.ledger.decimals[symbol] = Decimal(
+            sp.Rational(node.text), sp.Rational(1, 10 ** len(places)), digits
+        )
         return symbol
 
     def exact(self, expr: sp.Basic) -> sp.Basic:
@@ -144,7 +150,9 @@ class Arithmetic:
 
     def _cases(self, node: Node, bound: Bound) -> sp.Expr:
         pairs = zip(node.args[::2], node.args[1::2], strict=True)
-        return sp.Piecewise(*((self.of(value, bound), self.condition(holds, bound)) for value, holds in pairs))
+        return sp.Piecewise(
+            *((self.of(value, bound), self.condition(holds, bound)) for value, holds in pairs)
+        )
 
     def condition(self, node: Node, bound: Bound) -> sp.Basic:
         if node.text == "otherwise":

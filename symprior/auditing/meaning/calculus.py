@@ -25,7 +25,9 @@ class Calculus(Names):
 
     def domain(self, node: Node, bound: Bound) -> Domain | None:
         """Where the notes say that a name lies."""
-        fact = next(self.facts("range", key_of(node)), None) or next(self.facts("range", key_of(variable_of(node))), None)
+        fact = next(self.facts("range", key_of(node)), None) or next(
+            self.facts("range", key_of(variable_of(node))), None
+        )
         if fact is None or not self.accepts(fact):
             return None
         with self.using(fact) as condition:
@@ -48,14 +50,20 @@ class Calculus(Names):
         low = self.whole(ends[0], bound, self.shape.places)
         high = self.whole(ends[1], bound, self.shape.counts)
         if low.is_Integer and high.is_Integer and high - low < _MOST_TERMS:
-            for entry in (n for n in body.walk() if n.kind == "name" and any(a.mentions(index.text) for a in n.args)):
+            for entry in (
+                n for n in body.walk() if n.kind == "name" and any(a.mentions(index.text) for a in n.args)
+            ):
                 self.declare_array(entry.text, ends[1] if len(entry.args) == 1 else Node("list"))
             self.ledger.is_weak |= bool(high < low)
             terms = (self.of(body, {**bound, index: sp.Integer(k)}) for k in range(low, high + 1))
             return (sp.Add if node.kind == "sum" else sp.Mul)(*terms)
         k = self.dummy(bound)
         term = self.of(body, {**bound, index: k})
-        return accumulated(term, k, Span.lattice(low, high)) if node.kind == "sum" else sp.Product(term, (k, low, high))
+        return (
+            accumulated(term, k, Span.lattice(low, high))
+            if node.kind == "sum"
+            else sp.Product(term, (k, low, high))
+        )
 
     _product = _sum
 
@@ -110,17 +118,23 @@ class Calculus(Names):
         if under.text != "→" or under.args[0].kind != "name":
             return self.opaque(node, bound)
         u = self.dummy(bound)
-        return self._near(self.of(body, {**bound, under.args[0]: u}), u, self.of(under.args[1], bound), 10**12)
+        return self._near(
+            self.of(body, {**bound, under.args[0]: u}), u, self.of(under.args[1], bound), 10**12
+        )
 
     def _near(self, expr: sp.Expr, u: sp.Symbol, place: sp.Expr, closeness: int) -> sp.Expr:
         """For a limit, which may be approached too slowly for this to convict."""
         self.ledger.is_weak = True
         if any(part.has(u) for part in expr.atoms(sp.Integral, sp.Sum, sp.Product)):
             raise Meaningless("unknown function")
-        return sp.Subs(expr, u, sp.sign(place) * closeness if place.is_infinite else place + sp.Rational(1, closeness))
+        return sp.Subs(
+            expr, u, sp.sign(place) * closeness if place.is_infinite else place + sp.Rational(1, closeness)
+        )
 
     def _derivative(self, node: Node, bound: Bound) -> sp.Expr:
-        found = self.first_of(("as stated", lambda: self.as_stated(node, bound)), ("", lambda: self._slope(node, bound)))
+        found = self.first_of(
+            ("as stated", lambda: self.as_stated(node, bound)), ("", lambda: self._slope(node, bound))
+        )
         return self.opaque(node, bound) if found is None else found
 
     def _slope(self, node: Node, bound: Bound) -> sp.Expr | None:
@@ -137,7 +151,11 @@ class Calculus(Names):
                 return put(slope, {u: self.of(plain, bound)})
         # By the chain rule, if the variable is itself a formula in one of the body's symbols.
         whole, scale = inner(body, bound), self.of(variable, bound)
-        shared = sorted(whole.free_symbols & scale.free_symbols - self.ledger.decimals.keys(), key=str) if whole is not None else []
+        shared = (
+            sorted(whole.free_symbols & scale.free_symbols - self.ledger.decimals.keys(), key=str)
+            if whole is not None
+            else []
+        )
         if len(shared) != 1:
             return sp.S.Zero if others and whole is not None and whole.is_number else None
         return _differentiated(whole, shared[0]) / _differentiated(scale, shared[0])
@@ -147,7 +165,9 @@ class Calculus(Names):
         changes = {}
         for part in body.names():
             if (fact := next(self.facts("function", full_name(part)), None)) and not self._definition(part):
-                changes[part] = fact.head if len(list(body.names())) == 1 and part.stem not in ("p", "pi") else part
+                changes[part] = (
+                    fact.head if len(list(body.names())) == 1 and part.stem not in ("p", "pi") else part
+                )
             elif part.text in ("ell", "L") and part == body:
                 changes[part] = Node("apply", (part, Node("list", (variable,))), "(")
         return body.replaced(changes)
@@ -173,17 +193,23 @@ class Calculus(Names):
         if fact is None or not fact.bodies or not self.accepts(fact):
             return None
         parameters = fact.head.args[1]
-        if not (parameters.text.startswith(arguments.text) or arguments.text.startswith(parameters.text + "|")):
+        if not (
+            parameters.text.startswith(arguments.text) or arguments.text.startswith(parameters.text + "|")
+        ):
             return None
-        moved = [(own, value) for own, value in zip(parameters.args, arguments.args, strict=False) if own != value]
+        moved = [
+            (own, value) for own, value in zip(parameters.args, arguments.args, strict=False) if own != value
+        ]
         if any(value.kind in ("relation", "word", "dots") for _, value in moved):
             return None
-        is_renamed = any(is_variable(value) and base_of(value).stem != base_of(own).stem for own, value in moved)
+        is_renamed = any(
+            is_variable(value) and base_of(value).stem != base_of(own).stem for own, value in moved
+        )
         if is_renamed and head.stem in DENSITY_LETTERS - {"f"}:
             return None  # p(θ) and p(y) are different functions
         # MSE(P*) is not MSE(P) at P*, though ℓ(θ̂) is ℓ(θ) at θ̂.
         is_other = any(is_variable(value) and value.text != own.text + "_hat" for own, value in moved)
-        self.ledger.is_weak |= is_other or (bool(moved) and self._is_partial(fact))
+        self.ledger.is_weak |= (is_other and not fact.is_general) or (bool(moved) and self._is_partial(fact))
         self.ledger.is_derived |= bool(moved)
         inner = bound
         for own, value in moved:
@@ -194,7 +220,9 @@ class Calculus(Names):
         """Whether it was defined on only some range, or as one of several in its section."""
         ranges = (f for own in fact.head.args[1].args for f in self.facts("range", key_of(base_of(own))))
         rivals = (f for f in self.facts("function", full_name(fact.head.args[0])) if f is not fact)
-        return any(f.display == fact.display for f in ranges) or any(f.section == fact.section for f in rivals)
+        return any(f.display == fact.display for f in ranges) or any(
+            f.section == fact.section for f in rivals
+        )
 
     def _primed(self, node: Node, bound: Bound) -> sp.Expr | None:
         head, arguments = node.args
@@ -206,7 +234,11 @@ class Calculus(Names):
         whole = Node("apply", (plain, arguments._replace(args=(variable, *arguments.args[1:]))), "(")
         slope = Node("derivative", (whole, variable))
         self.ledger.is_derived = True
-        return self._slope(slope, bound) if variable == at else self._between(Node("", (slope, variable, at)), bound)
+        return (
+            self._slope(slope, bound)
+            if variable == at
+            else self._between(Node("", (slope, variable, at)), bound)
+        )
 
     def special_function(self, node: Node, bound: Bound) -> sp.Expr | None:
         head, arguments = node.args

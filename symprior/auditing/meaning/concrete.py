@@ -10,19 +10,21 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from symprior.auditing.context.facts import base_of, is_variable, variable_of
+from symprior.auditing.context.facts import is_variable, variable_of
 from symprior.auditing.context.gathering import density_entries
 from symprior.auditing.meaning.calculus import Calculus
 from symprior.auditing.meaning.ledger import Bound, Meaningless, Reshaped
 from symprior.auditing.meaning.moments import in_means, is_capital, is_moment
 from symprior.auditing.meaning.names import Setting
 from symprior.core.choices import Choices
-from symprior.parsing.latex.nodes import Node, name, number, split_at_bar
+from symprior.parsing.latex.nodes import Node, name, split_at_bar
 
 # The other laws are "identical", "centred", "binary", and for events "disjoint", "rising" and "falling".
 GENERAL, INDEPENDENT = "general", "independent"
 _MOST_STATES = 110
-_CONSTANTS = frozenset("a b c n m k t w mu sigma alpha beta lambda N".split())
+_CONSTANTS = frozenset(
+    ["a", "b", "c", "n", "m", "k", "t", "w", "mu", "sigma", "alpha", "beta", "lambda", "N"]
+)
 State = dict[Node, int]
 
 
@@ -36,20 +38,23 @@ class Concrete(Calculus):
     def __init__(self, setting: Setting, choices: Choices, law: str, turn: Callable[[Node], int]) -> None:
         super().__init__(setting, choices, 0)
         self.law, self.turn = law, turn
-        self.free: set[Node] = set()  # the variables that the value depends on
         self._means: dict[object, sp.Expr] = {}
 
     # The joint law
 
     def _values(self, variable: Node) -> tuple[int, ...]:
-        usual = {"centred": (-1, 1), "binary": (1, 0)}.get(self.law, (1, 2, 4)[: 2 + (len(self.shape.states) < 3)])
+        usual = {"centred": (-1, 1), "binary": (1, 0)}.get(
+            self.law, (1, 2, 4)[: 2 + (len(self.shape.states) < 3)]
+        )
         return self.shape.states[variable] or usual
 
     def _variable(self, node: Node, bound: Bound, values: tuple[int, ...] = ()) -> Node:
         entry = self._entry(node, bound) if node.kind == "name" else node
         if entry is None:
             raise Meaningless("unknown function")
-        variable = variable_of(entry)._replace(args=entry.args) if entry.kind == "name" else variable_of(entry)
+        variable = (
+            variable_of(entry)._replace(args=entry.args) if entry.kind == "name" else variable_of(entry)
+        )
         known = self.shape.states.get(variable)
         if known is None or not set(values) <= set(known):
             self.shape.states[variable] = tuple(sorted({*(known or ()), *values}))
@@ -62,7 +67,9 @@ class Concrete(Calculus):
         # A lone number that was named needs a rival.
         values = [own if len(own := self._values(v)) > 1 else (*own, own[0] + 1) for v in variables]
         texts = [v.text for v in variables if v.kind == "name"]
-        if math.prod(map(len, values)) > _MOST_STATES or any(not v.args and texts.count(v.text) > 1 for v in variables):
+        if math.prod(map(len, values)) > _MOST_STATES or any(
+            not v.args and texts.count(v.text) > 1 for v in variables
+        ):
             raise Meaningless("unknown function")  # too many, or both x and its entries
         table = []
         for places in itertools.product(*(range(len(own)) for own in values)):
@@ -81,7 +88,7 @@ class Concrete(Calculus):
             return drawn(places) * is_possible
         if self.law == "centred":
             return 1
-        return math.prod(drawn(k * (self.law == INDEPENDENT), place) for k, place in enumerate(places))
+        return math.prod(drawn(k * (self.law != "identical"), place) for k, place in enumerate(places))
 
     # Names
 
@@ -89,7 +96,6 @@ class Concrete(Calculus):
         drawn = Node("drawn", (variable,))
         if drawn in bound and not is_value:
             return bound[drawn]
-        self.free.add(variable)
         values = self._values(variable)
         return sp.Integer(values[self.turn(variable) % len(values)])
 
@@ -106,7 +112,10 @@ class Concrete(Calculus):
         return super()._name(node, bound)
 
     def _is_random(self, node: Node, bound: Bound) -> bool:
-        if any(variable_of(node).text == known.text and bool(node.args) == bool(known.args) for known in self.shape.states):
+        if any(
+            variable_of(node).text == known.text and bool(node.args) == bool(known.args)
+            for known in self.shape.states
+        ):
             return True
         is_marked = (is_capital(node) and node.stem not in "NIE") or "_hat" in node.text
         return _INSIDE in bound and (is_marked or node in bound[_INSIDE].nodes) and not self._is_defined(node)
@@ -115,9 +124,7 @@ class Concrete(Calculus):
         body, index = node.args[:2]
         if node.kind == "product" or not is_variable(index):
             return self.opaque(node, bound)
-        before = set(self.free)
         self.of(body, bound)  # to learn whether the index is a value of some variable
-        self.free = before
         variable = self.shape.aliases.get(index) or self._variable(index, bound)
         values = dict.fromkeys(state[variable] for state, _ in self._table)
         return sp.Add(*(self.of(body, {**bound, index: sp.Integer(value)}) for value in values))
@@ -159,7 +166,11 @@ class Concrete(Calculus):
     def _weights(self, events: Sequence[Node], bound: Bound) -> list[tuple[State, sp.Expr]]:
         tests = [self._event(event, bound) for event in events]
         weights = ((state, sp.And(*(test(state) for test in tests)), weight) for state, weight in self._table)
-        return [(state, sp.Piecewise((weight, holds), (0, True))) for state, holds, weight in weights if holds is not sp.false]
+        return [
+            (state, sp.Piecewise((weight, holds), (0, True)))
+            for state, holds, weight in weights
+            if holds is not sp.false
+        ]
 
     def _mass(self, events: Sequence[Node], bound: Bound) -> sp.Expr:
         return sp.Add(*(weight for _, weight in self._weights(events, bound)))
@@ -167,21 +178,34 @@ class Concrete(Calculus):
     def _mean_of(self, formula: Node, given: Sequence[Node], bound: Bound) -> sp.Expr:
         guessed: list[Node] = []
         if not any(self._is_random(n, {**bound, _INSIDE: _Guessed(())}) for n in formula.names()):
-            guessed = [n for n in formula.names() if n.stem not in _CONSTANTS and n not in bound and not self._is_defined(n)]
+            guessed = [
+                n
+                for n in formula.names()
+                if n.stem not in _CONSTANTS and n not in bound and not self._is_defined(n)
+            ]
         self.ledger.is_weak |= bool(guessed)
         weights = self._weights(given, bound)
         outer = tuple((key, value) for key, value in bound.items() if key.kind not in ("drawn", "inside"))
         key = formula, outer, tuple((tuple(state.values()), weight) for state, weight in weights)
         if key not in self._means:
             inner = {**bound, _INSIDE: _Guessed(guessed)}
-            drawn = ({Node("drawn", (v,)): sp.Integer(value) for v, value in state.items()} for state, _ in weights)
-            terms = (weight * self.of(formula, inner | values) for (_, weight), values in zip(weights, drawn, strict=True))
+            drawn = (
+                {Node("drawn", (v,)): sp.Integer(value) for v, value in state.items()} for state, _ in weights
+            )
+            terms = (
+                weight * self.of(formula, inner | values)
+                for (_, weight), values in zip(weights, drawn, strict=True)
+            )
             self._means[key] = sp.Add(*terms) / sp.Add(*(weight for _, weight in weights))
         return self._means[key]
 
     def _event(self, node: Node, bound: Bound) -> Callable[[State], sp.Basic]:
         is_complement = node.kind == "pow" and node.args[1].text in ("c", "C")
-        if node.kind in ("and", "or", "not", "mul") or is_complement or (node.kind == "accent" and node.text == "bar"):
+        if (
+            node.kind in ("and", "or", "not", "mul")
+            or is_complement
+            or (node.kind == "accent" and node.text == "bar")
+        ):
             join = {"and": sp.And, "mul": sp.And, "or": sp.Or}.get(node.kind, sp.Not)
             if node.kind == "mul" and not all(part.kind == "pow" or is_capital(part) for part in node.args):
                 raise Meaningless("unknown function")
@@ -192,7 +216,12 @@ class Concrete(Calculus):
             return self._event(Node("not", (node._replace(text=node.stem),)), bound)
         if node.kind == "relation":
             return self._relation_event(node, bound)
-        if is_capital(node) and len(node.args) == 1 and node.stem not in "XYZ" and self.choices.whether("partition"):
+        if (
+            is_capital(node)
+            and len(node.args) == 1
+            and node.stem not in "XYZ"
+            and self.choices.whether("partition")
+        ):
             place = self.whole(node.args[0], bound, self.shape.places)
             values = (int(place),) if node.args[0].kind == "number" else (1, 2, 3)
             variable = self._variable(name(node.text + "_part"), bound, values)
@@ -202,7 +231,11 @@ class Concrete(Calculus):
             raise Meaningless("unknown function")
         self.ledger.is_weak |= node.kind == "word" or "'" in node.text or "_star" in node.text
         variable = self._variable(node, bound)
-        is_value = node.kind == "name" and not is_capital(node) and node._replace(text=node.text.upper()) in self.setting.names
+        is_value = (
+            node.kind == "name"
+            and not is_capital(node)
+            and node._replace(text=node.text.upper()) in self.setting.names
+        )
         value = bound[node] if node in bound else self._current(variable, bound, is_value)
         return lambda state: sp.Eq(state[variable], value)
 
@@ -211,7 +244,11 @@ class Concrete(Calculus):
         if node.text == "=" and is_variable(subject) and not is_capital(other):
             numbers = (int(other.text),) if other.kind == "number" and other.text.isdecimal() else ()
             variable = self._variable(subject, bound, numbers)
-            if other.kind == "name" and variable_of(other) != variable_of(subject) and other not in self.shape.aliases:
+            if (
+                other.kind == "name"
+                and variable_of(other) != variable_of(subject)
+                and other not in self.shape.aliases
+            ):
                 self.shape.aliases[other] = variable
                 raise Reshaped
             value = self.of(other, bound)
@@ -222,7 +259,9 @@ class Concrete(Calculus):
         if not any(map(is_capital, node.names())) or node.has("number") or node.text == "=":
             raise Meaningless("unknown function")
         inner = {**bound, _INSIDE: _Guessed(())}
-        return lambda state: self.condition(node, inner | {Node("drawn", (v,)): sp.Integer(k) for v, k in state.items()})
+        return lambda state: self.condition(
+            node, inner | {Node("drawn", (v,)): sp.Integer(k) for v, k in state.items()}
+        )
 
 
 class _Guessed:

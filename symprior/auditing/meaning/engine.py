@@ -31,7 +31,9 @@ class _Renamed:
 
 
 @cached
-def information(density: sp.Expr, x: sp.Symbol, parameters: tuple[sp.Symbol, ...], sets: Sets) -> sp.Matrix | None:
+def information(
+    density: sp.Expr, x: sp.Symbol, parameters: tuple[sp.Symbol, ...], sets: Sets
+) -> sp.Matrix | None:
     names = _Renamed(sets)
     try:
         model = Model(
@@ -46,7 +48,9 @@ def information(density: sp.Expr, x: sp.Symbol, parameters: tuple[sp.Symbol, ...
 
 
 @cached
-def transformed(density: sp.Expr, x: sp.Symbol, forward: sp.Expr, sets: Sets) -> tuple[sp.Lambda, Domain] | None:
+def transformed(
+    density: sp.Expr, x: sp.Symbol, forward: sp.Expr, sets: Sets
+) -> tuple[sp.Lambda, Domain] | None:
     names, y = _Renamed(sets), sp.Symbol("y")
     try:
         old = Density(density.xreplace(names.to), over=names.table(x), known=names.others(x))

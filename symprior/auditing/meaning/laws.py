@@ -22,7 +22,20 @@ _SHORT = {
 }  # fmt: skip
 # Books give these laws no arguments but those that families.toml lists. Any other law may confirm a step only.
 _SETTLED = frozenset(
-    "Beta Uniform Gamma Normal Lognormal Bernoulli Binomial Poisson Exponential Chi-squared Geometric Cauchy".split()
+    [
+        "Beta",
+        "Uniform",
+        "Gamma",
+        "Normal",
+        "Lognormal",
+        "Bernoulli",
+        "Binomial",
+        "Poisson",
+        "Exponential",
+        "Chi-squared",
+        "Geometric",
+        "Cauchy",
+    ]
 )
 
 
@@ -59,12 +72,16 @@ class Laws(Calculus):
         values, ((own, support),) = family.values(given), family.supports.items()
         for key, value in given.items():
             if not key.startswith("start"):
-                self._confine(value, Domain.from_set(family.domains.get(key, sp.Interval.open(0, sp.oo))).at(values))
+                self._confine(
+                    value, Domain.from_set(family.domains.get(key, sp.Interval.open(0, sp.oo))).at(values)
+                )
         self.ledger.is_weak |= family.name not in _SETTLED
         return Law(family.formula.xreplace({**values, own: x}), Domain.from_set(support).at(values))
 
     def _arguments(self, family: Family, nodes: tuple[Node, ...], words: str) -> dict[str, Node] | None:
-        named = {_keyword(n.args[0], family): n.args[1] for n in nodes if n.kind == "relation" and n.text == "="}
+        named = {
+            _keyword(n.args[0], family): n.args[1] for n in nodes if n.kind == "relation" and n.text == "="
+        }
         positional = [n.args[1] if n.kind == "relation" else n for n in nodes]
         if len(positional) > len(family.choices()):
             return None
@@ -91,14 +108,18 @@ class Laws(Calculus):
         spelt = re.escape(full_name(value))
         said = [key for key in keys if re.search(rf"\b{key}( parameter)? \$\\?{spelt}\$", words)]
         key = said[0] if said else self.choices.pick(("argument", family.name), keys)
-        self.ledger.notes += [f"the {key} as {family.name}'s argument"] if len(keys) > 1 and value != number(1) else []
+        self.ledger.notes += (
+            [f"the {key} as {family.name}'s argument"] if len(keys) > 1 and value != number(1) else []
+        )
         return key
 
     def _confine(self, value: sp.Expr, domain: Domain) -> None:
         if value.is_Symbol:
             self.ledger.domains.setdefault(value, domain)
         elif not domain.discrete:
-            self.ledger.positives += [gap for gap in (value - domain.low, domain.high - value) if gap.is_finite is not False]
+            self.ledger.positives += [
+                gap for gap in (value - domain.low, domain.high - value) if gap.is_finite is not False
+            ]
 
 
 def _keyword(node: Node, family: Family) -> str:

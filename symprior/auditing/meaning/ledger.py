@@ -36,7 +36,9 @@ class Shape:
     places: list[str] = field(default_factory=list)  # free indices
     arrays: dict[str, Node] = field(default_factory=dict)  # with their lengths
     means: set[str] = field(default_factory=set)  # the x of each x̄
-    states: dict[Node, tuple[int, ...]] = field(default_factory=dict)  # of each variable of a concrete joint law
+    states: dict[Node, tuple[int, ...]] = field(
+        default_factory=dict
+    )  # of each variable of a concrete joint law
     aliases: dict[Node, Node] = field(default_factory=dict)  # the k of P(X = k), with its variable
 
     def size(self, spelling: str, sample: int) -> int | None:

@@ -12,7 +12,7 @@ from symprior.auditing.meaning.densities import Densities
 from symprior.auditing.meaning.laws import Law
 from symprior.auditing.meaning.ledger import Bound
 from symprior.auditing.meaning.names import HELD, holding
-from symprior.parsing.latex.nodes import Node, call, joined, listed, name, number, split_at_bar
+from symprior.parsing.latex.nodes import Node, joined, listed, number, split_at_bar
 
 _MOST_TERMS = 300
 _KINDS = {"E": "mean", "Var": "variance", "var": "variance", "V": "variance", "Cov": "covariance", "cov": "covariance",
@@ -20,7 +20,12 @@ _KINDS = {"E": "mean", "Var": "variance", "var": "variance", "V": "variance", "C
 
 
 def is_moment(node: Node) -> bool:
-    if node.kind != "apply" or node.args[0].stem not in _KINDS or "'" in node.args[0].text or "_hat" in node.args[0].text:
+    if (
+        node.kind != "apply"
+        or node.args[0].stem not in _KINDS
+        or "'" in node.args[0].text
+        or "_hat" in node.args[0].text
+    ):
         return False
     return len(split_at_bar(node.args[1])[0]) == 1 + _KINDS[node.args[0].stem].startswith("co")
 
@@ -60,7 +65,11 @@ class Moments(Densities):
     def probability(self, node: Node, bound: Bound) -> sp.Expr | None:
         """Of an event such as X > a."""
         events, given = split_at_bar(node.args[1])
-        if node.args[0].stem not in ("P", "Pr") or not self.model or any(e.kind != "relation" for e in events):
+        if (
+            node.args[0].stem not in ("P", "Pr")
+            or not self.model
+            or any(e.kind != "relation" for e in events)
+        ):
             return None
         conditions = [entry for entry in given if entry.kind == "relation" and entry.text != "="]
         others = [entry for entry in given if entry not in conditions]
@@ -75,14 +84,23 @@ class Moments(Densities):
         if not all(is_variable(entry) or entry.kind in ("word", "dots") for entry in given):
             return None
         known = [variable_of(entry) for entry in given if entry.kind != "dots"]
-        variables = [v for v in dict.fromkeys(s for f in self.facts("density") for s in f.subjects) if v not in known]
+        variables = [
+            v for v in dict.fromkeys(s for f in self.facts("density") for s in f.subjects) if v not in known
+        ]
         typed = set(formula.names())
         # Beside X, x is one of its values.
-        values = {n: self.of(n, bound) for n in typed if not is_capital(n) and n._replace(text=n.text.upper()) in typed}
+        values = {
+            n: self.of(n, bound)
+            for n in typed
+            if not is_capital(n) and n._replace(text=n.text.upper()) in typed
+        }
         inner = {**holding([*variables, *filter(is_variable, known)], bound), **values}
         body = self.of(formula, inner)
         nodes = self.ledger.nodes
-        if any(s in nodes and s.name[0] != HELD and is_capital(nodes[s]) and nodes[s].stem not in "NMKJC" for s in body.free_symbols):
+        if any(
+            s in nodes and s.name[0] != HELD and is_capital(nodes[s]) and nodes[s].stem not in "NMKJC"
+            for s in body.free_symbols
+        ):
             return None  # a random variable with no law
         averaged = self._averaged_over_all(body, known, inner)
         if averaged is None:
@@ -95,7 +113,11 @@ class Moments(Densities):
         found: dict[Node, sp.Expr] = {}
         for entry in (entry for entry in entries if entry.kind == "relation"):
             subject = entry.args[0]
-            variable = variable_of(subject)._replace(args=subject.args) if subject.kind == "name" else variable_of(subject)
+            variable = (
+                variable_of(subject)._replace(args=subject.args)
+                if subject.kind == "name"
+                else variable_of(subject)
+            )
             found |= self.binding(variable, self.of(entry.args[1], bound), {})
         return found
 
@@ -104,7 +126,9 @@ class Moments(Densities):
         subjects = {base_of(s): s for fact in reversed(list(self.facts("density"))) for s in fact.subjects}
         held = ((s, self.ledger.nodes[s]) for s in sorted(body.free_symbols, key=str) if s.name[0] == HELD)
         found = ((s, subjects.get(node) or subjects.get(node._replace(args=()))) for s, node in held)
-        return {s: variable for s, variable in found if variable and base_of(variable) not in map(base_of, known)}
+        return {
+            s: variable for s, variable in found if variable and base_of(variable) not in map(base_of, known)
+        }
 
     def _averaged_over_all(self, body: sp.Expr, known: list[Node], bound: Bound) -> sp.Expr | None:
         """The data first, and then perhaps the parameters."""
@@ -119,16 +143,28 @@ class Moments(Densities):
             for symbol, variable in last.items():
                 node, fact = self.ledger.nodes[symbol], facts[variable]
                 subject = variable if variable.kind == "pow" else node
-                is_observed = fact is None or self._data([variable], known) or any(g.kind == "word" for g in known)
-                is_observed = is_observed or any(set(f.given) == set(known) and known for f in self.facts("density") if variable in f.subjects)
-                law = self._law_given(subject, known, bound) if is_observed or not fact else self._prior(fact, subject, bound)
+                is_observed = (
+                    fact is None or self._data([variable], known) or any(g.kind == "word" for g in known)
+                )
+                is_observed = is_observed or any(
+                    set(f.given) == set(known) and known
+                    for f in self.facts("density")
+                    if variable in f.subjects
+                )
+                law = (
+                    self._law_given(subject, known, bound)
+                    if is_observed or not fact
+                    else self._prior(fact, subject, bound)
+                )
                 if law is None or law.support is None:
                     return None
                 laws[symbol] = subject, law
                 # After the data, E[θ] is often short for the posterior mean.
                 later = itertools.takewhile(lambda f, fact=fact: f is not fact, self.facts("density"))  # type: ignore[misc]
                 self.ledger.is_weak |= not known and any(variable in f.subjects for f in later)
-            is_one_sample = len(set(last.values())) == 1 and all(fact and fact.is_sample for fact in facts.values())
+            is_one_sample = len(set(last.values())) == 1 and all(
+                fact and fact.is_sample for fact in facts.values()
+            )
             self.ledger.is_weak |= len(laws) > 1 and not is_one_sample
             self.ledger.notes += ["independence"] if len(laws) > 1 else []
             if (body := self._averaged_over(body, laws, bound)) is None:
@@ -147,7 +183,9 @@ class Moments(Densities):
         self.ledger.lacks_constant = was_lacking
         return self.normalised(law, [subject], bound) if law and fact.is_proportional else law
 
-    def _averaged_over(self, body: sp.Expr, laws: dict[sp.Symbol, tuple[Node, Law]], bound: Bound) -> sp.Expr | None:
+    def _averaged_over(
+        self, body: sp.Expr, laws: dict[sp.Symbol, tuple[Node, Law]], bound: Bound
+    ) -> sp.Expr | None:
         """Independent variables are taken one at a time wherever a term is a product."""
         terms = sp.Add.make_args(sp.expand(body) if len(laws) > 1 else body) if len(laws) > 1 else (body,)
         if len(terms) > _MOST_TERMS:
@@ -159,7 +197,11 @@ class Moments(Densities):
                 assert law.support is not None
                 constant, rest = term.as_independent(symbol, as_Add=False)
                 depth += bool(rest.free_symbols & laws.keys() - {symbol})
-                term = constant * self.total(rest * law.density, subject, law.support, bound) if rest != 1 else term
+                term = (
+                    constant * self.total(rest * law.density, subject, law.support, bound)
+                    if rest != 1
+                    else term
+                )
             if depth > 1:
                 return None
             found.append(term)

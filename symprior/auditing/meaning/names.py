@@ -39,13 +39,20 @@ class Setting:
 def holding(variables: Iterable[Node], bound: Bound) -> Bound:
     """Inside, these are random variables: no value that the notes gave them applies."""
     held = {Node("held", (base_of(variable),)): sp.S.One for variable in variables}
-    return {key: value for key, value in bound.items() if Node("held", (variable_of(key),)) not in held} | held
+    return {
+        key: value for key, value in bound.items() if Node("held", (variable_of(key),)) not in held
+    } | held
 
 
 class Names(Arithmetic):
     def __init__(self, setting: Setting, choices: Choices, sample: int) -> None:
         super().__init__(choices)
-        self.setting, self.notebook, self.shape, self.sample = setting, setting.notebook, setting.shape, sample
+        self.setting, self.notebook, self.shape, self.sample = (
+            setting,
+            setting.notebook,
+            setting.shape,
+            sample,
+        )
         self._expanding: list[Fact] = []
 
     def facts(self, kind: Kind, key: object = None) -> Iterator[Fact]:
@@ -56,7 +63,9 @@ class Names(Arithmetic):
 
     def accepts(self, fact: Fact) -> bool:
         """An old fact is tried both ways."""
-        if self.notebook.is_stale(fact) and (len(self._expanding) > 1 or self.choices.whether("only new facts")):
+        if self.notebook.is_stale(fact) and (
+            len(self._expanding) > 1 or self.choices.whether("only new facts")
+        ):
             return False
         return len(self._expanding) < _DEEPEST_DEFINITION
 
@@ -132,8 +141,12 @@ class Names(Arithmetic):
         for below in node.args:
             is_bound = any(part in bound for part in below.walk())
             if below.kind in ("word", "tuple", "neg") and is_bound:
-                places.append(below.replaced({k: number(str(v)) for k, v in bound.items() if k.kind == "name"}))
-            elif below.kind not in ("word", "tuple", "neg", "number") and (is_bound or self._is_index(node, below)):
+                places.append(
+                    below.replaced({k: number(str(v)) for k, v in bound.items() if k.kind == "name"})
+                )
+            elif below.kind not in ("word", "tuple", "neg", "number") and (
+                is_bound or self._is_index(node, below)
+            ):
                 value = self.whole(below, bound, self.shape.places)
                 if not value.is_Integer:
                     return None
@@ -150,7 +163,9 @@ class Names(Arithmetic):
     def whole(self, node: Node, bound: Bound, sizes: list[str]) -> sp.Expr:
         """A number of terms or a place among them, whose symbols must therefore be given values."""
         value = self.exact(self.of(node, bound))
-        new = sorted(s.name for s in value.free_symbols if s in self.ledger.nodes and s.name[0] not in (HELD, "_"))
+        new = sorted(
+            s.name for s in value.free_symbols if s in self.ledger.nodes and s.name[0] not in (HELD, "_")
+        )
         if new and len(self.shape.counts) + len(self.shape.places) < 12:
             sizes += new
             raise Reshaped
@@ -161,11 +176,15 @@ class Names(Arithmetic):
             self.shape.arrays[text] = length
             raise Reshaped
         # Sums to n and to N over the same data are probably one sum.
-        self.ledger.is_weak |= length != self.shape.arrays[text] and length.kind == self.shape.arrays[text].kind == "name"
+        self.ledger.is_weak |= (
+            length != self.shape.arrays[text] and length.kind == self.shape.arrays[text].kind == "name"
+        )
 
     def _held(self, entry: Node, bound: Bound) -> Node | None:
         whole = variable_of(entry._replace(args=()))
-        if Node("held", (whole,)) in bound and all(a.kind == "number" or a.text in INDEX_LETTERS for a in entry.args):
+        if Node("held", (whole,)) in bound and all(
+            a.kind == "number" or a.text in INDEX_LETTERS for a in entry.args
+        ):
             is_entry = not entry.args or entry.text in self.shape.arrays or entry.args[0].kind == "name"
             is_entry = is_entry or any(f.is_sample and whole in f.subjects for f in self.facts("density"))
             return whole._replace(args=entry.args) if is_entry else None
@@ -184,7 +203,11 @@ class Names(Arithmetic):
         if text not in self.shape.arrays or (self._is_defined(entry) and self._is_a_number(entry)):
             return None
         length = entry.args[0] if entry.args else self.shape.arrays[text]
-        if len(entry.args) > 1 or length.kind == "list" or not any(n.text in self.shape.counts for n in length.names()):
+        if (
+            len(entry.args) > 1
+            or length.kind == "list"
+            or not any(n.text in self.shape.counts for n in length.names())
+        ):
             self.ledger.is_opaque |= bool(entry.args) or length.kind == "list"
             if entry.args or length.kind == "list":
                 return None
@@ -223,14 +246,17 @@ class Names(Arithmetic):
         parts = (part for side in fact.bodies[:1] for part in side[0].names())
         others = (next(self.notebook.newest_first("value", key_of(part)), None) for part in parts)
         return any(
-            other and other.place > fact.place and any(fact.head in side[0].names() for side in other.bodies) for other in others
+            other and other.place > fact.place and any(fact.head in side[0].names() for side in other.bodies)
+            for other in others
         )
 
     def _value(self, node: Node, entry: Node, bound: Bound) -> sp.Expr:
         for spelling in dict.fromkeys((entry, node)):
             if self._is_defined(spelling) and (fact := self._definition(spelling)):
                 pairs = zip(fact.head.args, entry.args, strict=False)
-                indices = {own: self.of(place, bound) for own, place in pairs if own.kind == "name" and own != place}
+                indices = {
+                    own: self.of(place, bound) for own, place in pairs if own.kind == "name" and own != place
+                }
                 return self.stated(fact, {**bound, **indices})
         return self.symbol(entry)
 
@@ -246,4 +272,8 @@ class Names(Arithmetic):
         """X, if the step has that and no x."""
         typed = {other.text.removesuffix("_bar") for other in self.setting.names}
         capital = node.text[0].upper() + node.text[1:]
-        return node._replace(text=capital) if len(node.stem) == 1 and capital in typed and node.text not in typed else node
+        return (
+            node._replace(text=capital)
+            if len(node.stem) == 1 and capital in typed and node.text not in typed
+            else node
+        )

@@ -34,7 +34,14 @@ class Stated(Moments):
         return self.opaque(node, bound) if found is None else found
 
     def _by_its_name(self, node: Node, bound: Bound) -> sp.Expr | None:
-        routes = (self.special_function, self.moment, self.probability, self._likelihood, self._information, self._of_a_law)
+        routes = (
+            self.special_function,
+            self.moment,
+            self.probability,
+            self._likelihood,
+            self._information,
+            self._of_a_law,
+        )
         return next((found for route in routes if (found := route(node, bound)) is not None), None)
 
     def _name(self, node: Node, bound: Bound) -> sp.Expr:
@@ -67,19 +74,30 @@ class Stated(Moments):
         if len(subjects) > 1 or law.support is None:
             return density
         at = self.of(subjects[0].args[1] if subjects[0].kind == "relation" else _unbold(subjects[0]), bound)
-        return self.on_its_support(density, at, law.support.map(lambda end: self.released(end, bound, values)))
+        return self.on_its_support(
+            density, at, law.support.map(lambda end: self.released(end, bound, values))
+        )
 
     def on_its_support(self, density: sp.Expr, at: sp.Expr, support: Domain) -> sp.Expr:
         if at.is_Symbol and at.name[0] not in "_#":
             self.ledger.domains[at] = support
             return density
         is_bound = any(s.name[0] == "_" for s in at.free_symbols)
-        return sp.Piecewise((density, support.contains(self.exact(at))), (0, True)) if is_bound or at.is_number else density
+        return (
+            sp.Piecewise((density, support.contains(self.exact(at))), (0, True))
+            if is_bound or at.is_number
+            else density
+        )
 
     def _of_a_law(self, node: Node, bound: Bound) -> sp.Expr | None:
         """N(x | μ, σ²)."""
         subjects, given = split_at_bar(node.args[1])
-        if len(subjects) != 1 or not given or not family_of(node) or node.args[0].stem in ("P", "E", "t", "U", "G"):
+        if (
+            len(subjects) != 1
+            or not given
+            or not family_of(node)
+            or node.args[0].stem in ("P", "E", "t", "U", "G")
+        ):
             return None
         at = self.of(subjects[0], bound)
         law = self.named_law(node, at, bound)
@@ -111,7 +129,9 @@ class Stated(Moments):
     def _information(self, node: Node, bound: Bound) -> sp.Expr | None:
         head, parameters = node.args[0], node.args[1].args
         is_plain = head.text in ("I", "I_cal") and len(parameters) == 1
-        matrix = self._matrix_of_information(parameters, bound, head.args == (name("n"),)) if is_plain else None
+        matrix = (
+            self._matrix_of_information(parameters, bound, head.args == (name("n"),)) if is_plain else None
+        )
         return None if matrix is None else matrix[0]
 
     def _jeffreys(self, node: Node, bound: Bound) -> sp.Expr | None:
@@ -125,7 +145,9 @@ class Stated(Moments):
         self.ledger.is_weak |= len(parameters.args) > 1  # it may be the one that takes them one at a time
         return sp.sqrt(matrix.det(method="berkowitz"))
 
-    def _matrix_of_information(self, parameters: Sequence[Node], bound: Bound, is_of_n: bool = False) -> sp.Matrix | None:
+    def _matrix_of_information(
+        self, parameters: Sequence[Node], bound: Bound, is_of_n: bool = False
+    ) -> sp.Matrix | None:
         fact = self._data_law(parameters) if all(map(is_variable, parameters)) else None
         if fact is None or len(fact.subjects) > 1 or fact.subjects[0].kind != "name":
             return None
@@ -135,7 +157,11 @@ class Stated(Moments):
         law: Law | None = self.one_entry(fact, fact.subjects[0], inner)
         if law is None or law.support is None or self.ledger.is_opaque:
             return None
-        density, x, scales = self.exact(law.density), self.symbol(fact.subjects[0], HELD), self.each(parameters, inner)
+        density, x, scales = (
+            self.exact(law.density),
+            self.symbol(fact.subjects[0], HELD),
+            self.each(parameters, inner),
+        )
         symbols = tuple(sorted(sp.Tuple(*scales).free_symbols & density.free_symbols - {x}, key=str))
         if len(symbols) != len(parameters):
             return None
@@ -144,8 +170,14 @@ class Stated(Moments):
             return None
         back = sp.Matrix(scales).jacobian(symbols).inv()
         may_be_of_n = fact.is_sample or not any(s.name == "n" for s in density.free_symbols)
-        count = self.of(name("n"), bound) if is_of_n or (may_be_of_n and not self.choices.whether("one datum")) else 1
-        self.ledger.is_derived |= bool(_SAYS_INFORMATION.search(self.setting.section_words + self.setting.sentence))
+        count = (
+            self.of(name("n"), bound)
+            if is_of_n or (may_be_of_n and not self.choices.whether("one datum"))
+            else 1
+        )
+        self.ledger.is_derived |= bool(
+            _SAYS_INFORMATION.search(self.setting.section_words + self.setting.sentence)
+        )
         self.ledger.notes.append("the information that symprior derives")
         return (count * back.T * matrix * back).applyfunc(lambda entry: self.released(entry, bound))
 

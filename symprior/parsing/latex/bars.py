@@ -8,7 +8,18 @@ from collections.abc import Iterator, Sequence
 from symprior.parsing.latex.lexer import Lexeme, with_depths
 
 _MOST_BARS = 12  # between one pair of brackets
-_ENDS_AN_OPERAND = ("NUMBER", "NAME", "WORD", "TEXT", "CLOSE", "END_BRACE", "PRIME", "BANG", "MORE_DIGITS", "DOTS")
+_ENDS_AN_OPERAND = (
+    "NUMBER",
+    "NAME",
+    "WORD",
+    "TEXT",
+    "CLOSE",
+    "END_BRACE",
+    "PRIME",
+    "BANG",
+    "MORE_DIGITS",
+    "DOTS",
+)
 _CANNOT_START = ("CLOSE", "END_BRACE", "RELATION", "SEPARATOR", "OVER", "TIMES", "SUB", "SUP", "BANG", "")
 
 
@@ -33,7 +44,9 @@ def _ways(lexemes: Sequence[Lexeme], bars: list[int]) -> list[tuple[str, ...]]:
     kinds = [*(lexeme.kind for lexeme in lexemes), ""]
     ways: list[tuple[str, ...]] = [()] if len(bars) <= _MOST_BARS else []
     for k in bars:
-        ways = [(*way, role) for way in ways for role in _roles(lexemes[k].value, kinds[k - 1], kinds[k + 1], way)]
+        ways = [
+            (*way, role) for way in ways for role in _roles(lexemes[k].value, kinds[k - 1], kinds[k + 1], way)
+        ]
     paired = [way for way in ways if way.count("OPEN_BAR") == way.count("CLOSE_BAR")]
     return [way for way in paired if "GIVEN" not in way] or paired
 

@@ -30,9 +30,54 @@ FUNCTION_WORDS = {
 }
 # Words that people type as bare letters, before a bracket.
 BARE_WORDS = frozenset(
-    """Var var Cov cov Corr corr Cor Pr Prob SD sd SE se MSE Bias bias Beta Gamma Bin Binom Binomial Bern Bernoulli
-    Poisson Pois Poi Po Normal Uniform Unif Exp Exponential Geom Geometric Ga Be IG InvGamma NB NegBin Cauchy Pareto
-    Dir Dirichlet KL odds""".split()
+    [
+        "Var",
+        "var",
+        "Cov",
+        "cov",
+        "Corr",
+        "corr",
+        "Cor",
+        "Pr",
+        "Prob",
+        "SD",
+        "sd",
+        "SE",
+        "se",
+        "MSE",
+        "Bias",
+        "bias",
+        "Beta",
+        "Gamma",
+        "Bin",
+        "Binom",
+        "Binomial",
+        "Bern",
+        "Bernoulli",
+        "Poisson",
+        "Pois",
+        "Poi",
+        "Po",
+        "Normal",
+        "Uniform",
+        "Unif",
+        "Exp",
+        "Exponential",
+        "Geom",
+        "Geometric",
+        "Ga",
+        "Be",
+        "IG",
+        "InvGamma",
+        "NB",
+        "NegBin",
+        "Cauchy",
+        "Pareto",
+        "Dir",
+        "Dirichlet",
+        "KL",
+        "odds",
+    ]
 )
 
 SIMPLE = _table(
@@ -41,7 +86,7 @@ SIMPLE = _table(
         "ell": r"\ell ℓ", "oo": r"\infty ∞", "partial": r"\partial ∂", "i": r"\imath", "j": r"\jmath",
     },
     FUNCTION={name: "\\" + name for name in
-              "exp log ln sin cos tan cot sec csc sinh cosh tanh arcsin arccos arctan max min det".split()},
+              ["exp", "log", "ln", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", "max", "min", "det"]},
     WORD={"Pr": r"\Pr"},
     BIG={"sum": r"\sum ∑", "product": r"\prod ∏", "integral": r"\int ∫", "limit": r"\lim"},
     SIGN={"+": "+", "-": "- − –"},
@@ -117,8 +162,24 @@ STACKS = _commands("stackrel overset underset")
 ARROWS = _commands("xrightarrow xleftarrow")
 
 ALIGNMENTS = frozenset(
-    """equation displaymath math align alignat flalign gather multline eqnarray aligned alignedat gathered split
-    multlined dmath IEEEeqnarray""".split()
+    [
+        "equation",
+        "displaymath",
+        "math",
+        "align",
+        "alignat",
+        "flalign",
+        "gather",
+        "multline",
+        "eqnarray",
+        "aligned",
+        "alignedat",
+        "gathered",
+        "split",
+        "multlined",
+        "dmath",
+        "IEEEeqnarray",
+    ]
 )
 WITH_COLUMNS = frozenset(("alignat", "alignedat", "array", "IEEEeqnarray", "tabular"))
 CASES = frozenset(("cases", "dcases"))

@@ -23,8 +23,15 @@ from symprior.parsing.latex.items import (
 from symprior.parsing.latex.nodes import Node, call, joined, listed, name, number
 
 Taken = tuple[Node, Items]  # and the items that are left
-_USUAL_DUMMIES = frozenset("x t u y z theta".split())
-_INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan", "tanh": "atanh", "logit": "expit", "erf": "erfinv"}
+_USUAL_DUMMIES = frozenset(["x", "t", "u", "y", "z", "theta"])
+_INVERSES = {
+    "sin": "arcsin",
+    "cos": "arccos",
+    "tan": "arctan",
+    "tanh": "atanh",
+    "logit": "expit",
+    "erf": "erfinv",
+}
 _MINUS_ONE = Node("neg", (number(1),))
 
 
@@ -68,7 +75,11 @@ class Extents:
                 factors, items = [self._between(joined("mul", factors), items[0])], items[1:]
             elif _is_bare_number(items[0]) and _is_bare_number(before):
                 raise InputError(f"an operator is missing before {items[0].node.text}")
-            elif _is_bare_number(before) and _is_mixed_number(factors[-1], items[0]) and self.choices.whether(("mixed", items)):
+            elif (
+                _is_bare_number(before)
+                and _is_mixed_number(factors[-1], items[0])
+                and self.choices.whether(("mixed", items))
+            ):
                 factors[-1], items = Node("add", (factors[-1], items[0].node)), items[1:]
             else:
                 factor, items = self._factor(items[items[0].kind == "TIMES" :])
@@ -149,7 +160,11 @@ class Extents:
         if not items:
             raise InputError(f"{function.node.text} has no argument")
         bracket, after = items[0], items[0]._replace(marks=())
-        if bracket.kind == "bracket" and bracket.marks and self.choices.whether(("outside", function, bracket)):
+        if (
+            bracket.kind == "bracket"
+            and bracket.marks
+            and self.choices.whether(("outside", function, bracket))
+        ):
             inner, rest = self._function(function, (after, *items[1:]))
             return self.value(Item("operand", inner, bracket.marks)), rest
         if bracket.kind == "SIGN":
@@ -159,7 +174,9 @@ class Extents:
             is_run_on = bracket.kind == "bracket" and rest and rest[0].kind in ("operand", "bracket")
             if is_run_on and function.node.text != "exp" and self.strained(("run on", items)):
                 argument, rest = self._term(items)
-        return self._called(function, argument.args[0] if argument.kind == "tuple" else listed(argument)), rest
+        return self._called(
+            function, argument.args[0] if argument.kind == "tuple" else listed(argument)
+        ), rest
 
     def _called(self, function: Item, arguments: Node) -> Node:
         word, under, power = function.node.text, function.script("SUB"), function.script("SUP")
@@ -198,7 +215,9 @@ class Extents:
 
         term = own_part(0)
         needed = max((k + 1 for k, item in enumerate(term) if item.mentions(letter)), default=0)
-        cuts = [k for k in range(len(term), max(needed, 1) - 1, -1) if term[k - 1].kind in ("operand", "bracket")]
+        cuts = [
+            k for k in range(len(term), max(needed, 1) - 1, -1) if term[k - 1].kind in ("operand", "bracket")
+        ]
         if not cuts:
             raise InputError(f"a {sign.node.text} has nothing in it")
         if sign.is_big("product"):
@@ -206,7 +225,9 @@ class Extents:
         end = next((k for k in reversed(cuts[1:]) if term[k].kind == "TIMES" and needed), cuts[0])
         while end < len(items) and items[end].kind == "SIGN":
             following = own_part(end)
-            goes_on = any(item.mentions(letter) for item in following) and self.choices.whether(("sum", following))
+            goes_on = any(item.mentions(letter) for item in following) and self.choices.whether(
+                ("sum", following)
+            )
             if not goes_on or following[-1].kind not in ("operand", "bracket"):
                 break
             end += len(following)
@@ -223,7 +244,9 @@ class Extents:
         ends = (low, high) if low and high else (low,) if low and low.kind != "name" else ()
         inside = items[: at - (at > 0 and items[at - 1].kind == "TIMES")]
         term = rest[: end_of_term(rest)] if rest and rest[0].kind != "SIGN" else ()
-        goes_on = any(item.mentions(variable.text) for item in term) and not any(i.kind == "BIG" for i in term)
+        goes_on = any(item.mentions(variable.text) for item in term) and not any(
+            i.kind == "BIG" for i in term
+        )
         if goes_on and (not inside or any(differential_at(term, k) for k in range(len(term)))):
             raise InputError(f"it is not clear where the integral over {variable.text} ends")
         found = Node("integral", (self.formula(inside) if inside else number(1), variable, *ends))
@@ -234,11 +257,15 @@ class Extents:
     def _between(self, body: Node, bar: Item) -> Node:
         places = [place for kind in ("SUB", "SUP") if (place := bar.script(kind)) is not None]
         stated = [place.args[0] for place in places if place.kind == "relation" and place.text == "="]
-        places = [place.args[1] if place.kind == "relation" and place.text == "=" else place for place in places]
+        places = [
+            place.args[1] if place.kind == "relation" and place.text == "=" else place for place in places
+        ]
         free = [n for n in dict.fromkeys(body.names()) if n.text not in ("e", "pi") and body.mentions(n.text)]
         free = [n for n in free if not any(n in place.names() for place in places)] or free
         usual = [n for n in free if n.text in _USUAL_DUMMIES]
-        options = stated[:1] or (usual if usual and not self.is_lenient else [*usual, *(n for n in free if n not in usual)])
+        options = stated[:1] or (
+            usual if usual and not self.is_lenient else [*usual, *(n for n in free if n not in usual)]
+        )
         if not options or (len(places) < 2 and not stated and bar.kind != "AT"):
             raise InputError("this subscript cannot be read")
         return Node("between", (body, self.choices.pick(("variable", body), options), *places))
@@ -272,7 +299,11 @@ def _is_mixed_number(whole: Node, item: Item) -> bool:
     numbers = [whole, *item.node.args]
     if item.kind != "operand" or item.node.kind != "div" or not all(n.kind == "number" for n in numbers):
         return False
-    return not item.marks and all(n.text.isdecimal() for n in numbers) and int(numbers[1].text) < int(numbers[2].text)
+    return (
+        not item.marks
+        and all(n.text.isdecimal() for n in numbers)
+        and int(numbers[1].text) < int(numbers[2].text)
+    )
 
 
 def _is_exponential(item: Item) -> bool:

@@ -56,7 +56,12 @@ def index_of(sign: Item, following: Items) -> Node | None:
         return under.args[len(under.args) > 2]
     if under is not None and under.kind != "number":
         return under
-    parts = (n for item in following[: end_of_term(following)] for top in (item.node, *item.marks) for n in top.walk())
+    parts = (
+        n
+        for item in following[: end_of_term(following)]
+        for top in (item.node, *item.marks)
+        for n in top.walk()
+    )
     letters = [s for n in parts if n.kind == "name" for sub in n.args for s in sub.names()]
     return next((name(letter) for letter in _USUAL_INDICES if name(letter) in letters), None)
 
@@ -119,7 +124,9 @@ def differentials(below: Items) -> list[tuple[Node | None, Items]] | None:
     return parts if starts[:1] == [0] and are_variables else None
 
 
-def variables_of_derivative(order: Node | None, below: Sequence[tuple[Node | None, Node]]) -> tuple[Node, ...]:
+def variables_of_derivative(
+    order: Node | None, below: Sequence[tuple[Node | None, Node]]
+) -> tuple[Node, ...]:
     """One for each time. σ² is a variable in ∂/∂σ², and σ twice in ∂²/∂σ². Nothing if the orders do not fit."""
     times = 1 if order is None else int(order.text) if order.text in tuple("12345678") else 0
     if times == len(below) and not any(power for power, _ in below):
@@ -128,5 +135,7 @@ def variables_of_derivative(order: Node | None, below: Sequence[tuple[Node | Non
     for power, variable in below:
         if power is None and variable.kind == "pow":
             variable, power = variable.args
-        found += [variable] * (1 if power is None else int(power.text) if power.text in tuple("12345678") else 9)
+        found += [variable] * (
+            1 if power is None else int(power.text) if power.text in tuple("12345678") else 9
+        )
     return tuple(found) if len(found) == times else ()

@@ -100,7 +100,9 @@ class _Lexer:
 
     def _read(self, token: str) -> None:
         if token in commands.SYNONYMS:
-            self.tokens.extendleft(placed(t, self.place) for t in reversed(tokens_of(commands.SYNONYMS[token])))
+            self.tokens.extendleft(
+                placed(t, self.place) for t in reversed(tokens_of(commands.SYNONYMS[token]))
+            )
         elif token in ("^", "_") or (token == "*" and self.tokens and self.tokens[0] == "*"):
             self._script(token)
         elif token in (":", "=") and peek(self.tokens) == ":="[token == ":"]:
@@ -223,7 +225,9 @@ class _Lexer:
             characters -= len(self.tokens.popleft())
 
     def _number(self, first: str) -> None:
-        text = first + "".join(itertools.takewhile(lambda t: t in " 0123456789.,{}" or t == r"\,", self.tokens))
+        text = first + "".join(
+            itertools.takewhile(lambda t: t in " 0123456789.,{}" or t == r"\,", self.tokens)
+        )
         if (spaced := _SPACED_NUMBER.match(text)) and " " in spaced[0]:  # TeX prints 1 . 3 2 as 1.32
             self._take(len(spaced[0]) - 1)
             return self._add("NUMBER", spaced[0].replace(" ", ""))
@@ -276,12 +280,18 @@ class _Lexer:
         """Braces are not printed, so they cannot hide a relation, or half of a pair of brackets."""
         outside = [lexeme.kind for lexeme, depth in with_depths(inner) if not depth]
         kinds = [lexeme.kind for lexeme in inner]
-        if len(inner) < 2 or kinds.count("OPEN") != kinds.count("CLOSE") or set(outside) & set(_STRUCTURE):
+        if self._follows_the_unknown():
+            self.found += self._braced(inner)
+        elif len(inner) < 2 or kinds.count("OPEN") != kinds.count("CLOSE") or set(outside) & set(_STRUCTURE):
             self.found += inner
         elif is_seen and "SIGN" in outside and inner[0].kind != "SIGN":
             self.found += [Lexeme("OPEN", "(", self.place), *inner, Lexeme("CLOSE", ")", self.place)]
         else:
             self.found += self._braced(inner)
+
+    def _follows_the_unknown(self) -> bool:
+        """Then a group may be an argument, which a macro that we have not seen would put in brackets."""
+        return bool(self.found) and self.found[-1].kind == "UNKNOWN"
 
     def _font(self, mark: str, tokens: list[str]) -> None:
         word = "".join(token for token in tokens if token != " ")
@@ -371,18 +381,26 @@ def _arity(command: str) -> int:
 
 def _as_cases(body: Sequence[Lexeme]) -> Iterator[Lexeme]:
     """Rows of a value, a CELL and a condition, with the words and punctuation between them taken out."""
-    for is_end, group in itertools.groupby(with_depths(body), lambda pair: pair[0].kind == "ROW" and not pair[1]):
+    for is_end, group in itertools.groupby(
+        with_depths(body), lambda pair: pair[0].kind == "ROW" and not pair[1]
+    ):
         if is_end:
             continue
         row = [lexeme for lexeme, _ in group]
-        cut = next((k for k, (x, depth) in enumerate(with_depths(row)) if not depth and _starts_condition(x)), None)
+        cut = next(
+            (k for k, (x, depth) in enumerate(with_depths(row)) if not depth and _starts_condition(x)), None
+        )
         value, condition = row[:cut], row[len(row) if cut is None else cut :]
         said = " ".join(x.value for x in condition if x.kind in ("TEXT", "WORD", "NAME")).lower()
         if re.match(r"\W*(o ?t ?h ?e ?r ?w|else|o\W+w\b)", said):
             condition = [row[0]._replace(kind="WORD", value="otherwise")]
         else:
             condition = [_as_conjunction(x) for x in condition if not _is_filler(x)]
-        yield from (*without_punctuation(value), row[0]._replace(kind="CELL"), *without_punctuation(condition))
+        yield from (
+            *without_punctuation(value),
+            row[0]._replace(kind="CELL"),
+            *without_punctuation(condition),
+        )
         yield row[0]._replace(kind="ROW")
 
 
@@ -392,7 +410,9 @@ def _starts_condition(lexeme: Lexeme) -> bool:
 
 def _is_filler(lexeme: Lexeme) -> bool:
     is_word = lexeme.kind in ("TEXT", "WORD")
-    return lexeme.kind == "CELL" or (is_word and lexeme.value.strip(" ,.;:").lower() in ("", "if", "for", "when"))
+    return lexeme.kind == "CELL" or (
+        is_word and lexeme.value.strip(" ,.;:").lower() in ("", "if", "for", "when")
+    )
 
 
 def _as_conjunction(lexeme: Lexeme) -> Lexeme:

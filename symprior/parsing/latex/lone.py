@@ -35,13 +35,17 @@ class _Alone:
             return [head.text == "Gamma" or not is_declared]
         if opening == "[" and (argument.kind in ("name", "number") or head.text == "E_double"):
             return [True]
-        return [is_alone and opening == "(" and head.text not in FUNCTIONS]  # I(p) may name a line: text will tell
+        return [
+            is_alone and opening == "(" and head.text not in FUNCTIONS
+        ]  # I(p) may name a line: text will tell
 
 
 def is_latex(text: str, declared: Collection[str]) -> bool:
     """x^{a - 1} is the same in both syntaxes, and rate^{2} only makes sense as text."""
     if "\\" in text or "$" in text:
-        return "\\" in text.replace("\\propto", "") or "$" in text or is_latex(text.replace("\\", " "), declared)
+        return (
+            "\\" in text.replace("\\propto", "") or "$" in text or is_latex(text.replace("\\", " "), declared)
+        )
     if "_{" in text or "^{" not in text:
         return "_{" in text
     tokens = syntax.tokens_of(text)
@@ -62,9 +66,13 @@ def as_text(text: str, declared: Collection[str] = (), arrays: Collection[str] =
     if not isinstance(text, str) or len(text) > syntax.LONGEST_TEXT or not is_latex(text, declared):
         return text
     bare = _DELIMITERS.sub(lambda m: " " * len(m[0]) if m[0][0] == "$" or m[0][1] in "()[]" else m[0], text)
-    bare = re.sub(r"(?<!\\)#.*", lambda comment: " " * len(comment[0]), bare).replace("~", "∼" if " ~ " in bare else "~")
+    bare = re.sub(r"(?<!\\)#.*", lambda comment: " " * len(comment[0]), bare).replace(
+        "~", "∼" if " ~ " in bare else "~"
+    )
     if percent := re.search(r"\d%", bare):
-        raise syntax.error_at(text, percent.end() - 1, r"In LaTeX, % starts a comment. Write \% for per cent.")
+        raise syntax.error_at(
+            text, percent.end() - 1, r"In LaTeX, % starts a comment. Write \% for per cent."
+        )
     tokens = (token for token in tokenised(bare) if token[0] != "%")
     names = {*_KEYWORDS, "oo", *(name for name in declared if len(name) > 1)}
     written = []

@@ -25,7 +25,15 @@ _NEW = (r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCo
 _DEF = (r"\def", r"\gdef", r"\edef")
 _DOCUMENT = (r"\NewDocumentCommand", r"\RenewDocumentCommand", r"\DeclareDocumentCommand")
 _ENVIRONMENT = (r"\newenvironment", r"\renewenvironment")
-DEFINING = (*_NEW, *_DEF, *_DOCUMENT, *_ENVIRONMENT, r"\DeclareMathOperator", r"\DeclarePairedDelimiter", r"\let")
+DEFINING = (
+    *_NEW,
+    *_DEF,
+    *_DOCUMENT,
+    *_ENVIRONMENT,
+    r"\DeclareMathOperator",
+    r"\DeclarePairedDelimiter",
+    r"\let",
+)
 _IN_A_HANDOUT = (*_NEW[:3], r"\DeclareMathOperator", r"\def")
 
 

@@ -1,25 +1,25 @@
 """One reading of a LaTeX formula, as inert data. Nothing in it has been worked out or cancelled.
 
-    kind                    text                    args
-    number                  its digits
-    name                    x, x_bar, ell'          the subscripts
-    word, dots, matrix      as typed
-    add, mul                                        the terms or factors
-    neg, percent                                    one
-    div, pow                                        two
-    call                    a known function        its arguments
-    apply                   the opening bracket     a name or word, and a list
-    list                    the separators          the entries, as in "y | a, b"
-    tuple                   both brackets           a list, as in (0, 1] or {0, 1}
-    relation                the signs, with spaces  the sides
-    and, or, not                                    events
-    indicator                                       a condition
-    cases                                           values and conditions in turn
-    sum, product, integral                          the body, the variable, and both ends if they are known
-    derivative                                      the body, and a variable for each time
-    between                                         the body, the variable, and one place or two
-    limit                                           the body, and the relation under it
-    accent                  hat, bar…               a formula that is not a name
+kind                    text                    args
+number                  its digits
+name                    x, x_bar, ell'          the subscripts
+word, dots, matrix      as typed
+add, mul                                        the terms or factors
+neg, percent                                    one
+div, pow                                        two
+call                    a known function        its arguments
+apply                   the opening bracket     a name or word, and a list
+list                    the separators          the entries, as in "y | a, b"
+tuple                   both brackets           a list, as in (0, 1] or {0, 1}
+relation                the signs, with spaces  the sides
+and, or, not                                    events
+indicator                                       a condition
+cases                                           values and conditions in turn
+sum, product, integral                          the body, the variable, and both ends if they are known
+derivative                                      the body, and a variable for each time
+between                                         the body, the variable, and one place or two
+limit                                           the body, and the relation under it
+accent                  hat, bar…               a formula that is not a name
 """
 
 from __future__ import annotations

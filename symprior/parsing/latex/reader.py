@@ -25,7 +25,14 @@ MOST_WAYS = 64
 _MOST_LEXEMES = 5_000
 _MOMENTS = ("E", "Var", "var")
 _INDICATOR = "I_double"
-_LEAVES = {"NUMBER": "number", "NAME": "name", "WORD": "word", "TEXT": "word", "DOTS": "dots", "MATRIX": "matrix"}
+_LEAVES = {
+    "NUMBER": "number",
+    "NAME": "name",
+    "WORD": "word",
+    "TEXT": "word",
+    "DOTS": "dots",
+    "MATRIX": "matrix",
+}
 _SHOWN = {"BRACE": "{", "END_BRACE": "}", "CELL": "&", "ROW": r"\\", "GAP": r"\quad"}
 
 
@@ -79,7 +86,9 @@ def _ways(lexemes: Sequence[Lexeme], habits: Habits) -> Iterator[Node | InputErr
 def _parser() -> Lark:
     from lark import Lark
 
-    return Lark(Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8"), parser="lalr", start="list")
+    return Lark(
+        Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8"), parser="lalr", start="list"
+    )
 
 
 def _parsed(lexemes: Sequence[Lexeme]) -> Tree:
@@ -94,7 +103,9 @@ def _parsed(lexemes: Sequence[Lexeme]) -> Tree:
         found = error.token
         if found.type == "$END":
             raise InputError("the formula ends too soon, or a bracket is never closed") from None
-        raise InputError(f"{_SHOWN.get(found.type) or found.value or 'a command'} is not expected here") from None
+        raise InputError(
+            f"{_SHOWN.get(found.type) or found.value or 'a command'} is not expected here"
+        ) from None
 
 
 class _Reader:
@@ -215,10 +226,14 @@ class _Reader:
         if atom.data == "bracket":
             return self._bracket(self.list(parts[0]), *map(str, leaves(atom)))
         if atom.data == "fraction":
-            above, below = (self._with_functions(self._items(run)) if (run := _run_of(p)) else () for p in parts)
+            above, below = (
+                self._with_functions(self._items(run)) if (run := _run_of(p)) else () for p in parts
+            )
             if above and below:
                 formula = self.extents.formula
-                return self.extents.derivative(above, below) or operand(Node("div", (formula(above), formula(below))))
+                return self.extents.derivative(above, below) or operand(
+                    Node("div", (formula(above), formula(below)))
+                )
             return operand(Node("div", tuple(map(self._group, parts))))
         if atom.data == "group":
             return operand(self._group(atom))
@@ -252,7 +267,9 @@ class _Reader:
             applied = self._applied(item, bracket, len(items) == 2) if bracket.kind == "bracket" else None
             if applied is None and (event := _event_below(item.node)) is not None:
                 item = item._replace(node=Node("indicator", (event,)))
-            is_moment = item.node.text == "E_double" or (item.node.kind == "word" and item.node.text in _MOMENTS)
+            is_moment = item.node.text == "E_double" or (
+                item.node.kind == "word" and item.node.text in _MOMENTS
+            )
             found.append(applied or (item._replace(kind="FUNCTION") if is_moment else item))
             k += 1 + (applied is not None)
         return tuple(found)
@@ -265,10 +282,15 @@ class _Reader:
             return Item("operand", Node("indicator", (event,)), bracket.marks)
         if head.kind not in ("name", "word") or _event_below(head) is not None:
             return None
-        power, is_plain = item.script("SUP"), inside.kind not in ("list", "relation", "and", "or", "not", "word")
+        power, is_plain = (
+            item.script("SUP"),
+            inside.kind not in ("list", "relation", "and", "or", "not", "word"),
+        )
         if head.kind == "name" and is_plain:
             options = self.habits.is_function(head, inside, bracket.opening, is_alone and not bracket.marks)
-            if (item.marks and False in options) or not self.choices.pick(("function", head, inside), options):
+            if (item.marks and False in options) or not self.choices.pick(
+                ("function", head, inside), options
+            ):
                 return None
         if power == Node("neg", (number(1),)):
             head, item = head._replace(text=head.text + "_inverse"), operand(head)
@@ -324,5 +346,7 @@ def _event(head: Node, inside: Node) -> Node | None:
     if [below.kind for below in head.args] == ["tuple"]:
         return Node("relation", (inside, head.args[0]), "in")
     entries = listed(inside)
-    is_event = all(entry.kind in ("relation", "and", "or") for entry in entries.args) and set(entries.text) <= {","}
+    is_event = all(entry.kind in ("relation", "and", "or") for entry in entries.args) and set(
+        entries.text
+    ) <= {","}
     return joined("and", list(entries.args)) if is_event and not head.args else None

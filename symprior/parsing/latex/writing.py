@@ -14,7 +14,11 @@ _BINDING = {"add": _SUM, "neg": _SUM, "mul": _PRODUCT, "div": _PRODUCT, "percent
             "relation": -1, "list": -1}  # fmt: skip
 _SIGNS = {":=": "=", "~iid": "~"}
 _SETS = {"R_double": "R", "Z_double": "Z", "E_double": "E", "N_cal": "N", "U_cal": "U"}
-_SPOKEN = {"limit": "a limit, or a maximum over a set,", "matrix": "a matrix", "accent": "an accent over a formula"}
+_SPOKEN = {
+    "limit": "a limit, or a maximum over a set,",
+    "matrix": "a matrix",
+    "accent": "an accent over a formula",
+}
 
 
 class Writer:
@@ -31,8 +35,12 @@ class Writer:
         if (write := getattr(self, f"_{node.kind}", None)) is None:
             raise InputError(f"{_SPOKEN.get(node.kind, node.kind)} cannot be read here")
         text = write(node, *node.args)
-        may_be_a_product = node.kind == "apply" and node.args[0].kind == "name" and node.args[0].text not in FUNCTIONS
-        binding = _PRODUCT if may_be_a_product and len(node.args[1].args) == 1 else _BINDING.get(node.kind, _ATOM)
+        may_be_a_product = (
+            node.kind == "apply" and node.args[0].kind == "name" and node.args[0].text not in FUNCTIONS
+        )
+        binding = (
+            _PRODUCT if may_be_a_product and len(node.args[1].args) == 1 else _BINDING.get(node.kind, _ATOM)
+        )
         return f"({text})" if binding < at_least else text
 
     def _number(self, node: Node) -> str:
@@ -57,7 +65,9 @@ class Writer:
         return other if other in self.declared and spelling not in self.declared else spelling
 
     def _add(self, node: Node, first: Node, *others: Node) -> str:
-        terms = (f" - {self(t.args[0], _PRODUCT)}" if t.kind == "neg" else f" + {self(t, _SUM)}" for t in others)
+        terms = (
+            f" - {self(t.args[0], _PRODUCT)}" if t.kind == "neg" else f" + {self(t, _SUM)}" for t in others
+        )
         return self(first, _SUM) + "".join(terms)
 
     def _neg(self, node: Node, inner: Node) -> str:
@@ -151,5 +161,8 @@ def as_comparison(condition: Node) -> Node:
     member, interval = condition.args
     if interval.kind != "tuple" or len(interval.args[0].args) != 2 or interval.text == "{}":
         return condition
-    (low, high), signs = interval.args[0].args, ("<=" if bracket in "[]" else "<" for bracket in interval.text)
+    (low, high), signs = (
+        interval.args[0].args,
+        ("<=" if bracket in "[]" else "<" for bracket in interval.text),
+    )
     return Node("relation", (low, member, high), " ".join(signs))

@@ -1,0 +1,136 @@
+"""LaTeX wherever a formula is."""
+
+import random
+import tomllib
+from pathlib import Path
+
+import pytest
+import sympy as sp
+
+from symprior import (
+    Density,
+    InputError,
+    Model,
+    change_variables,
+    check_answer,
+    check_steps,
+    fisher_information,
+    posterior,
+)
+from symprior.parsing.formulas import Vocabulary, parse_formula
+
+CASES = tomllib.loads((Path(__file__).parent / "cases/latex_formulas.toml").read_text("utf-8"))["formula"]
+
+
+def read(latex, *names):
+    return parse_formula(f"${latex.strip('$')}$", Vocabulary(frozenset(names), has_entries=True))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["latex"])
+def test_a_lone_formula_is_read_or_refused(case):
+    if case["meaning"] == "ambiguous":
+        with pytest.raises(InputError, match="ambiguous"):
+            read(case["latex"])
+    else:
+        found, meant = read(case["latex"]), sp.sympify(case["meaning"])
+        assert found == meant or sp.simplify(found - meant) == 0
+
+
+@pytest.mark.parametrize(
+    ("latex", "text"),
+    [
+        (r"\frac{a(b)}{c(d)}", "a*b/(c*d)"),
+        (r"\beta(1 - x)", "beta*(1 - x)"),
+        (r"x^\frac12", "sqrt(x)"),
+        (r"1{,}000 x", "1000*x"),
+        (r"\operatorname { e x p } ( - 1 . 5 x )", "exp(-1.5*x)"),
+        (r"\sin^{-1} x", "arcsin(x)"),
+        (r"\left. \frac{x^3}{3} \right|_0^a", "a^3/3"),
+        (
+            r"\left\{ \begin{array}{ll} x & x > 0 \\ 0 & \mbox{otherwise} \end{array} \right.",
+            "piecewise(x, x > 0, 0)",
+        ),
+        (r"5\% x", "x/20"),
+    ],
+)
+def test_forms(latex, text):
+    assert read(latex) == parse_formula(text)
+
+
+@pytest.mark.parametrize(
+    ("latex", "complaint"),
+    [
+        (r"\foo x", r"\\foo is not a command"),
+        (r"\frac{1}", "lacks an argument"),
+        (r"(x + 1", "never closed"),
+        (r"\int_0^1 x", "no differential"),
+        (r"n!!", "double factorial"),
+        (r"{a + b} c", "ambiguous"),
+        (r"x^{(k)}", "ambiguous"),
+        (r"\sum_{i=1}^n a_i + b_i", "ambiguous"),
+        (r"\lim_{n \to \infty} x", "cannot be read"),
+        (r"50% x", "per cent"),
+        ("{" * 100 + "x" + "}" * 100, "nested too deeply"),
+        (r"10^{10^{10}}", "too large"),
+    ],
+)
+def test_what_cannot_be_read_is_named(latex, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read(latex)
+
+
+def test_declared_names_settle_spellings():
+    assert read(r"\mu_0 rate", "mu_0", "rate") == sp.Symbol("mu_0") * sp.Symbol("rate")
+    assert read(r"\mu_0") == sp.Symbol("mu0")
+
+
+def test_braces_in_the_text_syntax_mean_what_they_did():
+    assert (
+        Density("x^{shape - 1} * e^{-rate*x}", over="x > 0", known="shape > 0, rate > 0").family.name
+        == "Gamma"
+    )
+    a, b, x = sp.symbols("a b x")
+    assert parse_formula("e^{-abx}", Vocabulary(frozenset("abx"))) == sp.exp(-a * b * x)
+
+
+def test_models_tables_maps_and_laws():
+    theta, n, phi = sp.symbols("theta n phi")
+    model = Model(r"y \mid \theta \sim \mathrm{Bin}(n, \theta)", params=r"0 < \theta < 1")
+    assert sp.simplify(fisher_information(model).expr - n / (theta * (1 - theta))) == 0
+    counts = Model(r"\frac{\lambda^y e^{-\lambda}}{y!}", data=r"y \in \{0, 1, \dots\}", params=r"\lambda > 0")
+    belief = posterior(counts, r"\text{Gamma}(\text{shape} = 2, \text{rate} = 1)", observed=[3, 4])
+    assert dict(belief.family.args) == {"shape": 9, "rate": 3}
+    assert float(belief.probability(r"\lambda \ge 0")) == 1
+    odds = change_variables(Density("1", over=r"\theta \in (0, 1)"), r"\phi = \log\frac{\theta}{1-\theta}")
+    assert sp.simplify(odds.expr - sp.exp(phi) / (1 + sp.exp(phi)) ** 2) == 0
+
+
+def test_a_model_with_an_index():
+    model = Model(
+        r"y_i \sim \text{Poisson}(\lambda t_i) \text{ for } i = 1, \dots, n",
+        params=r"\lambda > 0",
+        known="t_i > 0",
+    )
+    assert fisher_information(model).at({"lambda": 2, "t": [1, 3]}) == pytest.approx(2)
+
+
+def test_answers_and_chains():
+    information = fisher_information(Model("y ~ Binomial(n, p)", params="p"))
+    assert check_answer(information, r"I(p) = \frac{n}{p(1-p)}").status == "proved"
+    assert check_answer(information, r"\frac{n}{p}").status == "refuted"
+    lines = [r"\frac{n}{p} + \frac{n}{1-p} \\", r"&= \frac{n}{p(1-p)} \\", r"&= \frac{n}{p^2}"]
+    assert check_steps(lines, over="0 < p < 1", known="n > 0").witness.line == 3
+
+
+PIECES = r"""x y 2 0.5 \theta \frac \sqrt { } { } ( ) ( ) [ ] | | ^ _ + - / = , ! ' \sum \int \prod dx \log \exp \left \right
+    \text \mathbb \bar \over \choose \begin{cases} \end{cases} & \\ \{ \} \partial d e \cdot \dots \% $ # ~ \ é""".split()
+
+
+def test_any_text_gives_a_formula_or_a_message():
+    draw, formulas = random.Random(0), 0
+    for _ in range(1500):
+        try:
+            formulas += isinstance(read(" ".join(draw.choices(PIECES, k=draw.randint(1, 7)))), sp.Expr)
+        except InputError as error:
+            assert len(str(error)) > 10
+    assert formulas > 20
