@@ -45,13 +45,15 @@ def test_documents(key):
         r"\[ \frac{\partial}{\partial\sigma^2} \left(-\frac n2 \log\sigma^2\right) = -\frac{n}{\sigma^2} \]",
         r"\[ 0.25 \times 0.64 = 0.61 \]",
         r"\[ \frac{22}{7} \approx 4 \]",
+        r"\[ 200! = 5 \]",
+        r"\[ \int_0^1 x^2\,dx = \frac12 \] \[ \int_0^1 x^3\,dx = \frac12 \]",
         r"\[ \pi(\theta \mid y) \propto \theta^y \theta^{a} \propto \theta^{ay} \]",
         r"Let $f(x) = x^2$. Then \[ f'(x) = 3x \]",
         r"Let $X \sim \text{Poisson}(\lambda)$. \[ \operatorname{Var}(X) = \lambda^2 \]",
-        r"Let $X_1, \dots, X_n \overset{iid}{\sim} N(\mu, \sigma^2)$. \[ \operatorname{Var}(\bar X) = \frac{\sigma^2}{n^2} \]",
+        r"$X_1, \dots, X_n \overset{iid}{\sim} N(\mu, \sigma^2)$: \[ Var(\bar X) = \frac{\sigma^2}{n^2} \]",
         r"Let $y \sim \text{Bin}(n, p)$. The Fisher information is \[ I(p) = n p (1-p) \]",
         r"Let $y \sim \text{Poisson}(\lambda)$. The Jeffreys prior is \[ \pi(\lambda) \propto \frac1\lambda \]",
-        r"$y \mid p \sim \text{Bin}(n, p)$, $p \sim \text{Beta}(a, b)$: \[ p \mid y \sim \text{Beta}(a + y, b + n + y) \]",
+        r"$y|p \sim \text{Bin}(n, p)$, $p \sim \text{Beta}(a, b)$: \[ p|y \sim \text{Beta}(a + y, b + n + y) \]",
         r"Let $X \sim U(0, 1)$ and $Y = X^2$. Its density is \[ f_Y(y) = \frac{1}{\sqrt y} \]",
         r"\[ P(A \mid B) = \frac{P(B \mid A) P(B)}{P(A)} \]",
         r"\[ P(A) = P(A \mid B) + P(A \mid B^c) \]",
@@ -124,6 +126,14 @@ def test_correct(verdicts, text):
         r"$\theta \sim \text{Gamma}(2, 1)$ and $\theta \mid y \sim \text{Gamma}(8, 2)$, so \[ E[\theta] = 4 \]",
         r"We get \texttt{qnorm}$(1 - 0.005) \approx 2.58$. \[ a = b \]",
         r"\[ \begin{array}{cc} a = 5 & b = 3 \\ SE(a) = 2 & SE(b) = 7 \end{array} \]",
+        r"\[ x^2 = |x|^2 = -x|x|, \quad x < 0, \quad x > -1 \]",
+        r"\section{A} \[ 2 + 2 = 4 \] \section{B} Now a square: \[ = 9 \]",
+        r"\[ 7 + 8 = 3 \quad (\text{mod } 12) \]",
+        r"\[ \cos(60) = 1/2 \]",
+        r"\newcommand{\N}{2} {\renewcommand{\N}{5}} \[ \N + 1 = 3 \]",
+        r"\newcommand{\N}{2} \RenewDocumentCommand{\N}{o}{3} \[ \N + 1 = 4 \]",
+        r"\def\a{2} \edef\b{\a} \def\a{5} \[ \b + 1 = 3 \]",
+        "% symprior: skip\n\\[ f(x) = x^3 \\] \\[ f'(x) = 2x \\]",
         # It holds for independent or for disjoint events
         r"\[ P(A \cap B) = P(A) P(B) \]",
         r"\[ P(A \cup B) = P(A) + P(B) \]",
@@ -132,6 +142,19 @@ def test_correct(verdicts, text):
 )
 def test_no_alarm(verdicts, text):
     assert "wrong" not in verdicts(text, whole=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ 0.5^{100} = 0 \]",
+        r"\[ x_{1,12} + 1 = x_{11,2} + 1 \]",
+        r"For matrices $A$ and $B$, \[ AB = BA \]",
+        "% symprior: let s = a + b\n\\section{Next} \\[ 2s = 2a + 2b \\]",
+    ],
+)
+def test_not_confirmed(verdicts, text):
+    assert verdicts(text) != "correct"
 
 
 def test_a_slip_is_reported_once(tmp_path):

@@ -154,10 +154,15 @@ def test_progress_is_reported(tmp_path):
     assert told == [(1, 2), (2, 2)]
 
 
-FORMULAS = r"""x y X n 2 0.5 0 \theta \sigma^2 x_i \bar{x} \frac{x}{n} \frac{d}{dx} \sum_{i=1}^n \int_0^1 dx \log E[X] p(x|\theta)
-    I(\theta) N(0,1) \text{Beta}(a,b) P(A) \ell'(x) f(x) ( ) = = = = \propto \sim < \in \approx + - / , | ^2 ! \dots \infty""".split()
-DEBRIS = r"""{ } $ $$ \[ \] \\ & \begin{align} \end{align} \begin{cases} \text \def \newcommand \a #1 % \left \right \input
-    \iffalse \section \quad \let ``` <!-- _ ^ \ \limits \mathbb \over""".split()
+FORMULAS = r"""
+    x y X n 2 0.5 0 \theta \sigma^2 x_i \bar{x} \frac{x}{n} \frac{d}{dx} \sum_{i=1}^n \int_0^1 dx \log E[X]
+    p(x|\theta) I(\theta) N(0,1) \text{Beta}(a,b) P(A) \ell'(x) f(x) ( ) = = = = \propto \sim < \in \approx +
+    - / , | ^2 ! \dots \infty
+"""
+DEBRIS = r"""
+    { } $ $$ \[ \] \\ & \begin{align} \end{align} \begin{cases} \text \def \newcommand \a #1 % \left \right
+    \input \iffalse \section \quad \let ``` <!-- _ ^ \ \limits \mathbb \over
+"""
 
 
 @pytest.mark.parametrize("name", ["notes.tex", "notes.md"])
@@ -165,7 +170,8 @@ def test_any_text_gives_a_report(audited, name):
     draw, steps = random.Random(name), 0
     for _ in range(40):
         displays = (
-            draw.choices(FORMULAS + DEBRIS * (draw.random() < 0.3), k=draw.randint(1, 7)) for _ in range(12)
+            draw.choices((FORMULAS + DEBRIS * (draw.random() < 0.3)).split(), k=draw.randint(1, 7))
+            for _ in range(12)
         )
         report = audited("\n\n".join(f"$$ {' '.join(words)} $$" for words in displays), name)
         steps += len(report.steps)

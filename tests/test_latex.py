@@ -122,15 +122,20 @@ def test_answers_and_chains():
     assert check_steps(lines, over="0 < p < 1", known="n > 0").witness.line == 3
 
 
-PIECES = r"""x y 2 0.5 \theta \frac \sqrt { } { } ( ) ( ) [ ] | | ^ _ + - / = , ! ' \sum \int \prod dx \log \exp \left \right
-    \text \mathbb \bar \over \choose \begin{cases} \end{cases} & \\ \{ \} \partial d e \cdot \dots \% $ # ~ \ é""".split()
+PIECES = r"""
+    x y 2 0.5 \theta \frac \sqrt { } { } ( ) ( ) [ ] | | ^ _ + - / = , ! ' \sum \int \prod dx \log \exp \left
+    \right \text \mathbb \bar \over \choose \begin{cases} \end{cases} & \\ \{ \} \partial d e \cdot \dots \% $
+    # ~ \ é
+"""
 
 
 def test_any_text_gives_a_formula_or_a_message():
     draw, formulas = random.Random(0), 0
     for _ in range(1500):
         try:
-            formulas += isinstance(read(" ".join(draw.choices(PIECES, k=draw.randint(1, 7)))), sp.Expr)
+            formulas += isinstance(
+                read(" ".join(draw.choices(PIECES.split(), k=draw.randint(1, 7)))), sp.Expr
+            )
         except InputError as error:
             assert len(str(error)) > 10
     assert formulas > 20

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from symprior.auditing.walking import Judged, Passage
+from symprior.auditing.documents.passages import Passage
+from symprior.auditing.walking import Judged
 from symprior.core.errors import InputError
 from symprior.handouts.mathml import mathml
 from symprior.handouts.writers import TEMPLATES
@@ -32,7 +33,11 @@ class Row(NamedTuple):
     @property
     def is_continued(self) -> bool:
         opening = re.match(r"(?:\{\}| )*(\\[A-Za-z]+|.)", self.tex)
-        return bool(opening) and commands.SIMPLE.get(opening[1], [""])[0] in ("RELATION", "SIGN", "TIMES")
+        return opening is not None and commands.SIMPLE.get(opening[1], [""])[0] in (
+            "RELATION",
+            "SIGN",
+            "TIMES",
+        )
 
     @property
     def status(self) -> str:
@@ -43,14 +48,14 @@ class Row(NamedTuple):
 Shown = tuple[Row, ...]
 
 
-def shown(passage: Passage) -> Shown:
-    rows, waiting = [], list(passage.steps)
+def shown(passage: Passage, steps: Sequence[Judged]) -> Shown:
+    rows, waiting = [], list(steps)
     for tokens in (row for piece in passage.pieces for row in _rows(piece.tokens)):
-        places = [place_of(token) for token in tokens if not token.isspace()]
+        places = dict.fromkeys(place_of(token) for token in tokens if not token.isspace())
         own = [step for step in waiting if step.place in places]
         waiting = [step for step in waiting if step.place not in places]
         if tex := _NOT_SHOWN.sub("", _WRAPPING.sub("", spelt(tokens)).strip()).strip():
-            rows.append(Row(tex, own[0].place if own else places[-1], tuple(own)))
+            rows.append(Row(tex, own[0].place if own else next(reversed(places)), tuple(own)))
     return tuple(rows)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,12 +12,13 @@ from symprior.auditing import page
 from symprior.auditing.context.facts import Notebook
 from symprior.auditing.context.hints import take_hint
 from symprior.auditing.documents.passages import passages
+from symprior.auditing.documents.scanning import scanned
 from symprior.auditing.documents.sources import Source
 from symprior.auditing.judging.steps import Status
-from symprior.auditing.walking import Passage, Walk, joined
+from symprior.auditing.walking import judged
 from symprior.core import caches, clock
 
-SECONDS_FOR_A_STEP = 3.0
+_SECONDS_FOR_A_STEP = 3.0
 
 
 @dataclass(frozen=True)
@@ -70,31 +71,27 @@ def _where(root: Path, file: str | None, line: int) -> str:
 
 
 def audit(
-    path: str | os.PathLike[str], *, time_limit: float = SECONDS_FOR_A_STEP,
+    path: str | os.PathLike[str], *, time_limit: float | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Audit:  # fmt: skip
     """The verdict on each step of some notes, in LaTeX or Markdown. The file is never run or changed.
 
-    `time_limit` is in seconds, for each step. `progress` is told how many formulas are done, and of how many.
+    `time_limit` is in seconds for each step, 3 by default. `progress` is told how many formulas are done, and of how many.
     """
     clock.require_seconds(time_limit)
+    seconds = time_limit or _SECONDS_FOR_A_STEP
     source = Source(path := Path(path))
-    pieces, last_hints = passages(source.tokens)
+    pieces, last_hints = scanned(source.tokens)
     for hint in (*(hint for maths in pieces for hint in maths.hints), *last_hints):
-        take_hint(hint, Notebook())  # so is a bad hint
-    walk, done = Walk(joined(pieces), time_limit), []
+        take_hint(hint.text, Notebook())  # a bad hint is refused before any work
+    todo, steps, shown = passages(pieces), list[Step](), []
     with caches.using({}):
-        for passage in walk:
-            done.append(passage)
+        for done, (passage, own) in enumerate(zip(todo, judged(todo, seconds), strict=True), 1):
+            steps += (
+                Step(place.line, verdict.status, verdict.reason, place.file or None) for place, verdict in own
+            )
+            shown += [page.shown(passage, own)] if own else []
             if progress is not None:
-                progress(len(done), len(walk.passages))
-    problems = tuple(
-        f"{_where(path, place.file, place.line)}: {message}" for place, message in source.problems
-    )
-    return Audit(path, tuple(_steps(done)), problems, tuple(page.shown(p) for p in done if p.steps))
-
-
-def _steps(done: list[Passage]) -> Iterable[Step]:
-    for passage in done:
-        for place, verdict in sorted(passage.steps, key=lambda step: step.place):
-            yield Step(place.line, verdict.status, verdict.reason, place.file or None)
+                progress(done, len(todo))
+    problems = (f"{_where(path, place.file, place.line)}: {message}" for place, message in source.problems)
+    return Audit(path, tuple(steps), tuple(problems), tuple(shown))

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,8 +23,8 @@ _PATIENCE = 2.0  # seconds before a progress bar appears
 @click.option(
     "-o", "--output", type=Path, metavar="FILE", help="Also write the typeset report, as an .html file."
 )
-@click.option("--time-limit", type=float, default=3.0, show_default=True, help="In seconds, for each step.")
-def audit(file: Path, form: str, output: Path | None, time_limit: float) -> int:
+@click.option("--time-limit", type=float, help="In seconds for each step; 3 by default.")
+def audit(file: Path, form: str, output: Path | None, time_limit: float | None) -> int:
     """Find the wrong lines in notes written in LaTeX or Markdown.
 
     \b
@@ -50,7 +51,7 @@ def audit(file: Path, form: str, output: Path | None, time_limit: float) -> int:
 
 @contextlib.contextmanager
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    started, bars = time.monotonic(), []
+    started, bars = time.monotonic(), list[Any]()
     with contextlib.ExitStack() as stack:
 
         def show(done: int, total: int) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from symprior.parsing.latex.nodes import Node, full_name, name, split_at_bar
+from symprior.parsing.latex.nodes import Node, full_name, is_square, name, split_at_bar
 from symprior.parsing.latex.tokens import Place
 
 INDEX_LETTERS = frozenset("ijkt")
@@ -55,12 +55,11 @@ class Fact:
         return tuple(map(variable_of, split_at_bar(self.head)[1]))
 
 
-@functools.lru_cache(4096)
 def variable_of(node: Node) -> Node:
     """The random variable that a name is a value or an entry of: X, x, xᵢ and a bold x are all x."""
     if node.kind == "relation" and node.text == "=":
         return variable_of(node.args[0])
-    if node.kind == "pow" and node.args[1].text == "2":
+    if is_square(node):
         return node._replace(args=(variable_of(node.args[0]), node.args[1]))
     if node.kind != "name":
         return node
@@ -69,16 +68,21 @@ def variable_of(node: Node) -> Node:
     return name(text, *(part for part in node.args if part.text not in INDEX_LETTERS))
 
 
+def entry_of(node: Node) -> Node:
+    """Likewise, but with its subscripts: xᵢ, for Xᵢ = k."""
+    node = node.args[0] if node.kind == "relation" else node
+    return variable_of(node)._replace(args=node.args) if node.kind == "name" else variable_of(node)
+
+
 def base_of(variable: Node) -> Node:
     """σ, for σ²."""
-    return variable.args[0] if variable.kind == "pow" and variable.args[1].text == "2" else variable
+    return variable.args[0] if is_square(variable) else variable
 
 
 def is_variable(node: Node) -> bool:
     return base_of(variable_of(node)).kind == "name"
 
 
-@functools.lru_cache(4096)
 def key_of(node: Node) -> str:
     """pᵢ and pⱼ are filed together."""
     return full_name(
@@ -91,13 +95,12 @@ class Notebook:
     section: int = 0
     display: int = 0
     variables: tuple[Node, ...] = ()  # of ∝, if a hint gave them
-    is_independence_stated: bool = False
     filed: dict[tuple[Kind, object], list[Fact]] = field(default_factory=dict)
     introduced: dict[str, list[tuple[int, int, bool]]] = field(
         default_factory=dict
     )  # section, display, by "let"
 
-    def add(self, fact: Fact, key: object) -> None:
+    def add(self, key: object, fact: Fact) -> None:
         facts = self.filed.setdefault((fact.kind, key), [])
         facts[:] = [*(f for f in facts[-20:] if f.origin is not fact.origin or f.head != fact.head), fact]
 
@@ -106,7 +109,11 @@ class Notebook:
 
     def newest_first(self, kind: Kind, key: object = None) -> Iterator[Fact]:
         facts = reversed(self.filed.get((kind, key), ()))
-        return (f for f in facts if self.display - f.display <= _LONGEST_MEMORY or f.section == self.section)
+        return (
+            f
+            for f in facts
+            if f.section == self.section or (self.display - f.display <= _LONGEST_MEMORY and not f.is_hint)
+        )
 
     def introduce(self, node: Node, *, is_supposed: bool = False) -> None:
         mentions = self.introduced.setdefault(base_of(variable_of(node)).text, [])
@@ -115,7 +122,7 @@ class Notebook:
     def is_stale(self, fact: Fact) -> bool:
         """Whether the notes may have moved on to another example."""
         if fact.is_hint:
-            return fact.section < self.section
+            return False
         if self.display - fact.display > _LONGEST_TRUST:
             return True
         if fact.section < self.section:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symprior.auditing.context.facts import (
     DENSITY_LETTERS,
@@ -31,8 +31,11 @@ class Formula(NamedTuple):
 
     readings: tuple[Node, ...]  # none if it could not be
     is_doubtful: bool = False
-    complaint: str = ""
     slip: Place | None = None  # of a wrong step at or before it in its chain
+
+    @property
+    def likeliest(self) -> Node:
+        return self.readings[0] if self.readings else Node("word")
 
 
 class Gatherer:
@@ -41,15 +44,19 @@ class Gatherer:
     def __init__(self, notebook: Notebook, blank: Fact) -> None:
         self.notebook, self.blank = notebook, blank
 
-    def _file(self, key: object, fact: Fact) -> None:
-        self.notebook.add(fact, key)
+    @staticmethod
+    def at(notebook: Notebook, place: Place, origin: object = None, **marks: Any) -> Gatherer:
+        return Gatherer(
+            notebook,
+            Fact("value", Node("word"), (), place, notebook.section, notebook.display, origin, **marks),
+        )
 
     def chain(self, sides: Sequence[Formula], signs: Sequence[str], identities: Sequence[bool]) -> None:
         """`identities` says which steps were judged, and so are not equations that may be assumed."""
-        first, *others = (side.readings[0] if side.readings else Node("word") for side in sides)
+        first, *others = (side.likeliest for side in sides)
         if signs == ["="] and first.kind == others[0].kind == "tuple":  # (x, y) = (3, 0)
             for pair in zip(first.args[0].args, others[0].args[0].args, strict=False):
-                self.chain([Formula((entry,)) for entry in pair], signs, identities)
+                self.define(*pair)
             return
         count = len(list(itertools.takewhile(EQUALITIES.__contains__, signs)))
         for k, side in enumerate(sides[:count]):
@@ -60,6 +67,9 @@ class Gatherer:
             after = sides[k + 1]
             if signs[k] == "=" and not identities[k] and side.readings and after.readings:
                 self._equation(side.readings[0], after, is_first=k == 0)
+
+    def define(self, head: Node, body: Node) -> None:
+        self._define(head, replace(self.blank, bodies=((body,),)))
 
     def _definition(self, sides: Sequence[Formula], is_proportional: bool) -> Fact:
         read = [side for side in sides if side.readings and not side.readings[0].has("dots", "matrix")]
@@ -86,7 +96,7 @@ class Gatherer:
         elif head.kind == "apply":
             self._function(head, fact)
         elif head.kind == "derivative" or (head.kind == "call" and head.args[0].kind == "apply"):
-            self._file(head, replace(fact, kind="expression", head=head))
+            self.notebook.add(head, replace(fact, kind="expression", head=head))
 
     def _value(self, head: Node, fact: Fact) -> None:
         if any(head in node.names() for side in fact.bodies for node in side) or fact.is_proportional:
@@ -95,22 +105,24 @@ class Gatherer:
             f for f in self.notebook.newest_first("value", key_of(head)) if f.origin is not fact.origin
         )
         varies = any(f.section == fact.section and f.bodies != fact.bodies for f in earlier)
-        self._file(key_of(head), replace(fact, kind="value", head=head, is_weak=fact.is_weak or varies))
+        self.notebook.add(
+            key_of(head), replace(fact, kind="value", head=head, is_weak=fact.is_weak or varies)
+        )
         self.notebook.introduce(head)
 
     def _function(self, head: Node, fact: Fact) -> None:
         function, arguments = head.args
-        self._file(head, replace(fact, kind="expression", head=head))
+        self.notebook.add(head, replace(fact, kind="expression", head=head))
         entries = density_entries(head)
         if entries is not None and all(map(is_variable, split_at_bar(entries)[0])):
-            self._file(None, replace(fact, kind="density", head=entries))
+            self.notebook.add(None, replace(fact, kind="density", head=entries))
         if all(base_of(entry).kind == "name" for entry in arguments.args) and function.stem not in (
             "E",
             "Var",
             "var",
             "P",
         ):
-            self._file(full_name(function), replace(fact, kind="function", head=head))
+            self.notebook.add(full_name(function), replace(fact, kind="function", head=head))
 
     def _equation(self, left: Node, right: Formula, is_first: bool) -> None:
         if is_first and is_a_name(left) and left.kind != "apply":
@@ -126,7 +138,7 @@ class Gatherer:
         if not (_has_unknown_calls(left) or _has_unknown_calls(other)) and any(
             Node("list", (left, other)).names()
         ):
-            self._file(None, replace(self.blank, kind="equation", head=left, bodies=(right.readings,)))
+            self.notebook.add(None, replace(self.blank, kind="equation", head=left, bodies=(right.readings,)))
 
     def law(self, left: Node, laws: Sequence[Node], is_sample: bool) -> None:
         """x₁, …, xₙ | θ is filed as xᵢ | θ, and X, Y as each of the two."""
@@ -142,7 +154,7 @@ class Gatherer:
             elif is_variable(subject) and subject.kind != "relation":
                 head = Node("list", (subject, *given), ("|" + "," * len(given))[: len(given)])
                 fact = replace(self.blank, kind="density", head=head, is_law=True, is_sample=is_sample)
-                self._file(None, replace(fact, bodies=(tuple(laws),) if laws else ()))
+                self.notebook.add(None, replace(fact, bodies=(tuple(laws),) if laws else ()))
                 self._replace(base_of(subject))
 
     def range(self, last: Sequence[Node], subject: Node, first: Node) -> None:
@@ -158,7 +170,9 @@ class Gatherer:
                 if subject != head and number(0) in condition.args
                 else condition
             )
-            self._file(key_of(head), replace(self.blank, kind="range", head=head, bodies=((condition,),)))
+            self.notebook.add(
+                key_of(head), replace(self.blank, kind="range", head=head, bodies=((condition,),))
+            )
             self._replace(head)
 
     def _replace(self, subject: Node) -> None:
@@ -230,7 +244,3 @@ def density_entries(node: Node) -> Node | None:
 
 def _is_data(node: Node) -> bool:
     return node.kind == "name" and len(node.stem) == 1
-
-
-def names_in(nodes: Sequence[Node]) -> Iterator[Node]:
-    return (part for node in nodes for part in node.names())

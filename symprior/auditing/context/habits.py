@@ -5,36 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from symprior.auditing.context.facts import Notebook, is_variable
-from symprior.parsing.latex.lexer import Lexeme
+from symprior.parsing.latex.commands import words
+from symprior.parsing.latex.lexemes import Lexeme
 from symprior.parsing.latex.nodes import Node, full_name
 
 _ALWAYS = frozenset(("Gamma", "Phi", "E", "P", "O", "o"))
-_USUALLY = frozenset(
-    [
-        "f",
-        "g",
-        "h",
-        "F",
-        "G",
-        "L",
-        "l",
-        "ell",
-        "M",
-        "I",
-        "V",
-        "H",
-        "S",
-        "p",
-        "pi",
-        "phi",
-        "psi",
-        "Psi",
-        "K",
-        "Q",
-        "U",
-    ]
-)
-_SOMETIMES = frozenset(["q", "A", "B", "C", "D", "J", "R", "T", "W", "u", "zeta", "eta", "delta", "Lambda"])
+_USUALLY = words("f g h F G L l ell M I V H S p pi phi psi Psi K Q U")
+_SOMETIMES = words("q A B C D J R T W u zeta eta delta Lambda")
 _PRODUCT, _FUNCTION = (False,), (True,)
 
 
@@ -45,10 +22,14 @@ class Usage:
 
     def __init__(self, lexemes: Iterable[Sequence[Lexeme]], notebook: Notebook) -> None:
         self.notebook, self.bare, self.called = notebook, set[str](), set[str]()
+        self.apart: set[str] = set()  # the letters that are used with no other touching them
         for side in lexemes:
             for k, lexeme in enumerate(side):
                 if lexeme.kind == "NAME":
-                    after = [x.kind for x in side[_after_scripts(side, k + 1) :][:3]]
+                    if not any(x.touches for x in side[k : k + 2]):
+                        self.apart.add(lexeme.value)
+                    end = _after_scripts(side, k + 1)
+                    after = [x.kind for x in side[end : end + 3]]
                     if after[:1] != ["OPEN"]:
                         self.bare.add(lexeme.value)
                     elif after == ["OPEN", "NAME", "CLOSE"]:
@@ -91,19 +72,14 @@ def _after_scripts(lexemes: Sequence[Lexeme], k: int) -> int:
     return k
 
 
-def has_a_word_in_letters(side: Sequence[Lexeme], everywhere: Iterable[Lexeme]) -> bool:
+def has_a_word_in_letters(side: Sequence[Lexeme], apart: set[str]) -> bool:
     """SSE or df is probably one name, unless its letters are also used apart."""
-    whole = list(everywhere)
-    glued = {k for k, x in enumerate(whole) if x.touches}
-    apart = {x.value for k, x in enumerate(whole) if x.kind == "NAME" and not {k, k + 1} & glued}
-    runs: list[str] = []
-    for lexeme in (x for x in side if x.kind == "NAME" and len(x.value) == 1):
-        runs[len(runs) - (lexeme.touches and bool(runs)) :] = [
-            (runs[-1] if lexeme.touches and runs else "") + lexeme.value
-        ]
-    words = (
+    runs = "".join(
+        " " * (not x.touches) + x.value for x in side if x.kind == "NAME" and len(x.value) == 1
+    ).split()
+    suspects = (
         run
         for run in runs
         if len(run) > 2 or (len(run) == 2 and (run.isupper() or run in ("df", "sd", "se")))
     )
-    return any(len(set(word) - apart) > len(word) // 2 for word in words)
+    return any(len(set(run) - apart) > len(run) // 2 for run in suspects)

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 import sympy as sp
 
-from symprior.auditing.context.facts import Fact, Notebook
-from symprior.auditing.context.gathering import Formula, Gatherer
+from symprior.auditing.context.facts import Notebook
+from symprior.auditing.context.gathering import Gatherer
 from symprior.auditing.documents.sources import HINT
 from symprior.core.errors import InputError
 from symprior.parsing.calls import parse_laws
 from symprior.parsing.formulas import Vocabulary
-from symprior.parsing.latex.nodes import Node, name, number
+from symprior.parsing.latex.nodes import Node, name, number, with_keywords
 from symprior.parsing.latex.tokens import place_of
 from symprior.parsing.tables import parse_map, parse_table
 from symprior.probability import families
@@ -26,7 +25,6 @@ def take_hint(hint: str, notebook: Notebook) -> str:
     """File what it says, and return its first word."""
     word, _, rest = hint.removeprefix(HINT).strip().partition(" ")
     place = place_of(hint)
-    blank = Fact("value", Node("word"), (), place, notebook.section, notebook.display, hint, is_hint=True)
     try:
         if word not in _WORDS:
             raise InputError(f"A hint starts with one of {', '.join(_WORDS)}.")
@@ -35,45 +33,34 @@ def take_hint(hint: str, notebook: Notebook) -> str:
                 f"{word} takes nothing after it." if rest.strip() else f"{word} needs something after it."
             )
         if rest:
-            _file(word, rest.strip(), notebook, blank)
+            _file(word, rest.strip(), Gatherer.at(notebook, place, hint, is_hint=True))
     except InputError as error:
         where = f"Line {place.line}" + (f" of {place.file}" if place.file else "")
         raise InputError(f"{where} has a hint that cannot be read. {error}") from None
     return word
 
 
-def _file(word: str, text: str, notebook: Notebook, blank: Fact) -> None:
-    gatherer = Gatherer(notebook, blank)
+def _file(word: str, text: str, gatherer: Gatherer) -> None:
     if word == "let":
         formulas, squares = parse_map(text, Vocabulary(has_entries=True))
         for symbol, formula in formulas.items():
-            sides = [Formula((_subject(symbol, squares),)), Formula((_formula(formula),))]
-            gatherer.chain(sides, ["="], [False])
+            gatherer.define(_subject(symbol, squares), _formula(formula))
     elif word == "model":
         if not (laws := parse_laws(text, Vocabulary())) or not all(law.has_variables for law in laws):
             raise InputError("Write it as model y ~ Binomial(n, p).")
         for call in (law.call() for law in laws):
             _, law = families.bind(call, 1)
-            named = (
-                Node("relation", (Node("word", (), key), _formula(value)), "=")
-                for key, value in law.args.items()
-            )
-            node = Node(
-                "apply",
-                (Node("word", (), law.name), Node("list", tuple(named), "," * (len(law.args) - 1))),
-                "(",
-            )
+            node = with_keywords(law.name, **{key: _formula(value) for key, value in law.args.items()})
             for symbol in call.variables.sets:
-                Gatherer(notebook, replace(blank, origin=law)).law(
-                    _subject(symbol, call.variables.squares), [node], True
-                )
+                gatherer.law(_subject(symbol, call.variables.squares), [node], True)
     else:
         table = parse_table(text)
         subjects = {_subject(symbol, table.squares): values for symbol, values in table.sets.items()}
         for subject, values in subjects.items():
             if values is not None:
                 gatherer.condition(subject, Node("relation", (subject, Node("set", value=values)), "in"))
-        notebook.variables = tuple(subjects) if word == "over" else notebook.variables
+        if word == "over":
+            gatherer.notebook.variables = tuple(subjects)
 
 
 def _formula(expr: sp.Expr) -> Node:

@@ -6,37 +6,14 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from symprior.parsing.latex.lexer import Lexeme, with_depths
+from symprior.parsing.latex.commands import words
+from symprior.parsing.latex.lexemes import Lexeme, with_depths
 
 _OPERATORS = ("SIGN", "TIMES", "OVER")
 _BREAKS = ("SEPARATOR", "STOP", "GAP", "IMPLIES", "TEXT")
-_LINKING_WORDS = frozenset(
-    [
-        "and",
-        "or",
-        "for",
-        "if",
-        "where",
-        "with",
-        "when",
-        "so",
-        "since",
-        "as",
-        "by",
-        "then",
-        "thus",
-        "hence",
-        "because",
-        "iff",
-        "otherwise",
-        "of",
-        "to",
-        "from",
-        "using",
-        "at",
-        "is",
-    ]
-)
+_LINKING_WORDS = words("""
+    and or for if where with when so since as by then thus hence because iff otherwise of to from using at is
+""")
 
 
 @dataclass(eq=False)
@@ -181,7 +158,7 @@ class _Builder:
                 own.append((piece, chain))
         statements = list(dict.fromkeys(chain for _, chain in own if not chain.is_aside))
         aligned = [chain for piece, chain in own if piece.is_aligned]
-        self.main = (aligned or statements[-1:] or [self.main])[0]
+        self.main = next(iter(aligned or statements[-1:]), self.main)
         if (
             self.main is not None
             and not aligned
@@ -233,6 +210,7 @@ class _Builder:
         if chain is not None and "SEPARATOR" in piece.breaks and "TEXT" not in piece.breaks:
             chain.listed += [*piece.gap[:1], *piece.lexemes]
         if _is_bracketed(piece.lexemes) and chain is not None:
+            chain.sides[-1].is_doubtful |= any(x.value.strip().startswith("mod") for x in piece.lexemes)
             self._add_aside(piece.lexemes[1:-1])
         elif chain is None or "TEXT" not in piece.breaks:
             is_listed = "SEPARATOR" in piece.breaks and self.waiting

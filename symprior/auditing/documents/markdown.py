@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 _PARAGRAPH = r"(?:(?!\n[ \t>]*\n).)"
 _PART = re.compile(
     rf"""(?P<front>\A\s*---[ \t]*\n.*?\n(?:---|\.\.\.)[ \t]*$)
-    |^[ \t>]*(?P<fence>(?P<marks>`{{3,}}|~{{3,}})(?P<info>[^`\n]*)\n(?P<code>.*?)(?:^[ \t>]*(?P=marks)[`~]*[ \t]*$|\Z))
+    |^[ \t>]*(?P<fence>(?P<marks>`{{3,}}+|~{{3,}}+)(?P<info>[^`\n]*+)\n(?P<code>.*?)(?:^[ \t>]*(?P=marks)[`~]*[ \t]*$|\Z))
     |<!--(?P<comment>.*?)(?:-->|\Z)
-    |(?P<inline_code>(?P<ticks>`+){_PARAGRAPH}{{1,2000}}?(?P=ticks)|<(?P<tag>pre|code|script|style)\b.*?(?:</(?P=tag)>|\Z))
+    |(?P<inline_code>(?<!`)(?P<ticks>`++){_PARAGRAPH}{{1,2000}}?(?P=ticks)|<(?P<tag>pre|code|script|style)\b.*?(?:</(?P=tag)>|\Z))
     |\{{\{{<\s*include\s+(?P<include>[^\n]+?)\s*>\}}\}}
     |(?P<heading>^(?:\#{{1,6}}[ \t]|:::+[ \t]*[^\s:]|\d+\.[ \t])|^(?<=\S\n)(?:===+|---+)[ \t]*$)
     |(?P<maths>\$\$(?:(?!\n\#+[ ]|\n```).){{1,20000}}?\$\$
@@ -25,6 +25,7 @@ _PART = re.compile(
 _HOLDS_PROSE = re.compile(
     r"\s*\{(=latex|=tex|theorem|lemma|corollary|proposition|definition|example|exercise|proof|solution)\b"
 )
+_QUOTE = re.compile(r"[ \t]*>")
 _CHILD = re.compile(r"""child\s*[=:]\s*['"]([^'"]+)""")
 
 
@@ -46,9 +47,7 @@ def _blank(text: str) -> str:
 
 def _rewritten(part: re.Match[str]) -> str:
     if part["maths"]:
-        return _maths(
-            part["maths"], is_quoted=part.string[: part.start()].rpartition("\n")[2].lstrip()[:1] == ">"
-        )
+        return _maths(part["maths"], is_quoted=_is_quoted(part))
     if part["front"]:  # its header-includes may define macros
         macro = re.compile(r"\\(?:(?:re)?newcommand|DeclareMathOperator|def).*\}")
         return "\n".join("".join(macro.findall(line)) for line in part[0].split("\n"))
@@ -61,6 +60,10 @@ def _rewritten(part: re.Match[str]) -> str:
     if part["heading"]:
         return r"\item "
     return {"$": r"\$", "%": r"\%"}.get(part[0][-1], " ") if part["escaped"] else _blank(part[0])
+
+
+def _is_quoted(part: re.Match[str]) -> bool:
+    return "\n" in part[0] and bool(_QUOTE.match(part.string, part.string.rfind("\n", 0, part.start()) + 1))
 
 
 def _fence(part: re.Match[str]) -> str:

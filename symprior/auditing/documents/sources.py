@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import re
 from collections import deque
@@ -61,7 +62,7 @@ _STRUCTURE = {
     r"\left",
     r"\right",
 }
-_PRIMITIVE_IF = re.compile(r"\\if(?!f$|thenelse|toggle|bool|str|def(?!ined))")
+_CONDITIONALS = "if ifx ifnum ifdim ifodd ifcase ifcat ifmmode ifdefined ifcsname iftrue iffalse ifpdf"
 _NOT_READ = re.compile(
     r"""(?P<code>\\begin\s*\{(?P<name>[Vv]erbatim\*?|lstlisting|minted|alltt|comment|Sinput|Soutput|Scode|pycode
                                      |tikzpicture|knitrout|filecontents\*?)\}.*?(?:\\end\s*\{(?P=name)\}|\Z)
@@ -84,6 +85,8 @@ class Source:
     def __init__(self, path: Path) -> None:
         self.root, self.problems = path, list[Problem]()
         self._macros: dict[str, Macro] = {}
+        self._hidden: list[dict[str, Macro]] = []  # for each open group
+        self._conditionals = {"\\" + name for name in _CONDITIONALS.split()}
         self._runaways: set[str] = set()
         self._files, self._size = 0, 0
         self.tokens: list[str] = []
@@ -108,7 +111,7 @@ class Source:
         """One token, and all that it expands to."""
         first, start = tokens[0], len(self.tokens)
         if first[0] != "\\":
-            return self.tokens.append(tokens.popleft())
+            return self._keep(tokens.popleft())
         remaining, expansions = len(tokens) - 1, 0
         while len(tokens) > remaining:
             token = tokens.popleft()
@@ -143,26 +146,51 @@ class Source:
 
     def _command(self, token: str, name: str, tokens: Tokens, parents: tuple[Path, ...]) -> None:
         with contextlib.suppress(InputError):  # a command that lacks its argument does nothing
+            is_latex = parents[-1].suffix.lower() in _LATEX
             if token in DEFINING:
-                self._define(token, tokens)
-            elif token == r"\iffalse" or (token == r"\if" and peek(tokens) == "0"):
-                _skip_branch(tokens)
+                self._define(token, tokens, is_local=is_latex and token != r"\gdef")
+            elif token == r"\newif":
+                self._conditionals.update(argument(tokens, token))
+            elif (token == r"\iffalse" or (token == r"\if" and peek(tokens) == "0")) and (
+                is_latex or r"\fi" in tokens
+            ):
+                self._skip_branch(token, tokens)
             elif token in (r"\input", r"\include", r"\subfile", r"\usepackage"):
                 optional(tokens)
                 self._include(token, _file_name(tokens), parents)
-            elif token == r"\hint" and parents[-1].suffix.lower() not in _LATEX:
+            elif token == r"\hint" and not is_latex:
                 with contextlib.suppress(ValueError):
                     said = bytes.fromhex("".join(argument(tokens, token))).decode()
                     self.tokens.append(placed(f"% {said}", place_of(token)))
-            elif token == r"\endinput" or name == r"\end{document}":
+            elif is_latex and (token == r"\endinput" or name == r"\end{document}"):
                 tokens.clear()
             else:
-                self.tokens.append(token)
+                self._keep(token)
 
-    def _define(self, command: str, tokens: Tokens) -> None:
+    def _keep(self, token: str) -> None:
+        """A macro that a group has redefined gets its old meaning back at the group's end."""
+        self.tokens.append(token)
+        if token in ("{", r"\begin"):
+            self._hidden.append({})
+        elif token in ("}", r"\end") and self._hidden:
+            self._macros |= self._hidden.pop()
+
+    def _skip_branch(self, command: str, tokens: Tokens) -> None:
+        depth = 1
+        while tokens and depth:
+            token = tokens.popleft()
+            depth += (token in self._conditionals) - (token == r"\fi" or (token == r"\else" and depth == 1))
+        if depth:
+            self.problems.append(
+                Problem(place_of(command), rf"{command} has no \fi, and so hides the rest of the file.")
+            )
+
+    def _define(self, command: str, tokens: Tokens, is_local: bool) -> None:
+        named = next((token for token in itertools.islice(tokens, 5) if token[0] == "\\"), "")
         try:
             found = definitions(command, tokens, self._macros)
         except InputError:  # its name stays unknown, and so is never misread
+            self._macros.pop(named, None)
             while peek(tokens) not in ("{", "", "\n\n"):
                 tokens.popleft()
             argument(tokens, command)
@@ -170,6 +198,8 @@ class Source:
         for name, macro in found.items():
             environment = name.partition("{")[2].strip("*}")
             if name[:1] == "\\" and name not in _STRUCTURE and environment not in commands.ALIGNMENTS:
+                if is_local and self._hidden and name in self._macros:
+                    self._hidden[-1].setdefault(name, self._macros[name])
                 self._macros[name] = macro
                 self._runaways.discard(name)
 
@@ -220,10 +250,3 @@ def _file_name(tokens: Tokens) -> str:
     while tokens and not tokens[0].isspace() and tokens[0][0] not in "\\}":
         letters.append(tokens.popleft())
     return "".join(letters)
-
-
-def _skip_branch(tokens: Tokens) -> None:
-    depth = 1
-    while tokens and depth:
-        token = tokens.popleft()
-        depth += bool(_PRIMITIVE_IF.match(token)) - (token == r"\fi" or (token == r"\else" and depth == 1))

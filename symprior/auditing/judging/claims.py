@@ -50,7 +50,12 @@ class Claim:
 
     @property
     def key(self) -> object:
-        return self.left, self.right, self.variables, tuple(self.domains.items())
+        return self.left, self.right, self.variables, tuple(self.domains.items()), self.ledger.lacks_constant
+
+    @property
+    def is_unknown(self) -> bool:
+        """Though all that the notes have lately said was put to use."""
+        return self.ledger.is_opaque and not (self.ledger.has_declined or self.ledger.is_stale)
 
     @functools.cached_property
     def symbols(self) -> set[sp.Symbol]:
@@ -86,9 +91,7 @@ def claim_of(pair: Pair, setting: Setting, choices: Choices, sample: int) -> Cla
 def _claim(pair: Pair, meaning: Stated) -> Claim:
     nodes = meaning.choices.pick("variables", pair.variables or ((),))
     # The variable of a proportion varies, whatever number it once had.
-    bound = {
-        n: meaning.symbol(n) for n in map(base_of, nodes) if n.kind == "name" and meaning._is_a_number(n)
-    }
+    bound = {n: meaning.symbol(n) for n in map(base_of, nodes) if n.kind == "name" and meaning.is_a_number(n)}
     meaning.side = "left"
     left = meaning.of(_density_of(pair.left) if pair.sign == "~" else pair.left, bound)
     on_the_left, meaning.side = meaning.ledger.copy(), "right"
@@ -186,7 +189,7 @@ def _with_domains(claim: Claim, meaning: Stated) -> Claim:
         if isinstance(found, Domain):
             stated[symbol], facts = found, aside.ledger.facts
             claim.ledger.nodes |= aside.ledger.nodes
-            if facts and all(fact.is_hint or fact.display == meaning.notebook.display for fact in facts):
+            if facts and any(fact.is_hint or fact.display == meaning.notebook.display for fact in facts):
                 local[symbol] = found
     is_local = bool(local) and local.keys() == claim.symbols
     return replace(claim, domains=stated | needed | local, sure_domains=needed | local, is_local=is_local)

@@ -5,16 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 
 from symprior.auditing.judging import reasons
-from symprior.auditing.judging.rules import by_general_rules
-from symprior.auditing.judging.steps import Typed, Verdict, unchecked
-from symprior.auditing.judging.verdicts import Judge
+from symprior.auditing.judging.confirming import confirmed
+from symprior.auditing.judging.joint_laws import by_joint_laws
+from symprior.auditing.judging.meanings import Meanings
+from symprior.auditing.judging.refuting import refuted
+from symprior.auditing.judging.stand_ins import by_stand_ins, needs_stand_ins
+from symprior.auditing.judging.steps import Verdict, WrittenStep, unchecked
 from symprior.auditing.meaning.laws import family_of
 from symprior.core import clock
 
 _JUDGED = ("=", ":=", "∝", "≈", "~")
 
 
-def judge(step: Typed, seconds: float) -> Verdict:
+def judge(step: WrittenStep, seconds: float) -> Verdict:
     if step.sign not in _JUDGED or (step.sign == "~" and not any(map(family_of, step.right.readings))):
         return unchecked("not an equality")
     if not (step.left.readings and step.right.readings):
@@ -28,16 +31,19 @@ def judge(step: Typed, seconds: float) -> Verdict:
         return unchecked("unreadable")
 
 
-def _verdict(step: Typed) -> Verdict:
-    stated = Judge(step)
-    general = by_general_rules(step)
-    verdict = (
-        general
-        if general and general.status == "correct"
-        else stated.confirmed() or general or stated.refuted()
-    )
+def _verdict(step: WrittenStep) -> Verdict:
+    may_be_a_rule, meanings = step.sign in ("=", "∝", ":="), Meanings(step)
+    general = by_joint_laws(step) if may_be_a_rule and not needs_stand_ins(step) else None
+    if general is not None and general.status == "correct":
+        return general
+    verdict = confirmed(meanings) or general
+    if verdict is None and may_be_a_rule and needs_stand_ins(step):
+        verdict = by_stand_ins(step)
+    verdict = verdict or refuted(meanings)
     if verdict.status == "wrong" and step.before_slip is not None:
         side, place = step.before_slip
-        if Judge(replace(step, left=side, sign="∝" if "∝" in step.earlier_signs else step.sign)).confirmed():
-            return unchecked(f"carried forward from {reasons.line_of(place)}")
+        if confirmed(
+            Meanings(replace(step, left=side, sign="∝" if "∝" in step.earlier_signs else step.sign))
+        ):
+            return reasons.carried_forward(place)  # the author has recovered
     return verdict

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import functools
+import math
 import random
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 
 import mpmath
 import sympy as sp
 
 from symprior.auditing.judging.claims import Claim
+from symprior.core.domains import REAL_LINE
 from symprior.core.errors import SympriorError
 from symprior.numeric.precise import Number, precise
 from symprior.numeric.quadrature import integral_value
@@ -48,7 +49,7 @@ class Points:
         self.whole = self.counted | {
             s for s in self.symbols if s in ledger.nodes and ledger.nodes[s].text in _COUNTS
         }
-        self.fresh = functools.cache(self)
+        self._fresh: dict[int, Point] = {}
         known = {*self.symbols, *self.fixed}
         self.wanted = [
             w
@@ -79,58 +80,54 @@ class Points:
             elif part.is_Add and len(part.args) == 2 and part.args[0] == 1 and (-part.args[1]).is_Symbol:
                 self.chances.add(-part.args[1])
 
-    def __call__(self, turn: int, start: Point | None = None, moving: Iterable[sp.Symbol] = ()) -> Point:
-        """A fresh point, or `start` with some symbols moved. Even turns keep below 1, and odd ones go above it."""
-        chosen, draw = (
-            list(self.symbols if start is None else filter(set(moving).__contains__, self.symbols)),
-            random.Random(turn),
-        )
+    def fresh(self, turn: int) -> Point:
+        """Even turns keep below 1, and odd ones go above it."""
+        if turn not in self._fresh:
+            self._fresh[turn], unmet = self._attempts(self.fixed, self.symbols, turn)
+            self.wanted = [w for w in self.wanted if w is not unmet]  # it may never be positive
+        return self._fresh[turn]
+
+    def moved(self, start: Point, moving: Collection[sp.Symbol], turn: int) -> Point:
+        return self._attempts(start, [s for s in self.symbols if s in moving], 100 + turn)[0]
+
+    def _attempts(self, start: Point, symbols: list[sp.Symbol], turn: int) -> tuple[Point, sp.Expr | None]:
+        """With something that stayed negative, if all attempts failed."""
+        draw = random.Random(turn)
         for attempt in range(_TRIES):
-            point = {**self.fixed, **(start or {})}
-            for symbol in chosen:
-                is_small = (turn % 2 == 0) if attempt < 4 else draw.random() < 0.5
-                point[symbol] = self._drawn(
-                    symbol, point, draw, is_small, may_be_negative=turn % 3 == 2 or attempt > 25
+            point = dict(start)
+            for symbol in symbols:
+                is_small = (turn % 2 == 0 if attempt < 4 else draw.random() < 0.5) or symbol in self.chances
+                is_negative = (
+                    (turn % 3 == 2 or attempt > 25) and symbol in self.domains and draw.random() < 0.5
                 )
-            is_moved = start is None or any(point[s] != start[s] for s in chosen)
+                point[symbol] = self._drawn(symbol, point, draw, is_small, is_negative)
             unmet = next((w for w in self.wanted if not (value_at(w, point) or 0) > 0), None)
-            if is_moved and unmet is None:
-                return point
-        self.wanted = [w for w in self.wanted if w is not unmet] if start is None else self.wanted
-        return point
+            if unmet is None and (point != start or not symbols):
+                break
+        return point, unmet
 
     def _drawn(
-        self, symbol: sp.Symbol, point: Point, draw: random.Random, is_small: bool, may_be_negative: bool
+        self, symbol: sp.Symbol, point: Point, draw: random.Random, is_small: bool, is_negative: bool
     ) -> Fraction:
-        domain = self.domains.get(symbol)
-        span = draw.choice(domain.spans) if domain else None
-        low, high = (_end(end, point) for end in (span.low, span.high)) if span else (None, None)
-        if (span and span.discrete) or (
-            symbol in self.whole and (low is None or high is None or high - low > 3)
-        ):
-            first = 2 if low is None else int(mpmath.floor(low)) + (not (span and span.discrete))
-            last = first + 9 if high is None else int(mpmath.ceil(high)) - (not (span and span.discrete))
-            options = (
-                list(range(first, min(last, first + 9) + 1))
-                if last >= first
-                else list(range(last - 9, last + 1))
-            )
+        span = draw.choice(self.domains.get(symbol, REAL_LINE).spans)
+        low, high = _end(span.low, point), _end(span.high, point)
+        if span.discrete and span.is_point and low is not None:
+            return low
+        if span.discrete or (symbol in self.whole and (low is None or high is None or high - low > 3)):
+            first = min(2, math.ceil(high or 2) - 9) if low is None and high is not None and high < 4 else 2
+            first = first if low is None else math.floor(low) + (not span.discrete)
+            last = first + 9 if high is None else min(first + 9, math.ceil(high) - (not span.discrete))
+            options = range(first, max(first, last) + 1)
             plain = [k for k in options if k > 1 and k not in point.values()]
             return Fraction(draw.choice(plain if len(options) > 3 and plain else options))
-        is_small = is_small or symbol in self.chances
-        value = (
-            Fraction(draw.choice(range(13, 88, 2)), 100)
-            if is_small
-            else Fraction(draw.choice(range(115, 390, 10)), 100)
-        )
+        value = Fraction(draw.choice(range(13, 88, 2) if is_small else range(115, 390, 10)), 100)
         value += Fraction(value in point.values(), 100)
-        if may_be_negative and domain and low is None and draw.random() < 0.5:
-            value = -value
-        if (low is None or value > low) and (high is None or value < high):
-            return value
         if low is not None and high is not None:
-            return low + (high - low) * Fraction(draw.randint(13, 87), 100)
-        return low + abs(value) if low is not None else high - abs(value)  # type: ignore[operator]
+            return value if low < value < high else low + (high - low) * Fraction(draw.randint(13, 87), 100)
+        if low is not None:
+            return value if value > low else low + value
+        value = -value if is_negative else value
+        return value if high is None or value < high else high - abs(value)
 
 
 def _end(end: sp.Expr, point: Point) -> Fraction | None:

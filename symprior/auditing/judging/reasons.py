@@ -10,8 +10,9 @@ import sympy as sp
 
 from symprior.algebra.identities import are_equal, are_proportional
 from symprior.auditing.judging.claims import Claim
-from symprior.auditing.judging.comparing import Comparison, Relation, Trial
+from symprior.auditing.judging.comparing import Agreement, Comparison, Relation, Trial
 from symprior.auditing.judging.points import Point
+from symprior.auditing.judging.steps import Verdict, unchecked
 from symprior.core import clock
 from symprior.core.context import Context, Variable
 from symprior.core.domains import HALF_LINE, UNIT_INTERVAL, Domain
@@ -92,19 +93,19 @@ def counterexample(comparison: Comparison, trial: Trial, variables: frozenset[sp
     )
 
 
-def confirmation(
-    comparison: Comparison, relation: Relation, variables: frozenset[sp.Symbol], is_rounded: bool
-) -> str:
-    claim = comparison.claim
-    is_proved = (
-        not is_rounded
-        and not claim.ledger.is_opaque
-        and not claim.ledger.sizes
-        and _is_proved(comparison, relation, variables)
-    )
+def carried_forward(slip: Place) -> Verdict:
+    return unchecked(f"carried forward from {line_of(slip)}")
+
+
+def confirmation(comparison: Comparison, agreement: Agreement) -> str:
+    claim, (relation, variables, rounded) = comparison.claim, agreement
+    is_exact = not (rounded or claim.ledger.is_opaque or claim.ledger.sizes)
+    is_proved = is_exact and _is_proved(comparison, relation, variables)
     parts = ["Proved" if is_proved else "Checked numerically"]
-    parts += ["up to rounding"] * is_rounded
-    parts += [f"up to a constant in {_listed(sorted(map(spoken, variables)))}"] * (relation != "equal")
+    parts += ["up to rounding"] * bool(rounded) + ["to within 1%"] * (relation == "near")
+    parts += [f"up to a constant in {_listed(sorted(map(spoken, variables)))}"] * (
+        relation not in ("equal", "near")
+    )
     parts += ["with arbitrary values for what is unknown"] * claim.ledger.is_opaque
     if is_proved and claim.symbols:
         domains = sorted(((s, d) for s, d in _domains(comparison).items() if s in claim.symbols), key=str)
@@ -121,13 +122,9 @@ def _domains(comparison: Comparison) -> dict[sp.Symbol, Domain]:
     points = comparison.points
 
     def usual(symbol: sp.Symbol) -> Domain:
-        return (
-            Domain.lattice(1, sp.oo)
-            if symbol in points.counted
-            else UNIT_INTERVAL
-            if symbol in points.chances
-            else HALF_LINE
-        )
+        if symbol in points.counted:
+            return Domain.lattice(1, sp.oo)
+        return UNIT_INTERVAL if symbol in points.chances else HALF_LINE
 
     stated = {s: d.interior() for s, d in comparison.claim.domains.items() if not d.free_symbols}
     return {s: stated.get(s) or usual(s) for s in points.symbols}
@@ -146,7 +143,8 @@ def _for_the_algebra(comparison: Comparison) -> tuple[sp.Expr, sp.Expr, Context]
         return None
     exact = both.xreplace({symbol: decimal.value for symbol, decimal in claim.ledger.decimals.items()})
     context = Context.of(Variable(sp.Symbol(s.name), domain) for s, domain in _domains(comparison).items())
-    return *context.adopt(exact), context
+    left, right = context.adopt(exact)
+    return left, right, context
 
 
 def _is_proved(comparison: Comparison, relation: Relation, variables: frozenset[sp.Symbol]) -> bool:

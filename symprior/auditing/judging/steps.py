@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from symprior.auditing.context.facts import base_of, is_variable
+from symprior.auditing.context import wording
+from symprior.auditing.context.facts import Fact, base_of, is_variable, variable_of
 from symprior.auditing.context.gathering import Formula, is_a_name
 from symprior.auditing.meaning.moments import is_moment
 from symprior.auditing.meaning.names import Setting
@@ -16,14 +16,6 @@ from symprior.parsing.latex.tokens import Place
 
 Status = Literal["correct", "wrong", "unchecked"]
 _CALCULUS = ("sum", "product", "integral", "derivative", "between")
-_DISOWNS = re.compile(
-    r"\b(false(?![- ](pos|neg|disc|alarm))|mistak|wrong|incorrect|erroneous|fallac|tempt|absurd|contradict|nonsense"
-    r"|typo\b|misprint|no credit|(not|n't|never) (\w+ )?(true|follow|hold|correct|right|valid|equal|the case))",
-    re.IGNORECASE,
-)
-_SOLVES = re.compile(
-    r"\b(solv|setting|set (this|it|the)|equat(e|ing)|satisf|such that|requir|condition that)", re.IGNORECASE
-)
 
 
 class Verdict(NamedTuple):
@@ -37,7 +29,7 @@ def unchecked(reason: str) -> Verdict:
 
 
 @dataclass(frozen=True)
-class Typed:
+class WrittenStep:
     left: Formula
     sign: str
     right: Formula
@@ -51,7 +43,39 @@ class Typed:
 
     @property
     def is_disowned(self) -> bool:
-        return bool(_DISOWNS.search(self.words))
+        return bool(wording.DISOWNS.search(self.words))
+
+    @property
+    def is_proportion(self) -> bool:
+        return self.sign in ("∝", "~")
+
+    @property
+    def parts(self) -> list[Node]:
+        """Of the likeliest reading of each side."""
+        return [*self.left.likeliest.walk(), *self.right.likeliest.walk()]
+
+    @property
+    def cannot_be_wrong(self) -> bool:
+        is_named = self.may_be_a_definition and self.left.likeliest.kind == "name"
+        return (
+            is_named
+            or self.may_be_an_equation
+            or self.sign == ":="
+            or self.left.is_doubtful
+            or self.right.is_doubtful
+        )
+
+    @property
+    def is_about_a_particular_law(self) -> bool:
+        """Which the section may have given in words or in formulas."""
+        notebook, texts = (
+            self.setting.notebook,
+            {variable_of(part).text for part in self.parts if part.kind == "name"},
+        )
+        facts = (fact for (kind, _), own in notebook.filed.items() if kind != "range" for fact in own)
+        recent = (f for f in facts if f.section == notebook.section and f.origin is not self.setting.chain)
+        is_given = any(not fact.is_general and not _is_a_map(fact) and fact.names & texts for fact in recent)
+        return is_given or self.setting.section_says(wording.PARTICULAR_LAW)
 
     @property
     def is_later(self) -> bool:
@@ -60,14 +84,14 @@ class Typed:
     @property
     def may_be_a_definition(self) -> bool:
         """Unless a model or a rule gives the name its value."""
-        left = self.left.readings[0]
+        left = self.left.likeliest
         if self.is_marked or (self.is_later and not is_a_name(left)):
             return False
         return self.sign in ("~", ":=") or is_a_name(left)
 
     @property
     def may_be_an_equation(self) -> bool:
-        left, right = self.left.readings[0], self.right.readings[0]
+        left, right = self.left.likeliest, self.right.likeliest
         if self.is_marked:
             return False
         if not self.is_later and left.kind == right.kind == "number":
@@ -78,7 +102,7 @@ class Typed:
             or not any(n.text not in ("e", "pi") for n in left.names())
         ):
             return False
-        is_solved = self.is_implied or _SOLVES.search(self.setting.sentence)
+        is_solved = self.is_implied or self.setting.says(wording.SOLVES)
         return bool(is_solved) or not (is_a_name(left) or _is_worked_out(left))
 
     @property
@@ -91,7 +115,7 @@ class Typed:
         """Each set that a ∝ may be in. p(y | θ) ∝ … is often a likelihood."""
         if self.setting.notebook.variables:
             return (self.setting.notebook.variables,)
-        head = self.left.readings[0] if self.sign == "~" else next(iter(self.head.readings), Node("word"))
+        head = self.left.likeliest if self.sign == "~" else next(iter(self.head.readings), Node("word"))
         while head.kind in ("call", "neg") or (head.kind == "mul" and head.args[0].kind == "number"):
             head = head.args[-1]
         if head.kind != "apply" and self.sign != "~":
@@ -102,6 +126,12 @@ class Typed:
         )
         is_data = subjects and all(base_of(s).stem not in (*GREEK, "p", "q") for s in subjects)
         return tuple(filter(None, (subjects, given if is_data and self.sign != "~" else ())))
+
+
+def _is_a_map(fact: Fact) -> bool:
+    """y = g(x), or h = g⁻¹, which says nothing of any law."""
+    body = fact.bodies[0][0] if fact.kind == "value" and fact.bodies else Node("word")
+    return body.kind in ("apply", "pow") and body.args[0].stem in ("g", "h")
 
 
 def _subject(entry: Node) -> Node:

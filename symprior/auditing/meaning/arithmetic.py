@@ -32,7 +32,7 @@ class Arithmetic:
         tick()
         if node.kind in ("add", "mul") and any(part.kind == "dots" for part in node.args):
             return self._with_dots(node, bound)
-        meaning = getattr(self, f"_{node.kind}", None)
+        meaning = getattr(self, f"of_{node.kind}", None)
         return self.opaque(node, bound) if meaning is None else meaning(node, bound)
 
     def each(self, nodes: Sequence[Node], bound: Bound) -> list[sp.Expr]:
@@ -60,7 +60,7 @@ class Arithmetic:
         bowl = sp.Add(*(sp.Rational(draw(3, 30), 211) * u**2 for u in values))
         return sp.Rational(draw(300, 900), 997) * sp.exp(-bowl) / (1 + slope**2)
 
-    def _number(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_number(self, node: Node, bound: Bound) -> sp.Expr:
         _, point, places = node.text.partition(".")
         if not point:
             return sp.Integer(node.text)
@@ -74,36 +74,36 @@ class Arithmetic:
     def exact(self, expr: sp.Basic) -> sp.Basic:
         return expr.xreplace({symbol: decimal.value for symbol, decimal in self.ledger.decimals.items()})
 
-    def _word(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_word(self, node: Node, bound: Bound) -> sp.Expr:
         if node.text.strip(" .").lower() not in _CONSTANT_WORDS:
             return self.opaque(node, bound)
         self.ledger.has_free_constant = self.ledger.is_weak = True
         return sp.Rational(7 + len(self.side), 11)
 
-    def _formula(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_formula(self, node: Node, bound: Bound) -> sp.Expr:
         return node.value(*self.each(node.args, bound))
 
-    def _matrix(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_matrix(self, node: Node, bound: Bound) -> sp.Expr:
         raise Meaningless("matrices")
 
-    def _add(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_add(self, node: Node, bound: Bound) -> sp.Expr:
         return sp.Add(*self.each(node.args, bound))
 
-    def _mul(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_mul(self, node: Node, bound: Bound) -> sp.Expr:
         return sp.Mul(*self.each(node.args, bound))
 
-    def _neg(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_neg(self, node: Node, bound: Bound) -> sp.Expr:
         return -self.of(node.args[0], bound)
 
-    def _div(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_div(self, node: Node, bound: Bound) -> sp.Expr:
         above, below = self.each(node.args, bound)
         return above / below
 
-    def _percent(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_percent(self, node: Node, bound: Bound) -> sp.Expr:
         """As in 0.25 × 100 = 25%, it may be a mere unit."""
         return self.of(node.args[0], bound) / self.choices.pick(("percent", node), (100, 1))
 
-    def _pow(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_pow(self, node: Node, bound: Bound) -> sp.Expr:
         base, exponent = node.args
         is_capital = base.kind == "name" and len(base.stem) == 1 and base.stem.isupper()
         if (exponent.text == "T" and base.text != "e") or (is_capital and exponent.text == "t"):
@@ -113,7 +113,7 @@ class Arithmetic:
             return functions.power(sp.E, self.of(exponent, bound))
         return functions.power(*self.each(node.args, bound))
 
-    def _call(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_call(self, node: Node, bound: Bound) -> sp.Expr:
         if node.text in ("det", "tr"):
             raise Meaningless("matrices")
         args = self.each(node.args, bound)
@@ -123,6 +123,8 @@ class Arithmetic:
             base = _LOG_BASES[self.choices.answers.get("base", 0)]
             self.ledger.notes += [f"logarithms to base {base}"] if base is not sp.E else []
             return sp.log(args[0]) / sp.log(base)
+        if node.text in ("sin", "cos", "tan") and args[0].is_Integer and not self.choices.whether("radians"):
+            args[0] *= sp.pi / 180
         if node.text == "ceiling":
             return -sp.floor(-args[0])
         if len(args) not in functions.FUNCTIONS[node.text].counts:
@@ -145,10 +147,10 @@ class Arithmetic:
                     return self.of(node._replace(args=(*node.args[:start], repeated)), bound)
         return self.opaque(node, bound)
 
-    def _indicator(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_indicator(self, node: Node, bound: Bound) -> sp.Expr:
         return sp.Piecewise((1, self.condition(node.args[0], bound)), (0, True))
 
-    def _cases(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_cases(self, node: Node, bound: Bound) -> sp.Expr:
         pairs = zip(node.args[::2], node.args[1::2], strict=True)
         return sp.Piecewise(
             *((self.of(value, bound), self.condition(holds, bound)) for value, holds in pairs)
@@ -181,8 +183,12 @@ class Arithmetic:
         if set(entries.text) != {","} or not values:
             return None
         if node.text != "{}":
-            is_closed = (bracket in "[]" for bracket in node.text)
-            return Domain((Span(*values, sp.S.Zero, *is_closed),)) if len(values) == 2 else None  # type: ignore[arg-type]
+            is_closed = [bracket in "[]" for bracket in node.text]
+            return (
+                Domain((Span(values[0], values[1], sp.S.Zero, is_closed[0], is_closed[1]),))
+                if len(values) == 2
+                else None
+            )
         if len(values) == len(entries.args):
             return Domain(tuple(map(Span.point, values)))
         return Domain.lattice(values[0], sp.oo if entries.args[-1].kind == "dots" else values[-1])

@@ -24,12 +24,22 @@ class Calculus(Names):
         return sp.Symbol(f"_{len(bound)}_{len(inside.atoms(sp.Integral, sp.Sum))}", real=True)
 
     def domain(self, node: Node, bound: Bound) -> Domain | None:
-        """Where the notes say that a name lies."""
-        fact = next(self.facts("range", key_of(node)), None) or next(
-            self.facts("range", key_of(variable_of(node))), None
+        """Where the notes say that a name lies. x < 0 and x > -1 in one section are both kept."""
+        facts = [*self.facts("range", key_of(node))] or [*self.facts("range", key_of(variable_of(node)))]
+        domains = (
+            self._range(f, bound) for f in facts[:2] if f.section == facts[0].section and self.accepts(f)
         )
-        if fact is None or not self.accepts(fact):
-            return None
+        newest, *older = [*domains, None]
+        if newest is None or newest.discrete or older[0] is None:
+            return newest
+        low, high = (
+            own if own.is_finite is not False else other
+            for own, other in ((newest.low, older[0].low), (newest.high, older[0].high))
+        )
+        is_empty = (high - low).is_positive is False  # x > 0 and then x < 0 are two cases
+        return newest if is_empty or (low, high) == (newest.low, newest.high) else Domain.interval(low, high)
+
+    def _range(self, fact: Fact, bound: Bound) -> Domain | None:
         with self.using(fact) as condition:
             assert condition is not None
             signs = condition.text.split()
@@ -41,9 +51,9 @@ class Calculus(Names):
             for k, sign in enumerate(signs):
                 other = self.exact(self.of(condition.args[k + (k >= at)], bound))
                 ends["low" if (sign[0] == "<") == (k < at) else "high"] = other
-        return Domain((Span(ends["low"], ends["high"]),))
+        return Domain.interval(ends["low"], ends["high"])
 
-    def _sum(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_sum(self, node: Node, bound: Bound) -> sp.Expr:
         body, index, *ends = node.args
         if not ends:
             return self.over_all_values(node, bound)
@@ -65,9 +75,9 @@ class Calculus(Names):
             else sp.Product(term, (k, low, high))
         )
 
-    _product = _sum
+    of_product = of_sum
 
-    def _integral(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_integral(self, node: Node, bound: Bound) -> sp.Expr:
         variable, *ends = node.args[1:]
         if not is_variable(variable) or len(ends) == 1:
             return self.opaque(node, bound)
@@ -103,7 +113,7 @@ class Calculus(Names):
     def binding(variable: Node, value: sp.Expr, bound: Bound) -> Bound:
         return {**bound, base_of(variable): sp.sqrt(value) if variable.kind == "pow" else value}
 
-    def _between(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_between(self, node: Node, bound: Bound) -> sp.Expr:
         body, variable, *places = node.args
         u = self.dummy(bound)
         inner = self.of(body, self.binding(variable, u, bound))
@@ -113,7 +123,7 @@ class Calculus(Names):
             values.append(self._near(inner, u, place, 10**60) if value.has(sp.nan, sp.zoo) else value)
         return values[-1] - values[0] if len(values) > 1 else values[0]
 
-    def _limit(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_limit(self, node: Node, bound: Bound) -> sp.Expr:
         body, under = node.args
         if under.text != "→" or under.args[0].kind != "name":
             return self.opaque(node, bound)
@@ -131,7 +141,7 @@ class Calculus(Names):
             expr, u, sp.sign(place) * closeness if place.is_infinite else place + sp.Rational(1, closeness)
         )
 
-    def _derivative(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_derivative(self, node: Node, bound: Bound) -> sp.Expr:
         found = self.first_of(
             ("as stated", lambda: self.as_stated(node, bound)), ("", lambda: self._slope(node, bound))
         )
@@ -177,10 +187,10 @@ class Calculus(Names):
         fact = next((f for spelling in spellings for f in self.facts("expression", spelling)), None)
         return None if fact is None or not fact.bodies or not self.accepts(fact) else self.stated(fact, bound)
 
-    def _call(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_call(self, node: Node, bound: Bound) -> sp.Expr:
         found = self.as_stated(node, bound) if node.args[0].kind == "apply" else None
         was_lacking = self.ledger.lacks_constant
-        found = super()._call(node, bound) if found is None else found
+        found = super().of_call(node, bound) if found is None else found
         if node.text in ("log", "ln") and self.ledger.lacks_constant != was_lacking:
             self.ledger.lacks_constant, self.ledger.lacks_term = was_lacking, True
         return found
@@ -237,7 +247,7 @@ class Calculus(Names):
         return (
             self._slope(slope, bound)
             if variable == at
-            else self._between(Node("", (slope, variable, at)), bound)
+            else self.of_between(Node("", (slope, variable, at)), bound)
         )
 
     def special_function(self, node: Node, bound: Bound) -> sp.Expr | None:

@@ -10,21 +10,21 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from symprior.auditing.context.facts import is_variable, variable_of
+from symprior.auditing.context.facts import entry_of, is_variable, variable_of
 from symprior.auditing.context.gathering import density_entries
 from symprior.auditing.meaning.calculus import Calculus
 from symprior.auditing.meaning.ledger import Bound, Meaningless, Reshaped
 from symprior.auditing.meaning.moments import in_means, is_capital, is_moment
 from symprior.auditing.meaning.names import Setting
 from symprior.core.choices import Choices
+from symprior.parsing.latex.commands import words
 from symprior.parsing.latex.nodes import Node, name, split_at_bar
 
 # The other laws are "identical", "centred", "binary", and for events "disjoint", "rising" and "falling".
 GENERAL, INDEPENDENT = "general", "independent"
 _MOST_STATES = 110
-_CONSTANTS = frozenset(
-    ["a", "b", "c", "n", "m", "k", "t", "w", "mu", "sigma", "alpha", "beta", "lambda", "N"]
-)
+_CONSTANTS = words("a b c n m k t w mu sigma alpha beta lambda N")
+_INSIDE = Node("inside")  # is bound within an expectation
 State = dict[Node, int]
 
 
@@ -52,9 +52,7 @@ class Concrete(Calculus):
         entry = self._entry(node, bound) if node.kind == "name" else node
         if entry is None:
             raise Meaningless("unknown function")
-        variable = (
-            variable_of(entry)._replace(args=entry.args) if entry.kind == "name" else variable_of(entry)
-        )
+        variable = entry_of(entry)
         known = self.shape.states.get(variable)
         if known is None or not set(values) <= set(known):
             self.shape.states[variable] = tuple(sorted({*(known or ()), *values}))
@@ -99,7 +97,7 @@ class Concrete(Calculus):
         values = self._values(variable)
         return sp.Integer(values[self.turn(variable) % len(values)])
 
-    def _name(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_name(self, node: Node, bound: Bound) -> sp.Expr:
         if node in bound:
             return bound[node]
         if node in self.shape.aliases:
@@ -109,7 +107,7 @@ class Concrete(Calculus):
         if self._is_random(node, bound):
             is_value = not is_capital(node) and node._replace(text=node.text.upper()) in self.setting.names
             return self._current(self._variable(node, bound), bound, is_value)
-        return super()._name(node, bound)
+        return super().of_name(node, bound)
 
     def _is_random(self, node: Node, bound: Bound) -> bool:
         if any(
@@ -118,7 +116,11 @@ class Concrete(Calculus):
         ):
             return True
         is_marked = (is_capital(node) and node.stem not in "NIE") or "_hat" in node.text
-        return _INSIDE in bound and (is_marked or node in bound[_INSIDE].nodes) and not self._is_defined(node)
+        return (
+            _INSIDE in bound
+            and (is_marked or Node("random", (node,)) in bound)
+            and not self._is_defined(node)
+        )
 
     def over_all_values(self, node: Node, bound: Bound) -> sp.Expr:
         body, index = node.args[:2]
@@ -129,30 +131,30 @@ class Concrete(Calculus):
         values = dict.fromkeys(state[variable] for state, _ in self._table)
         return sp.Add(*(self.of(body, {**bound, index: sp.Integer(value)}) for value in values))
 
-    def _pow(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_pow(self, node: Node, bound: Bound) -> sp.Expr:
         """σ² may be a variable in its own right."""
         if node in bound or node in self.shape.states:
             return bound[node] if node in bound else self._current(node, bound)
-        return super()._pow(node, bound)
+        return super().of_pow(node, bound)
 
-    def _integral(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_integral(self, node: Node, bound: Bound) -> sp.Expr:
         body, variable, *ends = node.args
         is_whole = all(not any(n.text != "oo" for n in end.names()) for end in ends)
         if is_whole and any(is_probability(part) and variable in part.walk() for part in body.walk()):
             return self.over_all_values(node, bound)
         self.ledger.is_weak = True
-        return super()._integral(node, bound)
+        return super().of_integral(node, bound)
 
-    def _sum(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_sum(self, node: Node, bound: Bound) -> sp.Expr:
         is_endless = node.args[-1] == name("oo") and any(map(is_probability, node.args[0].walk()))
-        return self.over_all_values(node, bound) if is_endless else super()._sum(node, bound)
+        return self.over_all_values(node, bound) if is_endless else super().of_sum(node, bound)
 
-    def _derivative(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_derivative(self, node: Node, bound: Bound) -> sp.Expr:
         raise Meaningless("unknown function")
 
     # Probabilities and moments
 
-    def _apply(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_apply(self, node: Node, bound: Bound) -> sp.Expr:
         if is_moment(node):
             self.ledger.is_weak |= bool(node.args[0].args)
             given = split_at_bar(node.args[1])[1]
@@ -177,7 +179,7 @@ class Concrete(Calculus):
 
     def _mean_of(self, formula: Node, given: Sequence[Node], bound: Bound) -> sp.Expr:
         guessed: list[Node] = []
-        if not any(self._is_random(n, {**bound, _INSIDE: _Guessed(())}) for n in formula.names()):
+        if not any(self._is_random(n, {**bound, _INSIDE: sp.S.One}) for n in formula.names()):
             guessed = [
                 n
                 for n in formula.names()
@@ -185,10 +187,12 @@ class Concrete(Calculus):
             ]
         self.ledger.is_weak |= bool(guessed)
         weights = self._weights(given, bound)
-        outer = tuple((key, value) for key, value in bound.items() if key.kind not in ("drawn", "inside"))
+        outer = tuple(
+            (key, value) for key, value in bound.items() if key.kind not in ("drawn", "inside", "random")
+        )
         key = formula, outer, tuple((tuple(state.values()), weight) for state, weight in weights)
         if key not in self._means:
-            inner = {**bound, _INSIDE: _Guessed(guessed)}
+            inner = {**bound, _INSIDE: sp.S.One, **{Node("random", (n,)): sp.S.One for n in guessed}}
             drawn = (
                 {Node("drawn", (v,)): sp.Integer(value) for v, value in state.items()} for state, _ in weights
             )
@@ -258,17 +262,7 @@ class Concrete(Calculus):
         self.ledger.is_weak = True  # a continuous variable has no ties, and ours has no values beyond a few
         if not any(map(is_capital, node.names())) or node.has("number") or node.text == "=":
             raise Meaningless("unknown function")
-        inner = {**bound, _INSIDE: _Guessed(())}
+        inner = {**bound, _INSIDE: sp.S.One}
         return lambda state: self.condition(
             node, inner | {Node("drawn", (v,)): sp.Integer(k) for v, k in state.items()}
         )
-
-
-class _Guessed:
-    """The small letters that an expectation is taken to average over."""
-
-    def __init__(self, nodes: Sequence[Node]) -> None:
-        self.nodes = nodes
-
-
-_INSIDE = Node("inside")  # is bound within an expectation

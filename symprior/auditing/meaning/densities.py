@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symprior.auditing.context.facts import INDEX_LETTERS, Fact, base_of, is_variable, variable_of
+from symprior.auditing.context import wording
+from symprior.auditing.context.facts import INDEX_LETTERS, Fact, base_of, entry_of, is_variable, variable_of
 from symprior.auditing.meaning import engine
 from symprior.auditing.meaning.laws import Law, Laws, family_of
 from symprior.auditing.meaning.ledger import Bound
@@ -19,9 +19,6 @@ from symprior.parsing.latex.commands import GREEK
 from symprior.parsing.latex.nodes import Node, name, number, split_at_bar
 
 REST = Node("word", (), "rest")
-_SAYS_DENSITY = re.compile(
-    r"densit|\bp\.?[dm]\.?f|mass function|probability function|prior|likelihood", re.IGNORECASE
-)
 
 
 def _index_of(node: Node) -> Node | None:
@@ -125,9 +122,7 @@ class Densities(Laws):
         index, place = _index_of(own[0]), next(iter(base_of(subject).args), None)
         if index is not None and place is not None and place != index:
             inner = {**inner, index: self.of(place, bound)}
-        x = self.of(
-            variable_of(subject)._replace(args=subject.args) if subject.kind == "name" else subject, inner
-        )
+        x = self.of(entry_of(subject), inner)
         if fact.is_law:
             with self.using(fact) as body:
                 return body and self.named_law(body, x, inner, fact.words)
@@ -218,7 +213,7 @@ class Densities(Laws):
         ):
             self.ledger.lacks_constant = False
             law = self.normalised(
-                law, [base_of(s) if s.kind == "name" else s for s in map(_plain, subjects)], inner
+                law, [base_of(s) if s.kind == "name" else s for s in map(entry_of, subjects)], inner
             )
         self.ledger.lacks_constant |= was_lacking
         return law
@@ -230,16 +225,19 @@ class Densities(Laws):
         self, subjects: Sequence[Node], variables: list[Node], given: Sequence[Node], bound: Bound
     ) -> Law | None:
         facts = (f for f in self.facts("density") if f.bodies and set(f.subjects) == set(variables))
-        is_plain = not self._data(variables, given) and not any(
-            g.kind == "word" or (self.law_of(g) and not self.random_parents(self.law_of(g)) == [] and
-                                 base_of(g).stem not in GREEK) for g in given)  # fmt: skip
+        laws = [(g, self.law_of(g)) for g in given]
+        has_other_data = any(
+            g.kind == "word" or (law and self.random_parents(law) and base_of(g).stem not in GREEK)
+            for g, law in laws
+        )
+        is_plain = not has_other_data and not self._data(variables, given)
         fact = next((f for f in facts if set(f.given) == set(given) or (is_plain and f in self.model)), None)
         if fact is None or not self.accepts(fact):
             return None
         is_identified = (
             given
             or any(s.kind == "relation" for s in subjects)
-            or _SAYS_DENSITY.search(self.setting.sentence)
+            or self.setting.says(wording.DENSITY, wording.PRIOR_OR_LIKELIHOOD)
         )
         is_recent = self.notebook.display - fact.display <= 1
         is_restated = fact not in self.model and is_recent and self.notebook.section == fact.section
@@ -248,7 +246,7 @@ class Densities(Laws):
             g not in fact.given and (base_of(g).args or base_of(g).text not in self.parents(fact))
             for g in given
         )
-        return self.factor(fact, bound, _plain(subjects[0]) if len(subjects) == 1 else None)
+        return self.factor(fact, bound, entry_of(subjects[0]) if len(subjects) == 1 else None)
 
     def _joint(
         self, variables: Sequence[Node], facts: list[Fact], bound: Bound, index: Node | None
@@ -273,7 +271,7 @@ class Densities(Laws):
         latent = latent[:1] if latent and not self.choices.whether("others are known") else []
         facts += filter(None, map(self.law_of, latent))
         inner = holding([*latent, *(f.subjects[0] for f in data)], bound)
-        kernel = self._joint(variables, facts, inner, _index_of(_plain(subjects[0])))
+        kernel = self._joint(variables, facts, inner, _index_of(entry_of(subjects[0])))
         if kernel is None or (likelihood and not self.accepts(likelihood)):
             return None
         kernel *= self.stated(likelihood, inner) if likelihood else 1
@@ -306,7 +304,7 @@ class Densities(Laws):
             return None
         inner = holding(latent, bound)
         law, weight = (
-            self.factor(fact, inner, _plain(subject)),
+            self.factor(fact, inner, entry_of(subject)),
             self.conditional(latent, given, inner, is_exact=True),
         )
         if law is None or weight is None or weight.support is None:
@@ -365,9 +363,3 @@ class Densities(Laws):
         }
         plain = ((s, d.interior() if d and not d.free_symbols else HALF_LINE) for s, d in found.items())
         return (*plain, *own.items())
-
-
-def _plain(entry: Node) -> Node:
-    """The X of X = k, in lower case and with its subscripts."""
-    entry = entry.args[0] if entry.kind == "relation" else entry
-    return variable_of(entry)._replace(args=entry.args) if entry.kind == "name" else variable_of(entry)

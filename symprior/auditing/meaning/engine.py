@@ -7,9 +7,10 @@ import sympy as sp
 from symprior.api.density import Density
 from symprior.api.model import Model
 from symprior.api.operations import change_variables, fisher_information
+from symprior.auditing.meaning.ledger import Meaningless
 from symprior.core.caches import cached
 from symprior.core.domains import Domain
-from symprior.core.errors import SympriorError
+from symprior.core.errors import DoesNotExistError, InputError, UndecidedError
 
 Sets = tuple[tuple[sp.Symbol, Domain], ...]
 _SECONDS = 2.0
@@ -43,7 +44,9 @@ def information(
             known=names.others(x, *parameters),
         )
         return fisher_information(model, time_limit=_SECONDS).matrix.xreplace(names.back)
-    except SympriorError:
+    except UndecidedError:
+        raise Meaningless("out of time") from None
+    except (InputError, DoesNotExistError):
         return None
 
 
@@ -55,6 +58,8 @@ def transformed(
     try:
         old = Density(density.xreplace(names.to), over=names.table(x), known=names.others(x))
         new = change_variables(old, {y: forward.xreplace(names.to)}, time_limit=_SECONDS)
-    except SympriorError:
+    except UndecidedError:
+        raise Meaningless("out of time") from None
+    except (InputError, DoesNotExistError):
         return None
     return sp.Lambda(y, new.expr.xreplace(names.back)), Domain.from_set(new.support[y]).at(names.back)

@@ -11,6 +11,7 @@ from symprior.auditing.meaning.calculus import Calculus
 from symprior.auditing.meaning.ledger import Bound
 from symprior.core.domains import Domain
 from symprior.parsing.functions import disguised
+from symprior.parsing.latex.commands import words
 from symprior.parsing.latex.nodes import Node, full_name, number, split_at_bar
 from symprior.probability import families
 from symprior.probability.families import Family
@@ -21,22 +22,9 @@ _SHORT = {
     "Norm": "Normal", "No": "Normal", "Un": "Uniform", "Inv-Gamma": "Inverse gamma",
 }  # fmt: skip
 # Books give these laws no arguments but those that families.toml lists. Any other law may confirm a step only.
-_SETTLED = frozenset(
-    [
-        "Beta",
-        "Uniform",
-        "Gamma",
-        "Normal",
-        "Lognormal",
-        "Bernoulli",
-        "Binomial",
-        "Poisson",
-        "Exponential",
-        "Chi-squared",
-        "Geometric",
-        "Cauchy",
-    ]
-)
+_SETTLED = words("""
+    Beta Uniform Gamma Normal Lognormal Bernoulli Binomial Poisson Exponential Chi-squared Geometric Cauchy
+""")
 
 
 class Law(NamedTuple):
@@ -51,7 +39,7 @@ def family_of(node: Node) -> tuple[Family, tuple[Node, ...]] | None:
         inner = node.args[0].args[0] if node.args[0].kind == "apply" else node.args[0]
         given = node.args[0].args[1].args if node.args[0].kind == "apply" else inner.args
         found = families.find("Chi-squared") if inner.text == "chi" else None
-        return found and (found, given)
+        return (found, given) if found else None
     spelling = head.text.removesuffix("_cal").removesuffix("_double").strip()
     family = families.find(_SHORT.get(spelling, spelling)) if spelling not in ("f", "F") else None
     if family is None or node.text == "{" or len(family.supports) != 1 or family.by_place:

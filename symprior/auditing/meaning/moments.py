@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from symprior.auditing.context.facts import base_of, is_variable, variable_of
+from symprior.auditing.context.facts import Fact, base_of, entry_of, is_variable, variable_of
 from symprior.auditing.meaning.densities import Densities
 from symprior.auditing.meaning.laws import Law
 from symprior.auditing.meaning.ledger import Bound
@@ -15,8 +15,13 @@ from symprior.auditing.meaning.names import HELD, holding
 from symprior.parsing.latex.nodes import Node, joined, listed, number, split_at_bar
 
 _MOST_TERMS = 300
-_KINDS = {"E": "mean", "Var": "variance", "var": "variance", "V": "variance", "Cov": "covariance", "cov": "covariance",
-          "SD": "spread", "sd": "spread", "Corr": "correlation", "corr": "correlation", "Cor": "correlation"}  # fmt: skip
+_KINDS = {
+    "E": "mean",
+    **dict.fromkeys(("Var", "var", "V"), "variance"),
+    **dict.fromkeys(("SD", "sd"), "spread"),
+    **dict.fromkeys(("Cov", "cov"), "covariance"),
+    **dict.fromkeys(("Corr", "corr", "Cor"), "correlation"),
+}
 
 
 def is_moment(node: Node) -> bool:
@@ -112,13 +117,7 @@ class Moments(Densities):
         """The k of X = k."""
         found: dict[Node, sp.Expr] = {}
         for entry in (entry for entry in entries if entry.kind == "relation"):
-            subject = entry.args[0]
-            variable = (
-                variable_of(subject)._replace(args=subject.args)
-                if subject.kind == "name"
-                else variable_of(subject)
-            )
-            found |= self.binding(variable, self.of(entry.args[1], bound), {})
+            found |= self.binding(entry_of(entry), self.of(entry.args[1], bound), {})
         return found
 
     def _random(self, body: sp.Expr, known: Sequence[Node]) -> dict[sp.Symbol, Node]:

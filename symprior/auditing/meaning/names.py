@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import TypeVar
 
 import sympy as sp
 
+from symprior.auditing.context import wording
 from symprior.auditing.context.facts import INDEX_LETTERS, Fact, Kind, Notebook, base_of, key_of, variable_of
 from symprior.auditing.meaning.arithmetic import Arithmetic
 from symprior.auditing.meaning.ledger import Bound, Meaningless, Reshaped, Shape
@@ -34,6 +36,13 @@ class Setting:
     is_proportion: bool = False
     has_pi_for_a_chance: bool = False
     memo: dict = field(default_factory=dict, init=False)
+
+    def says(self, *cues: re.Pattern[str]) -> bool:
+        """In the sentence that leads to the step."""
+        return any(cue.search(self.sentence) for cue in cues)
+
+    def section_says(self, cue: re.Pattern[str]) -> bool:
+        return self.says(cue) or bool(cue.search(self.section_words))
 
 
 def holding(variables: Iterable[Node], bound: Bound) -> Bound:
@@ -76,11 +85,11 @@ class Names(Arithmetic):
         ledger.facts.append(fact)
         ledger.is_stale |= self.notebook.is_stale(fact)
         ledger.is_weak |= fact.is_weak or ledger.is_stale
-        readings = self.choices.pick("side of a definition", fact.bodies or ((None,),))
+        readings = self.choices.pick("side of a definition", fact.bodies or ((),))
         self._expanding.append(fact)
         self.side = "fact"
         try:
-            yield self.choices.pick(("reading", readings), readings)
+            yield self.choices.pick(("reading", readings), readings) if readings else None
         finally:
             self._expanding.pop()
             self.side = side
@@ -105,7 +114,7 @@ class Names(Arithmetic):
             return found
         return None
 
-    def _name(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_name(self, node: Node, bound: Bound) -> sp.Expr:
         if node in bound:
             return bound[node]
         if "_bold" in node.text or node.stem == "Sigma":
@@ -123,6 +132,16 @@ class Names(Arithmetic):
             return self.symbol(variable, HELD)
         found = self._mean(entry, bound)
         return self._value(node, entry, bound) if found is None else found
+
+    def of_mul(self, node: Node, bound: Bound) -> sp.Expr:
+        capitals = {
+            base_of(part)
+            for part in node.args
+            if len(base_of(part).stem) == 1 and base_of(part).stem.isupper()
+        }
+        if len(capitals) > 1 and self.setting.section_says(wording.MATRICES):
+            raise Meaningless("matrices")
+        return super().of_mul(node, bound)
 
     def _constant(self, node: Node) -> sp.Expr | None:
         if node.args:
@@ -200,7 +219,7 @@ class Names(Arithmetic):
         if text not in self.shape.means:
             self.shape.means.add(text)
             raise Reshaped
-        if text not in self.shape.arrays or (self._is_defined(entry) and self._is_a_number(entry)):
+        if text not in self.shape.arrays or (self._is_defined(entry) and self.is_a_number(entry)):
             return None
         length = entry.args[0] if entry.args else self.shape.arrays[text]
         if (
@@ -227,7 +246,7 @@ class Names(Arithmetic):
         keys = (key_of(node), *([key_of(general)] if node.text in self.shape.arrays else []))
         return next((fact for key in keys for fact in self.facts("value", key)), None)
 
-    def _is_a_number(self, node: Node) -> bool:
+    def is_a_number(self, node: Node) -> bool:
         fact = self._definition(node)
         return fact is not None and bool(fact.bodies) and not any(fact.bodies[0][0].names())
 
@@ -236,7 +255,7 @@ class Names(Arithmetic):
         if (fact := self._definition(node)) is None or self._is_inverted(fact):
             return False
         is_taken = not self.choices.whether("no definitions") and (
-            not self._is_a_number(node) or self.choices.whether("numbers")
+            not self.is_a_number(node) or self.choices.whether("numbers")
         )
         self.ledger.has_declined |= not is_taken and not self.notebook.is_stale(fact)
         return is_taken and self.accepts(fact)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import sympy as sp
 
+from symprior.auditing.context import wording
 from symprior.auditing.context.facts import Fact, base_of, is_variable, variable_of
 from symprior.auditing.context.gathering import density_entries
 from symprior.auditing.meaning import engine
@@ -18,12 +18,9 @@ from symprior.core.domains import Domain
 from symprior.parsing.latex.commands import GREEK
 from symprior.parsing.latex.nodes import Node, name, split_at_bar
 
-_SAYS_INFORMATION = re.compile("Fisher|Jeffreys|[Ee]xpected information")
-_SAYS_LIKELIHOOD = re.compile("[Ll]ikelihood")
-
 
 class Stated(Moments):
-    def _apply(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_apply(self, node: Node, bound: Bound) -> sp.Expr:
         found = self.first_of(
             ("as stated", lambda: self.as_stated(node, bound)),
             ("defined", lambda: self.defined_function(node, bound)),
@@ -44,19 +41,19 @@ class Stated(Moments):
         )
         return next((found for route in routes if (found := route(node, bound)) is not None), None)
 
-    def _name(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_name(self, node: Node, bound: Bound) -> sp.Expr:
         """I_μσ is an entry of the information."""
         is_entry = node.stem == "I" and len(node.args) == 2 and all(part.kind == "name" for part in node.args)
         matrix = self._matrix_of_information(list(dict.fromkeys(node.args)), bound) if is_entry else None
-        return super()._name(node, bound) if matrix is None else matrix[0, -1]
+        return super().of_name(node, bound) if matrix is None else matrix[0, -1]
 
-    def _call(self, node: Node, bound: Bound) -> sp.Expr:
+    def of_call(self, node: Node, bound: Bound) -> sp.Expr:
         inner = node.args[0]
         if node.text == "det" and inner.kind == "apply" and inner.args[0].stem == "I":
             matrix = self._matrix_of_information(inner.args[1].args, bound)
             if matrix is not None:
                 return matrix.det(method="berkowitz")
-        return super()._call(node, bound)
+        return super().of_call(node, bound)
 
     def _density(self, node: Node, bound: Bound) -> sp.Expr | None:
         if (entries := density_entries(node)) is None:
@@ -120,7 +117,7 @@ class Stated(Moments):
         law = fact and self.factor(fact, holding(fact.subjects, bound))
         if not law:
             return None
-        self.ledger.is_derived |= bool(_SAYS_LIKELIHOOD.search(self.setting.sentence))
+        self.ledger.is_derived |= self.setting.says(wording.LIKELIHOOD)
         is_logged = self.choices.whether(("usual", head)) == (head.stem != "L")
         self.ledger.lacks_constant |= not is_logged
         density = self.released(law.density, bound)
@@ -136,7 +133,7 @@ class Stated(Moments):
 
     def _jeffreys(self, node: Node, bound: Bound) -> sp.Expr | None:
         head, parameters = node.args[0], node.args[1]
-        is_named = head.args == (name("J"),) or ("Jeffreys" in self.setting.sentence and not head.args)
+        is_named = head.args == (name("J"),) or (self.setting.says(wording.JEFFREYS) and not head.args)
         if head.stem not in ("p", "pi", "f") or not is_named or set(parameters.text) - {","}:
             return None
         if (matrix := self._matrix_of_information(parameters.args, bound)) is None:
@@ -175,9 +172,7 @@ class Stated(Moments):
             if is_of_n or (may_be_of_n and not self.choices.whether("one datum"))
             else 1
         )
-        self.ledger.is_derived |= bool(
-            _SAYS_INFORMATION.search(self.setting.section_words + self.setting.sentence)
-        )
+        self.ledger.is_derived |= self.setting.section_says(wording.INFORMATION)
         self.ledger.notes.append("the information that symprior derives")
         return (count * back.T * matrix * back).applyfunc(lambda entry: self.released(entry, bound))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 
-from symprior.parsing.latex.lexer import Lexeme, with_depths
+from symprior.parsing.latex.lexemes import Lexeme, with_depths
 
 _MOST_BARS = 12  # between one pair of brackets
 _ENDS_AN_OPERAND = (

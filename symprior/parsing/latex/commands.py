@@ -5,6 +5,10 @@ from __future__ import annotations
 from symprior.parsing.functions import ALSO_NAMES, FUNCTIONS
 
 
+def words(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
 def _commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
 
@@ -29,64 +33,19 @@ FUNCTION_WORDS = {
     **{"sgn": "sign", "arsinh": "asinh", "artanh": "atanh", "arcosh": "acosh", "det": "det", "tr": "tr"},
 }
 # Words that people type as bare letters, before a bracket.
-BARE_WORDS = frozenset(
-    [
-        "Var",
-        "var",
-        "Cov",
-        "cov",
-        "Corr",
-        "corr",
-        "Cor",
-        "Pr",
-        "Prob",
-        "SD",
-        "sd",
-        "SE",
-        "se",
-        "MSE",
-        "Bias",
-        "bias",
-        "Beta",
-        "Gamma",
-        "Bin",
-        "Binom",
-        "Binomial",
-        "Bern",
-        "Bernoulli",
-        "Poisson",
-        "Pois",
-        "Poi",
-        "Po",
-        "Normal",
-        "Uniform",
-        "Unif",
-        "Exp",
-        "Exponential",
-        "Geom",
-        "Geometric",
-        "Ga",
-        "Be",
-        "IG",
-        "InvGamma",
-        "NB",
-        "NegBin",
-        "Cauchy",
-        "Pareto",
-        "Dir",
-        "Dirichlet",
-        "KL",
-        "odds",
-    ]
-)
+BARE_WORDS = words("""
+    Var var Cov cov Corr corr Cor Pr Prob SD sd SE se MSE Bias bias Beta Gamma Bin Binom Binomial Bern
+    Bernoulli Poisson Pois Poi Po Normal Uniform Unif Exp Exponential Geom Geometric Ga Be IG InvGamma NB
+    NegBin Cauchy Pareto Dir Dirichlet KL odds
+""")
 
+_OPERATOR_NAMES = "exp log ln sin cos tan cot sec csc sinh cosh tanh arcsin arccos arctan max min det"
 SIMPLE = _table(
     NAME={
         **{name: rf"\{name} \var{name} \up{name}" for name in GREEK},
         "ell": r"\ell ℓ", "oo": r"\infty ∞", "partial": r"\partial ∂", "i": r"\imath", "j": r"\jmath",
     },
-    FUNCTION={name: "\\" + name for name in
-              ["exp", "log", "ln", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", "max", "min", "det"]},
+    FUNCTION={name: "\\" + name for name in _OPERATOR_NAMES.split()},
     WORD={"Pr": r"\Pr"},
     BIG={"sum": r"\sum ∑", "product": r"\prod ∏", "integral": r"\int ∫", "limit": r"\lim"},
     SIGN={"+": "+", "-": "- − –"},
@@ -101,8 +60,8 @@ SIMPLE = _table(
         "→": r"\to \rightarrow \longrightarrow \leftarrow \gets \mapsto \rightsquigarrow →",
         "?": r"\ll \gg \lesssim \gtrsim \asymp \subset \subseteq \supset \supseteq \notin \succeq \preceq \succ \prec",
     },
-    IMPLIES={"⇒": r"""\Rightarrow \Longrightarrow \implies \iff \Leftrightarrow \Longleftrightarrow \therefore \Leftarrow
-                      \impliedby \leftrightarrow \because ⇒ ⇔"""},
+    IMPLIES={"⇒": r"""\Rightarrow \Longrightarrow \implies \iff \Leftrightarrow \Longleftrightarrow \therefore
+                      \Leftarrow \impliedby \leftrightarrow \because ⇒ ⇔"""},
     SEPARATOR={",": ",", ";": ";", ":": r": \colon"},
     OPEN={"(": r"( \lparen", "[": r"[ \lbrack", "{": r"\{ \lbrace", "floor": r"\lfloor", "ceiling": r"\lceil"},
     CLOSE={")": r") \rparen", "]": r"] \rbrack", "}": r"\} \rbrace", "floor": r"\rfloor", "ceiling": r"\rceil"},
@@ -145,7 +104,8 @@ SIZES = _commands("""left right middle big Big bigg Bigg bigl Bigl biggl Biggl b
 SPACES = _commands(", ; : > thinspace medspace thickspace enspace") | {"~", "\\ ", "\xa0"}
 DROPPED = _commands("""! displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag small
     footnotesize scriptsize tiny large Large LARGE normalsize allowbreak nobreak displaybreak pause qedhere qed
-    negthinspace strut mathstrut relax protect hline noindent xspace / - boldmath centering checkmark square blacksquare Box""")
+    negthinspace strut mathstrut relax protect hline noindent xspace / - boldmath centering
+    checkmark square blacksquare Box""")
 # Dropped with one argument.
 DROPPED_WITH_ARGUMENT = _commands("""label tag color phantom hphantom vphantom vspace mspace eqref ref footnote
     noalign""")
@@ -161,25 +121,9 @@ BRACES = _commands("underbrace overbrace underbracket overbracket")
 STACKS = _commands("stackrel overset underset")
 ARROWS = _commands("xrightarrow xleftarrow")
 
-ALIGNMENTS = frozenset(
-    [
-        "equation",
-        "displaymath",
-        "math",
-        "align",
-        "alignat",
-        "flalign",
-        "gather",
-        "multline",
-        "eqnarray",
-        "aligned",
-        "alignedat",
-        "gathered",
-        "split",
-        "multlined",
-        "dmath",
-        "IEEEeqnarray",
-    ]
-)
+ALIGNMENTS = words("""
+    equation displaymath math align alignat flalign gather multline eqnarray aligned alignedat gathered split
+    multlined dmath IEEEeqnarray
+""")
 WITH_COLUMNS = frozenset(("alignat", "alignedat", "array", "IEEEeqnarray", "tabular"))
 CASES = frozenset(("cases", "dcases"))

@@ -54,7 +54,7 @@ class Extents:
         at = next((k for k, item in enumerate(items) if item.kind == "AT"), 0)
         if end_of_term(items) < at and not self.choices.whether(("evaluated", items)):
             items = (operand(self.formula(items[:at])), *items[at:])
-        terms = []
+        terms: list[Node] = []
         while items or not terms:
             term, items = self._term(items)
             terms.append(term)

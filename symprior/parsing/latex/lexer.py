@@ -6,11 +6,12 @@ import itertools
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Container, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Container, Iterable
 
 from symprior.core.errors import InputError
 from symprior.parsing.latex import commands
+from symprior.parsing.latex.cases import as_cases
+from symprior.parsing.latex.lexemes import Lexeme, with_depths
 from symprior.parsing.latex.tokens import (
     Place,
     Tokens,
@@ -28,27 +29,7 @@ from symprior.parsing.syntax import DEEPEST_NESTING, plain_name
 _NUMBER = re.compile(r"[1-9]\d{0,2}((,|\{,\}|\\,)\d{3})+(?!\d)(\.\d+)?|\d+(\{,\}\d+|\.\d+)?|\.\d+", re.ASCII)
 _SPACED_NUMBER = re.compile(r"\d( ?\d){0,99}( ?\. ?\d( ?\d){0,99})?(?! ?\d)", re.ASCII)
 _LONGEST_NUMBER = 1_100
-_OPENS, _CLOSES = ("OPEN", "BRACE", "CASES"), ("CLOSE", "END_BRACE", "END_CASES")
 _STRUCTURE = ("RELATION", "IMPLIES", "CELL", "ROW", "BAR", "TEXT", "SEPARATOR")
-
-
-class Lexeme(NamedTuple):
-    """`kind` is a terminal of grammar.lark, or something that parts statements, or UNKNOWN with a complaint."""
-
-    kind: str
-    value: str
-    place: Place
-    touches: bool = False  # whether it is a letter typed right after another
-    is_in_text: bool = False
-
-
-def with_depths(lexemes: Iterable[Lexeme]) -> Iterator[tuple[Lexeme, int]]:
-    """Each lexeme, and the number of brackets around it."""
-    depth = 0
-    for lexeme in lexemes:
-        depth = max(0, depth - (lexeme.kind in _CLOSES))
-        yield lexeme, depth
-        depth += lexeme.kind in _OPENS
 
 
 def lexemes_of(tokens: Iterable[str], names: Container[str] = ()) -> list[Lexeme]:
@@ -226,7 +207,7 @@ class _Lexer:
 
     def _number(self, first: str) -> None:
         text = first + "".join(
-            itertools.takewhile(lambda t: t in " 0123456789.,{}" or t == r"\,", self.tokens)
+            itertools.takewhile(_may_be_in_a_number, itertools.islice(self.tokens, 2 * _LONGEST_NUMBER))
         )
         if (spaced := _SPACED_NUMBER.match(text)) and " " in spaced[0]:  # TeX prints 1 . 3 2 as 1.32
             self._take(len(spaced[0]) - 1)
@@ -247,6 +228,7 @@ class _Lexer:
                 self.tokens.popleft()  # 0.393…
         else:
             self._add("STOP", ".")
+        return None
 
     def _letters(self, first: str) -> None:
         """A run of letters is a product, unless it is a word that we know."""
@@ -323,7 +305,7 @@ class _Lexer:
             return self._group(formulas[0] if formulas else [])
         for said, formula in itertools.zip_longest(words, formulas, fillvalue=()):
             self._add("TEXT", str(said))
-            self.found += (lexeme._replace(is_in_text=True) for lexeme in formula)  # type: ignore[union-attr]
+            self.found += (lexeme._replace(is_in_text=True) for lexeme in formula)
         return None
 
     def _stack(self, label: list[str], below: list[Lexeme]) -> None:
@@ -354,7 +336,7 @@ class _Lexer:
             body = self._inner(self._body(name))
             del self.found[len(self.found) - is_case :]
             self._add("CASES")
-            self.found += _as_cases(body)
+            self.found += as_cases(body)
             self._add("END_CASES")
         elif name not in commands.ALIGNMENTS and not (name == "array" and before[0] == "ROW"):
             self._body(name)
@@ -373,53 +355,11 @@ class _Lexer:
         raise InputError(f"{name} is never ended")
 
 
+def _may_be_in_a_number(token: str) -> bool:
+    return token in "0123456789.,{}" or token in (" ", r"\,")
+
+
 def _arity(command: str) -> int:
     if commands.SYNONYMS.get(command, command) == r"\frac":
         return 2
     return int(any(command in table for table in (commands.FONTS, commands.TEXTS, commands.ACCENTS)))
-
-
-def _as_cases(body: Sequence[Lexeme]) -> Iterator[Lexeme]:
-    """Rows of a value, a CELL and a condition, with the words and punctuation between them taken out."""
-    for is_end, group in itertools.groupby(
-        with_depths(body), lambda pair: pair[0].kind == "ROW" and not pair[1]
-    ):
-        if is_end:
-            continue
-        row = [lexeme for lexeme, _ in group]
-        cut = next(
-            (k for k, (x, depth) in enumerate(with_depths(row)) if not depth and _starts_condition(x)), None
-        )
-        value, condition = row[:cut], row[len(row) if cut is None else cut :]
-        said = " ".join(x.value for x in condition if x.kind in ("TEXT", "WORD", "NAME")).lower()
-        if re.match(r"\W*(o ?t ?h ?e ?r ?w|else|o\W+w\b)", said):
-            condition = [row[0]._replace(kind="WORD", value="otherwise")]
-        else:
-            condition = [_as_conjunction(x) for x in condition if not _is_filler(x)]
-        yield from (
-            *without_punctuation(value),
-            row[0]._replace(kind="CELL"),
-            *without_punctuation(condition),
-        )
-        yield row[0]._replace(kind="ROW")
-
-
-def _starts_condition(lexeme: Lexeme) -> bool:
-    return lexeme.kind in ("CELL", "TEXT", "SEPARATOR")
-
-
-def _is_filler(lexeme: Lexeme) -> bool:
-    is_word = lexeme.kind in ("TEXT", "WORD")
-    return lexeme.kind == "CELL" or (
-        is_word and lexeme.value.strip(" ,.;:").lower() in ("", "if", "for", "when")
-    )
-
-
-def _as_conjunction(lexeme: Lexeme) -> Lexeme:
-    is_and = lexeme.kind in ("TEXT", "WORD") and lexeme.value.strip() == "and"
-    return lexeme._replace(kind="SEPARATOR", value=",") if is_and else lexeme
-
-
-def without_punctuation(lexemes: Sequence[Lexeme]) -> list[Lexeme]:
-    kept = [k for k, lexeme in enumerate(lexemes) if lexeme.kind not in ("SEPARATOR", "STOP", "GAP")]
-    return list(lexemes[kept[0] : kept[-1] + 1]) if kept else []

@@ -11,7 +11,8 @@ from symprior.core.errors import InputError
 from symprior.parsing import syntax
 from symprior.parsing.functions import CONSTANTS, FUNCTIONS
 from symprior.parsing.latex.commands import GREEK
-from symprior.parsing.latex.lexer import Lexeme, lexemes_of, with_depths, without_punctuation
+from symprior.parsing.latex.lexemes import Lexeme, with_depths, without_punctuation
+from symprior.parsing.latex.lexer import lexemes_of
 from symprior.parsing.latex.nodes import Node, full_name
 from symprior.parsing.latex.reader import readings
 from symprior.parsing.latex.tokens import tokenised
@@ -73,24 +74,29 @@ def as_text(text: str, declared: Collection[str] = (), arrays: Collection[str] =
         raise syntax.error_at(
             text, percent.end() - 1, r"In LaTeX, % starts a comment. Write \% for per cent."
         )
+    if thousands := re.search(r"=\s*\d{1,3},\d{3}\b", bare):
+        raise syntax.error_at(
+            text, thousands.end() - 4, "This is ambiguous. Leave the comma out, or put a space after it."
+        )
     tokens = (token for token in tokenised(bare) if token[0] != "%")
     names = {*_KEYWORDS, "oo", *(name for name in declared if len(name) > 1)}
     written = []
     for part in _parts(without_punctuation(lexemes_of(tokens, names))):
-        try:
-            written.append(part if isinstance(part, str) else _formula(part, declared, arrays))
-        except InputError as error:
-            place = next((x for x in part if x.kind == "UNKNOWN"), part[0]).place  # type: ignore[union-attr]
-            message = str(error) if "ambiguous" in str(error) else f"This LaTeX cannot be read: {error}."
-            raise syntax.error_at(text, place.offset, message) from None
+        written.append(part if isinstance(part, str) else _formula(part, text, Writer(declared, arrays)))
     return "".join(written).strip()
 
 
-def _formula(lexemes: list[Lexeme], declared: Collection[str], arrays: Collection[str]) -> str:
-    found = readings(lexemes, _Alone(declared))
-    first, *others = dict.fromkeys(Writer(declared, arrays)(node) for node in found.nodes)
+def _formula(lexemes: list[Lexeme], text: str, write: Writer) -> str:
+    offset = next((x for x in lexemes if x.kind == "UNKNOWN"), lexemes[0]).place.offset
+    try:
+        found = readings(lexemes, _Alone(write.declared))
+        first, *others = dict.fromkeys(map(write, found.nodes))
+    except InputError as error:
+        raise syntax.error_at(text, offset, f"This LaTeX cannot be read: {error}.") from None
     if others or not found.are_all:
-        raise InputError(f"This is ambiguous. Add brackets, to say {' or '.join([first, *others[:2]])}.")
+        raise syntax.error_at(
+            text, offset, f"This is ambiguous. Add brackets, to say {' or '.join([first, *others[:2]])}."
+        )
     return first
 
 

@@ -125,6 +125,8 @@ def definitions(command: str, tokens: Tokens, earlier: Macros) -> Macros:
         return {name: Macro((*left, "#2", *right), 2, (), takes_star=True)}
     count, default = _parameters(command, name, tokens)
     macro = Macro(tuple(argument(tokens, command)), count, default)
+    if command == r"\edef":
+        macro = Macro(tuple(expanded(deque(macro.body), earlier)), count)
     if command in _ENVIRONMENT:
         return {rf"\begin{{{name}}}": macro, rf"\end{{{name}}}": Macro(tuple(argument(tokens, command)), 0)}
     return {} if command == r"\providecommand" and name in earlier else {name: macro}

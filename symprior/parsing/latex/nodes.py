@@ -82,6 +82,16 @@ def call(function: str, *args: Node) -> Node:
     return Node("call", args, function)
 
 
+def applied(head: Node, *arguments: Node) -> Node:
+    return Node("apply", (head, Node("list", arguments, "," * (len(arguments) - 1))), "(")
+
+
+def with_keywords(word: str, **arguments: Node) -> Node:
+    """Such as Gamma(shape = 2, rate = 3)."""
+    named = (Node("relation", (Node("word", (), key), value), "=") for key, value in arguments.items())
+    return applied(Node("word", (), word), *named)
+
+
 def joined(kind: str, parts: list[Node]) -> Node:
     return parts[0] if len(parts) == 1 else Node(kind, tuple(parts))
 
@@ -96,9 +106,16 @@ def split_at_bar(entries: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
     return entries.args[:at], entries.args[at:]
 
 
+def is_square(node: Node) -> bool:
+    return node.kind == "pow" and node.args[1] == number(2)
+
+
 def full_name(node: Node) -> str:
     """As in the text syntax: mu0, kappa_n, y_bar_j."""
-    subscript = "".join(map(_spelling, node.args))
+    parts = [_spelling(part) for part in node.args]
+    subscript = ("" if all(len(part) == 1 for part in parts) else "_").join(
+        parts
+    )  # x_{1,2} is x_{12}, as in print
     plain = node.text.replace("'", "_prime")
     return plain + "_" * bool(subscript and (not subscript.isdecimal() or "_" in plain)) + subscript
 

@@ -14,7 +14,7 @@ from symprior.core.errors import InputError
 from symprior.parsing.latex.bars import pairings
 from symprior.parsing.latex.extents import Extents
 from symprior.parsing.latex.items import Item, Items, operand
-from symprior.parsing.latex.lexer import Lexeme, with_depths
+from symprior.parsing.latex.lexemes import Lexeme, with_depths
 from symprior.parsing.latex.nodes import Node, call, joined, listed, name, number
 from symprior.parsing.syntax import DEEPEST_NESTING, branches, leaves
 
