@@ -9,6 +9,7 @@ import pytest
 from symprior import audit
 
 NOTES = Path(__file__).parent / "cases/notes"
+SNIPPETS = tomllib.loads((NOTES / "snippets.toml").read_text("utf-8"))
 
 
 @pytest.fixture
@@ -155,6 +156,18 @@ def test_no_alarm(verdicts, text):
 )
 def test_not_confirmed(verdicts, text):
     assert verdicts(text) != "correct"
+
+
+@pytest.mark.parametrize("name", SNIPPETS)
+def test_snippets(name, tmp_path):
+    case = SNIPPETS[name]
+    (path := tmp_path / f"notes.{case['suffix']}").write_text(case["text"], "utf-8")
+    found = [step.verdict for step in audit(path, time_limit=30).steps]
+    assert (
+        found[-1] != "correct"
+        if case["should"] == "not correct"
+        else ("wrong" in found) == (case["should"] == "wrong")
+    )
 
 
 def test_a_slip_is_reported_once(tmp_path):

@@ -51,6 +51,16 @@ def test_a_lone_formula_is_read_or_refused(case):
             "piecewise(x, x > 0, 0)",
         ),
         (r"5\% x", "x/20"),
+        (r"\theta^{2}(1-\theta)", "theta^2*(1 - theta)"),
+        (r"\frac{1}{p^{-1}(1-p)}", "p/(1 - p)"),
+        (r"e^{-x}\left(1-x\right)", "exp(-x)*(1 - x)"),
+        (r"\frac{x}{2} \qquad (3)", "x/2"),
+        (r"\Phi^{-1}(p) + \lceil x \rceil + I_0(k)", "probit(p) - floor(-x) + besseli(0, k)"),
+        (r"\frac{x1}{mu}", "x1/mu"),
+        (
+            r"\begin{cases} x & \text{for}\: x < 1 \\ 0 & \text{otherwise} \end{cases}",
+            "piecewise(x, x < 1, 0)",
+        ),
     ],
 )
 def test_forms(latex, text):
@@ -69,6 +79,13 @@ def test_forms(latex, text):
         (r"x^{(k)}", "ambiguous"),
         (r"\sum_{i=1}^n a_i + b_i", "ambiguous"),
         (r"\lim_{n \to \infty} x", "cannot be read"),
+        (r"1e-3 x", "power of ten"),
+        (r"\tau^-1", "only the minus sign"),
+        (r"\log{\left(x \right)}^{2}", "ambiguous"),
+        (r"\phi - \varphi", "beside"),
+        (r"x \quad y", "not expected"),
+        (r"U\{1, 6\}", "a set"),
+        ("\frac{1}{x}", "backslash"),
         (r"50% x", "per cent"),
         ("{" * 100 + "x" + "}" * 100, "nested too deeply"),
         (r"10^{10^{10}}", "too large"),
@@ -107,16 +124,50 @@ def test_models_tables_maps_and_laws():
 
 def test_a_model_with_an_index():
     model = Model(
-        r"y_i \sim \text{Poisson}(\lambda t_i) \text{ for } i = 1, \dots, n",
+        r"y_i \sim \text{Poisson}(\lambda t_i), \quad i = 1, \dots, n",
         params=r"\lambda > 0",
         known="t_i > 0",
     )
     assert fisher_information(model).at({"lambda": 2, "t": [1, 3]}) == pytest.approx(2)
 
 
+@pytest.mark.parametrize(
+    ("density", "over", "mean"),
+    [
+        (r"x \sim \mathrm{Gamma}(shape=2, rate=4)", None, 0.5),
+        (r"x \sim \chi^2_3", None, 3),
+        (r"x \sim U[0, 1]", None, 0.5),
+        (r"f(x) = 2e^{-2x}\,", r"x \in \mathbb{R}^+", 0.5),
+        (r"\pi(x \mid y) \propto 1 + x", r"|x| < 1 \,", 1 / 3),
+        (r"\frac{1}{k!}", r"k \in \mathbb{N}_0", 1),
+        (r"1", r"0 < rate \le 3", 1.5),
+    ],
+)
+def test_densities_as_notes_write_them(density, over, mean):
+    assert float(Density(density, over=over).mean()) == pytest.approx(mean)
+
+
+def test_what_sympy_prints_is_read_back():
+    a, x = sp.symbols("a x")
+    pieces, draw = [x, a, 1 - x, a + 2, sp.exp(-x), sp.sqrt(a), sp.gamma(a), sp.S(3), x**a], random.Random(1)
+    for _ in range(150):
+        parts = [draw.choice(pieces) ** draw.choice([1, 1, 2, -1, a - 1]) for _ in range(4)]
+        formula, point = sp.Mul(*parts[:3]) + parts[3], {a: 1.7, x: 0.3}
+        try:
+            found = read(sp.latex(formula))
+        except InputError as error:
+            assert "ambiguous" in str(error)
+        else:
+            assert float(found.subs(point)) == pytest.approx(float(formula.subs(point)))
+
+
 def test_answers_and_chains():
     information = fisher_information(Model("y ~ Binomial(n, p)", params="p"))
     assert check_answer(information, r"I(p) = \frac{n}{p(1-p)}").status == "proved"
+    assert (
+        check_steps([r"(a+b)^2 &= (a+b)(a+b) \\", r"&= a^2+2ab+b^2"], known="a real, b real").status
+        == "proved"
+    )
     assert check_answer(information, r"\frac{n}{p}").status == "refuted"
     lines = [r"\frac{n}{p} + \frac{n}{1-p} \\", r"&= \frac{n}{p(1-p)} \\", r"&= \frac{n}{p^2}"]
     assert check_steps(lines, over="0 < p < 1", known="n > 0").witness.line == 3

@@ -76,7 +76,8 @@ def audit(
 ) -> Audit:  # fmt: skip
     """The verdict on each step of some notes, in LaTeX or Markdown. The file is never run or changed.
 
-    `time_limit` is in seconds for each step, 3 by default. `progress` is told how many formulas are done, and of how many.
+    `time_limit` is in seconds for each step, 3 by default. `progress` is told
+    how many formulas are done, and of how many.
     """
     clock.require_seconds(time_limit)
     seconds = time_limit or _SECONDS_FOR_A_STEP

@@ -58,6 +58,7 @@ class _Walk:
         if maths.section != notebook.section:
             notebook.section, notebook.variables, self._reported = maths.section, (), {}
         notebook.display += maths.is_display
+        notebook.hear(maths.since_last)
         for hint, section in maths.hints:
             self._orders.add(take_hint(hint, notebook if section == maths.section else Notebook()))
         if maths.is_display:

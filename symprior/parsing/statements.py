@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _MOST_LINES = 40
 _COMMENT = re.compile(r"#.*")
+_NAME_OF_A_DENSITY = re.compile(r"\A(f|p|pi|L)(_?\w)?\([\w ,;|^]*\) [=∝] ")
 _GOES_ON = ("SIGN", "TIMES", "OVER", "_RAISE", "_SEPARATOR", "_DOTS", "_DRAWN", "RELATION")
 _FORM_OF_A_RANGE = "Write the range of an index as i in 1..n."
 _LINKS = {
@@ -147,7 +148,9 @@ class Statement:
 
 
 def statements(text: str, vocabulary: Vocabulary) -> list[Statement]:
-    text = vocabulary.as_text(_COMMENT.sub(lambda comment: " " * len(comment[0]), text))
+    typed = _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
+    if (text := vocabulary.as_text(typed)) != typed:  # LaTeX is often pasted with its left side
+        text = _NAME_OF_A_DENSITY.sub("", text)
     outside = [token for token, depth in syntax.with_depths(syntax.tokens_of(text)) if not depth]
     found = []
     for line in filter(None, _lines(outside, text)):

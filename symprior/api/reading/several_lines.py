@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from dataclasses import replace
 from typing import NamedTuple
@@ -44,8 +45,10 @@ class _Line(NamedTuple):
 
 def expect_arrays(given: FormulaLike, declarations: Declarations) -> None:
     """Before the tables are read, since they may write y_i for y[i]."""
-    lines = statements(given, declarations.vocabulary) if isinstance(given, str) and "for" in given else []
-    letters = (letter for line in lines for letter in line.letters)
+    letters: set[str] = set()
+    with contextlib.suppress(InputError):  # it is read again, and complained of, once its names are declared
+        for line in statements(given, declarations.vocabulary) if isinstance(given, str) else ():
+            letters.update(line.letters)
     declarations.vocabulary = replace(declarations.vocabulary, has_arrays=True, subscripts=frozenset(letters))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from symprior.auditing.context import wording
 from symprior.parsing.latex.nodes import Node, full_name, is_square, name, split_at_bar
 from symprior.parsing.latex.tokens import Place
 
@@ -32,6 +33,7 @@ class Fact:
     section: int
     display: int
     origin: object = None  # the chain that states it, which it must not be used to judge
+    changes: tuple[int, int] = (0, 0)  # the notebook's, when it was stated
     is_proportional: bool = False
     is_law: bool = False
     is_sample: bool = False  # its entries are independent
@@ -45,6 +47,16 @@ class Fact:
     def names(self) -> set[str]:
         nodes = (self.head, *(node for side in self.bodies for node in side))
         return {variable_of(part).text for node in nodes for part in node.names()}
+
+    @functools.cached_property
+    def has_numbers(self) -> bool:
+        """Whether it belongs to one numerical example, as n = 10 and Bin(10, p) do, but N(0, 1) need not."""
+        body = self.bodies[0][0] if self.bodies else Node("word")
+        if not self.is_law:
+            return not any(body.names())
+        return any(
+            n.kind == "number" and n.text not in ("0", "1") for own in body.args[-1:] for n in own.args
+        )
 
     @functools.cached_property
     def subjects(self) -> tuple[Node, ...]:
@@ -94,6 +106,7 @@ def key_of(node: Node) -> str:
 class Notebook:
     section: int = 0
     display: int = 0
+    changes: tuple[int, int] = (0, 0)  # how often the prose has spoken of new numbers, and of a new variable
     variables: tuple[Node, ...] = ()  # of ∝, if a hint gave them
     filed: dict[tuple[Kind, object], list[Fact]] = field(default_factory=dict)
     introduced: dict[str, list[tuple[int, int, bool]]] = field(
@@ -103,6 +116,13 @@ class Notebook:
     def add(self, key: object, fact: Fact) -> None:
         facts = self.filed.setdefault((fact.kind, key), [])
         facts[:] = [*(f for f in facts[-20:] if f.origin is not fact.origin or f.head != fact.head), fact]
+
+    def hear(self, words: str) -> None:
+        numbers, variables = self.changes
+        self.changes = (
+            numbers + bool(wording.NEW_NUMBERS.search(words)),
+            variables + bool(wording.NEW_VARIABLE.search(words)),
+        )
 
     def forget(self, kind: Kind, key: object) -> None:
         self.filed.pop((kind, key), None)
@@ -124,6 +144,11 @@ class Notebook:
         if fact.is_hint:
             return False
         if self.display - fact.display > _LONGEST_TRUST:
+            return True
+        has_new_numbers, has_new_variable = (
+            now > then for now, then in zip(self.changes, fact.changes, strict=True)
+        )
+        if fact.kind != "range" and (has_new_variable or (has_new_numbers and fact.has_numbers)):
             return True
         if fact.section < self.section:
             is_number = fact.kind != "density" and not any(

@@ -48,7 +48,17 @@ class Gatherer:
     def at(notebook: Notebook, place: Place, origin: object = None, **marks: Any) -> Gatherer:
         return Gatherer(
             notebook,
-            Fact("value", Node("word"), (), place, notebook.section, notebook.display, origin, **marks),
+            Fact(
+                "value",
+                Node("word"),
+                (),
+                place,
+                notebook.section,
+                notebook.display,
+                origin,
+                notebook.changes,
+                **marks,
+            ),
         )
 
     def chain(self, sides: Sequence[Formula], signs: Sequence[str], identities: Sequence[bool]) -> None:

@@ -68,14 +68,7 @@ class Noter:
     def explanations(self, passage: Passage, following: Sequence[Passage]) -> None:
         """Conditions beside a display, and "where s = …" after it, hold for the display."""
         later = [(chain, passage) for chain in passage.chains if chain.is_aside]
-        for count, other in enumerate(following):
-            words = other.maths.since_last
-            is_linked = not re.search(r"[.!?]|\n\n", words) if count else wording.EXPLAINS.match(words)
-            if not is_linked or other.maths.section != passage.maths.section or len(words) > _LONGEST_LINK:
-                break
-            later += [(chain, other) for chain in other.chains]
-            if other.maths.is_display:
-                break
+        later += [(chain, other) for other in _explaining(passage, following) for chain in other.chains]
         for chain, owner in later:
             self.chain(replace(self.read(chain), identities=[False] * len(chain.signs)), chain, owner)
 
@@ -143,3 +136,18 @@ class Noter:
             if plain := without_punctuation(lexemes):
                 return listed(readings(plain, Usage([plain], self.notebook)).nodes[0])
         return Node("list")
+
+
+def _explaining(passage: Passage, following: Sequence[Passage]) -> list[Passage]:
+    found: list[Passage] = []
+    for other in following:
+        words = other.maths.since_last
+        is_linked = not re.search(r"[.!?]|\n\n", words) if found else wording.EXPLAINS.match(words)
+        if not is_linked or other.maths.section != passage.maths.section or len(words) > _LONGEST_LINK:
+            break
+        if other.maths.is_display:  # "with n = 20," leads to this one
+            return (
+                [*found, other] if "where" in following[0].maths.since_last and len(words.split()) < 3 else []
+            )
+        found.append(other)
+    return found

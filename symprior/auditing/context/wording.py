@@ -11,16 +11,28 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 # About a step
 DISOWNS = _cue(
-    r"\b(false(?![- ](pos|neg|disc|alarm))|mistak|wrong|incorrect|erroneous|fallac|tempt|absurd|contradict|nonsense"
+    r"\b(false(?![- ](pos|neg|disc|alarm))|mistak|(is|are|be|was|go|goes|went) (\w+ )?wrong|wrong(ly| (ans|way|form|res|step))"
+    r"|incorrect|erroneous|fallac|tempt|absurd|contradict|nonsense"
     r"|typo\b|misprint|no credit|(not|n't|never) (\w+ )?(true|follow|hold|correct|right|valid|equal|the case))"
 )
 SOLVES = _cue(r"\b(solv|setting|set (this|it|the)|equat(e|ing)|satisf|such that|requir|condition that)")
+IS_A_QUIZ = _cue(r"true or false|(spot|find) the (error|mistake|flaw)")
+QUALIFIES = _cue(
+    r"\bmod(ulo)?\b|to (first|second|leading) order|Taylor|delta method|zero or one|0 or 1|binary"
+)
+CONSTRAINS_DATA = _cue(
+    r"cent(e?r|re)ed|centred|standardi[sz]ed|(sum|add)s? (up )?to|residual|population mean"
+)
+DROPS_CONSTANTS = _cue(
+    r"\b(drop|ignor|omit|discard)\w* (\w+ ){0,2}(constant|factor|term)|up to (\w+ ){1,2}(constant|factor)"
+)
 APPROXIMATES = _cue(r"approx|asymptotic|CLT|central limit")
 
 # About what a name is
 DENSITY = _cue(r"densit|\bp\.?[dm]\.?f|mass function|probability function")
 PRIOR_OR_LIKELIHOOD = _cue("prior|likelihood")
 LIKELIHOOD = _cue("likelihood")
+POSTERIOR = _cue("posterior")
 INFORMATION = _cue("Fisher|Jeffreys|expected information")
 JEFFREYS = _cue("Jeffreys")
 MATRICES = _cue(r"matri(x|ces)")
@@ -34,7 +46,13 @@ PARTICULAR_LAW = _cue(
 
 # Between formulas
 SUPPOSES = _cue(r"\b(let|suppose|assume|consider|now|instead|new|if|take)\b")
-EXPLAINS = _cue(r"\W*(where|with|for)\b")
+EXPLAINS = re.compile(r"\W*(where|with|for)\b")  # in lower case, and so in the display's own sentence
+NEW_NUMBERS = _cue(
+    r"\d|\b(repeat|now|instead|alternative|another|other|second|new|over|after|twice|double|two|fair|for the)\b"
+)
+NEW_VARIABLE = _cue(
+    r"truncat|censor|minimum|maximum(?! (a )?(lik|post))|largest|smallest|half-|version|parametri|parameteri|\bform\b|\bdi(e|ce)\b"
+)
 HAS_THE_LAW = _cue(
     r"\W*(is|are|be|has|have|follows?)"
     r"(\s+(an?|independent(ly)?|iid|i\.i\.d\.|from|and|identically|distributed|as|random|sample))*\W*$"

@@ -45,7 +45,7 @@ class _Piece:
     gap: list[Lexeme]
     is_indented: bool = False  # it starts after the row's first &
     is_aligned: bool = False  # it has the relation at the row's first &
-    is_in_a_column: bool = False  # it has one at some &
+    column: int | None = None  # if it has one at some &
 
     @property
     def signs(self) -> list[Lexeme]:
@@ -122,7 +122,8 @@ def _pieces(row: list[Lexeme], has_three_columns: bool) -> Iterator[_Piece]:
             kind == "CELL" and k and row[k - 1].kind == "RELATION"
         )
         piece.is_aligned |= bool(is_at_a_cell) and cells == 1
-        piece.is_in_a_column |= bool(is_at_a_cell) and cells % 2 == 1
+        if is_at_a_cell and cells % (3 if has_three_columns else 2):
+            piece.column = cells // (3 if has_three_columns else 2)
         was_cell = kind == "CELL" or (was_cell and kind == "GAP")
     yield piece
 
@@ -146,6 +147,7 @@ class _Builder:
         self.found: list[Chain] = []
         self.main: Chain | None = None  # the one that the next row would continue
         self.current: Chain | None = None
+        self.columns: dict[int, Chain] = {}  # the latest in each after the first
         self.waiting: list[Lexeme] = []  # formulas with no relation, since the last one that had any
 
     def add_row(self, pieces: list[_Piece], words: str) -> None:
@@ -153,9 +155,12 @@ class _Builder:
         own: list[tuple[_Piece, Chain]] = []
         for piece in pieces:
             self._note_units(piece)
+            if piece.column in self.columns and piece.lexemes[0].kind == "RELATION":
+                self.current = self.columns[piece.column]
             if piece.lexemes and (chain := self._add(piece, is_first=not own)) is not None:
                 chain.remarks |= dict.fromkeys(piece.signs, words)
                 own.append((piece, chain))
+                self.columns |= {piece.column: chain} if piece.column else {}
         statements = list(dict.fromkeys(chain for _, chain in own if not chain.is_aside))
         aligned = [chain for piece, chain in own if piece.is_aligned]
         self.main = next(iter(aligned or statements[-1:]), self.main)
@@ -178,7 +183,7 @@ class _Builder:
             first.value in (",", ".")
             and len(piece.gap) == 1
             and piece.lexemes[:1]
-            and piece.lexemes[0].kind == "NUMBER"
+            and piece.lexemes[0].kind in ("NUMBER", "ACCENT")
         )
         if first.value == ":" or (
             (is_unit or is_decimal) and side.lexemes and side.lexemes[-1].kind == "NUMBER"
@@ -230,7 +235,8 @@ class _Builder:
     def _continues(side: Side, piece: _Piece) -> bool:
         first = piece.lexemes[0]
         if not side.lexemes or side.lexemes[-1].kind in _OPERATORS:
-            side.is_doubtful |= piece.is_aligned or "TEXT" in piece.breaks
+            may_be_new = side.lexemes and piece.signs and "ROW" in piece.breaks and not piece.is_indented
+            side.is_doubtful |= piece.is_aligned or "TEXT" in piece.breaks or bool(may_be_new)
             return not piece.is_aligned
         is_apart = piece.breaks & {"SEPARATOR", "IMPLIES", "STOP", "TEXT"} or (
             piece.breaks == {"COLUMN"} and piece.signs
@@ -253,7 +259,7 @@ class _Builder:
             chain.subjects = [*self.waiting, piece.gap[0]] if piece.gap[0].value == "," else []
             chain.sides[0].is_doubtful = "TEXT" not in piece.breaks and "IMPLIES" not in piece.breaks
         is_condition = chain.signs[0].value not in ("=", ":=", "∝", "≈", "~") or "TEXT" in piece.breaks
-        is_remark = is_condition or ("COLUMN" in piece.breaks and not piece.is_in_a_column)
+        is_remark = is_condition or ("COLUMN" in piece.breaks and piece.column is None)
         chain.is_aside = not is_first and is_remark and "IMPLIES" not in piece.breaks and not piece.is_aligned
         chain.is_implied = "IMPLIES" in piece.breaks
         self.found.append(chain)

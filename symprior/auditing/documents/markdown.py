@@ -9,9 +9,11 @@ from markdown_it import MarkdownIt
 _PARAGRAPH = r"(?:(?!\n[ \t>]*\n).)"
 _PART = re.compile(
     rf"""(?P<front>\A\s*---[ \t]*\n.*?\n(?:---|\.\.\.)[ \t]*$)
-    |^[ \t>]*(?P<fence>(?P<marks>`{{3,}}+|~{{3,}}+)(?P<info>[^`\n]*+)\n(?P<code>.*?)(?:^[ \t>]*(?P=marks)[`~]*[ \t]*$|\Z))
+    |^[ \t>]*(?P<fence>(?P<marks>`{{3,}}+|~{{3,}}+)(?P<info>[^`\n]*+)\n
+        (?P<code>.*?)(?:^[ \t>]*(?P=marks)[`~]*[ \t]*$|\Z))
     |<!--(?P<comment>.*?)(?:-->|\Z)
-    |(?P<inline_code>(?<!`)(?P<ticks>`++){_PARAGRAPH}{{1,2000}}?(?P=ticks)|<(?P<tag>pre|code|script|style)\b.*?(?:</(?P=tag)>|\Z))
+    |(?P<inline_code>(?<!`)(?P<ticks>`++){_PARAGRAPH}{{1,2000}}?(?P=ticks)
+        |(?<!~)~~[^~\n]{{1,500}}~~|<(?P<tag>pre|code|script|style)\b.*?(?:</(?P=tag)>|\Z))
     |\{{\{{<\s*include\s+(?P<include>[^\n]+?)\s*>\}}\}}
     |(?P<heading>^(?:\#{{1,6}}[ \t]|:::+[ \t]*[^\s:]|\d+\.[ \t])|^(?<=\S\n)(?:===+|---+)[ \t]*$)
     |(?P<maths>\$\$(?:(?!\n\#+[ ]|\n```).){{1,20000}}?\$\$
@@ -78,6 +80,7 @@ def _fence(part: re.Match[str]) -> str:
 def _maths(text: str, is_quoted: bool) -> str:
     """A comment in it must not take its closing sign, nor an empty line end it."""
     text = re.sub(r"\n[ \t]*>", "\n", text) if is_quoted else text
+    text = re.sub(r"\(\\#[\w:-]+\)", "", text)  # a label of bookdown's
     text = re.sub(r"(?<=[\d}])%(?! ?[A-Za-z]{3})", r"\\%", text)
     text = re.sub(r"(?<!\\)%.*?(?=\$+\Z|\\[])]\Z|\n)", "", text)
     return re.sub(r"\n[ \t]*(?=\n)", "\n%", text)

@@ -16,6 +16,7 @@ _SAME_TOPIC = words("""
     document center flushleft flushright minipage tabular table figure column columns block alertblock quote
     small subequations proof solution
 """)
+_INLINE = re.compile(r"\$[^$]*\$")
 _OPENERS = (r"\[", r"\(")
 _SENTENCE_END = re.compile(r"[.!?](?=\s+[^a-z]|\s*$)|\n\n")
 _RUNS_IN = re.compile(r"(\w\}?|[-+×*/$]|\d |\} ?)$")
@@ -69,14 +70,17 @@ def scanned(tokens: Sequence[str]) -> tuple[list[Maths], list[Hint]]:
 
 
 def _note_words(maths: Maths, before: str, after: str) -> None:
-    maths.section_words = re.sub(r"\$[^$]*\$", " ", before) + " " + re.sub(r"\$[^$]*\$", " ", after)
+    maths.section_words = _INLINE.sub(lambda found: " subset " * ("subset" in found[0]), f"{before} {after}")
     before, after = (
         before[-_LONGEST_SENTENCE:].rpartition(_DISPLAY)[2],
         after[:_LONGEST_SENTENCE].partition(_DISPLAY)[0],
     )
     maths.starts_in_prose = not maths.is_display and bool(_RUNS_IN.search(before[-3:]))
     maths.ends_in_prose = not maths.is_display and bool(_RUNS_ON.match(after))
-    maths.before = _SENTENCE_END.split(before.rstrip(" \n.!?"))[-1].strip()
+    sentences = _SENTENCE_END.split(before.rstrip(" \n.!?"))
+    maths.before = ".".join(
+        sentences[-1 if len(sentences[-1].split()) > 1 else -2 :]
+    ).strip()  # "Then" says nothing
     maths.after = _SENTENCE_END.split(after.lstrip(" \n.!?"))[0].strip()
 
 

@@ -109,9 +109,12 @@ def _claim(pair: Pair, meaning: Stated) -> Claim:
         raise Meaningless("unknown function")
     variables = symbols_of(nodes, meaning, both, bound)
     opaque = on_the_left.opaque_count > 0, meaning.ledger.opaque_count > on_the_left.opaque_count
-    claim = Claim(
-        left, right, meaning.ledger, variables, sizes, on_the_left.is_derived, opaque[0] != opaque[1]
+    # log L(θ) = … works on a function that is already defined.
+    is_worked_out = pair.left.kind == "call" and any(
+        f.bodies and f.bodies[0][0].text != "exp" for f in on_the_left.facts[:1]
     )
+    is_derived = on_the_left.is_derived or (is_worked_out and pair.left.args[0].kind == "apply")
+    claim = Claim(left, right, meaning.ledger, variables, sizes, is_derived, opaque[0] != opaque[1])
     return claim if claim.is_lopsided and pair.sign != "∝" else _with_domains(claim, meaning)
 
 

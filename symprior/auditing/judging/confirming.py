@@ -63,9 +63,16 @@ def _likely_variables(claim: Claim) -> frozenset[sp.Symbol]:
 
 
 def _rounded(claim: Claim) -> tuple[sp.Symbol, ...]:
-    """0.5 is seldom short for 0.53, unless it is the answer."""
-    decimals = claim.ledger.decimals
+    """0.5 is seldom short for 0.53 unless it is the answer, nor 0.95 for 0.953 unless it is being worked out."""
+    decimals, found = claim.ledger.decimals, []
     is_answer = not claim.right.is_Add and len(decimals.keys() & claim.right.free_symbols) == 1
-    return tuple(
-        s for s, decimal in decimals.items() if decimal.digits > 1 or (is_answer and claim.right.has(s))
-    )
+    for symbol, decimal in decimals.items():
+        fewest_digits = (
+            (1 if is_answer else 2) if claim.right.has(symbol) else 2 if claim.left == symbol else 3
+        )
+        found += (
+            [symbol]
+            if decimal.digits >= fewest_digits or (decimal.digits > 1 and decimal.unit.q > 100)
+            else []
+        )
+    return tuple(found)

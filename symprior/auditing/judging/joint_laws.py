@@ -58,7 +58,8 @@ def by_joint_laws(step: WrittenStep) -> Verdict | None:
     trials = [outcome.counterexample for outcome in general if outcome.counterexample]
     if not 0 < len(trials) == len(general) < _MOST_MEANINGS or not _may_be_a_rule(step, calls):
         return None
-    words = step.setting.section_words + " disjoint" * any(part.kind == "or" for part in step.parts)
+    is_plain_union = {part.kind for part in step.parts} & {"or", "and"} == {"or"}
+    words = step.setting.section_words + step.words + " disjoint" * is_plain_union
     if any(re.search(said, words, re.IGNORECASE) and _holds_in(step, law) for law, said in _SAID_OF.items()):
         return None
     first, second = reasons.numbers(trials[0].left[0], trials[0].right[0])
@@ -86,6 +87,8 @@ def _may_be_a_rule(step: WrittenStep, calls: list[Node]) -> bool:
         or step.is_implied
         or step.sign == ":="
     ):
+        return False
+    if wording.QUALIFIES.search(step.words) or wording.APPROXIMATES.search(step.words):
         return False
     if not all(any(map(_is_random, side.walk())) for side in (left, right)) or not (
         step.is_later or _is_random(left)

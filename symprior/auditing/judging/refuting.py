@@ -19,7 +19,9 @@ from symprior.auditing.judging.steps import Verdict, WrittenStep, unchecked
 from symprior.parsing.latex.commands import GREEK
 from symprior.parsing.latex.nodes import Node
 
-_TOO_FAR = 0.1  # for ≈
+_WEIGHTS = ("w", "p", "pi", "f", "O", "e", "e_hat")
+_TOO_FAR, _SLIGHT = 0.1, 0.005  # as shares
+_TABLE_ERROR = 0.002  # of a probability, from rounding z to two places
 
 
 class _Failure(NamedTuple):
@@ -65,6 +67,8 @@ def _excuse_at_sight(meanings: Meanings, usual: str) -> str:
     is_definition = step.may_be_a_definition and not any(claim.is_left_derived for claim in claims)
     if is_definition or step.may_be_an_equation or step.sign == ":=":
         return usual
+    if wording.QUALIFIES.search(step.words):
+        return "approximation"
     if meanings.obstacles or any(claim.is_unknown for claim in claims):
         return usual if step.may_be_a_definition else next(iter(meanings.obstacles), "unknown function")
     return "unreadable" if step.left.is_doubtful or step.right.is_doubtful else ""
@@ -76,12 +80,30 @@ def _may_convict(step: WrittenStep, claim: Claim) -> bool:
         return False
     if any(fact.is_law for fact in ledger.facts) and wording.APPROXIMATES.search(step.words):
         return False
+    if _may_be_constrained(step, claim):
+        return False
     return step.sign != "≈" or not (claim.symbols or ledger.sizes or ledger.facts)
+
+
+def _may_be_constrained(step: WrittenStep, claim: Claim) -> bool:
+    """Our data are arbitrary, but weights add up to 1, and an estimate is made from the data."""
+    arrays, nodes = step.setting.shape.arrays, [claim.ledger.nodes[symbol] for symbol in claim.symbols]
+    entries = {node.text for node in nodes if node.text in arrays and node.args}
+    if not entries:
+        return False
+    is_estimated = any(
+        ("_hat" in node.text or "_bar" in node.text) and not (node.args and node.text in entries)
+        for node in nodes
+    )
+    has_weights = len(entries) > 1 and not entries.isdisjoint(_WEIGHTS)
+    return is_estimated or has_weights or bool(wording.CONSTRAINS_DATA.search(step.words))
 
 
 def _has_like_sides(step: WrittenStep, comparison: Comparison) -> bool:
     """A symbol that only one side has may have been given a value, or may abbreviate something."""
     claim = comparison.claim
+    if step.is_marked:
+        return True
 
     def source(symbol: sp.Symbol) -> str:
         node = claim.ledger.nodes[symbol]
@@ -128,18 +150,24 @@ def _failure(meanings: Meanings, meaning: Meaning) -> _Failure:
 
 def _is_a_rough_answer(step: WrittenStep, comparison: Comparison) -> bool:
     """As 333 is for 1000/3, 1200 for 1234.5, and 33% for 1/3."""
-    gap, answer = comparison.gap(), step.right.likeliest
-    if step.sign == "≈":
-        return gap is None or gap <= _TOO_FAR  # what is near 0 depends on the scale
-    scale = 100 if answer.kind == "percent" else 1
-    if gap is None or gap > _TOO_FAR or not (comparison.claim.right * scale).is_Integer:
+    gap, claim = comparison.gap(), comparison.claim
+    if gap is None or (step.sign == "≈" and gap <= _TOO_FAR):
+        return step.sign == "≈"  # what is near 0 depends on the scale
+    answer, scale = step.right.likeliest, 1
+    if answer.kind == "percent":
+        answer, scale = answer.args[0], 100
+    if (answer := answer.args[0] if answer.kind == "neg" else answer).kind != "number":
         return False
-    digits = str(abs(comparison.claim.right * scale))
-    exact = abs(comparison.value(comparison.claim.left, comparison.point(0)) or 0) * scale
-    is_whole = abs(exact - mpmath.nint(exact)) < 1e-9
-    return abs(exact - int(digits)) < 10 ** (len(digits) - len(digits.rstrip("0"))) and not (
-        is_whole and exact < 1000
-    )
+    left, right = (comparison.value(side, comparison.point(0)) or 0 for side in (claim.left, claim.right))
+    error, (whole, _, places) = abs(left - right) * scale, answer.text.partition(".")
+    if places:  # terms may have been rounded on the way, or looked up in a table
+        is_looked_up = claim.left.has(sp.erf) or any(fact.is_law for fact in claim.ledger.facts)
+        return (gap < _SLIGHT and error < 1.5 * 10 ** -len(places)) or (
+            is_looked_up and error < _TABLE_ERROR * scale
+        )
+    is_exact = abs(left * scale - mpmath.nint(left * scale)) < 1e-9 and abs(left * scale) < 1000
+    unit = 10 ** (len(whole) - len(whole.rstrip("0")))
+    return error <= unit / 2 if step.sign == "≈" else error < unit and gap < _TOO_FAR and not is_exact
 
 
 def _sets_of_variables(claim: Claim) -> list[frozenset[sp.Symbol]]:
@@ -149,7 +177,7 @@ def _sets_of_variables(claim: Claim) -> list[frozenset[sp.Symbol]]:
 
 
 def _may_drop_a_factor(step: WrittenStep, claim: Claim) -> bool:
-    return step.is_proportion or "∝" in step.earlier_signs or claim.ledger.lacks_constant
+    return step.may_drop_a_factor or claim.ledger.lacks_constant
 
 
 def _as_stated(step: WrittenStep, claim: Claim) -> list[Agreement]:

@@ -43,11 +43,19 @@ class WrittenStep:
 
     @property
     def is_disowned(self) -> bool:
-        return bool(wording.DISOWNS.search(self.words))
+        return bool(wording.DISOWNS.search(self.words)) or self.setting.section_says(wording.IS_A_QUIZ)
 
     @property
     def is_proportion(self) -> bool:
         return self.sign in ("∝", "~")
+
+    @property
+    def may_drop_a_factor(self) -> bool:
+        return (
+            self.is_proportion
+            or "∝" in self.earlier_signs
+            or bool(wording.DROPS_CONSTANTS.search(self.words))
+        )
 
     @property
     def parts(self) -> list[Node]:
@@ -85,7 +93,7 @@ class WrittenStep:
     def may_be_a_definition(self) -> bool:
         """Unless a model or a rule gives the name its value."""
         left = self.left.likeliest
-        if self.is_marked or (self.is_later and not is_a_name(left)):
+        if self.is_marked or (self.is_later and left.kind not in ("name", "word", "apply")):
             return False
         return self.sign in ("~", ":=") or is_a_name(left)
 

@@ -26,6 +26,7 @@ _CONSTANT_WORDS = ("const", "constant", "cst")
 class Arithmetic:
     def __init__(self, choices: Choices) -> None:
         self.choices, self.ledger = choices, Ledger()
+        self._has_a_hundred = False
         self.side = ""  # a decimal on one side is rounded apart from its twin on the other
 
     def of(self, node: Node, bound: Bound) -> sp.Expr:
@@ -90,6 +91,7 @@ class Arithmetic:
         return sp.Add(*self.each(node.args, bound))
 
     def of_mul(self, node: Node, bound: Bound) -> sp.Expr:
+        self._has_a_hundred |= number(100) in node.args
         return sp.Mul(*self.each(node.args, bound))
 
     def of_neg(self, node: Node, bound: Bound) -> sp.Expr:
@@ -101,7 +103,9 @@ class Arithmetic:
 
     def of_percent(self, node: Node, bound: Bound) -> sp.Expr:
         """As in 0.25 × 100 = 25%, it may be a mere unit."""
-        return self.of(node.args[0], bound) / self.choices.pick(("percent", node), (100, 1))
+        return self.of(node.args[0], bound) / self.choices.pick(
+            ("percent", node), (100, 1) if self._has_a_hundred else (100,)
+        )
 
     def of_pow(self, node: Node, bound: Bound) -> sp.Expr:
         base, exponent = node.args

@@ -105,9 +105,20 @@ class Calculus(Names):
         body, variable = node.args[:2]
         u, known = self.dummy(bound), len(self.ledger.facts)
         inner = self.of(body, self.binding(variable, u, bound))
-        # A definition may hold on only part of the range.
-        self.ledger.is_weak |= any(f.kind != "value" and not f.is_law for f in self.ledger.facts[known:])
+        used = (
+            fact
+            for fact in self.ledger.facts[known:]
+            if fact.kind not in ("value", "range") and not fact.is_law
+        )
+        self.ledger.is_weak |= not all(self._holds_on(fact, domain, bound) for fact in list(used))
         return sp.Add(*(accumulated(inner, u, span) for span in domain.spans))
+
+    def _holds_on(self, fact: Fact, domain: Domain, bound: Bound) -> bool:
+        """A definition may be meant for only part of the range."""
+        if fact.head.kind != "apply" or not fact.bodies or fact.bodies[0][0].kind == "cases":
+            return fact.head.kind == "apply" and bool(fact.bodies)
+        own = self.domain(base_of(fact.head.args[1].args[0]), bound)
+        return own is not None and (own.low, own.high) == (domain.low, domain.high)
 
     @staticmethod
     def binding(variable: Node, value: sp.Expr, bound: Bound) -> Bound:
@@ -220,6 +231,9 @@ class Calculus(Names):
         # MSE(P*) is not MSE(P) at P*, though ℓ(θ̂) is ℓ(θ) at θ̂.
         is_other = any(is_variable(value) and value.text != own.text + "_hat" for own, value in moved)
         self.ledger.is_weak |= (is_other and not fact.is_general) or (bool(moved) and self._is_partial(fact))
+        self.ledger.is_weak |= head.stem in ("F", *DENSITY_LETTERS) and any(
+            value.kind in ("number", "neg") for _, value in moved
+        )
         self.ledger.is_derived |= bool(moved)
         inner = bound
         for own, value in moved:
@@ -256,7 +270,7 @@ class Calculus(Names):
         if known is None or head.args or set(arguments.text) - {","}:
             return None
         self.ledger.is_weak |= head.text not in ("Gamma", "B", "Phi", "Phi_inverse")
-        self.ledger.is_derived = True
+        self.ledger.is_derived |= head.text == "Gamma" or not all(map(is_variable, arguments.args))
         return functions.applied(known, self.each(arguments.args, bound))
 
 

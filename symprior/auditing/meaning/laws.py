@@ -93,8 +93,10 @@ class Laws(Calculus):
         squared = [key for key in keys if key in families.SQUARES]
         if squared and value.kind == "pow" and value.args[1] == number(2):
             return squared[0]
-        spelt = re.escape(full_name(value))
-        said = [key for key in keys if re.search(rf"\b{key}( parameter)? \$\\?{spelt}\$", words)]
+        said = [key for key in keys if _is_called(value, key, words)]
+        self.ledger.is_weak |= (
+            "mean" not in keys and _is_called(value, "mean", words) and family.name != "Poisson"
+        )
         key = said[0] if said else self.choices.pick(("argument", family.name), keys)
         self.ledger.notes += (
             [f"the {key} as {family.name}'s argument"] if len(keys) > 1 and value != number(1) else []
@@ -108,6 +110,13 @@ class Laws(Calculus):
             self.ledger.positives += [
                 gap for gap in (value - domain.low, domain.high - value) if gap.is_finite is not False
             ]
+
+
+def _is_called(value: Node, key: str, words: str) -> bool:
+    """As in "with rate $b$", or "with variance 4"."""
+    word = {"sd": "(sd|standard deviation)"}.get(key, key)
+    spelt = re.escape(full_name(value) if value.kind == "name" else value.text).replace(r"\.", "[.·]")
+    return bool(spelt and re.search(rf"\b{word}( parameter)? (\$\\?{spelt}\$|{spelt}\b(?![./]\d))", words))
 
 
 def _keyword(node: Node, family: Family) -> str:

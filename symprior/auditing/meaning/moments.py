@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
+from symprior.auditing.context import wording
 from symprior.auditing.context.facts import Fact, base_of, entry_of, is_variable, variable_of
 from symprior.auditing.meaning.densities import Densities
 from symprior.auditing.meaning.laws import Law
@@ -160,7 +161,9 @@ class Moments(Densities):
                 laws[symbol] = subject, law
                 # After the data, E[θ] is often short for the posterior mean.
                 later = itertools.takewhile(lambda f, fact=fact: f is not fact, self.facts("density"))  # type: ignore[misc]
-                self.ledger.is_weak |= not known and any(variable in f.subjects for f in later)
+                self.ledger.is_weak |= not known and (
+                    self.setting.says(wording.POSTERIOR) or any(variable in f.subjects for f in later)
+                )
             is_one_sample = len(set(last.values())) == 1 and all(
                 fact and fact.is_sample for fact in facts.values()
             )

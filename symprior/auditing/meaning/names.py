@@ -81,7 +81,7 @@ class Names(Arithmetic):
     @contextmanager
     def using(self, fact: Fact) -> Iterator[Node | None]:
         """One of the fact's formulas, if any could be read."""
-        ledger, side = self.ledger, self.side
+        ledger, side, was_derived = self.ledger, self.side, self.ledger.is_derived
         ledger.facts.append(fact)
         ledger.is_stale |= self.notebook.is_stale(fact)
         ledger.is_weak |= fact.is_weak or ledger.is_stale
@@ -92,7 +92,7 @@ class Names(Arithmetic):
             yield self.choices.pick(("reading", readings), readings) if readings else None
         finally:
             self._expanding.pop()
-            self.side = side
+            self.side, self.ledger.is_derived = side, was_derived
 
     def stated(self, fact: Fact, bound: Bound) -> sp.Expr:
         with self.using(fact) as body:
@@ -157,6 +157,9 @@ class Names(Arithmetic):
     def _entry(self, node: Node, bound: Bound) -> Node | None:
         """With numbers for its indices. None if an index has no one value."""
         places = []
+        self.ledger.is_weak |= any(
+            below.kind == "tuple" for below in node.args
+        )  # order statistics are not free
         for below in node.args:
             is_bound = any(part in bound for part in below.walk())
             if below.kind in ("word", "tuple", "neg") and is_bound:
@@ -222,6 +225,8 @@ class Names(Arithmetic):
         if text not in self.shape.arrays or (self._is_defined(entry) and self.is_a_number(entry)):
             return None
         length = entry.args[0] if entry.args else self.shape.arrays[text]
+        if not entry.args and length.kind == "add":  # beside a sum to n + 1, it may be of the first n
+            length = self.choices.pick("length", (length.args[0], length))
         if (
             len(entry.args) > 1
             or length.kind == "list"

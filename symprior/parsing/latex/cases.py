@@ -39,7 +39,7 @@ def _starts_condition(lexeme: Lexeme) -> bool:
 
 
 def _is_filler(lexeme: Lexeme) -> bool:
-    is_word = lexeme.kind in ("TEXT", "WORD")
+    is_word = lexeme.kind in ("TEXT", "WORD", "NAME")
     return lexeme.kind == "CELL" or (
         is_word and lexeme.value.strip(" ,.;:").lower() in ("", "if", "for", "when")
     )

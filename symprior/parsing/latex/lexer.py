@@ -28,13 +28,19 @@ from symprior.parsing.syntax import DEEPEST_NESTING, plain_name
 
 _NUMBER = re.compile(r"[1-9]\d{0,2}((,|\{,\}|\\,)\d{3})+(?!\d)(\.\d+)?|\d+(\{,\}\d+|\.\d+)?|\.\d+", re.ASCII)
 _SPACED_NUMBER = re.compile(r"\d( ?\d){0,99}( ?\. ?\d( ?\d){0,99})?(?! ?\d)", re.ASCII)
+_TAG = re.compile(r"[(\[]\d{1,2}[)\]] ?($|\\\\|\\end)")  # an equation's number, or its marks
 _LONGEST_NUMBER = 1_100
 _STRUCTURE = ("RELATION", "IMPLIES", "CELL", "ROW", "BAR", "TEXT", "SEPARATOR")
 
 
 def lexemes_of(tokens: Iterable[str], names: Container[str] = ()) -> list[Lexeme]:
     """This never fails: what cannot be read is UNKNOWN. A run of letters among `names` is one name."""
-    return _Lexer(tokens, names, 0).all()
+    tokens = list(tokens)
+    both = {token for token in tokens if token.startswith(r"\var") and "\\" + token[4:] in tokens}
+    # φ and ϕ have one name, so a formula that tells them apart cannot be read.
+    return _Lexer(
+        (placed(f"{t} beside \\{t[4:]}", place_of(t)) if t in both else t for t in tokens), names, 0
+    ).all()
 
 
 class _Lexer:
@@ -183,7 +189,7 @@ class _Lexer:
         while peek(self.tokens) in commands.SPACES:
             self.tokens.popleft()
             count += 1
-        if count > 2:
+        if count > 2 or _TAG.match(self._ahead(12)):
             self._add("GAP")
 
     def _script(self, token: str) -> None:
@@ -191,8 +197,12 @@ class _Lexer:
             self.tokens.popleft()
         is_bare = peek(self.tokens) != "{"
         script = self._argument("^")
+        if is_bare and script == ["-"] and self._ahead(1).strip(" ,.;)]}=&$"):
+            raise InputError(f"TeX takes only the minus sign after {token}; put the rest in braces too")
         if not "".join(script).strip():
             return
+        if script == [">", "0"]:  # of ℝ
+            script = ["+"]
         self._command("SUB" if token == "_" else "SUP", token, script)
         if is_bare and script[0].isdigit() and (more := re.match(r"\d*\.?\d+", self._ahead(20), re.ASCII)):
             self._take(len(more[0]))

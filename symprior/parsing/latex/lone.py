@@ -16,11 +16,21 @@ from symprior.parsing.latex.lexer import lexemes_of
 from symprior.parsing.latex.nodes import Node, full_name
 from symprior.parsing.latex.reader import readings
 from symprior.parsing.latex.tokens import tokenised
-from symprior.parsing.latex.writing import Writer, sign_of
+from symprior.parsing.latex.writing import Writer, function_name, sign_of
 
 _KEYWORDS = ("for", "in", "and", "real", "positive", "integer", "flat")
-_DELIMITERS = re.compile(r"\\.|\$+")
-_SPECIAL = ("Gamma", "Phi", "psi", "psi'", "zeta")
+_NOT_READ = re.compile(r"\\[][()]|\$+|#.*|(?P<kept>\\.)")
+_CONDITIONS = re.compile(r"(\||\\mid\b)[^~∼;\n]{0,200}?(?=[~∼]|\\sim\b)")  # of a law, for the reader alone
+_EQUATION_NUMBER = re.compile(r"\\q?quad\s*\([\d.]+\)[\s.,]*(?=$|\\\\)", re.MULTILINE)
+_LOST_BACKSLASH = re.compile("\frac|\theta|\times|\beta|\alpha|\binom|\bar")
+# What is easily typed, and would be misread. The second group is the place.
+_PITFALLS = {
+    r"(\d)(%)": r"In LaTeX, % starts a comment. Write \% for per cent.",
+    r"(=\s*\d{1,3})(,)\d{3}\b": "This is ambiguous. Leave the comma out, or put a space after it.",
+    r"(\d)([eE])[-+]?\d": r"This is ambiguous. For a power of ten, write \times 10^{…}.",
+}
+_WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z]+\d*")
+_RANGE_OF_AN_INDEX = re.compile(r"(~.*\)), +(?=\w+ = \d+, +(\d+, +)?\.\.\.)")
 
 
 @dataclass(frozen=True)
@@ -32,9 +42,9 @@ class _Alone:
 
     def is_function(self, head: Node, argument: Node, opening: str, is_alone: bool) -> Sequence[bool]:
         is_declared = full_name(head) in self.declared
-        if head.text in _SPECIAL and not head.args:
+        if function_name(head):
             return [head.text == "Gamma" or not is_declared]
-        if opening == "[" and (argument.kind in ("name", "number") or head.text == "E_double"):
+        if opening == "[" and (argument.kind in ("name", "number") or (head.stem == "E" and not is_declared)):
             return [True]
         return [
             is_alone and opening == "(" and head.text not in FUNCTIONS
@@ -43,16 +53,13 @@ class _Alone:
 
 def is_latex(text: str, declared: Collection[str]) -> bool:
     """x^{a - 1} is the same in both syntaxes, and rate^{2} only makes sense as text."""
-    if "\\" in text or "$" in text:
-        return (
-            "\\" in text.replace("\\propto", "") or "$" in text or is_latex(text.replace("\\", " "), declared)
-        )
-    if "_{" in text or "^{" not in text:
-        return "_{" in text
-    tokens = syntax.tokens_of(text)
+    text = _CONDITIONS.sub("", text).replace(r"\propto", "∝")
+    if any(mark in text for mark in ("\\", "$", "_{", "&=")):
+        return True
+    tokens = syntax.tokens_of(text) if "^{" in text else []
     return any(
-        token.type == "STRAY" or (token.type == "NAME" and _is_a_product(syntax.plain_name(token), declared))
-        for token in tokens
+        t.type == "STRAY" or (t.type == "NAME" and _is_a_product(syntax.plain_name(t), declared))
+        for t in tokens
     )
 
 
@@ -64,26 +71,45 @@ def _is_a_product(word: str, declared: Collection[str]) -> bool:
 
 def as_text(text: str, declared: Collection[str] = (), arrays: Collection[str] = ()) -> str:
     """Any other text is returned as it is."""
-    if not isinstance(text, str) or len(text) > syntax.LONGEST_TEXT or not is_latex(text, declared):
+    if not isinstance(text, str) or len(text) > syntax.LONGEST_TEXT:
         return text
-    bare = _DELIMITERS.sub(lambda m: " " * len(m[0]) if m[0][0] == "$" or m[0][1] in "()[]" else m[0], text)
-    bare = re.sub(r"(?<!\\)#.*", lambda comment: " " * len(comment[0]), bare).replace(
-        "~", "∼" if " ~ " in bare else "~"
+    if lost := _LOST_BACKSLASH.search(text):
+        raise syntax.error_at(
+            text, lost.start(), 'Python has taken a backslash for its own. Write LaTeX as r"…".'
+        )
+    if not is_latex(text, declared):
+        return text
+    for pattern, message in _PITFALLS.items():
+        if found := re.search(pattern, text):
+            raise syntax.error_at(text, found.start(2), message)
+    bare = _NOT_READ.sub(lambda part: part["kept"] or " " * len(part[0]), text)
+    bare = bare.replace(" ~ ", " ∼ ")
+    for pattern in (_EQUATION_NUMBER, _CONDITIONS):
+        bare = pattern.sub(lambda part: " " * len(part[0]), bare)
+    lexemes = lexemes_of(
+        (token for token in tokenised(bare) if token[0] != "%"), _whole_words(bare, declared)
     )
-    if percent := re.search(r"\d%", bare):
-        raise syntax.error_at(
-            text, percent.end() - 1, r"In LaTeX, % starts a comment. Write \% for per cent."
+    write = Writer(declared, arrays)
+    parts = (
+        p if isinstance(p, str) else _formula(p, text, write) for p in _parts(without_punctuation(lexemes))
+    )
+    return _RANGE_OF_AN_INDEX.sub(r"\1 for ", "".join(parts).strip())
+
+
+def _whole_words(text: str, declared: Collection[str]) -> set[str]:
+    """The runs of letters that are names as the text syntax spells them: x1, mu, and rate in rate > 0."""
+    found = {*_KEYWORDS, "oo", *(name for name in declared if len(name) > 1)}
+    for word in _WORD.finditer(text):
+        is_whole_side = re.match(r"\s*(=|[<>]|\\(in|[lg]eq?)\b)", text[word.end() :]) and re.search(
+            r"(^|[,(<])\s*$", text[max(0, word.start() - 9) : word.start()]
         )
-    if thousands := re.search(r"=\s*\d{1,3},\d{3}\b", bare):
-        raise syntax.error_at(
-            text, thousands.end() - 4, "This is ambiguous. Leave the comma out, or put a space after it."
-        )
-    tokens = (token for token in tokenised(bare) if token[0] != "%")
-    names = {*_KEYWORDS, "oo", *(name for name in declared if len(name) > 1)}
-    written = []
-    for part in _parts(without_punctuation(lexemes_of(tokens, names))):
-        written.append(part if isinstance(part, str) else _formula(part, text, Writer(declared, arrays)))
-    return "".join(written).strip()
+        is_spelt = word[0] in GREEK and len(word[0]) == 2
+        is_numbered = word[0][-1].isdigit() and text[word.start() - 1 : word.start()] not in ("^", "_")
+        if is_numbered or (
+            (is_spelt or (is_whole_side and len(word[0]) > 1)) and not set(word[0]) <= set(declared)
+        ):
+            found.add(word[0])
+    return found
 
 
 def _formula(lexemes: list[Lexeme], text: str, write: Writer) -> str:
@@ -94,28 +120,38 @@ def _formula(lexemes: list[Lexeme], text: str, write: Writer) -> str:
     except InputError as error:
         raise syntax.error_at(text, offset, f"This LaTeX cannot be read: {error}.") from None
     if others or not found.are_all:
-        raise syntax.error_at(
-            text, offset, f"This is ambiguous. Add brackets, to say {' or '.join([first, *others[:2]])}."
-        )
+        choices = " or ".join([first, *others[:2]])
+        raise syntax.error_at(text, offset, f"This is ambiguous. Add brackets, to say {choices}.")
     return first
 
 
 def _parts(lexemes: list[Lexeme]) -> Iterator[list[Lexeme] | str]:
     """The formulas, and as text what stands between them."""
-    outside = [lexeme for lexeme, depth in with_depths(lexemes) if not depth]
-    has_sign = {lexeme.place.line for lexeme in outside if lexeme.kind == "RELATION"}
+    has_sign = {x.place.line for x, depth in with_depths(lexemes) if x.kind == "RELATION" and not depth}
     formula: list[Lexeme] = []
-    for (before, _), (lexeme, depth) in itertools.pairwise(with_depths([*lexemes[:1], *lexemes])):
-        between = None if depth else _between(lexeme)
-        is_new_line = lexeme.place.line > before.place.line and lexeme.place.line in has_sign
-        starts = is_new_line and not depth and lexeme.kind in ("NAME", "ACCENT", "WORD", "RELATION")
+    for k, (lexeme, depth) in enumerate(with_depths(lexemes)):
+        between, line = None if depth else _between(lexeme), lexeme.place.line
+        is_new_line = not depth and k > 0 and line > lexemes[k - 1].place.line and line in has_sign
+        starts = is_new_line and lexeme.kind in ("NAME", "ACCENT", "WORD", "RELATION")
         if between is not None or starts:
-            yield from [formula] if formula else []
+            yield from _without_gaps(formula)
             yield "\n" * starts + (between or "")
             formula = []
-        if between is None and (depth or lexeme.kind not in ("CELL", "GAP")):
+        if between is None and (depth or lexeme.kind != "CELL"):
             formula.append(lexeme)
-    yield from [formula] if formula else []
+    yield from _without_gaps(formula)
+
+
+def _without_gaps(formula: list[Lexeme]) -> Iterator[list[Lexeme]]:
+    """A wide space beside an operator is nothing. One between two operands stays, and is refused."""
+    kinds = ["SIGN", *(lexeme.kind for lexeme in formula), "SIGN"]
+    neighbours = ({before, after} for before, after in zip(kinds, kinds[2:], strict=False))
+    is_kept = (
+        x.kind != "GAP" or not near & {"SIGN", "TIMES", "GAP"}
+        for x, near in zip(formula, neighbours, strict=True)
+    )
+    if kept := list(itertools.compress(formula, is_kept)):
+        yield kept
 
 
 def _between(lexeme: Lexeme) -> str | None:

@@ -157,6 +157,9 @@ class _Reader:
     def _scripted(self, tree: Tree) -> Item:
         atom, *rest = tree.children
         marks = tuple(mark for child in rest for mark in self._marks(child))
+        inner = _run_of(atom)
+        if inner is not None and _is_bracketed(cast("Tree", atom)):  # SymPy prints \log{(x)}^2
+            return self._items(inner)[0]._replace(marks=marks)
         item = self._atom(atom)._replace(marks=marks)
         if item.node == number(1) and item.script("SUB") is not None:
             item = item._replace(node=name(_INDICATOR))
@@ -164,7 +167,6 @@ class _Reader:
             return self._named(item)
         if any(mark.kind == "PRIME" for mark in marks):
             return operand(Node("matrix", (item.node,)))  # a transpose, or a derivative in no stated variable
-        inner = _run_of(atom)
         if inner is not None and len(inner.children) > 1 and not self.choices.whether(("raised", item)):
             *first, last = self._items(inner)  # as {ab}^2 is printed
             items = (*first, last._replace(marks=last.marks + marks))
@@ -287,7 +289,8 @@ class _Reader:
             inside.kind not in ("list", "relation", "and", "or", "not", "word"),
         )
         if head.kind == "name" and is_plain:
-            options = self.habits.is_function(head, inside, bracket.opening, is_alone and not bracket.marks)
+            is_alone = is_alone and not (item.marks or bracket.marks)
+            options = self.habits.is_function(head, inside, bracket.opening, is_alone)
             if (item.marks and False in options) or not self.choices.pick(
                 ("function", head, inside), options
             ):

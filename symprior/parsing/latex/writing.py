@@ -4,16 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from decimal import Decimal
 
 from symprior.core.errors import InputError
-from symprior.parsing.functions import FUNCTIONS
 from symprior.parsing.latex.nodes import Node, full_name, listed
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _BINDING = {"add": _SUM, "neg": _SUM, "mul": _PRODUCT, "div": _PRODUCT, "percent": _PRODUCT, "pow": _POWER,
             "relation": -1, "list": -1}  # fmt: skip
 _SIGNS = {":=": "=", "~iid": "~"}
-_SETS = {"R_double": "R", "Z_double": "Z", "E_double": "E", "N_cal": "N", "U_cal": "U"}
+_SETS = {
+    "R_double": "R", "Z_double": "Z", "E_double": "E", "N_cal": "N", "U_cal": "U", "Z_double_plus": "1..oo",
+    "N_double_0": "0..oo", **dict.fromkeys(("R_double_plus", "R_double_+"), "(0, oo)"),
+}  # fmt: skip
+_FUNCTIONS = {
+    "Gamma": "Gamma",
+    "Phi": "Phi",
+    "Phi_inverse": "probit",
+    "psi": "psi",
+    "psi'": "trigamma",
+    "zeta": "zeta",
+}
+_BESSEL = {"I": "besseli", "K": "besselk"}
 _SPOKEN = {
     "limit": "a limit, or a maximum over a set,",
     "matrix": "a matrix",
@@ -36,7 +48,7 @@ class Writer:
             raise InputError(f"{_SPOKEN.get(node.kind, node.kind)} cannot be read here")
         text = write(node, *node.args)
         may_be_a_product = (
-            node.kind == "apply" and node.args[0].kind == "name" and node.args[0].text not in FUNCTIONS
+            node.kind == "apply" and node.args[0].kind == "name" and not function_name(node.args[0])
         )
         binding = (
             _PRODUCT if may_be_a_product and len(node.args[1].args) == 1 else _BINDING.get(node.kind, _ATOM)
@@ -58,7 +70,9 @@ class Writer:
         is_shifted = any(part.kind == "add" or (part.kind == "name" and part.args) for part in subscripts)
         if subscripts and (node.text in self.arrays or is_shifted or any(map(node.mentions, self.indices))):
             return f"{node.text}[{', '.join(map(self, subscripts))}]"
-        spelling = _SETS.get(node.text, full_name(node)) if not subscripts else full_name(node)
+        spelling = full_name(node)
+        if spelling in _SETS:
+            return _SETS[spelling]
         other = f"{node.text}_{spelling.removeprefix(node.text)}"
         if not spelling.isidentifier():
             raise InputError(f"the subscript of {node.text} cannot be read")
@@ -80,19 +94,30 @@ class Writer:
         return f"{self(above, _ATOM if above.kind == 'pow' else _PRODUCT)}/{self(below, _POWER)}"
 
     def _percent(self, node: Node, inner: Node) -> str:
-        return f"{self(inner, _ATOM)}/100"
+        return (
+            f"{Decimal(inner.text).scaleb(-2):f}" if inner.kind == "number" else f"{self(inner, _ATOM)}/100"
+        )
 
     def _pow(self, node: Node, base: Node, exponent: Node) -> str:
+        named = base.args[0] if base.kind == "apply" else base
+        if named.text == "chi" and exponent.text == "2" and (given := named.args or base.args[1:]):
+            return f"Chi2({self(given[0])})"
         return f"{self(base, _ATOM)}^{self(exponent, _ATOM)}"
 
     def _call(self, node: Node, *args: Node) -> str:
+        if node.text == "ceiling":
+            return f"(-floor(-{self(args[0], _ATOM)}))"
+        if node.text == "abs" and args[0].kind == "name":
+            return f"|{self(args[0])}|"  # so that |x| < 1 declares x
         return f"{node.text}({', '.join(map(self, args))})"
 
     def _apply(self, node: Node, head: Node, arguments: Node) -> str:
-        if head.text == "psi'":
-            return f"trigamma({self(arguments)})"
+        if node.text == "{":
+            raise InputError(f"{head.stem} is followed by a set, and not by arguments in round brackets")
+        if (known := function_name(head)) and full_name(head) not in self.declared:
+            return f"{known}({', '.join(map(self, (*head.args, arguments)))})"
         word = self(head._replace(text=head.text.rstrip("'"))) + "'" * head.text.count("'")
-        is_square = node.text == "[" and (word == "E" or all(len(a.args) < 3 for a in arguments.args))
+        is_square = node.text == "[" and head.kind == "name" and word != "U"
         return f"{word}[{self(arguments)}]" if is_square else f"{word}({self(arguments)})"
 
     def _list(self, node: Node, first: Node, *others: Node) -> str:
@@ -146,6 +171,13 @@ class Writer:
             values.append(self(body, _PRODUCT))
             self.changes = outer
         return f"({' - '.join(values)})"
+
+
+def function_name(head: Node) -> str:
+    """Of the special function that a letter stands for, unless it is declared."""
+    if head.args:
+        return _BESSEL.get(head.text, "") if [part.kind for part in head.args] == ["number"] else ""
+    return _FUNCTIONS.get(head.text, "")
 
 
 def sign_of(relation: str) -> str:
