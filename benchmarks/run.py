@@ -1,6 +1,6 @@
 """`make bench`: the figures in docs/benchmarks.md.
 
-Name parts to run only those: peers, cases, start, scale, data, indexed, handouts.
+Name parts to run only those: peers, cases, start, scale, data, indexed, audits, handouts.
 """
 
 import compileall
@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 import models
+import notes
 import numpy as np
 import solvers
 import sympy as sp
@@ -180,6 +181,26 @@ def indexed():
         print(f"  {name}: 100,000 rows {timed(small[name]):.2f} s; 1,000,000 {timed(large[name]):.2f} s")
 
 
+def audits():
+    """A cold command on notes with planted slips, and a call on a formula in LaTeX."""
+    command = str(Path(sys.executable).with_name("symprior"))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "notes.tex")
+        for steps, options in ((25, []), (500, []), (500, ["-o", path.with_suffix(".html")]), (2000, [])):
+            path.write_text(notes.written(steps), "utf-8")
+            start = time.perf_counter()
+            done = subprocess.run(
+                [command, "audit", path, *options], capture_output=True, text=True, check=False
+            )
+            seconds, counts = time.perf_counter() - start, done.stdout.splitlines()[-1]
+            print(f"Auditing {steps} steps{', with a report' * bool(options)}: {seconds:.1f} s; {counts}")
+    for kind, text in (("text", "x^(a-1) e^(-x) / Gamma(a)"), ("LaTeX", r"\frac{x^{a-1} e^{-x}}{\Gamma(a)}")):
+        times = [
+            timed(lambda text=text: symprior.Model(text, data="x > 0", params="a > 0")) for _ in range(20)
+        ]
+        print(f"A model from {kind}: {1000 * statistics.median(times):.1f} ms")
+
+
 def handouts():
     """Building the shipped scripts, each in a fresh process, with every step rechecked."""
     command, folder = (
@@ -206,6 +227,6 @@ def handouts():
 
 
 if __name__ == "__main__":
-    for part in (peers, cases, start, scale, data, indexed, handouts):
+    for part in (peers, cases, start, scale, data, indexed, audits, handouts):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

@@ -143,7 +143,9 @@ class Notebook:
         """Whether the notes may have moved on to another example."""
         if fact.is_hint:
             return False
-        if self.display - fact.display > _LONGEST_TRUST:
+        if self.display - fact.display > _LONGEST_TRUST or (
+            fact.kind == "value" and self.section - fact.section > 2
+        ):
             return True
         has_new_numbers, has_new_variable = (
             now > then for now, then in zip(self.changes, fact.changes, strict=True)

@@ -136,7 +136,10 @@ class Source:
                 return self.tokens.append(placed(RUNAWAY, place_of(first)))
             if name != token:
                 argument(tokens, token)
-                self.tokens.append(placed(NEW_TOPIC, place_of(token)))
+                if token == r"\begin" and not {r"\begin", r"\[", "$"} & set(
+                    macro.body
+                ):  # an example, or the like
+                    self.tokens.append(placed(NEW_TOPIC, place_of(token)))
             try:
                 remaining = min(remaining, macro.expand(token, tokens))
             except InputError:

@@ -45,6 +45,7 @@ class Claim:
     is_left_derived: bool = False
     is_lopsided: bool = False  # only one side has something unknown
     domains: Mapping[sp.Symbol, Domain] = field(default_factory=dict)
+    work: int = 0  # in nodes
     sure_domains: Mapping[sp.Symbol, Domain] = field(default_factory=dict)  # those that cannot be out of date
     is_local: bool = False  # every symbol has its range from this very display, or from a hint
 
@@ -114,7 +115,9 @@ def _claim(pair: Pair, meaning: Stated) -> Claim:
         f.bodies and f.bodies[0][0].text != "exp" for f in on_the_left.facts[:1]
     )
     is_derived = on_the_left.is_derived or (is_worked_out and pair.left.args[0].kind == "apply")
-    claim = Claim(left, right, meaning.ledger, variables, sizes, is_derived, opaque[0] != opaque[1])
+    claim = Claim(
+        left, right, meaning.ledger, variables, sizes, is_derived, opaque[0] != opaque[1], work=meaning.work
+    )
     return claim if claim.is_lopsided and pair.sign != "∝" else _with_domains(claim, meaning)
 
 

@@ -13,7 +13,7 @@ from symprior.auditing.judging.meanings import Meanings
 from symprior.auditing.judging.steps import Verdict, WrittenStep
 
 _LITTLE_EFFORT = 70  # in meanings, for a step that can be confirmed but not convicted
-_EFFORT_OF_AN_INTEGRAL = 8
+_MOST_EFFORT, _EFFORT_OF_AN_INTEGRAL, _NODES_OF_A_MEANING = 400, 8, 30
 _NEAR = 0.01  # for ≈
 
 
@@ -23,10 +23,10 @@ def confirmed(meanings: Meanings) -> Verdict | None:
     for meaning in meanings:
         claim, comparison = meaning.claim, meaning.comparison
         is_safe |= claim.is_unknown
-        if is_safe and effort > _LITTLE_EFFORT:
-            meanings.obstacles.append("unknown function")
+        if effort > (_LITTLE_EFFORT if is_safe else _MOST_EFFORT):
+            meanings.obstacles.append("unknown function" if is_safe else "out of time")
             return None
-        effort += 1
+        effort += 1 + claim.work // _NODES_OF_A_MEANING
         if claim.key in tried or (claim.is_lopsided and not step.is_proportion):
             continue
         tried.add(claim.key)

@@ -58,8 +58,7 @@ def by_joint_laws(step: WrittenStep) -> Verdict | None:
     trials = [outcome.counterexample for outcome in general if outcome.counterexample]
     if not 0 < len(trials) == len(general) < _MOST_MEANINGS or not _may_be_a_rule(step, calls):
         return None
-    is_plain_union = {part.kind for part in step.parts} & {"or", "and"} == {"or"}
-    words = step.setting.section_words + step.words + " disjoint" * is_plain_union
+    words = step.setting.section_words + step.words
     if any(re.search(said, words, re.IGNORECASE) and _holds_in(step, law) for law, said in _SAID_OF.items()):
         return None
     first, second = reasons.numbers(trials[0].left[0], trials[0].right[0])
@@ -94,6 +93,8 @@ def _may_be_a_rule(step: WrittenStep, calls: list[Node]) -> bool:
         step.is_later or _is_random(left)
     ):
         return False
+    if {part.kind for part in step.parts} & {"or", "and"} == {"or"}:
+        return False  # the events may be disjoint
     inside = {inner for part in calls for inner in part.walk()}
     if any(
         part.kind in ("call", "product") and part.text != "sqrt" and part not in inside for part in step.parts

@@ -19,7 +19,7 @@ from symprior.parsing.functions import Large
 
 Point = dict[sp.Symbol, Fraction]
 _COUNTS = frozenset(["n", "m", "k", "N", "K", "J", "M"])
-_TRIES = 40
+_TRIES = 30
 _ACCUMULATED = (sp.Integral, sp.Sum, sp.Product, sp.Subs)
 
 
@@ -49,6 +49,7 @@ class Points:
         self.whole = self.counted | {
             s for s in self.symbols if s in ledger.nodes and ledger.nodes[s].text in _COUNTS
         }
+        self._signs: dict[object, bool] = {}
         self._fresh: dict[int, Point] = {}
         known = {*self.symbols, *self.fixed}
         self.wanted = [
@@ -92,19 +93,31 @@ class Points:
 
     def _attempts(self, start: Point, symbols: list[sp.Symbol], turn: int) -> tuple[Point, sp.Expr | None]:
         """With something that stayed negative, if all attempts failed."""
-        draw = random.Random(turn)
+        draw, point, chosen, unmet = random.Random(turn), dict(start), symbols, None
         for attempt in range(_TRIES):
-            point = dict(start)
-            for symbol in symbols:
-                is_small = (turn % 2 == 0 if attempt < 4 else draw.random() < 0.5) or symbol in self.chances
+            for symbol in chosen:
+                is_small = (turn % 2 == 0 if attempt < 3 else draw.random() < 0.5) or symbol in self.chances
                 is_negative = (
-                    (turn % 3 == 2 or attempt > 25) and symbol in self.domains and draw.random() < 0.5
+                    (turn % 3 == 2 or attempt > 15) and symbol in self.domains and draw.random() < 0.5
                 )
                 point[symbol] = self._drawn(symbol, point, draw, is_small, is_negative)
-            unmet = next((w for w in self.wanted if not (value_at(w, point) or 0) > 0), None)
+            unmet = next((w for w in self.wanted if not self._is_positive(w, point)), None)
             if unmet is None and (point != start or not symbols):
                 break
+            # Only those to blame are drawn again, with any whose range they set.
+            blamed = set(symbols) if unmet is None else unmet.free_symbols
+            chosen = [
+                s for s in symbols if s in blamed or blamed & self.domains.get(s, REAL_LINE).free_symbols
+            ]
+            if not chosen:
+                break
         return point, unmet
+
+    def _is_positive(self, expr: sp.Expr, point: Point) -> bool:
+        own = {symbol: point[symbol] for symbol in expr.free_symbols}
+        if (key := (expr, frozenset(own.items()))) not in self._signs:
+            self._signs[key] = (value_at(expr, own) or 0) > 0
+        return self._signs[key]
 
     def _drawn(
         self, symbol: sp.Symbol, point: Point, draw: random.Random, is_small: bool, is_negative: bool

@@ -96,7 +96,8 @@ def _may_be_constrained(step: WrittenStep, claim: Claim) -> bool:
         for node in nodes
     )
     has_weights = len(entries) > 1 and not entries.isdisjoint(_WEIGHTS)
-    return is_estimated or has_weights or bool(wording.CONSTRAINS_DATA.search(step.words))
+    has_two_sizes = "N" in claim.ledger.sizes and any(node.text == "n" for node in nodes)
+    return is_estimated or has_weights or has_two_sizes or bool(wording.CONSTRAINS_DATA.search(step.words))
 
 
 def _has_like_sides(step: WrittenStep, comparison: Comparison) -> bool:
@@ -107,7 +108,7 @@ def _has_like_sides(step: WrittenStep, comparison: Comparison) -> bool:
 
     def source(symbol: sp.Symbol) -> str:
         node = claim.ledger.nodes[symbol]
-        return node.text if node.text in step.setting.shape.arrays and node.args else symbol.name
+        return node.text + "[]" if node.text in step.setting.shape.arrays and node.args else symbol.name
 
     left, right = (
         {source(s) for s in side.free_symbols & claim.symbols} for side in (claim.left, claim.right)

@@ -26,11 +26,13 @@ _CONSTANT_WORDS = ("const", "constant", "cst")
 class Arithmetic:
     def __init__(self, choices: Choices) -> None:
         self.choices, self.ledger = choices, Ledger()
+        self.work = 0  # in nodes
         self._has_a_hundred = False
         self.side = ""  # a decimal on one side is rounded apart from its twin on the other
 
     def of(self, node: Node, bound: Bound) -> sp.Expr:
         tick()
+        self.work += 1
         if node.kind in ("add", "mul") and any(part.kind == "dots" for part in node.args):
             return self._with_dots(node, bound)
         meaning = getattr(self, f"of_{node.kind}", None)

@@ -299,7 +299,10 @@ class _Reader:
             head, item = head._replace(text=head.text + "_inverse"), operand(head)
         if head.stem in _MOMENTS and bracket.marks and not self.choices.whether(("outside", head, bracket)):
             inside, bracket = self.extents.value(bracket), operand(inside)  # E(X - μ)² may be the mean square
-        applied = Node("apply", (head, listed(inside)), bracket.opening or "(")
+        opening = (
+            bracket.node.text[0] if bracket.node.kind == "tuple" else bracket.opening
+        )  # Unif({0, 1}) has a set
+        applied = Node("apply", (head, listed(inside)), opening or "(")
         return Item("operand", applied, item.marks + bracket.marks)
 
 
