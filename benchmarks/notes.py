@@ -1,4 +1,4 @@
-"""Notes of any length to audit: derivations of several kinds, no two with the same numbers. Two steps in 25 are wrong."""
+"""Notes of any length to audit, no two derivations with the same numbers. Two steps in 25 are wrong."""
 
 import itertools
 

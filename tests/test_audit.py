@@ -163,11 +163,10 @@ def test_snippets(name, tmp_path):
     case = SNIPPETS[name]
     (path := tmp_path / f"notes.{case['suffix']}").write_text(case["text"], "utf-8")
     found = [step.verdict for step in audit(path, time_limit=30).steps]
-    assert (
-        found[-1] != "correct"
-        if case["should"] == "not correct"
-        else ("wrong" in found) == (case["should"] == "wrong")
-    )
+    if case["should"].endswith("correct"):
+        assert (found[-1] == "correct") == (case["should"] == "correct")
+    else:
+        assert ("wrong" in found) == (case["should"] == "wrong")
 
 
 def test_a_slip_is_reported_once(tmp_path):

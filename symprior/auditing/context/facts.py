@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from symprior.auditing.context import wording
+from symprior.parsing.latex.commands import GREEK
 from symprior.parsing.latex.nodes import Node, full_name, is_square, name, split_at_bar
 from symprior.parsing.latex.tokens import Place
 
@@ -17,6 +18,14 @@ DENSITY_LETTERS = frozenset(("p", "f", "pi", "P", "Pr", "Prob"))
 _LONGEST_TRUST, _LONGEST_MEMORY = 15, 25
 
 Kind = Literal["value", "function", "expression", "density", "range", "equation"]
+
+
+class Changes(NamedTuple):
+    """How often the prose has spoken of new numbers, of a new variable, and of a prior by its name."""
+
+    numbers: int = 0
+    variables: int = 0
+    priors: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +42,7 @@ class Fact:
     section: int
     display: int
     origin: object = None  # the chain that states it, which it must not be used to judge
-    changes: tuple[int, int] = (0, 0)  # the notebook's, when it was stated
+    changes: Changes = field(default_factory=Changes)  # the notebook's, when it was stated
     is_proportional: bool = False
     is_law: bool = False
     is_sample: bool = False  # its entries are independent
@@ -95,6 +104,11 @@ def is_variable(node: Node) -> bool:
     return base_of(variable_of(node)).kind == "name"
 
 
+def is_a_parameter(variable: Node) -> bool:
+    """Going by its letter."""
+    return base_of(variable).stem in (*GREEK, "p", "q")
+
+
 def key_of(node: Node) -> str:
     """pᵢ and pⱼ are filed together."""
     return full_name(
@@ -106,7 +120,8 @@ def key_of(node: Node) -> str:
 class Notebook:
     section: int = 0
     display: int = 0
-    changes: tuple[int, int] = (0, 0)  # how often the prose has spoken of new numbers, and of a new variable
+    changes: Changes = field(default_factory=Changes)
+    priors: list[str] = field(default_factory=list)  # the "flat" of each "flat prior"
     variables: tuple[Node, ...] = ()  # of ∝, if a hint gave them
     filed: dict[tuple[Kind, object], list[Fact]] = field(default_factory=dict)
     introduced: dict[str, list[tuple[int, int, bool]]] = field(
@@ -118,10 +133,11 @@ class Notebook:
         facts[:] = [*(f for f in facts[-20:] if f.origin is not fact.origin or f.head != fact.head), fact]
 
     def hear(self, words: str) -> None:
-        numbers, variables = self.changes
-        self.changes = (
-            numbers + bool(wording.NEW_NUMBERS.search(words)),
-            variables + bool(wording.NEW_VARIABLE.search(words)),
+        self.priors += wording.NAMES_A_PRIOR.findall(words.lower())
+        self.changes = Changes(
+            self.changes.numbers + bool(wording.NEW_NUMBERS.search(words)),
+            self.changes.variables + bool(wording.NEW_VARIABLE.search(words)),
+            len(self.priors),
         )
 
     def forget(self, kind: Kind, key: object) -> None:
@@ -139,6 +155,21 @@ class Notebook:
         mentions = self.introduced.setdefault(base_of(variable_of(node)).text, [])
         mentions[:] = [*mentions[-9:], (self.section, self.display, is_supposed)]
 
+    def _has_heard_of_another(self, fact: Fact) -> bool:
+        is_a_prior = fact.kind == "density" and is_a_parameter(fact.subjects[0])
+        return (
+            self.changes.variables > fact.changes.variables
+            or (self.changes.numbers > fact.changes.numbers and fact.has_numbers)
+            or (is_a_prior and self._has_named_another_prior(fact))
+        )
+
+    def _has_named_another_prior(self, fact: Fact) -> bool:
+        """Its own names are its law's, and the one that led up to it."""
+        count = fact.changes.priors
+        own = {word for word in self.priors[count - 1 : count] if word in fact.words.lower()}
+        own |= {side[0].args[0].stem.lower() for side in fact.bodies if side[0].kind == "apply"}
+        return not own.issuperset(self.priors[count:])
+
     def is_stale(self, fact: Fact) -> bool:
         """Whether the notes may have moved on to another example."""
         if fact.is_hint:
@@ -147,10 +178,7 @@ class Notebook:
             fact.kind == "value" and self.section - fact.section > 2
         ):
             return True
-        has_new_numbers, has_new_variable = (
-            now > then for now, then in zip(self.changes, fact.changes, strict=True)
-        )
-        if fact.kind != "range" and (has_new_variable or (has_new_numbers and fact.has_numbers)):
+        if fact.kind != "range" and self._has_heard_of_another(fact):
             return True
         if fact.section < self.section:
             is_number = fact.kind != "density" and not any(

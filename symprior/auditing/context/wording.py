@@ -11,11 +11,14 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 # About a step
 DISOWNS = _cue(
-    r"\b(false(?![- ](pos|neg|disc|alarm))|mistak|(is|are|be|was|go|goes|went) (\w+ )?wrong|wrong(ly| (ans|way|form|res|step))"
-    r"|incorrect|erroneous|fallac|tempt|absurd|contradict|nonsense"
+    r"\b(false(?![- ](pos|neg|disc|alarm))|mistak|(is|are|be|was|go|goes|went) (\w+ )?wrong"
+    r"|wrong(ly| (ans|way|form|res|step))|incorrect|erroneous|fallac|tempt|absurd|contradict|nonsense"
     r"|typo\b|misprint|no credit|(not|n't|never) (\w+ )?(true|follow|hold|correct|right|valid|equal|the case))"
 )
-SOLVES = _cue(r"\b(solv|setting|set (this|it|the)|equat(e|ing)|satisf|such that|requir|condition that)")
+SOLVES = _cue(
+    r"\b(solv|setting|set (this|it|the)|equat(e|ing)|satisf|such that|requir|condition that)"
+    r"|\b(when(ever)?|iff?|provided( that)?|unless|until|(found|determined|obtained) from|at (the|an?|its) \w+)\W*$"
+)
 IS_A_QUIZ = _cue(r"true or false|(spot|find) the (error|mistake|flaw)")
 QUALIFIES = _cue(
     r"\bmod(ulo)?\b|to (first|second|leading) order|Taylor|delta method|zero or one|0 or 1|binary"
@@ -33,8 +36,14 @@ DENSITY = _cue(r"densit|\bp\.?[dm]\.?f|mass function|probability function")
 PRIOR_OR_LIKELIHOOD = _cue("prior|likelihood")
 LIKELIHOOD = _cue("likelihood")
 POSTERIOR = _cue("posterior")
-INFORMATION = _cue("Fisher|Jeffreys|expected information")
+MARGINAL = _cue("predictive|marginal")
+INFORMATION = _cue("Fisher|Jeffreys|expected information|the information (is|about|for|in)")
 JEFFREYS = _cue("Jeffreys")
+IS_JEFFREYS = _cue(  # and not "an alternative to the Jeffreys prior is"
+    r"(?<! to the )(?<! to )(?<!than the )(?<!than )(?<! of the )(?<! of )(?<!unlike the )(?<!unlike )"
+    r"Jeffreys\S* (prior|rule|principle|density|formula)( (for|on|in|of) [^,]{1,40}?)?"
+    r"(\s+(is|gives|yields|becomes|then|thus|therefore|here|now|given|by|us|simply|\$[^$]*\$))*\W*$"
+)
 MATRICES = _cue(r"matri(x|ces)")
 
 # About the laws
@@ -51,7 +60,13 @@ NEW_NUMBERS = _cue(
     r"\d|\b(repeat|now|instead|alternative|another|other|second|new|over|after|twice|double|two|fair|for the)\b"
 )
 NEW_VARIABLE = _cue(
-    r"truncat|censor|minimum|maximum(?! (a )?(lik|post))|largest|smallest|half-|version|parametri|parameteri|\bform\b|\bdi(e|ce)\b"
+    r"truncat|censor|minimum|maximum(?! (a )?(lik|post))|largest|smallest|half-|version|parametri|parameteri"
+    r"|\bform\b|\bdi(e|ce)\b|\b(never|not|only)\b[^.]{0,40}\b(recorded|observed|reported)"
+    r"|\b(two|three|four|five|six|ten|twenty|hundred|second|third|another|further|more|additional)"
+    r" (\w+ )?(observation|count|measurement|sample|dat)"
+)
+NAMES_A_PRIOR = _cue(
+    r"\b(?!(?:the|an?|this|that|our|its|same|above|conjugate|and|or|times|of|to|with)\b)([a-z]+)\S* prior\b"
 )
 HAS_THE_LAW = _cue(
     r"\W*(is|are|be|has|have|follows?)"

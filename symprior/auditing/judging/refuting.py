@@ -10,13 +10,12 @@ import mpmath
 import sympy as sp
 
 from symprior.auditing.context import wording
-from symprior.auditing.context.facts import variable_of
+from symprior.auditing.context.facts import is_a_parameter, variable_of
 from symprior.auditing.judging import reasons
 from symprior.auditing.judging.claims import Claim
 from symprior.auditing.judging.comparing import Agreement, Comparison, Trial
 from symprior.auditing.judging.meanings import Meaning, Meanings
 from symprior.auditing.judging.steps import Verdict, WrittenStep, unchecked
-from symprior.parsing.latex.commands import GREEK
 from symprior.parsing.latex.nodes import Node
 
 _WEIGHTS = ("w", "p", "pi", "f", "O", "e", "e_hat")
@@ -195,11 +194,10 @@ def _liberties(step: WrittenStep, claim: Claim) -> Iterator[Agreement]:
         yield from (
             Agreement("affine" if step.is_proportion else "shifted", own) for own in _sets_of_variables(claim)
         )
-    is_model = claim.is_left_derived and claim.variables and not step.earlier_signs and not may_drop_a_factor
-    if is_model and not step.setting.says(wording.DENSITY):  # it may be a bare kernel, or a likelihood
+    if claim.is_left_derived and claim.variables and step.may_be_a_kernel and not may_drop_a_factor:
         if claim.right.as_independent(*claim.variables, as_Add=False)[0] == 1:
             yield Agreement("proportional", claim.variables)
         others = claim.symbols - claim.variables
-        parameters = frozenset(s for s in others if variable_of(claim.ledger.nodes[s]).stem in (*GREEK, "p"))
+        parameters = frozenset(s for s in others if is_a_parameter(variable_of(claim.ledger.nodes[s])))
         if parameters and len(step.variables) > 1:
             yield Agreement("proportional", parameters)

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from symprior.auditing.context import wording
-from symprior.auditing.context.facts import Fact, base_of, is_variable, variable_of
+from symprior.auditing.context.facts import Fact, is_a_parameter, is_variable, variable_of
 from symprior.auditing.context.gathering import Formula, is_a_name
 from symprior.auditing.meaning.moments import is_moment
 from symprior.auditing.meaning.names import Setting
-from symprior.parsing.latex.commands import GREEK
 from symprior.parsing.latex.nodes import Node, listed, name, split_at_bar
 from symprior.parsing.latex.tokens import Place
 
 Status = Literal["correct", "wrong", "unchecked"]
+_CONSTANTS = frozenset(map(name, "cCK"))
 _CALCULUS = ("sum", "product", "integral", "derivative", "between")
 
 
@@ -51,9 +51,11 @@ class WrittenStep:
 
     @property
     def may_drop_a_factor(self) -> bool:
+        has_a_generic_constant = _factors(self.left.likeliest) & _factors(self.right.likeliest) & _CONSTANTS
         return (
             self.is_proportion
             or "∝" in self.earlier_signs
+            or bool(has_a_generic_constant and self.variables)
             or bool(wording.DROPS_CONSTANTS.search(self.words))
         )
 
@@ -119,6 +121,13 @@ class WrittenStep:
         return any(_is_logarithm(node) for side in (self.head, self.left) for node in side.readings[:1])
 
     @property
+    def may_be_a_kernel(self) -> bool:
+        """Whether it may give a density or a likelihood without its constant, though its sign is =."""
+        left = self.left.likeliest
+        is_a_summary = is_moment(left) or (left.kind == "apply" and left.args[0].stem == "I")
+        return not (self.earlier_signs or is_a_summary or self.setting.says(wording.DENSITY))
+
+    @property
     def variables(self) -> tuple[tuple[Node, ...], ...]:
         """Each set that a ∝ may be in. p(y | θ) ∝ … is often a likelihood."""
         if self.setting.notebook.variables:
@@ -132,7 +141,7 @@ class WrittenStep:
         subjects, given = (
             tuple(_subject(e) for e in part if is_variable(e)) for part in split_at_bar(entries)
         )
-        is_data = subjects and all(base_of(s).stem not in (*GREEK, "p", "q") for s in subjects)
+        is_data = subjects and not any(map(is_a_parameter, subjects))
         return tuple(filter(None, (subjects, given if is_data and self.sign != "~" else ())))
 
 
@@ -140,6 +149,10 @@ def _is_a_map(fact: Fact) -> bool:
     """y = g(x), or h = g⁻¹, which says nothing of any law."""
     body = fact.bodies[0][0] if fact.kind == "value" and fact.bodies else Node("word")
     return body.kind in ("apply", "pow") and body.args[0].stem in ("g", "h")
+
+
+def _factors(node: Node) -> set[Node]:
+    return set(node.args) if node.kind == "mul" else set()
 
 
 def _subject(entry: Node) -> Node:
@@ -164,4 +177,5 @@ def _is_logarithm(node: Node) -> bool:
     if node.kind == "call":
         return node.text in ("log", "ln") and node.args[0].has("apply", "product")
     head = node.args[0] if node.kind == "apply" else node
-    return head.stem in ("ell", "l", "Q", "LL", "ELBO") or head.text == "L_cal"
+    is_of_em = head.stem == "Q" and node.kind == "apply" and len(node.args[1].args) > 1  # Q(θ | θ')
+    return is_of_em or head.stem in ("ell", "l", "LL", "ELBO") or head.text == "L_cal"

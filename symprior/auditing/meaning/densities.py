@@ -309,8 +309,9 @@ class Densities(Laws):
         )
         if law is None or weight is None or weight.support is None:
             return None
-        self.ledger.is_derived |= bool(given)
-        self.ledger.is_weak |= not given  # p(y) is often short for p(y | θ)
+        is_meant = bool(given) or self.setting.says(wording.MARGINAL)  # p(y) is often short for p(y | θ)
+        self.ledger.is_derived |= is_meant
+        self.ledger.is_weak |= not is_meant
         density = self.total(law.density * weight.density, latent[0], weight.support, inner)
         return Law(
             density,

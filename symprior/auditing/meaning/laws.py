@@ -25,6 +25,7 @@ _SHORT = {
 _SETTLED = words("""
     Beta Uniform Gamma Normal Lognormal Bernoulli Binomial Poisson Exponential Chi-squared Geometric Cauchy
 """)
+_SPOKEN = {"sd": "(sd|standard deviation)"}
 
 
 class Law(NamedTuple):
@@ -93,11 +94,11 @@ class Laws(Calculus):
         squared = [key for key in keys if key in families.SQUARES]
         if squared and value.kind == "pow" and value.args[1] == number(2):
             return squared[0]
-        said = [key for key in keys if _is_called(value, key, words)]
+        said = [key for key in keys if _is_called(value, key, words) or _is_the_convention(key, words)]
         self.ledger.is_weak |= (
             "mean" not in keys and _is_called(value, "mean", words) and family.name != "Poisson"
         )
-        key = said[0] if said else self.choices.pick(("argument", family.name), keys)
+        key = self.choices.pick(("argument", family.name, *said), said or keys)
         self.ledger.notes += (
             [f"the {key} as {family.name}'s argument"] if len(keys) > 1 and value != number(1) else []
         )
@@ -113,10 +114,19 @@ class Laws(Calculus):
 
 
 def _is_called(value: Node, key: str, words: str) -> bool:
-    """As in "with rate $b$", or "with variance 4"."""
-    word = {"sd": "(sd|standard deviation)"}.get(key, key)
+    """As in "with rate $b$", "with variance 4" or "$b$ is the rate"."""
+    word = _SPOKEN.get(key, key)
     spelt = re.escape(full_name(value) if value.kind == "name" else value.text).replace(r"\.", "[.·]")
-    return bool(spelt and re.search(rf"\b{word}( parameter)? (\$\\?{spelt}\$|{spelt}\b(?![./]\d))", words))
+    before = rf"\b{word}( parameter)? (\$\\?{spelt}\$|{spelt}\b(?![./]\d))"
+    after = rf"\$\\?{spelt}( ?> ?0)?\$ (is|denotes|being) (the|an?|its) {word}\b(?! (of|at)\b)"
+    return bool(spelt and re.search(f"{before}|{after}", words))
+
+
+def _is_the_convention(key: str, words: str) -> bool:
+    """As in "shape and rate", or "mean-precision"."""
+    return bool(
+        re.search(rf"(shape(\W+and)?|[(]mean(\W+and)?|mean-)[-–/, ]*{_SPOKEN.get(key, key)}\b", words)
+    )
 
 
 def _keyword(node: Node, family: Family) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from symprior.auditing.context import wording
-from symprior.auditing.context.facts import Fact, base_of, entry_of, is_variable, variable_of
+from symprior.auditing.context.facts import Fact, base_of, entry_of, is_a_parameter, is_variable, variable_of
 from symprior.auditing.meaning.densities import Densities
 from symprior.auditing.meaning.laws import Law
 from symprior.auditing.meaning.ledger import Bound
@@ -61,10 +61,17 @@ def is_capital(node: Node) -> bool:
 
 class Moments(Densities):
     def moment(self, node: Node, bound: Bound) -> sp.Expr | None:
-        if not is_moment(node) or not self.model:
+        if not is_moment(node) or not any(self.facts("density")):
             return None
         below, given = node.args[0].args, split_at_bar(node.args[1])[1]
-        self.ledger.is_weak |= bool(below)
+        # E_θ[y] is the mean for that θ, but any other subscript may stand for another law.
+        self.ledger.is_weak |= any(
+            entry.kind != "name"
+            or entry.args
+            or not is_a_parameter(entry)
+            or node.args[1].mentions(entry.text)
+            for entry in below
+        )
         given += tuple(part for entry in below for part in split_at_bar(listed(entry))[1])
         return in_means(node, lambda formula: self.mean(formula, given, bound))
 
@@ -73,7 +80,7 @@ class Moments(Densities):
         events, given = split_at_bar(node.args[1])
         if (
             node.args[0].stem not in ("P", "Pr")
-            or not self.model
+            or not any(self.facts("density"))
             or any(e.kind != "relation" for e in events)
         ):
             return None

@@ -133,14 +133,27 @@ class Stated(Moments):
 
     def _jeffreys(self, node: Node, bound: Bound) -> sp.Expr | None:
         head, parameters = node.args[0], node.args[1]
-        is_named = head.args == (name("J"),) or (self.setting.says(wording.JEFFREYS) and not head.args)
+        is_marked = head.args == (name("J"),)
+        is_named = is_marked or (self.setting.says(wording.JEFFREYS) and not head.args)
         if head.stem not in ("p", "pi", "f") or not is_named or set(parameters.text) - {","}:
             return None
         if (matrix := self._matrix_of_information(parameters.args, bound)) is None:
             return None
         self.ledger.lacks_constant = True
-        self.ledger.is_weak |= len(parameters.args) > 1  # it may be the one that takes them one at a time
-        return sp.sqrt(matrix.det(method="berkowitz"))
+        self.ledger.is_weak |= matrix.rows > 2 or not (is_marked or self.setting.says(wording.IS_JEFFREYS))
+        if matrix.rows == 1 or self.choices.whether("jointly"):
+            return sp.sqrt(matrix.det(method="berkowitz"))
+        return self._one_at_a_time(matrix, self.each(parameters.args, bound))
+
+    def _one_at_a_time(self, information: sp.Matrix, parameters: Sequence[sp.Expr]) -> sp.Expr:
+        """The independence prior, which books also call Jeffreys'."""
+        factors = []
+        for entry, parameter in zip(information.diagonal(), parameters, strict=True):
+            own, others = parameter.free_symbols, sp.Tuple(*parameters).free_symbols - parameter.free_symbols
+            factors.append(sp.factor(entry).as_independent(*own, as_Add=False)[1])
+            self.ledger.is_weak |= factors[-1].has(*others)
+        self.ledger.notes.append("the parameters one at a time")
+        return sp.sqrt(sp.Mul(*factors))
 
     def _matrix_of_information(
         self, parameters: Sequence[Node], bound: Bound, is_of_n: bool = False

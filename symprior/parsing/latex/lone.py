@@ -16,7 +16,7 @@ from symprior.parsing.latex.lexer import lexemes_of
 from symprior.parsing.latex.nodes import Node, full_name
 from symprior.parsing.latex.reader import readings
 from symprior.parsing.latex.tokens import tokenised
-from symprior.parsing.latex.writing import Writer, function_name, sign_of
+from symprior.parsing.latex.writing import FUNCTION_LETTERS, Writer, function_name, sign_of
 
 _KEYWORDS = ("for", "in", "and", "real", "positive", "integer", "flat")
 _NOT_READ = re.compile(r"\\[][()]|\$+|#.*|(?P<kept>\\.)")
@@ -42,8 +42,13 @@ class _Alone:
 
     def is_function(self, head: Node, argument: Node, opening: str, is_alone: bool) -> Sequence[bool]:
         is_declared = full_name(head) in self.declared
+        if head.text != "Gamma" and head.stem in FUNCTION_LETTERS and argument.kind == "add":
+            is_declared |= head in argument.names()  # ψ(1 - ψ)
         if function_name(head):
             return [head.text == "Gamma" or not is_declared]
+        is_a_factor = head.stem == "phi" and argument.kind == "add" and not self.declared
+        if head.stem in FUNCTION_LETTERS and opening == "(" and not (is_declared or is_a_factor):
+            return [True]  # Γ'(a) or φ(x), which the writer refuses
         if opening == "[" and (argument.kind in ("name", "number") or (head.stem == "E" and not is_declared)):
             return [True]
         return [
@@ -84,8 +89,8 @@ def as_text(text: str, declared: Collection[str] = (), arrays: Collection[str] =
             raise syntax.error_at(text, found.start(2), message)
     bare = _NOT_READ.sub(lambda part: part["kept"] or " " * len(part[0]), text)
     bare = bare.replace(" ~ ", " ∼ ")
-    for pattern in (_EQUATION_NUMBER, _CONDITIONS):
-        bare = pattern.sub(lambda part: " " * len(part[0]), bare)
+    for ignored in (_EQUATION_NUMBER, _CONDITIONS):
+        bare = ignored.sub(lambda part: " " * len(part[0]), bare)
     lexemes = lexemes_of(
         (token for token in tokenised(bare) if token[0] != "%"), _whole_words(bare, declared)
     )

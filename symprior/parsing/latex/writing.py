@@ -25,6 +25,7 @@ _FUNCTIONS = {
     "psi'": "trigamma",
     "zeta": "zeta",
 }
+FUNCTION_LETTERS = ("Gamma", "Phi", "phi", "psi", "zeta")
 _BESSEL = {"I": "besseli", "K": "besselk"}
 _SPOKEN = {
     "limit": "a limit, or a maximum over a set,",
@@ -116,6 +117,14 @@ class Writer:
             raise InputError(f"{head.stem} is followed by a set, and not by arguments in round brackets")
         if (known := function_name(head)) and full_name(head) not in self.declared:
             return f"{known}({', '.join(map(self, (*head.args, arguments)))})"
+        if (
+            head.stem in FUNCTION_LETTERS
+            and len(arguments.args) == 1
+            and full_name(head) not in self.declared
+        ):
+            raise InputError(
+                rf"{full_name(head)}(…) may be a function. Write it out, or put \cdot before the bracket"
+            )
         word = self(head._replace(text=head.text.rstrip("'"))) + "'" * head.text.count("'")
         is_square = node.text == "[" and head.kind == "name" and word != "U"
         return f"{word}[{self(arguments)}]" if is_square else f"{word}({self(arguments)})"
