@@ -148,7 +148,9 @@ class Gatherer:
         if not (_has_unknown_calls(left) or _has_unknown_calls(other)) and any(
             Node("list", (left, other)).names()
         ):
-            self.notebook.add(None, replace(self.blank, kind="equation", head=left, bodies=(right.readings,)))
+            is_weak = self.blank.is_weak or not any(other.names())  # the next line may put in other numbers
+            fact = replace(self.blank, kind="equation", head=left, bodies=(right.readings,), is_weak=is_weak)
+            self.notebook.add(None, fact)
 
     def law(self, left: Node, laws: Sequence[Node], is_sample: bool) -> None:
         """x₁, …, xₙ | θ is filed as xᵢ | θ, and X, Y as each of the two."""

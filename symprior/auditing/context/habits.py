@@ -45,8 +45,11 @@ class Usage:
         ):
             return _FUNCTION if stem in _USUALLY | _ALWAYS or not is_bare else (True, False)
         is_defined = any(self.notebook.newest_first("function", full_name(head)))
+        if opening != "(" and (stem in ("V", "E", "P", "I") or (is_defined and not is_bare)):
+            return True, False
         if opening != "(":
-            return (True, False) if stem in ("V", "E", "P", "I") or (is_defined and not is_bare) else _PRODUCT
+            may_be_a_sequence = opening == "[" and (stem in self.called or not is_bare)  # h[k]
+            return (False, True) if may_be_a_sequence else _PRODUCT
         if is_variable(argument):
             return _FUNCTION if stem in _USUALLY or not is_bare else (True, False)
         if argument.mentions(head.text) and stem not in _ALWAYS:

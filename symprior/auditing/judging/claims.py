@@ -100,7 +100,7 @@ def _claim(pair: Pair, meaning: Stated) -> Claim:
     right = _law(pair, meaning, bound) if pair.sign == "~" else meaning.of(pair.right, bound)
     sizes = frozenset(on_the_left.sizes), frozenset(meaning.ledger.sizes)
     meaning.ledger.sizes |= on_the_left.sizes
-    left, right = _with_equations(meaning, left, right)
+    left, right = _with_complements(meaning, *_with_equations(meaning, left, right))
     both = sp.Tuple(left, right)
     if both.has(sp.nan, sp.zoo, sp.I) or any(s.name[0] in (HELD, "_") for s in both.free_symbols):
         raise Meaningless("unreadable")
@@ -173,6 +173,16 @@ def _with_equations(meaning: Stated, left: sp.Expr, right: sp.Expr) -> tuple[sp.
             left, right = left.subs(root), right.subs(root)
             solved = {symbol: value.subs(root) for symbol, value in solved.items()} | root
     return left, right
+
+
+def _with_complements(meaning: Stated, left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Beside p, q is 1 - p by custom."""
+    named = {s.name: s for s in left.free_symbols | right.free_symbols}
+    if not {"p", "q"} <= named.keys() or meaning.choices.whether("q is free"):
+        return left, right
+    meaning.ledger.notes.append("q = 1 - p")
+    meaning.ledger.is_weak = True
+    return left.subs(named["q"], 1 - named["p"]), right.subs(named["q"], 1 - named["p"])
 
 
 def _root(gap: sp.Expr, among: set[sp.Symbol]) -> dict[sp.Symbol, sp.Expr] | None:
