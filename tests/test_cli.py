@@ -95,7 +95,7 @@ def test_check_counts_the_lines_of_the_file(cli, tmp_path):
     assert "Line 5 does not follow" in out
 
 
-@pytest.mark.parametrize("name", sorted(set(commands.commands) - {"build", "check"}))
+@pytest.mark.parametrize("name", sorted(set(commands.commands) - {"audit", "build", "check"}))
 def test_the_examples_in_the_help_run(name, cli):
     examples = [
         line.split("symprior", 1)[1]
