@@ -11,9 +11,13 @@ import sympy as sp
 
 from symprior.algebra.conditions import where_defined
 from symprior.algebra.kernels import depends
+from symprior.algebra.linear.kernels import separated
+from symprior.algebra.linear.scopes import Scope
 from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.on_the_data import with_its_data
 from symprior.api.family import NamedFamily
+from symprior.api.linear import operations as linear
+from symprior.api.linear.values import in_single_numbers
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event, read_statistic
 from symprior.api.reading.decimals import places_in
@@ -24,22 +28,33 @@ from symprior.api.results import Result, Values
 from symprior.core.arrays import element_of, stem
 from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
 from symprior.core.context import Context
+from symprior.core.display import NamedLaw
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief, Law
+from symprior.core.matrices import written_out
 from symprior.core.record import Record
 from symprior.core.repeats import is_under_an_index
 from symprior.core.run import Run
 from symprior.export.to_scipy import Frozen, to_scipy
 from symprior.inference.hierarchies import marginals
+from symprior.inference.linear import updating
 from symprior.inference.summaries import modes, moments, quantiles
 from symprior.numeric.crosscheck import lies_in
-from symprior.numeric.publishing import public, public_table
+from symprior.numeric.linear.publishing import published, published_table
+from symprior.numeric.publishing import public
 from symprior.probability.beliefs import as_given, in_its_own_terms, require_nonnegative_belief
 from symprior.probability.families import find
 from symprior.probability.joining import hierarchy
 from symprior.probability.maps import transforms
 from symprior.probability.naming import as_on_a_page
 from symprior.probability.recognition import recognise
+
+
+def stated(density: Belief, places: int = 0) -> Record:
+    """The record of a density as it was given."""
+    if density.context.spaces:
+        return updating.as_given(None, density, places=places)
+    return as_given(density, places=places)
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -58,7 +73,7 @@ class Density(Result):
         expect_arrays(expr, declarations)
         declarations.add_table(known, "known")
         declarations.add_table(over, "parameter")
-        record = as_given(read_belief(expr, declarations), places=places_in([expr, over]))
+        record = stated(read_belief(expr, declarations), places_in([expr, over]))
         object.__setattr__(self, "record", record)
 
     @classmethod
@@ -88,7 +103,9 @@ class Density(Result):
         return self.joint.variables
 
     def as_input(self) -> Belief:
-        """For a further operation."""
+        """For a further operation that takes no matrices."""
+        if self.context.spaces:
+            return in_single_numbers(self.joint)
         return with_its_data(self.joint, self.context) if self.context.has_data else self.joint
 
     def _over(self, subject: sp.Basic) -> Belief:
@@ -105,17 +122,20 @@ class Density(Result):
 
     @property
     def support(self) -> dict[sp.Symbol, sp.Set]:
-        return public_table(self.variables, self.context)
+        return published_table(self.variables, self.context)
 
     @property
     def known(self) -> dict[sp.Symbol, sp.Set]:
         used = self.context.behind(self._needed().union(*(c.free_symbols for c in self.requirements)))
         others = (s for s, d in self.context.declarations.items() if d.role == "known" or s in used)
-        return public_table((s for s in others if s not in self.variables), self.context)
+        return published_table((s for s in others if s not in self.variables), self.context)
 
     @functools.cached_property
     def kernel(self) -> sp.Expr:
         with self._calling("kernel", None):
+            if self.context.spaces:
+                scope = Scope(self.context, self.requirements)
+                return published(separated(self.formula, self.variables, scope)[1], self.context)
             return public(tidy_kernel(self.formula, self.variables, self.context)[1], self.context)
 
     @functools.cached_property
@@ -123,6 +143,8 @@ class Density(Result):
         """The one that a step of the derivation states, so that `verify` covers it; or else one recognised now."""
         if self.joint.arrays:
             return None
+        if self.context.spaces:
+            return self._family_with_matrices()
         stated = (claim.law for claim in self.record.claims(HasLaw) if claim.density == self.joint.name)
         general = (
             law
@@ -143,6 +165,14 @@ class Density(Result):
             )
         return NamedFamily(law.shown.name, args, replace(own, args=shown), self.context, self.places)
 
+    def _family_with_matrices(self) -> NamedFamily | None:
+        with self._calling("family", None):
+            if (law := linear.law_of(self.joint)) is None:
+                return None
+            args = {key: published(value, self.context) for key, value in law.args.items()}
+        shown = NamedLaw(law.name, {key: written_out(value) for key, value in law.args.items()})
+        return NamedFamily(law.name, args, shown, self.context, self.places)
+
     def _recognised(self, run: Run) -> Law | None:
         require_nonnegative_belief(self.joint, "The density", run)
         found = recognise(self.formula, self.variables, where_defined(self.joint))
@@ -154,7 +184,7 @@ class Density(Result):
         if self.record.topic != "conjugate":
             raise AttributeError("Only the result of conjugate_prior has an update.")
         values = self.record.claims(ByTheorem)[-1].values
-        return {public(h, self.context): public(value, self.context) for h, value in values.items()}
+        return {published(h, self.context): published(value, self.context) for h, value in values.items()}
 
     def _needed(self) -> set[sp.Basic]:
         return {*self.formula.free_symbols, *self.variables, *self.joint.constants}
@@ -165,12 +195,16 @@ class Density(Result):
     def mass(self, *, time_limit: float | None = None) -> Result:
         """The integral or sum over the support. DoesNotExistError if it is infinite."""
         with self._calling("mass", time_limit) as run:
+            if self.context.spaces:
+                return Result(linear.mass(self.joint, run))
             if self.joint.arrays:
                 return Result(marginals.total(hierarchy(self.joint), run))
             return self._summary(moments.mass(self.as_input(), run))
 
     def normalized(self, *, time_limit: float | None = None) -> Density:
         with self._calling("normalise", time_limit) as run:
+            if self.context.spaces:
+                return Density.of(linear.normalised(self.joint, run))
             if self.joint.arrays:
                 return Density.of(marginals.normalised(hierarchy(self.joint), run))
             return Density.of(moments.normalized(self.as_input(), run))
@@ -192,6 +226,8 @@ class Density(Result):
     def _average(
         self, operation: Callable[[Belief, sp.Basic, Run], Record], of: sp.Basic, run: Run
     ) -> Result:
+        if self.context.spaces:
+            return Result(linear.summary(self.joint, of, run))
         whole = self._over(of)
 
         def under(density: Belief, run: Run) -> Record:
@@ -204,11 +240,16 @@ class Density(Result):
 
     def mode(self, *, time_limit: float | None = None) -> Result:
         with self._calling("mode", time_limit) as run:
+            if self.context.spaces:
+                return Result(linear.summary(self.joint, read_statistic(None, self.joint), run))
             return self._summary(in_its_own_terms(modes.mode, self.as_input(), run))
 
     def marginal(self, *variables: FormulaLike, time_limit: float | None = None) -> Density:
         """The density of some of the variables, with the others integrated out."""
         kept = [inputs.formula_in(x, self.context) for x in variables]
+        if self.context.spaces:
+            with self._calling("marginal", time_limit) as run:
+                return Density.of(linear.marginal(self.joint, kept, run))
         places = self._places_of(kept)
         kept = [
             self.context.typical(self.context.named[stem(x)]) if places and element_of(x) else x for x in kept

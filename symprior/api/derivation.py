@@ -18,7 +18,8 @@ from symprior.core.errors import InputError, Unanswered, UndecidedError
 from symprior.core.record import Entry, Record, Remark, Step
 from symprior.core.run import Run, running
 from symprior.core.witness import Witness
-from symprior.numeric.publishing import public, published
+from symprior.numeric.linear import publishing as linear
+from symprior.numeric.publishing import published
 from symprior.rendering.layout import PAGE_WIDTH
 from symprior.rendering.notation import Notation
 from symprior.rendering.outline import Detail
@@ -105,7 +106,11 @@ class Verdict(Derived):
     @property
     def condition(self) -> sp.Basic | None:
         condition = self.record.answer(Decision).condition
-        return public(condition, self.record.steps[-1].context) if self.status == "conditional" else None
+        return (
+            linear.published(condition, self.record.steps[-1].context)
+            if self.status == "conditional"
+            else None
+        )
 
     def __bool__(self) -> bool:
         if self.status in ("proved", "refuted"):

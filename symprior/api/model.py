@@ -11,6 +11,7 @@ import sympy as sp
 
 from symprior.api.derivation import Derivation, Derived, calling
 from symprior.api.family import NamedFamily
+from symprior.api.linear import operations as linear
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event
 from symprior.api.reading.averages import read_average, with_new_lines
@@ -24,7 +25,8 @@ from symprior.core.joint import Sampling
 from symprior.core.questions import OfModel
 from symprior.core.record import Record
 from symprior.inference.hierarchies.averaged_models import integrated_out
-from symprior.numeric.publishing import public, public_table
+from symprior.inference.linear import transforms, updating
+from symprior.numeric.linear.publishing import published, published_table
 from symprior.probability import derived_models
 from symprior.probability.indexing import as_indexed
 from symprior.probability.maps.entrywise import reparameterization
@@ -66,6 +68,8 @@ class Model(Derived):
 
     @property
     def record(self) -> Record:  # type: ignore[override]
+        if self.joint.context.spaces:
+            return updating.as_given(self.joint, None, places=self.places)
         return model_as_given(self.joint, places=self.places)
 
     @property
@@ -79,7 +83,7 @@ class Model(Derived):
     @property
     def expr(self) -> sp.Expr:
         """The density of all the data."""
-        return public((whole := self._in_full).formula, whole.context)
+        return published((whole := self._in_full).formula, whole.context)
 
     @property
     def _in_full(self) -> Sampling:
@@ -90,7 +94,7 @@ class Model(Derived):
         with calling("value", time_limit):
             joint = self._in_full
             context = joint.context
-            if joint.is_structured and not joint.arrays:
+            if joint.is_structured and not (joint.arrays or context.spaces):
                 (x,) = joint.data
                 context = context.narrowed(x, joint.factors[0].recorded(context.stated(x)))
             return value_on_arrays(joint.formula, (), joint.data, point, context)
@@ -101,20 +105,20 @@ class Model(Derived):
         if len(self.joint.factors) != 1 or not self.joint.laws or self.joint.factors[0].censoring:
             return None
         law, own = self.joint.laws[0].shown, self.joint.context
-        args = {key: public(value, own) for key, value in law.args.items()}
+        args = {key: published(value, own) for key, value in law.args.items()}
         return NamedFamily(law.name, args, law, own, self.places)
 
     @property
     def data(self) -> dict[sp.Symbol, sp.Set]:
-        return public_table(self.joint.data, self.joint.context)
+        return published_table(self.joint.data, self.joint.context)
 
     @property
     def params(self) -> dict[sp.Symbol, sp.Set]:
-        return public_table(self.joint.parameters, self.joint.context)
+        return published_table(self.joint.parameters, self.joint.context)
 
     @property
     def known(self) -> dict[sp.Symbol, sp.Set]:
-        return public_table(self.joint.context.with_role("known"), self.joint.context)
+        return published_table(self.joint.context.with_role("known"), self.joint.context)
 
     def read_data(
         self,
@@ -168,6 +172,9 @@ class Model(Derived):
         """
         with calling("predictive", time_limit, self, lines) as run:
             model, prior, parameters = read_average(self._in_full, lines, params, known)
+            if prior.context.spaces:
+                left, record = linear.integrated_out(model, prior, parameters, run)
+                return Model.of(left, run.places, record)
             factors, supports, record = integrated_out(model, prior, run)
             return Model.of(with_new_lines(model, prior, factors, supports, parameters), run.places, record)
 
@@ -175,6 +182,8 @@ class Model(Derived):
         """The same model in new parameters. The map must be one-to-one."""
         with calling("reparameterize", time_limit, self, to) as run:
             new = inputs.read_map(to, self.joint.parameters, self.joint.context)
+            if self.joint.context.spaces:
+                return Model.of(transforms.reparameterized(self.joint, new, run), run.places)
             run.ask(OfModel(run.topic, self.joint, to=new), self.joint.context)
             joint = reparameterization(new, self.joint, run).applied_to(self.joint)
             return Model.of(joint, run.places)

@@ -11,8 +11,9 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprior.analysis.on_the_data import with_its_data
-from symprior.api.density import Density, SampleDensity
+from symprior.api.density import Density, SampleDensity, stated
 from symprior.api.derivation import Verdict, calling, judged, require
+from symprior.api.linear import operations as linear
 from symprior.api.model import Model
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_means, read_names, read_order
@@ -34,6 +35,10 @@ from symprior.inference.hierarchies import propriety as joint_propriety
 from symprior.inference.information import bound, fisher
 from symprior.inference.information.expected import Method
 from symprior.inference.invariance import routes, theorem
+from symprior.inference.linear import conjugate as of_a_kernel
+from symprior.inference.linear import information as by_blocks
+from symprior.inference.linear import transforms as by_charts
+from symprior.inference.linear import updating as eliminating
 from symprior.inference.priors import conjugate, entropy, reference, rules
 from symprior.inference.summaries import propriety
 from symprior.inference.updating import posterior as updating
@@ -60,47 +65,56 @@ def fisher_information(model: Model, *, method: Method = "auto", time_limit: flo
     they agree. By default the Hessian is used unless the density has a moving kink.
     """
     with calling("fisher", time_limit, model) as run:
-        return Result(fisher.fisher_information(_sampling(model, "Fisher information"), method, run))
+        if (joint := _sampling(model, "Fisher information")).context.spaces:
+            return Result(by_blocks.fisher_information(joint, run))
+        return Result(fisher.fisher_information(joint, method, run))
 
 
 def cramer_rao_bound(model: Model, of: FormulaLike = None, *, time_limit: float | None = None) -> Result:
     """A lower bound on the variance of an unbiased estimator of `of`, a function of the parameters."""
     with calling("cramer-rao", time_limit, model, of) as run:
         joint = _sampling(model, "The bound")
-        return Result(
-            bound.cramer_rao_bound(joint, None if of is None else inputs.formula_in(of, joint.context), run)
-        )
+        target = None if of is None else inputs.formula_in(of, joint.context)
+        return Result((by_blocks if joint.context.spaces else bound).cramer_rao_bound(joint, target, run))
 
 
 def jeffreys_prior(model: Model, *, method: Method = "auto", time_limit: float | None = None) -> Density:
     """π ∝ √det I, up to a constant."""
     with calling("jeffreys", time_limit, model) as run:
-        return Density.of(rules.jeffreys_prior(_sampling(model, "Jeffreys' rule"), method, run))
+        if (joint := _sampling(model, "Jeffreys' rule")).context.spaces:
+            return Density.of(by_blocks.jeffreys_prior(joint, run))
+        return Density.of(rules.jeffreys_prior(joint, method, run))
 
 
 def independence_jeffreys_prior(model: Model, *, time_limit: float | None = None) -> Density:
     """The product, over the parameters, of the factor of √I_jj that depends on θ_j."""
     with calling("independence-jeffreys", time_limit, model) as run:
-        return Density.of(rules.independence_jeffreys_prior(_sampling(model, "The independence rule"), run))
+        joint = _sampling(model, "The independence rule")
+        return Density.of(
+            (by_blocks if joint.context.spaces else rules).independence_jeffreys_prior(joint, run)
+        )
 
 
 def flat_prior(model: Model, *, time_limit: float | None = None) -> Density:
     """π ∝ 1 on the parameter space."""
     with calling("flat", time_limit, model) as run:
-        return Density.of(rules.flat_prior(_sampling(model, "flat_prior"), run))
+        joint = _sampling(model, "flat_prior")
+        return Density.of((by_blocks if joint.context.spaces else rules).flat_prior(joint, run))
 
 
 def reference_prior(model: Model, *, order: object = None, time_limit: float | None = None) -> Density:
     """`order` lists groups of parameters, the group of most interest first: [[mu], [sigma]] or "mu; sigma"."""
     with calling("reference", time_limit, model) as run:
         joint = _sampling(model, "reference_prior")
-        return Density.of(reference.reference_prior(joint, read_order(order, joint), run))
+        rule = (by_blocks if joint.context.spaces else reference).reference_prior
+        return Density.of(rule(joint, read_order(order, joint), run))
 
 
 def conjugate_prior(model: Model, *, time_limit: float | None = None) -> Density:
     """A conjugate family: its hyperparameters are in `.known`, and their rule for one observation in `.update`."""
     with calling("conjugate", time_limit, model) as run:
-        return Density.of(conjugate.conjugate_prior(_sampling(model, "conjugate_prior"), run))
+        joint = _sampling(model, "conjugate_prior")
+        return Density.of((of_a_kernel if joint.context.spaces else conjugate).conjugate_prior(joint, run))
 
 
 def maximum_entropy(
@@ -121,14 +135,17 @@ def change_variables(density: Density, to: MapLike, *, time_limit: float | None 
         old = require(
             density, Density, 'change_variables needs a Density, such as Density("1", over="0 < p < 1").'
         )
-        return Density.of(
-            transforms.change_variables(old.as_input(), inputs.read_map(to, old.variables, old.context), run)
-        )
+        new = inputs.read_map(to, old.variables, old.context)
+        if old.context.spaces:
+            return Density.of(linear.change_variables(old.joint, new, run))
+        return Density.of(transforms.change_variables(old.as_input(), new, run))
 
 
 def check_proper(density: Density, *, time_limit: float | None = None) -> Verdict:
     """Proved, refuted with the place where the integral diverges, or the exact condition."""
     require(density, Density, 'check_proper needs a Density, such as Density("1/sigma", over="sigma > 0").')
+    if density.context.spaces:
+        return judged("propriety", time_limit, functools.partial(eliminating.verdict, density.joint), density)
     judge = joint_propriety.verdict if density.joint.arrays else propriety.check_proper
     return judged("propriety", time_limit, functools.partial(judge, density.as_input()), density)
 
@@ -151,6 +168,8 @@ def check_invariance(
 
     def judge(run: Run) -> Record:
         new = inputs.read_map(to, model.joint.parameters, model.joint.context)
+        if model.joint.context.spaces:
+            return by_charts.check_invariance(applied, model.joint, new, run)
         if not any(formula.atoms(AppliedUndef) for _, formula in new):
             return routes.check_invariance(applied, model.joint, new, run)
         if rule not in (jeffreys_prior, flat_prior):
@@ -167,7 +186,9 @@ def posterior(
 ) -> Density:
     """The normalised posterior. `observed` is a sequence of observations; None keeps the model's symbols."""
     with calling("posterior", time_limit, model, prior, observed) as run:
-        joint, belief, rows = _update(model, prior, observed)
+        if _has_matrices(model, given := as_prior(prior, model)):
+            return Density.of(linear.posterior(model.joint, given.joint, observed, run))
+        joint, belief, rows = _update(model, given, observed)
         if _is_hierarchical(joint, belief):
             return Density.of(marginals.normalised(hierarchy(belief, joint), run))
         return Density.of(
@@ -175,13 +196,17 @@ def posterior(
         )
 
 
+def _has_matrices(model: Model, prior: Density) -> bool:
+    return bool(model.joint.context.spaces or prior.context.spaces)
+
+
 def _is_hierarchical(model: Sampling, prior: Belief) -> bool:
     return bool(prior.arrays) or len(prior.variables) > len(model.parameters)
 
 
-def _update(model: Model, prior: PriorLike, observed: object) -> tuple[Sampling, Belief, Observations | None]:
+def _update(model: Model, prior: Density, observed: object) -> tuple[Sampling, Belief, Observations | None]:
     """The observations of a model with arrays are stored in its context, and so are no rows."""
-    belief = as_prior(prior, model).as_input()
+    belief = prior.as_input()
     is_censored_sample = model.joint.is_structured and observed is not None
     if not (model.joint.arrays or is_censored_sample or _is_hierarchical(model.joint, belief)):
         return model.joint, belief, read_for(observed, model.joint)
@@ -194,7 +219,10 @@ def full_conditionals(
 ) -> FullConditionals:
     """Each unknown's density given all the rest. DoesNotExistError if the joint posterior is shown to be improper."""
     with calling("gibbs", time_limit, model, prior, observed) as run:
-        belief = as_prior(prior, model).as_input()
+        if _has_matrices(model, given := as_prior(prior, model)):
+            record, own, proper = linear.sampler(model.joint, given.joint, observed, run)
+            return FullConditionals(record, {name: Density.of(r) for name, r in own.items()}, Verdict(proper))
+        belief = given.as_input()
         joint = hierarchy(*with_observed(model.joint, belief, observed)[::-1])
         proper = joint_propriety.check_proper(joint, Run("propriety", places=run.places))
         records = {
@@ -214,7 +242,9 @@ def evidence(
             raise InputError(
                 "The evidence needs the full density of the data, not a likelihood kernel: give `data`."
             )
-        joint, belief, rows = _update(model, prior, observed)
+        if _has_matrices(model, given := as_prior(prior, model)):
+            return Result(linear.evidence(model.joint, given.joint, observed, run))
+        joint, belief, rows = _update(model, given, observed)
         if _is_hierarchical(joint, belief):
             return Result(marginals.total(_with_a_proper_prior(joint, belief), run))
         return Result(in_its_own_terms(lambda b, run: updating.evidence(joint, b, rows, run), belief, run))
@@ -239,6 +269,8 @@ def predictive(
             model.joint,
             None if new is None else read_names(new),
         )
+        if _has_matrices(model, known):
+            return Density.of(linear.predictive(joint, known.joint, names, run))
         if joint.is_structured and not joint.arrays:
             raise UndecidedError(
                 "A censored value has an atom at its limit, which a density cannot show. Predict the value before "
@@ -281,7 +313,7 @@ def as_prior(prior: PriorLike, model: Model, *, entries: bool = False) -> Densit
     if callable(prior) and not isinstance(prior, sp.Basic):
         prior = prior(model)
     if not isinstance(prior, Density):
-        prior = Density.of(as_given(read_prior(prior, joint), places=places_in(prior)))
+        prior = Density.of(stated(read_prior(prior, joint), places_in(prior)))
     wanted, drawn = {stem(x) if entries else x.name for x in joint.parameters}, _names(prior.variables)
     drawn |= set(map(stem, prior.variables)) if entries else set()
     may_have_more = len(prior.joint.factors) > 1 or prior.joint.arrays or prior.joint.name.given

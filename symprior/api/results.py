@@ -10,8 +10,10 @@ from dataclasses import dataclass
 import mpmath
 import sympy as sp
 
+from symprior.algebra.linear.scopes import Scope
 from symprior.api.derivation import Derived, calling
 from symprior.api.evaluating import Evaluation
+from symprior.api.linear import values as linear
 from symprior.api.reading.inputs import FormulaLike, as_formula
 from symprior.core.arrays import Blocks
 from symprior.core.caches import Cache
@@ -20,13 +22,16 @@ from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import SampleMax
 from symprior.core.errors import InputError
+from symprior.core.matrices import Matrix, written_out
 from symprior.core.record import Record
 from symprior.core.repeats import spelt_out
 from symprior.core.run import Run
 from symprior.numeric.crosscheck import lies_in, value_at
+from symprior.numeric.linear.publishing import published
 from symprior.numeric.precise import Number, precise
 from symprior.numeric.publishing import public, public_table
 from symprior.parsing.formulas import Vocabulary
+from symprior.probability.linear.totals import beyond_the_data
 from symprior.rendering.notation import Notation
 from symprior.rendering.numbers import EXACT
 from symprior.rendering.printer import Printer
@@ -64,6 +69,9 @@ class Result(Derived):
 
     @functools.cached_property
     def expr(self) -> sp.Basic:
+        if self.context.spaces:
+            with self._calling("value", _TIME_TO_PUBLISH):
+                return published(self.formula, self.context)
         if not self.context.numbers:
             return public(self.formula, self.context)
         with self._calling("value", _TIME_TO_PUBLISH):
@@ -73,11 +81,18 @@ class Result(Derived):
     def matrix(self) -> sp.ImmutableMatrix:
         if isinstance(self.formula, Blocks):
             return public(self.formula.typical, self.context)
+        if isinstance(self.formula, Matrix):
+            return self.expr
         return sp.ImmutableMatrix(self.expr if isinstance(self.expr, sp.MatrixBase) else [[self.expr]])
 
     @property
     def conditions(self) -> Conditions:
-        return tuple(public(condition, self.context) for condition in self.requirements)
+        own = (
+            beyond_the_data(Scope(self.context, self.requirements))
+            if self.context.spaces
+            else self.requirements
+        )
+        return tuple(published(condition, self.context) for condition in own)
 
     def _calling(self, topic: str, time_limit: float | None, *given: object) -> AbstractContextManager[Run]:
         if len(self._cache) > _MOST_CACHED:
@@ -98,9 +113,9 @@ class Result(Derived):
         return {"record": self.record}
 
     def formula_in_latex(self) -> str:
-        is_by_name = self.formula.has(DataProduct) or self.context.arrays
+        is_by_name = self.formula.has(DataProduct) or self.context.arrays or self.context.spaces
         shown = (
-            spelt_out(self.formula.xreplace(self.context.abbreviations), self.context)
+            spelt_out(written_out(self.formula).xreplace(self.context.abbreviations), self.context)
             if is_by_name
             else self.context.adopt(self.expr)
         )
@@ -112,7 +127,7 @@ class Result(Derived):
     def at(self, point: Given, *, time_limit: float | None = None) -> float | sp.Basic:
         """The numerical value: a float, or a SymPy Float if it is beyond a float's range."""
         with self._calling("value", time_limit):
-            if self.context.arrays:
+            if self.context.arrays or self.context.spaces:
                 return value_on_arrays(self.formula, self.requirements, self.variables, point, self.context)
             values = self._values(point)
             if isinstance(self.formula, sp.MatrixBase):
@@ -218,6 +233,9 @@ def _coordinate(key: object, value: FormulaLike) -> sp.Expr:
 def value_on_arrays(
     formula: sp.Basic, conditions: Conditions, variables: Sequence[sp.Symbol], point: Given, context: Context
 ) -> float | sp.Basic:
+    if context.spaces:
+        found = linear.value_at(formula, conditions, variables, point, context)
+        return found if isinstance(found, sp.MatrixBase) else _finite(found)
     evaluation = Evaluation(point, context, variables)
     evaluation.require(formula, conditions)
     if isinstance(formula, Blocks):

@@ -35,6 +35,8 @@ from symprior.core.record import Record, Step
 
 def answer_outcome(answer: Answer, at: Premises, theory: Theory, steps: Sequence[Step]) -> Outcome:
     """`steps` are all of those that belong to the same question."""
+    if (own := theory.answer(answer, at)) is not None:
+        return own
     if isinstance(answer, DoesNotExist):
         return weakest([theory.does_not_exist(answer.reason, at), _are_stated(theory, steps)])
     if isinstance(answer, HasConditionals):

@@ -28,7 +28,7 @@ def check_line(line: Line, at: Premises, theory: Theory) -> Judgement:
         return required(theory.may_quote), known
     if isinstance(line, Define):
         is_taken = line.name is None or theory.gives(line.name) or theory.meanings(line.name, at)
-        return required(not is_taken), known
+        return required(not is_taken and theory.defines(line)), known
     if isinstance(line, Asymptotic | Integral) and line.name is not None:
         return "failed", known
     if isinstance(line, Asymptotic):

@@ -11,11 +11,21 @@ from typing import Literal, TypeVar
 
 import sympy as sp
 
-from symprior.core.arrays import Array, OverIndex, element_of, entries_in, letters_in, stem, whole_array
+from symprior.core.arrays import (
+    Array,
+    OverIndex,
+    Stored,
+    element_of,
+    entries_in,
+    letters_in,
+    stem,
+    whole_array,
+)
 from symprior.core.caches import Arguments, cached
 from symprior.core.display import Member, Relation, definition
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError, UndecidedError
+from symprior.core.matrices import Space
 
 Role = Literal["known", "parameter", "data"]
 T = TypeVar("T")
@@ -32,6 +42,10 @@ class Variable:
     is_square: bool = False  # declared as sigma^2, and so printed
     stated: Domain | None = None  # with its end points, where `domain` is only the interior
     array: Array | None = None  # if the symbol is a whole array; its own domain then says nothing
+    space: Space | None = (
+        None  # if it, or each entry of its array, is a matrix; its domain is then each number's
+    )
+    values: Stored | None = None  # if it was observed, in a model with matrices
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +120,17 @@ class Context:
         return {s.name: d.array for s, d in self.declarations.items() if d.array is not None}
 
     @functools.cached_property
+    def spaces(self) -> dict[str, Space]:
+        return {s.name: self.adopt(d.space) for s, d in self.declarations.items() if d.space is not None}
+
+    def space_of(self, symbol: sp.Symbol) -> Space | None:
+        """Of a column or a matrix. Outside an array of them, θ[1] is a number."""
+        space, entry = self.spaces.get(stem(symbol)), element_of(symbol)
+        if space is None or entry is None:
+            return space
+        return self.adopt(self.arrays[entry.name].at(entry, space)) if entry.name in self.arrays else None
+
+    @functools.cached_property
     def statistics(self) -> dict[sp.Symbol, sp.Expr]:
         """What each statistic of the arrays stands for, perhaps in earlier ones."""
         meanings = ((s, d.meaning) for s, d in self.declarations.items())
@@ -117,19 +142,26 @@ class Context:
 
     @functools.cached_property
     def sizes(self) -> set[str]:
-        """The names of the symbols and arrays that say how far an index runs."""
+        """The names of the symbols and arrays that say how far an index runs, or how large a matrix is."""
         lasts = sp.Tuple(*(index.last for array in self.arrays.values() for index in array.indices))
-        return set(map(stem, lasts.free_symbols))
+        return set(map(stem, sp.Tuple(lasts, *(space.shape for space in self.spaces.values())).free_symbols))
+
+    def is_whole_space(self, symbol: sp.Symbol) -> bool:
+        """Whether the entries of a column or a matrix are as free as its space allows."""
+        return self.stated_for_each(self.named[stem(symbol)]).as_set() == self.spaces[stem(symbol)].entries
 
     def is_array(self, symbol: sp.Basic) -> bool:
         return symbol in self and self.declarations[symbol].array is not None
 
     def require_single(self, symbols: Iterable[sp.Symbol]) -> None:
-        """For the calculus, which would take a whole array for one real number."""
-        for array in filter(self.is_array, symbols):
-            raise UndecidedError(
-                f"This needs one number, and {array} is an array. Take one entry, {self.typical(array)}."
-            )
+        """For the calculus, which would take a whole array or a matrix for one real number."""
+        for x in symbols:
+            if self.is_array(x):
+                raise UndecidedError(
+                    f"This needs one number, and {x} is an array. Take one entry, {self.typical(x)}."
+                )
+            if self.spaces and (space := self.space_of(x)) is not None:
+                raise UndecidedError(f"This needs one number, and {x} is in {space}.")
 
     def typical(self, symbol: sp.Symbol) -> sp.Symbol:
         """An array's typical entry; any other symbol is its own."""
@@ -177,7 +209,7 @@ class Context:
     def key(self, symbols: Iterable[sp.Symbol]) -> Hashable:
         """Equal wherever these symbols have the same sets and meanings."""
         declared = ((s, self.declarations[s]) for s in self.ordered(self.behind(symbols)))
-        return tuple((s, d.domain, d.meaning, d.array) for s, d in declared)
+        return tuple((s, d.domain, d.meaning, d.array, d.space, d.values) for s, d in declared)
 
     def has_the_sample_of(self, meaning: sp.Expr) -> bool:
         """A prior's statistic may be of earlier data, and is then a constant like any other."""
@@ -203,7 +235,10 @@ class Context:
         own = self.declarations[symbol]
         meaning = () if own.meaning is None else self.adopt(own.meaning).free_symbols
         names = letters_in(symbol if own.array is None else own.array.formulas) if self.arrays else ()
-        return own.domain.free_symbols.union(meaning, (self.named[n] for n in names if n in self.named))
+        sizes = () if own.space is None else self.spaces[symbol.name].free_symbols
+        return own.domain.free_symbols.union(
+            meaning, sizes, (self.named[n] for n in names if n in self.named)
+        )
 
     def has_numbers_for(self, expr: sp.Basic, variables: Iterable[sp.Symbol] = ()) -> bool:
         """Whether `expr` and the variables' ranges mention nothing but those variables and named numbers."""
@@ -219,7 +254,7 @@ class Context:
         return tuple(
             definition(s, meanings)
             if s in meanings
-            else Member(self.typical(s), self.stated_for_each(s).as_set())
+            else Member(self.typical(s), self.spaces.get(name) or self.stated_for_each(s).as_set())
             for name, s in shown.items()
             if name not in self.sizes and not name.startswith("_")
         )

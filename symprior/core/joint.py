@@ -124,7 +124,8 @@ class Joint:
     @property
     def is_structured(self) -> bool:
         """Whether it is more than one formula in single numbers, or an independent sample from one."""
-        return bool(self.arrays) or any(factor.censoring for factor in self.factors)
+        is_by_entries = bool(self.context.spaces) and any(factor.indices for factor in self.factors)
+        return bool(self.arrays) or is_by_entries or any(factor.censoring for factor in self.factors)
 
     @functools.cached_property
     def formula(self) -> sp.Expr:
@@ -233,6 +234,7 @@ class Joint:
                 symbol=change(own.symbol),
                 stated=(own.stated or own.domain).map(change),
                 array=array,
+                space=own.space and change(own.space),
                 meaning=None if own.meaning is None else change(own.meaning),
             )
 

@@ -6,9 +6,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
+from sympy.core.symbol import Str
 
 from symprior.core.claims import Claim
-from symprior.core.context import Variable
+from symprior.core.context import Context, Variable
 from symprior.core.display import Label
 from symprior.core.joint import Belief, Hierarchy, Joint, Sampling
 from symprior.core.observations import Observations
@@ -83,6 +84,55 @@ class OfHierarchy(Question):
                 earlier,
             )
         return Label.named("prior", unknowns, self.joint.given) if unknowns else Label.named("normaliser")
+
+
+@dataclass(frozen=True)
+class OfMatrices(Question):
+    """Of a model, a density or both, in one context that has columns or matrices."""
+
+    model: Sampling | None = None
+    prior: Belief | None = None
+    kept: tuple[sp.Symbol, ...] = ()  # the unknowns whose marginal or conditional is wanted
+    subject: sp.Basic | None = None  # a statistic or an event
+    to: NewVariables = ()
+    groups: tuple[tuple[sp.Symbol, ...], ...] = ()  # the order of interest
+
+    @property
+    def context(self) -> Context:
+        joint = self.prior or self.model
+        assert joint is not None
+        return joint.context
+
+    @property
+    def data(self) -> tuple[sp.Symbol, ...]:
+        return () if self.model is None else self.model.data
+
+    @property
+    def is_about_the_data(self) -> bool:
+        return self.topic in ("evidence", "predictive")
+
+    @property
+    def variables(self) -> tuple[sp.Symbol, ...]:
+        """Of the joint density that it starts from."""
+        unknowns = () if self.prior is None else self.prior.variables
+        return (*self.data, *unknowns) if self.is_about_the_data else unknowns
+
+    @property
+    def rest(self) -> tuple[sp.Symbol, ...]:
+        """What a full conditional is given. An entry is given the other entries too."""
+        return tuple(x for x in self.variables if x not in self.kept)
+
+    def name(self, variables: Sequence[sp.Symbol], given: Sequence[sp.Symbol] = ()) -> Label:
+        """Of the density of some variables given others, with all the rest integrated out."""
+        earlier = () if self.prior is None else self.prior.name.given
+        if self.topic == "evidence" and tuple(variables) == self.data:
+            return Label.named("evidence", variables, earlier)
+        if self.topic in ("mass", "propriety") or not variables:
+            return Label.named("kernel", variables) if variables else Label.named("normaliser")
+        if self.is_about_the_data:
+            return Label.named("density", variables, (*given, *earlier))
+        observed = () if self.model is None else self.data or (Str("data"),)
+        return Label.named("prior", variables, (*given, *earlier, *observed))
 
 
 @dataclass(frozen=True)

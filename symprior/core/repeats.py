@@ -26,6 +26,10 @@ def _bound(letter: str, **assumptions: bool) -> sp.Dummy:
     return sp.Dummy(letter, dummy_index=zlib.crc32(letter.encode()), **assumptions)
 
 
+def bound_index(letter: str) -> sp.Dummy:
+    return _bound(letter, integer=True)
+
+
 def _with_dummies(expr: sp.Basic, is_at_risk: Callable[[sp.Symbol], bool]) -> sp.Basic:
     """Keep the variables of integrals and sums from a substitution that is meant for their namesakes outside."""
 
@@ -47,7 +51,7 @@ def closed(kind: type[OverIndex], term: sp.Expr, indices: Sequence[Index], conte
     term = _with_dummies(term, lambda x: bool(indices and element_of(x)))
     for index in reversed(indices):
         term = term.xreplace({s: element_of(s) or s for s in moving(term, [index])})
-        bound = _bound(index.symbol.name, integer=True)
+        bound = bound_index(index.symbol.name)
         letters = (s for s in term.atoms(sp.Symbol) if s.name == bound.name)
         term = kind(term.xreplace(dict.fromkeys(letters, bound)), sp.Tuple(bound, index.first, index.last))
     return context.adopt(term)

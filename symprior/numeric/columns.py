@@ -64,7 +64,10 @@ class Columns:
         )
 
     def value(self, expr: sp.Basic, places: Places | None = None) -> Array:
-        return _Rows(self, places or {})(expr)
+        return self.evaluator(places or {})(expr)
+
+    def evaluator(self, places: Places) -> Rows:
+        return Rows(self, places)
 
     def known(self, expr: sp.Expr, places: Places | None = None) -> Array:
         """NaN where some of its symbols have no numbers."""
@@ -81,7 +84,7 @@ class Columns:
         """A product may well be beyond the range of a float."""
         if not isinstance(expr, IndexProduct):
             return sp.Float(float(self.value(expr)), 17)
-        sign, size = _Rows(self, {}).logged(expr)
+        sign, size = self.evaluator({}).logged(expr)
         return sp.Float(float(sign)) * sp.exp(sp.Float(float(size), 30))
 
     def rows(self, indices: tuple[Index, ...]) -> Places:
@@ -140,7 +143,7 @@ class Columns:
     def statistic(self, meaning: sp.Expr, places: Places | None = None) -> Array:
         """A least-squares slope is 0/0 where nothing varies. It is then only ever multiplied by 0."""
         factors = (factor.as_base_exp() for factor in sp.Mul.make_args(meaning))
-        below, rows = sp.Mul(*(base for base, power in factors if power == -1)), _Rows(self, places or {})
+        below, rows = sp.Mul(*(base for base, power in factors if power == -1)), self.evaluator(places or {})
         return np.where(rows(below) == 0, 0.0, rows(meaning))
 
     def put_in(self, expr: sp.Basic) -> sp.Basic:
@@ -176,7 +179,7 @@ class Columns:
         return DataProduct.of(term, list(sources), np.column_stack(columns).astype(float))
 
 
-class _Rows(WithIntegrals):
+class Rows(WithIntegrals):
     """Evaluates a formula once for each value of some indices."""
 
     def __init__(self, columns: Columns, places: Places) -> None:
@@ -188,7 +191,10 @@ class _Rows(WithIntegrals):
             return self._of_symbol(expr)
         if isinstance(expr, Element):
             return self.columns.entries(expr.name, list(map(self._value, expr.places)))
-        if isinstance(expr, OverIndex) and not isinstance(expr, IndexProduct):
+        if isinstance(expr, IndexProduct):
+            sign, size = self._log(expr)
+            return sign * np.exp(size)
+        if isinstance(expr, OverIndex):
             inner, counts = self._inside(expr)
             terms = inner._value(expr.term)
             if not np.isfinite(terms).all():  # as where e^u/(1 + e^u) overflows
@@ -226,11 +232,11 @@ class _Rows(WithIntegrals):
             columns.scalars[name] = columns.statistic(own.meaning)
         return np.float64(columns.scalars[name])
 
-    def _inside(self, node: OverIndex) -> tuple[_Rows, Array]:
+    def _inside(self, node: OverIndex) -> tuple[Rows, Array]:
         tick()
         outer = self.places if letters_in(node).intersection(self.places) else {}
         places, counts = self.columns.spread(outer, node.limits[0].name, *node.limits[1:])
-        return _Rows(self.columns, places), counts if outer else counts[0]
+        return self.columns.evaluator(places), counts if outer else counts[0]
 
     @staticmethod
     def _reduced(combine: np.ufunc, terms: Array, counts: Array) -> Array:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symprior.core.arrays import stem
 from symprior.core.errors import InputError
 from symprior.parsing import syntax
 from symprior.parsing.formulas import Places, Reader, Vocabulary
@@ -49,14 +52,23 @@ class WrittenLaw:
             above /= below
         return above
 
+    def readable_arguments(self) -> Iterator[sp.Expr]:
+        """Those that can be read with the names that are declared so far."""
+        for item in self.arguments:
+            with contextlib.suppress(InputError):
+                yield self._reader.formula(branches(item)[1] if is_equation(item) else item)
+
     def call(self) -> Call:
         text, names = self._reader.text, branches(self._parts[0]) if self.has_variables else []
         if len(names) == 1 and leaves(names[0]) == ["(", ")"]:
             names = branches(names[0])
         words = self._reader.vocabulary
-        subjects = Vocabulary(has_arrays=words.has_arrays, arrays=words.arrays, subscripts=words.subscripts)
+        subjects = Vocabulary(
+            has_arrays=words.has_arrays, arrays=words.arrays.union(words.spaces), subscripts=words.subscripts
+        )
         variables = read_table(Reader(text, subjects), names)
-        reader = Reader(text, self._reader.vocabulary.adding(map(str, variables.sets), variables.squares))
+        own = (x.name for x in variables.sets if stem(x) not in words.spaces)
+        reader = Reader(text, words.adding(own, variables.squares))
         positional, keywords, squares = list[sp.Expr](), {}, set()
         for item in self.arguments:
             if is_equation(item) and (key := subject_of(branches(item)[0])):

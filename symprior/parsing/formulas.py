@@ -6,13 +6,15 @@ import difflib
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
 import sympy as sp
+from immutabledict import immutabledict
 
+from symprior.core import shapes
 from symprior.core.arrays import (
     Element,
     Index,
@@ -21,12 +23,15 @@ from symprior.core.arrays import (
     element_of,
     entries_in,
     letters_in,
+    places_of,
+    reindexed,
     stem,
 )
 from symprior.core.context import Context
 from symprior.core.errors import InputError
+from symprior.core.matrices import Identity, Matrix, MatrixVariable, Space, Unit, described
 from symprior.core.repeats import closed
-from symprior.parsing import functions, syntax
+from symprior.parsing import functions, matrices, syntax
 from symprior.parsing.functions import ALSO_NAMES, CONSTANTS, FUNCTIONS, Large, Refused
 from symprior.parsing.latex import lone
 from symprior.parsing.syntax import branches, leaves, span
@@ -58,11 +63,15 @@ class Vocabulary:
     arrays: frozenset[str] = frozenset()
     letters: frozenset[str] | None = None  # the indices that a line binds; in a table, any letter will do
     subscripts: frozenset[str] = frozenset()  # the indices of all lines, for y_i
+    spaces: Mapping[str, Space] = immutabledict()
+    typical: Mapping[str, sp.Symbol] = immutabledict()
 
     def adding(
         self, names: Iterable[str] = (), squares: Iterable[str] = (), continuous: Iterable[str] = ()
     ) -> Vocabulary:
-        parts = [name.partition("[") for name in names]
+        parts = [
+            name.partition("[") for name in names if stem(name) not in self.spaces or stem(name) not in self
+        ]
         return replace(
             self,
             names=self.names.union(stem for stem, _, _ in parts),
@@ -70,6 +79,27 @@ class Vocabulary:
             squares=self.squares.union(squares),
             continuous=self.continuous.union(continuous),
         )
+
+    def placing(self, spaces: Mapping[str, Space], entries: Iterable[sp.Symbol] = ()) -> Vocabulary:
+        """With some columns and matrices, and their sizes."""
+        sizes = (s.name for space in spaces.values() for s in space.free_symbols)
+        own = {
+            name: space.xreplace({s: sp.Symbol(s.name) for s in space.free_symbols})
+            for name, space in spaces.items()
+        }
+        typical = {**self.typical, **{stem(entry): entry for entry in entries if element_of(entry)}}
+        return replace(
+            self.adding(sizes), spaces=immutabledict({**self.spaces, **own}), typical=immutabledict(typical)
+        )
+
+    def without_matrices(self) -> Vocabulary:
+        """For the names that a line draws or defines, which are plain symbols."""
+        return replace(self, arrays=self.arrays.union(self.spaces), spaces=immutabledict())
+
+    def space_of(self, symbol: sp.Symbol) -> Space:
+        """The total of some counts may be an entry too, as n[j] is for y[j]."""
+        places = zip(places_of(self.typical.get(stem(symbol), symbol)), places_of(symbol), strict=False)
+        return reindexed(self.spaces[stem(symbol)], {str(old): new for old, new in places})
 
     def complete(self) -> Vocabulary:
         return replace(self, closed=True)
@@ -85,7 +115,9 @@ class Vocabulary:
         return name in self.defined
 
     def is_function(self, name: str) -> bool:
-        return name in FUNCTIONS and (name not in self or name in ("Gamma", "Γ"))
+        return (name in FUNCTIONS or name in matrices.FUNCTIONS) and (
+            name not in self or name in ("Gamma", "Γ")
+        )
 
     def is_entry(self, name: str, inside: list[str]) -> bool:
         is_mean = name == "E" and name not in self
@@ -94,8 +126,9 @@ class Vocabulary:
     def is_array(self, name: str, inside: list[str]) -> bool:
         """Even if it is spelt like a function, as beta is."""
         may_be_one = name in ALSO_NAMES and self.letters != frozenset() and name not in self
-        return self.has_arrays and (
-            name in self.arrays or (may_be_one and self.names.isdisjoint(set(inside) - self.subscripts))
+        return name in self.spaces or (
+            self.has_arrays
+            and (name in self.arrays or (may_be_one and self.names.isdisjoint(set(inside) - self.subscripts)))
         )
 
     def as_text(self, text: str) -> str:
@@ -122,6 +155,11 @@ def undeclared_message(name: str, declared: Iterable[str]) -> str:
     return (
         f"{name} is not declared. If it is a constant, list it as known with its range, such as {name} > 0."
     )
+
+
+def _applied(name: str, args: list[sp.Basic]) -> sp.Expr:
+    has_matrices = name in matrices.FUNCTIONS or any(isinstance(arg, Matrix) for arg in args)
+    return (matrices if has_matrices else functions).applied(name, args)
 
 
 def _is_power_of_e(tree: Tree) -> bool:
@@ -200,7 +238,7 @@ class Reader:
             raise self.error(tree, "A formula is expected here, not a declaration.")
         try:
             value = getattr(self, f"_{tree.data}")(tree, *tree.children)
-        except Refused as refusal:
+        except (Refused, shapes.Misfit) as refusal:
             raise self.error(tree, str(refusal)) from None
         except (TypeError, ValueError, ZeroDivisionError, OverflowError, NotImplementedError):
             value = sp.nan  # SymPy's ways of refusing, say, the maximum of complex numbers
@@ -235,6 +273,10 @@ class Reader:
             return self._indexed(stem, list(map(sp.Symbol, subscript)), name)
         if name in self.vocabulary.squares:
             return sp.sqrt(sp.Symbol(name + "2"))
+        if name in self.vocabulary.spaces and name not in self.vocabulary.arrays:
+            return MatrixVariable(sp.Symbol(name), self.vocabulary.spaces[name])
+        if stem == "I" and name not in self.vocabulary and self.vocabulary.spaces:
+            return Identity(matrices.as_size(sp.Symbol(subscript)))
         if name not in self.vocabulary.names:
             if name in CONSTANTS:
                 return CONSTANTS[name]
@@ -254,6 +296,8 @@ class Reader:
 
     def _indexed(self, name: str, indices: list[sp.Expr], spelling: str) -> sp.Expr:
         as_product = f"For a product, write {name}*({indices[0]})."
+        if name in self.vocabulary.spaces:
+            return self._of_a_matrix(self._of_an_array(name, indices, as_product), indices)
         if self.vocabulary.has_arrays:
             return self._of_an_array(name, indices, as_product)
         if not self.vocabulary.has_entries:
@@ -263,6 +307,27 @@ class Reader:
         ):
             raise Refused(f"An index must be a whole number. {as_product}")
         return sp.IndexedBase(name)[tuple(indices)]
+
+    def _of_a_matrix(self, symbol: sp.Symbol, places: list[sp.Expr]) -> sp.Expr:
+        """One of an array of matrices, or an entry of one matrix."""
+        words, name = self.vocabulary, stem(symbol)
+        if name in words.arrays:
+            return MatrixVariable(symbol, words.space_of(symbol))
+        whole = MatrixVariable(sp.Symbol(name), words.spaces[name])
+        gaps = [gap for k, size in zip(places, whole.shape, strict=False) for gap in (k - 1, size - k)]
+        if len(places) > 1 + (whole.shape[1] != 1) or any(gap.is_Integer and gap < 0 for gap in gaps):
+            raise Refused(
+                f"{name} is {described(whole)}, and its entries count from 1, so it has no {symbol}."
+            )
+        return shapes.entry(whole, *places)
+
+    def _transposed(self, tree: Tree, operand: Tree, mark: Token) -> sp.Expr:
+        value = self._value(operand)
+        if not value.has(Matrix):
+            raise self.error(
+                mark, f"Syntax error: {mark.value!r} is a transpose, and follows no column or matrix."
+            )
+        return shapes.transposed(value)
 
     def _of_an_array(self, name: str, places: list[sp.Expr], as_product: str) -> sp.Symbol:
         words = self.vocabulary
@@ -299,16 +364,25 @@ class Reader:
 
     def _chain(self, tree: Tree, *_: Tree | Token) -> sp.Basic:
         values, signs = [self._value(side) for side in branches(tree)], leaves(tree)
+        if any(isinstance(value, Matrix) for value in values):
+            raise Refused("Only numbers can be compared. Take an entry, as in beta[1] > 0.")
         if unknown := [sign for sign in signs if sign not in RELATIONS]:
             raise self.error(unknown[0], f"{unknown[0]} is not expected here.")
         return sp.And(*(RELATIONS[sign](a, b) for a, sign, b in zip(values, signs, values[1:], strict=False)))
 
     def _sum(self, tree: Tree, first: Tree, *_: Tree | Token) -> sp.Expr:
         terms = (self._negated(tree, *pair) for pair in zip(leaves(tree), branches(tree)[1:], strict=True))
-        return sp.Add(self._value(first), *terms)
+        return shapes.plus(self._value(first), *terms)
 
     def _negated(self, tree: Tree, sign: str, operand: Tree) -> sp.Expr:
-        return self._value(operand) if sign == "+" else -self._value(operand)
+        value = self._value(operand)
+        return (
+            value
+            if sign == "+"
+            else shapes.times(sp.S.NegativeOne, value)
+            if isinstance(value, Matrix)
+            else -value
+        )
 
     def _term(self, tree: Tree, first: Tree, *_: Tree | Token) -> sp.Expr:
         factors, left = [self._value(first)], first
@@ -320,7 +394,7 @@ class Reader:
                 and self._ends_divisor(*branches(operand)[:2])
             ):
                 below, *after = branches(operand)
-                factors += [1 / self._value(below), self._adjacent(operand, *after)]
+                factors += [self._reciprocal(below), self._adjacent(operand, *after)]
                 left = operand
                 continue
             if sign.type == "OVER" and bare.data == "adjacent":
@@ -331,8 +405,13 @@ class Reader:
                 )
             self._refuse_loose_exponent(left, sign, operand)
             left = operand
-            factors.append(self._value(operand) if sign.type == "TIMES" else 1 / self._value(operand))
+            factors.append(self._value(operand) if sign.type == "TIMES" else self._reciprocal(operand))
         return self._product(factors)
+
+    def _reciprocal(self, tree: Tree) -> sp.Expr:
+        if isinstance(value := self._value(tree), Matrix):
+            raise self.error(tree, f"A {described(value)} cannot be a divisor. For an inverse, write A^-1.")
+        return 1 / value
 
     def _ends_divisor(self, below: Tree, after: Tree) -> bool:
         """In 1/(2 pi) x and 1/sqrt(2 pi) e^x the divisor is plainly over; in 1/(1 + x) (1 - x) it is not."""
@@ -405,25 +484,35 @@ class Reader:
             > 2 * functions.MOST_DIGITS
         ):
             raise Refused(f"This number has more than {functions.MOST_DIGITS:,} digits.")
-        return sp.Mul(*factors)
+        return shapes.times(*factors) if any(isinstance(f, Matrix) for f in factors) else sp.Mul(*factors)
 
     def _power(self, tree: Tree, base: Tree, exponent: Tree) -> sp.Expr:
-        return functions.power(self._value(base), self._value(exponent))
+        value = self._value(base)
+        if isinstance(value, Matrix) and self.source(exponent).strip("({})") in ("T", "top"):
+            return shapes.transposed(value)
+        return self._raised(value, self._value(exponent))
+
+    @staticmethod
+    def _raised(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        if isinstance(exponent, Matrix):
+            raise Refused(f"An exponent must be a number, and this is {described(exponent)}.")
+        return (shapes.raised if isinstance(base, Matrix) else functions.power)(base, exponent)
 
     def _superscript(self, tree: Tree, base: Tree, digits: str) -> sp.Expr:
         exponent = int(unicodedata.normalize("NFKC", digits[:12]).replace("−", "-"))
-        return functions.power(self._value(base), sp.Integer(exponent))
+        return self._raised(self._value(base), sp.Integer(exponent))
 
     def _factorial(self, tree: Tree, operand: Tree, bang: Token) -> sp.Expr:
         if operand.data == "factorial":
             raise self.error(bang, "!! is ambiguous. For the factorial of a factorial, write (x!)!.")
-        return functions.applied("factorial", [self._value(operand)])
+        return _applied("factorial", [self._value(operand)])
 
     def _root(self, tree: Tree, sign: str, operand: Tree) -> sp.Expr:
-        return functions.applied("sqrt", [self._value(operand)])
+        return _applied("sqrt", [self._value(operand)])
 
     def _absolute(self, tree: Tree, operand: Tree) -> sp.Expr:
-        return sp.Abs(self._value(operand))
+        value = self._value(operand)
+        return shapes.determinant(value) if isinstance(value, Matrix) else sp.Abs(value)
 
     def inside(self, group: Tree) -> list[Tree]:
         opening, closing = leaves(group)[-2:]
@@ -446,8 +535,12 @@ class Reader:
             self.indices = [*outer, syntax.plain_name(self.source(parts[1]))]
         args = [build(part) for part in parts]
         self.indices = outer
-        value = functions.applied(syntax.plain_name(token), args)
-        if token in ("sum", "prod") and args[1].name in letters_in(sp.Tuple(*entries_in(args[0]))):
+        if token == "sum" and len(args) == 4 and args[1].is_Symbol and isinstance(args[0], Matrix):
+            return shapes.summed(args[0], (Index(args[1], args[3], args[2]),), Context())
+        value = _applied(syntax.plain_name(token), args)
+        if token in ("sum", "prod") and args[1].name in letters_in(
+            sp.Tuple(*entries_in(args[0]), *args[0].atoms(Unit))
+        ):
             kind = IndexSum if token == "sum" else IndexProduct
             return closed(kind, args[0], [Index(args[1], args[3], args[2])], Context())
         if token in ("integral", "int", "sum"):
@@ -458,4 +551,4 @@ class Reader:
     def _derivative(self, tree: Tree, mark: Token, variable: Token, *_: Tree | Token) -> sp.Expr:
         args = [self._value(part) for part in self.inside(branches(tree)[0])]
         order = sp.Integer(2 if mark.type == "D2_BY" else 1)
-        return functions.applied("diff", [*args, self._name(tree, variable), order])
+        return _applied("diff", [*args, self._name(tree, variable), order])

@@ -78,9 +78,8 @@ class Statement:
         """The variables before the ~."""
         if not (left := self._sides()[0]):
             return Table()
-        reader = Reader(
-            self._only(left), replace(vocabulary, names=frozenset(), squares=frozenset(), letters=None)
-        )
+        words = replace(vocabulary.without_matrices(), names=frozenset(), squares=frozenset(), letters=None)
+        reader = Reader(self._only(left), words)
         items = reader.items()
         return read_table(reader, branches(items[0]) if leaves(items[0]) == ["(", ")"] else items)
 
@@ -95,7 +94,8 @@ class Statement:
             raise self.error("A name is expected before the =.")
         is_linked = left[0] in _LINKS and left[1:] == ("(", ")")
         name = Reader(
-            self._only(left[is_linked:]), replace(vocabulary, letters=None, squares=frozenset())
+            self._only(left[is_linked:]),
+            replace(vocabulary.without_matrices(), letters=None, squares=frozenset()),
         ).whole()
         inverse = Reader(_LINKS[left[0]], Vocabulary()).whole() if is_linked else sp.Symbol("u")
         base, power = name.as_base_exp()

@@ -24,7 +24,8 @@ _KEYWORDS = {"in": "_IN", "and": "_SEPARATOR", "real": "KIND", "positive": "KIND
 _ACCENTS = {"\u0302": "_hat", "\u0303": "_tilde", "\u0304": "_bar"}
 _WITHOUT_BRACKETS = ("log", "ln", "sin", "cos", "tan")
 _AFTER_AN_ARGUMENT = ("SIGN", "CLOSE", "RELATION", "_SEPARATOR", "_DRAWN", "FAMILY")
-_OPERAND_ENDS = ("NAME", "NUMBER", "CLOSE", "_CLOSE_BAR", "BANG", "SUPERSCRIPT")
+_OPERAND_ENDS = ("NAME", "NUMBER", "CLOSE", "_CLOSE_BAR", "BANG", "SUPERSCRIPT", "TRANSPOSE")
+_TRANSPOSES = ("'", "′", "’", "ᵀ", "⊤")
 
 
 def error_at(text: str, position: int, message: str) -> InputError:
@@ -131,6 +132,7 @@ def parse(text: str, names: Names, start: Start = "items") -> Tree:
     if not tokens:
         raise InputError("The text is empty.")
     for token in tokens:
+        token.type = "TRANSPOSE" if token.type == "STRAY" and token in _TRANSPOSES else token.type
         if token.type == "STRAY" or (token.type == "_DRAWN" and start != "laws"):
             raise error_at(text, span(token)[1] - 1, f"Syntax error: {token[-1]!r} cannot be read here.")
     tokens = _classified(list(_bracketed(_without_arguments(tokens, names))), text, names)

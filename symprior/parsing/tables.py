@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symprior.core.arrays import stem
-from symprior.parsing import syntax
+from symprior.core.matrices import Space
+from symprior.core.shapes import symbol_of
+from symprior.parsing import matrices, syntax
 from symprior.parsing.formulas import RELATIONS, Reader, Vocabulary
-from symprior.parsing.functions import CONSTANTS
+from symprior.parsing.functions import CONSTANTS, Refused
 from symprior.parsing.syntax import branches, leaves, span
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class Table:
 
     sets: dict[sp.Symbol, sp.Set | None] = field(default_factory=dict)
     squares: set[str] = field(default_factory=set)
+    spaces: dict[str, Space] = field(default_factory=dict)  # a column's set is then that of each entry
 
 
 def subject_of(tree: Tree) -> tuple[str, bool] | None:
@@ -65,6 +68,7 @@ def _declared(reader: Reader, tree: Tree, squares: set[str]) -> sp.Symbol:
     name, is_squared = subject
     if tree.data == "entry" or name.rpartition("_")[2][:1] in reader.vocabulary.subscripts:
         entry = reader.formula(tree)  # y[i] > 0 is the set of each entry
+        entry = symbol_of(entry)
         name = entry.name if entry.is_Symbol else name
     if is_squared:
         squares.add(name)
@@ -84,9 +88,21 @@ def read_table(reader: Reader, items: list[Tree]) -> Table:
         _refuse_shared_bounds(reader, first, second)
     table = Table()
     for symbol, values in _declarations(reader, items, table):
+        if isinstance(values, Space):
+            values = _with_space(reader, table, symbol, values)
         earlier = table.sets.get(symbol)
         table.sets[symbol] = values if earlier is None else earlier if values is None else earlier & values
     return table
+
+
+def _with_space(reader: Reader, table: Table, symbol: sp.Symbol, space: Space) -> sp.Set:
+    """The set of each entry, which the table may have given already."""
+    table.spaces[stem(symbol)], values = space, space.entries
+    for entry in [s for s in table.sets if stem(s) == symbol.name != s.name]:
+        values &= table.sets.pop(entry) or values
+        reader.vocabulary = replace(reader.vocabulary, arrays=reader.vocabulary.arrays - {symbol.name})
+    reader.vocabulary = reader.vocabulary.placing(table.spaces, [symbol])
+    return values
 
 
 def _separator(reader: Reader, left: Tree, right: Tree) -> str:
@@ -226,6 +242,8 @@ def _range(reader: Reader, first: Tree, last: Tree) -> sp.Set:
 def _members(reader: Reader, first: Tree, last: Tree | None = None) -> sp.Set:
     if last is not None:
         return _range(reader, first, last)
+    if (space := _space(reader, first)) is not None:
+        return space
     if first.data == "name":
         name = syntax.plain_name(leaves(first)[0]).lower()
         if name in _NAMED_SETS:
@@ -237,7 +255,24 @@ def _members(reader: Reader, first: Tree, last: Tree | None = None) -> sp.Set:
             return sp.FiniteSet(*values)
         if len(values) == 2 and opening != "{" and closing != "}":
             return _interval(reader, first, values[0], values[1], opening == "(", closing == ")")
-    raise reader.error(first, "Write the set as 0..n, 1..oo, {0, 1}, (0, 1), [0, oo), R or Z.")
+    raise reader.error(first, "Write the set as 0..n, 1..oo, {0, 1}, (0, 1), [0, oo), R, Z, R^p or PD(d).")
+
+
+def _space(reader: Reader, tree: Tree) -> Space | None:
+    """R^p, R^(n, p), R^(n × p), PD(d) or simplex(K)."""
+    head, *rest = branches(tree) if tree.data in ("power", "superscript", "adjacent") else [tree]
+    kind = matrices.SPACES.get(syntax.plain_name(leaves(head)[0]).lower()) if head.data == "name" else None
+    if kind is None or head is tree or (kind == "real") == (tree.data == "adjacent"):
+        return None
+    parts = reader.inside(rest[0]) if rest and rest[0].data == "group" else rest
+    if len(parts) == 1 and parts[0].data == "term" and leaves(parts[0]) in (["×"], ["*"]):
+        parts = branches(parts[0])
+    own = Reader(reader.text, Vocabulary(frozenset(map(reader.source, parts)), has_arrays=True))
+    sizes = list(map(own.formula, parts)) or [own.formula(tree).exp]
+    try:
+        return matrices.space(kind, sizes)
+    except Refused as refusal:
+        raise reader.error(tree, str(refusal)) from None
 
 
 def parse_map(text: str, vocabulary: Vocabulary) -> tuple[dict[sp.Symbol, sp.Expr], set[str]]:

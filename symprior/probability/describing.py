@@ -13,6 +13,7 @@ from symprior.core.data_product import as_typed
 from symprior.core.display import ForEach, Label, NamedLaw, Relation
 from symprior.core.joint import Factor, Joint, Sampling
 from symprior.core.run import Run
+from symprior.probability.linear.lines import subject_of
 
 _MOST_LISTED = 12
 
@@ -53,7 +54,9 @@ def show_observed(context: Context, run: Run) -> None:
 def _stated(factor: Factor, joint: Joint, names: dict[sp.Expr, sp.Symbol]) -> object:
     context, own, drawn = joint.context, factor.variables, set(map(stem, joint.variables))
     given = [s for s in context.ordered(factor.density.free_symbols) if stem(s) in drawn and s not in own]
-    is_independent = all(stem(s) not in map(stem, own) for s in given)
+    if context.spaces and factor.family is not None and (subject := subject_of(factor, context)) is not None:
+        own = (subject,)
+    is_independent = all(stem(s) not in map(stem, factor.variables) for s in given)
     if factor.family is not None:
         args = {key: value.xreplace(names) for key, value in factor.family.args.items()}
         law = NamedLaw(factor.family.name, args, within=context.members(own) if factor.is_truncated else ())

@@ -8,7 +8,7 @@ import itertools
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import resources
 from typing import Any
 
@@ -20,7 +20,7 @@ from symprior.parsing.calls import Call
 from symprior.parsing.formulas import Vocabulary, parse_formula
 from symprior.parsing.tables import parse_table
 
-SQUARES = ("variance", "sigma2", "scale2")
+SQUARES = ("variance", "sigma2", "scale2", "covariance")
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,16 +142,16 @@ def multinomial(size: int) -> Family:
     return Family("Multinomial", f"n! {powers}", support, arguments)
 
 
-def _letters(name: str) -> str:
+def letters_of(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def find(name: str, size: int = 1) -> Family | None:
     """The family of this name, in any case and with any spacing."""
-    sized = {"dirichlet": dirichlet, "dir": dirichlet, "multinomial": multinomial}.get(_letters(name))
+    sized = {"dirichlet": dirichlet, "dir": dirichlet, "multinomial": multinomial}.get(letters_of(name))
     if sized is not None:
         return sized(size)
-    return next((f for f in families() if _letters(name) in map(_letters, [f.name, *f.also])), None)
+    return next((f for f in families() if letters_of(name) in map(letters_of, [f.name, *f.also])), None)
 
 
 def special_case(law: NamedLaw) -> NamedLaw:
@@ -176,9 +176,17 @@ def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:
         raise InputError(f"There is no family called {call.name}. {hint}")
     if len(family.supports) != size:
         raise InputError(f"{family.name} is the law of {len(family.supports)} variable(s), not {size}.")
+    if (
+        family.name == "Multinomial"
+        and len(call.positional) == size + 2
+        and sp.expand(sum(call.positional[1:])) == 1
+    ):
+        call = replace(call, positional=call.positional[:-1])
+    return family, NamedLaw(family.name, named_arguments(family, call))
+
+
+def named_arguments(family: Family, call: Call) -> dict[str, sp.Expr]:
     choices, positional = family.choices(), call.positional
-    if family.name == "Multinomial" and len(positional) == size + 2 and sp.expand(sum(positional[1:])) == 1:
-        positional = positional[:-1]
     given = {family.keywords.get(key, key): value for key, value in call.keywords.items()}
     if len(positional) > len(choices) or len(given) < len(call.keywords):
         raise InputError(f"{family.name} has too many arguments. Write {family.usage()}.")
@@ -203,4 +211,4 @@ def bind(call: Call, size: int) -> tuple[Family, NamedLaw]:
             raise InputError(f"{family.name} needs its {' or '.join(names)}. Write {family.usage()}.")
     if given:
         raise InputError(f"{family.name} has no argument {next(iter(given))}. Write {family.usage()}.")
-    return family, NamedLaw(family.name, arguments)
+    return arguments

@@ -31,7 +31,7 @@ def as_indexed(model: Sampling, size: sp.Symbol | None = None) -> Sampling:
         recorded = model.factors[0].recorded(stated)
         array = Array(entry, (index,), widest(recorded, model.parameters, own), atoms=limits)
         declared += [
-            Variable(sp.Symbol(x.name), REAL_LINE, "data", array=array),
+            Variable(sp.Symbol(x.name), REAL_LINE, "data", array=array, space=own.space_of(x)),
             Variable(entry.symbol, stated, "data"),
         ]
     factors = (

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symprior.core.context import Context
 from symprior.core.record import Record
 from symprior.rendering import boxes, formats, wording
 from symprior.rendering.layout import PAGE_WIDTH, Typesetter, numbers_of
@@ -20,6 +25,11 @@ def markdown(record: Record, detail: Detail) -> str:
 
 def text(record: Record, detail: Detail, notation: Notation | None) -> str:
     return formats.as_text(Typesetter(notation or Notation(), 1.3 * PAGE_WIDTH).blocks(record, detail))
+
+
+def in_words(conditions: Iterable[sp.Basic], context: Context) -> str:
+    """For a message."""
+    return " and ".join(Printer(context, Notation()).small(condition).text for condition in conditions)
 
 
 def as_data(record: Record) -> list[dict[str, str]]:

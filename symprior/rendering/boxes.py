@@ -12,6 +12,7 @@ _LOWERED = str.maketrans("0123456789n", "₀₁₂₃₄₅₆₇₈₉ₙ")
 _SIGNS = {
     "+": "+", "−": "-", "=": "=", "≠": r"\neq", "<": "<", "≤": r"\leq", ">": ">", "≥": r"\geq", "∝": r"\propto",
     "→": r"\to", "~": r"\sim", "≈": r"\approx", "×": r"\times", "·": r"\cdot", "∈": r"\in", "|": r"\mid", "∪": r"\cup",
+    "⊗": r"\otimes",
 }  # fmt: skip
 
 

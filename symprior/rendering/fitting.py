@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symprior.core.display import Label
+from symprior.core.matrices import Inner, MatrixVariable, Named
 from symprior.rendering import boxes
 from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Row, phrase_width
 from symprior.rendering.boxes import EMPTY, Box
@@ -126,7 +127,7 @@ def _inner_parts(expr: sp.Basic) -> list[sp.Basic]:
         return [expr.function] if not expr.function.is_Mul else list(expr.function.args)
     return (
         []
-        if isinstance(expr, Label)
+        if isinstance(expr, Label | Named | MatrixVariable | Inner)
         else [arg for arg in expr.args if isinstance(arg, sp.Expr | sp.MatrixBase)]
     )
 

@@ -22,7 +22,11 @@ _BY_SQUARES = {  # as books give the spread of these
     "Student t": ("scale2", {"scale": 2}),
 }
 _IN_WORDS = {("Negative binomial", "r"): "successes", ("Negative binomial", "p"): "probability"}
-_LETTERS = {"Normal": letters("N"), "Student t": letters("t"), "F": letters("F")}
+_LETTERS = {
+    **dict.fromkeys(("Normal", "Multivariate normal"), letters("N")),
+    **dict.fromkeys(("Student t", "Multivariate t"), letters("t")),
+    "F": letters("F"),
+}
 
 
 def in_usual_arguments(law: NamedLaw) -> NamedLaw:
@@ -41,9 +45,8 @@ def _raised(value: sp.Expr, power: int) -> sp.Expr:
 
 def needs_a_convention(law: NamedLaw) -> bool:
     """Whether books differ on the meaning or the order of its arguments."""
-    return (
-        law.name not in _READ_IN_ORDER and not _is_standard_t(law) and any(len(key) > 1 for key in law.args)
-    )
+    is_usual = law.name in _READ_IN_ORDER or _is_standard_t(law) or "covariance" in law.args
+    return not is_usual and any(len(key) > 1 for key in law.args)
 
 
 def _is_standard_t(law: NamedLaw) -> bool:
@@ -75,7 +78,7 @@ def law_box(law: NamedLaw, formula: Callable[[sp.Expr], Box], conventions: Conve
         law.name,
         [
             box
-            if (law.name, key) == ("Student t", "df") or box == _key(key)
+            if (key == "df" and law.name.endswith(" t")) or box == _key(key)
             else row(_key(key), letters("{=}", "="), box)
             for key, box in values.items()
         ],
@@ -90,6 +93,6 @@ def _arranged(name: str, args: list[Box]) -> Box:
             0.7 + args[0].width,
         )
     head = _LETTERS.get(name) or words(name)
-    if name == "Student t":
+    if name in ("Student t", "Multivariate t"):
         head, args = boxes.subscript(head, args[0]), args[1:]
     return call(head, *args) if args else head

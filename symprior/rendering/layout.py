@@ -150,7 +150,11 @@ class Page:
         own = itertools.takewhile(lambda step: step.rule != "family", earlier)
         opening = "Then," if any(step.rule == "proper-if" for step in own) else "That is,"
         reason = ("rounded",) if printer.rounds(law.right) and not is_hidden else ()
-        if not (self.blocks and isinstance(last := self.blocks[-1], Paragraph) and last.phrase[-1] == ":"):
+        if not (
+            self.blocks
+            and isinstance(last := self.blocks[-1], Paragraph)
+            and str(last.phrase[-1]).endswith(":")
+        ):
             self._say(
                 (opening, " writing ", *conventions[2:-1], ",")
                 if conventions and not is_hidden

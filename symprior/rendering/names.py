@@ -12,6 +12,7 @@ from symprior.core.context import Context
 from symprior.core.display import At, Label, Member, NamedLaw, Relation
 from symprior.core.domains import Domain, Span
 from symprior.core.errors import InputError
+from symprior.core.matrices import Space
 from symprior.rendering import boxes
 from symprior.rendering.boxes import (
     COMMA,
@@ -109,8 +110,12 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
         likelihood = notation.letter("log-likelihood")
         return (
             call(primed(likelihood, sp.Integer(len(index)), printer), inside)
-            if len(of) == 1
+            if len(of) == 1 and not printer.context.spaces
             else printer.derivative(likelihood, name.index)
+        )
+    if kind == "curvature":
+        return row(
+            boxes.superscript(letters(r"\mathrm{d}", "d"), printer(2)), notation.letter("log-likelihood")
         )
     if kind in ("jacobian", "derivative"):
         return _jacobian(name, printer) if kind == "derivative" else bracketed(_jacobian(name, printer), "||")
@@ -160,6 +165,8 @@ def _jacobian(name: Label, printer: FormulaPrinter) -> Box:
 
 
 def _member(x: Box, values: sp.Set, printer: FormulaPrinter) -> Box:
+    if isinstance(values, Space):
+        return row(x, sign("∈"), printer(values), level=SUM)
     if isinstance(values, sp.ImageSet):
         (k,), counts = values.lamda.variables, Domain.from_set(values.base_set)
         first, second, last = (values.lamda.expr.xreplace({k: n}) for n in (sp.S.Zero, sp.S.One, counts.high))

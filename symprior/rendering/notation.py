@@ -6,10 +6,12 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 import sympy as sp
 
 from symprior.core.errors import InputError
+from symprior.core.matrices import NUMBER, Shape
 from symprior.rendering import boxes
 from symprior.rendering.boxes import Box, letters
 from symprior.rendering.mathematics import checked_math
@@ -42,7 +44,7 @@ _LETTERS = {
 
 @dataclass(frozen=True)
 class Notation:
-    r"""Choices made once for a whole document. All values but the titles are LaTeX.
+    r"""Choices made once for a whole document. Letters and symbols are LaTeX.
 
     >>> Notation(prior="p", symbols={"theta": r"\vartheta"}, names={"information": r"\mathcal{I}"}).prior
     'p'
@@ -51,8 +53,11 @@ class Notation:
     prior: str = r"\pi"
     symbols: Mapping[sp.Symbol | str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
+    bold: Literal["none", "columns", "all"] = "none"  # "all" is columns and matrices
 
     def __post_init__(self) -> None:
+        if self.bold not in ("none", "columns", "all"):
+            raise InputError(f'bold must be "none", "columns" or "all", not {self.bold!r}.')
         if unknown := set(self.names) - set(_LETTERS):
             raise InputError(f"{min(unknown)!r} cannot be renamed. The choices are {', '.join(_LETTERS)}.")
         for tex in (self.prior, *self.symbols.values(), *self.names.values()):
@@ -63,6 +68,10 @@ class Notation:
         if kind == "prior":
             return symbol_box("pi") if self.prior in (r"\pi", "pi", "π") else _own(self.prior)
         return _own(self.names[kind]) if kind in self.names else letters(*_LETTERS[kind])
+
+    def in_its_weight(self, name: Box, shape: Shape) -> Box:
+        is_bold = shape != NUMBER and (self.bold == "all" or (self.bold == "columns" and shape[1] == 1))
+        return boxes.wrapped(r"\boldsymbol{#}", name, 0.1) if is_bold else name
 
     def symbol(self, name: str) -> Box | None:
         return next((_own(tex) for key, tex in self.symbols.items() if str(key) == name), None)

@@ -13,6 +13,7 @@ import sympy as sp
 
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.display import Held, Inert, SideBySide, plain
+from symprior.core.matrices import has_matrices
 from symprior.numeric.crosscheck import value_at
 
 _LONGEST_TYPED, _LONGEST_FOUND = 14, 7  # digits of a decimal that is given in full: an exact one, and a value
@@ -128,6 +129,7 @@ def value_of(expr: sp.Basic, named: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr | No
     if (
         not isinstance(expr, sp.Expr)
         or expr.is_Matrix
+        or has_matrices(expr)
         or expr.has(*NUMERICAL, Inert, sp.Limit, sp.oo, -sp.oo)
     ):
         return None

@@ -9,6 +9,7 @@ import sympy as sp
 from symprior.core.arrays import Element, OverIndex, stem
 from symprior.core.context import Context
 from symprior.core.display import At, Expectation, Held, Label
+from symprior.core.matrices import Determinant, MultiGamma, Named, Trace
 from symprior.rendering.notation import GREEK
 
 SortKey: TypeAlias = tuple[Any, ...]  # it holds SymPy's own keys, which have no type
@@ -85,9 +86,10 @@ def factor_key(base: sp.Expr, exponent: sp.Expr, context: Context) -> SortKey:
         and not base.is_Add
         and exponent.is_number,
         isinstance(base, sp.binomial),
-        (base.is_Atom and base is not sp.E and not is_spread) or isinstance(base, sp.Indexed | Element),
-        base.is_Add or base.is_Mul or is_spread,
-        isinstance(base, Label | At | sp.gamma | sp.beta | sp.factorial),
+        (base.is_Atom and base is not sp.E and not is_spread)
+        or isinstance(base, sp.Indexed | Element | Named),
+        base.is_Add or base.is_Mul or is_spread or isinstance(base, Determinant),
+        isinstance(base, Label | At | sp.gamma | sp.beta | sp.factorial | MultiGamma | Trace),
         base is sp.E,
         not isinstance(
             base,

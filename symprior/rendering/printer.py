@@ -14,9 +14,17 @@ from symprior.core import arrays, display
 from symprior.core.context import Context, Variable
 from symprior.core.data_product import DataProduct
 from symprior.core.functions import FUNCTIONS, Function, facts
+from symprior.core.matrices import (
+    Condition,
+    Determinant,
+    Matrix,
+    MatrixSum,
+    OfMatrix,
+    Space,
+)
 from symprior.core.repeats import is_unnamed, spelt_out
 from symprior.numeric.publishing import with_spreads_gathered
-from symprior.rendering import boxes, names
+from symprior.rendering import boxes, matrices, names
 from symprior.rendering.boxes import (
     ATOM,
     EMPTY,
@@ -141,6 +149,8 @@ class Printer:
             return self.but(is_prepared=True)(self.prepared(item))
         if isinstance(item, sp.Basic) and item in _CONSTANTS:
             return letters(*_CONSTANTS[item])
+        if isinstance(item, Matrix | OfMatrix | Space | Condition):
+            return matrices.printed(item, self)
         for kind in type(item).__mro__:
             if (method := getattr(self, f"_print_{kind.__name__}", None)) is not None:
                 return method(item)
@@ -180,6 +190,14 @@ class Printer:
         )
 
     def _print_Symbol(self, symbol: sp.Symbol) -> Box:
+        space = self.context.space_of(symbol) if self.context.spaces else None
+        return (
+            self._symbol(symbol)
+            if space is None
+            else self.notation.in_its_weight(self._symbol(symbol), space.shape)
+        )
+
+    def _symbol(self, symbol: sp.Symbol) -> Box:
         if (entry := arrays.element_of(symbol)) is not None:
             return self._print_Element(entry, self.context.declarations.get(symbol))
         if self.is_square(symbol):
@@ -234,6 +252,8 @@ class Printer:
             return self.chunks(expr.args[0])
         if isinstance(expr, sp.Add | display.Terms):
             return self._signed_terms(expr)
+        if isinstance(expr, MatrixSum):
+            return matrices.signed_terms(expr, self)
         if isinstance(expr, display.Factors):
             parts = [
                 tight(self(f), ATOM if _runs_on(f) and k + 1 < len(expr.args) else PRODUCT)
@@ -275,6 +295,8 @@ class Printer:
         numbers = [term.as_coeff_Mul()[0] for term in total.args]
         if all(n.is_Rational for n in numbers) and not total.has(sp.Function, display.Inert):
             common = sp.Rational(math.gcd(*(n.p for n in numbers)), math.gcd(*(n.q for n in numbers)))
+            if self.context.spaces and sum(n.q == 2 for n in numbers) > 1 and all(n.q < 3 for n in numbers):
+                common = sp.S.Half  # (ν + d + 2)/2, as the exponents of determinants are written
             common *= -1 if all(n < 0 for n in numbers) else 1
             if common != 1 and all(not t.as_numer_denom()[1].free_symbols for t in total.args):
                 return self._print_Mul(
@@ -374,7 +396,7 @@ class Printer:
     def _bare(self, name: Box, argument: sp.Expr) -> Box:
         """log p, but log(1 − p)."""
         inner = self(argument)
-        if (argument.is_Atom and inner.level >= POWER) or isinstance(
+        if ((argument.is_Atom or isinstance(argument, OfMatrix)) and inner.level >= POWER) or isinstance(
             argument, sp.Indexed | arrays.Element | sp.binomial | display.Label | sp.Abs | sp.gamma
         ):
             return row(name, boxes.wrapped(" #", inner, 0.2, "({})"), level=PRODUCT)
@@ -406,7 +428,8 @@ class Printer:
         return call(Box(f"{{}}_{p}F_{q}", f"{p}F{q}", 1.6), separated(groups, Box("; ", "; ", 0.5)))
 
     def _print_Abs(self, absolute: sp.Abs) -> Box:
-        return bracketed(self(absolute.args[0]), "||")
+        inner = absolute.args[0]
+        return bracketed(self(display.Det(*inner.args) if isinstance(inner, Determinant) else inner), "||")
 
     def _print_floor(self, floor: sp.floor) -> Box:
         return boxes.wrapped(r"\left\lfloor #\right\rfloor", self(floor.args[0]), 1.2, "⌊{}⌋").at(ATOM)
@@ -487,6 +510,9 @@ class Printer:
     def _print_IndexSum(self, total: arrays.OverIndex) -> Box:
         return self._big(r"\sum", "Σ", total.term, [total.limits])
 
+    def over_an_index(self, term: sp.Expr, limits: sp.Tuple) -> Box:
+        return self._big(r"\sum", "Σ", term, [limits])
+
     def _print_IndexProduct(self, product: arrays.OverIndex) -> Box:
         return self._big(r"\prod", "Π", product.term, [product.limits])
 
@@ -536,6 +562,10 @@ class Printer:
         """∂²f/∂x∂y, or without `inner` the operator alone."""
         by, d = list(by), d or letters(r"\partial", "∂")
         top = row(d if len(by) == 1 else boxes.superscript(d, self(len(by))), inner or EMPTY)
+        if len(by) == 2 and self.context.space_of(by[1]) is not None:
+            return boxes.fraction(
+                top, row(d, self(by[0]), d, matrices.transposed(self(by[1]))), inline=self.inline
+            )
         counts = {x: by.count(x) for x in by}
         bottom = row(
             *(row(d, self(x) if k == 1 else boxes.superscript(self(x), self(k))) for x, k in counts.items())

@@ -14,6 +14,7 @@ from sympy.core.symbol import Str
 
 from symprior.core.display import ForEach, Member, NamedLaw, Relation
 from symprior.core.functions import FUNCTIONS
+from symprior.core.matrices import Condition
 from symprior.core.questions import OfDensity
 from symprior.core.record import Notes, Record, Remark, Step
 from symprior.core.slopes import Slope
@@ -87,7 +88,9 @@ def _shown(note: object, printer: Printer) -> list[str | Box]:
     if not isinstance(note, tuple):
         is_rounded = isinstance(note, Relation) and note.sign == "~" and printer.rounds(note.right)
         return [printer(note), " (rounded)" if is_rounded else ""]
-    is_prose = any(isinstance(item, Member | Relation | NamedLaw | ForEach | str) for item in note)
+    is_prose = any(
+        isinstance(item, Member | Relation | NamedLaw | ForEach | str | Condition) for item in note
+    )
     found: list[str | Box] = []
     for k, item in enumerate(note):
         if k:

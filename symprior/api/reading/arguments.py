@@ -15,6 +15,7 @@ from symprior.core.domains import Domain
 from symprior.core.errors import InputError
 from symprior.core.joint import Joint, Sampling
 from symprior.core.questions import Means
+from symprior.core.shapes import symbol_of, whole
 from symprior.parsing.formulas import Reader, Vocabulary
 from symprior.parsing.tables import parse_equations, parse_table
 
@@ -24,7 +25,7 @@ def read_statistic(of: FormulaLike, density: Joint) -> sp.Expr:
         return inputs.formula_in(of, density.context)
     if len(density.variables) > 1:
         raise InputError(f"Say of which variable: one of {', '.join(map(str, density.variables))}.")
-    return density.context.typical(density.variables[0])
+    return whole(density.context.typical(density.variables[0]), density.context)
 
 
 def read_event(event: object, density: Joint) -> sp.Basic:
@@ -77,7 +78,9 @@ def read_order(order: object, model: Sampling) -> tuple[tuple[sp.Symbol, ...], .
     if not isinstance(order, Sequence):
         return ()
     listed = [[group] if isinstance(group, str | sp.Basic) else group for group in order]
-    groups = tuple(tuple(inputs.formula_in(theta, model.context) for theta in group) for group in listed)
+    groups = tuple(
+        tuple(symbol_of(inputs.formula_in(theta, model.context)) for theta in group) for group in listed
+    )
     if not all(groups) or sorted(map(str, sum(groups, ()))) != sorted(map(str, model.parameters)):
         raise InputError(f"`order` must hold each of {', '.join(map(str, model.parameters))} exactly once.")
     return groups

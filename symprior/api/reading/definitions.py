@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprior.api.reading.inputs import Declarations
 from symprior.core.arrays import Element, element_of, entries_in, places_of, reindexed, stem
+from symprior.core.matrices import Matrix, MatrixVariable
 from symprior.parsing.formulas import Vocabulary
 from symprior.parsing.statements import Statement
 
@@ -66,7 +67,8 @@ class Definitions:
             if any(len(places) != len(letters) for places in uses.values()):
                 raise line.error(f"{name} is defined as {symbol}, with {len(letters)} index(es).", name)
             expr = expr.xreplace({use: _at(formula, letters, places) for use, places in uses.items()})
-        return expr
+        defined = (x for x in expr.atoms(MatrixVariable) if isinstance(x.symbol, Matrix))
+        return expr.xreplace({x: x.symbol for x in defined})
 
 
 def _at(formula: sp.Expr, letters: list[str], places: tuple[sp.Expr, ...]) -> sp.Expr:

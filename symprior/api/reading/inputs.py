@@ -14,12 +14,15 @@ from typing import TypeAlias
 
 import sympy as sp
 
+from symprior.api.reading import sympy_matrices
 from symprior.api.reading.indexed import as_for, with_entry_symbols
 from symprior.core.arrays import Array, element_of, entries_in, stem
 from symprior.core.context import Context, Role, Variable
 from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
+from symprior.core.matrices import MatrixVariable, Space
 from symprior.core.questions import NewVariables
+from symprior.core.shapes import symbol_of
 from symprior.core.sizes import exact_number
 from symprior.parsing.formulas import Vocabulary, parse_formula, undeclared_message
 from symprior.parsing.functions import Large
@@ -46,6 +49,8 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
         return sp.Rational(ratio.numerator, ratio.denominator)
     if isinstance(value, numbers.Real) and not isinstance(value, sp.Basic):
         return sp.S(float(value)) if abs(float(value)) == float("inf") else exact_number(float(value))
+    if isinstance(value, sp.Expr) and not isinstance(value, sp.MatrixBase):
+        value = sympy_matrices.with_our_matrices(value, vocabulary.spaces)
     if not isinstance(value, sp.Expr) or value.is_Matrix:
         raise InputError(
             f"A formula must be text, a number or a SymPy expression, not {type(value).__name__}."
@@ -64,7 +69,16 @@ def vocabulary_of(context: Context) -> Vocabulary:
     squares = (s.name[:-1] for s, d in context.declarations.items() if d.is_square)
     continuous = (name for name, s in context.named.items() if not context[s].discrete)
     words = Vocabulary(has_arrays=bool(context.arrays), arrays=frozenset(context.arrays))
-    return words.adding(context.named, squares, continuous)
+    words = words.adding(
+        (
+            name
+            for name in context.named
+            if stem(name) in context.arrays or stem(name) not in context.spaces or "[" not in name
+        ),
+        squares,
+        continuous,
+    )
+    return words.placing(context.spaces, (array.entry.symbol for array in context.arrays.values()))
 
 
 class Declarations:
@@ -79,6 +93,37 @@ class Declarations:
         self.entries: dict[str, tuple[sp.Symbol, sp.Set | None, Role]] = {}
         self.meanings: dict[str, sp.Expr] = {}
 
+    def is_a_matrix(self, symbol: sp.Symbol) -> bool:
+        """One of an array of them is, and an entry of one is not."""
+        words = self.vocabulary
+        return stem(symbol) in words.spaces and (element_of(symbol) is None or stem(symbol) in words.arrays)
+
+    def space_of(self, symbol: sp.Symbol) -> Space:
+        return self.vocabulary.space_of(symbol)
+
+    def add_space(self, symbol: sp.Symbol, space: Space, entries: sp.Set | None = None) -> None:
+        """For a name that the user gave none. A size needs no declaration."""
+        _, stated, role = self.entries.get(stem(symbol), (symbol, None, "known"))
+        is_new = stated is None or (stem(symbol) in self.vocabulary.spaces and stated == sp.S.Reals)
+        if not is_new and stem(symbol) not in self.vocabulary.spaces:
+            raise InputError(f"{symbol} is declared as a number, and here it is in {space}.")
+        self.entries[stem(symbol)] = symbol, (entries or space.entries) if is_new else stated, role
+        self.vocabulary = self.vocabulary.adding([symbol.name])
+        self._place(symbol, space)
+
+    def _place(self, symbol: sp.Symbol, space: Space) -> None:
+        self.vocabulary = self.vocabulary.placing({stem(symbol): space}, [symbol])
+        for size in space.shape:
+            shift, letter = size.as_coeff_Add()
+            least = max((2 if space.total is not None else 1) - shift, 1)
+            self.suggest({s: sp.Range(least, sp.oo) for s in letter.free_symbols})
+            for name in letter.free_symbols:
+                values, role = self.set_of(name), self.entries.get(name.name, (None, None, "known"))[2]
+                if role != "known" or values is None or not (domain := Domain.from_set(values)).discrete:
+                    raise InputError(f"{name} is a size, so it must be a known whole number.")
+                if domain.high == sp.oo and domain.low.is_Integer and domain.low < least:
+                    self.entries[name.name] = name, sp.Range(least, sp.oo), "known"
+
     def add_table(self, table: TableLike, role: Role) -> list[sp.Symbol]:
         read = table if isinstance(table, Table) else self._read(table)
         continuous = (s.name for s, values in read.sets.items() if isinstance(values, sp.Interval))
@@ -88,6 +133,8 @@ class Declarations:
             if earlier is not None and earlier[2] != role:
                 raise InputError(f"{symbol} is declared twice: as {earlier[2]} and as {role}.")
             self.entries[stem(symbol)] = earlier if earlier and values is None else (symbol, values, role)
+        for symbol in (symbol for symbol in read.sets if stem(symbol) in read.spaces):
+            self._place(symbol, read.spaces[stem(symbol)])
         return list(read.sets)
 
     def _read(self, table: TableLike) -> Table:
@@ -95,7 +142,7 @@ class Declarations:
             return Table()
         if isinstance(table, str):
             return parse_table(table, self.vocabulary)
-        if isinstance(table, sp.Indexed):
+        if isinstance(table, sp.Indexed | sp.MatrixSymbol):
             table = [table]
         if not isinstance(table, Mapping | Iterable | sp.Symbol):
             raise InputError(f"A table must be text or map symbols to sets, not {type(table).__name__}.")
@@ -110,7 +157,10 @@ class Declarations:
                 with_entry_symbols(key) if isinstance(key, sp.Indexed) and self.vocabulary.has_arrays else key
             )
             part = parse_table(key, self.vocabulary) if isinstance(key, str) else Table({key: None})
+            if isinstance(key, sp.MatrixSymbol) or isinstance(values, Space | str):
+                part, values = self._of_a_matrix(key, values), None
             found.squares |= part.squares
+            found.spaces |= part.spaces
             for symbol, stated in part.sets.items():
                 if not isinstance(symbol, sp.Symbol):
                     raise InputError(f"{symbol} cannot be declared: only a symbol can.")
@@ -118,6 +168,14 @@ class Declarations:
                     raise _namesakes(symbol)
                 found.sets[symbol] = stated if values is None else self.as_set(values)
         return found
+
+    def _of_a_matrix(self, key: sp.Basic | str, values: object) -> Table:
+        """A MatrixSymbol is real, unless it is given a space such as "PD(d)", or a set for each entry."""
+        if isinstance(values, str):
+            return parse_table(f"{key} in {values}", self.vocabulary)
+        space = values if isinstance(values, Space) else sympy_matrices.space_of(key)
+        entries = space.entries if values in (None, space) else self.as_set(values)
+        return Table({sp.Symbol(str(key)): entries}, spaces={str(key): space})
 
     def as_set(self, values: SetLike) -> sp.Set:
         if isinstance(values, tuple) and len(values) == 2:
@@ -157,7 +215,7 @@ class Declarations:
         conditions = []
         for x, support in supports.items():
             (own, _, role), stated = self.entries[stem(x)], self.set_of(x)
-            own = own if own.name == x.name else x
+            own = own if own.name == x.name or stem(x) in self.vocabulary.spaces else x
             if stated is None or stated == support:
                 continue
             if not (stated.free_symbols or support.free_symbols):
@@ -175,6 +233,9 @@ class Declarations:
 
     def context(self, *formulas: sp.Basic) -> Context:
         """The context, once every symbol of the formulas and the sets is accounted for."""
+        for x in sp.Tuple(*formulas).atoms(MatrixVariable):  # a MatrixSymbol needs no declaration
+            if x.symbol.is_Symbol and stem(x.symbol) not in self.vocabulary.spaces:
+                self.add_space(x.symbol, x.space)
         sets = [values for _, values, _ in self.entries.values() if values is not None]
         used = sorted(
             {s for f in (*formulas, *sets) for s in f.free_symbols if s.is_Symbol}, key=sp.default_sort_key
@@ -204,15 +265,20 @@ class Declarations:
                             f"The set of {symbol} mentions {earlier[0]}, and an array's set cannot move with its own "
                             "entries. Declare a fixed set for it, and write the density as a formula that is 0 beyond."
                         )
+                    space = self.vocabulary.spaces.get(name)
                     if name in self.arrays:
                         array = self.arrays[name]
                         array = replace(
                             array, domain=domain.map(functools.partial(as_for, array.entry.symbol, symbol))
                         )
-                        declared.append(Variable(sp.Symbol(name), REAL_LINE, role, array=array))
+                        space = space and self.space_of(array.entry.symbol)
+                        declared.append(Variable(sp.Symbol(name), REAL_LINE, role, array=array, space=space))
                         continue
                     is_square = name[:-1] in self.vocabulary.squares and name.endswith("2")
-                    declared.append(Variable(symbol, domain, role, self.meanings.get(name), is_square))
+                    symbol = symbol if space is None else sp.Symbol(name)
+                    declared.append(
+                        Variable(symbol, domain, role, self.meanings.get(name), is_square, space=space)
+                    )
         context = Context.of(declared)
         entries = entries_in(sp.Tuple(*(array.entry.symbol for array in context.arrays.values()), *formulas))
         roles = {
@@ -323,7 +389,7 @@ def read_map(to: MapLike, old: Sequence[sp.Symbol], context: Context) -> NewVari
         raise InputError('The map must give each new symbol a formula, as in "phi = logit(p)".')
     found = []
     for key, value in to.items():
-        symbol = sp.Symbol(key) if isinstance(key, str) else key
+        symbol = sp.Symbol(str(key)) if isinstance(key, str | sp.MatrixSymbol) else key
         symbol = with_entry_symbols(symbol) if isinstance(symbol, sp.Indexed) and context.arrays else symbol
         if not isinstance(symbol, sp.Symbol):
             raise InputError(
@@ -335,9 +401,9 @@ def read_map(to: MapLike, old: Sequence[sp.Symbol], context: Context) -> NewVari
                 f"The old variables are single numbers, so call the new one {stem(symbol)}, with no index."
             )
         if stem(symbol) in context.named:
-            if formula != context.named.get(symbol.name):
+            if symbol_of(formula) != context.named.get(symbol.name):
                 raise InputError(f"{symbol} is already in use. Give the new variable another name.")
-            found.append((context.declarations[formula], formula))
+            found.append((context.declarations[symbol_of(formula)], formula))
         else:
             found.append((Variable(symbol, REAL_LINE, is_square=symbol.name[:-1] in squares), formula))
     return tuple(found)

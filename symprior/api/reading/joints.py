@@ -22,6 +22,7 @@ from symprior.core.lookups import random_indices, with_known_entries_chosen
 from symprior.parsing.tables import Table
 from symprior.parsing.textfiles import Written, read_written
 from symprior.probability.indexing import as_indexed
+from symprior.probability.linear.lines import as_a_book_has_it
 from symprior.probability.samples import as_one_of_many
 
 
@@ -45,6 +46,8 @@ def read_model(density: FormulaLike, data: TableLike, params: TableLike, known: 
 
 def _in_context(lines: Lines, declarations: Declarations) -> tuple[Lines, Context]:
     context = _context(lines, declarations)
+    if context.spaces:
+        lines = lines._replace(factors=tuple(as_a_book_has_it(factor, context) for factor in lines.factors))
     if not context.arrays:
         return lines, context
     factors = tuple(
@@ -108,8 +111,9 @@ def read_sample(model: Sampling, n: FormulaLike) -> Sampling:
     elif not (size.is_Integer and size > 0):
         raise InputError(f"The sample size must be a positive whole number or a symbol, not {n}.")
     context = declarations.context()
-    sample = as_one_of_many(model.moved_to(context).repeated(context.adopt(size)))
-    return as_indexed(sample) if sample.is_structured else sample
+    sample = model.moved_to(context).repeated(context.adopt(size))
+    sample = sample if context.spaces else as_one_of_many(sample)
+    return as_indexed(sample) if sample.is_structured or context.spaces else sample
 
 
 def read_belief(expr: FormulaLike, declarations: Declarations) -> Belief:

@@ -8,12 +8,14 @@ import sympy as sp
 
 from symprior.api.reading.inputs import Declarations, FormulaLike, as_formula, exact
 from symprior.api.reading.large_numbers import inner_exponents, is_fine, with_names_declared
+from symprior.api.reading.matrices import matrix_line
 from symprior.core.arrays import stem
 from symprior.core.context import Role
 from symprior.core.display import NamedLaw
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError
 from symprior.core.joint import Factor
+from symprior.core.matrices import Matrix, described
 from symprior.core.sizes import is_unwieldy
 from symprior.parsing.calls import Call, WrittenLaw, parse_laws, parse_mixture
 from symprior.parsing.functions import FUNCTIONS
@@ -41,10 +43,14 @@ def read_density(
     elif isinstance(given, str) and (written := _laws_in(given, declarations, role)):
         call = written[0].call()
     else:
-        return Factor(defined(_formula(given, declarations, role)), tuple(declarations.with_role(role)))
+        if isinstance(formula := defined(_formula(given, declarations, role)), Matrix):
+            raise InputError(f"A density is a number, and this is {described(formula)}.")
+        return Factor(formula, tuple(declarations.with_role(role)))
     variables = declarations.add_table(call.variables, role) or declarations.with_role(role)
     if not variables:
         raise InputError(f'Say which variable follows {call.name}, as in "x ~ {call.name}(...)".')
+    if (line := matrix_line(call, variables, declarations, drawn, defined)) is not None:
+        return line
     family, law = families.bind(call, len(variables))
     law = NamedLaw(law.name, {key: defined(value) for key, value in law.args.items()})
     if not call.variables.sets:

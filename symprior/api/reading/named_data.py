@@ -184,13 +184,20 @@ def _stored(value: Any, name: str, array: Array) -> Stored:
     return Stored(found, tuple(lengths))
 
 
+def as_floats(given: Any) -> floats.Array:
+    """TypeError or ValueError, for anything but real numbers in rows of one length."""
+    values = np.ma.filled(given.astype(float), np.nan) if np.ma.is_masked(given) else np.asarray(given)
+    if values.dtype.kind in "cmM":
+        raise TypeError
+    # A float32 holds 0.1 only roughly; its shortest decimal is what was meant.
+    return (values.astype(str) if values.dtype.kind == "f" and values.dtype.itemsize < 8 else values).astype(
+        float
+    )
+
+
 def _numbers(row: Any, name: str, array: Array) -> floats.Array:
     try:
-        values = np.ma.filled(row.astype(float), np.nan) if np.ma.is_masked(row) else np.asarray(row)
-        # A float32 holds 0.1 only roughly; its shortest decimal is what was meant.
-        found = (
-            values.astype(str) if values.dtype.kind == "f" and values.dtype.itemsize < 8 else values
-        ).astype(float)
+        found = as_floats(row)
     except (TypeError, ValueError):
         for k, value in enumerate(row, 1):
             if isinstance(value, str) and _DECIMAL.fullmatch(value):
@@ -198,7 +205,7 @@ def _numbers(row: Any, name: str, array: Array) -> floats.Array:
             if isinstance(value, str) or not isinstance(value, numbers.Number | sp.Expr | Iterable):
                 raise InputError(f"Value {k} of {name} is {value!r}, which is not a number.") from None
         raise _misshapen(name, array) from None
-    if found.ndim != 1 or values.dtype.kind in "cmM":
+    if found.ndim != 1:
         raise _misshapen(name, array)
     return found
 

@@ -13,6 +13,7 @@ from symprior.api.reading.definitions import Definitions
 from symprior.api.reading.indexed import indices_of
 from symprior.api.reading.inputs import Declarations, FormulaLike
 from symprior.api.reading.laws import read_density
+from symprior.api.reading.matrices import declare_spaces, entry_by_entry
 from symprior.api.reading.ordering import require_a_joint_density
 from symprior.api.reading.shapes import Complaint, Use, declare_arrays, declare_sizes, plainly
 from symprior.core.arrays import (
@@ -61,6 +62,7 @@ def read_lines(given: FormulaLike, declarations: Declarations, role: Role) -> Li
         lines = [_from_sympy(part, declarations, role) for part in _products(given)]
     if len(lines) > 1 or lines[0].factor.indices:
         lines = _with_their_variables(lines, declarations, role)
+    lines = [line._replace(factor=entry_by_entry(line.factor, declarations)) for line in lines]
     uses = (
         Use(sp.Tuple(*f.variables, f.density, *(i.last for i in f.indices)), f.indices, error)
         for f, error, _ in lines
@@ -108,6 +110,7 @@ def _from_text(
     for line, indices in zip(drawing, ranges, strict=True):
         declare_sizes(indices, declarations, line.error)
     definitions = Definitions([line for line in written if line.is_definition], declarations, by_family)
+    declare_spaces(written, declarations, words)
     definitions.read(declarations.vocabulary)
     found = []
     for line, variables, indices in zip(drawing, drawn, ranges, strict=True):

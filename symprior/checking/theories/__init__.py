@@ -8,19 +8,43 @@ from symprior.checking.theories.entropy import Entropy
 from symprior.checking.theories.hierarchies import Conditional, Marginals, Sampler
 from symprior.checking.theories.information import Fisher
 from symprior.checking.theories.invariance import AnyMap, Invariance
+from symprior.checking.theories.linear import maps as of_matrices
+from symprior.checking.theories.linear.base import Linear
+from symprior.checking.theories.linear.densities import Densities
+from symprior.checking.theories.linear.information import Information
 from symprior.checking.theories.maps import Maps, MapsOfArrays
 from symprior.checking.theories.marking import Work
 from symprior.checking.theories.priors import Conjugacy, Priors
 from symprior.checking.theories.summaries import Summaries
 from symprior.checking.theories.updating import Updating
 from symprior.core.claims import Claim
-from symprior.core.questions import OfDensity, OfHierarchy, OfMeans, OfModel, OfUpdate, OfWork, Question
+from symprior.core.questions import (
+    OfDensity,
+    OfHierarchy,
+    OfMatrices,
+    OfMeans,
+    OfModel,
+    OfUpdate,
+    OfWork,
+    Question,
+)
 
 _ABOUT_MODELS = {
     **dict.fromkeys(("jeffreys", "independence-jeffreys", "reference", "flat"), Priors),
     **dict.fromkeys(("any-map-jeffreys", "any-map-flat"), AnyMap),
     "conjugate": Conjugacy,
     "invariance": Invariance,
+}
+_WITH_MATRICES: dict[str, type[Linear]] = {
+    **dict.fromkeys(("model", "density", "reparameterize"), Linear),
+    **dict.fromkeys(
+        ("fisher", "jeffreys", "independence-jeffreys", "reference", "flat", "cramer-rao"), Information
+    ),
+    **dict.fromkeys(("posterior", "evidence", "predictive", "marginal", "normalise", "mass"), Densities),
+    **dict.fromkeys(("propriety", "conditional", "gibbs"), Densities),
+    **dict.fromkeys(("mean", "variance", "mode", "probability"), of_matrices.Summaries),
+    "transform": of_matrices.Maps,
+    "invariance": of_matrices.Invariance,
 }
 
 
@@ -36,6 +60,8 @@ def theory_of(question: Claim | None) -> Theory:
             return UpdatingOverIndices(question) if question.model.is_structured else Updating(question)
         case OfHierarchy():
             return {"conditional": Conditional, "gibbs": Sampler}.get(question.topic, Marginals)(question)
+        case OfMatrices():
+            return _WITH_MATRICES[question.topic](question)
         case OfMeans():
             return Entropy(question)
         case OfWork():

@@ -14,7 +14,17 @@ from symprior.checking.conditions import same_support
 from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Domains, Established, Premises, last
 from symprior.checking.statements import statement
-from symprior.core.claims import Bijection, ByTheorem, Claim, Conditions, Converges, Decision, Support
+from symprior.core.claims import (
+    Answer,
+    Bijection,
+    ByTheorem,
+    Claim,
+    Conditions,
+    Converges,
+    Decision,
+    Define,
+    Support,
+)
 from symprior.core.display import Label
 from symprior.core.errors import Reason
 from symprior.core.integrals import put, unevaluated
@@ -59,6 +69,10 @@ class Theory:
         """Whether the question gives this line."""
         return "failed", known
 
+    def defines(self, line: Define) -> bool:
+        """Whether the line may say this of its name."""
+        return True
+
     def meanings(self, name: Label, at: Premises) -> list[Meaning]:
         """A name that has none is a mere abbreviation."""
         return []
@@ -93,6 +107,10 @@ class Theory:
     def settled(self, condition: sp.Basic, at: Premises) -> sp.Basic:
         """A condition in the symbols that the answer has."""
         return condition
+
+    def answer(self, answer: Answer, at: Premises) -> Outcome | None:
+        """None leaves it to `answers.py`."""
+        return None
 
     def decision(self, answer: Decision, at: Premises) -> Outcome:
         return "failed"

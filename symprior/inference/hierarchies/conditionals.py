@@ -114,6 +114,11 @@ def sampler(
 ) -> Record:
     """The joint density once, each conditional, and then whether the joint is proper."""
     open_with_the_joint(OfHierarchy(run.topic, joint), run)
+    return with_conditionals(conditionals, propriety, run)
+
+
+def with_conditionals(conditionals: Mapping[sp.Symbol, Record], propriety: Record, run: Run) -> Record:
+    """Each record opens as the run has, and that part of it is not shown again."""
     opening = len(run.record.page)
 
     def after_the_opening(record: Record, is_minor: bool = False) -> Record:

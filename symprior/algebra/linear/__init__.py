@@ -1,0 +1,1 @@
+"""The algebra of columns and matrices."""

@@ -1,0 +1,137 @@
+"""Whether two formulas with matrices are equal, by multiplying everything out."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symprior.algebra import identities
+from symprior.algebra.kernels import depends
+from symprior.algebra.linear.coefficients import through_symbols
+from symprior.algebra.linear.kernels import Power, powers_of
+from symprior.algebra.linear.scopes import Scope
+from symprior.core import matrices as m
+from symprior.core.arrays import IndexSum
+from symprior.core.clock import tick
+from symprior.core.matrices import Matrix, shape_of, written_out
+from symprior.core.repeats import bound_index
+from symprior.core.shapes import minus, times, transposed
+
+_MOST_INDICES = 4  # in one term
+
+
+class _Summing(m.OfMatrix):
+    """_Summing(limits): the term that has this factor is summed over the index."""
+
+
+def are_equal(a: sp.Expr, b: sp.Expr, scope: Scope) -> bool:
+    """False means only that it was not shown."""
+    if shape_of(a) != shape_of(b):
+        return False
+    if isinstance(a, m.Partitioned) and isinstance(b, m.Partitioned):
+        pairs = zip(itertools.chain(*a.args), itertools.chain(*b.args), strict=True)
+        return all(are_equal(*pair, scope) for pair in pairs)
+    if scope.tidy(a) == scope.tidy(b):
+        return True
+    if isinstance(a, Matrix) or not any(side.has(sp.exp) or side.is_Mul or side.is_Pow for side in (a, b)):
+        return vanishes(minus(a, b), scope)
+    return (b != 0 and _is_one(_left_of(a / b, scope), scope)) or vanishes(a - b, scope)
+
+
+def are_proportional(a: sp.Expr, b: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) -> bool:
+    wanted = tuple(variables)
+    for power in _left_of(a / b, scope):
+        exponent = (
+            _multiplied_out(written_out(power.exponent), scope) if depends(power.exponent, wanted) else 1
+        )
+        if depends(sp.Tuple(power.base, exponent), wanted):
+            return False
+    return True
+
+
+def _left_of(ratio: sp.Expr, scope: Scope) -> list[Power]:
+    """The powers that do not cancel, by their names or by their definitions."""
+    left = [power for power in powers_of(ratio, scope) if not vanishes(power.exponent, scope)]
+    whole = sp.Mul(*(power.whole(scope) for power in left))
+    return _left_of(written_out(whole), scope) if whole.has(m.Named) else left
+
+
+def _is_one(powers: list[Power], scope: Scope) -> bool:
+    flat = scope.flattened(sp.Mul(*(power.whole(scope) for power in powers)))
+    return identities.are_equal(flat.formula, sp.S.One, flat.context)
+
+
+def vanishes(expr: sp.Expr, scope: Scope) -> bool:
+    """A matrix does if it does between any row and any column."""
+    row, column = (
+        m.MatrixVariable(sp.Symbol(name), m.Space.of("real", size)) if size != 1 else sp.S.One
+        for name, size in zip(("_row", "_column"), shape_of(expr), strict=True)
+    )
+    number = times(transposed(row), expr, column)
+    return any(_multiplied_out(e, scope) == 0 for e in dict.fromkeys((number, written_out(number))))
+
+
+def _multiplied_out(number: sp.Expr, scope: Scope) -> sp.Expr:
+    terms = sp.Add.make_args(through_symbols(sp.expand, _Expansion(scope).of(scope.tidy(number))))
+    return through_symbols(sp.cancel, sp.Add(*(_with_standard_indices(term, scope) for term in terms)))
+
+
+class _Expansion:
+    """Every sum over an index gets an index of its own, and a factor that says so."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.count = scope, itertools.count()
+
+    def of(self, number: sp.Expr) -> sp.Expr:
+        tick()
+        if number.is_Add or number.is_Mul:
+            return number.func(*map(self.of, number.args))
+        if number.is_Pow and number.exp.is_Integer and number.exp > 0:
+            return sp.Mul(*(self.of(number.base) for _ in range(number.exp)))
+        if isinstance(number, IndexSum):
+            bound, mark = self._fresh(number.limits)
+            return mark * self.of(self.scope.tidy(number.term_at(bound)))
+        if not isinstance(number, m.Trace):
+            return number
+        word = number.args[0].args if isinstance(number.args[0], m.MatrixProduct) else number.args[:1]
+        for k, letter in enumerate(word):
+            if parts := self._parts(letter):
+                traces = (mark * m.Trace(m.MatrixProduct(*word[:k], p, *word[k + 1 :])) for mark, p in parts)
+                return self.of(self.scope.tidy(sp.Add(*traces)))
+        return number
+
+    def _fresh(self, limits: sp.Tuple) -> tuple[sp.Dummy, sp.Expr]:
+        bound = bound_index(f"_{next(self.count)}")
+        return bound, _Summing(sp.Tuple(bound, *limits[1:]))
+
+    def _parts(self, letter: Matrix) -> list[tuple[sp.Expr, sp.Expr]]:
+        if isinstance(letter, m.MatrixSum):
+            return [(sp.S.One, term) for term in letter.args]
+        if isinstance(letter, m.Transposed):
+            return [(mark, transposed(part)) for mark, part in self._parts(letter.args[0])]
+        if not isinstance(letter, m.MatrixIndexSum | m.Column | m.Diagonal):
+            return []
+        bound, mark = self._fresh(letter.limits)
+        unit = m.Unit(bound, letter.shape[0])
+        frame = {m.Column: [unit], m.Diagonal: [unit, transposed(unit)]}.get(type(letter), [])
+        return [(mark, times(letter.term_at(bound), *frame))]
+
+
+def _with_standard_indices(term: sp.Expr, scope: Scope) -> sp.Expr:
+    marks = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, _Summing)]
+    for mark in marks:
+        (bound, first, last), rest = mark.args[0], term / mark
+        if bound not in rest.free_symbols:
+            return sp.Add(
+                *(_with_standard_indices(rest * t, scope) for t in sp.Add.make_args(last - first + 1))
+            )
+    if not marks or len(marks) > _MOST_INDICES:
+        return term
+    standard = [bound_index(f"_at{k}") for k in range(len(marks))]
+    spellings = (
+        scope.tidy(term.xreplace({mark.args[0][0]: new for mark, new in zip(order, standard, strict=True)}))
+        for order in itertools.permutations(marks)
+    )
+    return min(spellings, key=lambda spelling: sp.default_sort_key(spelling.as_coeff_Mul()[1]))

@@ -1,0 +1,95 @@
+"""The numbers in a result with matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symprior.algebra.linear.scopes import Scope
+from symprior.api.reading.matrix_data import MatrixData
+from symprior.api.reading.named_data import by_name
+from symprior.core.arrays import stem
+from symprior.core.claims import Conditions
+from symprior.core.context import Context
+from symprior.core.display import Assumed
+from symprior.core.errors import InputError, UndecidedError
+from symprior.core.joint import Belief
+from symprior.core.matrices import Matrix, numbers_of_matrices
+from symprior.core.sizes import as_short_decimal
+from symprior.numeric import crosscheck
+from symprior.numeric.linear.values import Matrices
+from symprior.numeric.precise import Number
+from symprior.probability.linear.totals import flat_density
+from symprior.rendering import in_words
+
+_LARGEST_MATRIX = 1_000
+
+
+def value_at(
+    formula: sp.Basic, conditions: Conditions, variables: Sequence[sp.Symbol], point: object, context: Context
+) -> Number | sp.ImmutableMatrix:
+    """A density is 0 outside the sets of its `variables`. Any other value outside its set is an error."""
+    data, formula = MatrixData(by_name(point, "A point"), context), Scope(context).tidy(formula)
+    own = [name for x in variables for name in (x.name, stem(x))]
+    used = context.behind(sp.Tuple(formula, *conditions, *variables).free_symbols)
+    for problem in filter(
+        None, (data.first_outside(s.name) for s in context.ordered(used) if s.name not in own)
+    ):
+        raise InputError(problem)
+    if not all(_is_inside(x, data) for x in variables):
+        return 0
+    for condition in (c for c in conditions if not isinstance(c, Assumed) and not data.numbers.holds(c)):
+        raise InputError(f"The result holds only where {in_words([condition], context)}.")
+    if isinstance(formula, Matrix):
+        return _listed(formula, data.numbers)
+    flat = formula.xreplace({node: data.numbers.number(node) for node in numbers_of_matrices(formula)})
+    exact = {s: data.scalars.get(s.name, None) for s in flat.free_symbols}
+    return crosscheck.value_at(
+        flat, {s: data.numbers.number(s) if v is None else v for s, v in exact.items()}
+    )
+
+
+def _is_inside(x: sp.Symbol, data: MatrixData) -> bool:
+    if x.name == stem(x) or x.name in data.stored:
+        return data.first_outside(x.name) is None
+    if data.context.space_of(x) is not None:  # one of an array of matrices
+        return data.first_outside(stem(x)) is None
+    return bool(data.numbers.value(data.context[x].contains(x)))
+
+
+def _listed(matrix: Matrix, numbers: Matrices) -> sp.ImmutableMatrix:
+    if (rows := int(numbers.value(matrix.shape[0]))) * numbers.value(matrix.shape[1]) > _LARGEST_MATRIX**2:
+        raise InputError(f"The matrix has {rows:,} rows; the limit is {_LARGEST_MATRIX:,}.")
+    if not np.isfinite(found := numbers.value(matrix)).all():
+        raise InputError("The formula has no finite value at this point.")
+    return sp.ImmutableMatrix(found)
+
+
+def in_single_numbers(density: Belief) -> Belief:
+    """A density of numbers, with the observed value of all that it takes from matrices."""
+    context, observed = density.context, Matrices.observed(density.context)
+    context.require_single(density.variables)
+    flat, own = flat_density(density.formula, density.variables, Scope(context, density.conditions))
+    values = {s: flat.meanings.get(s, s) for s in own.context.declarations if s not in own.variables}
+    for meaning in (m for m in flat.meanings.values() if not observed.has_numbers_for(m)):
+        lacking = sorted(s.name for s in meaning.free_symbols if not observed.has_numbers_for(s))
+        raise UndecidedError(f"This needs numbers for {', '.join(lacking)}. Give them in `observed`.")
+    numbers = {
+        s: _exact(observed.number(value)) for s, value in values.items() if observed.has_numbers_for(value)
+    }
+    declared = {s: replace(d, meaning=numbers.get(s)) for s, d in own.context.declarations.items()}
+    inside = Context(declared)
+    conditions = tuple(
+        inside.adopt(c) for c in density.conditions if not observed.has_numbers_for(c, context.letters)
+    )
+    return replace(
+        own, context=inside, name=inside.adopt(density.name), conditions=conditions,
+        is_normalised=density.is_normalised, up_to_constant=density.up_to_constant,
+    )  # fmt: skip
+
+
+def _exact(number: sp.Expr) -> sp.Expr:
+    return as_short_decimal(float(number)) if 1e-300 < abs(number) < 1e300 or number == 0 else number

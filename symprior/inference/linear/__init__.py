@@ -1,0 +1,1 @@
+"""The operations, on models with columns and matrices."""

@@ -1,0 +1,32 @@
+"""The mean, variance and mode of a density with matrices, and probabilities under it."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symprior.core.claims import ByTheorem
+from symprior.core.display import Label
+from symprior.core.joint import Belief
+from symprior.core.questions import OfMatrices
+from symprior.core.record import Record
+from symprior.core.run import Run
+from symprior.inference.linear.working import Working
+from symprior.probability.linear.summaries import summary_of
+
+
+def summary(density: Belief, subject: sp.Basic, run: Run) -> Record:
+    """The run's topic says which. The density has one variable, and is normalised."""
+    work = Working(OfMatrices(run.topic, prior=density, subject=subject), run)
+    given = work.introduce(density, density.name)
+    found = summary_of(work.question, work.scope, lambda question: work.solve(question, is_shown=True))
+    if found is None:
+        what = {"mode": "The density has no highest point inside its support."}.get(
+            run.topic, f"The {run.topic} does not exist."
+        )
+        run.remark("no-mode" if run.topic == "mode" else "no-moment", what=run.topic)
+        raise run.impossible("no-solution" if run.topic == "mode" else "infinite", what, [given])
+    work.provide(found.conditions, "exists-when")
+    name = Label.named(run.topic, [subject], density.name.given)
+    return work.valued(
+        run.add("of-the-law", ByTheorem(found.value, name, theorem="summary"), because=[given])
+    )

@@ -1,0 +1,1 @@
+"""Numbers for columns and matrices."""

@@ -1,0 +1,1 @@
+"""Densities that hold columns and matrices."""
