@@ -112,6 +112,10 @@ class Columns:
         return {**{key: np.repeat(values, counts) for key, values in places.items()}, letter: own}, counts
 
     def entries(self, name: str, places: list[Array]) -> Array:
+        return self._stored(name).numbers[self.position(name, places)]
+
+    def position(self, name: str, places: list[Array]) -> Array:
+        """Among the stored numbers."""
         array, stored, position = self.context.arrays[name], self._stored(name), np.intp(0)
         for index, lengths, place in zip(
             array.indices, stored.lengths, array.in_nesting_order(places), strict=False
@@ -123,7 +127,7 @@ class Columns:
                 )
                 raise InputError(f"{name}[{at}] is needed, and the values of {name} do not reach it.")
             position = (np.cumsum(lengths) - lengths)[position] + offset
-        return stored.numbers[position]
+        return position
 
     def _stored(self, name: str) -> Stored:
         array = self.context.arrays[name]

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprior.core.display import Label
 from symprior.core.matrices import Inner, MatrixVariable, Named
-from symprior.rendering import boxes
+from symprior.rendering import boxes, matrices
 from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Row, phrase_width
 from symprior.rendering.boxes import EMPTY, Box
 from symprior.rendering.printer import Printer
@@ -71,6 +71,9 @@ class Fitter:
             chunks = self.printer.chunks(formula)
             if max(chunk.width for chunk in chunks) <= room - 1:
                 return chunks
+            if (longer := matrices.in_two_exponentials(formula, self.printer.context)) is not None:
+                formula = longer
+                continue
             part = _part_to_name(formula, self.printer, room)
             if part is None:
                 return chunks

@@ -232,7 +232,8 @@ class Page:
 
     def _proviso(self, printer: Printer) -> Box | None:
         answer = self.record.steps[-1].claim
-        conditions = answer.conditions if isinstance(answer, HasValue) else ()
+        is_unsaid = not printer.context.spaces  # there, sentences say them all
+        conditions = answer.conditions if isinstance(answer, HasValue) and is_unsaid else ()
         return wording.proviso([c for c in conditions if not isinstance(c, Assumed)], printer)
 
     def _learn(self, line: ShownLine, last: tuple[str, sp.Basic], printer: Printer, place: Place) -> None:

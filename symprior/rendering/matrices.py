@@ -8,6 +8,8 @@ import sympy as sp
 
 from symprior.core import matrices as m
 from symprior.core.arrays import Element, OverIndex
+from symprior.core.context import Context
+from symprior.core.display import Factors, SideBySide
 from symprior.rendering import boxes
 from symprior.rendering.boxes import (
     ATOM,
@@ -26,9 +28,10 @@ from symprior.rendering.boxes import (
 )
 from symprior.rendering.names import FormulaPrinter
 from symprior.rendering.notation import symbol_box
-from symprior.rendering.ordering import is_negative
+from symprior.rendering.ordering import is_negative, ordered_terms
 
 _TOP = Box(r"\top", "ᵀ", 0.7)
+_D = letters(r"\mathrm{d}", "d")
 _THIN = Box(r"\,", " ", 0.2)
 
 
@@ -83,6 +86,8 @@ def transposed(box: Box) -> Box:
 
 
 def _entry(matrix: m.Matrix, places: tuple[sp.Expr, ...], printer: MatrixPrinter) -> Box:
+    if isinstance(matrix, m.Differential):
+        return row(_D, _entry(m.MatrixVariable(*matrix.args[:2]), places, printer), level=PRODUCT)
     if isinstance(matrix, m.MatrixVariable) and matrix.symbol.is_Symbol and "[" not in matrix.symbol.name:
         return printer(Element.of(matrix.symbol.name, *places))
     return boxes.subscript(tight(printer(matrix), ATOM), boxes.separated(map(printer.small, places), EMPTY))
@@ -144,7 +149,7 @@ def _matrix(item: m.Matrix, printer: MatrixPrinter) -> Box:
 
     match item:
         case m.Differential():
-            return row(letters(r"\mathrm{d}", "d"), printer(m.MatrixVariable(*item.args[:2])))
+            return row(_D, printer(m.MatrixVariable(*item.args[:2])))
         case m.MatrixVariable():
             own = printer.by_name(item.symbol)
             return own if item.symbol.is_Symbol else printer.notation.in_its_weight(own, item.shape)
@@ -200,3 +205,33 @@ def _space(space: m.Space, printer: MatrixPrinter) -> Box:
         )
         return boxes.superscript(letters(r"\mathbb{R}", "ℝ"), sizes)
     return call(boxes.upright({"definite": "PD", "simplex": "simplex"}.get(space.kind, "counts")), rows)
+
+
+def halved(exponent: sp.Expr) -> sp.Expr:
+    """A sum of quadratic forms and traces, with -1/2 and whatever else they share in front of a bracket."""
+    totals = [f for f in sp.Mul.make_args(exponent) if f.is_Add and f.has(m.Trace)]
+    if len(totals) != 1:
+        return exponent
+    front, terms = sp.Mul(*(f for f in sp.Mul.make_args(exponent) if f != totals[0])), totals[0].args
+    scale = sp.S.Half if any(sp.denom(term.as_coeff_Mul()[0]) == 2 for term in terms) else sp.S.One
+    scale *= -1 if all(map(is_negative, terms)) else 1
+    return exponent if front * scale == 1 else SideBySide(front * scale, sp.Add(*(t / scale for t in terms)))
+
+
+def in_two_exponentials(formula: sp.Basic, context: Context) -> sp.Expr | None:
+    """The same product, so that a line can be broken inside its longest exponent."""
+    factors = list(formula.args if isinstance(formula, sp.Mul | Factors) else [formula])
+    own = [(k, _terms_of(f.args[0], context)) for k, f in enumerate(factors) if isinstance(f, sp.exp)]
+    k, terms = max(own, key=lambda pair: len(pair[1]), default=(0, []))
+    if len(terms) < 2 or not factors[k].has(m.Trace):
+        return None
+    middle = (len(terms) + 1) // 2
+    halves = [sp.exp(sp.Add(*part)) for part in (terms[:middle], terms[middle:])]
+    if isinstance(formula, Factors):
+        return Factors(*factors[:k], *halves, *factors[k + 1 :])
+    return Factors(*[rest := sp.Mul(*factors[:k], *factors[k + 1 :])][: rest != 1], *halves)
+
+
+def _terms_of(exponent: sp.Expr, context: Context) -> list[sp.Expr]:
+    front, total = exponent.as_independent(m.Trace, as_Add=False)
+    return [front * term for term in ordered_terms(total, context)] if total.is_Add else [exponent]

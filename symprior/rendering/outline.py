@@ -23,7 +23,7 @@ _SET_UP = (
     "precisions-add", "multipliers-numerically", "proper-if", "finite-if", "new-support", "new-values",
     "posterior-support", "ends-admitted", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
     "assume-nonnegative", "assume-finite", "regular-if", "value-by-value", "lines-model",
-    "conditional-of", "conditional-support", "assume", "finite-when", "nonsingular-when", "exists-when",
+    "conditional-of", "conditional-support", "assume", "data-meet", "finite-when", "nonsingular-when", "exists-when",
     "basis-definite", "basis-simplex",
 )  # fmt: skip
 

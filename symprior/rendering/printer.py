@@ -296,8 +296,9 @@ class Printer:
         if all(n.is_Rational for n in numbers) and not total.has(sp.Function, display.Inert):
             common = sp.Rational(math.gcd(*(n.p for n in numbers)), math.gcd(*(n.q for n in numbers)))
             if self.context.spaces and sum(n.q == 2 for n in numbers) > 1 and all(n.q < 3 for n in numbers):
-                common = sp.S.Half  # (ν + d + 2)/2, as the exponents of determinants are written
-            common *= -1 if all(n < 0 for n in numbers) else 1
+                is_mostly_negative = 1 < sum(bool(n < 0) for n in numbers) > len(numbers) / 2 and self.inline
+                common = -sp.S.Half if is_mostly_negative else sp.S.Half  # as in |Σ|^(-(ν + d + 2)/2)
+            common = -abs(common) if all(n < 0 for n in numbers) else common
             if common != 1 and all(not t.as_numer_denom()[1].free_symbols for t in total.args):
                 return self._print_Mul(
                     sp.Mul(common, sp.Add(*(t / common for t in total.args)), evaluate=False)
@@ -368,7 +369,7 @@ class Printer:
             small = self.small(exponent)
             if small.width <= _LONGEST_EXPONENT and not small.tall and not _is_deep(exponent):
                 return boxes.superscript(self(base), small)
-            return call(upright("exp"), self.but(focus=set())(exponent), pair="{}")
+            return call(upright("exp"), self.but(focus=set())(matrices.halved(exponent)), pair="{}")
         if self.is_square(base) and (exponent.is_Integer or abs(exponent) == sp.S.Half):
             stem = self._named(base.name[:-1])
             return stem if exponent == sp.S.Half else boxes.superscript(stem, self.small(2 * exponent))

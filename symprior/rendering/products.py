@@ -10,6 +10,7 @@ import sympy as sp
 from symprior.core.arrays import OverIndex
 from symprior.core.context import Context
 from symprior.core.display import Expectation, Held, Label
+from symprior.core.matrices import Inner, MatrixSum, as_entry, numbers_of_matrices
 from symprior.rendering.ordering import factor_key, is_negative
 
 Power = tuple[sp.Expr, sp.Expr]
@@ -85,7 +86,14 @@ def _is_a_fraction(base: sp.Expr) -> bool:
 
 def _is_wide(base: sp.Expr) -> bool:
     """An integral, a sum or an expectation follows a fraction, and does not sit on top of it."""
-    return isinstance(base, sp.Piecewise) or (base.has(*_WIDE) and not isinstance(base, sp.Function | Label))
+    if isinstance(base, Inner) and as_entry(base) is None and base.has(MatrixSum):
+        return True  # so does a quadratic form
+    is_a_long_sum = base.is_Add and any(map(_is_wide, numbers_of_matrices(base)))
+    return (
+        isinstance(base, sp.Piecewise)
+        or is_a_long_sum
+        or (base.has(*_WIDE) and not isinstance(base, sp.Function | Label))
+    )
 
 
 def _keep_kernel_together(found: Arrangement, focus: Collection[sp.Basic], context: Context) -> None:

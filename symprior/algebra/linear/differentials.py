@@ -6,7 +6,7 @@ import math
 
 import sympy as sp
 
-from symprior.algebra.linear.normal import tidy
+from symprior.algebra.linear.normal import multiplied_out, tidy
 from symprior.core import matrices as m
 from symprior.core.arrays import IndexProduct, IndexSum, OverIndex
 from symprior.core.caches import cached
@@ -45,7 +45,7 @@ def gradient(number: sp.Expr, x: sp.Expr, context: Context) -> sp.Expr:
     """The G, shaped like x, for which the differential is tr(G′ dx). For a symmetric x it is symmetric."""
     found = _pulled_back(tidy(number, context), sp.S.One, x)
     if isinstance(x, m.MatrixVariable) and x.space.kind == "definite":
-        found = times(sp.S.Half, plus(found, transposed(found)))
+        return multiplied_out(times(sp.S.Half, plus(found, transposed(found))), context)
     return tidy(found, context)
 
 

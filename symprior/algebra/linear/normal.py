@@ -65,12 +65,13 @@ def _bare(letter: Matrix) -> Matrix:
 def _key(word: Word, context: Context, way: int = 1) -> tuple[object, ...]:
     """Data, parameters, names, and then what is known; or that order reversed."""
 
-    def rank(letter: Matrix) -> int:
+    def rank(letter: Matrix) -> float:
         bare = _bare(letter)
         if not isinstance(bare, m.MatrixVariable):
-            return 2 if isinstance(bare, m.Named | m.MatrixSum) else 4
+            return 2 if isinstance(bare, m.Named | m.MatrixSum | m.MatrixIndexSum) else 4
         name = bare.symbol.name.partition("[")[0]
-        return _ROLES[context.declarations[context.named[name]].role] if name in context.named else 1
+        role = _ROLES[context.declarations[context.named[name]].role] if name in context.named else 1
+        return role - 0.5 * (role == 1 and name in context.arrays)  # θⱼ - μ
 
     return [way * rank(letter) for letter in word], _spelt(word)
 
@@ -153,6 +154,20 @@ def monomial(expr: sp.Expr, context: Context) -> tuple[sp.Expr, Word]:
     leader = min(terms, key=lambda word: (len(word), _key(word, context)))
     shared *= -1 if is_negative(divided(terms[leader], shared)) else 1
     return shared, (built({w: divided(c, shared) for w, c in terms.items()}, expr.shape, context),)
+
+
+def multiplied_out(matrix: sp.Expr, context: Context) -> sp.Expr:
+    """With no bracket left that is wider than a row or a column."""
+    terms = list[sp.Expr]()
+    for word, number in terms_of(matrix, context).items():
+        k = next((k for k, x in enumerate(word) if isinstance(x, m.MatrixSum) and 1 not in x.shape), None)
+        if k is None:
+            terms.append(built({word: number}, matrix.shape, context))
+        else:
+            terms += (
+                multiplied_out(times(number, *word[:k], t, *word[k + 1 :]), context) for t in word[k].args
+            )
+    return tidy(m.MatrixSum(*terms), context) if terms else matrix
 
 
 def _opened(number: sp.Expr, word: Word, context: Context) -> Terms:

@@ -122,7 +122,9 @@ class Scope:
             return ANY
         matrix = node.args[0]
         if isinstance(node, m.Inner):
-            return NONNEGATIVE if self._middle(matrix.args) is not None else ANY
+            right, middle = self._middle(matrix.args) or ((), ())
+            is_on_a_diagonal = [type(x) for x in right] == [m.Unit] and all(map(self.is_definite, middle))
+            return POSITIVE if is_on_a_diagonal else NONNEGATIVE if right else ANY
         if self.is_semidefinite(matrix):
             return POSITIVE if self.is_definite(matrix) else NONNEGATIVE
         is_a_pair = (

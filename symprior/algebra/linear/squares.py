@@ -102,8 +102,7 @@ def _about_its_centre(
     if len(word) == 1 and isinstance(word[0], m.MatrixSum):
         square = square._replace(weight=times(size, inverse(name("spread", inverse(word[0])))))
     centre = square.centre(scope)
-    is_fitted = not isinstance(square.pull, m.MatrixSum | sp.Add) and not square.weight.has(Named)
-    named = name("mean" if _is_a_mean(centre) else "fit" if is_fitted else "centre", centre)
+    named = name("mean" if _is_a_mean(centre) else "centre" if quadratic.is_Add else "fit", centre)
     leasts = (gathered(at(quadratic, x, value, scope)) for value in (named, centre))
     return min(leasts, key=ink), scope.tidy(form(minus(x, named), square.weight))
 

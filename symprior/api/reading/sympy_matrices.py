@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
@@ -14,7 +15,7 @@ from symprior.core.errors import InputError
 from symprior.core.matrices import NUMBER, Diagonal, MatrixVariable, Space
 from symprior.core.repeats import closed
 
-_RULES: dict[type, Callable[..., sp.Expr]] = {
+_RULES: dict[type, Any] = {
     sp.MatAdd: shapes.plus,
     sp.MatMul: shapes.times,
     sp.Transpose: shapes.transposed,

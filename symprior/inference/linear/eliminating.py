@@ -121,7 +121,8 @@ class Elimination:
     def rewrite(self, x: sp.Symbol) -> None:
         """Bring the kernel in x to its master's form, with names for its parts."""
         work, part = self.work, self.part(x)
-        name = work.namer(x, self._others(x), self.suffix)
+        fixed = self.question.data if self.question.topic == "evidence" else ()
+        name = work.namer(x, [other for other in self._others(x) if other not in fixed], self.suffix)
         is_symmetric = isinstance(part.x, MatrixVariable) and part.x.space.kind == "definite"
         is_inside = any(node.has(part.x) for node in numbers_of_matrices(part.kernel))
         if part.is_linked or not is_inside:

@@ -73,7 +73,14 @@ def _of_a_matrix(line: OfAMatrix, number: int, work: Working) -> None:
         ):
             add("differentiate-again", line.hessian(a, b), "slope", a, b)
         else:
-            add("second-differential", curvature, "curvature", a, b, variables=tuple(dict.fromkeys((a, b))))
+            add(
+                "second-differential",
+                line.second_differential(a, b),
+                "curvature",
+                a,
+                b,
+                variables=tuple(dict.fromkeys((a, b))),
+            )
         order = int(degree(curvature, y))
         second = (
             [Relation(Label.named("variance", [y]), "=", line.scope.tidy(spread.value))] if spread else []
@@ -122,7 +129,7 @@ def jeffreys_prior(model: Sampling, run: Run) -> Record:
     value = collected(volume(information.output, work.scope), work.scope)
     if isinstance(information.output, Matrix):
         work.cross_check(Determinant(information.output), value)
-        run.add("determinant", Equal(value, source=size))
+        run.add("determinant", Equal(value, source=size), minor=value == Determinant(information.output))
     kernel = separated(sp.sqrt(value), model.parameters, work.scope)[1]
     claim = Proportional(kernel, name, sp.sqrt(size), variables=model.parameters)
     return _concluded(run.add("drop-constants", claim, shows_source=True, parameters=model.parameters), work)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+
 import sympy as sp
 
 from symprior.core.claims import ByTheorem
 from symprior.core.display import Label
 from symprior.core.joint import Belief
+from symprior.core.matrices import Named, numbers_of_matrices
 from symprior.core.questions import OfMatrices
 from symprior.core.record import Record
 from symprior.core.run import Run
@@ -18,7 +21,10 @@ def summary(density: Belief, subject: sp.Basic, run: Run) -> Record:
     """The run's topic says which. The density has one variable, and is normalised."""
     work = Working(OfMatrices(run.topic, prior=density, subject=subject), run)
     given = work.introduce(density, density.name)
-    found = summary_of(work.question, work.scope, lambda question: work.solve(question, is_shown=True))
+    is_plain = all(
+        isinstance(part, Named) for part in numbers_of_matrices(sp.Tuple(density.formula, subject))
+    )
+    found = summary_of(work.question, work.scope, functools.partial(work.solve, is_shown=is_plain))
     if found is None:
         what = {"mode": "The density has no highest point inside its support."}.get(
             run.topic, f"The {run.topic} does not exist."

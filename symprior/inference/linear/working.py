@@ -12,14 +12,14 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.linear.scopes import Scope
 from symprior.algebra.linear.squares import Namer, ink
 from symprior.core.arrays import letters_in, stem
-from symprior.core.claims import Assume, Conditions, Define, HasDensity, HasValue, Provided
+from symprior.core.claims import Assume, Conditions, Define, HasDensity, HasValue, Line, Provided
 from symprior.core.context import Context
 from symprior.core.display import Label, Relation
 from symprior.core.errors import DoesNotExistError, UndecidedError
 from symprior.core.joint import Belief, Factor, Joint, Sampling
 from symprior.core.matrices import MatrixVariable, Named, NamedNumber, has_matrices
 from symprior.core.questions import OfDensity, OfMatrices, OfModel, Question
-from symprior.core.record import Record, Step
+from symprior.core.record import Entry, Record, Step
 from symprior.core.run import Run
 from symprior.inference.information import fisher
 from symprior.inference.summaries import modes, moments
@@ -79,8 +79,14 @@ class Working:
         return lines.members(symbols, self.scope.context)
 
     def solve(self, question: Question, *, is_shown: bool = False) -> Record:
+        """Its lines may be shown, but not its sentences, which would set the problem up a second time."""
         record = solved(question)
-        shown = (lambda entry: entry) if is_shown else (lambda entry: None)
+
+        def shown(entry: Entry) -> Entry | None:
+            item = record.item(entry)
+            is_a_line = isinstance(item, Step) and isinstance(item.claim, Line) and item.rule != "given"
+            return entry if is_shown and is_a_line else None
+
         self.run.stand_on(self.run.include(record, shown, keeps_names=True))
         return record
 
@@ -148,7 +154,7 @@ class Working:
             self.run.establish(Provided(condition))
         if new:
             self.run.add(
-                rule,
+                rule if beyond_the_data(replace(wider, assumed=new)) else "data-meet",
                 Provided(new[0]),
                 conditions=tuple(map(_in_a_sentence, new)),
                 what=self.what,

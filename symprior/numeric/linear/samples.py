@@ -47,7 +47,17 @@ def redrawn(numbers: Matrices, symbols: Iterable[sp.Symbol], seed: int = 0) -> M
     other, generator = numbers.changed({}), np.random.default_rng(1000 + seed)
     other.arrays = copy.copy(numbers.arrays)
     for x in symbols:
-        _draw(x, other, generator)
+        if (entry := element_of(x)) is None or entry.name not in numbers.arrays:
+            _draw(x, other, generator)
+            continue
+        old, place = (
+            numbers.arrays[entry.name],
+            numbers.position(entry.name, list(map(numbers.value, entry.places))),
+        )
+        _draw(numbers.context.named[entry.name], other, generator)
+        values = old.numbers.copy()
+        values[place] = other.arrays[entry.name].numbers[place]
+        other.arrays[entry.name] = Stored(values, old.lengths)
     return other
 
 

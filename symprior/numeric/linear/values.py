@@ -62,7 +62,7 @@ class Matrices(Columns):
         other.scalars = self.scalars | {name: value for name, value in values.items() if not np.ndim(value)}
         return other
 
-    def has_numbers_for(self, expr: sp.Basic, letters: Iterable[str] = ()) -> bool:  # type: ignore[override]
+    def has_numbers_for(self, expr: sp.Basic, letters: Iterable[str] = ()) -> bool:
         given = {*letters, *self.scalars, *self.arrays, *self.matrices}
         names = {s.name if s.name in given else stem(s) for s in expr.free_symbols}
         return names | (letters_in(expr) & self.context.letters) <= given

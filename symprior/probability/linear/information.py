@@ -80,6 +80,12 @@ class OfAMatrix(Observation):
             along(along(self.log, a, differential(a, 1), context), b, differential(b, 2), context)
         )
 
+    def second_differential(self, a: sp.Expr, b: sp.Expr) -> sp.Expr:
+        """The curvature with one change in each parameter, as a page has it."""
+        return gathered(
+            self.scope.tidy(self.curvature(a, b).xreplace({differential(b, 2): differential(b, 1)}))
+        )
+
     def hessian(self, a: sp.Expr, b: sp.Expr) -> sp.Expr:
         return block(self.curvature(a, b), a, b, self.scope)
 

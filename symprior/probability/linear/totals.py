@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprior.algebra.conditions import relation
+from symprior.algebra.conditions import parts_of, relation
 from symprior.algebra.linear import masters
 from symprior.algebra.linear.coefficients import neat
 from symprior.algebra.linear.differentials import degree, jacobian
@@ -224,7 +224,7 @@ def flat_density(
         {s: d if s in flat.formula[1] else replace(d, role="known", stated=d.domain) for s, d in declared}
     )
     own = tuple(flat.formula[1])
-    name, conditions = Label.named("prior", own), tuple(map(relation, flat.context.facts))
+    name, conditions = Label.named("prior", own), parts_of(*map(relation, flat.context.facts))
     return flat, Belief((Factor(flat.formula[0], own),), own, context, name, conditions, is_derived=True)
 
 

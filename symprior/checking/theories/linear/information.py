@@ -105,7 +105,7 @@ class Information(Linear):
     def by_curvature(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         own, by = self._line(line, at)
         sides = trials.in_two_directions(own.hessian(*by), by, own.bend)
-        return self._is(own.curvature(*by), first, sides, at), known
+        return self._is(own.second_differential(*by), first, sides, at), known
 
     def by_entry(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         own, by = self._line(line, at)
