@@ -1,6 +1,6 @@
 """`make bench`: the figures in docs/benchmarks.md.
 
-Name parts to run only those: peers, cases, start, scale, data, indexed, audits, handouts.
+Name parts to run only those: peers, cases, start, scale, data, indexed, linear, audits, handouts.
 """
 
 import compileall
@@ -15,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import matrices
 import models
 import notes
 import numpy as np
@@ -181,6 +182,17 @@ def indexed():
         print(f"  {name}: 100,000 rows {timed(small[name]):.2f} s; 1,000,000 {timed(large[name]):.2f} s")
 
 
+def linear():
+    """Derivations with matrices of symbolic size, and then numbers on two designs."""
+    times = {name: min(timed(job) for _ in range(2)) for name, job in matrices.DERIVATIONS.items()}
+    print(f"{len(times)} derivations with matrices: median {statistics.median(times.values()):.2f} s")
+    for name in sorted(times, key=times.get, reverse=True)[:3]:
+        print(f"  {name} {times[name]:.2f} s")
+    small, large = matrices.on_a_design(100, 5), matrices.on_a_design(10**5, 50)
+    for name in small:
+        print(f"  {name}: 100 by 5 {timed(small[name]):.2f} s; 100,000 by 50 {timed(large[name]):.2f} s")
+
+
 def audits():
     """A cold command on notes with planted slips, and a call on a formula in LaTeX."""
     command = str(Path(sys.executable).with_name("symprior"))
@@ -227,6 +239,6 @@ def handouts():
 
 
 if __name__ == "__main__":
-    for part in (peers, cases, start, scale, data, indexed, audits, handouts):
+    for part in (peers, cases, start, scale, data, indexed, linear, audits, handouts):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

@@ -17,7 +17,7 @@ from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.on_the_data import with_its_data
 from symprior.api.family import NamedFamily
 from symprior.api.linear import operations as linear
-from symprior.api.linear.values import in_single_numbers
+from symprior.api.linear.values import in_scipy, in_single_numbers
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event, read_statistic
 from symprior.api.reading.decimals import places_in
@@ -305,6 +305,8 @@ class Density(Result):
     def to_scipy(self, *, time_limit: float | None = None) -> Frozen:
         """A frozen `scipy.stats` distribution."""
         with self._calling("to_scipy", time_limit):
+            if any(map(self.context.space_of, self.variables)):
+                return in_scipy(linear.law_of(self.joint), self.context)
             quantiles.constants_of(density := self.as_numbers())
             return to_scipy(density, self.family, self.mean, self.variance)
 

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprior.api.density import Density
 from symprior.api.derivation import Derivation, Verdict, calling, judged, require
+from symprior.api.linear import marking as with_matrices
 from symprior.api.reading import answers, inputs
 from symprior.api.reading.chains import ChainReader
 from symprior.api.reading.inputs import FormulaLike, TableLike
@@ -17,6 +18,7 @@ from symprior.core.errors import InputError
 from symprior.core.questions import OfWork
 from symprior.core.record import Record, Step
 from symprior.core.run import Run
+from symprior.inference.linear import marking as of_matrices
 from symprior.inference.marking.answers import Marking
 from symprior.inference.marking.chains import check_chain
 from symprior.inference.marking.rewording import reworded
@@ -35,23 +37,22 @@ def check_answer(result: Result, claim: object, *, time_limit: float | None = No
     require(result, Result, "check_answer needs a result or a Density first, not {}.")
 
     def judge(run: Run) -> Record:
-        marking, answer, is_marked = (
-            Marking(result.record, run),
-            claim.joint if isinstance(claim, Density) else claim,
-            False,
-        )
+        marking = None if result.context.spaces else Marking(result.record, run)
+        answer, is_marked = claim.joint if isinstance(claim, Density) else claim, False
         if isinstance(claim, str):
             answer, is_marked = text_lines.parse_answer(
-                inputs.vocabulary_of(run.context).as_text(claim),
+                inputs.vocabulary_of(run.context if marking else result.context).as_text(claim),
                 may_be_proportional=isinstance(result, Density),
             )
+        if marking is None:
+            return with_matrices.check_answer(result, answer, run, is_marked=is_marked)
         if answer is sp.oo or (
             isinstance(answer, str) and not is_marked and answer.strip().lower() in _DENIALS
         ):
             return marking.judge_denial()
         if (
             isinstance(result, Density)
-            and (law := answers.read_law(answer, marking, run.context)) is not None
+            and (law := answers.read_law(answer, marking.variables, run.context)) is not None
         ):
             return marking.judge_law(answers.on_its_support(law, run), answers.decimals_of_law(answer, law))
         return marking.judge_formulas(*answers.read_formulas(answer, marking, run), is_kernel=is_marked)
@@ -78,10 +79,13 @@ def check_steps(
         variables = declarations.add_table(text_lines.as_entries(over, entries), "parameter")
         context = declarations.context(*(entry for entry in entries if isinstance(entry, sp.Basic)))
         links = list(text_lines.links_of(entries, inputs.vocabulary_of(context)))
+        written, own = ChainReader(run).read(links), tuple(map(context.adopt, variables))
+        if context.spaces:
+            return of_matrices.check_chain(written, own, context, run)
         run.ask(OfWork(run.topic, len(links)), context)
         if context.declarations:
             run.remark("symbols", symbols=context.members(context.declarations))
-        return check_chain(ChainReader(run).read(links), tuple(map(context.adopt, variables)), run)
+        return check_chain(written, own, run)
 
     return judged("chain", time_limit, judge, lines)
 

@@ -18,6 +18,7 @@ from symprior.api.reading.averages import read_average, with_new_lines
 from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike
 from symprior.api.reading.joints import read_model, read_sample
+from symprior.api.reading.matrix_files import read_tables
 from symprior.api.reading.observed_arrays import read_file
 from symprior.api.results import Given, value_on_arrays
 from symprior.core.errors import InputError
@@ -128,10 +129,13 @@ class Model(Derived):
         sheet: str | None = None,
         given: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
-        """An indexed model's data, from the columns of a CSV or a workbook, ready for `observed` or `.at`.
+        """An indexed or matrix model's data, from the columns of a CSV or a workbook, ready for `observed` or `.at`.
 
-        `columns` gives the heading for a name, where they differ. The file need not have what is `given`.
+        `columns` gives the heading for a name, where they differ, and a matrix's headings, as in "ones, dose".
+        The file need not have what is `given`.
         """
+        if self.joint.context.spaces:
+            return {**read_tables(self.joint, Path(path), columns or {}, sheet, given or {}), **(given or {})}
         if not self.joint.arrays:
             raise InputError("read_data goes by the names of arrays, and this model has no index.")
         return {**read_file(self.joint, Path(path), columns or {}, sheet, given or {}), **(given or {})}

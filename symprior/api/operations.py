@@ -66,6 +66,7 @@ def fisher_information(model: Model, *, method: Method = "auto", time_limit: flo
     """
     with calling("fisher", time_limit, model) as run:
         if (joint := _sampling(model, "Fisher information")).context.spaces:
+            _refuse(method)
             return Result(by_blocks.fisher_information(joint, run))
         return Result(fisher.fisher_information(joint, method, run))
 
@@ -82,6 +83,7 @@ def jeffreys_prior(model: Model, *, method: Method = "auto", time_limit: float |
     """π ∝ √det I, up to a constant."""
     with calling("jeffreys", time_limit, model) as run:
         if (joint := _sampling(model, "Jeffreys' rule")).context.spaces:
+            _refuse(method)
             return Density.of(by_blocks.jeffreys_prior(joint, run))
         return Density.of(rules.jeffreys_prior(joint, method, run))
 
@@ -194,6 +196,11 @@ def posterior(
         return Density.of(
             in_its_own_terms(lambda b, run: updating.posterior(joint, b, rows, run), belief, run)
         )
+
+
+def _refuse(method: Method) -> None:
+    if method not in ("auto", "hessian"):
+        raise InputError(f'With matrices the method is "auto" or "hessian", and not {method!r}.')
 
 
 def _has_matrices(model: Model, prior: Density) -> bool:

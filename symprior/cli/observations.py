@@ -29,7 +29,7 @@ observed_options = together(
     click.option(
         "--column",
         multiple=True,
-        help="The file's column, by heading or number, once for each data symbol; with indices, such as y=deaths.",
+        help="The file's column, by heading or number, for each data symbol; or y=deaths, or X=ones,dose.",
     ),
 )
 
@@ -42,7 +42,7 @@ def observations(model: symprior.Model, options: dict[str, Any]) -> Any:
     if path is None and not observed:
         return None
     names = [str(x) for x in model.joint.data]
-    if model.joint.arrays:
+    if model.joint.arrays or model.joint.context.spaces:
         given = _by_name("; ".join(observed), model)
         headings = dict(_heading(column, names) for column in columns)
         return given if path is None else model.read_data(path, columns=headings, sheet=sheet, given=given)

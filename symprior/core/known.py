@@ -17,6 +17,7 @@ from symprior.core.data_product import Table
 from symprior.core.display import Assumed, Det, Inert, IsFinite, Label
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import FUNCTIONS
+from symprior.core.matrices import Node
 from symprior.core.slopes import Slope
 
 # By exact type, since a product of matrices is a Mul too.
@@ -42,6 +43,8 @@ def _parts(node: sp.Basic) -> tuple[sp.Basic, ...]:
         return tuple(node.args[0])
     if type(node) in _OPERATIONS or isinstance(node, _FAMILIES):
         return node.args
+    if isinstance(node, Node):
+        raise UndecidedError("This needs a formula in single numbers, and not one with a column or a matrix.")
     if not isinstance(node, sp.Symbol | AppliedUndef | sp.Indexed):
         raise UndecidedError(f"symprior has no rules for {type(node).__name__}, as in {node}.")
     if not node.is_commutative:

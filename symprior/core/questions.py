@@ -96,12 +96,13 @@ class OfMatrices(Question):
     subject: sp.Basic | None = None  # a statistic or an event
     to: NewVariables = ()
     groups: tuple[tuple[sp.Symbol, ...], ...] = ()  # the order of interest
+    symbols: Context | None = None  # of a person's work, which has neither a model nor a density
 
     @property
     def context(self) -> Context:
-        joint = self.prior or self.model
-        assert joint is not None
-        return joint.context
+        found = self.symbols if (joint := self.prior or self.model) is None else joint.context
+        assert found is not None
+        return found
 
     @property
     def data(self) -> tuple[sp.Symbol, ...]:

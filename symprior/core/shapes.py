@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import sympy as sp
 
@@ -160,6 +160,12 @@ def substituted(expr: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
     expr = written_out(expr, x)
     own = (v for v in expr.atoms(MatrixVariable) if type(v) is MatrixVariable and v.symbol == x)
     return expr.xreplace(dict.fromkeys(own, value) if isinstance(value, Matrix) else {x: value})
+
+
+def all_substituted(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """At once, in a formula that has no names."""
+    whole = {v: values[v.symbol] for v in expr.atoms(MatrixVariable) if v.symbol in values}
+    return expr.xreplace({**values, **whole})
 
 
 def symbol_of(x: sp.Expr) -> sp.Symbol:

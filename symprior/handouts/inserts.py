@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symprior.algebra.linear.scopes import Scope
 from symprior.api.family import NamedFamily
 from symprior.api.model import Model
 from symprior.api.results import Result
@@ -17,7 +18,9 @@ from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Assumed, NamedLaw
 from symprior.core.errors import InputError
+from symprior.core.matrices import written_out
 from symprior.numeric.publishing import public
+from symprior.probability.linear.totals import beyond_the_data
 from symprior.rendering import boxes, wording
 from symprior.rendering.boxes import Box
 from symprior.rendering.endings import is_short
@@ -35,10 +38,17 @@ def require_insertable(value: object) -> None:
             )
 
 
+def _formula_of(result: Result) -> sp.Basic:
+    """With matrices, its numbers if the data give them; and otherwise without names that the page may not have."""
+    if not result.context.spaces:
+        return result.formula
+    return written_out(result.formula) if result.expr.free_symbols else result.expr
+
+
 def is_a_number(value: object) -> bool:
     if isinstance(value, tuple | list):
         return all(map(is_a_number, value))
-    formula = value.formula if isinstance(value, Result) else value
+    formula = _formula_of(value) if isinstance(value, Result) else value
     named = value.context.numbers.keys() if isinstance(value, Result) else set()
     is_closed = isinstance(formula, sp.Expr) and not formula.is_Matrix and formula.free_symbols <= named
     return isinstance(value, numbers.Real) or (
@@ -72,7 +82,7 @@ class Inserter:
     def _result(self, result: Result) -> Box:
         context, variables = result.context, result.variables
         printer = self.typesetter.printer(context, Numbers(result.places), variables).but(inline=self.inline)
-        shown = result.formula
+        shown = _formula_of(result)
         if is_a_number(result):
             exact = printer.prepared(shown)
             is_kept = (
@@ -85,8 +95,12 @@ class Inserter:
             for s in context.ordered(shown.free_symbols - context.numbers.keys())
         ):
             shown = context.adopt(public(shown, context))  # the page may not have said what S or μₙ is
-        conditions = [] if variables else [c for c in result.requirements if not isinstance(c, Assumed)]
-        proviso = wording.proviso([context.adopt(public(c, context)) for c in conditions], printer)
+        needed = (
+            beyond_the_data(Scope(context, result.requirements)) if context.spaces else result.requirements
+        )
+        conditions = [] if variables else [c for c in needed if not isinstance(c, Assumed)]
+        spelt = (written_out(c) if context.spaces else context.adopt(public(c, context)) for c in conditions)
+        proviso = wording.proviso(list(spelt), printer)
         return printer(shown) if proviso is None else boxes.row(printer(shown), proviso, level=boxes.SUM)
 
 

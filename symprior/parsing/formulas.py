@@ -133,7 +133,7 @@ class Vocabulary:
 
     def as_text(self, text: str) -> str:
         """LaTeX in the text syntax, and other text as it is."""
-        return lone.as_text(text, self.names | self.squares, self.arrays)
+        return lone.as_text(text, self.names | self.squares, self.arrays, self.spaces)
 
     def __contains__(self, name: str) -> bool:
         return stem(name) in self.names or name in self.squares

@@ -267,6 +267,12 @@ def _space(reader: Reader, tree: Tree) -> Space | None:
     parts = reader.inside(rest[0]) if rest and rest[0].data == "group" else rest
     if len(parts) == 1 and parts[0].data == "term" and leaves(parts[0]) in (["×"], ["*"]):
         parts = branches(parts[0])
+    if (
+        len(parts) == 1
+        and parts[0].data == "adjacent"
+        and list(map(reader.source, branches(parts[0])))[1::2] == ["x"]
+    ):
+        parts = branches(parts[0])[::2]
     own = Reader(reader.text, Vocabulary(frozenset(map(reader.source, parts)), has_arrays=True))
     sizes = list(map(own.formula, parts)) or [own.formula(tree).exp]
     try:

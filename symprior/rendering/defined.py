@@ -12,7 +12,8 @@ from symprior.algebra.tidy import size, tidy
 from symprior.core.arrays import OverIndex
 from symprior.core.context import Context
 from symprior.core.display import Inert, Relation
-from symprior.core.domains import Domain
+from symprior.core.domains import REAL_LINE, Domain
+from symprior.core.matrices import Inner, has_matrices
 from symprior.core.repeats import throughout
 
 
@@ -31,6 +32,13 @@ def _named(expr: sp.Basic, name: sp.Symbol, formula: sp.Expr, context: Context) 
     """Under a link such as the logit, the exponential is itself a ratio in the name."""
     if not formula.free_symbols <= context.declarations.keys():
         return expr
+    for node in sorted(formula.atoms(Inner), key=str)[:1]:  # x′β is one number here
+        number, inside = context.extended("link", REAL_LINE)
+        return _named(expr.xreplace({node: number}), name, formula.xreplace({node: number}), inside).xreplace(
+            {number: node}
+        )
+    if has_matrices(formula):
+        return expr.xreplace({formula: name})
     (power, *others), u = formula.atoms(sp.exp) or [formula], sp.Dummy()
     top, bottom = (side.as_poly(u) for side in formula.xreplace({power: u}).as_numer_denom())
     if others or power == formula or top is None or bottom is None or max(top.degree(), bottom.degree()) > 1:
@@ -49,6 +57,7 @@ def _named(expr: sp.Basic, name: sp.Symbol, formula: sp.Expr, context: Context) 
             return part.applyfunc(rewritten)
         if (
             part.has(Inert, sp.log)
+            or has_matrices(part)
             or not isinstance(part, sp.Expr)
             or any(not p.exp.is_Integer for p in part.atoms(sp.Pow) if p.has(power) and p != power)
         ):

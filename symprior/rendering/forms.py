@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symprior.core.display import Factors, Held, Indicator, Inert, Terms
+from symprior.core.matrices import has_matrices
 
 _CLEARED = 10  # a coefficient this large inside a bracket comes from clearing fractions
 
@@ -103,7 +104,11 @@ def _with_phi(expr: sp.Basic, places: int) -> sp.Basic:
             z.evalf(30) if z.is_number and not z.is_Rational and (places or z.is_algebraic) else z
         )
 
-    return expr.replace(sp.erf, lambda u: 2 * phi(u) - 1).replace(sp.erfc, lambda u: 2 - 2 * phi(u))
+    found = expr.replace(sp.erf, lambda u: 2 * phi(u) - 1).replace(sp.erfc, lambda u: 2 - 2 * phi(u))
+    if not has_matrices(found):
+        return found
+    tails = {2 - 2 * own: sp.Mul(2, 1 - own, evaluate=False) for own in found.atoms(NormalCdf)}
+    return found.xreplace(tails)
 
 
 def _over_the_event(total: sp.Integral | sp.Sum) -> sp.Expr:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 import sympy as sp
 
 from symprior.core.display import Held, NamedLaw
+from symprior.core.matrices import Identity, Inverse, Matrix, MatrixProduct
+from symprior.core.shapes import times
 from symprior.rendering import boxes
 from symprior.rendering.boxes import Box, call, letters, row, words
 from symprior.rendering.notation import symbol_box
@@ -19,6 +21,7 @@ _READ_IN_ORDER = (
 _BY_SQUARES = {  # as books give the spread of these
     "Normal": ("variance", {"sd": 2, "precision": -1}),
     "Lognormal": ("sigma2", {"sigma": 2}),
+    "Multivariate normal": ("covariance", {"precision": -1}),
     "Student t": ("scale2", {"scale": 2}),
 }
 _IN_WORDS = {("Negative binomial", "r"): "successes", ("Negative binomial", "p"): "probability"}
@@ -39,8 +42,21 @@ def in_usual_arguments(law: NamedLaw) -> NamedLaw:
 
 
 def _raised(value: sp.Expr, power: int) -> sp.Expr:
+    if isinstance(value, Matrix):
+        return _inverted(value)
     is_kept = power == 2 and value.is_Rational and value != 1  # 15², as its author thinks of it
     return Held(value) ** power if is_kept else value**power
+
+
+def _inverted(precision: Matrix) -> sp.Expr:
+    """(hI)⁻¹ is I/h."""
+    factors = precision.args if isinstance(precision, MatrixProduct) else (precision,)
+    number = sp.Mul(*(f for f in factors if not isinstance(f, Matrix)))
+    rest = times(*(f for f in factors if isinstance(f, Matrix)))
+    return times(
+        1 / number,
+        rest if isinstance(rest, Identity) else rest.args[0] if isinstance(rest, Inverse) else Inverse(rest),
+    )
 
 
 def needs_a_convention(law: NamedLaw) -> bool:

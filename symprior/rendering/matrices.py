@@ -213,25 +213,28 @@ def halved(exponent: sp.Expr) -> sp.Expr:
     if len(totals) != 1:
         return exponent
     front, terms = sp.Mul(*(f for f in sp.Mul.make_args(exponent) if f != totals[0])), totals[0].args
-    scale = sp.S.Half if any(sp.denom(term.as_coeff_Mul()[0]) == 2 for term in terms) else sp.S.One
+    parts = [term.as_content_primitive() for term in terms]
+    scale = sp.S.Half if any(content.q == 2 for content, _ in parts) else sp.S.One
     scale *= -1 if all(map(is_negative, terms)) else 1
-    return exponent if front * scale == 1 else SideBySide(front * scale, sp.Add(*(t / scale for t in terms)))
+    inside = sp.Add(*(content / scale * rest for content, rest in parts))
+    return exponent if front * scale == 1 else SideBySide(front * scale, inside)
 
 
 def in_two_exponentials(formula: sp.Basic, context: Context) -> sp.Expr | None:
     """The same product, so that a line can be broken inside its longest exponent."""
     factors = list(formula.args if isinstance(formula, sp.Mul | Factors) else [formula])
-    own = [(k, _terms_of(f.args[0], context)) for k, f in enumerate(factors) if isinstance(f, sp.exp)]
-    k, terms = max(own, key=lambda pair: len(pair[1]), default=(0, []))
-    if len(terms) < 2 or not factors[k].has(m.Trace):
+    exponents = {
+        k: f.args[0].as_independent(m.Trace, as_Add=False)
+        for k, f in enumerate(factors)
+        if isinstance(f, sp.exp)
+    }
+    sums = [k for k, (_, total) in exponents.items() if total.is_Add]
+    if not sums:
         return None
-    middle = (len(terms) + 1) // 2
-    halves = [sp.exp(sp.Add(*part)) for part in (terms[:middle], terms[middle:])]
+    front, total = exponents[k := max(sums, key=lambda k: len(exponents[k][1].args))]
+    terms, middle = ordered_terms(total, context), (len(total.args) + 1) // 2
+    halves = [sp.exp(front * sp.Add(*part)) for part in (terms[:middle], terms[middle:])]
     if isinstance(formula, Factors):
         return Factors(*factors[:k], *halves, *factors[k + 1 :])
-    return Factors(*[rest := sp.Mul(*factors[:k], *factors[k + 1 :])][: rest != 1], *halves)
-
-
-def _terms_of(exponent: sp.Expr, context: Context) -> list[sp.Expr]:
-    front, total = exponent.as_independent(m.Trace, as_Add=False)
-    return [front * term for term in ordered_terms(total, context)] if total.is_Add else [exponent]
+    rest = sp.Mul(*factors[:k], *factors[k + 1 :])
+    return Factors(*halves) if rest == 1 else Factors(rest, *halves)

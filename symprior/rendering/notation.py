@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import sympy as sp
@@ -70,8 +70,13 @@ class Notation:
         return _own(self.names[kind]) if kind in self.names else letters(*_LETTERS[kind])
 
     def in_its_weight(self, name: Box, shape: Shape) -> Box:
-        is_bold = shape != NUMBER and (self.bold == "all" or (self.bold == "columns" and shape[1] == 1))
-        return boxes.wrapped(r"\boldsymbol{#}", name, 0.1) if is_bold else name
+        is_bold = shape != NUMBER and (self.bold == "all" or (self.bold == "columns" and 1 in shape))
+        if not is_bold:
+            return name
+        letter, mark, subscript = name.tex.partition("_")
+        is_whole = letter.count("{") != letter.count("}") or letter.endswith("\\")
+        tex = rf"\boldsymbol{{{name.tex}}}" if is_whole else rf"\boldsymbol{{{letter}}}{mark}{subscript}"
+        return replace(name, tex=tex, width=name.width + 0.1)
 
     def symbol(self, name: str) -> Box | None:
         return next((_own(tex) for key, tex in self.symbols.items() if str(key) == name), None)

@@ -296,8 +296,8 @@ class Printer:
         if all(n.is_Rational for n in numbers) and not total.has(sp.Function, display.Inert):
             common = sp.Rational(math.gcd(*(n.p for n in numbers)), math.gcd(*(n.q for n in numbers)))
             if self.context.spaces and sum(n.q == 2 for n in numbers) > 1 and all(n.q < 3 for n in numbers):
-                is_mostly_negative = 1 < sum(bool(n < 0) for n in numbers) > len(numbers) / 2 and self.inline
-                common = -sp.S.Half if is_mostly_negative else sp.S.Half  # as in |Σ|^(-(ν + d + 2)/2)
+                falls_with_n = any(str(-2 * term) == "n" for term in total.args)
+                common = -sp.S.Half if falls_with_n else sp.S.Half  # as in v^(-(n - p + 2)/2)
             common = -abs(common) if all(n < 0 for n in numbers) else common
             if common != 1 and all(not t.as_numer_denom()[1].free_symbols for t in total.args):
                 return self._print_Mul(

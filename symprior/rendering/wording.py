@@ -120,8 +120,9 @@ def proviso(conditions: Sequence[sp.Basic], printer: Printer) -> Box | None:
     """What follows a formula that holds only on these conditions."""
     if not conditions:
         return None
+    opening = "if " if any(isinstance(condition, Condition) for condition in conditions) else "for "
     return row(
-        Box(r"\quad", "  ", 1), words("for "), separated(map(printer.small, conditions), words(" and "))
+        Box(r"\quad", "  ", 1), words(opening), separated(map(printer.small, conditions), words(" and "))
     )
 
 

@@ -26,8 +26,17 @@ def neat(number: sp.Expr) -> sp.Expr:
 
 
 def _factored(expr: sp.Expr) -> sp.Expr:
+    """With no new minus sign in front: 1 - p² does not become -(p - 1)(p + 1)."""
     powers = {p: sp.Dummy(positive=True) for p in expr.atoms(sp.Pow) if not p.exp.is_Integer}
-    return sp.factor(expr.xreplace(powers)).xreplace({dummy: power for power, dummy in powers.items()})
+    hidden = expr.xreplace(powers)
+    number, rest = sp.factor(hidden).as_coeff_mul()
+    factors = [factor.as_base_exp() for factor in rest]
+    differences = [b for b, e in factors if e.is_odd and len(set(map(is_negative, sp.Add.make_args(b)))) > 1]
+    turned = [base for base in differences if -base in hidden.atoms(sp.Add)]
+    if is_negative(number * (-1) ** len(turned)) and not is_negative(hidden):
+        turned += [base for base in differences if base not in turned][:1]
+    found = sp.Mul(number * (-1) ** len(turned), *((-b if b in turned else b) ** e for b, e in factors))
+    return found.xreplace({dummy: power for power, dummy in powers.items()})
 
 
 def common_factor(numbers: Sequence[sp.Expr]) -> sp.Expr:

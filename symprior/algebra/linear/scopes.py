@@ -190,6 +190,7 @@ class Scope:
         if self.is_positive(number) or 1 not in self.sign(number):
             return (sp.S(self.is_positive(number)),)
         left = sp.Mul(*(f for f in sp.Mul.make_args(neat(number)) if not self.is_positive(f)))
+        left = left.primitive()[1]
         return (relation(left) if not m.has_matrices(left) else sp.Gt(left, 0, evaluate=False),)
 
     def _for_definite(self, matrix: sp.Expr) -> Conditions:

@@ -159,7 +159,9 @@ def as_one_trace(kernel: sp.Expr, x: m.MatrixVariable, scope: Scope, name: Namer
             return power.whole(scope)
         matrix = found.matrix
         if isinstance(matrix, m.MatrixSum | m.MatrixIndexSum):
-            matrix = name("scatter", matrix) if found.power < 0 else inverse(name("spread", inverse(matrix)))
+            matrix = (
+                name("scatter", matrix) if found.power < 0 else inverse(name("precision", inverse(matrix)))
+            )
         own = scope.tidy(trace(times(matrix, x if found.power > 0 else inverse(x))))
         return sp.exp(gathered(found.rest - own / 2))
 

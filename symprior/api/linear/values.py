@@ -14,13 +14,16 @@ from symprior.api.reading.named_data import by_name
 from symprior.core.arrays import stem
 from symprior.core.claims import Conditions
 from symprior.core.context import Context
-from symprior.core.display import Assumed
+from symprior.core.display import Assumed, NamedLaw
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief
 from symprior.core.matrices import Matrix, numbers_of_matrices
 from symprior.core.sizes import as_short_decimal
+from symprior.export.to_scipy import Frozen
 from symprior.numeric import crosscheck
+from symprior.numeric.linear.scipy_laws import frozen
 from symprior.numeric.linear.values import Matrices
+from symprior.numeric.membership import outside
 from symprior.numeric.precise import Number
 from symprior.probability.linear.totals import flat_density
 from symprior.rendering import in_words
@@ -57,7 +60,7 @@ def _is_inside(x: sp.Symbol, data: MatrixData) -> bool:
         return data.first_outside(x.name) is None
     if data.context.space_of(x) is not None:  # one of an array of matrices
         return data.first_outside(stem(x)) is None
-    return bool(data.numbers.value(data.context[x].contains(x)))
+    return not np.any(outside(np.atleast_1d(data.numbers.value(x)), data.context[x], data.numbers.known))
 
 
 def _listed(matrix: Matrix, numbers: Matrices) -> sp.ImmutableMatrix:
@@ -89,6 +92,12 @@ def in_single_numbers(density: Belief) -> Belief:
         own, context=inside, name=inside.adopt(density.name), conditions=conditions,
         is_normalised=density.is_normalised, up_to_constant=density.up_to_constant,
     )  # fmt: skip
+
+
+def in_scipy(law: NamedLaw | None, context: Context) -> Frozen:
+    if law is None:
+        raise UndecidedError("SciPy takes one column or matrix with a named law. Take a marginal first.")
+    return frozen(law.name, map(Matrices.observed(context).value, law.args.values()))
 
 
 def _exact(number: sp.Expr) -> sp.Expr:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -45,7 +45,7 @@ def read_formulas(claim: object, result: Marking, run: Run) -> tuple[list[sp.Exp
             continue
         reader = Reader(part, vocabulary)
         reader.decimals = places
-        parts += [reader.whole()] if count == len(given) else map(reader.formula, _cells(reader, count))
+        parts += [reader.whole()] if count == len(given) else map(reader.formula, cells(reader, count))
         where_real(reader.radicands, sp.Tuple(*parts), wider)
         for typed in reader.accumulations:
             require_convergence(wider.adopt(typed), wider)
@@ -66,7 +66,7 @@ def decimals_of_law(claim: object, law: Belief) -> Places:
     return parse_laws(claim, inputs.vocabulary_of(law.context).with_entries())[0].call().decimals
 
 
-def _cells(reader: Reader, count: int) -> Iterable[Tree]:
+def cells(reader: Reader, count: int) -> Iterable[Tree]:
     items = reader.items()
     while len(items) < count and all(item.data == "group" for item in items):  # [[a, b], [c, d]]
         items = [part for item in items for part in branches(item)]
@@ -80,9 +80,9 @@ def in_our_terms(formula: sp.Expr, run: Run) -> sp.Expr:
     return in_full(formula, run.context)
 
 
-def read_law(claim: object, result: Marking, context: Context) -> Belief | None:
+def read_law(claim: object, variables: Sequence[sp.Symbol], context: Context) -> Belief | None:
     """The claim as a density, if it is one or names a family."""
-    declarations = declaring(result.variables, context, has_entries=True)
+    declarations = declaring(variables, context, has_entries=True)
     if isinstance(claim, NamedLaw) or (
         isinstance(claim, str) and names_a_family(claim, declarations, "parameter")
     ):
@@ -91,8 +91,8 @@ def read_law(claim: object, result: Marking, context: Context) -> Belief | None:
         law = claim.spelt_out()
     else:
         return None
-    if {x.name for x in law.variables} != {x.name for x in result.variables}:
-        raise InputError(f"The claim must be a density of {', '.join(map(str, result.variables))}.")
+    if {x.name for x in law.variables} != {x.name for x in variables}:
+        raise InputError(f"The claim must be a density of {', '.join(map(str, variables))}.")
     return law
 
 

@@ -13,14 +13,15 @@ from symprior.core.arrays import element_of, entries_in, places_of, stem
 from symprior.core.display import NamedLaw
 from symprior.core.errors import InputError
 from symprior.core.joint import Factor
-from symprior.core.matrices import Matrix, MatrixVariable, Space, described
-from symprior.core.shapes import entry
+from symprior.core.matrices import Identity, Matrix, MatrixVariable, Space, described
+from symprior.core.shapes import entry, times
 from symprior.parsing.calls import Call, parse_laws
 from symprior.parsing.formulas import Vocabulary
 from symprior.parsing.statements import Statement
 from symprior.probability import families
 from symprior.probability.linear import families as of_matrices
 
+_BARE_I = sp.Symbol("I")
 _HALF_LINE = sp.Interval.open(0, sp.oo)
 
 
@@ -93,7 +94,13 @@ def matrix_line(
     if not own or (family.master.kind == "counts" and own[0].kind == "real"):
         declarations.add_space(x, family.space(size, law))
     for key, value in args.items():
-        if value.is_Symbol and stem(value) not in drawn and declarations.set_of(value) is None:
+        if (
+            family.roles[key] == "definite"
+            and _BARE_I in sp.Mul.make_args(value)
+            and "I" not in declarations.entries
+        ):
+            args[key] = times(value / _BARE_I, Identity(size))
+        elif value.is_Symbol and stem(value) not in drawn and declarations.set_of(value) is None:
             args[key] = _suggested(value, key, family, size, declarations)
     whole = MatrixVariable(x, declarations.space_of(x))
     law = of_matrices.fitted(NamedLaw(law.name, args), whole)

@@ -17,7 +17,7 @@ from symprior.auditing.context.facts import (
     key_of,
     variable_of,
 )
-from symprior.parsing.latex.nodes import Node, call, full_name, listed, name, number, split_at_bar
+from symprior.parsing.latex.nodes import TOP, Node, call, full_name, listed, name, number, split_at_bar
 from symprior.parsing.latex.tokens import Place
 
 EQUALITIES = ("=", ":=", "∝")
@@ -82,7 +82,11 @@ class Gatherer:
         self._define(head, replace(self.blank, bodies=((body,),)))
 
     def _definition(self, sides: Sequence[Formula], is_proportional: bool) -> Fact:
-        read = [side for side in sides if side.readings and not side.readings[0].has("dots", "matrix")]
+        read = [
+            side
+            for side in sides
+            if side.readings and not side.readings[0].has("dots") and not _has_a_table(side.readings[0])
+        ]
         if len(read) > 1 and read[-1].readings == (number(0),):
             del read[-1]  # an equation to solve
         plain = [side for side in read if not _has_unknown_calls(side.readings[0])] or read
@@ -222,6 +226,10 @@ def _undone(head: Node) -> tuple[Node, Node] | None:
 def is_a_name(node: Node) -> bool:
     """Whether, on the left of =, it may be what is being defined."""
     return node.kind in ("name", "word", "apply") or _undone(node) is not None
+
+
+def _has_a_table(node: Node) -> bool:
+    return any(part.kind == "matrix" and part != TOP for part in node.walk())
 
 
 def _has_unknown_calls(node: Node) -> bool:

@@ -13,7 +13,8 @@ def _cue(pattern: str) -> re.Pattern[str]:
 DISOWNS = _cue(
     r"\b(false(?![- ](pos|neg|disc|alarm))|mistak|(is|are|be|was|go|goes|went) (\w+ )?wrong"
     r"|wrong(ly| (ans|way|form|res|step))|incorrect|erroneous|fallac|tempt|absurd|contradict|nonsense"
-    r"|typo\b|misprint|no credit|(not|n't|never) (\w+ )?(true|follow|hold|correct|right|valid|equal|the case))"
+    r"|typo\b|no solution|misprint|no credit"
+    r"|(not|n't|never) (\w+ )?(true|follow|hold|correct|right|valid|equal|the case))"
 )
 SOLVES = _cue(
     r"\b(solv|setting|set (this|it|the)|equat(e|ing)|satisf|such that|requir|condition that)"
@@ -45,6 +46,11 @@ IS_JEFFREYS = _cue(  # and not "an alternative to the Jeffreys prior is"
     r"(\s+(is|gives|yields|becomes|then|thus|therefore|here|now|given|by|us|simply|\$[^$]*\$))*\W*$"
 )
 MATRICES = _cue(r"matri(x|ces)")
+SYMMETRIC = _cue(r"symmetr|definite|varian|precision")
+SPECIAL_MATRICES = _cue(
+    r"idempot|project|hat matrix|ortho|unitary|rotat|eigen|diagonal|spectral|singular value|commut|skew|cholesky"
+    r"|unit (vector|length|norm)|generali[sz]ed inverse|pseudo|stochastic|transition|normal equation|cent(e?r|re)ing"
+)
 
 # About the laws
 INDEPENDENT = _cue(r"independen|\bi\.?i\.?d|random sample")

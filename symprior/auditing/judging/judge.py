@@ -7,6 +7,7 @@ from dataclasses import replace
 from symprior.auditing.judging import reasons
 from symprior.auditing.judging.confirming import confirmed
 from symprior.auditing.judging.joint_laws import by_joint_laws
+from symprior.auditing.judging.matrices import by_random_matrices, has_matrices
 from symprior.auditing.judging.meanings import Meanings
 from symprior.auditing.judging.refuting import refuted
 from symprior.auditing.judging.stand_ins import by_stand_ins, needs_stand_ins
@@ -39,11 +40,16 @@ def _verdict(step: WrittenStep) -> Verdict:
     verdict = confirmed(meanings) or general
     if verdict is None and may_be_a_rule and needs_stand_ins(step):
         verdict = by_stand_ins(step)
-    verdict = verdict or refuted(meanings)
+    verdict = _with_matrices(step, verdict or refuted(meanings))
     if verdict.status == "wrong" and step.before_slip is not None:
         side, place = step.before_slip
-        if confirmed(
-            Meanings(replace(step, left=side, sign="∝" if "∝" in step.earlier_signs else step.sign))
-        ):
+        again = replace(step, left=side, sign="∝" if "∝" in step.earlier_signs else step.sign)
+        if confirmed(Meanings(again)) or _with_matrices(again, verdict).status == "correct":
             return reasons.carried_forward(place)  # the author has recovered
     return verdict
+
+
+def _with_matrices(step: WrittenStep, in_numbers: Verdict) -> Verdict:
+    if in_numbers.status == "correct" or step.sign not in ("=", "∝") or not has_matrices(step):
+        return in_numbers
+    return by_random_matrices(step) or in_numbers

@@ -43,7 +43,7 @@ def spoken(symbol: sp.Symbol | str) -> str:
     )
 
 
-def _listed(parts: list[str]) -> str:
+def listed(parts: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
@@ -66,7 +66,7 @@ def _at(point: Point, symbols: list[sp.Symbol]) -> list[str]:
 def _grounds(claim: Claim) -> str:
     ledger = claim.ledger
     places = sorted({fact.place._replace(offset=0) for fact in ledger.facts if fact.kind != "range"})
-    return _listed([*map(line_of, places), *dict.fromkeys(ledger.notes)])
+    return listed([*map(line_of, places), *dict.fromkeys(ledger.notes)])
 
 
 def counterexample(comparison: Comparison, trial: Trial, variables: frozenset[sp.Symbol]) -> str:
@@ -103,7 +103,7 @@ def confirmation(comparison: Comparison, agreement: Agreement) -> str:
     is_proved = is_exact and _is_proved(comparison, relation, variables)
     parts = ["Proved" if is_proved else "Checked numerically"]
     parts += ["up to rounding"] * bool(rounded) + ["to within 1%"] * (relation == "near")
-    parts += [f"up to a constant in {_listed(sorted(map(spoken, variables)))}"] * (
+    parts += [f"up to a constant in {listed(sorted(map(spoken, variables)))}"] * (
         relation not in ("equal", "near")
     )
     parts += ["with arbitrary values for what is unknown"] * claim.ledger.is_opaque
@@ -111,7 +111,7 @@ def confirmation(comparison: Comparison, agreement: Agreement) -> str:
         domains = sorted(((s, d) for s, d in _domains(comparison).items() if s in claim.symbols), key=str)
         ranges = [d.described(sp.Symbol(spoken(s))) for s, d in domains if d != HALF_LINE]
         rest = ["positive values" + " of the rest" * bool(ranges)] * (len(ranges) < len(domains))
-        parts.append("for " + _listed(ranges + rest))
+        parts.append("for " + listed(ranges + rest))
     elif claim.symbols - claim.domains.keys():
         parts.append("for positive values where no range is stated")
     parts += [f"using {grounds}"] if (grounds := _grounds(claim)) else []

@@ -94,6 +94,9 @@ def _may_be_constrained(step: WrittenStep, claim: Claim) -> bool:
         ("_hat" in node.text or "_bar" in node.text) and not (node.args and node.text in entries)
         for node in nodes
     )
+    is_estimated |= any(
+        node.text in ("s", "S") and {part.text for part in node.args} & entries for node in nodes
+    )
     has_weights = len(entries) > 1 and not entries.isdisjoint(_WEIGHTS)
     has_two_sizes = "N" in claim.ledger.sizes and any(node.text == "n" for node in nodes)
     return is_estimated or has_weights or has_two_sizes or bool(wording.CONSTRAINS_DATA.search(step.words))
@@ -115,6 +118,8 @@ def _has_like_sides(step: WrittenStep, comparison: Comparison) -> bool:
     odd = {s for s in claim.symbols if source(s) in left ^ right}
     if not step.is_proportion and not (claim.ledger.lacks_constant and claim.variables):
         return claim.sizes[0] == claim.sizes[1] and not any(map(comparison.matters, odd))
+    if not claim.variables and not right <= left:
+        return False  # the left may depend on it unseen
     # A kernel that loses a symbol and gains no number has not had data put in.
     has_lost_only = not claim.ledger.facts and _numbers(step.right.likeliest) <= _numbers(step.left.likeliest)
     strangers = (s for s in odd if source(s) in right or not has_lost_only)

@@ -20,7 +20,10 @@ _NAMED_SETS = {
     "R_double": REAL_LINE, "R_double_plus": Domain.interval(0, sp.oo), "N_double": Domain.lattice(1, sp.oo),
     "Z_double": Domain.lattice(-sp.oo, sp.oo), "Z_double_plus": Domain.lattice(1, sp.oo),
 }  # fmt: skip
-_CONSTANT_WORDS = ("const", "constant", "cst")
+
+
+def is_a_constant(word: Node) -> bool:
+    return word.text.strip(" .").lower() in ("const", "constant", "cst")
 
 
 class Arithmetic:
@@ -78,7 +81,7 @@ class Arithmetic:
         return expr.xreplace({symbol: decimal.value for symbol, decimal in self.ledger.decimals.items()})
 
     def of_word(self, node: Node, bound: Bound) -> sp.Expr:
-        if node.text.strip(" .").lower() not in _CONSTANT_WORDS:
+        if not is_a_constant(node):
             return self.opaque(node, bound)
         self.ledger.has_free_constant = self.ledger.is_weak = True
         return sp.Rational(7 + len(self.side), 11)
@@ -120,7 +123,7 @@ class Arithmetic:
         return functions.power(*self.each(node.args, bound))
 
     def of_call(self, node: Node, bound: Bound) -> sp.Expr:
-        if node.text in ("det", "tr"):
+        if node.text in ("det", "tr", "norm"):
             raise Meaningless("matrices")
         args = self.each(node.args, bound)
         if node.text == "log" and len(args) == 1:

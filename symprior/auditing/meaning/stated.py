@@ -193,7 +193,7 @@ class Stated(Moments):
 def _without_dots(entries: tuple[Node, ...]) -> tuple[Node, ...]:
     """x₁, …, xₙ is x."""
     kinds = [entry.kind for entry in entries]
-    if "dots" not in kinds or entries[0].kind != "name":
+    if "dots" not in kinds or {kinds[0], kinds[kinds.index("dots") - 1]} != {"name"}:
         return entries
     whole = entries[kinds.index("dots") - 1]._replace(args=())
     return tuple(dict.fromkeys(whole if entry.text in (whole.text, "...") else entry for entry in entries))

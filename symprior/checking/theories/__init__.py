@@ -8,10 +8,12 @@ from symprior.checking.theories.entropy import Entropy
 from symprior.checking.theories.hierarchies import Conditional, Marginals, Sampler
 from symprior.checking.theories.information import Fisher
 from symprior.checking.theories.invariance import AnyMap, Invariance
+from symprior.checking.theories.linear import conjugacy
 from symprior.checking.theories.linear import maps as of_matrices
 from symprior.checking.theories.linear.base import Linear
 from symprior.checking.theories.linear.densities import Densities
 from symprior.checking.theories.linear.information import Information
+from symprior.checking.theories.linear.marking import Marking
 from symprior.checking.theories.maps import Maps, MapsOfArrays
 from symprior.checking.theories.marking import Work
 from symprior.checking.theories.priors import Conjugacy, Priors
@@ -43,6 +45,9 @@ _WITH_MATRICES: dict[str, type[Linear]] = {
     **dict.fromkeys(("posterior", "evidence", "predictive", "marginal", "normalise", "mass"), Densities),
     **dict.fromkeys(("propriety", "conditional", "gibbs"), Densities),
     **dict.fromkeys(("mean", "variance", "mode", "probability"), of_matrices.Summaries),
+    "conjugate": conjugacy.Conjugacy,
+    "answer": Marking,
+    "chain": Marking,
     "transform": of_matrices.Maps,
     "invariance": of_matrices.Invariance,
 }

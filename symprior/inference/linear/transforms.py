@@ -20,11 +20,9 @@ from symprior.core.questions import NewVariables, OfMatrices
 from symprior.core.record import Record, Step
 from symprior.core.run import Run
 from symprior.core.shapes import symbol_of
-from symprior.core.witness import Witness
 from symprior.inference.linear.working import Working
 from symprior.numeric.linear import trials
-from symprior.numeric.linear.publishing import point_of
-from symprior.numeric.linear.samples import redrawn, samples
+from symprior.numeric.linear.witnesses import witness_to
 from symprior.probability.linear import lines, maps, totals
 from symprior.probability.linear.maps import Chart
 
@@ -141,16 +139,8 @@ def check_invariance(
 def _refuted(
     sides: tuple[sp.Expr, sp.Expr], variables: tuple[sp.Symbol, ...], steps: list[Step], work: Working
 ) -> Record:
-    pairs = (
-        (own, redrawn(own, variables))
-        for own in samples(work.run.context, work.scope.assumed, trials.SIZES_TRIED)
-    )
-    ratio = sides[0] / sides[1]
-    both = max(pairs, key=lambda pair: abs(trials.log_of(ratio, pair[0]) - trials.log_of(ratio, pair[1])))
-    points = tuple(point_of(own, sp.Tuple(*sides, *variables)) for own in both)
-    left, right = (tuple(own.number(side) for own in both) for side in sides)
-    work.run.remark(
-        "routes-part", ratio=separated(ratio, variables, work.scope)[1], parameters=variables,
-        first=left[0] / right[0], second=left[1] / right[1],
-    )  # fmt: skip
-    return work.run.decided("refuted", steps, Witness(points, left, right))
+    witness = witness_to(*sides, variables, work.run.context, work.scope.assumed)
+    first, second = (a / b for a, b in zip(witness.left, witness.right, strict=True))
+    ratio = separated(sides[0] / sides[1], variables, work.scope)[1]
+    work.run.remark("routes-part", ratio=ratio, parameters=variables, first=first, second=second)
+    return work.run.decided("refuted", steps, witness)

@@ -32,7 +32,7 @@ from symprior.probability.linear.totals import beyond_the_data, settled
 from symprior.probability.maps import transforms
 from symprior.rendering import in_words
 
-_LETTERS = {"centre": "m", "spread": "V", "scatter": "S"}
+_LETTERS = {"centre": "m", "spread": "V", "scatter": "S", "precision": "W"}
 _MOST_SHOWN = 6  # rows or columns of a matrix of numbers
 
 
@@ -179,7 +179,7 @@ class Working:
         """For the parts of the law of x. What the `others` must later be found in stays in sight."""
 
         def name(role: str, value: sp.Expr) -> sp.Expr:
-            is_needed_later = role in ("least", "scatter") and depends(value, others)
+            is_needed_later = role in ("least", "scatter", "precision") and depends(value, others)
             if (
                 ink(value) < 5
                 or is_needed_later

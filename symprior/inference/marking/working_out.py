@@ -131,7 +131,9 @@ def _converges(expr: sp.Expr, context: Context) -> bool:
 
 def where_real(radicands: Iterable[sp.Expr], formula: sp.Expr, context: Context) -> list[sp.Basic]:
     """Where a typed formula has a value. SymPy reads (√x)² as x, which would hide that."""
-    if formula.has(sp.Piecewise, sp.Integral, sp.Sum):  # a root there may have a range of its own
+    if (
+        formula.has(sp.Piecewise, sp.Integral, sp.Sum) or context.spaces
+    ):  # a root there may have a range of its own
         return []
     own = [r for r in map(context.adopt, radicands) if r.free_symbols <= context.declarations.keys()]
     if any(sign(radicand, context) == NEGATIVE for radicand in own):

@@ -32,7 +32,8 @@ def tried(
     outcomes = []
     for numbers in samples(context, conditions, count):
         try:
-            a, b = map(np.asarray, sides(numbers))
+            with np.errstate(all="ignore"):
+                a, b = map(np.asarray, sides(numbers))
         except InputError:  # too large to form, or singular
             continue
         if a.shape != b.shape:

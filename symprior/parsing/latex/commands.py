@@ -63,8 +63,10 @@ SIMPLE = _table(
     IMPLIES={"⇒": r"""\Rightarrow \Longrightarrow \implies \iff \Leftrightarrow \Longleftrightarrow \therefore
                       \Leftarrow \impliedby \leftrightarrow \because ⇒ ⇔"""},
     SEPARATOR={",": ",", ";": ";", ":": r": \colon"},
-    OPEN={"(": r"( \lparen", "[": r"[ \lbrack", "{": r"\{ \lbrace", "floor": r"\lfloor", "ceiling": r"\lceil"},
-    CLOSE={")": r") \rparen", "]": r"] \rbrack", "}": r"\} \rbrace", "floor": r"\rfloor", "ceiling": r"\rceil"},
+    OPEN={"(": r"( \lparen", "[": r"[ \lbrack", "{": r"\{ \lbrace", "floor": r"\lfloor", "ceiling": r"\lceil",
+          "norm": r"\lVert"},
+    CLOSE={")": r") \rparen", "]": r"] \rbrack", "}": r"\} \rbrace", "floor": r"\rfloor", "ceiling": r"\rceil",
+           "norm": r"\rVert"},
     BAR={"|": r"| \vert \mid ∣", "(": r"\lvert", ")": r"\rvert"},
     PRIME={"'": r"' \prime ′ ’"},
     BANG={"!": "!"},
@@ -73,7 +75,7 @@ SIMPLE = _table(
     GAP={" ": r"\quad \qquad \hfill"},
     TEXT={"for all": r"\forall"},
     CELL={"&": "&"},
-    MATRIX={"matrix": r"\| \Vert \lVert \rVert \top \intercal \nabla \otimes \odot \langle \rangle"},
+    MATRIX={"top": r"\top \intercal ⊤", "matrix": r"\nabla \otimes \odot \langle \rangle"},
 )  # fmt: skip
 
 # Each is the same as some other LaTeX.
@@ -83,6 +85,7 @@ SYNONYMS = {
     r"\dbinom": r"\binom", r"\tbinom": r"\binom", r"\cr": r"\\", r"\newline": r"\\", r"\tabularnewline": r"\\",
     r"\sp": "^", r"\sb": "_",
 }  # fmt: skip
+DOUBLE_BARS = (r"\|", r"\Vert", "‖")
 INFIX = {r"\over": "FRACTION", r"\choose": "BINOMIAL"}
 ACCENTS = {
     r"\hat": "hat", r"\widehat": "hat", r"\bar": "bar", r"\overline": "bar", r"\tilde": "tilde",

@@ -99,6 +99,8 @@ class _Lexer:
             self._add("RELATION", (token + "=").replace("==", "="))
         elif token in commands.SIMPLE:
             self._add(*commands.SIMPLE[token])
+        elif token in commands.DOUBLE_BARS:
+            self._add("CLOSE" if sum(x.value == "norm" for x in self.found) % 2 else "OPEN", "norm")
         elif token == "{":
             self._group(self._inner(up_to("}", self.tokens)))
         elif token in commands.SPACES:

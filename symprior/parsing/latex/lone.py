@@ -74,7 +74,9 @@ def _is_a_product(word: str, declared: Collection[str]) -> bool:
     return (len(word) == 2 and word.islower()) or all(letter in declared or letter == "e" for letter in word)
 
 
-def as_text(text: str, declared: Collection[str] = (), arrays: Collection[str] = ()) -> str:
+def as_text(
+    text: str, declared: Collection[str] = (), arrays: Collection[str] = (), matrices: Collection[str] = ()
+) -> str:
     """Any other text is returned as it is."""
     if not isinstance(text, str) or len(text) > syntax.LONGEST_TEXT:
         return text
@@ -94,11 +96,24 @@ def as_text(text: str, declared: Collection[str] = (), arrays: Collection[str] =
     lexemes = lexemes_of(
         (token for token in tokenised(bare) if token[0] != "%"), _whole_words(bare, declared)
     )
-    write = Writer(declared, arrays)
+    write = Writer(declared, arrays, matrices)
+    write.in_both_weights = _in_both_weights(lexemes)
     parts = (
         p if isinstance(p, str) else _formula(p, text, write) for p in _parts(without_punctuation(lexemes))
     )
     return _RANGE_OF_AN_INDEX.sub(r"\1 for ", "".join(parts).strip())
+
+
+def _in_both_weights(lexemes: Sequence[Lexeme]) -> set[str]:
+    """The letters that are set both in bold and not, and so are two names."""
+    weights: dict[bool, set[str]] = {True: set(), False: set()}
+    for k, lexeme in enumerate(lexemes):
+        before = itertools.takewhile(
+            lambda x: x.kind in ("ACCENT", "BRACE"), reversed(lexemes[max(0, k - 6) : k])
+        )
+        if lexeme.kind == "NAME":
+            weights[any(x.value == "bold" for x in before)].add(lexeme.value)
+    return weights[True] & weights[False]
 
 
 def _whole_words(text: str, declared: Collection[str]) -> set[str]:

@@ -70,6 +70,9 @@ class Node(NamedTuple):
                 yield from part.names()
 
 
+TOP = Node("matrix", (), "top")  # the exponent of a transpose
+
+
 def name(text: str, *subscripts: Node) -> Node:
     return Node("name", subscripts, text)
 

@@ -15,7 +15,7 @@ from symprior.parsing.latex.bars import pairings
 from symprior.parsing.latex.extents import Extents
 from symprior.parsing.latex.items import Item, Items, operand
 from symprior.parsing.latex.lexemes import Lexeme, with_depths
-from symprior.parsing.latex.nodes import Node, call, joined, listed, name, number
+from symprior.parsing.latex.nodes import TOP, Node, call, joined, listed, name, number
 from symprior.parsing.syntax import DEEPEST_NESTING, branches, leaves
 
 if TYPE_CHECKING:
@@ -165,8 +165,11 @@ class _Reader:
             item = item._replace(node=name(_INDICATOR))
         if item.kind == "operand" and item.node.kind in ("name", "word"):
             return self._named(item)
-        if any(mark.kind == "PRIME" for mark in marks):
-            return operand(Node("matrix", (item.node,)))  # a transpose, or a derivative in no stated variable
+        if item.node.text == "norm":  # the Euclidean one
+            item = item._replace(marks=tuple(mark for mark in marks if mark != Node("SUB", (number(2),))))
+        if any(mark.kind == "PRIME" for mark in marks):  # a transpose, or a derivative in no stated variable
+            own = tuple(Node("SUP", (TOP,)) if mark.kind == "PRIME" else mark for mark in item.marks)
+            return operand(self.extents.value(item._replace(marks=own)))
         if inner is not None and len(inner.children) > 1 and not self.choices.whether(("raised", item)):
             *first, last = self._items(inner)  # as {ab}^2 is printed
             items = (*first, last._replace(marks=last.marks + marks))
@@ -253,7 +256,7 @@ class _Reader:
 
     @staticmethod
     def _bracket(inside: Node, opening: str, closing: str) -> Item:
-        if opening in ("floor", "ceiling") and closing == opening:
+        if opening in ("floor", "ceiling", "norm") and closing == opening:
             return operand(call(opening, inside))
         if inside.kind == "list":
             return Item("bracket", Node("tuple", (inside,), opening + closing), opening=opening)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from decimal import Decimal
 
 from symprior.core.errors import InputError
-from symprior.parsing.latex.nodes import Node, full_name, listed
+from symprior.parsing.latex.nodes import TOP, Node, full_name, listed
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _BINDING = {"add": _SUM, "neg": _SUM, "mul": _PRODUCT, "div": _PRODUCT, "percent": _PRODUCT, "pow": _POWER,
@@ -29,7 +29,7 @@ FUNCTION_LETTERS = ("Gamma", "Phi", "phi", "psi", "zeta")
 _BESSEL = {"I": "besseli", "K": "besselk"}
 _SPOKEN = {
     "limit": "a limit, or a maximum over a set,",
-    "matrix": "a matrix",
+    "matrix": "a matrix in brackets, or this sign,",
     "accent": "an accent over a formula",
 }
 
@@ -37,8 +37,11 @@ _SPOKEN = {
 class Writer:
     """`declared` settles whether μ₀ is mu0 or mu_0, and `arrays` whether y₁ is y[1]."""
 
-    def __init__(self, declared: Collection[str] = (), arrays: Collection[str] = ()) -> None:
-        self.declared, self.arrays = declared, arrays
+    def __init__(
+        self, declared: Collection[str] = (), arrays: Collection[str] = (), matrices: Collection[str] = ()
+    ) -> None:
+        self.declared, self.arrays, self.matrices = declared, arrays, matrices
+        self.in_both_weights: Collection[str] = ()  # any other letter is the same in bold
         self.indices: list[str] = []
         self.changes: dict[Node, str] = {}
 
@@ -68,6 +71,19 @@ class Writer:
         return node.text
 
     def _name(self, node: Node, *subscripts: Node) -> str:
+        if (
+            "_bold" in node.text
+            and node.stem not in self.in_both_weights
+            and full_name(node) not in self.declared
+        ):
+            return self(node._replace(text=node.text.replace("_bold", "")))
+        plain = node._replace(text=node.text.removesuffix("'"))
+        if (
+            plain != node
+            and full_name(node) not in self.declared
+            and {plain.text, full_name(plain), self(plain)} & {*self.matrices}
+        ):
+            return self(plain) + "'"
         is_shifted = any(part.kind == "add" or (part.kind == "name" and part.args) for part in subscripts)
         if subscripts and (node.text in self.arrays or is_shifted or any(map(node.mentions, self.indices))):
             return f"{node.text}[{', '.join(map(self, subscripts))}]"
@@ -100,6 +116,8 @@ class Writer:
         )
 
     def _pow(self, node: Node, base: Node, exponent: Node) -> str:
+        if exponent == TOP:
+            return f"{self(base, _ATOM)}'"
         named = base.args[0] if base.kind == "apply" else base
         if named.text == "chi" and exponent.text == "2" and (given := named.args or base.args[1:]):
             return f"Chi2({self(given[0])})"
@@ -108,6 +126,8 @@ class Writer:
     def _call(self, node: Node, *args: Node) -> str:
         if node.text == "ceiling":
             return f"(-floor(-{self(args[0], _ATOM)}))"
+        if node.text == "norm":
+            return f"sqrt(({self(args[0])})'*({self(args[0])}))"
         if node.text == "abs" and args[0].kind == "name":
             return f"|{self(args[0])}|"  # so that |x| < 1 declares x
         return f"{node.text}({', '.join(map(self, args))})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -66,7 +67,7 @@ FAMILIES = (
 
 
 def find(name: str) -> MatrixFamily | None:
-    spelt = letters_of(name)
+    spelt = letters_of(re.sub(r"(?<=^[NW])_\w$", "", name))  # N_p has its size below it
     return next((f for f in FAMILIES if spelt in (letters_of(f.master.family), *f.spellings.split())), None)
 
 

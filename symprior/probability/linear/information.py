@@ -19,7 +19,7 @@ from symprior.algebra.linear.masters import Master
 from symprior.algebra.linear.scopes import Flat, Scope
 from symprior.algebra.linear.squares import at
 from symprior.core.claims import Conditions, HasValue
-from symprior.core.context import Context
+from symprior.core.context import Context, Role, Variable
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.functions import KINKS
 from symprior.core.joint import Factor, Sampling
@@ -199,9 +199,21 @@ def _of_numbers(factor: Factor, parameters: tuple[sp.Expr, ...], scope: Scope, s
         raise UndecidedError(f"The information was not found: {factor.variables[0]} is inside a matrix.")
     own = [symbol_of(theta) for theta in parameters]
     inner = [s for s, meaning in meanings.items() if depends(meaning, own)] + [s for s in own if s in context]
-    roles = {**dict.fromkeys(inner, "parameter"), **dict.fromkeys(line.variables, "data")}
-    declared = context.declarations.items()
-    context = Context({s: replace(d, role=roles.get(s, "known")) for s, d in declared})  # type: ignore[arg-type]
+    roles: dict[sp.Symbol, Role] = {
+        **dict.fromkeys(inner, "parameter"),
+        **dict.fromkeys(line.variables, "data"),
+    }
+    # Sizes are declared too, so that a link is not given the name of one.
+    sizes = {
+        s: Variable(s, scope.context[s])
+        for s in scope.context.declarations
+        if s.name in scope.context.sizes
+        and not scope.context.is_array(s)
+        and not scope.context[s].free_symbols
+    }
+    context = Context(
+        {s: replace(d, role=roles.get(s, "known")) for s, d in (sizes | dict(context.declarations)).items()}
+    )
     subscript = tuple(index.symbol for index in factor.indices) or line.variables
     record = solve(
         OfModel("fisher", Sampling((line,), line.variables, context, tuple(inner), subscript=subscript))

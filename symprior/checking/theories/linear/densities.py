@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import sympy as sp
 
 from symprior.algebra.linear import masters
@@ -11,7 +12,6 @@ from symprior.checking.outcomes import Outcome, combined, required, weakest
 from symprior.checking.premises import Established, Premises, last
 from symprior.checking.theories.base import Judgement, Meaning
 from symprior.checking.theories.linear.base import Linear
-from symprior.checking.theories.linear.oracles import log_density
 from symprior.core.claims import ByTheorem, Claim, Decision, HasDensity, ProperByItsLines
 from symprior.core.display import Label
 from symprior.core.errors import Reason
@@ -19,6 +19,7 @@ from symprior.core.matrices import MatrixVariable, Over
 from symprior.core.questions import OfMatrices
 from symprior.core.shapes import symbol_of
 from symprior.numeric.linear import trials
+from symprior.numeric.linear.scipy_laws import frozen
 from symprior.numeric.linear.values import Matrices
 from symprior.probability.linear import lines, totals
 from symprior.probability.linear.totals import Solver, Typical
@@ -168,9 +169,12 @@ def _tried(part: Typical, value: sp.Expr | None) -> Outcome:
     total = found[0] * found[1].total()
 
     def sides(numbers: Matrices) -> trials.Pair:
-        return trials.log_of(part.kernel, numbers) - log_density(found[1], numbers), trials.log_of(
-            total, numbers
+        law, x = (
+            frozen(found[1].family, map(numbers.value, found[1].arguments.values())),
+            numbers.value(part.x),
         )
+        density = (law.logpmf if found[1].kind == "counts" else law.logpdf)(np.squeeze(x))
+        return trials.log_of(part.kernel, numbers) - density, trials.log_of(total, numbers)
 
     wider = scope.supposing(found[1].conditions())
     outcomes = [trials.tried(sides, scope.context, wider.assumed)]

@@ -1,15 +1,16 @@
-"""The densities of the masters' laws, from SciPy, which shares nothing with ours."""
+"""The laws of columns and matrices in SciPy, which shares nothing with ours."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
-from symprior.algebra.linear.masters import Master
 from symprior.numeric.floats import Array
-from symprior.numeric.linear.values import Matrices
 
 
-def log_density(master: Master, numbers: Matrices) -> Array:
+def frozen(family: str, arguments: Iterable[Array]) -> Any:
     from scipy import stats  # slow to import
 
     laws = {
@@ -20,6 +21,4 @@ def log_density(master: Master, numbers: Matrices) -> Array:
         "Dirichlet": stats.dirichlet,
         "Multinomial": stats.multinomial,
     }
-    x, *args = (np.squeeze(numbers.value(part))[()] for part in (master.x, *master.arguments.values()))
-    law = laws[master.family](*args)
-    return law.logpmf(x) if master.kind == "counts" else law.logpdf(x)
+    return laws[family](*(np.squeeze(argument)[()] for argument in arguments))
