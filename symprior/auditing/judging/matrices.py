@@ -107,9 +107,9 @@ def _draws(step: WrittenStep, meaning: Matrices) -> Iterator[Draw]:
         if (
             is_open
             and key.text in SIZE_LETTERS
-            and (size := meaning.choices.pick(("size", key), [None, *roots]))
+            and (same := meaning.choices.pick(("size", key), [None, *roots]))
         ):
-            meaning.named_sizes[key] = size
+            meaning.named_sizes[key] = same
     sizes = {ONE: 1, **dict(zip(roots, itertools.cycle(_SIZES), strict=False))}
     special: list[Structure] = (
         ["projection", "orthogonal"] if step.setting.section_says(wording.SPECIAL_MATRICES) else []
