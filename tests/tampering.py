@@ -9,6 +9,8 @@ from symprior import Derivation
 from symprior.core import claims, questions
 from symprior.core.display import NamedLaw, plain
 from symprior.core.domains import Domain, Span
+from symprior.core.matrices import Matrix, Zeros, has_matrices
+from symprior.core.shapes import plus, times
 
 
 def with_claim(derivation, step, claim):
@@ -31,6 +33,10 @@ def wrong(formula, variables=()):
     formula = plain(formula)
     if isinstance(formula, sp.MatrixBase):
         return [formula + sp.ImmutableMatrix.ones(*formula.shape)]
+    if isinstance(formula, Matrix):
+        return [] if isinstance(formula, Zeros) else [times(sp.S(2), formula)]
+    if variables and has_matrices(formula):
+        return [formula**2]
     if variables:
         return [formula * (3 + variables[0] ** 2), -formula]
     return [formula + 1] if formula == 0 else [2 * formula, -formula]
@@ -79,7 +85,9 @@ def _changes(claim):
         case claims.Line():
             parts = {key: getattr(claim, key) for key in ("value", "source", "via")}
             found = {key: wrong(part, claim.variables) for key, part in parts.items() if part is not None}
-            if isinstance(claim, claims.Equal | claims.Integral) and not plain(claim.value).is_Matrix:
+            if isinstance(claim, claims.Equal | claims.Integral) and not (
+                plain(claim.value).is_Matrix or has_matrices(claim.value)
+            ):
                 found["source"] = [claim.source + 1]  # a multiple of a mean that is 0 would be right too
             return found | {"values": _first(getattr(claim, "values", {}), lambda value: value + 1)}
         case claims.Provided() | claims.Integrable() | claims.Converges():
@@ -105,7 +113,12 @@ def _changes(claim):
             return {"definitions": _first(claim.definitions, lambda total: total + 1)}
         case claims.HasLaw():
             family = claim.law.family
-            laws = (NamedLaw(family.name, args) for args in _first(family.args, lambda value: value + 1))
+            laws = (
+                NamedLaw(family.name, args)
+                for args in _first(
+                    family.args, lambda value: plus(value, value) if isinstance(value, Matrix) else value + 1
+                )
+            )
             return {"law": [replace(claim.law, family=law) for law in laws]}
         case claims.HasValue():
             return {

@@ -88,6 +88,7 @@ class Declarations:
         self.inherited = inherited or Context()
         self.vocabulary = replace(vocabulary_of(self.inherited), has_entries=has_entries)
         self.arrays: dict[str, Array] = {}
+        self._sizes: dict[str, sp.Symbol] = {}  # the caller's own, from their MatrixSymbols
         self.letters: set[str] = set()
         self.sizes: set[str] = set()  # those that the user gave no set
         self.entries: dict[str, tuple[sp.Symbol, sp.Set | None, Role]] = {}
@@ -171,6 +172,8 @@ class Declarations:
 
     def _of_a_matrix(self, key: sp.Basic | str, values: object) -> Table:
         """A MatrixSymbol is real, unless it is given a space such as "PD(d)", or a set for each entry."""
+        if isinstance(key, sp.MatrixSymbol):
+            self._sizes |= {size.name: size for size in sp.Tuple(*key.shape).free_symbols}
         if isinstance(values, str):
             return parse_table(f"{key} in {values}", self.vocabulary)
         space = values if isinstance(values, Space) else sympy_matrices.space_of(key)
@@ -275,7 +278,7 @@ class Declarations:
                         declared.append(Variable(sp.Symbol(name), REAL_LINE, role, array=array, space=space))
                         continue
                     is_square = name[:-1] in self.vocabulary.squares and name.endswith("2")
-                    symbol = symbol if space is None else sp.Symbol(name)
+                    symbol = self._sizes.get(name, symbol) if space is None else sp.Symbol(name)
                     declared.append(
                         Variable(symbol, domain, role, self.meanings.get(name), is_square, space=space)
                     )

@@ -146,7 +146,7 @@ def _compared(step: WrittenStep, left: Term, right: Term, meaning: Matrices, is_
         if all(gap < _SAME for gap in stated):
             is_sure = not meaning.is_strained and _is_granted(draw.structure, step, meaning)
             return _Way("holds" if is_sure else "may hold", meaning, _confirmation(draw, meaning))
-        if draw.structure == "definite" and not all(gap > _APART for gap in loosest):
+        if draw.structure == "definite" and not (np.min(loosest) > _SAME and np.max(loosest) > _APART):
             return _Way("may hold", meaning)
         failures += [draw] * (draw.structure == "definite")
     is_a_witness = is_alike and not meaning.is_doubtful

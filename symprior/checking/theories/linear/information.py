@@ -64,7 +64,7 @@ class Information(Linear):
 
     def _line(self, line: ByTheorem, at: Premises) -> tuple[OfAMatrix, list[sp.Expr]]:
         """The observation that a step is about, and the parameters that its name has below it."""
-        own = self._lines(at)[line.values.get(information.LINE, 0)]
+        own = dict(enumerate(self._lines(at))).get(line.values.get(information.LINE, 0))
         if (
             not isinstance(own, OfAMatrix)
             or line.name is None
