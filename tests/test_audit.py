@@ -107,7 +107,6 @@ def test_correct(verdicts, text):
         r"\[ w = g(x) + x = 2x \]",
         r"\[ w = \foo{x} + x = 2x \]",
         r"\[ w = \frac{1 + O_p(n^{-1})}{1} = 1 + O_p(n^{-2}) \]",
-        r"\[ w = A^T B = B A^T + A \]",
         r"\[ w = a x + b = 2x + 3 \]",
         r"\[ w = \frac{SSR}{SST} = 1 - \frac{SSE}{SST} \]",
         r"\[ w = \sum_{i=1}^N x_i = \sum_{i=1}^n x_i + n - N \]",

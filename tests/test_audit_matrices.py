@@ -57,6 +57,14 @@ def test_shapes_that_cannot_fit(last_step):
         (r"q = y^T B B y = y^T B y", "Here $B$ is idempotent."),
         (r"q = (y - X\hat\beta)^T (y - X\hat\beta) = y^Ty - \hat\beta^T X^T y", ""),
         (r"X^T X \beta = X^T y", ""),
+        (r"k(x,x') = x^T \Sigma x' = x'^T \Sigma x", ""),
+        (r"q = \mathbf{w} \cdot \mathbf{x} = \mathbf{w}^T \mathbf{x}", ""),
+        (r"d = \det(2A) = 8\det(A)", r"Let $A$ be a $3 \times 3$ matrix."),
+        (r"D = \mathrm{d}\log|X| = \mathrm{tr}(X^{-1}\mathrm{d}X)", ""),
+        (r"q = \pi^T r = r^T \pi", ""),
+        (r"p = 1 - \sigma(w^Tx) = \sigma(-w^Tx)", ""),
+        (r"q = (y-Xb)'(y-Xb) = y'y - b'X'y", "Let $b$ be the least squares estimate."),
+        (r"q = \beta^TX^TX(X^TX)^{-1}X^Ty = \beta^TX^Ty", ""),
         (r"q = \mathbf{d\cdot(a\times b)} = \mathbf{b\cdot(d\times a)}", ""),
         (r"q = (1 + r)^T (1 + r) = (1 + r)^{T + 1}", ""),
         (r"q = x^T v v^T v = x^T v", r"Suppose $v^T v = 1$."),
@@ -71,3 +79,22 @@ def test_no_alarm(formula, prose, last_step):
 def test_symmetry_confirms_only_where_the_notes_grant_it(last_step):
     assert last_step("q = x^T A y = y^T A x").verdict == "unchecked"
     assert last_step("q = x^T A y = y^T A x", "Let $A$ be symmetric.").verdict == "correct"
+
+
+@pytest.mark.parametrize(
+    ("formula", "prose"),
+    [
+        (r"q = \sum_{i=1}^n a^T b = 4 a^T b", ""),
+        (r"q = \sum_{i=1}^n x_i^T x_i = \sum_{i=1}^m x_i^T x_i", ""),
+        (r"b = X^T X \beta = \beta", "Take a diagonal prior."),
+        (r"b = (X'WX)^{-1}X'Wy = (X'X)^{-1}X'y", ""),
+        (r"q = (A + B)(A - B) = A^2 - B^2", "Let $A$ and $B$ be matrices."),
+        (r"q = \exp(-1000x^Tx) = \exp(-2000x^Tx)", ""),
+    ],
+)
+def test_not_confirmed(formula, prose, last_step):
+    assert last_step(formula, prose).verdict != "correct"
+
+
+def test_a_gradient_with_its_variable_below(last_step):
+    assert last_step(r"\nabla_x x^TAx = (A + A^T)x").verdict == "correct"

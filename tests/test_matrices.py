@@ -11,6 +11,7 @@ from tampering import mutations, with_claim
 from symprior import (
     Density,
     DoesNotExistError,
+    InputError,
     Model,
     UndecidedError,
     change_variables,
@@ -83,7 +84,7 @@ def test_information_of_the_linear_model(n, p, real):
     [
         ("Bernoulli(q[i]) for i in 1..n; logit(q[i]) = x[i]'*beta", lambda u: special.expit(u) * special.expit(-u)),
         ("Poisson(mu[i]) for i in 1..n; log(mu[i]) = 1 + x[i]'*beta", lambda u: np.exp(1 + u)),
-        ("Bernoulli(Phi(x[i]'*beta)) for i in 1..n", lambda u: stats.norm.pdf(u) ** 2 / (special.ndtr(u) * special.ndtr(-u))),
+        ("Bernoulli(Phi(x[i]'*beta)) for i in 1..n", lambda u: stats.norm.pdf(u) ** 2 / special.ndtr([u, -u]).prod(0)),
         ("Cauchy(x[i]'*beta, 1) for i in 1..n", lambda u: 0.5),
     ],
     ids=["logit", "log", "probit", "Cauchy"],
@@ -374,3 +375,86 @@ def test_a_false_step_is_not_proved(derive):
             step.rule,
             claim,
         )
+
+
+DATA = {"y": [1, 2, 2, 5], "X": [[1, 0], [1, 1], [1, 2], [1, 4]]}  # the slope is 34/35, and R is 26/35
+
+
+@pytest.mark.parametrize(("claim", "status"), [("34/35", "proved"), ("0.97", "proved"), ("0.98", "refuted")])
+def test_answers_about_observed_data(claim, status):
+    assert check_answer(posterior(LINEAR, "1/v", DATA).mean("beta[2]"), claim).status == status
+
+
+def test_two_batches_are_one_sample():
+    in_turn = checked(posterior(LINEAR, posterior(LINEAR, "1/v", DATA), DATA))
+    assert in_turn.marginal("v").at({"v": 0.5}) == pytest.approx(stats.invgamma(3, scale=26 / 35).pdf(0.5))
+
+
+def test_nothing_escapes_an_integral():
+    moments = [integrate.quad(lambda v, k=k: v ** (k - 1) * np.exp(-13 / 35 / v), 0, 1)[0] for k in (0, 1)]
+    found = posterior(LINEAR, "beta ~ flat; v ~ Uniform(0, 1)", DATA).mean("v")
+    assert float(found) == pytest.approx(moments[1] / moments[0], rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"y": [1, 2, 2, 5, 3], "X": [[1, t, t**2] for t in range(2020, 2025)]},
+        {"y": [1e14 + k for k in DATA["y"]], "X": DATA["X"]},
+    ],
+)
+def test_rounding_never_shows_a_posterior_improper(data):
+    with pytest.raises(InputError, match="Centre or rescale"):
+        posterior(LINEAR, "1/v", data)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "over", "known"),
+    [
+        ("exp(-w*x'x)", "x in R^p", "w >= 0"),
+        ("(1 + w*x'x)^(-p)", "x in R^p", "w >= 0"),
+        ("exp(-w*tr(S))", "S in PD(p)", "w >= 0"),
+        ("exp(-x'*diag(w)*x)", "x in R^p", "w in R^p, w[i] >= 0"),
+        ("prod(t[k]^(w[k] - 1), k, 1, K)", "t in simplex(K)", "w in R^K, w[i] >= 0"),
+    ],
+)
+def test_a_weight_that_may_be_zero(kernel, over, known):
+    assert checked(check_proper(Density(kernel, over=over, known=known))).status == "conditional"
+
+
+@pytest.mark.parametrize("letter", "ijk")
+def test_an_index_catches_no_other(letter):
+    text = f"y[{letter}] ~ N(mu*ones(p)'*x[{letter}], 1) for {letter} in 1..n"
+    model = Model(text, params="mu real", known=f"x[{letter}] in R^p")
+    assert fisher_information(model).at({"x": [[1, 2], [3, 4]]}) == pytest.approx(3**2 + 7**2)
+
+
+@SIZES
+def test_a_prior_entry_by_entry(n, p, real):
+    model = Model("y ~ N(X*beta, eye(n))", params="beta in R^p", known="X in R^(n,p)")
+    design, y = real(n, p), real(n)
+    found = checked(posterior(model, "beta[j] ~ N(0, 1) for j in 1..p")).mean()
+    is_at(found, {"X": design, "y": y}, np.linalg.solve(np.eye(p) + design.T @ design, design.T @ y))
+
+
+@pytest.mark.parametrize(("family", "law"), [("Wishart", stats.wishart), ("IW", stats.invwishart)])
+def test_an_entry_on_the_diagonal(family, law, definite):
+    density, scale = Density(f"S ~ {family}(df=9, scale=W)", over="S in PD(3)"), definite(3)
+    is_at(checked(density.marginal("S[2, 2]")).mean(), {"W": scale}, law(9, scale).mean()[1, 1])
+    is_at(checked(density.variance("S[2, 2]")), {"W": scale}, law(9, scale).var()[1, 1])
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("= det(X'X)^(1/2)*v^(-p/2)", "proved"), ("∝ v^(-p/2)", "conditional"), ("∝ v^(-n/2)", "refuted")],
+)
+def test_a_determinant_that_may_be_zero(line, status):
+    assert (
+        checked(check_steps(["det(X'X/v)^(1/2)", line], over="v > 0", known="X in R^(n,p)")).status == status
+    )
+
+
+def test_the_books_form_of_a_posterior_scale():
+    left = "y'y + m'V^-1 m - (V^-1 m + X'y)'(V^-1 + X'X)^-1 (V^-1 m + X'y)"
+    found = posterior(LINEAR, CONJUGATE).marginal("v")
+    assert checked(check_answer(found, f"IG(shape=2 + n/2, scale=3 + ({left})/2)")).status == "proved"

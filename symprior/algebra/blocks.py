@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sympy as sp
 
+from symprior.algebra.elimination import determinant, schur_complement
 from symprior.algebra.identities import is_zero
 from symprior.algebra.linearity import product_over, sum_over
-from symprior.algebra.matrices import determinant, schur_complement
 from symprior.algebra.tidy import tidy, with_no_minus_in_front
 from symprior.core.arrays import Blocks, Index, OverIndex
 from symprior.core.context import Context

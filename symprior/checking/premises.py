@@ -10,8 +10,8 @@ import sympy as sp
 
 from symprior.algebra.blocks import volume_of
 from symprior.algebra.conditions import positive_parts
+from symprior.algebra.elimination import determinant
 from symprior.algebra.limits import limit
-from symprior.algebra.matrices import determinant
 from symprior.core.arrays import Blocks, OverIndex
 from symprior.core.claims import Bijection, ByTheorem, Claim, Conditions, Line
 from symprior.core.context import Context

@@ -86,6 +86,8 @@ class Report:
             outcome = operation(*args, time_limit=self.time_limit, **keywords)
             figure = None if self.plot is None else draw(outcome)
         except (DoesNotExistError, UndecidedError) as error:
+            if not hasattr(error, "derivation"):  # it is the figure that could not be drawn
+                raise InputError(str(error)) from None
             outcome, figure = error, None
         shown = [outcome]
         if self.claim is not None and isinstance(outcome, symprior.Result):

@@ -273,3 +273,8 @@ class Blocks(Inert):
     @property
     def rows(self) -> list[tuple[Index, ...]]:
         return [tuple(Index(letter, last, first) for letter, first, last in row) for row in self.args[1]]
+
+
+def without_assumptions(expr: sp.Basic) -> sp.Basic:
+    """So that symbols are matched by name."""
+    return expr.xreplace({s: sp.Symbol(s.name) for s in expr.free_symbols if s.is_Symbol})

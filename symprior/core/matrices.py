@@ -299,11 +299,16 @@ def has_matrices(expr: sp.Basic) -> bool:
     return bool(expr.has(Matrix, OfMatrix))
 
 
+def _binds_a_matrix(node: sp.Basic) -> bool:
+    is_a_binder = isinstance(node, sp.Integral | sp.Sum | sp.Product)
+    return is_a_binder and any(part.has(*node.variables) for part in node.atoms(OfMatrix))
+
+
 def numbers_of_matrices(expr: sp.Basic) -> list[sp.Expr]:
     """The outermost parts of a formula that the algebra of numbers can only take whole."""
     found, pending = dict[sp.Expr, None](), [expr]
     while pending:
-        if isinstance(node := pending.pop(), OfMatrix | OverIndex):
+        if isinstance(node := pending.pop(), OfMatrix | OverIndex) or _binds_a_matrix(node):
             found[node] = None
         else:
             pending += reversed(node.args)

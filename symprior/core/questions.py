@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy.core.symbol import Str
 
-from symprior.core.claims import Claim
+from symprior.core.arrays import Index
+from symprior.core.claims import Claim, Conditions
 from symprior.core.context import Context, Variable
 from symprior.core.display import Label
 from symprior.core.joint import Belief, Hierarchy, Joint, Sampling
@@ -97,6 +98,7 @@ class OfMatrices(Question):
     to: NewVariables = ()
     groups: tuple[tuple[sp.Symbol, ...], ...] = ()  # the order of interest
     symbols: Context | None = None  # of a person's work, which has neither a model nor a density
+    granted: Conditions = ()  # those of the result that it is marked against
 
     @property
     def context(self) -> Context:
@@ -122,6 +124,10 @@ class OfMatrices(Question):
     def rest(self) -> tuple[sp.Symbol, ...]:
         """What a full conditional is given. An entry is given the other entries too."""
         return tuple(x for x in self.variables if x not in self.kept)
+
+    def range_of(self, x: sp.Symbol) -> tuple[Index, ...]:
+        joint = self.model if x in self.data else self.prior
+        return joint.range_of(x) if joint is not None and joint.context.is_array(x) else ()
 
     def name(self, variables: Sequence[sp.Symbol], given: Sequence[sp.Symbol] = ()) -> Label:
         """Of the density of some variables given others, with all the rest integrated out."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 import sympy as sp
 
-from symprior.core.arrays import Index, IndexSum, OverIndex
+from symprior.core.arrays import Index, IndexSum, OverIndex, letters_in
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.matrices import (
@@ -53,7 +53,11 @@ def plus(*terms: sp.Expr) -> sp.Expr:
         return sp.Add(*terms)
     for a, b in itertools.pairwise(terms):
         if shape_of(a) != shape_of(b):
-            hint = " For a number in every entry, write ones(n) times it." * (NUMBER in map(shape_of, (a, b)))
+            hint = (
+                " For a number in every entry, write ones(n) times it."
+                if NUMBER in map(shape_of, (a, b))
+                else ""
+            )
             raise Misfit(f"A {described(a)} and a {described(b)} cannot be added.{hint}")
     own = [term for term in terms if not isinstance(term, Zeros)] or terms[:1]
     return own[0] if len(own) == 1 else MatrixSum(*own)
@@ -80,7 +84,9 @@ def times(*factors: sp.Expr) -> sp.Expr:
             number, word = number * Inner(MatrixProduct(*word[start:])), word[:start]
     if not word:
         return number
-    return word[0] if number == 1 and len(word) == 1 else MatrixProduct(*[number][: number != 1], *word)
+    if number != 1:
+        return MatrixProduct(number, *word)
+    return MatrixProduct(*word) if word[1:] else word[0]
 
 
 def transposed(expr: sp.Expr) -> sp.Expr:
@@ -126,9 +132,16 @@ def entry(matrix: sp.Expr, *places: sp.Expr) -> sp.Expr:
     return times(Transposed(units[0]), matrix, *units[1:])
 
 
+def unused_index(*formulas: sp.Basic) -> sp.Dummy:
+    """k, unless the formulas mention that letter."""
+    taken = letters_in(sp.Tuple(*formulas))
+    spare = (letter + "_prime" * primes for primes in itertools.count() for letter in "kjlmrs")
+    return bound_index(next(letter for letter in spare if letter not in taken))
+
+
 def entrywise(kind: type[OverIndex], term: Callable[..., sp.Expr], *columns: sp.Expr) -> OverIndex:
     """A sum, a product, a column or a diagonal, whose typical term is a function of the columns' entries."""
-    k = bound_index("k")
+    k = unused_index(*columns)
     return kind(term(*(entry(column, k) for column in columns)), sp.Tuple(k, 1, shape_of(columns[0])[0]))
 
 

@@ -26,6 +26,7 @@ from symprior.core.arrays import (
     places_of,
     reindexed,
     stem,
+    without_assumptions,
 )
 from symprior.core.context import Context
 from symprior.core.errors import InputError
@@ -83,10 +84,7 @@ class Vocabulary:
     def placing(self, spaces: Mapping[str, Space], entries: Iterable[sp.Symbol] = ()) -> Vocabulary:
         """With some columns and matrices, and their sizes."""
         sizes = (s.name for space in spaces.values() for s in space.free_symbols)
-        own = {
-            name: space.xreplace({s: sp.Symbol(s.name) for s in space.free_symbols})
-            for name, space in spaces.items()
-        }
+        own = {name: without_assumptions(space) for name, space in spaces.items()}
         typical = {**self.typical, **{stem(entry): entry for entry in entries if element_of(entry)}}
         return replace(
             self.adding(sizes), spaces=immutabledict({**self.spaces, **own}), typical=immutabledict(typical)

@@ -33,7 +33,7 @@ def space(kind: Kind, sizes: Sequence[sp.Expr]) -> Space:
     if len(sizes) > 1 + (kind == "real"):
         raise Refused("Write R^p, R^(n, p), PD(d) or simplex(K).")
     rows, *others = map(as_size, sizes[:1] if sizes[1:] == [1] else sizes)
-    return Space.of(kind, rows, *others or [rows] * (kind == "definite"))
+    return Space.of(kind, rows, rows) if kind == "definite" else Space.of(kind, rows, *others)
 
 
 def _of_a_column(

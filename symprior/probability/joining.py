@@ -10,7 +10,16 @@ import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
 from symprior.analysis.supports import indicator, restricted, widest
-from symprior.core.arrays import Array, Index, IndexProduct, element_of, places_of, reindexed, stem
+from symprior.core.arrays import (
+    Array,
+    Index,
+    IndexProduct,
+    element_of,
+    places_of,
+    reindexed,
+    stem,
+    without_assumptions,
+)
 from symprior.core.context import Context, Variable
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError, UndecidedError
@@ -69,11 +78,7 @@ def _widest_array(ours: Array, theirs: Array) -> Array:
     for index in ours.indices:
         first, last = others[index.symbol.name].first, reindexed(others[index.symbol.name].last, letters)
         gap = sp.Add(
-            *(
-                way * end.xreplace({s: sp.Symbol(s.name) for s in end.free_symbols})
-                for way, end in ((1, last), (-1, index.last))
-                if end != sp.oo
-            )
+            *(way * without_assumptions(end) for way, end in ((1, last), (-1, index.last)) if end != sp.oo)
         )
         if sp.oo not in (last, index.last) and not gap.is_Integer:
             raise InputError(

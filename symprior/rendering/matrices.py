@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Protocol
 
 import sympy as sp
@@ -133,14 +134,11 @@ def _product(number: sp.Expr, word: list[sp.Expr], printer: MatrixPrinter) -> Bo
 
 def _spaced(parts: list[Box]) -> list[Box]:
     """Words such as diag and vec need room."""
-    return [
-        box
-        for k, part in enumerate(parts)
-        for box in (
-            [_THIN] * (k and len(part.text) > 2 and part.text[:2].isalpha() and part.text[:2].isascii())
-            + [part]
-        )
-    ]
+    found = parts[:1]
+    for pair in itertools.pairwise(parts):
+        is_spaced = any(part.tex.startswith((r"\mathrm", r"\operatorname")) for part in pair)
+        found += [_THIN, pair[1]] if is_spaced else [pair[1]]
+    return found
 
 
 def _matrix(item: m.Matrix, printer: MatrixPrinter) -> Box:

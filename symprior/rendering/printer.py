@@ -430,7 +430,9 @@ class Printer:
 
     def _print_Abs(self, absolute: sp.Abs) -> Box:
         inner = absolute.args[0]
-        return bracketed(self(display.Det(*inner.args) if isinstance(inner, Determinant) else inner), "||")
+        return bracketed(
+            call(upright("det"), self(inner.args[0])) if isinstance(inner, Determinant) else self(inner), "||"
+        )
 
     def _print_floor(self, floor: sp.floor) -> Box:
         return boxes.wrapped(r"\left\lfloor #\right\rfloor", self(floor.args[0]), 1.2, "⌊{}⌋").at(ATOM)

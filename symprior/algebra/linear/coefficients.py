@@ -12,7 +12,8 @@ from symprior.core.matrices import numbers_of_matrices
 
 
 def through_symbols(work: Callable[[sp.Expr], sp.Expr], expr: sp.Expr) -> sp.Expr:
-    whole = [*numbers_of_matrices(expr), *sorted(expr.atoms(sp.Piecewise), key=sp.default_sort_key)]
+    others = expr.atoms(sp.Piecewise, sp.Integral, sp.Sum, sp.Product)  # nothing may be taken out of these
+    whole = [*numbers_of_matrices(expr), *sorted(others, key=sp.default_sort_key)]
     hidden = {node: sp.Symbol(f"_node{k}", real=True) for k, node in enumerate(whole)}
     return work(expr.xreplace(hidden)).xreplace({symbol: node for node, symbol in hidden.items()})
 
@@ -27,7 +28,7 @@ def neat(number: sp.Expr) -> sp.Expr:
 
 def _factored(expr: sp.Expr) -> sp.Expr:
     """With no new minus sign in front: 1 - p² does not become -(p - 1)(p + 1)."""
-    powers = {p: sp.Dummy(positive=True) for p in expr.atoms(sp.Pow) if not p.exp.is_Integer}
+    powers = {p: sp.Dummy() for p in expr.atoms(sp.Pow) if not p.exp.is_Integer}
     hidden = expr.xreplace(powers)
     number, rest = sp.factor(hidden).as_coeff_mul()
     factors = [factor.as_base_exp() for factor in rest]

@@ -6,16 +6,15 @@ import math
 
 import sympy as sp
 
-from symprior.algebra.linear.normal import multiplied_out, tidy
+from symprior.algebra.linear.normal import tidy, without_wide_brackets
 from symprior.core import matrices as m
-from symprior.core.arrays import IndexProduct, IndexSum, OverIndex
+from symprior.core.arrays import IndexProduct, IndexSum, OverIndex, letters_in
 from symprior.core.caches import cached
 from symprior.core.clock import tick
 from symprior.core.context import Context
 from symprior.core.errors import UndecidedError
 from symprior.core.matrices import Matrix, numbers_of_matrices, shape_of
-from symprior.core.repeats import bound_index
-from symprior.core.shapes import entry, identity, over, plus, times, trace, transposed, zeros
+from symprior.core.shapes import entry, identity, over, plus, times, trace, transposed, unused_index, zeros
 
 
 def differential(x: sp.Expr, which: int = 1) -> sp.Expr:
@@ -45,7 +44,7 @@ def gradient(number: sp.Expr, x: sp.Expr, context: Context) -> sp.Expr:
     """The G, shaped like x, for which the differential is tr(G′ dx). For a symmetric x it is symmetric."""
     found = _pulled_back(tidy(number, context), sp.S.One, x)
     if isinstance(x, m.MatrixVariable) and x.space.kind == "definite":
-        return multiplied_out(times(sp.S.Half, plus(found, transposed(found))), context)
+        return without_wide_brackets(times(sp.S.Half, plus(found, transposed(found))), context)
     return tidy(found, context)
 
 
@@ -80,7 +79,9 @@ def _pulled_back(expr: sp.Expr, seed: sp.Expr, x: sp.Expr) -> sp.Expr:
             return _through_an_index(expr, seed, x)
     if isinstance(expr, Matrix | m.OfMatrix | OverIndex):
         raise UndecidedError(f"symprior has no rule for the derivative of {type(expr).__name__}.")
-    inner = [node for node in numbers_of_matrices(expr) if node.has(x)] + [x] * (not isinstance(x, Matrix))
+    inner = [node for node in numbers_of_matrices(expr) if node.has(x)]
+    if not isinstance(x, Matrix):
+        inner.append(x)
     return plus(*(_pulled_back(node, times(_slope(expr, node), seed), x) for node in inner))
 
 
@@ -99,14 +100,12 @@ def _through_a_factor(product: m.MatrixProduct, k: int, seed: sp.Expr, x: sp.Exp
 
 
 def _through_an_index(node: OverIndex, seed: sp.Expr, x: sp.Expr) -> sp.Expr:
-    bound = node.limits[0]
-    while bound in seed.free_symbols:
-        bound = bound_index(bound.name + "_prime")
+    bound = unused_index(node, seed) if node.limits[0].name in letters_in(seed) else node.limits[0]
     term = node.term_at(bound)
     if isinstance(node, IndexProduct):
         seed = seed * node / term
     elif isinstance(node, m.Column | m.Diagonal):
-        seed = entry(seed, *[bound] * (1 + isinstance(node, m.Diagonal)))
+        seed = entry(seed, bound, bound) if isinstance(node, m.Diagonal) else entry(seed, bound)
     return over(_pulled_back(term, seed, x), sp.Tuple(bound, *node.limits[1:]))
 
 

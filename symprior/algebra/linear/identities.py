@@ -11,13 +11,14 @@ from symprior.algebra import identities
 from symprior.algebra.kernels import depends
 from symprior.algebra.linear.coefficients import through_symbols
 from symprior.algebra.linear.kernels import Power, powers_of
+from symprior.algebra.linear.normal import is_symmetric, monomial
 from symprior.algebra.linear.scopes import Scope
 from symprior.core import matrices as m
 from symprior.core.arrays import IndexSum
 from symprior.core.clock import tick
 from symprior.core.matrices import Matrix, shape_of, written_out
 from symprior.core.repeats import bound_index
-from symprior.core.shapes import minus, times, transposed
+from symprior.core.shapes import inverse, minus, plus, substituted, times, transposed, whole, zeros
 
 _MOST_INDICES = 4  # in one term
 
@@ -41,14 +42,35 @@ def are_equal(a: sp.Expr, b: sp.Expr, scope: Scope) -> bool:
 
 
 def are_proportional(a: sp.Expr, b: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) -> bool:
-    wanted = tuple(variables)
+    wanted, moving = tuple(variables), []
     for power in _left_of(a / b, scope):
-        exponent = (
-            _multiplied_out(written_out(power.exponent), scope) if depends(power.exponent, wanted) else 1
-        )
-        if depends(sp.Tuple(power.base, exponent), wanted):
+        if depends(power.exponent, wanted) and depends(
+            _multiplied_out(written_out(power.exponent), scope), wanted
+        ):
             return False
-    return True
+        if depends(power.base, wanted):
+            moving.append(power)
+    return not moving or (
+        len(moving) == 2 and len(wanted) == 1 and _cancel(moving[0], moving[1], wanted[0], scope)
+    )
+
+
+def _cancel(first: Power, second: Power, x: sp.Symbol, scope: Scope) -> bool:
+    """As (R + Q)⁻ⁿ and (1 + Q/R)ⁿ do: each base is the same multiple of its value at 0."""
+    if (
+        first.indices
+        or second.indices
+        or scope.context.is_array(x)
+        or not vanishes(first.exponent + second.exponent, scope)
+    ):
+        return False
+    origin = zeros(shape_of(whole(x, scope.context)))
+    a, b = (scope.tidy(substituted(power.base, x, origin)) for power in (first, second))
+    return (
+        0 not in (a, b)
+        and not sp.Tuple(a, b).has(sp.zoo, sp.nan)
+        and vanishes(first.base * b - second.base * a, scope)
+    )
 
 
 def _left_of(ratio: sp.Expr, scope: Scope) -> list[Power]:
@@ -70,7 +92,30 @@ def vanishes(expr: sp.Expr, scope: Scope) -> bool:
         for name, size in zip(("_row", "_column"), shape_of(expr), strict=True)
     )
     number = times(transposed(row), expr, column)
-    return any(_multiplied_out(e, scope) == 0 for e in dict.fromkeys((number, written_out(number))))
+    spellings = (number, written_out(number), _with_plain_inverses(scope.tidy(written_out(number)), scope))
+    return any(_multiplied_out(e, scope) == 0 for e in dict.fromkeys(spellings))
+
+
+def _with_plain_inverses(number: sp.Expr, scope: Scope) -> sp.Expr:
+    """In place of A⁻¹, take A⁻¹ + B for a free matrix, so that (A⁻¹ + B)⁻¹ cancels it."""
+    totals = (own.args[0] for own in number.atoms(m.Inverse) if isinstance(own.args[0], m.MatrixSum))
+    for total in sorted(totals, key=sp.default_sort_key):
+        for term in total.args:
+            weight, word = monomial(term, scope.context)
+            x = word[0].args[0] if word and isinstance(word[0], m.Inverse) else word[0] if word else None
+            rest = plus(*(other for other in total.args if other != term))
+            is_alone = len(word) == 1 and type(x) is m.MatrixVariable and not sp.Tuple(rest, weight).has(x)
+            if (
+                is_alone
+                and x is not None
+                and x.symbol.is_Symbol
+                and (x.space.kind == "real" or is_symmetric(total, scope.context))
+            ):
+                value = times(1 / weight, minus(free := m.MatrixVariable(sp.Symbol("_total"), x.space), rest))
+                return scope.tidy(
+                    number.xreplace({total: free, x: value if x == word[0] else inverse(value)})
+                )
+    return number
 
 
 def _multiplied_out(number: sp.Expr, scope: Scope) -> sp.Expr:

@@ -142,9 +142,8 @@ def separated(formula: sp.Expr, variables: Iterable[sp.Symbol], scope: Scope) ->
         terms = list(terms_in(power.exponent))
         for part, moves in zip(parts, (False, True), strict=True):
             exponent = sp.Add(*(term for term in terms if depends(term, wanted) == moves))
-            part += [power._replace(exponent=gathered(exponent, power.base is sp.E)).whole(scope)] * (
-                exponent != 0
-            )
+            if exponent != 0:
+                part.append(power._replace(exponent=gathered(exponent, power.base is sp.E)).whole(scope))
     return sp.Mul(*parts[0]), sp.Mul(*parts[1])
 
 

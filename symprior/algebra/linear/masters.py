@@ -14,7 +14,7 @@ import sympy as sp
 from symprior.algebra.linear.differentials import degree
 from symprior.algebra.linear.kernels import Power, gathered, powers_of
 from symprior.algebra.linear.scopes import Scope
-from symprior.algebra.linear.squares import at, square_of, trace_of
+from symprior.algebra.linear.squares import put_in, square_of, trace_of
 from symprior.core import matrices as m
 from symprior.core.arrays import IndexProduct
 from symprior.core.claims import Conditions
@@ -105,7 +105,7 @@ class Gaussian(Master):
         ):
             return None
         centre, covariance = square.centre(scope), scope.tidy(times(-HALF, inverse(square.weight)))
-        return sp.exp(at(powers[0].exponent, x, centre, scope)), cls(x, centre, covariance)
+        return sp.exp(put_in(powers[0].exponent, x, centre, scope)), cls(x, centre, covariance)
 
     @property
     def arguments(self) -> Mapping[str, sp.Expr]:
@@ -142,10 +142,12 @@ class Student(Master):
         if powers[1:] or indices or exponent.has(x) or not (square := square_of(base, x, scope)):
             return None
         centre, df = square.centre(scope), gathered(-2 * exponent - x.shape[0], is_of_e=False)
-        least = at(base, x, centre, scope)
-        if least == 0 or df == 0 or not scope.is_semidefinite(square.weight):
+        least = put_in(base, x, centre, scope)
+        if least == 0 or not scope.is_semidefinite(square.weight):
             return None
-        return least**exponent, cls(x, df, centre, scope.tidy(times(least / df, inverse(square.weight))))
+        return least**exponent, cls(
+            x, df, centre, scope.tidy(times(least / (df or 1), inverse(square.weight)))
+        )
 
     def kernel(self) -> sp.Expr:
         distance = form(minus(self.x, self.location), inverse(self.scale))
@@ -286,6 +288,8 @@ class Multinomial(Master):
         ):
             return None
         weights = closed(m.Column, sp.Mul(*(power.base for power in above)), below[0].indices, scope.context)
+        if scope.needs(Positive(weights)):  # the sum is finite all the same, but is not that of a law
+            return None
         total = scope.tidy(total_of(weights))
         return total**x.space.total, cls(x, x.space.total, scope.tidy(times(1 / total, weights)))
 

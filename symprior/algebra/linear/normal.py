@@ -13,13 +13,13 @@ import sympy as sp
 
 from symprior.algebra.linear.coefficients import common_factor, divided, is_negative, neat
 from symprior.core import matrices as m
-from symprior.core.arrays import Element, IndexProduct, IndexSum, OverIndex
+from symprior.core.arrays import Element, IndexProduct, IndexSum, OverIndex, letters_in
 from symprior.core.caches import cached
 from symprior.core.clock import tick
 from symprior.core.context import Context
 from symprior.core.matrices import Matrix, Shape, shape_of
 from symprior.core.repeats import bound_index
-from symprior.core.shapes import entry, identity, inverse, times, transposed, zeros
+from symprior.core.shapes import entry, identity, inverse, times, transposed, unused_index, zeros
 
 Word = tuple[Matrix, ...]  # empty for the identity
 Terms = dict[Word, sp.Expr]
@@ -127,7 +127,7 @@ def _added(parts: Iterable[Terms], context: Context) -> Terms:
     diagonals = [word[0] for word in found if len(word) == 1 and isinstance(word[0], m.Diagonal)]
     if not diagonals or len(found) == 1 or len(diagonals) + (() in found) < len(found):
         return found
-    limits = diagonals[0].limits
+    limits = _shared_limits(diagonals[0], *diagonals, *found.values())
     term = sp.Add(*(c * (word[0].term_at(limits[0]) if word else 1) for word, c in found.items()))
     return _by_entries(m.Diagonal, term, limits, context)
 
@@ -156,7 +156,7 @@ def monomial(expr: sp.Expr, context: Context) -> tuple[sp.Expr, Word]:
     return shared, (built({w: divided(c, shared) for w, c in terms.items()}, expr.shape, context),)
 
 
-def multiplied_out(matrix: sp.Expr, context: Context) -> sp.Expr:
+def without_wide_brackets(matrix: sp.Expr, context: Context) -> sp.Expr:
     """With no bracket left that is wider than a row or a column."""
     terms = list[sp.Expr]()
     for word, number in terms_of(matrix, context).items():
@@ -165,7 +165,8 @@ def multiplied_out(matrix: sp.Expr, context: Context) -> sp.Expr:
             terms.append(built({word: number}, matrix.shape, context))
         else:
             terms += (
-                multiplied_out(times(number, *word[:k], t, *word[k + 1 :]), context) for t in word[k].args
+                without_wide_brackets(times(number, *word[:k], t, *word[k + 1 :]), context)
+                for t in word[k].args
             )
     return tidy(m.MatrixSum(*terms), context) if terms else matrix
 
@@ -215,7 +216,8 @@ def _letters(matrix: Matrix) -> Word:
 def _merged(a: Matrix, b: Matrix, context: Context) -> sp.Expr | None:
     """Products that go entry by entry, or factor by factor."""
     if isinstance(a, m.Diagonal) and isinstance(b, m.Diagonal | m.Column):
-        return b.func(a.term * b.term_at(a.limits[0]), a.limits)
+        limits = _shared_limits(a, b)
+        return b.func(a.term_at(limits[0]) * b.term_at(limits[0]), limits)
     if isinstance(a, m.Kronecker) and isinstance(b, m.Kronecker) and a.args[0].shape[1] == b.args[0].shape[0]:
         return m.Kronecker(*map(times, a.args, b.args))
     if isinstance(a, m.Diagonal) and isinstance(b, m.Unit):
@@ -284,11 +286,19 @@ def _inverted(number: sp.Expr, word: Word, context: Context) -> tuple[sp.Expr, W
 
 def _with_a_free_letter(node: OverIndex, context: Context) -> tuple[sp.Expr, sp.Tuple]:
     """The letter of diag(w) was chosen unseen, and may since have been given another meaning."""
-    bound, taken = node.limits[0], context.named.keys() - context.letters
+    bound, taken = node.limits[0], (context.named.keys() - context.letters) | letters_in(node)
     if bound.name not in taken:
         return node.term, node.limits
-    spare = bound_index(context.fresh_name(*"kjlmrs", avoid=(s.name for s in node.atoms(sp.Dummy))))
+    spare = bound_index(
+        context.fresh_name(*"kjlmrs", avoid=[*taken, *(s.name for s in node.atoms(sp.Dummy))])
+    )
     return node.term_at(spare), sp.Tuple(spare, *node.limits[1:])
+
+
+def _shared_limits(node: OverIndex, *others: sp.Expr) -> sp.Tuple:
+    """Its own, with another letter if it has none or the others would be caught by it."""
+    is_free = node.term != 1 and node.limits[0].name not in letters_in(sp.Tuple(*others))
+    return node.limits if is_free else sp.Tuple(unused_index(node, *others), *node.limits[1:])
 
 
 def _moves(expr: sp.Basic, limits: sp.Tuple) -> bool:
@@ -377,10 +387,9 @@ def _inner(word: Word, context: Context) -> sp.Expr:
             return tidy(sp.Add(*(entry(term, other.place) for term in one.args)), context)
         if isinstance(one, m.Column) and isinstance(other, m.Unit):
             return _at(one, other.place, context)
-        if isinstance(one, m.Column) and other is not None and not _moves(other, one.limits):
-            bound = bound_index("k") if one.term == 1 else one.limits[0]
-            term = one.term * entry(other, bound)
-            return tidy(IndexSum(term, sp.Tuple(bound, *one.limits[1:])), context)
+        if isinstance(one, m.Column) and other is not None:
+            limits = _shared_limits(one, other)
+            return tidy(IndexSum(one.term_at(limits[0]) * entry(other, limits[0]), limits), context)
     if (
         word[2:] == ()
         and isinstance(row, m.Unit)

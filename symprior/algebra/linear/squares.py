@@ -32,7 +32,7 @@ class Square(NamedTuple):
         return scope.tidy(times(inverse(self.weight), self.pull))
 
 
-def at(expr: sp.Expr, x: sp.Expr, value: sp.Expr, scope: Scope) -> sp.Expr:
+def put_in(expr: sp.Expr, x: sp.Expr, value: sp.Expr, scope: Scope) -> sp.Expr:
     return scope.tidy(substituted(expr, symbol_of(x), value))
 
 
@@ -42,7 +42,7 @@ def square_of(quadratic: sp.Expr, x: sp.Expr, scope: Scope) -> Square | None:
     if degree(quadratic, x) != 2 or shape_of(x)[1] != 1:
         return None
     weight = scope.tidy(times(sp.S.Half, hessian(quadratic, x, scope.context)))
-    slope = at(gradient(quadratic, x, scope.context), x, zeros(shape_of(x)), scope)
+    slope = put_in(gradient(quadratic, x, scope.context), x, zeros(shape_of(x)), scope)
     return None if weight == zeros(shape_of(weight)) else Square(weight, scope.tidy(times(-sp.S.Half, slope)))
 
 
@@ -103,7 +103,7 @@ def _about_its_centre(
         square = square._replace(weight=times(size, inverse(name("spread", inverse(word[0])))))
     centre = square.centre(scope)
     named = name("mean" if _is_a_mean(centre) else "centre" if quadratic.is_Add else "fit", centre)
-    leasts = (gathered(at(quadratic, x, value, scope)) for value in (named, centre))
+    leasts = (gathered(put_in(quadratic, x, value, scope)) for value in (named, centre))
     return min(leasts, key=ink), scope.tidy(form(minus(x, named), square.weight))
 
 
@@ -125,7 +125,10 @@ def have_one_square(a: sp.Expr, b: sp.Expr, x: sp.Expr, scope: Scope) -> tuple[s
     centre = second.centre(scope)
     if not (are_equal(first.centre(scope), centre, scope) or are_equal(first.pull, second.pull, scope)):
         return None
-    return at(a, x, centre, scope), at(b, x, centre, scope)
+    leasts = [put_in(quadratic, x, centre, scope) for quadratic in quadratics]
+    if outsides[0] is not sp.E and not are_equal(leasts[0], leasts[1], scope):
+        return None  # only an exponential turns a shift into a factor
+    return put_in(a, x, centre, scope), put_in(b, x, centre, scope)
 
 
 def ink(expr: sp.Basic) -> int:
@@ -149,7 +152,7 @@ def trace_of(exponent: sp.Expr, x: m.MatrixVariable, scope: Scope) -> Traced | N
     for power, own, other in ((1, x, stand_in), (-1, stand_in, x)):
         if degree(exponent, own) == 1 and not exponent.has(other):
             matrix = scope.tidy(times(sp.S(-2), gradient(exponent, own, scope.context)))
-            return Traced(matrix, power, at(exponent, own, zeros(x.shape), scope))
+            return Traced(matrix, power, put_in(exponent, own, zeros(x.shape), scope))
     return None
 
 

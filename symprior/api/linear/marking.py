@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import sympy as sp
 
 from symprior.algebra.kernels import depends
@@ -22,7 +24,12 @@ from symprior.parsing.formulas import Reader
 def check_answer(result: Result, claim: object, run: Run, *, is_marked: bool) -> Record:
     """A law need only have the kernel of the result."""
     context, variables = result.context, result.variables
-    if isinstance(result, Density) and (law := read_law(claim, variables, context)) is not None:
+    if not isinstance(result.formula, Partitioned) and (
+        isinstance(claim, list | tuple | sp.MatrixBase) or str(claim).startswith("[")
+    ):
+        raise InputError("Give a formula for the whole, or mark one entry at a time, as in .mean('beta[1]').")
+    law = read_law(claim, variables, context) if isinstance(result, Density) else None
+    if law is not None:
         formula, is_kernel = context.adopt(law.formula), True
     elif isinstance(result.formula, Partitioned):
         formula, is_kernel = _in_blocks(claim, result), False
@@ -31,12 +38,18 @@ def check_answer(result: Result, claim: object, run: Run, *, is_marked: bool) ->
         is_bare = all(depends(factor, variables) for factor in sp.Mul.make_args(formula))
         is_loose = isinstance(result, Density) and (result.joint.up_to_constant or is_marked)
         is_kernel = is_loose or (is_bare and result.record.topic == "posterior")
-    return marking.check_answer(result.record, formula, run, is_kernel=is_kernel)
+    places = [len(digits) for digits in re.findall(r"\d\.(\d+)", str(claim))]
+    last_place = sp.Rational(1, 10 ** min(places)) if places else sp.S.Zero
+    return marking.check_answer(
+        result.record, formula, run, is_kernel=is_kernel, is_a_law=law is not None, last_place=last_place
+    )
 
 
 def _in_blocks(claim: object, result: Result) -> sp.Expr:
     """A 0 is a block of any shape."""
     rows, context = blocks_of(result.formula), result.context
+    if isinstance(claim, sp.BlockMatrix):
+        claim = [[b[0, 0] if b.shape == (1, 1) else b for b in row] for row in claim.blocks.tolist()]
     if isinstance(claim, str):
         reader = Reader(claim, inputs.vocabulary_of(context).complete())
         parts = [context.adopt(reader.formula(cell)) for cell in cells(reader, len(rows) ** 2)]

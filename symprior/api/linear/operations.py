@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprior.algebra.kernels import depends
 from symprior.algebra.linear.scopes import Scope
+from symprior.api.linear.values import has_only_numbers, in_single_numbers
 from symprior.api.reading.matrix_data import with_observed
 from symprior.core.arrays import Element, stem
 from symprior.core.claims import HasDensity
@@ -18,13 +19,13 @@ from symprior.core.display import NamedLaw
 from symprior.core.domains import REAL_LINE
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief, Sampling
-from symprior.core.matrices import MatrixVariable, as_entry, numbers_of_matrices, shape_of
-from symprior.core.questions import NewVariables, OfMatrices
+from symprior.core.matrices import MatrixVariable, as_entry, has_matrices, numbers_of_matrices, shape_of
+from symprior.core.questions import NewVariables, OfDensity, OfMatrices
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.core.shapes import symbol_of, whole
 from symprior.inference.linear import conditionals, summaries, transforms, updating
-from symprior.inference.linear.working import solved
+from symprior.inference.linear.single_numbers import in_a_run, solved
 from symprior.probability.linear import lines, totals
 from symprior.probability.linear.joining import joined, mentioned
 
@@ -66,8 +67,9 @@ def predictive(model: Sampling, belief: Belief, new: Sequence[sp.Symbol] | None,
     )
     if len(set(names)) != len(model.data):
         raise InputError(f"`new` needs one symbol for each of {', '.join(map(str, model.data))}.")
-    for name in set(names) - {y.name for y in model.data} & {*model.context.named} | set(names) & used:
-        raise InputError(f"{name} is already in use. Give the new data another name.")
+    taken = (model.context.named.keys() - {y.name for y in model.data}) | used
+    if clashes := [name for name in names if name in taken]:
+        raise InputError(f"{clashes[0]} is already in use. Give the new data another name.")
     model = model.renamed(dict(zip(map(str, model.data), names, strict=True)))
     return updating.density_of(_with_a_proper_prior(_question(model, belief, None, run)), run)
 
@@ -128,11 +130,11 @@ def _of_those_in(subject: sp.Basic, density: Belief) -> Belief:
 
 
 def marginal(density: Belief, wanted: Sequence[sp.Expr], run: Run) -> Record:
-    column, places = as_entry(wanted[0]) or (None, ()) if len(wanted) == 1 else (None, ())
-    if isinstance(column, MatrixVariable) and column.symbol in density.variables:
-        run.topic, new = "transform", Variable(Element.of(column.symbol.name, *places).symbol, REAL_LINE)
-        return change_variables(density, ((new, wanted[0]),), run)
+    """Of some variables, or of an entry or another linear function of one."""
     kept = list(map(symbol_of, wanted))
+    if len(kept) == 1 and not kept[0].is_Symbol and has_matrices(kept[0]):
+        run.topic, new = "transform", Variable(_name_of(wanted[0], density.context), REAL_LINE)
+        return change_variables(density, ((new, wanted[0]),), run)
     if not kept or not set(kept) <= set(density.variables):
         raise InputError(
             f"Name some of the variables {', '.join(map(str, density.variables))}, or one entry of a column."
@@ -155,12 +157,31 @@ def change_variables(density: Belief, to: NewVariables, run: Run) -> Record:
 
 def summary(density: Belief, subject: sp.Basic, run: Run) -> Record:
     """An event, or a curved function, of one number such as β₁ is about that number's own density."""
+    own = {x.name: x for x in density.variables}
+    entries = {
+        node: own.get(_name_of(node, density.context).name)
+        for node in numbers_of_matrices(subject)
+        if as_entry(node)
+    }
+    subject = subject.xreplace({node: x for node, x in entries.items() if x is not None})
     density = _with_mass_one(_of_those_in(subject, density))
     parts = [node for node in numbers_of_matrices(subject) if depends(node, density.variables)]
-    if len(parts) == 1 and (run.topic == "probability" or not _is_linear_in(parts[0], subject)):
+    if parts[1:] and isinstance(subject, sp.Rel):
+        parts = [subject.lhs - subject.rhs]
+        subject = subject.func(parts[0], 0, evaluate=False)
+    is_of_a_scatter = any(
+        getattr(density.context.space_of(x), "kind", "") == "definite" for x in density.variables
+    )
+    needs_its_law = run.topic == "probability" or (run.topic == "variance" and is_of_a_scatter)
+    if len(parts) == 1 and (needs_its_law or not _is_linear_in(parts[0], subject)):
         new = Variable(_name_of(parts[0], density.context), REAL_LINE)
         density = _density(change_variables(density, ((new, parts[0]),), Run("transform")))
         subject = subject.xreplace({parts[0]: density.variables[0]})
+    if run.topic in ("probability", "mode") and not has_matrices(subject) and has_only_numbers(density):
+        single = in_single_numbers(density)
+        return in_a_run(
+            OfDensity(run.topic, single, None if run.topic == "mode" else single.context.adopt(subject)), run
+        )
     return summaries.summary(density, subject, run)
 
 
@@ -178,14 +199,8 @@ def _is_linear_in(part: sp.Expr, subject: sp.Basic) -> bool:
 
 def law_of(density: Belief) -> NamedLaw | None:
     """The one that a step states, so that `verify` covers it; or else one recognised now."""
-    (x, *others), scope = density.variables, Scope(density.context, density.conditions)
-    if others or density.arrays:
-        return None
-    if density.is_derived and density.laws:
+    if density.is_derived and len(density.laws) == len(density.variables) == 1 and not density.arrays:
         return density.laws[0].family
-    try:
-        scope = scope.assuming(*lines.requirements(density, scope))
-        found = totals.given(totals.typical(density.formula, x, (), scope), solved)
-    except UndecidedError:
-        return None
-    return found and found.law
+    scope = Scope(density.context, density.conditions)
+    scope = scope.assuming(*lines.requirements(density, scope))
+    return totals.law_if_any(density.formula, density.variables, scope, solved)

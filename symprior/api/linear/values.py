@@ -18,14 +18,14 @@ from symprior.core.display import Assumed, NamedLaw
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief
 from symprior.core.matrices import Matrix, numbers_of_matrices
-from symprior.core.sizes import as_short_decimal
 from symprior.export.to_scipy import Frozen
 from symprior.numeric import crosscheck
+from symprior.numeric.linear.publishing import shortened
 from symprior.numeric.linear.scipy_laws import frozen
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.values import MatrixValues
 from symprior.numeric.membership import outside
 from symprior.numeric.precise import Number
-from symprior.probability.linear.totals import flat_density
+from symprior.probability.linear.totals import flat_density, holds_for
 from symprior.rendering import in_words
 
 _LARGEST_MATRIX = 1_000
@@ -44,7 +44,7 @@ def value_at(
         raise InputError(problem)
     if not all(_is_inside(x, data) for x in variables):
         return 0
-    for condition in (c for c in conditions if not isinstance(c, Assumed) and not data.numbers.holds(c)):
+    for condition in (c for c in conditions if not isinstance(c, Assumed) and not holds_for(data.numbers, c)):
         raise InputError(f"The result holds only where {in_words([condition], context)}.")
     if isinstance(formula, Matrix):
         return _listed(formula, data.numbers)
@@ -63,7 +63,7 @@ def _is_inside(x: sp.Symbol, data: MatrixData) -> bool:
     return not np.any(outside(np.atleast_1d(data.numbers.value(x)), data.context[x], data.numbers.known))
 
 
-def _listed(matrix: Matrix, numbers: Matrices) -> sp.ImmutableMatrix:
+def _listed(matrix: Matrix, numbers: MatrixValues) -> sp.ImmutableMatrix:
     if (rows := int(numbers.value(matrix.shape[0]))) * numbers.value(matrix.shape[1]) > _LARGEST_MATRIX**2:
         raise InputError(f"The matrix has {rows:,} rows; the limit is {_LARGEST_MATRIX:,}.")
     if not np.isfinite(found := numbers.value(matrix)).all():
@@ -71,9 +71,18 @@ def _listed(matrix: Matrix, numbers: Matrices) -> sp.ImmutableMatrix:
     return sp.ImmutableMatrix(found)
 
 
+def has_only_numbers(density: Belief) -> bool:
+    """Whether its variables are single numbers, and the data give all else."""
+    context = density.context
+    if any(context.space_of(x) or context.is_array(x) for x in density.variables):
+        return False
+    others = density.formula.free_symbols - set(density.variables)
+    return bool(others) and MatrixValues.observed(context).has_numbers_for(sp.Tuple(*others))
+
+
 def in_single_numbers(density: Belief) -> Belief:
     """A density of numbers, with the observed value of all that it takes from matrices."""
-    context, observed = density.context, Matrices.observed(density.context)
+    context, observed = density.context, MatrixValues.observed(density.context)
     context.require_single(density.variables)
     flat, own = flat_density(density.formula, density.variables, Scope(context, density.conditions))
     values = {s: flat.meanings.get(s, s) for s in own.context.declarations if s not in own.variables}
@@ -81,7 +90,7 @@ def in_single_numbers(density: Belief) -> Belief:
         lacking = sorted(s.name for s in meaning.free_symbols if not observed.has_numbers_for(s))
         raise UndecidedError(f"This needs numbers for {', '.join(lacking)}. Give them in `observed`.")
     numbers = {
-        s: _exact(observed.number(value)) for s, value in values.items() if observed.has_numbers_for(value)
+        s: shortened(observed.number(value)) for s, value in values.items() if observed.has_numbers_for(value)
     }
     declared = {s: replace(d, meaning=numbers.get(s)) for s, d in own.context.declarations.items()}
     inside = Context(declared)
@@ -97,8 +106,4 @@ def in_single_numbers(density: Belief) -> Belief:
 def in_scipy(law: NamedLaw | None, context: Context) -> Frozen:
     if law is None:
         raise UndecidedError("SciPy takes one column or matrix with a named law. Take a marginal first.")
-    return frozen(law.name, map(Matrices.observed(context).value, law.args.values()))
-
-
-def _exact(number: sp.Expr) -> sp.Expr:
-    return as_short_decimal(float(number)) if 1e-300 < abs(number) < 1e300 or number == 0 else number
+    return frozen(law.name, map(MatrixValues.observed(context).value, law.args.values()))

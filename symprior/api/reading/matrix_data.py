@@ -19,7 +19,7 @@ from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Sampling
 from symprior.core.matrices import Space
 from symprior.numeric.floats import Array
-from symprior.numeric.linear.values import Matrices, is_definite
+from symprior.numeric.linear.values import MatrixValues, is_definite
 from symprior.numeric.membership import outside
 
 _ROUNDING = 1e-9  # in the total of a simplex
@@ -29,7 +29,7 @@ class MatrixData:
     """`stored` has what was given, and the sizes that follow from it. `numbers` has what was observed too."""
 
     def __init__(self, given: Mapping[str, Any], context: Context) -> None:
-        self.context, observed = context, Matrices.observed(context)
+        self.context, observed = context, MatrixValues.observed(context)
         others = {name: value for name, value in given.items() if name not in context.spaces}
         stacks, self._sources = dict[str, Array](), dict.fromkeys(observed.scalars, "the observed data")
         self._sizes = {name: value for name, value in observed.scalars.items() if name in context.sizes}
@@ -52,7 +52,7 @@ class MatrixData:
         for symbol, own in context.declarations.items():
             if own.values not in (None, self.stored.get(symbol.name, own.values)):
                 raise InputError(f"{symbol} was observed, so the result holds for those values alone.")
-        self.numbers = Matrices.observed(context, self.stored)
+        self.numbers = MatrixValues.observed(context, self.stored)
 
     def _learn_sizes(self, name: str, stack: Array) -> None:
         space, shape = self.context.spaces[name], "×".join(map(str, stack.shape[1:]))
@@ -62,11 +62,11 @@ class MatrixData:
             source = (
                 self._sources.setdefault(str(letter), f"the {shape} {name}") if letter.is_Symbol else None
             )
-            if own + shift != count:
+            if int(own) + int(shift) != count:
                 why = f", and {letter} is {own:g} by {source}" if source else ""
                 raise InputError(f"{name} is {shape}, but it is in {space}{why}.")
 
-    def _learn_totals(self, observed: Matrices) -> None:
+    def _learn_totals(self, observed: MatrixValues) -> None:
         """The n of some counts need not be given."""
         for name, space in self.context.spaces.items():
             key = stem(space.total) if isinstance(space.total, sp.Symbol) else name

@@ -40,6 +40,8 @@ def declare_arrays(uses: Sequence[Use], declarations: Declarations) -> None:
     tables = sp.Tuple(
         *(part for entry in declarations.entries.values() for part in entry[:2] if part is not None)
     )
+    columns = declarations.inherited.spaces.keys() - declarations.inherited.arrays.keys()
+    tables = sp.Tuple(*(part for part in tables if not (part.is_Symbol and stem(part) in columns)))
     mentions = [m for use in uses for m in _mentions(*use)]
     in_lines = {mention.entry.name for mention in mentions}
     mentions += (m if m.entry.name in in_lines else _beside(m, uses) for m in _mentions(tables, (), plainly))

@@ -32,6 +32,7 @@ class Formula(NamedTuple):
     readings: tuple[Node, ...]  # none if it could not be
     is_doubtful: bool = False
     slip: Place | None = None  # of a wrong step at or before it in its chain
+    has_a_times_sign: bool = False  # which between columns is no product of matrices
 
     @property
     def likeliest(self) -> Node:

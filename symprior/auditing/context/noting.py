@@ -52,7 +52,9 @@ class Noter:
                 found.append(Formula(()))
             else:
                 is_odd = has_a_word_in_letters(side.lexemes, usage.apart)
-                found.append(Formula(read.nodes, side.is_doubtful or is_odd or not read.are_all))
+                is_doubtful = side.is_doubtful or is_odd or not read.are_all
+                has_a_times_sign = any(lexeme.kind == "TIMES" for lexeme in side.lexemes)
+                found.append(Formula(read.nodes, is_doubtful, has_a_times_sign=has_a_times_sign))
         return found
 
     def read(self, chain: Chain, earlier: ReadChain | None = None) -> ReadChain:

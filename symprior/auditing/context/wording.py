@@ -45,11 +45,24 @@ IS_JEFFREYS = _cue(  # and not "an alternative to the Jeffreys prior is"
     r"Jeffreys\S* (prior|rule|principle|density|formula)( (for|on|in|of) [^,]{1,40}?)?"
     r"(\s+(is|gives|yields|becomes|then|thus|therefore|here|now|given|by|us|simply|\$[^$]*\$))*\W*$"
 )
-MATRICES = _cue(r"matri(x|ces)")
-SYMMETRIC = _cue(r"symmetr|definite|varian|precision")
+
+# About matrices
+MATRICES = _cue(r"matri(x|ces)|R\}? ?\^ ?\{ ?\w+ ?\\times")
+SYMMETRIC = _cue(r"(?<!non-)(?<!not )\bsymmetr|definite|varian|precision")
+PROJECTION = _cue(r"idempot|projection matri|hat matri")
+ORTHOGONAL = _cue(r"ortho(gonal|normal) (matri|column)|is orthogonal\W*$")
+SPECIAL_SQUARES = _cue(
+    r"idempot|project|hat matri|diagonal|commut|skew|anti-?symm|cholesky|stochastic|transition|cent(e?r|re)ing"
+    r"|directions|conjugate (grad|to|with)|-conjugate"
+    r"|(precision|inverse)[^.]{0,60}covariance|covariance[^.]{0,60}precision"
+)
 SPECIAL_MATRICES = _cue(
-    r"idempot|project|hat matrix|ortho|unitary|rotat|eigen|diagonal|spectral|singular value|commut|skew|cholesky"
-    r"|unit (vector|length|norm)|generali[sz]ed inverse|pseudo|stochastic|transition|normal equation|cent(e?r|re)ing"
+    r"ortho|perp|unitary|rotat|eigen|spectral|singular value|SVD|unit (vector|length|norm)|null ?space|whiten"
+    r"|generali[sz]ed inverse|pseudo|normal equation|standard basis|\\\{ ?[-+]1, ?[-+]?1"
+)
+RELATES = _cue(
+    r"\$ (be|is|denotes?) (an?|the|their) ([\w-]+ ){0,2}(estimat|mean|average|solution|minimi|maximi|fit)"
+    r"|minimi[sz]es|maximi[sz]es|solves|product rule|differentiating in|element-?wise|entry-?wise|Hadamard"
 )
 
 # About the laws

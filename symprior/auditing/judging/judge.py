@@ -44,12 +44,12 @@ def _verdict(step: WrittenStep) -> Verdict:
     if verdict.status == "wrong" and step.before_slip is not None:
         side, place = step.before_slip
         again = replace(step, left=side, sign="∝" if "∝" in step.earlier_signs else step.sign)
-        if confirmed(Meanings(again)) or _with_matrices(again, verdict).status == "correct":
+        if _with_matrices(again, confirmed(Meanings(again)) or verdict).status == "correct":
             return reasons.carried_forward(place)  # the author has recovered
     return verdict
 
 
 def _with_matrices(step: WrittenStep, in_numbers: Verdict) -> Verdict:
-    if in_numbers.status == "correct" or step.sign not in ("=", "∝") or not has_matrices(step):
-        return in_numbers
-    return by_random_matrices(step) or in_numbers
+    return (
+        by_random_matrices(step, in_numbers) if step.sign in ("=", "∝") and has_matrices(step) else in_numbers
+    )

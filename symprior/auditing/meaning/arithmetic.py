@@ -115,7 +115,7 @@ class Arithmetic:
     def of_pow(self, node: Node, bound: Bound) -> sp.Expr:
         base, exponent = node.args
         is_capital = base.kind == "name" and len(base.stem) == 1 and base.stem.isupper()
-        if (exponent.text == "T" and base.text != "e") or (is_capital and exponent.text == "t"):
+        if (exponent.text == "T" and base != name("e")) or (is_capital and exponent.text == "t"):
             raise Meaningless("matrices")
         self.ledger.is_weak |= is_capital and exponent == Node("neg", (number(1),))
         if base == name("e") and base not in bound:

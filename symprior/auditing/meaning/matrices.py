@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
+from symprior.auditing.context import wording
 from symprior.auditing.context.facts import Fact, key_of
 from symprior.auditing.meaning.arithmetic import is_a_constant
 from symprior.auditing.meaning.ledger import Meaningless
@@ -20,10 +23,12 @@ from symprior.core.clock import tick
 from symprior.numeric.floats import Array
 from symprior.parsing.latex.nodes import TOP, Node, full_name, name
 
-SAMPLE = 4  # the length of a sum
+Kind = Literal["number", "column", "row", "matrix"]
+SYMMETRIC_LETTERS = ("Sigma", "Lambda", "Omega", "Psi")
 SIZE_LETTERS = frozenset("npdkmqrNDK")
 _MAY_BE_NUMBERS, _MAY_BE_COLUMNS = frozenset("CKNZRSLD"), frozenset("XYZ")  # of the capitals
 _FUNCTIONS = {"exp": np.exp, "log": np.log, "ln": np.log, "sqrt": np.sqrt, "Gamma": special.gamma}
+_WORST_CONDITION = 1e7
 _DEEPEST, _HIGHEST_POWER, _STEP = 4, 6, 1e-3
 
 
@@ -41,7 +46,7 @@ def transposed_in(node: Node) -> Node | None:
     return base if is_marked else None
 
 
-class Matrices:
+class MatrixReading:
     """It raises NoFit if the shapes that it chose do not fit, and Meaningless if something is unknown."""
 
     def __init__(self, setting: Setting, choices: Choices, parts: list[Node]) -> None:
@@ -57,22 +62,30 @@ class Matrices:
         self.has_constant = False
         self._not_numbers, self._indices, self._expanding = set[Node](), list[str](), list[Fact]()
         self._bare = {part.stem for node in parts for part in node.names()}
+        powers = (part for node in parts for part in node.walk() if part.kind == "pow")
+        self._has_tops = any(
+            transposed_in(p) and (p.args[0].kind == "name" or p.args[1] != TOP) for p in powers
+        )
         for node in parts:
             self._note(node)
 
     def _note(self, formula: Node) -> None:
         for node in formula.walk():
-            inner = (
-                node.args[0]
-                if node.kind == "call" and node.text in ("det", "tr", "norm")
-                else transposed_in(node)
-            )
+            is_of_a_matrix = node.kind == "call" and node.text in ("det", "tr", "norm")
+            inner = node.args[0] if is_of_a_matrix else self._transposed_in(node)
             if inner is not None and inner.kind == "name":
                 self._not_numbers.add(self._key(inner))
+            self.counts.update(node.args[3:] if node.kind == "sum" else ())
+            if node.kind == "mul":
+                self.is_doubtful |= any(itertools.starmap(_may_act_on, itertools.pairwise(node.args)))
+
+    def _transposed_in(self, node: Node) -> Node | None:
+        """Beside a ᵀ, x′ is another point."""
+        return None if node.kind == "name" and self._has_tops else transposed_in(node)
 
     def of(self, node: Node) -> Term:
         tick()
-        if (inner := transposed_in(node)) is not None:
+        if (inner := self._transposed_in(node)) is not None:
             return self.of(inner).transposed()
         if (meaning := getattr(self, f"_{node.kind}", None)) is None:
             raise Meaningless("matrices")
@@ -108,7 +121,7 @@ class Matrices:
             return self._identity_or_ones(
                 node, is_square=plain != "I_double" or not self.choices.whether("ones")
             )
-        if node == name("pi"):
+        if node == name("pi") and node not in self._not_numbers:
             return constant(np.pi)
         if node.text == "T" or node.text in self._indices:
             raise Meaningless("matrices")  # then ^T may be a power
@@ -156,16 +169,16 @@ class Matrices:
         self._indices.append("i")
         term = self._free(entry)
         self._indices.pop()
-        return _summed(term, "i").mapped(lambda total: total / SAMPLE)
+        count = next(iter(self.counts), name("n"))
+        total = _summed(term, "i", count)
+        return total._replace(value=lambda draw: total.value(draw) / draw.length(full_name(count)))
 
     def _free(self, node: Node) -> Term:
         key, bound = self._key(node), [part.text for part in node.args if part.text in self._indices]
         if key not in self.terms:
-            kind = self.choices.pick(("shape", key), self._kinds(key))
-            self.is_strained |= kind.endswith("?")
-            rows, columns = (
-                self.size() if kind.startswith((own, "matrix")) else ONE for own in ("column", "row")
-            )
+            kind, is_strained = self.choices.pick(("shape", key), self._kinds(key))
+            self.is_strained |= is_strained
+            rows, columns = (self.size() if kind in (own, "matrix") else ONE for own in ("column", "row"))
             self.terms[key] = Term(rows, columns, lambda draw: self._drawn(key, (), draw))
         self.met.add(key)
         self.is_doubtful |= any(
@@ -181,30 +194,26 @@ class Matrices:
     def _drawn(self, key: Node, places: tuple[int, ...], draw: Draw) -> Array:
         term = self.terms[key]
         if term.is_number and key in self.counts:
-            return np.array([[SAMPLE]], float)
+            return np.array([[draw.length(full_name(key))]], float)
         if term.is_number and (size := self.named_sizes.get(key)) is not None:
             return np.array([[draw.sizes[size.root]]], float)
         return draw.of(key, places, draw.shape(term))
 
-    def _kinds(self, key: Node) -> tuple[str, ...]:
-        """The likeliest first. One with a question mark can excuse a step, but not confirm it."""
+    def _kinds(self, key: Node) -> list[tuple[Kind, bool]]:
+        """The likeliest first, each with whether it is strained."""
         may_be_a_number = key not in self._not_numbers and "_bold" not in key.text
+        if may_be_a_number and key in self.counts:
+            return [("number", False)]
         if key.stem[0].isupper():
-            kinds = ("matrix", "column" + "?" * (key.stem not in _MAY_BE_COLUMNS))
-            is_a_count = may_be_a_number and key in self.counts
-            return (
-                ("number",)
-                if is_a_count
-                else (
-                    *kinds,
-                    *["number" + "?" * (key.stem != "N")] * (may_be_a_number and key.stem in _MAY_BE_NUMBERS),
-                )
-            )
+            kinds: list[tuple[Kind, bool]] = [("matrix", False), ("column", key.stem not in _MAY_BE_COLUMNS)]
+            if may_be_a_number and (key.stem in _MAY_BE_NUMBERS or key.args[1:]):
+                kinds.append(("number", key.stem != "N" and not key.args[1:]))
+            return kinds
         if not may_be_a_number:
-            return "column", "row?"
+            return [("column", False), ("row", True)]
         if key.stem in SIZE_LETTERS - {"m", "r"} or key.stem in ("sigma", "tau", "lambda", "kappa", "nu"):
-            return "number", "column"
-        return "column", "number" + "?" * (key == name("beta"))
+            return [("number", False), ("column", False)]
+        return [("column", False), ("number", key == name("beta"))]
 
     def _apply(self, node: Node) -> Term:
         """Before a bracket, a name that also stands alone is a factor."""
@@ -261,7 +270,7 @@ class Matrices:
     def _pow(self, node: Node) -> Term:
         base, exponent = node.args
         if exponent.kind == "neg" and transposed_in(own := Node("pow", (base, exponent.args[0]))):
-            return self.of(own).squared_up().mapped(np.linalg.inv)
+            return self.of(own).squared_up().mapped(_regular).mapped(np.linalg.inv)
         if base == name("e"):
             return self._scalar(exponent).mapped(np.exp)
         term, digits = self.of(base), exponent.args[0] if exponent.kind == "neg" else exponent
@@ -273,7 +282,8 @@ class Matrices:
         ):
             raise Entrywise
         order = int(digits.text) * (1 if digits is exponent else -1)
-        return term.squared_up().mapped(functools.partial(np.linalg.matrix_power, n=order))
+        term = term.squared_up().mapped(_regular) if order < 0 else term.squared_up()
+        return term.mapped(functools.partial(np.linalg.matrix_power, n=order))
 
     def _call(self, node: Node) -> Term:
         if len(node.args) > 1 or node.text not in (*_FUNCTIONS, "tr", "det", "abs", "norm"):
@@ -284,17 +294,18 @@ class Matrices:
         if node.text == "norm" or (node.text == "abs" and ONE in (term.rows, term.columns)):
             self.is_doubtful |= ONE not in (term.rows, term.columns)
             return term.as_a_number(np.linalg.norm)
-        return term.squared_up().as_a_number(np.trace if node.text == "tr" else np.linalg.det)
+        if node.text == "tr":
+            return term.squared_up().as_a_number(np.trace)
+        return term.squared_up().mapped(_regular).as_a_number(np.linalg.det)
 
     def _sum(self, node: Node) -> Term:
         body, index, *ends = node.args
         if index.kind != "name" or len(ends) != 2 or ends[0].text != "1" or ends[1].kind != "name":
             raise Meaningless("matrices")
-        self.counts.add(ends[1])
         self._indices.append(index.text)
         term = self.of(body)
         self._indices.pop()
-        return _summed(term, index.text)
+        return _summed(term, index.text, ends[1])
 
     def _derivative(self, node: Node) -> Term:
         body, *variables = node.args
@@ -313,7 +324,10 @@ class Matrices:
         if variable.kind != "name" or self._key(variable) not in self.terms:
             raise Meaningless("matrices")
         key, x = self._key(variable), self._free(variable)
-        self.is_doubtful |= x.columns is not ONE or bool(variable.args)
+        self.is_doubtful |= x.columns is not ONE and self.setting.section_says(wording.SYMMETRIC)
+        self.is_doubtful |= bool(variable.args) or (
+            x.columns is not ONE and variable.stem in (*SYMMETRIC_LETTERS, "S", "V")
+        )
 
         def slopes(draw: Draw) -> Array:
             def nudged(change: Array) -> Array:
@@ -342,8 +356,27 @@ class Entrywise(Exception):
     """With these shapes, the formula has no meaning that is tried."""
 
 
-def _summed(term: Term, index: str) -> Term:
-    return term._replace(value=lambda draw: sum(term.value(draw.at(index, k)) for k in range(SAMPLE)))
+def _regular(matrix: Array) -> Array:
+    """Rounding would give a singular matrix any inverse, and any determinant."""
+    if not np.linalg.cond(matrix) < _WORST_CONDITION:
+        raise np.linalg.LinAlgError
+    return matrix
+
+
+def _may_act_on(first: Node, second: Node) -> bool:
+    """As in dX, σ(wᵀx) and tr A Σᵢ …, which are no products."""
+    is_in_brackets = (transposed_in(second) or second).kind in ("mul", "neg", "add")
+    return (
+        first in map(name, ("d", "Delta", "delta", "partial"))
+        or (is_in_brackets and first in map(name, ("sigma", "K", "k", "kappa", "phi", "f", "g", "h")))
+        or (first.kind == "call" and first.text in ("tr", "det") and second.kind == "sum")
+    )
+
+
+def _summed(term: Term, index: str, count: Node) -> Term:
+    return term._replace(
+        value=lambda draw: sum(term.value(draw.at(index, k)) for k in range(draw.length(full_name(count))))
+    )
 
 
 def _in_bold(node: Node) -> Node:

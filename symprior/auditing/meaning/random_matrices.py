@@ -95,6 +95,10 @@ class Draw:
     indices: Mapping[str, int] = field(default_factory=dict)
     nudges: tuple[tuple[Hashable, Array], ...] = ()
 
+    def length(self, count: str) -> int:
+        """Of a sum. It changes with the seed, so that no number can stand for it."""
+        return 3 + sum(count.encode()) % (4 + self.seed)
+
     def at(self, index: str, place: int) -> Draw:
         return replace(self, indices={**self.indices, index: place})
 

@@ -6,8 +6,8 @@ import sympy as sp
 
 from symprior.algebra.blocks import for_one_entry
 from symprior.algebra.derivatives import derivative
+from symprior.algebra.elimination import schur_complement
 from symprior.algebra.kernels import depends
-from symprior.algebra.matrices import schur_complement
 from symprior.algebra.tidy import tidy, with_no_minus_in_front
 from symprior.core.arrays import stem
 from symprior.core.claims import Equal

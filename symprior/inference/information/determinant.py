@@ -8,8 +8,8 @@ import sympy as sp
 
 from symprior.algebra.blocks import volume_of
 from symprior.algebra.conditions import where_not_zero
+from symprior.algebra.elimination import null_vector
 from symprior.algebra.linearity import by_linearity
-from symprior.algebra.matrices import null_vector
 from symprior.algebra.signs import is_positive
 from symprior.algebra.tidy import tidy
 from symprior.core.arrays import OverIndex

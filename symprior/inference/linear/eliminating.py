@@ -10,7 +10,6 @@ import sympy as sp
 from symprior.algebra.kernels import depends
 from symprior.algebra.linear.kernels import collected, separated
 from symprior.algebra.linear.squares import as_one_trace, completed
-from symprior.core.arrays import Index
 from symprior.core.claims import ByTheorem, Conditions, Equal, HasLaw, Line, Proportional
 from symprior.core.display import Factors, Label, NamedLaw, Relation
 from symprior.core.errors import DoesNotExistError, UndecidedError
@@ -18,7 +17,8 @@ from symprior.core.joint import Factor, Law
 from symprior.core.matrices import MatrixVariable, Over, numbers_of_matrices
 from symprior.core.record import Step
 from symprior.core.shapes import symbol_of
-from symprior.inference.linear.working import Working, solved
+from symprior.inference.linear.single_numbers import solved
+from symprior.inference.linear.working import Working
 from symprior.probability.linear import lines, totals
 from symprior.probability.linear.totals import Typical, require_mass_one
 
@@ -77,7 +77,12 @@ class Elimination:
         names = [step.line.name for step in steps]
         value = collected(sp.Mul(*(step.output for step in steps)), work.scope)
         source = Factors(*names) if names[1:] else names[0]
-        return work.run.add(rule, self._claim(value, source), shows_source=model is not None)
+        return work.run.add(
+            rule,
+            self._claim(value, source),
+            shows_source=model is not None,
+            minor=model is None and self.is_exact and value == steps[0].output,
+        )
 
     def in_order(self, unknowns: Iterable[sp.Symbol]) -> list[sp.Symbol]:
         """Arrays, columns, other matrices, and then numbers, as a book takes them."""
@@ -89,13 +94,8 @@ class Elimination:
 
         return sorted(unknowns, key=rank)
 
-    def range_of(self, x: sp.Symbol) -> tuple[Index, ...]:
-        joint = self.question.model if x in self.question.data else self.question.prior
-        assert joint is not None
-        return joint.range_of(x) if joint.context.is_array(x) else ()
-
     def part(self, x: sp.Symbol) -> Typical:
-        return totals.typical(self.formula, x, self.range_of(x), self.work.scope)
+        return totals.typical(self.formula, x, self.question.range_of(x), self.work.scope)
 
     def _others(self, x: sp.Symbol) -> tuple[sp.Symbol, ...]:
         return tuple(other for other in self.variables if other != x)

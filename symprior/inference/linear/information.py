@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +14,7 @@ from symprior.algebra.linear.differentials import degree, gradient
 from symprior.algebra.linear.kernels import collected, separated
 from symprior.core.claims import ByTheorem, Equal, HasLaw, Proportional
 from symprior.core.display import Expectation, Label, Relation
-from symprior.core.errors import InputError, UndecidedError
+from symprior.core.errors import InputError
 from symprior.core.joint import Factor, Law, Sampling
 from symprior.core.matrices import Basis, Definite, Determinant, Matrix, MatrixVariable
 from symprior.core.questions import OfMatrices
@@ -171,10 +170,8 @@ def _concluded(line: Step, work: Working) -> Record:
     """With its law, if it is the kernel of one."""
     (x, *others), name, law = line.line.variables, line.line.name, None
     work.run.mark_result(line)
-    if not others and work.scope.context.space_of(x) and not work.scope.context.is_array(x):
-        with contextlib.suppress(UndecidedError):
-            found = totals.given(totals.typical(line.output, x, (), work.scope), work.solve)
-            law = found.law if found and not found.conditions else None
+    if work.scope.context.space_of(x):
+        law = totals.law_if_any(line.output, (x, *others), work.scope, work.solve)
     if law is not None:
         work.run.add("proper-family", HasLaw(name, Law(law, (x,))), law=law)
         work.run.mark_result()

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
 
 from symprior.algebra.linear.identities import are_equal, are_proportional
+from symprior.algebra.linear.kernels import powers_of, separated
 from symprior.algebra.linear.scopes import Scope
 from symprior.core.claims import Define, Disputed, HasDensity, HasValue, Line
 from symprior.core.context import Context
@@ -17,56 +19,95 @@ from symprior.core.matrices import described, shape_of
 from symprior.core.questions import OfMatrices
 from symprior.core.record import Record, Step
 from symprior.core.run import Run
+from symprior.core.witness import Witness
 from symprior.inference.linear.working import Working
 from symprior.inference.marking.answers import following
 from symprior.inference.marking.chains import Written
-from symprior.numeric.linear import trials
-from symprior.numeric.linear.witnesses import witness_to
+from symprior.numeric.linear.values import MatrixValues
+from symprior.numeric.linear.witnesses import counterexample
 
 Variables = tuple[sp.Symbol, ...]
+_ROUGHLY = 0.2
 
 
-def _follows(new: sp.Expr, old: sp.Expr, variables: Variables, scope: Scope) -> bool | None:
-    """None if it was neither proved nor refuted."""
-    if trials.agree(new, old, scope.context, scope.assumed, variables) is False:
-        return False
-    return (are_proportional(new, old, variables, scope) if variables else are_equal(new, old, scope)) or None
+def _is_proved(new: sp.Expr, old: sp.Expr, variables: Variables, scope: Scope) -> bool:
+    return are_proportional(new, old, variables, scope) if variables else are_equal(new, old, scope)
 
 
-def _refuted(
-    step: Step, new: sp.Expr, old: sp.Expr, variables: Variables, work: Working, line: int | None = None
-) -> Record:
-    what = "The claim is wrong" if line is None else f"Line {line} does not follow"
-    witness = witness_to(new, old, variables, work.scope.context, work.scope.assumed)
+def _drop(formula: sp.Expr, variables: Variables, work: Working) -> None:
+    """The factor that ∝ drops is assumed to be positive, unless it plainly is."""
+    constant = separated(formula, variables, work.scope)[0]
+    parts = [
+        p.base if not p.exponent.is_Integer else p.whole(work.scope) for p in powers_of(constant, work.scope)
+    ]
+    needed = tuple(sp.Gt(part, 0, evaluate=False) for part in parts)
+    if sp.false in work.scope.supposing(needed).assumed:
+        raise UndecidedError("The factor that ∝ drops was not shown to be positive.")
+    work.provide(needed)
+
+
+def _refuted(step: Step, new: sp.Expr, old: sp.Expr, witness: Witness, run: Run) -> Record:
+    what = "The claim is wrong" if witness.line is None else f"Line {witness.line} does not follow"
+    where = "with these data" if _has_data(run.context) else "on random matrices"
     if shape_of(new) != shape_of(old):
-        work.run.remark("other-shape", what=what, found=described(new), wanted=described(old))
-    elif variables:
+        run.remark("other-shape", what=what, found=described(new), wanted=described(old))
+    elif variables := step.line.variables:
         first, second = (a / b for a, b in zip(witness.left, witness.right, strict=True))
-        work.run.remark("other-kernel", what=what, variables=variables, first=first, second=second)
+        run.remark("other-kernel", what=what, where=where, variables=variables, first=first, second=second)
     else:
-        work.run.remark("other-value", what=what, found=witness.left[0], wanted=witness.right[0])
-    return work.run.decided("refuted", [step], replace(witness, line=line))
+        run.remark("other-value", what=what, where=where, found=witness.left[0], wanted=witness.right[0])
+    return run.decided("refuted", [step], witness)
 
 
-def check_answer(record: Record, claim: sp.Expr, run: Run, *, is_kernel: bool) -> Record:
-    """The claim has been read in the result's context."""
+def _has_data(context: Context) -> bool:
+    return any(own.values is not None for own in context.declarations.values())
+
+
+def check_answer(
+    record: Record, claim: sp.Expr, run: Run, *, is_kernel: bool, is_a_law: bool, last_place: sp.Expr
+) -> Record:
+    """The claim has been read in the result's context. `last_place` is the unit of its roughest decimal, or 0."""
     answer = record.steps[-1].claim
     right = answer.density if isinstance(answer, HasDensity) else record.answer(HasValue)
     variables = answer.density.variables if isinstance(answer, HasDensity) and is_kernel else ()
-    work = Working(OfMatrices(run.topic, subject=right.formula, symbols=record.steps[-1].context), run)
+    work = Working(
+        OfMatrices(
+            run.topic, subject=right.formula, symbols=record.steps[-1].context, granted=right.conditions
+        ),
+        run,
+    )
     work.provide((*right.conditions, *work.scope.assuming(*right.conditions).where_defined(claim)))
     name = [Label.named("answer"), *(line.name for line in record.claims(Line) if line.name is not None)][-1]
     run.add("derived", Define(right.formula, name))
     run.add("claimed", Define(claim, theirs := Label.named("claim")), up_to_constant=is_kernel)
-    holds = _follows(claim, right.formula, variables, work.scope)
-    if holds is None:
-        raise UndecidedError(
-            "The claim agrees with the result on random matrices, but was not proved equal to it."
-        )
-    if not holds:
+    differs = functools.partial(
+        counterexample, claim, right.formula, variables, run.context, work.scope.assumed
+    )
+    witness = differs()
+    if witness and last_place and _has_data(run.context):
+        if claim.is_Rational and witness.right and abs(claim - witness.right[0]) <= last_place / 2:
+            run.remark("answer-rounded", values=witness.right, how=None)
+            return run.decided("proved")
+        if not claim.is_Rational and not differs(least_gap=_ROUGHLY):
+            raise UndecidedError(
+                "The claim is near the result, and its rounded decimals may account for the gap."
+            )
+    if witness:
         step = run.establish(Disputed(theirs, source=name, variables=variables))
-        return _refuted(step, claim, right.formula, variables, work)
-    run.remark("answer-right-kernel" if variables else "answer-right")
+        return _refuted(step, claim, right.formula, witness, run)
+    if not _is_proved(claim, right.formula, variables, work.scope):
+        if not (
+            _has_data(run.context)
+            and MatrixValues.observed(run.context).has_numbers_for(sp.Tuple(claim, right.formula))
+        ):
+            raise UndecidedError(
+                "The claim agrees with the result wherever it was tried, but was not proved equal to it."
+            )
+        run.remark("answer-on-the-data")
+        return run.decided("proved")
+    if variables and not is_a_law:
+        _drop(claim, variables, work)
+    run.remark("answer-right-kernel" if variables and not is_a_law else "answer-right")
     step = run.establish(following(theirs, name, variables or None, sp.true))
     beyond = work.scope.beyond(Scope(run.context, right.conditions))
     return run.decided("conditional" if beyond else "proved", [step], condition=sp.And(*beyond))
@@ -92,10 +133,12 @@ def check_chain(lines: Iterable[Written], over: Variables, context: Context, run
             )
         variables = over if line.is_proportional else ()
         claim = following(new, line.name and old, variables or None, sp.true, line.name)
-        if (holds := _follows(new, old, variables, work.scope)) is False:
-            return _refuted(
-                run.add("does-not-follow", Disputed(**vars(claim))), new, old, variables, work, line.number
-            )
+        if witness := counterexample(new, old, variables, run.context, work.scope.assumed):
+            step = run.add("does-not-follow", Disputed(**vars(claim)))
+            return _refuted(step, new, old, replace(witness, line=line.number), run)
+        if (holds := _is_proved(new, old, variables, work.scope)) and variables:
+            _drop(old / new, variables, work)
+
         steps.append(run.add("follows" if holds else "not-shown", claim))
         doubt = doubt or (
             None if holds else f"Line {line.number} holds on random matrices, but was not proved."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,8 +20,7 @@ from symprior.core.record import Record, Step
 from symprior.core.run import Run
 from symprior.core.shapes import symbol_of
 from symprior.inference.linear.working import Working
-from symprior.numeric.linear import trials
-from symprior.numeric.linear.witnesses import witness_to
+from symprior.numeric.linear.witnesses import counterexample
 from symprior.probability.linear import lines, maps, totals
 from symprior.probability.linear.maps import Chart
 
@@ -57,12 +55,8 @@ def change_variables(density: Belief, to: NewVariables, run: Run) -> Record:
         up_to_constant=density.up_to_constant,
     )
     run.mark_result()
-    is_normalised, law = lines.has_mass_one(density, work.scope), None
-    if not chart.variables[1:]:
-        with contextlib.suppress(UndecidedError):
-            found = totals.given(totals.typical(value, chart.variables[0], (), work.scope), work.solve)
-            law = found.law if found and not found.conditions else None
-    return _named(line, law, work, is_normalised=is_normalised)
+    law = totals.law_if_any(value, chart.variables, work.scope, work.solve)
+    return _named(line, law, work, is_normalised=lines.has_mass_one(density, work.scope))
 
 
 def _named(line: Step, law: NamedLaw | None, work: Working, *, is_normalised: bool) -> Record:
@@ -127,20 +121,12 @@ def check_invariance(
     work.move_to(carried.context)
     work.provide(tuple(map(run.context.adopt, (*carried.conditions, *afresh.conditions))))
     sides = carried.formula, run.context.adopt(afresh.formula)
-    agrees = trials.agree(*sides, run.context, work.scope.assumed, carried.variables)
-    if agrees is False:
-        return _refuted(sides, carried.variables, steps, work)
+    if witness := counterexample(*sides, carried.variables, run.context, work.scope.assumed):
+        first, second = (a / b for a, b in zip(witness.left, witness.right, strict=True))
+        ratio = separated(sides[0] / sides[1], carried.variables, work.scope)[1]
+        run.remark("routes-part", ratio=ratio, parameters=carried.variables, first=first, second=second)
+        return run.decided("refuted", steps, witness)
     if not are_proportional(*sides, carried.variables, work.scope):
         raise UndecidedError("The two routes agree wherever they were tried, but were not shown to.")
     run.remark("routes-agree")
     return work.affirmed(steps)
-
-
-def _refuted(
-    sides: tuple[sp.Expr, sp.Expr], variables: tuple[sp.Symbol, ...], steps: list[Step], work: Working
-) -> Record:
-    witness = witness_to(*sides, variables, work.run.context, work.scope.assumed)
-    first, second = (a / b for a, b in zip(witness.left, witness.right, strict=True))
-    ratio = separated(sides[0] / sides[1], variables, work.scope)[1]
-    work.run.remark("routes-part", ratio=ratio, parameters=variables, first=first, second=second)
-    return work.run.decided("refuted", steps, witness)

@@ -14,43 +14,25 @@ from symprior.algebra.linear.squares import Namer, ink
 from symprior.core.arrays import letters_in, stem
 from symprior.core.claims import Assume, Conditions, Define, HasDensity, HasValue, Line, Provided
 from symprior.core.context import Context
-from symprior.core.display import Label, Relation
-from symprior.core.errors import DoesNotExistError, UndecidedError
+from symprior.core.display import Label, NamedLaw, Relation
+from symprior.core.errors import UndecidedError
 from symprior.core.joint import Belief, Factor, Joint, Sampling
-from symprior.core.matrices import MatrixVariable, Named, NamedNumber, has_matrices
-from symprior.core.questions import OfDensity, OfMatrices, OfModel, Question
+from symprior.core.matrices import Condition, MatrixVariable, Named, NamedNumber, has_matrices
+from symprior.core.questions import OfMatrices, Question
 from symprior.core.record import Entry, Record, Step
 from symprior.core.run import Run
-from symprior.inference.information import fisher
-from symprior.inference.summaries import modes, moments
+from symprior.inference.linear.single_numbers import solved
 from symprior.numeric.linear import trials
 from symprior.numeric.linear.publishing import published
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.samples import samples
+from symprior.numeric.linear.values import MatrixValues
 from symprior.probability.describing import stated_lines
 from symprior.probability.linear import lines
 from symprior.probability.linear.totals import beyond_the_data, settled
-from symprior.probability.maps import transforms
 from symprior.rendering import in_words
 
 _LETTERS = {"centre": "m", "spread": "V", "scatter": "S", "precision": "W"}
 _MOST_SHOWN = 6  # rows or columns of a matrix of numbers
-
-
-def solved(question: Question) -> Record:
-    """By the operations on single numbers. That there is no answer is an answer too."""
-    run = Run(question.topic)
-    try:
-        if isinstance(question, OfModel):
-            return fisher.fisher_information(question.model, "auto", run)
-        assert isinstance(question, OfDensity)
-        if question.to:
-            return transforms.change_variables(question.density, question.to, run)
-        if question.subject is not None:
-            return getattr(moments, question.topic)(question.density, question.subject, run)
-        operations = {"mass": moments.mass, "normalise": moments.normalized, "mode": modes.mode}
-        return operations[question.topic](question.density, run)
-    except DoesNotExistError as error:
-        return error.record
 
 
 class Working:
@@ -150,7 +132,12 @@ class Working:
         wider = settled(conditions, self.scope)
         if sp.false in wider.assumed:
             raise UndecidedError(f"The data do not meet what this needs: {self.in_words(conditions)}.")
-        for condition in (new := wider.beyond(self.scope))[1:]:
+        new = wider.beyond(self.scope)
+        if impossible := list(filter(self._seems_impossible, new)):
+            raise UndecidedError(
+                f"This needs that {self.in_words(impossible)}, which fails wherever it was tried."
+            )
+        for condition in new[1:]:
             self.run.establish(Provided(condition))
         if new:
             self.run.add(
@@ -160,6 +147,11 @@ class Working:
                 what=self.what,
             )
         self.scope = wider
+
+    def _seems_impossible(self, condition: sp.Basic) -> bool:
+        """As for a centring matrix, which has no entries to choose and is singular at every size."""
+        is_fixed = isinstance(condition, Condition) and not condition.has(MatrixVariable)
+        return is_fixed and not list(samples(self.scope.context, (condition,), 1))
 
     def in_words(self, conditions: Iterable[sp.Basic]) -> str:
         return in_words(conditions, self.scope.context)
@@ -200,6 +192,9 @@ class Working:
     def _fresh(self, role: str, value: sp.Expr, x: str, suffix: str) -> str:
         sample = next((stem(str(v.symbol)) for v in value.atoms(MatrixVariable)), x)
         letter = _LETTERS.get(role, "R" if role == "least" else "m")
+        suffix = (
+            "star" if suffix == letter or (suffix == "n" and "n" not in self.scope.context.named) else suffix
+        )
         own = {"fit": [f"{x}_hat"], "mean": [f"{sample}_bar"], "least": ["R"]}.get(role, [])
         own = own if suffix not in self.scope.context.letters else []
         taken = (named.args[0].name for named in self.names.values())
@@ -227,7 +222,7 @@ class Working:
 
     def put_in_the_data(self, *formulas: sp.Basic) -> None:
         """The value of each name, if it is small enough to show."""
-        observed, values = Matrices.observed(self.scope.context), []
+        observed, values = MatrixValues.observed(self.scope.context), []
         for named in sorted(
             sp.Tuple(*formulas).atoms(Named), key=lambda own: (isinstance(own, NamedNumber), str(own))
         ):
@@ -243,6 +238,24 @@ class Working:
             self.run.places = self.run.places or 1
             self.run.remark("statistic-values", values=tuple(values))
 
+    def _state_in_numbers(self, density: Belief) -> None:
+        """The law of a number, if the data give all its arguments."""
+        last, context = density.factors[-1], self.scope.context
+        args = last.family.args if last.family and not last.indices else {}
+        own = sp.Tuple(*args.values())
+        is_of_a_number = last.family is not None and context.space_of(last.variables[0]) is None
+        if (
+            last.family
+            and is_of_a_number
+            and own.free_symbols
+            and MatrixValues.observed(context).has_numbers_for(own)
+        ):
+            law = NamedLaw(last.family.name, {key: published(value, context) for key, value in args.items()})
+            name = Label.named("conditional", last.variables, density.name.given)
+            self.run.places = self.run.places or 1
+            self.run.remark("with-the-data", value=Relation(name, "~", law))
+            self.run.mark_result()
+
     def affirmed(self, because: Sequence[Step]) -> Record:
         """The verdict on a claim that holds wherever what was assumed does. Observed data have met their part."""
         condition = sp.And(*beyond_the_data(self.scope))
@@ -257,7 +270,10 @@ class Working:
         self.run.mark_result(line)
         self.provide(() if self.is_lenient else self.scope.where_defined(line.output))
         self.put_in_the_data(line.output)
-        if Matrices.observed(self.scope.context).has_numbers_for(line.output) and line.output.free_symbols:
+        if (
+            MatrixValues.observed(self.scope.context).has_numbers_for(line.output)
+            and line.output.free_symbols
+        ):
             number = published(line.output, self.scope.context)
             if number.is_number or (isinstance(number, sp.MatrixBase) and max(number.shape) <= _MOST_SHOWN):
                 self.run.remark("with-the-data", value=Relation(line.line.name, "=", number.evalf(17)))
@@ -282,6 +298,7 @@ class Working:
             self.scope.assumed, is_normalised, is_derived=True, up_to_constant=is_loose,
         )  # fmt: skip
         self.put_in_the_data(density.formula)
+        self._state_in_numbers(density)
         return self.run.answered(HasDensity(density), [line])
 
 

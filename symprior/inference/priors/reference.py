@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symprior.algebra.elimination import determinant, schur_complement
 from symprior.algebra.identities import are_proportional
 from symprior.algebra.kernels import constant_and_kernel, depends
-from symprior.algebra.matrices import determinant, schur_complement
 from symprior.algebra.tidy import tidy
 from symprior.analysis.compact_sets import at_divergent_ends, is_tied
 from symprior.calculus.absolute import integrate_signed

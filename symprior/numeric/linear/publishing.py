@@ -14,7 +14,7 @@ from symprior.core.arrays import Element, IndexProduct, IndexSum, OverIndex, ele
 from symprior.core.context import Context
 from symprior.core.display import Assumed
 from symprior.core.sizes import as_short_decimal
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.values import MatrixValues
 from symprior.numeric.publishing import public, public_table
 
 _LARGEST_LISTED = 2_500  # entries
@@ -49,20 +49,20 @@ def as_numbers(value: object) -> sp.ImmutableMatrix:
     return sp.ImmutableMatrix(value).applyfunc(lambda entry: as_short_decimal(float(entry)))
 
 
-def point_of(numbers: Matrices, formulas: sp.Basic) -> dict[sp.Symbol, sp.Expr]:
+def point_of(numbers: MatrixValues, formulas: sp.Basic) -> dict[sp.Symbol, sp.Expr]:
     """The values of the symbols that some formulas hold, but for arrays."""
     found = {
         s: numbers.matrices.get(s.name, numbers.scalars.get(s.name))
         for s in sorted(formulas.free_symbols, key=str)
     }
     return {
-        s: as_numbers(v) if np.ndim(v) else _short(sp.Float(v)) for s, v in found.items() if v is not None
+        s: as_numbers(v) if np.ndim(v) else shortened(sp.Float(v)) for s, v in found.items() if v is not None
     }
 
 
 class _Publisher:
     def __init__(self, context: Context) -> None:
-        self.context, self.observed = context, Matrices.observed(context)
+        self.context, self.observed = context, MatrixValues.observed(context)
 
     def __call__(self, expr: sp.Basic) -> sp.Basic:
         if (known := self._observed(expr)) is not None:
@@ -88,7 +88,7 @@ class _Publisher:
             return None
         if not isinstance(expr, m.Matrix):
             is_one_number = not expr.is_Symbol or expr.name in self.observed.scalars
-            return _short(self.observed.number(expr)) if is_one_number else None
+            return shortened(self.observed.number(expr)) if is_one_number else None
         is_small = self.observed.value(sp.Mul(*expr.shape)) <= _LARGEST_LISTED
         return as_numbers(self.observed.value(expr)) if is_small else None
 
@@ -146,5 +146,5 @@ class _Publisher:
         return sp.MatrixSlice(table, (places[0] - 1, places[0]), (0, shape[0])).T
 
 
-def _short(number: sp.Expr) -> sp.Expr:
+def shortened(number: sp.Expr) -> sp.Expr:
     return as_short_decimal(float(number)) if number == 0 or 1e-300 < abs(number) < 1e300 else number

@@ -16,18 +16,24 @@ from symprior.core.context import Context
 from symprior.core.display import Assumed
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError
+from symprior.core.matrices import Determinant, Invertible
 from symprior.numeric.columns import Places
 from symprior.numeric.floats import Array
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.values import MatrixValues
 
 _ATTEMPTS = 80
 
 
-def samples(context: Context, conditions: Conditions, count: int) -> Iterator[Matrices]:
+def samples(
+    context: Context, conditions: Conditions, count: int, *, keeps_data: bool = False
+) -> Iterator[MatrixValues]:
     """Up to `count`, which meet the conditions. Within one, no two sizes are equal unless they must be."""
     seen, found = set(), 0
     for seed in range(_ATTEMPTS):
-        numbers = _drawn(context, np.random.default_rng(seed))
+        numbers = _drawn(
+            MatrixValues.observed(context) if keeps_data else MatrixValues(context),
+            np.random.default_rng(seed),
+        )
         sizes = tuple(numbers.scalars.get(name) for name in sorted(context.sizes))
         if (sizes not in seen or not any(sizes)) and _meets(numbers, conditions):
             yield numbers
@@ -36,13 +42,19 @@ def samples(context: Context, conditions: Conditions, count: int) -> Iterator[Ma
                 return
 
 
-def _meets(numbers: Matrices, conditions: Conditions) -> bool:
+def in_general(*formulas: sp.Basic) -> Conditions:
+    """That no determinant is 0, since rounding would give it any sign and size."""
+    own = (d for d in sp.Tuple(*formulas).atoms(Determinant) if not any(s.is_Dummy for s in d.free_symbols))
+    return tuple(Invertible(determinant.args[0]) for determinant in own)
+
+
+def _meets(numbers: MatrixValues, conditions: Conditions) -> bool:
     with contextlib.suppress(InputError):  # a singular matrix
         return all(numbers.holds(c) for c in conditions if not isinstance(c, Assumed))
     return False
 
 
-def redrawn(numbers: Matrices, symbols: Iterable[sp.Symbol], seed: int = 0) -> Matrices:
+def redrawn(numbers: MatrixValues, symbols: Iterable[sp.Symbol], seed: int = 0) -> MatrixValues:
     """With new values for these symbols alone. An entry of an array moves by itself."""
     other, generator = numbers.changed({}), np.random.default_rng(1000 + seed)
     other.arrays = copy.copy(numbers.arrays)
@@ -61,14 +73,15 @@ def redrawn(numbers: Matrices, symbols: Iterable[sp.Symbol], seed: int = 0) -> M
     return other
 
 
-def _drawn(context: Context, generator: np.random.Generator) -> Matrices:
-    numbers = Matrices(context)
+def _drawn(numbers: MatrixValues, generator: np.random.Generator) -> MatrixValues:
+    """With values for all that it lacks."""
+    context, given = numbers.context, {*numbers.scalars, *numbers.matrices, *numbers.arrays}
     sizes = [s for name, s in context.named.items() if name in context.sizes and not context.is_array(s)]
     for size, k in zip(sizes, itertools.cycle(generator.permutation(max(5, len(sizes))) + 2), strict=False):
         low, high = (
             float(end) if end.is_number else np.nan for end in (context[size].low, context[size].high)
         )
-        numbers.scalars[size.name] = np.fmin(high, k + np.fmax(low - 2, 0))
+        numbers.scalars.setdefault(size.name, np.fmin(high, k + np.fmax(low - 2, 0)))
     single = (s for s in context.named.values() if element_of(s) is None or stem(s) not in context.arrays)
     # The sizes of groups come first, since other arrays run as far as they say.
     for symbol in sorted(
@@ -76,13 +89,13 @@ def _drawn(context: Context, generator: np.random.Generator) -> Matrices:
     ):
         if symbol.name in context.letters:
             numbers.scalars[symbol.name] = 2.0
-        elif symbol.name not in numbers.scalars:
+        elif symbol.name not in {*given, *numbers.scalars}:
             _draw(symbol, numbers, generator)
     numbers.constants.clear()
     return numbers
 
 
-def _draw(x: sp.Symbol, numbers: Matrices, generator: np.random.Generator) -> None:
+def _draw(x: sp.Symbol, numbers: MatrixValues, generator: np.random.Generator) -> None:
     context, places, lengths = numbers.context, dict[str, Array](), list[Array]()
     for index in context.arrays[x.name].indices if context.is_array(x) else ():
         last = sp.Integer(3) if index.last == sp.oo else index.last
@@ -110,7 +123,11 @@ def _draw(x: sp.Symbol, numbers: Matrices, generator: np.random.Generator) -> No
 
 
 def _inside(
-    domain: Domain, shape: tuple[int, ...], numbers: Matrices, places: Places, generator: np.random.Generator
+    domain: Domain,
+    shape: tuple[int, ...],
+    numbers: MatrixValues,
+    places: Places,
+    generator: np.random.Generator,
 ) -> Array:
     span, share = domain.spans[-1], generator.uniform(0.15, 0.85, shape)
     low, high = (numbers.value(end, places) for end in (span.low, span.high))

@@ -14,12 +14,12 @@ from symprior.core.errors import InputError
 from symprior.core.matrices import Matrix, MatrixVariable, shape_of
 from symprior.core.shapes import symbol_of
 from symprior.numeric.floats import Array
-from symprior.numeric.linear.samples import redrawn, samples
-from symprior.numeric.linear.values import Matrices, basis_of
+from symprior.numeric.linear.samples import in_general, redrawn, samples
+from symprior.numeric.linear.values import MatrixValues, basis_of
 
 SIZES_TRIED = 3
 Pair = tuple[Array, Array]
-Sides = Callable[[Matrices], Pair]
+Sides = Callable[[MatrixValues], Pair]
 Direction = Sequence[tuple[sp.Expr, Array]]  # a change in each of some variables
 _STEP = 5e-4
 
@@ -43,7 +43,7 @@ def tried(
     return all(outcomes) if outcomes else None
 
 
-def log_of(formula: sp.Expr, numbers: Matrices) -> Array:
+def log_of(formula: sp.Expr, numbers: MatrixValues) -> Array:
     sign, size = numbers.evaluator({}).logged(formula)
     return np.where(sign < 0, np.nan, size)
 
@@ -56,7 +56,7 @@ def agree(
     if shape_of(a) != shape_of(b):
         return False
 
-    def sides(numbers: Matrices) -> Pair:
+    def sides(numbers: MatrixValues) -> Pair:
         if variables:
             other = redrawn(numbers, variables)
             return log_of(a, other) - log_of(a, numbers), log_of(b, other) - log_of(b, numbers)
@@ -67,10 +67,10 @@ def agree(
                 return np.array([sign, size]), np.array([other_sign, other_size])
         return numbers.value(a), numbers.value(b)
 
-    return tried(sides, context, conditions, count=count)
+    return tried(sides, context, (*conditions, *in_general(a, b)), count=count)
 
 
-def moves_of(x: sp.Expr, numbers: Matrices) -> Array:
+def moves_of(x: sp.Expr, numbers: MatrixValues) -> Array:
     """The change in x for a unit change in each of its coordinates."""
     if not isinstance(x, MatrixVariable):
         return np.ones(1)
@@ -79,7 +79,7 @@ def moves_of(x: sp.Expr, numbers: Matrices) -> Array:
     return np.swapaxes(basis.T.reshape(-1, columns, rows), 1, 2)
 
 
-def shifted(numbers: Matrices, changes: Direction) -> Matrices:
+def shifted(numbers: MatrixValues, changes: Direction) -> MatrixValues:
     for x, change in changes:
         numbers = numbers.changed({symbol_of(x).name: numbers.value(x) + change})
     return numbers
@@ -91,7 +91,9 @@ def slope(function: Callable[[float], Array]) -> Array:
     return (8 * near - far) / (12 * _STEP)
 
 
-def direction_in(variables: Sequence[sp.Expr], numbers: Matrices, seed: int = 0) -> tuple[Array, Direction]:
+def direction_in(
+    variables: Sequence[sp.Expr], numbers: MatrixValues, seed: int = 0
+) -> tuple[Array, Direction]:
     """A small random change in all their coordinates, and what it does to each variable."""
     generator, moves = np.random.default_rng(seed), [moves_of(x, numbers) for x in variables]
     own = [generator.uniform(-1, 1, len(stack)) for stack in moves]
@@ -100,26 +102,26 @@ def direction_in(variables: Sequence[sp.Expr], numbers: Matrices, seed: int = 0)
     ]
 
 
-def _along(direction: Direction, t: float, numbers: Matrices) -> Matrices:
+def _along(direction: Direction, t: float, numbers: MatrixValues) -> MatrixValues:
     return shifted(numbers, [(x, t * change) for x, change in direction])
 
 
-def slope_along(formula: sp.Expr, direction: Direction, numbers: Matrices) -> Array:
+def slope_along(formula: sp.Expr, direction: Direction, numbers: MatrixValues) -> Array:
     return slope(lambda t: _along(direction, t, numbers).value(formula))
 
 
-def bend(density: sp.Expr, direction: Direction, numbers: Matrices) -> Array:
+def bend(density: sp.Expr, direction: Direction, numbers: MatrixValues) -> Array:
     """The second derivative of its logarithm."""
     logs = [log_of(density, _along(direction, k * _STEP, numbers)) for k in range(-2, 3)]
     return np.dot([-1, 16, -30, 16, -1], logs) / (12 * _STEP**2)
 
 
 def in_two_directions(
-    matrix: sp.Expr, pair: Sequence[sp.Expr], quadratic: Callable[[Direction, Matrices], Array]
+    matrix: sp.Expr, pair: Sequence[sp.Expr], quadratic: Callable[[Direction, MatrixValues], Array]
 ) -> Sides:
     """A block of a symmetric matrix between a row and a column, and the same from the whole matrix's quadratic form."""
 
-    def sides(numbers: Matrices) -> Pair:
+    def sides(numbers: MatrixValues) -> Pair:
         (row, first), (column, second) = (direction_in([x], numbers, seed) for seed, x in enumerate(pair))
         opposite = [(x, -change) for x, change in second]
         found = (quadratic([*first, *second], numbers) - quadratic([*first, *opposite], numbers)) / 4
@@ -128,13 +130,13 @@ def in_two_directions(
     return sides
 
 
-def each_row(indices: tuple[Index, ...], numbers: Matrices) -> Iterator[Matrices]:
+def each_row(indices: tuple[Index, ...], numbers: MatrixValues) -> Iterator[MatrixValues]:
     places = numbers.rows(indices)
     for row in zip(*places.values(), strict=True) if indices else [()]:
         yield numbers.changed(dict(zip(places, map(float, row), strict=True)))
 
 
-def volume_change(image: sp.Expr, x: sp.Expr, numbers: Matrices) -> Array:
+def volume_change(image: sp.Expr, x: sp.Expr, numbers: MatrixValues) -> Array:
     """The absolute Jacobian of a map of the space of x to itself, from differences in its coordinates."""
     moves = moves_of(x, numbers)
     slopes = [slope_along(image, [(x, move)], numbers) for move in moves]

@@ -24,11 +24,11 @@ from symprior.numeric.columns import Columns, Places, Rows
 from symprior.numeric.floats import Array
 
 MOST_ENTRIES = 25_000_000  # of a matrix that has to be formed
-_CANCELLED, _SINGULAR = 1e-13, 1e-12
+_CANCELLED, _SINGULAR = 1e-13, 1e-11
 _LAZY = (m.Inverse, m.Diagonal, m.Identity)
 
 
-class Matrices(Columns):
+class MatrixValues(Columns):
     """`matrices` has those outside any array, by name. The numbers of an array of them are a stack."""
 
     def __init__(
@@ -43,18 +43,18 @@ class Matrices(Columns):
         self.constants: dict[sp.Basic, Array] = {}  # the parts that are the same in every row
 
     @staticmethod
-    def observed(context: Context, more: Mapping[str, Stored] | None = None) -> Matrices:
+    def observed(context: Context, more: Mapping[str, Stored] | None = None) -> MatrixValues:
         stored = {s.name: d.values for s, d in context.declarations.items() if d.values is not None} | dict(
             more or {}
         )
         arrays = {name: values for name, values in stored.items() if name in context.arrays}
         others = {name: values.numbers[0] for name, values in stored.items() if name not in arrays}
-        return Matrices(context, arrays).changed(others)
+        return MatrixValues(context, arrays).changed(others)
 
     def evaluator(self, places: Places) -> Rows:
         return _MatrixRows(self, places)
 
-    def changed(self, values: Mapping[str, Array]) -> Matrices:
+    def changed(self, values: Mapping[str, Array]) -> MatrixValues:
         """With other values for some symbols, which may be single entries of arrays."""
         other = copy.copy(self)
         other.constants = {}
@@ -89,15 +89,19 @@ def _framed(number: Array) -> Array:
     return np.asarray(number)[..., None, None]
 
 
+def least_eigenvalue(matrix: Array) -> Array:
+    """Once its diagonal is scaled to 1. It is -∞ for a matrix that is not symmetric."""
+    diagonal = np.abs(np.diagonal(matrix, axis1=-2, axis2=-1))
+    scale = np.sqrt(np.where(diagonal > 0, diagonal, 1))
+    scaled = matrix / (scale[..., None] * scale[..., None, :])
+    if not (np.isfinite(scaled).all() and np.allclose(scaled, _flip(scaled), rtol=0, atol=1e-8)):
+        return np.float64(-np.inf)
+    return np.linalg.eigvalsh(scaled)[..., 0]
+
+
 def is_definite(matrix: Array) -> Array:
-    """Whatever the scales of its rows are."""
-    diagonal = np.diagonal(matrix, axis1=-2, axis2=-1)
-    if not (np.all(diagonal > 0) and np.isfinite(matrix).all()):
-        return np.False_
-    scaled = matrix / np.sqrt(diagonal[..., None] * diagonal[..., None, :])
-    return np.allclose(scaled, _flip(scaled), rtol=0, atol=1e-8) & (
-        np.linalg.eigvalsh(scaled)[..., 0] > _SINGULAR
-    )
+    """By a margin that leaves a solution some five digits."""
+    return least_eigenvalue(matrix) > _SINGULAR
 
 
 def _is_invertible(matrix: Array) -> Array:
@@ -116,7 +120,7 @@ def basis_of(kind: str, rows: int) -> Array:
 
 
 class _MatrixRows(Rows):
-    columns: Matrices
+    columns: MatrixValues
 
     def __call__(self, expr: sp.Basic) -> Array:
         with np.errstate(all="ignore"):

@@ -97,6 +97,8 @@ class _Lexer:
             self._add("RELATION", ":=")
         elif token in ("<", ">", "=") and skip(self.tokens, "="):
             self._add("RELATION", (token + "=").replace("==", "="))
+        elif token == r"\nabla" and skip(self.tokens, "_"):
+            self._command("FRACTION", "", [r"\partial"], [r"\partial", *self._argument("_")])
         elif token in commands.SIMPLE:
             self._add(*commands.SIMPLE[token])
         elif token in commands.DOUBLE_BARS:

@@ -116,6 +116,8 @@ class Writer:
         )
 
     def _pow(self, node: Node, base: Node, exponent: Node) -> str:
+        if exponent == Node("neg", (TOP,)):
+            return f"({self(base, _ATOM)}')^(-1)"
         if exponent == TOP:
             return f"{self(base, _ATOM)}'"
         named = base.args[0] if base.kind == "apply" else base

@@ -67,7 +67,7 @@ FAMILIES = (
 
 
 def find(name: str) -> MatrixFamily | None:
-    spelt = letters_of(re.sub(r"(?<=^[NW])_\w$", "", name))  # N_p has its size below it
+    spelt = letters_of(re.sub(r"(?<=^[NW])(_cal)?(_\w)?$", "", name))  # N_p has its size below it
     return next((f for f in FAMILIES if spelt in (letters_of(f.master.family), *f.spellings.split())), None)
 
 

@@ -13,11 +13,11 @@ import sympy as sp
 from symprior.algebra.kernels import depends
 from symprior.algebra.linear.coefficients import neat
 from symprior.algebra.linear.coordinates import block, partitioned
-from symprior.algebra.linear.differentials import along, degree, differential, hessian
+from symprior.algebra.linear.differentials import along, degree, differential
 from symprior.algebra.linear.kernels import gathered, logarithm
 from symprior.algebra.linear.masters import Master
+from symprior.algebra.linear.means import mean_of
 from symprior.algebra.linear.scopes import Flat, Scope
-from symprior.algebra.linear.squares import at
 from symprior.core.claims import Conditions, HasValue
 from symprior.core.context import Context, Role, Variable
 from symprior.core.errors import InputError, UndecidedError
@@ -26,11 +26,11 @@ from symprior.core.joint import Factor, Sampling
 from symprior.core.matrices import Matrix
 from symprior.core.questions import OfModel
 from symprior.core.record import Record
-from symprior.core.shapes import plus, summed, symbol_of, times, trace, transposed, whole
+from symprior.core.shapes import plus, summed, symbol_of, transposed, whole
 from symprior.numeric.floats import Array
 from symprior.numeric.linear import trials
 from symprior.numeric.linear.trials import Direction
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.values import MatrixValues
 from symprior.probability.linear import totals
 from symprior.probability.linear.lines import flat_line
 from symprior.probability.linear.totals import Solver
@@ -54,7 +54,7 @@ class Observation:
         """Its information, in the first differential of a and the second of b."""
         raise NotImplementedError
 
-    def numerically(self, direction: Direction, numbers: Matrices) -> Array:
+    def numerically(self, direction: Direction, numbers: MatrixValues) -> Array:
         """The same in one direction, by differences."""
         raise NotImplementedError
 
@@ -89,13 +89,13 @@ class OfAMatrix(Observation):
     def hessian(self, a: sp.Expr, b: sp.Expr) -> sp.Expr:
         return block(self.curvature(a, b), a, b, self.scope)
 
-    def bend(self, direction: Direction, numbers: Matrices) -> Array:
+    def bend(self, direction: Direction, numbers: MatrixValues) -> Array:
         return trials.bend(self.factor.density, direction, numbers)
 
     def form(self, a: sp.Expr, b: sp.Expr) -> sp.Expr:
         return gathered(-mean_of(self.curvature(a, b), self.master, self.scope)[0])
 
-    def numerically(self, direction: Direction, numbers: Matrices) -> Array:
+    def numerically(self, direction: Direction, numbers: MatrixValues) -> Array:
         pairs = itertools.combinations_with_replacement(self.parameters, 2)
         highest, y = max(degree(self.curvature(*pair), self.master.x) for pair in pairs), self.master.x
         points = [numbers.value(self.master.mean().value if highest else y)]
@@ -104,22 +104,6 @@ class OfAMatrix(Observation):
             points = [points[0] + way * column[:, None] for column in root.T for way in (1, -1)]
         at_each = (numbers.changed({y.symbol.name: point}) for point in points)
         return -np.mean([self.bend(direction, own) for own in at_each])
-
-
-def mean_of(polynomial: sp.Expr, master: Master, scope: Scope) -> tuple[sp.Expr, Conditions]:
-    """Of a number of degree at most 2, or of a matrix of degree 1, under a master's law."""
-    y, order = master.x, degree(polynomial, master.x)
-    spread = master.variance() if order == 2 and not isinstance(polynomial, Matrix) else None
-    if order == 0:
-        return polynomial, ()
-    if order > 1 and spread is None:
-        raise UndecidedError(f"The mean of this function of {y} was not found.")
-    found, conditions = at(polynomial, y, master.mean().value, scope), master.mean().conditions
-    if spread is None:
-        return found, conditions
-    return found + scope.tidy(
-        trace(times(hessian(polynomial, y, scope.context), spread.value)) / 2
-    ), spread.conditions
 
 
 @dataclass(frozen=True)
@@ -150,7 +134,7 @@ class OfNumbers(Observation):
         cells = itertools.product(enumerate(first), enumerate(second))
         return sp.Add(*(self.matrix[j][k] * left * right for (j, left), (k, right) in cells))
 
-    def numerically(self, direction: Direction, numbers: Matrices) -> Array:
+    def numerically(self, direction: Direction, numbers: MatrixValues) -> Array:
         slopes = np.array([trials.slope_along(number, direction, numbers) for number in self.inner])
         return slopes @ np.array([[numbers.value(entry) for entry in row] for row in self.matrix]) @ slopes
 
@@ -250,7 +234,7 @@ def is_the_information(
 ) -> bool | None:
     """By differences, in a random direction and for every observation of a small sample."""
 
-    def sides(numbers: Matrices) -> trials.Pair:
+    def sides(numbers: MatrixValues) -> trials.Pair:
         coordinates, direction = trials.direction_in(lines[0].parameters, numbers)
         each = (
             line.numerically(direction, own)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprior.core.arrays import element_of, stem
+from symprior.core.arrays import element_of, stem, without_assumptions
 from symprior.core.context import Context, Variable
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError, UndecidedError
@@ -71,7 +71,7 @@ def _set_of(x: sp.Symbol, context: Context) -> Domain:
 
 
 def _plain(expr: sp.Basic | None) -> sp.Basic | None:
-    return None if expr is None else expr.xreplace({s: sp.Symbol(s.name) for s in expr.free_symbols})
+    return None if expr is None else without_assumptions(expr)
 
 
 def _ranges(variable: Variable) -> Iterable[object] | None:

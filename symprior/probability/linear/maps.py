@@ -14,12 +14,12 @@ from symprior.algebra.linear.coordinates import stretch
 from symprior.algebra.linear.differentials import degree, jacobian
 from symprior.algebra.linear.kernels import collected
 from symprior.algebra.linear.scopes import Scope
-from symprior.algebra.linear.squares import at
+from symprior.algebra.linear.squares import put_in
 from symprior.core import matrices as m
 from symprior.core.claims import Bijection, Conditions, HasDensity
 from symprior.core.context import Variable
 from symprior.core.display import NamedLaw
-from symprior.core.domains import REAL_LINE, UNIT_INTERVAL
+from symprior.core.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief
 from symprior.core.matrices import Invertible, Matrix, MatrixVariable, Space, shape_of
@@ -37,11 +37,13 @@ from symprior.core.shapes import (
     whole,
 )
 from symprior.numeric.linear import trials
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.values import MatrixValues
 from symprior.probability import families
 from symprior.probability.linear.families import master_of
 from symprior.probability.linear.summaries import master_in
 from symprior.probability.linear.totals import Solver, flat_density
+
+_SUPPORTS = {"Beta": UNIT_INTERVAL, "Gamma": HALF_LINE, "Inverse gamma": HALF_LINE}
 
 
 class Change(NamedTuple):
@@ -86,8 +88,7 @@ def chart(to: NewVariables, variables: Sequence[sp.Symbol], scope: Scope, solve:
             (k, x)
             for k, (_, formula) in enumerate(pending)
             for x in left
-            if shape_of(x) == shape_of(formula)
-            and [f.has(x) for _, f in pending].count(True) == formula.has(x) == 1
+            if shape_of(x) == shape_of(formula) and [j for j, (_, f) in enumerate(pending) if f.has(x)] == [k]
         )
         if (found := next(ready, None)) is None:
             raise UndecidedError("The map could not be undone one variable at a time.")
@@ -142,7 +143,7 @@ def _undone(formula: sp.Expr, x: MatrixVariable, y: sp.Expr, scope: Scope) -> tu
         parts = [k for k, part in enumerate(formula.args) if part.has(x)]
         if x.shape[1] == 1 and degree(formula, x) == 1:
             slope = jacobian(formula, x, scope.context)
-            y, formula = times(inverse(slope), minus(y, at(formula, x, m.Zeros(*x.shape), scope))), x
+            y, formula = times(inverse(slope), minus(y, put_in(formula, x, m.Zeros(*x.shape), scope))), x
             conditions.append(Invertible(slope))
         elif isinstance(formula, m.Inverse | m.Transposed) and len(set(formula.shape)) == 1:
             y, formula = formula.func(y), formula.args[0]
@@ -151,7 +152,7 @@ def _undone(formula: sp.Expr, x: MatrixVariable, y: sp.Expr, scope: Scope) -> tu
         elif (
             isinstance(formula, m.MatrixProduct)
             and len(parts) == 1
-            and formula.args[parts[0]].shape == x.shape
+            and shape_of(formula.args[parts[0]]) == x.shape
         ):
             before, after = times(*formula.args[: parts[0]]), times(*formula.args[parts[0] + 1 :])
             y, formula = times(inverse(before), y, inverse(after)), formula.args[parts[0]]
@@ -164,7 +165,7 @@ def _undone(formula: sp.Expr, x: MatrixVariable, y: sp.Expr, scope: Scope) -> tu
 def is_borne_out(change: Change, scope: Scope, count: int) -> bool | None:
     """Whether the map undoes its inverse, and differences in the coordinates give its Jacobian."""
 
-    def sides(numbers: Matrices) -> trials.Pair:
+    def sides(numbers: MatrixValues) -> trials.Pair:
         there_and_back = numbers.changed({symbol_of(change.old).name: numbers.value(change.inverse)}).value(
             change.forward
         )
@@ -186,9 +187,7 @@ def image(density: Belief, new: Variable, formula: sp.Expr, scope: Scope) -> Ima
     master = master_in(density, scope)
     law, conditions = _law_of(scope.tidy(formula), master, scope)
     space = Space.of("real", *formula.shape) if isinstance(formula, Matrix) else None
-    y, scope = declared(
-        replace(new, space=space, domain=UNIT_INTERVAL if law.name == "Beta" else REAL_LINE), scope
-    )
+    y, scope = declared(replace(new, space=space, domain=_SUPPORTS.get(law.name, REAL_LINE)), scope)
     if sp.false in (scope := scope.supposing((*master.conditions(), *conditions))).assumed:
         raise InputError(f"{new.symbol} has no density: it lies in a smaller space than its own.")
     own, family = master_of(law, y), families.find(law.name)
@@ -200,13 +199,22 @@ def _law_of(formula: sp.Expr, master: masters.Master, scope: Scope) -> tuple[Nam
     x, is_one_number = master.x, not isinstance(formula, Matrix)
     if isinstance(master, masters.Dirichlet) and (found := m.as_entry(formula)) and found[0] == x:
         own = scope.tidy(entry(master.alpha, *found[1]))
-        return NamedLaw("Beta", {"alpha": own, "beta": scope.tidy(total_of(master.alpha) - own)}), ()
+        rest = scope.tidy(total_of(master.alpha) - own)
+        return NamedLaw("Beta", {"alpha": own, "beta": rest}), (sp.Gt(rest, 0, evaluate=False),)
+    if isinstance(master, masters.Wishart) and (spread := _as_a_form(formula, master, scope)) is not None:
+        df, is_inverse = master.df, master.power < 0
+        law = (
+            NamedLaw("Inverse gamma", {"shape": (df - master.size + 1) / 2, "scale": spread / 2})
+            if is_inverse
+            else NamedLaw("Gamma", {"shape": df / 2, "rate": 1 / (2 * spread)})
+        )
+        return law, (m.Definite(spread),)
     is_elliptical = isinstance(master, masters.Gaussian | masters.Student)
     if not is_elliptical or degree(formula, x) != 1 or shape_of(formula)[1] != 1:
         raise UndecidedError(f"The law of this function of {x} was not found.")
     *df, centre, spread = master.arguments.values()
     slope = jacobian(formula, x, scope.context)
-    centre, spread = at(formula, x, centre, scope), scope.tidy(times(slope, spread, transposed(slope)))
+    centre, spread = put_in(formula, x, centre, scope), scope.tidy(times(slope, spread, transposed(slope)))
     if not is_one_number:
         law = NamedLaw(master.family, dict(zip(master.arguments, (*df, centre, spread), strict=True)))
     elif df:
@@ -214,3 +222,11 @@ def _law_of(formula: sp.Expr, master: masters.Master, scope: Scope) -> tuple[Nam
     else:
         law = NamedLaw("Normal", {"mean": centre, "variance": spread})
     return law, (m.Definite(spread),)
+
+
+def _as_a_form(formula: sp.Expr, master: masters.Wishart, scope: Scope) -> sp.Expr | None:
+    """u′Su for the scale S, if the formula is u′xu."""
+    match formula:
+        case m.Inner(args=[m.MatrixProduct(args=[row, master.x, column])]) if row == transposed(column):
+            return None if column.has(master.x) else scope.tidy(times(row, master.scale, column))
+    return None

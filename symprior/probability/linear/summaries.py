@@ -7,6 +7,7 @@ import sympy as sp
 from symprior.algebra.linear.coefficients import neat
 from symprior.algebra.linear.differentials import degree, jacobian
 from symprior.algebra.linear.masters import Master, Moment
+from symprior.algebra.linear.means import mean_of
 from symprior.algebra.linear.scopes import Scope
 from symprior.core.claims import HasValue
 from symprior.core.errors import UndecidedError
@@ -14,7 +15,6 @@ from symprior.core.joint import Belief
 from symprior.core.matrices import Matrix, shape_of
 from symprior.core.questions import OfDensity, OfMatrices
 from symprior.core.shapes import times, transposed
-from symprior.probability.linear.information import mean_of
 from symprior.probability.linear.totals import Solver, flat_density, master_of_a_kernel, settled
 
 

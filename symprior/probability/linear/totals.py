@@ -19,7 +19,7 @@ from symprior.algebra.linear.differentials import degree, jacobian
 from symprior.algebra.linear.identities import are_equal
 from symprior.algebra.linear.kernels import collected, line_by_line, powers_of, separated, terms_in
 from symprior.algebra.linear.scopes import Flat, Scope
-from symprior.algebra.linear.squares import at, completed, square_of, without_rank_one
+from symprior.algebra.linear.squares import completed, put_in, square_of, without_rank_one
 from symprior.analysis.holding import split
 from symprior.core.arrays import Index, IndexProduct, stem
 from symprior.core.claims import Conditions, DoesNotExist, HasDensity, HasLaw, HasValue
@@ -34,7 +34,8 @@ from symprior.core.record import Record
 from symprior.core.repeats import closed
 from symprior.core.shapes import determinant, form, inverse, minus, plus, symbol_of, times, transposed, whole
 from symprior.numeric.linear import trials
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.conditions import is_met
+from symprior.numeric.linear.values import MatrixValues
 from symprior.probability.linear.lines import is_a_law
 
 Solver = Callable[[Question], Record]  # of a question in single numbers
@@ -106,15 +107,24 @@ def total(part: Typical, kept: Sequence[sp.Symbol], solve: Solver, data: Sequenc
 
 def settled(conditions: Conditions, scope: Scope) -> Scope:
     """With False for any that the observed data do not meet."""
-    wider, observed = scope.supposing(conditions), Matrices.observed(scope.context)
+    wider, observed = scope.supposing(conditions), MatrixValues.observed(scope.context)
     letters = scope.context.letters
     own = (c for c in wider.beyond(scope) if c is not sp.false and observed.has_numbers_for(c, letters))
-    return wider if all(map(observed.holds, own)) else scope.assuming(sp.false)
+    return wider if all(holds_for(observed, condition) for condition in own) else scope.assuming(sp.false)
+
+
+def holds_for(numbers: MatrixValues, condition: sp.Basic) -> bool:
+    if (found := is_met(condition, numbers)) is None:
+        raise InputError(
+            "These numbers come within rounding of a singular matrix or a perfect fit, so doubles cannot be trusted "
+            "with them. Centre or rescale the data."
+        )
+    return found
 
 
 def beyond_the_data(scope: Scope) -> Conditions:
     """What is assumed, but for what the observed data have been found to meet."""
-    observed = Matrices.observed(scope.context)
+    observed = MatrixValues.observed(scope.context)
     return tuple(c for c in scope.assumed if not observed.has_numbers_for(c, scope.context.letters))
 
 
@@ -192,6 +202,19 @@ def given(part: Typical, solve: Solver) -> Given | None:
     return Given(density, law, wider.beyond(part.scope))
 
 
+def law_if_any(
+    kernel: sp.Expr, variables: Sequence[sp.Symbol], scope: Scope, solve: Solver
+) -> NamedLaw | None:
+    """Of one variable, if it needs no more than is assumed."""
+    if variables[1:] or scope.context.is_array(variables[0]):
+        return None
+    try:
+        found = given(typical(kernel, variables[0], (), scope), solve)
+    except UndecidedError:
+        return None
+    return found.law if found and not found.conditions else None
+
+
 def _restored(flat: Flat, record: Record, scope: Scope) -> Given:
     density = record.answer(HasDensity).density
     laws = [claim.law.family for claim in record.claims(HasLaw) if not claim.law.is_truncated]
@@ -254,12 +277,18 @@ def convolved(part: Typical, z: sp.Expr) -> Total | None:
     line, centre = inner.centre(scope), outer.centre(scope)
     if not (scope.is_definite(inner.weight) and scope.is_definite(outer.weight)) or degree(line, x) != 1:
         return None
-    if (least := at(near, z, line, scope)).has(x):
+    if (least := put_in(near, z, line, scope)).has(x):
         return None
     slope = jacobian(line, x, scope.context)
     spread = scope.tidy(plus(inverse(inner.weight), times(slope, inverse(outer.weight), transposed(slope))))
     spread = spread if isinstance(spread, Matrix) else neat(spread)
-    distance = least + at(far, x, centre, scope) + form(minus(z, at(line, x, centre, scope)), inverse(spread))
+    distance = (
+        least
+        + put_in(far, x, centre, scope)
+        + form(minus(z, put_in(line, x, centre, scope)), inverse(spread))
+    )
     volumes = sp.Mul(*(determinant(matrix) ** -sp.S.Half for matrix in (outer.weight, inner.weight, spread)))
     value = (2 * sp.pi) ** (shape_of(x)[0] / 2) * volumes * sp.exp(-distance / 2)
-    return Total(value, (Definite(spread),) * isinstance(spread, Matrix), "a normal mixture of normals")
+    return Total(
+        value, (Definite(spread),) if isinstance(spread, Matrix) else (), "a normal mixture of normals"
+    )

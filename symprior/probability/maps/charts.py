@@ -9,8 +9,8 @@ import mpmath
 import sympy as sp
 
 from symprior.algebra.derivatives import jacobian
+from symprior.algebra.elimination import determinant
 from symprior.algebra.kernels import depends, separate
-from symprior.algebra.matrices import determinant
 from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE
 from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, NeedSign, is_nonnegative, sign

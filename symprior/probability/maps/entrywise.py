@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from symprior.algebra.elimination import determinant
 from symprior.algebra.linearity import regrouped
-from symprior.algebra.matrices import determinant
 from symprior.algebra.tidy import tidy
 from symprior.core.arrays import Array, Index, IndexProduct, element_of, letters_in, places_of, stem
 from symprior.core.claims import ByTheorem

@@ -95,7 +95,8 @@ class Linear(Theory):
             return "failed", known
         has_mass_one = lines.has_mass_one(self.prior, scope)
         names = [self.prior.name, Label.named("kernel", self.prior.variables)]
-        names += [self.question.name(self.prior.variables)] * (has_mass_one and self.model is None)
+        if has_mass_one and self.model is None:
+            names.append(self.question.name(self.prior.variables))
         is_exact = has_mass_one or self.question.topic in ("mass", "propriety", "density", "transform")
         outcome = [
             required(name.key in [own.key for own in names]),
@@ -125,7 +126,7 @@ class Linear(Theory):
             return "unchecked"
         (x,), scope, value = claim.law.variables, self.scope(at), at.resolved(claim.density)
         if scope.context.is_array(array := scope.context.named.get(stem(x))) and array in claim.density.of:
-            value = totals.typical(value, array, self.range_of(array), scope).kernel
+            value = totals.typical(value, array, self.question.range_of(array), scope).kernel
         if (master := master_of(claim.law.family, whole(x, scope.context))) is not None:
             is_whole = scope.context.is_whole_space(x) and master.kind == master.x.space.kind
             found = [required(is_whole), self.are_stated(master.conditions(), at)]
@@ -136,10 +137,6 @@ class Linear(Theory):
         support = Domain.from_set(supports[x]).interior()
         is_whole = support == scope.context[x].interior()
         return weakest([required(is_whole), self.link(scope.context.adopt(density), value, at, (x,))])
-
-    def range_of(self, x: sp.Symbol) -> tuple:
-        joint = self.model if x in self.question.data else self.prior
-        return joint.range_of(x) if joint is not None and joint.context.is_array(x) else ()
 
     # Answers
 

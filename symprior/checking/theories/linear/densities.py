@@ -20,7 +20,7 @@ from symprior.core.questions import OfMatrices
 from symprior.core.shapes import symbol_of
 from symprior.numeric.linear import trials
 from symprior.numeric.linear.scipy_laws import frozen
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.values import MatrixValues
 from symprior.probability.linear import lines, totals
 from symprior.probability.linear.totals import Solver, Typical
 
@@ -67,12 +67,14 @@ class Densities(Linear):
         data = [z for z in self.question.data if z in kept and self.question.topic == "predictive"]
 
         def worked_out(scope: Scope, solve: Solver) -> totals.Total:
-            return totals.total(totals.typical(integrand, x, self.range_of(x), scope), kept, solve, data)
+            return totals.total(
+                totals.typical(integrand, x, self.question.range_of(x), scope), kept, solve, data
+            )
 
         found = self.with_lemmas(worked_out, at)
         if found is totals.INFINITE or right == sp.oo:
             return required(found.value == right)
-        part = totals.typical(integrand, x, self.range_of(x), self.scope(at))
+        part = totals.typical(integrand, x, self.question.range_of(x), self.scope(at))
         outcomes = [self.are_stated(found.conditions, at), super().link(found.value, right, at, variables)]
         return weakest([*outcomes, _tried(part, found.value)])
 
@@ -87,7 +89,7 @@ class Densities(Linear):
     def _has_the_square_completed(
         self, left: sp.Expr, right: sp.Expr, x: sp.Symbol, variables: tuple[sp.Symbol, ...], scope: Scope
     ) -> bool:
-        a, b = (totals.typical(side, x, self.range_of(x), scope) for side in (left, right))
+        a, b = (totals.typical(side, x, self.question.range_of(x), scope) for side in (left, right))
         if a.is_linked or (least := have_one_square(a.kernel, b.kernel, a.x, a.scope)) is None:
             return False
         return super().is_proved(a.rest * a.for_all(least[0]), b.rest * b.for_all(least[1]), variables, scope)
@@ -95,7 +97,7 @@ class Densities(Linear):
     def by_keep(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """A conditional density is proportional to the factors of the joint that hold its variable."""
         (x,), joint = self.question.kept, at.resolved(self.question.name(self.question.variables))
-        part = totals.typical(joint, x, self.range_of(x), self.scope(at))
+        part = totals.typical(joint, x, self.question.range_of(x), self.scope(at))
         own = (symbol_of(part.x),)
         is_named = line.name is not None and line.name.key == self.asked().key and line.variables == own
         tried = trials.agree(joint, first, at.context, part.scope.assumed, own)
@@ -121,9 +123,9 @@ class Densities(Linear):
         names = question.name([x], (*others, *rest)), question.name(tuple(joint.line.name.of), rest)
 
         def worked_out(scope: Scope, solve: Solver) -> totals.Given | None:
-            return totals.given(totals.typical(joint.value, x, self.range_of(x), scope), solve)
+            return totals.given(totals.typical(joint.value, x, self.question.range_of(x), scope), solve)
 
-        part = totals.typical(joint.value, x, self.range_of(x), self.scope(at))
+        part = totals.typical(joint.value, x, self.question.range_of(x), self.scope(at))
         if (found := self.with_lemmas(worked_out, at)) is None or part.is_linked:
             return "failed", known
         is_named = [own.key for own in names] == [name.key, joint.line.name.key] and not line.variables
@@ -168,7 +170,7 @@ def _tried(part: Typical, value: sp.Expr | None) -> Outcome:
         return "proved"  # by a lemma in single numbers, which has trials of its own
     total = found[0] * found[1].total()
 
-    def sides(numbers: Matrices) -> trials.Pair:
+    def sides(numbers: MatrixValues) -> trials.Pair:
         law, x = (
             frozen(found[1].family, map(numbers.value, found[1].arguments.values())),
             numbers.value(part.x),

@@ -5,21 +5,22 @@ from __future__ import annotations
 import numpy as np
 import sympy as sp
 
+from symprior.algebra.kernels import depends
 from symprior.algebra.linear.coordinates import pivots, volume
 from symprior.algebra.linear.differentials import differential, gradient
 from symprior.algebra.linear.scopes import Scope
 from symprior.checking.outcomes import Outcome, combined, required, weakest
-from symprior.checking.premises import Established, Premises, Unfounded
+from symprior.checking.premises import Established, Premises, Unfounded, last
 from symprior.checking.theories.base import Judgement, Meaning
 from symprior.checking.theories.linear.base import Linear
-from symprior.core.claims import ByTheorem
+from symprior.core.claims import Answer, ByTheorem
 from symprior.core.display import Label
 from symprior.core.errors import Reason
 from symprior.core.joint import Sampling
 from symprior.core.matrices import Definite, Determinant, Matrix
 from symprior.core.shapes import whole
 from symprior.numeric.linear import trials
-from symprior.numeric.linear.values import Matrices
+from symprior.numeric.linear.values import MatrixValues
 from symprior.probability.linear import information, priors
 from symprior.probability.linear.information import Observation, OfAMatrix
 
@@ -94,7 +95,7 @@ class Information(Linear):
         if by[1:]:
             return self._is(own.hessian(*by), first, trials.in_two_directions(first, by, own.bend), at), known
 
-        def slopes(numbers: Matrices) -> trials.Pair:
+        def slopes(numbers: MatrixValues) -> trials.Pair:
             change = numbers.value(differential(by[0]))
             return np.sum(numbers.value(first) * change), trials.slope_along(
                 own.log, [(by[0], change)], numbers
@@ -134,7 +135,7 @@ class Information(Linear):
         matrix, target = at.resolved(self.model.information), self.question.subject
         parameters = information.parameters_of(self.model)
 
-        def sides(numbers: Matrices) -> trials.Pair:
+        def sides(numbers: MatrixValues) -> trials.Pair:
             moves = ((theta, move) for theta in parameters for move in trials.moves_of(theta, numbers))
             slopes = np.array([np.ravel(trials.slope_along(target, [move], numbers), "F") for move in moves])
             expected = slopes.T @ np.linalg.solve(np.atleast_2d(numbers.value(matrix)), slopes)
@@ -143,10 +144,22 @@ class Information(Linear):
         expected = priors.bound(matrix, target, parameters, self.scope(at))
         return self._is(expected, first, sides, at), known
 
-    def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
-        matrix, scope = at.resolved(self.model.information), self.scope(at)
+    def answer(self, answer: Answer, at: Premises) -> Outcome | None:
+        """A prior or a bound needs an information that is not singular."""
+        outcome = super().answer(answer, at)
+        if outcome is None or self.question.topic in ("fisher", "flat"):
+            return outcome
+        needed = self.scope(at).supposing(map(Definite, self._pivots(at))).beyond(self.scope(at))
+        return weakest([outcome, required(all(depends(c, self.model.parameters) for c in needed))])
+
+    def _pivots(self, at: Premises) -> list[sp.Expr]:
+        own = (step.claim for step in at.record.steps[at.step.premises[0] : at.step.id])
+        matrix = last(
+            [claim for claim in own if isinstance(claim, ByTheorem) and claim.name == self.model.information]
+        ).value
         blocks = priors.blocks_by_group(matrix, self.question) if self.question.groups else [matrix]
-        is_singular = any(
-            sp.false in scope.needs(Definite(pivot)) for own in blocks for pivot in pivots(own, scope)
-        )
+        return [pivot for own in blocks for pivot in pivots(own, self.scope(at))]
+
+    def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
+        is_singular = any(sp.false in self.scope(at).needs(Definite(pivot)) for pivot in self._pivots(at))
         return required(reason == "singular" and is_singular)

@@ -14,9 +14,9 @@ from symprior.checking.theories.linear.base import Linear
 from symprior.core.claims import ByTheorem, Decision, HasDensity
 from symprior.core.display import Label
 from symprior.core.errors import Reason
-from symprior.core.joint import Belief
+from symprior.core.joint import Belief, Sampling
 from symprior.core.questions import OfMatrices
-from symprior.core.shapes import symbol_of
+from symprior.core.shapes import substituted, symbol_of
 from symprior.numeric.linear import trials
 from symprior.probability.linear import lines, maps
 from symprior.probability.linear.summaries import summary_of
@@ -72,20 +72,33 @@ class Maps(Linear):
 
 
 class Invariance(Linear):
+    model: Sampling
+
     def decision(self, answer: Decision, at: Premises) -> Outcome:
         """The premises are a rule's prior, that prior carried over, and the same rule's prior afresh."""
         routes = [(at.behind(step)[0], claim.density) for claim, step in at.stating(HasDensity)][-3:]
         if len(routes) < 3 or not isinstance(mapped := routes[1][0], OfMatrices) or mapped.prior is None:
             return "failed"
         (rule, old), (_, carried), (again, afresh) = routes
-        is_one_rule = (
-            isinstance(rule, OfMatrices) and isinstance(again, OfMatrices) and rule.topic == again.topic
-        )
-        is_the_map = is_one_rule and mapped.to == self.question.to and mapped.prior.key == old.key
+        if not (
+            isinstance(rule, OfMatrices) and isinstance(again, OfMatrices) and rule.model and again.model
+        ):
+            return "unchecked"  # a rule of the caller's own
         same = self.link(carried.formula, at.context.adopt(afresh.formula), at, carried.variables)
-        return weakest(
-            [required(is_the_map), required(same == "failed") if answer.status == "refuted" else same]
-        )
+        return weakest([
+            required(mapped.to == self.question.to and mapped.prior.key == old.key),
+            required(rule.topic == again.topic and rule.model.key == self.model.key),
+            required(self._is_the_model(again.model, self.scope(at))),
+            required(same == "failed") if answer.status == "refuted" else same,
+        ])  # fmt: skip
+
+    def _is_the_model(self, other: Sampling, scope: Scope) -> bool:
+        """In the new parameters."""
+        density = other.formula
+        for new, formula in self.question.to:
+            density = substituted(density, other.context.named[new.symbol.name], formula)
+        sides = scope.context.adopt(sp.Tuple(density, self.model.formula))
+        return bool(trials.agree(sides[0], sides[1], scope.context, scope.assumed))
 
 
 class Summaries(Linear):

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from symprior.checking.outcomes import Outcome, required
+import sympy as sp
+
+from symprior.algebra.linear.scopes import Scope
+from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Premises
 from symprior.checking.theories.linear.base import Linear
 from symprior.core.claims import Answer, Decision, Define, Disputed, Equal, Proportional
 from symprior.core.display import Label
+from symprior.numeric.linear.witnesses import counterexample
 
 
 class Marking(Linear):
@@ -19,13 +23,19 @@ class Marking(Linear):
         return True
 
     def answer(self, answer: Answer, at: Premises) -> Outcome:
-        if not isinstance(answer, Decision) or answer.status == "undecided":
-            return "unchecked"
-        kind = Disputed if answer.status == "refuted" else Equal | Proportional
-        known = next((known for known in reversed(at.lines) if isinstance(known.line, kind)), None)
-        if known is None or self.question.subject not in (None, known.source):
-            return "failed"
-        return required(
-            answer.status != "refuted"
-            or self.link(known.source, known.value, at, known.line.variables) == "failed"
+        kind = (
+            Disputed if isinstance(answer, Decision) and answer.status == "refuted" else Equal | Proportional
         )
+        known = next((known for known in reversed(at.lines) if isinstance(known.line, kind)), None)
+        if known is None or not isinstance(answer, Decision) or answer.status == "undecided":
+            return "unchecked"  # as for an answer that was rounded
+        if self.question.subject not in (None, known.source):
+            return "failed"
+        scope, sides = self.scope(at), (known.value, known.source)
+        if answer.status == "refuted":
+            return required(
+                counterexample(*sides, known.line.variables, at.context, scope.assumed) is not None
+            )
+        needed = sp.And(*scope.beyond(Scope(at.context, self.question.granted)))
+        is_carried = answer.condition == needed and (answer.status == "proved") == (needed is sp.true)
+        return weakest([required(is_carried), self.are_stated(scope.where_defined(*sides), at)])
