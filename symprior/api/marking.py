@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symprior.api import matrix_marking
 from symprior.api.density import Density
 from symprior.api.derivation import Derivation, Verdict, calling, judged, require
-from symprior.api.linear import marking as with_matrices
 from symprior.api.reading import answers, inputs
 from symprior.api.reading.chains import ChainReader
 from symprior.api.reading.inputs import FormulaLike, TableLike
@@ -45,7 +45,7 @@ def check_answer(result: Result, claim: object, *, time_limit: float | None = No
                 may_be_proportional=isinstance(result, Density),
             )
         if marking is None:
-            return with_matrices.check_answer(result, answer, run, is_marked=is_marked)
+            return matrix_marking.check_answer(result, answer, run, is_marked=is_marked)
         if answer is sp.oo or (
             isinstance(answer, str) and not is_marked and answer.strip().lower() in _DENIALS
         ):

@@ -220,7 +220,8 @@ def _may_have_another_product(step: WrittenStep) -> bool:
     inner = (
         factor for node in step.parts if node.kind == "mul" for factor in node.args if factor.kind == "mul"
     )
-    has_a_pair = any([part.kind for part in factor.args] == ["name", "name"] for factor in inner)
+    pairs = (factor.args for factor in inner if [part.kind for part in factor.args] == ["name", "name"])
+    has_a_pair = any(a.stem[0].isupper() == b.stem[0].isupper() for a, b in pairs)
     return has_a_pair and (step.left.has_a_times_sign or step.right.has_a_times_sign)
 
 
