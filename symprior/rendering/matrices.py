@@ -56,7 +56,7 @@ def printed(item: sp.Basic, printer: MatrixPrinter) -> Box:
         case m.Trace():
             return call(boxes.upright("tr"), first)
         case m.Determinant():
-            return bracketed(first, "||")
+            return boxes.wrapped("{#}", bracketed(first, "||"))  # or MathML spaces its first bar as "given"
         case m.MultiGamma():
             return call(
                 boxes.subscript(symbol_box("Gamma"), printer.small(item.args[1])), printer.small(item.args[0])

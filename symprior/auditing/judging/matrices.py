@@ -69,6 +69,13 @@ def by_random_matrices(step: WrittenStep, in_numbers: Verdict) -> Verdict:
     )
     if len(ways) < _MOST_WAYS and may_convict and (verdict := _refuted(step, ways)):
         return verdict
+    if (
+        in_numbers.reason == "matrices"
+        and step.may_be_a_definition
+        and step.left.likeliest.kind == "name"
+        and step.sign == "="
+    ):
+        return unchecked("definition")
     outcomes = {way.outcome for way in ways if not way.meaning.is_strained}
     is_false = (
         "fails" in outcomes

@@ -21,7 +21,7 @@ from symprior.auditing.meaning.random_matrices import ONE, Draw, Size, Term, con
 from symprior.core.choices import Choices
 from symprior.core.clock import tick
 from symprior.numeric.floats import Array
-from symprior.parsing.latex.nodes import TOP, Node, full_name, name
+from symprior.parsing.latex.nodes import TOP, Node, full_name, is_square, name
 
 Kind = Literal["number", "column", "row", "matrix"]
 SYMMETRIC_LETTERS = ("Sigma", "Lambda", "Omega", "Psi")
@@ -148,8 +148,11 @@ class MatrixReading:
 
     def _defined(self, node: Node) -> Term | None:
         fact = next(self._definitions(node), None)
-        if fact is None or not fact.bodies or fact.is_proportional or len(self._expanding) == _DEEPEST:
+        if fact is None or not fact.bodies or len(self._expanding) == _DEEPEST:
             return None
+        if fact.is_proportional and not self.setting.is_proportion:
+            return None
+        self.is_doubtful |= fact.is_proportional  # it may have dropped another variable
         if node.kind == "name" and self.choices.whether(("as it stands", node)):
             return None
         body = self.choices.pick(("definition", node), [side[0] for side in fact.bodies])
@@ -321,6 +324,9 @@ class MatrixReading:
 
     def _slope(self, term: Term, variable: Node) -> Term:
         """Books differ on whether it is transposed, and on what it is for a symmetric matrix."""
+        if is_square(variable):
+            slope = self._slope(term, variable.args[0])
+            return product([slope, self._scalar(variable.args[0]).mapped(lambda root: 1 / (2 * root))])
         if variable.kind != "name" or self._key(variable) not in self.terms:
             raise Meaningless("matrices")
         key, x = self._key(variable), self._free(variable)
