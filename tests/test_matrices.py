@@ -458,3 +458,20 @@ def test_the_books_form_of_a_posterior_scale():
     left = "y'y + m'V^-1 m - (V^-1 m + X'y)'(V^-1 + X'X)^-1 (V^-1 m + X'y)"
     found = posterior(LINEAR, CONJUGATE).marginal("v")
     assert checked(check_answer(found, f"IG(shape=2 + n/2, scale=3 + ({left})/2)")).status == "proved"
+
+
+def test_an_information_that_needs_more_than_two_moments():
+    with pytest.raises(UndecidedError, match="mean of this function"):
+        fisher_information(Model("y ~ MVT(df=nu, location=mu, scale=S)", params="mu in R^d"))
+
+
+def test_a_long_search_for_propriety_does_not_cost_the_conditionals():
+    model = Model(
+        "y ~ N(a*ones(n) + X*beta + Z*u + W*g, v*eye(n))",
+        params="a real, beta in R^p, u in R^q, g in R^r, v > 0",
+        known="X in R^(n,p), Z in R^(n,q), W in R^(n,r)",
+    )
+    effects = "u ~ N(zeros(q), w*eye(q)); g ~ N(zeros(r), h*eye(r)); h ~ IG(shape=1, scale=1); w ~ IG(shape=1, scale=1)"
+    gibbs = full_conditionals(model, f"a ~ flat; beta ~ flat; v ~ kernel(1/v); {effects}", time_limit=120)
+    assert gibbs.propriety.status == "undecided"
+    assert gibbs["u"].family.name == "Multivariate normal"

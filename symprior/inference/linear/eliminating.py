@@ -22,6 +22,8 @@ from symprior.inference.linear.working import Working
 from symprior.probability.linear import lines, totals
 from symprior.probability.linear.totals import Typical, require_mass_one
 
+_DeadEnds = dict[frozenset[sp.Symbol], UndecidedError]
+
 
 class Elimination:
     """`line` is the density of `variables`, which unless `is_exact` it gives only up to a constant."""
@@ -183,19 +185,22 @@ class Elimination:
             "integrate-out", claim, because=because, shows_source=True, method=found.method
         )
 
-    def integrate_all(self, unknowns: Sequence[sp.Symbol]) -> None:
-        """In the first order that works."""
-        failure = None
+    def integrate_all(self, unknowns: Sequence[sp.Symbol], dead_ends: _DeadEnds | None = None) -> None:
+        """In the first order that works. What is left is the same in any order, so a dead end is tried once."""
+        dead_ends, left = {} if dead_ends is None else dead_ends, frozenset(unknowns)
         for x in self.in_order(unknowns):
+            if left - {x} in dead_ends:
+                dead_ends.setdefault(left, dead_ends[left - {x}])
+                continue
             try:
                 (attempt := self.fork()).integrate(x)
-                attempt.integrate_all([other for other in unknowns if other != x])
+                attempt.integrate_all([other for other in unknowns if other != x], dead_ends)
             except UndecidedError as error:
-                failure = failure or error
+                dead_ends.setdefault(left, error)
             else:
                 return self.follow(attempt)
-        if failure is not None:
-            raise failure
+        if unknowns:
+            raise dead_ends[left]
         return None
 
     def factorise(self, *, is_whole: bool = True) -> list[tuple[Step, Factor]]:

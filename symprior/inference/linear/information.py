@@ -80,11 +80,11 @@ def _of_a_matrix(line: OfAMatrix, number: int, work: Working) -> None:
                 b,
                 variables=tuple(dict.fromkeys((a, b))),
             )
-        order = int(degree(curvature, y))
+        entry, order = of_lines.block_of(line, a, b), int(degree(curvature, y))
         second = (
             [Relation(Label.named("variance", [y]), "=", line.scope.tidy(spread.value))] if spread else []
         )
-        add("minus-the-mean", of_lines.block_of(line, a, b), "entry", a, b, facts=(*moments, *second)[:order])
+        add("minus-the-mean", entry, "entry", a, b, facts=(*moments, *second)[:order])
 
 
 def _of_numbers(line: OfNumbers, work: Working) -> None:

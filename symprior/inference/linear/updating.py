@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symprior.core import clock
 from symprior.core.claims import Decision, Equal, HasDensity, ProperByItsLines
 from symprior.core.display import Factors
 from symprior.core.errors import DoesNotExistError, UndecidedError
@@ -18,6 +19,8 @@ from symprior.core.witness import Witness
 from symprior.inference.linear.eliminating import Elimination
 from symprior.inference.linear.working import Working
 from symprior.probability.linear import lines
+
+_EFFORT = 30_000  # ticks: a second or two, for a search that the result can do without
 
 
 def as_given(model: Sampling | None, density: Belief | None, *, places: int = 0) -> Record:
@@ -62,7 +65,8 @@ def density_of(question: OfMatrices, run: Run) -> Record:
     joint = Elimination(work.fork(), is_exact=False)
     joint.integrate_all(gone)
     with contextlib.suppress(UndecidedError):
-        return _normalised(joint.fork())
+        if record := clock.within(_EFFORT, lambda: _normalised(joint.fork())):
+            return record
     if question.topic != "posterior" and lines.has_mass_one(question.prior, work.scope):
         joint = Elimination(work, is_exact=True)
         joint.integrate_all(gone)
@@ -89,14 +93,18 @@ def propriety(question: OfMatrices, run: Run) -> Record:
             "proper-lines" if model is None else "proper-by-prior" if is_for_all else "proper-almost-surely"
         )
         return work.affirmed([run.add(rule, ProperByItsLines(is_for_all))])
-    try:
-        joint.integrate_all(question.variables)
-    except UndecidedError:
-        run.remark("joint-undecided", what=work.what)
-        run.mark_result()
-        return run.answered(Decision("undecided"))
-    run.remark("joint-proper", what=work.what)
-    return work.affirmed([joint.line])
+    with contextlib.suppress(UndecidedError):
+        if record := clock.within(_EFFORT, lambda: _with_a_total(joint.fork())):
+            return record
+    run.remark("joint-undecided", what=work.what)
+    run.mark_result()
+    return run.answered(Decision("undecided"))
+
+
+def _with_a_total(joint: Elimination) -> Record:
+    joint.integrate_all(joint.variables)
+    joint.work.run.remark("joint-proper", what=joint.work.what)
+    return joint.work.affirmed([joint.line])
 
 
 def verdict(density: Belief, run: Run) -> Record:
