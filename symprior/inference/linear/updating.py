@@ -20,7 +20,7 @@ from symprior.inference.linear.eliminating import Elimination
 from symprior.inference.linear.working import Working
 from symprior.probability.linear import lines
 
-_EFFORT = 30_000  # ticks: a second or two, for a search that the result can do without
+_EFFORT = 12_000  # ticks: a second or two, for a search that the result can do without
 
 
 def as_given(model: Sampling | None, density: Belief | None, *, places: int = 0) -> Record:
