@@ -385,6 +385,46 @@ def test_answers_about_observed_data(claim, status):
     assert check_answer(posterior(LINEAR, "1/v", DATA).mean("beta[2]"), claim).status == status
 
 
+@pytest.mark.parametrize(
+    ("claim", "is_right"),
+    [
+        (0.97, True),
+        ("0.9714285714", True),
+        ("34/(n^2 + 19)", True),
+        ("0.9714285715", False),
+        ("34/35 + 1/10^9", False),
+        ("3.0/3", False),
+        ("1/(n - 4)", False),
+        ("det(X*X')", False),
+        ("34/35 + integral(t, t, 0, oo) - integral(t, t, 0, oo)", False),
+    ],
+)
+def test_a_number_is_not_proved_for_want_of_a_counterexample(claim, is_right):
+    verdict = check_answer(posterior(LINEAR, "1/v", DATA).mean("beta[2]"), claim)
+    assert (verdict.status == "proved") == is_right
+
+
+def test_a_tiny_evidence_is_not_zero():
+    tiny = evidence(LINEAR, "beta ~ N(zeros(p), v*eye(p)); v ~ IG(shape=9, scale=1/100)", DATA)
+    assert check_answer(tiny, "0").status != "proved"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "over", "claim", "status"),
+    [
+        ("exp(-x*exp(u'u))", "x > 0", "Exponential(rate=exp(u'u))", "proved"),
+        ("exp(-x*exp(u'u))", "0 < x < 1", "Exponential(rate=exp(u'u))", "undecided"),
+        ("exp(-x^2/(2*exp(u'u)))", "x > 0", "HalfNormal(scale2=exp(u'u))", "proved"),
+        ("exp(-x^2/(2*exp(u'u)))", "x real", "HalfNormal(scale2=exp(u'u))", "undecided"),
+        ("exp(-x'x)", "x in R^p", Density("exp(-x'x)", over="x in R^p"), "proved"),
+        ("exp(-x'x)", "x in R^p", Density("exp(-x'x)", over="x in R^p, x[i] > 0"), "undecided"),
+        ("exp(-tr(x))", "x in PD(p)", Density("exp(-tr(x))", over="x in R^(p,p)"), "undecided"),
+    ],
+)
+def test_a_law_needs_the_support_as_well_as_the_kernel(kernel, over, claim, status):
+    assert check_answer(Density(kernel, over=over, known="u in R^p"), claim).status == status
+
+
 def test_two_batches_are_one_sample():
     in_turn = checked(posterior(LINEAR, posterior(LINEAR, "1/v", DATA), DATA))
     assert in_turn.marginal("v").at({"v": 0.5}) == pytest.approx(stats.invgamma(3, scale=26 / 35).pdf(0.5))
@@ -475,3 +515,8 @@ def test_a_long_search_for_propriety_does_not_cost_the_conditionals():
     gibbs = full_conditionals(model, f"a ~ flat; beta ~ flat; v ~ kernel(1/v); {effects}", time_limit=120)
     assert gibbs.propriety.status == "undecided"
     assert gibbs["u"].family.name == "Multivariate normal"
+
+
+def test_an_integral_that_may_diverge_does_not_cancel():
+    twice = " - ".join(["integral(exp(x*u'u), x, 0, oo)"] * 2)
+    assert check_steps([twice, "= 0"], known="u in R^p").status == "undecided"

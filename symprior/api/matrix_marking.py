@@ -10,39 +10,56 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.linear.coordinates import blocks_of, partitioned
 from symprior.api.density import Density
 from symprior.api.reading import inputs
-from symprior.api.reading.answers import cells, read_law
+from symprior.api.reading.answers import cells, decimal_as_text, read_law
 from symprior.api.results import Result
+from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.matrices import Partitioned, shape_of
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.core.shapes import zeros
 from symprior.inference.linear import marking
-from symprior.parsing.formulas import Reader
+from symprior.inference.marking.working_out import require_convergence
+from symprior.parsing.formulas import Places, Reader
 
 
 def check_answer(result: Result, claim: object, run: Run, *, is_marked: bool) -> Record:
     """A law need only have the kernel of the result."""
-    context, variables = result.context, result.variables
+    context, variables, places = result.context, result.variables, Places()
     if not isinstance(result.formula, Partitioned) and (
         isinstance(claim, list | tuple | sp.MatrixBase) or str(claim).startswith("[")
     ):
         raise InputError("Give a formula for the whole, or mark one entry at a time, as in .mean('beta[1]').")
+    claim = decimal_as_text(claim)
     law = read_law(claim, variables, context) if isinstance(result, Density) else None
     if law is not None:
         formula, is_kernel = context.adopt(law.formula), True
     elif isinstance(result.formula, Partitioned):
         formula, is_kernel = _in_blocks(claim, result), False
     else:
-        formula = inputs.formula_in(claim, context)
+        formula, places = _with_its_decimals(claim, context)
         is_bare = all(depends(factor, variables) for factor in sp.Mul.make_args(formula))
         is_loose = isinstance(result, Density) and (result.joint.up_to_constant or is_marked)
         is_kernel = is_loose or (is_bare and result.record.topic == "posterior")
-    places = [len(digits) for digits in re.findall(r"\d\.(\d+)", str(claim))]
-    last_place = sp.Rational(1, 10 ** min(places)) if places else sp.S.Zero
+    has_decimals = bool(re.search(r"\d\.\d", str(claim)))
     return marking.check_answer(
-        result.record, formula, run, is_kernel=is_kernel, is_a_law=law is not None, last_place=last_place
+        result.record, marking.Typed(formula, is_kernel, law, places, has_decimals), run
     )
+
+
+def _with_its_decimals(claim: object, context: Context) -> tuple[sp.Expr, Places]:
+    if not isinstance(claim, str):
+        return inputs.formula_in(claim, context), {}
+    reader = Reader(claim, inputs.vocabulary_of(context).complete())
+    formula = inputs.formula_in(reader.whole(), context)
+    _require_convergence(reader, context)
+    return formula, reader.decimals
+
+
+def _require_convergence(reader: Reader, context: Context) -> None:
+    """Of each integral as it was typed, since two that diverge may have cancelled."""
+    for typed in reader.accumulations:
+        require_convergence(context.adopt(typed), context)
 
 
 def _in_blocks(claim: object, result: Result) -> sp.Expr:
@@ -53,6 +70,7 @@ def _in_blocks(claim: object, result: Result) -> sp.Expr:
     if isinstance(claim, str):
         reader = Reader(claim, inputs.vocabulary_of(context).complete())
         parts = [context.adopt(reader.formula(cell)) for cell in cells(reader, len(rows) ** 2)]
+        _require_convergence(reader, context)
     else:
         parts = (
             [inputs.formula_in(part, context) for row in claim for part in row]

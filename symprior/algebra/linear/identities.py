@@ -67,8 +67,8 @@ def _cancel(first: Power, second: Power, x: sp.Symbol, scope: Scope) -> bool:
     origin = zeros(shape_of(whole(x, scope.context)))
     a, b = (scope.tidy(substituted(power.base, x, origin)) for power in (first, second))
     return (
-        0 not in (a, b)
-        and not sp.Tuple(a, b).has(sp.zoo, sp.nan)
+        not sp.Tuple(a, b).has(sp.zoo, sp.nan)
+        and not any(vanishes(value, scope) for value in (a, b))
         and vanishes(first.base * b - second.base * a, scope)
     )
 

@@ -39,7 +39,7 @@ def read_formulas(claim: object, result: Marking, run: Run) -> tuple[list[sp.Exp
     count, vocabulary = len(entries(result.formula)), inputs.vocabulary_of(wider).complete().with_entries()
     given = sp.flatten(claim) if isinstance(claim, list | tuple | sp.MatrixBase) else [claim]
     parts, places = [], Places()
-    for part in map(_decimal_as_text, given):
+    for part in map(decimal_as_text, given):
         if not isinstance(part, str):
             parts.append(inputs.as_formula(part, vocabulary))
             continue
@@ -54,7 +54,7 @@ def read_formulas(claim: object, result: Marking, run: Run) -> tuple[list[sp.Exp
     return [in_our_terms(wider.adopt(part).xreplace(inverse), run) for part in parts], places
 
 
-def _decimal_as_text(value: FormulaLike) -> FormulaLike:
+def decimal_as_text(value: FormulaLike) -> FormulaLike:
     """0.656 shows its digits. 1.0 does not, and 2/3 as a float stands for the fraction."""
     is_short = isinstance(value, float | sp.Float) and float(value) % 1 and len(repr(float(value))) < 16
     return repr(float(value)) if is_short else str(value) if isinstance(value, Decimal) else value

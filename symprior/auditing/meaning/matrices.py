@@ -172,7 +172,7 @@ class MatrixReading:
         self._indices.append("i")
         term = self._free(entry)
         self._indices.pop()
-        count = next(iter(self.counts), name("n"))
+        count = min(self.counts, key=full_name, default=name("n"))
         total = _summed(term, "i", count)
         return total._replace(value=lambda draw: total.value(draw) / draw.length(full_name(count)))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -14,7 +15,9 @@ from symprior.algebra.linear.scopes import Scope
 from symprior.core.claims import Define, Disputed, HasDensity, HasValue, Line
 from symprior.core.context import Context
 from symprior.core.display import Label
+from symprior.core.domains import Domain
 from symprior.core.errors import InputError, UndecidedError
+from symprior.core.joint import Joint
 from symprior.core.matrices import described, shape_of
 from symprior.core.questions import OfMatrices
 from symprior.core.record import Record, Step
@@ -23,11 +26,24 @@ from symprior.core.witness import Witness
 from symprior.inference.linear.working import Working
 from symprior.inference.marking.answers import following
 from symprior.inference.marking.chains import Written
+from symprior.inference.marking.rounding import rounded_from
+from symprior.numeric.linear.conditions import in_fractions
 from symprior.numeric.linear.values import MatrixValues
 from symprior.numeric.linear.witnesses import counterexample
+from symprior.parsing.formulas import Places
 
 Variables = tuple[sp.Symbol, ...]
 _ROUGHLY = 0.2
+
+
+class Typed(NamedTuple):
+    """A person's answer, read in the result's context."""
+
+    formula: sp.Expr
+    is_kernel: bool
+    law: Joint | None  # if it came with a support of its own
+    places: Places
+    has_decimals: bool  # anywhere in it
 
 
 def _is_proved(new: sp.Expr, old: sp.Expr, variables: Variables, scope: Scope) -> bool:
@@ -63,10 +79,38 @@ def _has_data(context: Context) -> bool:
     return any(own.values is not None for own in context.declarations.values())
 
 
-def check_answer(
-    record: Record, claim: sp.Expr, run: Run, *, is_kernel: bool, is_a_law: bool, last_place: sp.Expr
-) -> Record:
-    """The claim has been read in the result's context. `last_place` is the unit of its roughest decimal, or 0."""
+def _right_on_the_data(claim: sp.Expr, right: sp.Expr, places: Places, run: Run) -> Record | None:
+    """If both are numbers for these data, and equal in exact fractions or to the last digit of a decimal."""
+    numbers = MatrixValues.observed(run.context)
+    has_numbers = _has_data(run.context) and numbers.has_numbers_for(sp.Tuple(claim, right))
+    if not has_numbers or shape_of(claim) != shape_of(right):
+        return None
+    exact = in_fractions(right, numbers)
+    if exact is not None and exact == in_fractions(claim, numbers):
+        run.remark("answer-on-the-data")
+        return run.decided("proved")
+    if not (claim.is_Rational and places.get(abs(claim))):
+        return None
+    value = numbers.number(right) if exact is None else sp.Rational(str(exact[0, 0]))
+    if (truth := rounded_from(claim, value, places, run.context)) is None:
+        return None
+    run.remark("answer-rounded", values=(truth,), how=None)
+    return run.decided("proved")
+
+
+def _has_the_support(law: Joint, context: Context) -> bool:
+    """Whether each variable has the same space and set in both. Equal kernels say nothing of that."""
+
+    def set_of(name: str, own: Context) -> tuple[object, Domain]:
+        x = own.named[name]
+        domain = own.stated_for_each(x) if own.is_array(x) else own[x]
+        return context.adopt(own.spaces.get(name, sp.S.Reals)), domain.interior().map(context.adopt)
+
+    return all(set_of(x.name, law.context) == set_of(x.name, context) for x in law.variables)
+
+
+def check_answer(record: Record, typed: Typed, run: Run) -> Record:
+    claim, is_kernel = typed.formula, typed.is_kernel
     answer = record.steps[-1].claim
     right = answer.density if isinstance(answer, HasDensity) else record.answer(HasValue)
     variables = answer.density.variables if isinstance(answer, HasDensity) and is_kernel else ()
@@ -84,30 +128,25 @@ def check_answer(
         counterexample, claim, right.formula, variables, run.context, work.scope.assumed
     )
     witness = differs()
-    if witness and last_place and _has_data(run.context):
-        if claim.is_Rational and witness.right and abs(claim - witness.right[0]) <= last_place / 2:
-            run.remark("answer-rounded", values=witness.right, how=None)
-            return run.decided("proved")
-        if not claim.is_Rational and not differs(least_gap=_ROUGHLY):
+    is_proved = not witness and _is_proved(claim, right.formula, variables, work.scope)
+    if not is_proved and (verdict := _right_on_the_data(claim, right.formula, typed.places, run)):
+        return verdict
+    if witness:
+        may_be_rounded = typed.has_decimals and not (claim.is_Rational and typed.places.get(abs(claim)))
+        if may_be_rounded and _has_data(run.context) and not differs(least_gap=_ROUGHLY):
             raise UndecidedError(
                 "The claim is near the result, and its rounded decimals may account for the gap."
             )
-    if witness:
         step = run.establish(Disputed(theirs, source=name, variables=variables))
         return _refuted(step, claim, right.formula, witness, run)
-    if not _is_proved(claim, right.formula, variables, work.scope):
-        if not (
-            _has_data(run.context)
-            and MatrixValues.observed(run.context).has_numbers_for(sp.Tuple(claim, right.formula))
-        ):
-            raise UndecidedError(
-                "The claim agrees with the result wherever it was tried, but was not proved equal to it."
-            )
-        run.remark("answer-on-the-data")
-        return run.decided("proved")
-    if variables and not is_a_law:
+    if not is_proved:
+        raise UndecidedError("The claim was neither proved equal to the result nor refuted.")
+    if typed.law is not None and not _has_the_support(typed.law, run.context):
+        raise UndecidedError("The two supports were not shown to be the same.")
+    drops_a_factor = variables and typed.law is None
+    if drops_a_factor:
         _drop(claim, variables, work)
-    run.remark("answer-right-kernel" if variables and not is_a_law else "answer-right")
+    run.remark("answer-right-kernel" if drops_a_factor else "answer-right")
     step = run.establish(following(theirs, name, variables or None, sp.true))
     beyond = work.scope.beyond(Scope(run.context, right.conditions))
     return run.decided("conditional" if beyond else "proved", [step], condition=sp.And(*beyond))
@@ -118,6 +157,7 @@ def check_chain(lines: Iterable[Written], over: Variables, context: Context, run
     run.remark("symbols", symbols=work.members(context.declarations))
     for line in lines:
         new, old = (None if f is None else run.context.adopt(f) for f in (line.formula, line.previous))
+        doubt = doubt or line.doubt
         work.move_to(run.context)
         work.provide(work.scope.where_defined(new))
         if old is None:

@@ -68,10 +68,16 @@ def _jolted(numbers: MatrixValues) -> MatrixValues:
 
 
 def _is_singular(expr: sp.Expr, numbers: MatrixValues) -> bool:
-    """Whether it is shown to be, with each number taken as the decimal that prints it. A number is if it is 0."""
+    """Whether it is shown to be. A number is if it is 0."""
+    value = in_fractions(expr, numbers)
+    return value is not None and bool(value.det() == 0)
+
+
+def in_fractions(expr: sp.Expr, numbers: MatrixValues) -> fmpq_mat | None:
+    """With each number taken as the decimal that prints it. None if it is too large, or has no rational value."""
     with contextlib.suppress(_TooHard, ZeroDivisionError, InputError):
-        return bool(_exactly(expr, numbers, {}).det() == 0)
-    return False
+        return _exactly(expr, numbers, {})
+    return None
 
 
 def _exactly(expr: sp.Expr, numbers: MatrixValues, places: Places) -> fmpq_mat:
@@ -90,8 +96,9 @@ def _exactly(expr: sp.Expr, numbers: MatrixValues, places: Places) -> fmpq_mat:
             return functools.reduce(operator.add, map(part, expr.args))
         case m.MatrixProduct() | sp.Mul():
             return functools.reduce(_times, map(part, reversed(expr.args)))
-        case sp.Pow(exp=2):
-            return part(expr.base) * part(expr.base)
+        case sp.Pow(exp=2 | -2):
+            root = part(expr.base ** sp.sign(expr.exp))
+            return root * root
         case sp.Rational():
             return fmpq_mat([[fmpq(expr.p, expr.q)]])
         case m.MatrixIndexSum() | IndexSum():
