@@ -200,6 +200,11 @@ class Context:
         return any(array.values is not None for array in self.arrays.values())
 
     @functools.cached_property
+    def has_values(self) -> bool:
+        """With matrices, each symbol that was observed keeps its numbers."""
+        return any(own.values is not None for own in self.declarations.values())
+
+    @functools.cached_property
     def of_any_size(self) -> Context:
         """Without the sizes that observed data gave it."""
         declared = self.declarations.items()

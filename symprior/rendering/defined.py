@@ -32,7 +32,8 @@ def _named(expr: sp.Basic, name: sp.Symbol, formula: sp.Expr, context: Context) 
     """Under a link such as the logit, the exponential is itself a ratio in the name."""
     if not formula.free_symbols <= context.declarations.keys():
         return expr
-    for node in sorted(formula.atoms(Inner), key=str)[:1]:  # x′β is one number here
+    if nodes := formula.atoms(Inner):  # x′β is one number here
+        node = min(nodes, key=str)
         number, inside = context.extended("link", REAL_LINE)
         return _named(expr.xreplace({node: number}), name, formula.xreplace({node: number}), inside).xreplace(
             {number: node}

@@ -27,6 +27,11 @@ class _Summing(m.OfMatrix):
     """_Summing(limits): the term that has this factor is summed over the index."""
 
 
+def are_the_same(a: sp.Expr, b: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope) -> bool:
+    """Equal or, given `variables`, the same but for a factor that is free of them."""
+    return are_proportional(a, b, variables, scope) if variables else are_equal(a, b, scope)
+
+
 def are_equal(a: sp.Expr, b: sp.Expr, scope: Scope) -> bool:
     """False means only that it was not shown."""
     if shape_of(a) != shape_of(b):
@@ -92,8 +97,11 @@ def vanishes(expr: sp.Expr, scope: Scope) -> bool:
         for name, size in zip(("_row", "_column"), shape_of(expr), strict=True)
     )
     number = times(transposed(row), expr, column)
-    spellings = (number, written_out(number), _with_plain_inverses(scope.tidy(written_out(number)), scope))
-    return any(_multiplied_out(e, scope) == 0 for e in dict.fromkeys(spellings))
+    spellings = dict.fromkeys((number, spelt := written_out(number)))
+    if any(_multiplied_out(e, scope) == 0 for e in spellings):
+        return True
+    plain = _with_plain_inverses(scope.tidy(spelt), scope)
+    return plain not in spellings and _multiplied_out(plain, scope) == 0
 
 
 def _with_plain_inverses(number: sp.Expr, scope: Scope) -> sp.Expr:

@@ -38,14 +38,14 @@ def value_at(
     data, formula = MatrixData(by_name(point, "A point"), context), Scope(context).tidy(formula)
     own = [name for x in variables for name in (x.name, stem(x))]
     used = context.behind(sp.Tuple(formula, *conditions, *variables).free_symbols)
-    for problem in filter(
-        None, (data.first_outside(s.name) for s in context.ordered(used) if s.name not in own)
-    ):
-        raise InputError(problem)
+    for symbol in context.ordered(used):
+        if symbol.name not in own and (problem := data.first_outside(symbol.name)):
+            raise InputError(problem)
     if not all(_is_inside(x, data) for x in variables):
         return 0
-    for condition in (c for c in conditions if not isinstance(c, Assumed) and not holds_for(data.numbers, c)):
-        raise InputError(f"The result holds only where {in_words([condition], context)}.")
+    for condition in conditions:
+        if not isinstance(condition, Assumed) and not holds_for(data.numbers, condition):
+            raise InputError(f"The result holds only where {in_words([condition], context)}.")
     if isinstance(formula, Matrix):
         return _listed(formula, data.numbers)
     flat = formula.xreplace({node: data.numbers.number(node) for node in numbers_of_matrices(formula)})
@@ -86,9 +86,10 @@ def in_single_numbers(density: Belief) -> Belief:
     context.require_single(density.variables)
     flat, own = flat_density(density.formula, density.variables, Scope(context, density.conditions))
     values = {s: flat.meanings.get(s, s) for s in own.context.declarations if s not in own.variables}
-    for meaning in (m for m in flat.meanings.values() if not observed.has_numbers_for(m)):
-        lacking = sorted(s.name for s in meaning.free_symbols if not observed.has_numbers_for(s))
-        raise UndecidedError(f"This needs numbers for {', '.join(lacking)}. Give them in `observed`.")
+    for meaning in flat.meanings.values():
+        if not observed.has_numbers_for(meaning):
+            lacking = sorted(s.name for s in meaning.free_symbols if not observed.has_numbers_for(s))
+            raise UndecidedError(f"This needs numbers for {', '.join(lacking)}. Give them in `observed`.")
     numbers = {
         s: shortened(observed.number(value)) for s, value in values.items() if observed.has_numbers_for(value)
     }

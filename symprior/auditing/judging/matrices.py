@@ -174,12 +174,15 @@ def _gaps(
     return float(np.min(stated)), float(np.min(stated + liberties))
 
 
+def _draw(roots: Iterable[Size], sizes: Iterable[int], structure: Structure, seed: int = 0) -> Draw:
+    return Draw({ONE: 1, **dict(zip(roots, itertools.cycle(sizes), strict=False))}, structure, seed)
+
+
 def _compared(step: WrittenStep, left: Term, right: Term, meaning: MatrixReading, is_alike: bool) -> _Way:
     roots = _in_an_order_that_inverts(_sizes(meaning), left, right)
     meaning.is_strained |= _is_an_odd_design(meaning)
 
-    def draw(sizes: Iterable[int], structure: Structure, seed: int = 0) -> Draw:
-        return Draw({ONE: 1, **dict(zip(roots, itertools.cycle(sizes), strict=False))}, structure, seed)
+    draw = functools.partial(_draw, roots)
 
     def gaps(own: Draw) -> tuple[float, float]:
         try:
@@ -215,9 +218,7 @@ def _in_an_order_that_inverts(roots: list[Size], *sides: Term) -> tuple[Size, ..
     for order in itertools.islice(itertools.permutations(roots), _MOST_ORDERS):
         with contextlib.suppress(np.linalg.LinAlgError):
             for side in sides:
-                side.value(
-                    Draw({ONE: 1, **dict(zip(order, itertools.cycle(_SIZES[0]), strict=False))}, "general")
-                )
+                side.value(_draw(order, _SIZES[0], "general"))
             return order
     raise np.linalg.LinAlgError
 

@@ -21,6 +21,7 @@ from symprior.auditing.meaning.random_matrices import ONE, Draw, Size, Term, con
 from symprior.core.choices import Choices
 from symprior.core.clock import tick
 from symprior.numeric.floats import Array
+from symprior.numeric.linear import trials
 from symprior.parsing.latex.nodes import TOP, Node, full_name, is_square, name
 
 Kind = Literal["number", "column", "row", "matrix"]
@@ -336,15 +337,11 @@ class MatrixReading:
         )
 
         def slopes(draw: Draw) -> Array:
-            def nudged(change: Array) -> Array:
-                return term.value(replace(draw, nudges=(*draw.nudges, (key, change))))
+            def nudged(unit: Array, t: float) -> Array:
+                return term.value(replace(draw, nudges=(*draw.nudges, (key, t * unit))))
 
-            steps = _STEP * np.eye(math.prod(draw.shape(x))).reshape(-1, *draw.shape(x))
-            return (
-                np.array([8 * (nudged(h) - nudged(-h)) - nudged(2 * h) + nudged(-2 * h) for h in steps])
-                / 12
-                / _STEP
-            )
+            units = np.eye(math.prod(draw.shape(x))).reshape(-1, *draw.shape(x))
+            return np.array([trials.slope(functools.partial(nudged, unit), _STEP) for unit in units])
 
         if x.is_number:
             return term._replace(value=lambda draw: slopes(draw)[0])

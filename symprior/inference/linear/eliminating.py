@@ -116,7 +116,7 @@ class Elimination:
         run, what = self.work.run, self.work.what
         step = run.add("diverges", Equal(sp.oo, source=Over(self.name, x)), because=[self.line])
         run.remark("improper", what=what)
-        has_data = any(d.values is not None for d in run.context.declarations.values())
+        has_data = run.context.has_values
         message = f"The {what} is improper{' for these data' * has_data}: its integral over {x} diverges."
         return run.impossible("improper", message, [step])
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprior.algebra.linear.identities import are_equal, are_proportional
+from symprior.algebra.linear.identities import are_the_same
 from symprior.algebra.linear.kernels import powers_of, separated
 from symprior.algebra.linear.scopes import Scope
 from symprior.core.claims import Define, Disputed, HasDensity, HasValue, Line
 from symprior.core.context import Context
 from symprior.core.display import Label
 from symprior.core.domains import Domain
-from symprior.core.errors import InputError, UndecidedError
+from symprior.core.errors import UndecidedError
 from symprior.core.joint import Joint
 from symprior.core.matrices import described, shape_of
 from symprior.core.questions import OfMatrices
@@ -25,7 +25,7 @@ from symprior.core.run import Run
 from symprior.core.witness import Witness
 from symprior.inference.linear.working import Working
 from symprior.inference.marking.answers import following
-from symprior.inference.marking.chains import Written
+from symprior.inference.marking.chains import Written, conclude
 from symprior.inference.marking.rounding import rounded_from
 from symprior.numeric.linear.conditions import in_fractions
 from symprior.numeric.linear.values import MatrixValues
@@ -46,10 +46,6 @@ class Typed(NamedTuple):
     has_decimals: bool  # anywhere in it
 
 
-def _is_proved(new: sp.Expr, old: sp.Expr, variables: Variables, scope: Scope) -> bool:
-    return are_proportional(new, old, variables, scope) if variables else are_equal(new, old, scope)
-
-
 def _drop(formula: sp.Expr, variables: Variables, work: Working) -> None:
     """The factor that ∝ drops is assumed to be positive, unless it plainly is."""
     constant = separated(formula, variables, work.scope)[0]
@@ -64,7 +60,7 @@ def _drop(formula: sp.Expr, variables: Variables, work: Working) -> None:
 
 def _refuted(step: Step, new: sp.Expr, old: sp.Expr, witness: Witness, run: Run) -> Record:
     what = "The claim is wrong" if witness.line is None else f"Line {witness.line} does not follow"
-    where = "with these data" if _has_data(run.context) else "on random matrices"
+    where = "with these data" if run.context.has_values else "on random matrices"
     if shape_of(new) != shape_of(old):
         run.remark("other-shape", what=what, found=described(new), wanted=described(old))
     elif variables := step.line.variables:
@@ -75,14 +71,10 @@ def _refuted(step: Step, new: sp.Expr, old: sp.Expr, witness: Witness, run: Run)
     return run.decided("refuted", [step], witness)
 
 
-def _has_data(context: Context) -> bool:
-    return any(own.values is not None for own in context.declarations.values())
-
-
 def _right_on_the_data(claim: sp.Expr, right: sp.Expr, places: Places, run: Run) -> Record | None:
     """If both are numbers for these data, and equal in exact fractions or to the last digit of a decimal."""
     numbers = MatrixValues.observed(run.context)
-    has_numbers = _has_data(run.context) and numbers.has_numbers_for(sp.Tuple(claim, right))
+    has_numbers = run.context.has_values and numbers.has_numbers_for(sp.Tuple(claim, right))
     if not has_numbers or shape_of(claim) != shape_of(right):
         return None
     exact = in_fractions(right, numbers)
@@ -128,12 +120,12 @@ def check_answer(record: Record, typed: Typed, run: Run) -> Record:
         counterexample, claim, right.formula, variables, run.context, work.scope.assumed
     )
     witness = differs()
-    is_proved = not witness and _is_proved(claim, right.formula, variables, work.scope)
+    is_proved = not witness and are_the_same(claim, right.formula, variables, work.scope)
     if not is_proved and (verdict := _right_on_the_data(claim, right.formula, typed.places, run)):
         return verdict
     if witness:
         may_be_rounded = typed.has_decimals and not (claim.is_Rational and typed.places.get(abs(claim)))
-        if may_be_rounded and _has_data(run.context) and not differs(least_gap=_ROUGHLY):
+        if may_be_rounded and run.context.has_values and not differs(least_gap=_ROUGHLY):
             raise UndecidedError(
                 "The claim is near the result, and its rounded decimals may account for the gap."
             )
@@ -167,25 +159,17 @@ def check_chain(lines: Iterable[Written], over: Variables, context: Context, run
                 up_to_constant=line.is_proportional,
             )
             continue
-        if line.is_proportional and not over:
-            raise InputError(
-                f"Line {line.number}: ∝ needs `over`, the variables that the dropped factor must be free of."
-            )
-        variables = over if line.is_proportional else ()
+        variables = line.variables_among(over)
         claim = following(new, line.name and old, variables or None, sp.true, line.name)
         if witness := counterexample(new, old, variables, run.context, work.scope.assumed):
             step = run.add("does-not-follow", Disputed(**vars(claim)))
             return _refuted(step, new, old, replace(witness, line=line.number), run)
-        if (holds := _is_proved(new, old, variables, work.scope)) and variables:
+        if (holds := are_the_same(new, old, variables, work.scope)) and variables:
             _drop(old / new, variables, work)
 
         steps.append(run.add("follows" if holds else "not-shown", claim))
         doubt = doubt or (
             None if holds else f"Line {line.number} holds on random matrices, but was not proved."
         )
-    if not steps:
-        raise InputError("There is nothing to check: a chain needs at least two formulas.")
-    if doubt:
-        raise UndecidedError(doubt)
-    run.remark("chain-right")
+    conclude(steps, doubt, run)
     return work.affirmed(steps)

@@ -15,7 +15,7 @@ from symprior.core.claims import Conditions, Define, Disputed
 from symprior.core.context import Context
 from symprior.core.display import Label
 from symprior.core.errors import InputError, UndecidedError
-from symprior.core.record import Record
+from symprior.core.record import Record, Step
 from symprior.core.run import Run
 from symprior.inference.marking import slips
 from symprior.inference.marking.answers import following, refutation
@@ -34,6 +34,14 @@ class Written:
     real_where: Conditions  # for both formulas
     doubt: str | None  # that an integral in it converges
 
+    def variables_among(self, over: tuple[sp.Symbol, ...]) -> tuple[sp.Symbol, ...]:
+        """Those that a dropped factor must be free of. An equality has none."""
+        if self.is_proportional and not over:
+            raise InputError(
+                f"Line {self.number}: ∝ needs `over`, the variables that the dropped factor must be free of."
+            )
+        return over if self.is_proportional else ()
+
 
 def closed(context: Context) -> Context:
     """With the variables' end points too."""
@@ -49,11 +57,7 @@ def check_chain(lines: Iterable[Written], over: tuple[sp.Symbol, ...], run: Run)
             first = Define(context.adopt(line.formula), line.name or Label.named("unnamed"))
             run.add("first-line", first, up_to_constant=line.is_proportional)
             continue
-        variables = over if line.is_proportional else None
-        if variables == ():
-            raise InputError(
-                f"Line {line.number}: ∝ needs `over`, the variables that the dropped factor must be free of."
-            )
+        variables = line.variables_among(over) or None
         setting, why = Pointwise(closed(context), context, functools.partial(_carried_out, context)), ""
         try:
             found = compare(line.formula, line.previous, variables, setting, line.real_where)
@@ -83,12 +87,17 @@ def check_chain(lines: Iterable[Written], over: tuple[sp.Symbol, ...], run: Run)
             return refutation(
                 "chain-wrong", step, after, before, replace(witness, line=line.number, slip=slip), run
             )
+    conclude(steps, doubt, run)
+    return run.affirmed(steps, (condition for step in steps for condition in step.line.conditions))
+
+
+def conclude(steps: list[Step], doubt: str | None, run: Run) -> None:
+    """A chain with no wrong line is right if it has a step, and none is in doubt."""
     if not steps:
         raise InputError("There is nothing to check: a chain needs at least two formulas.")
     if doubt:
         raise UndecidedError(doubt)
     run.remark("chain-right")
-    return run.affirmed(steps, (condition for step in steps for condition in step.line.conditions))
 
 
 def _carried_out(context: Context, formula: sp.Expr) -> sp.Expr:

@@ -85,10 +85,10 @@ def shifted(numbers: MatrixValues, changes: Direction) -> MatrixValues:
     return numbers
 
 
-def slope(function: Callable[[float], Array]) -> Array:
+def slope(function: Callable[[float], Array], step: float = _STEP) -> Array:
     """At 0, by a central difference of the fourth order."""
-    near, far = (function(k * _STEP) - function(-k * _STEP) for k in (1, 2))
-    return (8 * near - far) / (12 * _STEP)
+    near, far = (function(k * step) - function(-k * step) for k in (1, 2))
+    return (8 * near - far) / (12 * step)
 
 
 def direction_in(

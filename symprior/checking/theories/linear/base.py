@@ -9,7 +9,7 @@ from typing import TypeVar
 import sympy as sp
 
 from symprior.algebra.conditions import parts_of
-from symprior.algebra.linear.identities import are_equal, are_proportional
+from symprior.algebra.linear.identities import are_the_same
 from symprior.algebra.linear.scopes import Scope
 from symprior.checking.outcomes import Outcome, combined, required, weakest
 from symprior.checking.premises import Established, Premises, Unfounded, last
@@ -119,7 +119,7 @@ class Linear(Theory):
     def is_proved(
         self, left: sp.Expr, right: sp.Expr, variables: tuple[sp.Symbol, ...], scope: Scope
     ) -> bool:
-        return are_proportional(left, right, variables, scope) if variables else are_equal(left, right, scope)
+        return are_the_same(left, right, variables, scope)
 
     def statement(self, claim: Claim, at: Premises) -> Outcome:
         if not isinstance(claim, HasLaw):
