@@ -70,3 +70,14 @@ def put(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
 def ranges_of(variables: Sequence[sp.Symbol], context: Context) -> Ranges:
     context.require_single(variables)
     return [(x, context[x]) for x in context.ordered(variables)]
+
+
+def with_inner_ranges(integrand: sp.Expr, ranges: Ranges) -> tuple[sp.Expr, Ranges]:
+    """A factor that is itself an integral, as a marginal density is, joins the outer one."""
+    outer = set(dict(ranges))
+    for factor in sp.Mul.make_args(integrand):
+        if isinstance(factor, sp.Integral | sp.Sum) and not outer.isdisjoint(factor.free_symbols):
+            inner, more = integrand_and_ranges(factor)
+            if (rest := integrand / factor).free_symbols.union(outer).isdisjoint(dict(more)):
+                return with_inner_ranges(rest * inner, [*ranges, *more])
+    return integrand, ranges

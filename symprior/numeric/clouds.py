@@ -10,8 +10,9 @@ import sympy as sp
 from scipy import special
 
 from symprior.core.integrals import Ranges
+from symprior.numeric.centred import RULES, Lines, suits
 from symprior.numeric.floats import Array
-from symprior.numeric.quadrature import Rows, WithIntegrals, grid_of, one_row
+from symprior.numeric.quadrature import Inaccurate, Rows, WithIntegrals, grid_of, one_row
 
 
 class Cloud(NamedTuple):
@@ -23,7 +24,18 @@ class Cloud(NamedTuple):
 
 
 def cloud(weight: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float], level: int) -> Cloud:
+    if len(ranges) > 1 and suits(weight, ranges):
+        lines = Lines.of(weight, ranges, one_row(point), WithIntegrals).nodes(
+            RULES[min(level, len(RULES)) - 1]
+        )
+        return _weighed(weight, lines.rows, lines.weight)
     grid = grid_of(weight, ranges, one_row(point), level, aim=True)
-    heights = np.broadcast_to(WithIntegrals(grid.rows).logged(weight)[1], grid.origin.shape)
+    return _weighed(weight, grid.rows, grid.weights)
+
+
+def _weighed(weight: sp.Expr, points: Rows, weights: Array) -> Cloud:
+    heights = np.broadcast_to(WithIntegrals(points).logged(weight)[1], weights.shape)
     heights = np.nan_to_num(heights, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
-    return Cloud(grid.rows, heights, special.softmax(heights + grid.weights))
+    if not np.isfinite(heights + weights).any():
+        raise Inaccurate("Where the density has its mass was not found.")
+    return Cloud(points, heights, special.softmax(heights + weights))

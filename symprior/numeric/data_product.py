@@ -95,6 +95,13 @@ def log_product(product: DataProduct, values: Mapping[sp.Basic, Array], count: i
 def _summed(
     product: DataProduct, values: Mapping[sp.Basic, Array], count: int, levels: list[_Level]
 ) -> Array:
+    if len(levels) == 1:  # broadcasting works out what holds only the data, or only the point, once
+        at = {s: v[:, None] for s, v in values.items()} | dict(
+            zip(product.variables, levels[0].places, strict=True)
+        )
+        logs = np.broadcast_to(Floats(at).logged(product.term)[1], (count, levels[0].weights.size))
+        with np.errstate(all="ignore"):
+            return logs @ levels[0].weights[0].astype(float)
     total = np.zeros(count)
     point, bin_ = (index.ravel() for index in np.indices((count, len(levels[0].weights))))
     for level in levels:

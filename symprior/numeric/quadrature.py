@@ -16,9 +16,13 @@ from symprior.core.clock import tick
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.domains import Span
 from symprior.core.errors import UndecidedError
-from symprior.core.integrals import Ranges, integrand_and_ranges
+from symprior.core.integrals import Ranges, integrand_and_ranges, with_inner_ranges
+from symprior.numeric.centred import MOST_VARIABLES, centred, suits
+from symprior.numeric.curves import Curve
 from symprior.numeric.data_product import favourites, kinks, log_product
+from symprior.numeric.estimates import TRUSTED_ERROR, Estimate
 from symprior.numeric.floats import Array, Floats
+from symprior.numeric.landscape import Rows
 from symprior.numeric.nodes import (
     Nodes,
     concatenated,
@@ -35,11 +39,12 @@ from symprior.numeric.precise import Number, precise
 from symprior.numeric.small_samples import with_entries, written_out
 from symprior.numeric.waves import oscillating_tails
 
-Rows = Mapping[sp.Basic, Array]
-
-TRUSTED_ERROR = 2e-6  # that of the coarse rule; the rule that is used is far closer
 _MOST_NODES = 1_500_000
 _MANY_NODES = 3_000
+_MOST_LISTED, _EVERY_TERM = (
+    200,
+    4,
+)  # integrals that each get a search for peaks; a level that keeps so many terms
 _HEAVIEST = 5  # nodes
 _NEGLIGIBLE = 50  # in logarithms
 _SLIGHT_BEND = 12  # likewise
@@ -50,29 +55,12 @@ class Inaccurate(UndecidedError):
     pass
 
 
-class Estimate(NamedTuple):
-    """An integral is `exp(scale) * value`. `size` is that of its absolute value, and `error` is relative."""
-
-    value: Array
-    size: Array
-    scale: Array
-    error: Array
-
-    @property
-    def trusted(self) -> bool:
-        return bool(np.all(self.error < TRUSTED_ERROR))
-
-    def number(self) -> Number:
-        return mpmath.mpf(float(self.value[0])) * mpmath.exp(float(self.scale[0]))
-
-    def magnitude(self) -> Number:
-        return mpmath.mpf(float(self.size[0])) * mpmath.exp(float(self.scale[0]))
-
-
 class WithIntegrals(Floats):
     """Evaluates unevaluated integrals and sums too; NaN where their value cannot be trusted."""
 
     def rare(self, expr: sp.Expr) -> tuple[Array, Array]:
+        if isinstance(expr, Curve):
+            return 1.0, expr.logged(self(expr.args[0]))
         if not isinstance(expr, NUMERICAL):
             return super().rare(expr)
         symbols = [s for s in self.values if s in expr.free_symbols]
@@ -86,14 +74,50 @@ class WithIntegrals(Floats):
             found = _at_one_point(expr, tuple((s, float(rows[s][0])) for s in symbols))
             shape: tuple[int, ...] = ()
         else:
-            (found,), shape = _refine(*integrand_and_ranges(expr), [sp.S.One], rows), arrays[0].shape
+            found, shape = _at_rows(expr, rows), arrays[0].shape
         size = np.where(found.error < TRUSTED_ERROR, np.log(np.abs(found.value)) + found.scale, np.nan)
         return np.sign(found.value).reshape(shape), size.reshape(shape)
+
+
+def _about_its_peaks(expr: sp.Expr, rows: Rows) -> Estimate | None:
+    """A few values of a discrete variable are taken one by one."""
+    integrand, ranges = with_inner_ranges(*integrand_and_ranges(expr))
+    bound = set(dict(ranges))
+    listed = [
+        (x, domain) for x, domain in ranges if domain.is_finite and bound.isdisjoint(domain.free_symbols)
+    ]
+    rest = [pair for pair in ranges if pair not in listed]
+    if len(rest) < 2 or not suits(integrand, rest) or integrand.has(Element, sp.Indexed):
+        return None
+    if not listed:
+        return centred(integrand, rest, rows, WithIntegrals)
+    grid = grid_of(sp.S.One, listed, rows, _EVERY_TERM, aim=False)
+    if (
+        len(grid.origin) > _MOST_LISTED
+        or (each := centred(integrand, rest, grid.rows, WithIntegrals)) is None
+    ):
+        return None
+    sizes, coarse = np.log(each.size) + each.scale, 1 + each.error
+    nowhere = np.zeros(len(sizes), bool)
+    return _total(each.value / each.size, sizes, nowhere, grid.origin, coarse, nowhere, len(rows[_ROW]))
+
+
+def _at_rows(expr: sp.Expr, rows: Rows) -> Estimate:
+    found = _about_its_peaks(expr, rows) if len(rows[_ROW]) <= _MOST_LISTED else None
+    return found or _refine(*integrand_and_ranges(expr), [sp.S.One], rows)[0]
+
+
+def estimate_of(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Estimate:
+    """Of an unevaluated integral or sum."""
+    used = set(with_entries(expr.free_symbols, point))
+    return _at_one_point(expr, tuple((s, float(value)) for s, value in point.items() if s in used))
 
 
 @cached
 def _at_one_point(expr: sp.Expr, point: tuple[tuple[sp.Basic, float], ...]) -> Estimate:
     """Remembered, since a normaliser inside an integrand is asked for at every pass over the nodes."""
+    if found := _about_its_peaks(expr, one_row(dict(point))):
+        return found
     integrand, ranges = integrand_and_ranges(expr)
     (found,) = estimate(integrand, ranges, dict(point))
     if (
@@ -140,11 +164,18 @@ def one_row(point: Mapping[sp.Basic, float]) -> Rows:
 def integral_value(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> Number:
     if isinstance(expr, DataProduct):
         return mpmath.exp(float(WithIntegrals(point).logged(expr)[1]))
-    used = set(with_entries(expr.free_symbols, point))
-    found = _at_one_point(expr, tuple((s, value) for s, value in point.items() if s in used))
-    if not found.trusted:
+    if not (found := estimate_of(expr, point)).trusted:
+        require_few_variables(integrand_and_ranges(expr)[1])
         raise Inaccurate("An integral could not be evaluated accurately at this point; it may diverge.")
     return found.number()
+
+
+def require_few_variables(ranges: Ranges) -> None:
+    if len(ranges) > MOST_VARIABLES:
+        raise Inaccurate(
+            f"No closed form was found, and numerical integration takes up to {MOST_VARIABLES} unknowns, not "
+            f"{len(ranges)}. Export the density with .to_stan() or .to_pymc(), or with -o FILE.stan, and sample it."
+        )
 
 
 def loses_digits(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
+import math
 from collections.abc import Callable, Iterable
 
 import sympy as sp
@@ -19,12 +19,14 @@ from symprior.core.record import Record, Step
 from symprior.core.repeats import spelt_out
 from symprior.core.run import Run
 from symprior.numeric.crosscheck import value_at
-from symprior.numeric.quadrature import Inaccurate
+from symprior.numeric.quadrature import Inaccurate, estimate_of
 from symprior.probability.describing import stated_lines
 from symprior.probability.families import find, special_case
 from symprior.probability.negativity import require_nonnegative
 from symprior.probability.proper_lines import is_a_law
 from symprior.probability.textbook import as_named
+
+_LEAST_ERROR = -12  # as a power of ten: below it, rounding matters as much
 
 
 def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr:
@@ -135,10 +137,28 @@ def derived(
 def valued(run: Run, conditions: Iterable[sp.Basic] = (), line: Step | None = None) -> Record:
     """Answer with the value of `line`, or of the last."""
     run.mark_result()
-    line, context = line or run.last_line, run.context
-    formula = line.output
-    if formula.has(*NUMERICAL) and not formula.is_Matrix and context.has_numbers_for(formula):
-        with contextlib.suppress(Inaccurate):  # the integral stands, and `.at` gives the reason
-            run.remark("numerically", value=sp.Float(value_at(formula, context.numbers), 15))
-            run.mark_result()
-    return run.answered(HasValue(formula, tuple(dict.fromkeys((*conditions, *run.assumed)))), [line])
+    line = line or run.last_line
+    if say_numerically(line.output, run):
+        run.mark_result()
+    return run.answered(HasValue(line.output, tuple(dict.fromkeys((*conditions, *run.assumed)))), [line])
+
+
+def say_numerically(formula: sp.Expr, run: Run, **notes: object) -> bool:
+    """Give the value of the last line, if that takes quadrature and nothing else."""
+    context = run.context
+    if not formula.has(*NUMERICAL) or formula.is_Matrix or not context.has_numbers_for(formula):
+        return False
+    try:
+        value = sp.Float(value_at(formula, context.numbers), 15)
+    except Inaccurate:  # the integral stands, and `.at` gives the reason
+        return False
+    whole = (total for total in formula.atoms(sp.Integral, sp.Sum) if context.has_numbers_for(total))
+    error = sum(float(estimate_of(total, context.numbers).error[0]) for total in whole)
+    power = max(math.ceil(math.log10(error)), _LEAST_ERROR) if error else None
+    run.remark(
+        "numerically",
+        value=value,
+        error=power and sp.Pow(Held(sp.Integer(10)), Held(sp.Integer(power))),
+        **notes,
+    )
+    return True

@@ -10,21 +10,21 @@ import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.products import product
-from symprior.algebra.signs import is_free_of_poles
+from symprior.algebra.signs import is_free_of_poles, is_nonnegative
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.calculus.checked import integral
 from symprior.calculus.mass import Mass, total_mass
 from symprior.core import clock
 from symprior.core.claims import Conditions, Equal, Integrable
 from symprior.core.context import Context
-from symprior.core.data_product import NUMERICAL
+from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.display import Factors, Held, Label, plain
 from symprior.core.errors import DoesNotExistError, InputError, UndecidedError
 from symprior.core.integrals import ranges_of, unevaluated
 from symprior.core.record import Lemma, Step
 from symprior.core.run import Run
 from symprior.numeric.precise import precise
-from symprior.numeric.quadrature import estimate
+from symprior.numeric.quadrature import Inaccurate, estimate_of, require_few_variables
 from symprior.probability import textbook
 from symprior.probability.naming import conclude
 
@@ -39,21 +39,40 @@ def improper(mass: Mass, what: str, run: Run) -> DoesNotExistError:
     return run.impossible("improper", f"The {what} is improper: its integral diverges{mass.place}.", [step])
 
 
-def assume_finite(integrand: sp.Expr, variables: Sequence[sp.Symbol], run: Run) -> Step | None:
+def assume_finite(
+    integrand: sp.Expr, variables: Sequence[sp.Symbol], run: Run, *, is_signed: bool = False
+) -> Step | None:
     """Where convergence was not decided but quadrature settles down, go on with it as a stated condition."""
     context, ranges = run.context, ranges_of(variables, run.context)
     if not context.has_numbers_for(integrand, variables):
         return None
     if not all(is_free_of_poles(integrand, x, context) for x in variables):
         return None  # the nodes may well step over a pole
-    (found,) = estimate(integrand, ranges, context.numbers)
-    if not found.trusted:
-        return None
-    return run.assume_finite("assume-finite", unevaluated(integrand, variables, context))
+    require_few_variables(ranges)
+    whole = unevaluated(
+        sp.Abs(integrand, evaluate=False)
+        if is_signed and not is_nonnegative(integrand, context)
+        else integrand,
+        variables,
+        context,
+    )
+    kernel = tidy_kernel(integrand, tuple(variables), context)[1]
+    parts = sp.Add.make_args(unevaluated(kernel, variables, context))  # as the value will be asked for
+    found = [estimate_of(part, context.numbers) for part in parts]
+    if not (all(own.trusted for own in found) and any(own.size[0] > 0 for own in found)):
+        raise Inaccurate(
+            "Whether the integral converges was not decided, and numerical integration does not settle: it may diverge."
+        )
+    return run.assume_finite("assume-finite", whole)
 
 
-def briefly(search: Callable[[], T], integral_of: Callable[[T], Lemma | None], context: Context) -> T | None:
-    """What `search` finds, if it comes soon, is short and does not cancel. Otherwise numbers serve the user better."""
+def briefly(
+    search: Callable[[], T], integral_of: Callable[[T], Lemma | None], context: Context, size: int
+) -> T | None:
+    """What `search` finds, if it comes soon, is short and does not cancel. Otherwise numbers serve the user better.
+
+    `size` is the number of variables.
+    """
 
     def with_handy_value() -> T | None:
         found = search()
@@ -62,14 +81,28 @@ def briefly(search: Callable[[], T], integral_of: Callable[[T], Lemma | None], c
         value = tidy(integral.output, context)  # often the longer part; the context remembers it
         rough, fine = (precise(value, context.numbers, digits) for digits in (30, 60))
         is_steady = abs(rough - fine) <= 1e-12 * abs(fine)
-        return found if is_steady and sp.count_ops(value) <= _LONGEST_HANDY_FORMULA else None
+        return found if is_steady and sp.count_ops(value) <= size * _LONGEST_HANDY_FORMULA else None
 
-    return clock.within(_BRIEF_SEARCH, with_handy_value)
+    return clock.within(size * _BRIEF_SEARCH, with_handy_value)
+
+
+def unless_hopeless(
+    search: Callable[[], T], formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context
+) -> T:
+    """A search for convergence is cut short where numerical data tie several unknowns together."""
+    is_tied = any(
+        len(sample.free_symbols.intersection(variables)) > 1 for sample in formula.atoms(DataProduct)
+    )
+    if not (is_tied and context.has_numbers_for(formula, variables)):
+        return search()
+    if (found := clock.within(_BRIEF_SEARCH // 3, search)) is None:
+        raise UndecidedError("Whether the integral converges could not be decided.")
+    return found
 
 
 def _brief_mass(formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> Mass:
     search = functools.partial(total_mass, formula, variables, context)
-    mass = briefly(search, lambda found: found.integral, context) or clock.within(
+    mass = briefly(search, lambda found: found.integral, context, len(variables)) or clock.within(
         4 * _BRIEF_SEARCH, lambda: search(value=False)
     )
     if mass is None:
@@ -97,10 +130,9 @@ def total(
     """
     context = run.context
     try:
-        is_brief = from_data and len(variables) == 1 and context.has_numbers_for(formula, variables)
-        mass = (
-            _brief_mass(formula, variables, context) if is_brief else total_mass(formula, variables, context)
-        )
+        is_brief = from_data and context.has_numbers_for(formula, variables)
+        search = functools.partial(_brief_mass if is_brief else total_mass, formula, variables, context)
+        mass = unless_hopeless(search, formula, variables, context)
     except UndecidedError:
         lemma, conditions, finite = None, (), finite_anyway() or assume_finite(formula, variables, run)
         if finite is None:

@@ -39,13 +39,19 @@ def ending_in_a_value(parts: Parts, line: ShownLine, printer: Printer) -> Parts:
     return [*parts[:-1], *([parts[-1]] if says_more else []), ("=" if is_exact else "≈", number)]
 
 
+def has_a_numerical_constant(line: ShownLine) -> bool:
+    return bool(plain(line.parts[-1][1]).as_independent(*line.name.of, as_Add=False)[0].has(sp.Integral))
+
+
 def loosened(parts: Parts, line: ShownLine, printer: Printer) -> Parts:
     """With ∝ in place of a constant that is long or rounded."""
     variables = list(line.name.of) if isinstance(line.name, Label) else []
-    constant = sp.Mul(*(f for f in sp.Mul.make_args(parts[-1][1]) if not f.has(*variables)), evaluate=False)
+    constant = sp.Mul(
+        *(f for f in sp.Mul.make_args(parts[-1][1]) if f.free_symbols.isdisjoint(variables)), evaluate=False
+    )
     if not has_rounding(constant) and len(printer.but(is_prepared=True)(constant).text) <= _LONGEST_CONSTANT:
         return parts
-    return [("∝", f if f.has(At) else without_constants(f, variables)) for _, f in parts]
+    return list(dict.fromkeys(("∝", f if f.has(At) else without_constants(f, variables)) for _, f in parts))
 
 
 def with_honest_signs(parts: Parts) -> Parts:

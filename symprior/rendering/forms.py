@@ -49,7 +49,10 @@ def without_constants(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
         return expr.func(*(without_constants(factor, variables) for factor in expr.args))
     if isinstance(expr, sp.Integral):
         return sp.Integral(without_constants(expr.function, [*variables, *expr.variables]), *expr.limits)
-    return sp.Mul(*(factor for factor in sp.Mul.make_args(expr) if factor.has(*variables)), evaluate=False)
+    return sp.Mul(
+        *(factor for factor in sp.Mul.make_args(expr) if not factor.free_symbols.isdisjoint(variables)),
+        evaluate=False,
+    )
 
 
 def _is_a_logged_product(node: sp.Basic) -> bool:

@@ -18,7 +18,13 @@ from symprior.rendering import boxes, wording
 from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Place, Row, phrase_width
 from symprior.rendering.boxes import EMPTY, Box
 from symprior.rendering.citations import Citation, Derived, Outline, Shown
-from symprior.rendering.endings import Parts, ending_in_a_value, loosened, with_honest_signs
+from symprior.rendering.endings import (
+    Parts,
+    ending_in_a_value,
+    has_a_numerical_constant,
+    loosened,
+    with_honest_signs,
+)
 from symprior.rendering.fitting import GAP, WIDEST_NAME, Fitter, displays
 from symprior.rendering.notation import Notation
 from symprior.rendering.numbers import Numbers, has_rounding
@@ -226,6 +232,12 @@ class Page:
         parts = [(sign, printer.prepared(formula)) for sign, formula in line.parts]
         if self.numbers.is_exact:
             return [("≈" if sign == "=" and has_rounding(f) else sign, f) for sign, f in parts]
+        if (
+            line.step.rule in ("given", "marginalise")
+            and isinstance(line.name, Label)
+            and has_a_numerical_constant(line)
+        ):
+            parts = loosened(parts, line, printer)
         if self.has_law and self.record.topic == "transform" and line.is_result:
             parts = loosened(parts, line, printer)  # the law that follows fixes the constant
         return with_honest_signs(ending_in_a_value(parts, line, printer))

@@ -62,11 +62,16 @@ def _with_values_attached(items: list[ShownLine | Sentence]) -> list[ShownLine |
     """An integral that was done numerically goes from its definition straight to its value."""
     for k, (line, remark) in enumerate(itertools.pairwise(items)):
         if isinstance(line, ShownLine) and remark.step.rule == "numerically":
-            source = line.step.line.source
+            source, notes = line.step.line.source, remark.step.notes
             is_brief = source is not None and line.step.line.name is not None and source.has(Label)
-            parts = (*((("=", source),) if is_brief else line.parts), ("≈", remark.step.notes["value"]))
-            step = replace(line.step, rule="integrated-numerically")
-            return [*items[:k], replace(line, step=step, parts=parts), *items[k + 2 :]]
+            before = () if notes.get("is_alone") else (("=", source),) if is_brief else line.parts
+            step = replace(
+                line.step,
+                rule="total-numerically" if notes.get("is_alone") else "integrated-numerically",
+                notes=notes,
+            )
+            valued = replace(line, step=step, parts=(*before, ("≈", notes["value"])))
+            return [*items[:k], valued, *_with_values_attached(items[k + 2 :])]
     return items
 
 
@@ -84,6 +89,7 @@ def _in_order(record: Record, detail: Detail) -> Iterator[ShownLine | Sentence]:
         is_wanted = entry.is_result or detail == "full"
         is_wanted |= not entry.minor and (detail == "lecture" or item.rule in _SET_UP or is_announced)
         is_wanted |= isinstance(item, Step) and isinstance(item.claim, Line) and item.line.name in totals
+        is_wanted |= item.rule == "numerically" and visible
         is_announced = item.rule in ANNOUNCING
         if isinstance(item, Remark) or wording.is_sentence(item.rule):
             if is_wanted:

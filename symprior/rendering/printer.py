@@ -53,7 +53,7 @@ from symprior.rendering.ordering import is_negative, ordered_terms
 from symprior.rendering.products import Arrangement, Power, set_out
 
 _LONGEST_EXPONENT = 7.5  # in ems; beyond it e^u is written exp{u}
-_WIDEST_FRACTION = 24.0
+_WIDEST_FRACTION, _WIDEST_CONDITION = 24.0, 20.0
 _LONGEST_INTEGER = 16
 _CONSTANTS = {
     sp.pi: (r"\pi", "π"), sp.E: ("e", "e"), sp.EulerGamma: (r"\gamma", "γ"), sp.oo: (r"\infty", "∞"),
@@ -641,7 +641,8 @@ class Printer:
         return row(self(assumed.args[0]), words(" throughout") if assumed.args[1] else EMPTY, level=SUM)
 
     def _print_IsFinite(self, finite: display.IsFinite) -> Box:
-        return self(finite.doit())
+        in_full = self(finite.doit())
+        return in_full if in_full.width < _WIDEST_CONDITION else words("that its integral converges")
 
     def _print_BooleanAtom(self, truth: sp.Basic) -> Box:
         return words("always" if truth else "never")

@@ -18,7 +18,7 @@ from symprior.calculus.absolute import absolute_mass, integrate_signed
 from symprior.calculus.checked import integral
 from symprior.core.claims import Equal
 from symprior.core.data_product import NUMERICAL, as_typed
-from symprior.core.display import Held, Label, Terms
+from symprior.core.display import Factors, Held, Label, Terms
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import KINKS
 from symprior.core.integrals import ranges_of, unevaluated
@@ -27,10 +27,11 @@ from symprior.core.questions import OfDensity
 from symprior.core.record import Lemma, Record
 from symprior.core.run import Run
 from symprior.core.sizes import large_part
+from symprior.numeric.centred import MOST_VARIABLES
 from symprior.numeric.clouds import cloud
 from symprior.numeric.quadrature import WithIntegrals
 from symprior.probability import totals
-from symprior.probability.beliefs import derived, open_with, valued
+from symprior.probability.beliefs import derived, open_with, say_numerically, valued
 from symprior.probability.negativity import require_real
 
 _FAR = 1000  # spreads from 0
@@ -73,6 +74,33 @@ class _Averages:
         rule = "moment" if is_moment else what
         return run.add(rule, claim, because=[lemma], shows_source=True, method=method if via else None).output
 
+    def spread(self, first: sp.Expr, second: sp.Expr, name: Label) -> None:
+        """The covariance of two statistics, which may be the same."""
+        run = self.run
+        names = {t: Label.named("mean", [t], self.density.given) for t in (first, second, first * second)}
+        means = {}
+        for t in dict.fromkeys((first, second)):
+            means[t] = self.add(t, names[t], name.kind)
+            run.stand_on(run.line(names[t]))
+            say_numerically(means[t], run)
+        a, b = means[first], means[second]
+        if sp.Tuple(a, b).has(*NUMERICAL):
+            self._require_convergence(first * second, name.kind)
+        if sp.Tuple(a, b).has(*NUMERICAL) or (
+            both := self.add(first * second, names[first * second], name.kind)
+        ).has(*NUMERICAL):
+            # The difference of two numerical integrals would lose its digits.
+            self.leave_open(
+                (first - a) * (second - b),
+                name,
+                shows_source=False,
+                source=(first - names[first]) * (second - names[second]),
+            )
+        else:
+            via = Terms(both, -(Held(a) ** 2 if first == second else Factors(a, b)))
+            source = names[first * second] - names[first] * names[second]
+            run.add(name.kind, Equal(tidy(both - a * b, run.context), name, source, via))
+
     def _closed_form(self, statistic: sp.Expr) -> Lemma | None:
         context, variables = self.run.context, self.density.variables
         search = functools.partial(integrate_signed, statistic, self.formula, variables, context)
@@ -82,17 +110,25 @@ class _Averages:
         has_huge_factorials = any(map(large_part, cuts)) and product(self.formula, context).expr.has(sp.gamma)
         if self.formula.has(*NUMERICAL) or has_huge_factorials:
             return None
-        is_brief = self.density.name.given and len(variables) == 1
-        return totals.briefly(search, lambda lemma: lemma, context) if is_brief else search()
+        return (
+            totals.briefly(search, lambda lemma: lemma, context, len(variables))
+            if self.density.name.given
+            else search()
+        )
 
     def _require_convergence(self, statistic: sp.Expr, what: str) -> None:
         run, variables = self.run, self.density.variables
         kernel = self.formula.as_independent(*variables, as_Add=False)[1]
         weight = kernel if is_nonnegative(kernel, run.context) else self.formula
         try:
-            size = absolute_mass(statistic, weight, variables, run.context)
+            size = totals.unless_hopeless(
+                lambda: absolute_mass(statistic, weight, variables, run.context),
+                weight,
+                variables,
+                run.context,
+            )
         except UndecidedError:
-            if totals.assume_finite(sp.Abs(statistic) * weight, variables, run):
+            if totals.assume_finite(statistic * weight, variables, run, is_signed=True):
                 return
             raise
         if size.condition is sp.false:
@@ -109,20 +145,23 @@ class _Averages:
         self.conditions += size.conditions
         run.context = run.context.assuming(*positive_parts(size.conditions))
 
-    def leave_open(self, statistic: sp.Expr, name: Label, *, shows_source: bool) -> sp.Expr:
+    def leave_open(
+        self, statistic: sp.Expr, name: Label, *, shows_source: bool, source: sp.Expr | None = None
+    ) -> sp.Expr:
+        """`source` is the statistic in the names of earlier lines."""
         context, variables = self.run.context, self.density.variables
         constant, kernel = self.formula.as_independent(*variables, as_Add=False)
         centre = self._centre(statistic, kernel) if shows_source else 0
         value = centre + constant * unevaluated((statistic - centre) * kernel, variables, context)
-        source = unevaluated(statistic * self.density.name, variables, context)
+        source = unevaluated((source or statistic) * self.density.name, variables, context)
         return self.run.add("no-closed-form", Equal(value, name, source), shows_source=shows_source).output
 
     def _centre(self, statistic: sp.Expr, kernel: sp.Expr) -> sp.Expr:
         """A round number to measure from, where quadrature would lose a small spread beside a large mean."""
         context, variables = self.run.context, self.density.variables
-        if len(variables) > 2 or not context.has_numbers_for(statistic * kernel, variables):
+        if len(variables) > MOST_VARIABLES or not context.has_numbers_for(statistic * kernel, variables):
             return sp.S.Zero
-        nodes = cloud(kernel, ranges_of(variables, context), context.numbers, 3)
+        nodes = cloud(kernel, ranges_of(variables, context), context.numbers, 3 if len(variables) == 1 else 1)
         values = np.broadcast_to(WithIntegrals(nodes.points)(statistic), nodes.shares.shape)
         low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], weights=nodes.shares, method="inverted_cdf")
         if not abs(middle) > _FAR * (high - low) > 0:
@@ -155,15 +194,14 @@ def mean(density: Belief, statistic: sp.Expr, run: Run) -> Record:
 def variance(density: Belief, statistic: sp.Expr, run: Run) -> Record:
     require_real(statistic, density.formula, where_defined(density))
     averages = _Averages(density, statistic, run)
-    names = [Label.named("mean", [statistic**k], density.given) for k in (1, 2)]
-    first, second = (averages.add(name.of[0], name, "variance") for name in names)
-    name = Label.named("variance", [statistic], density.given)
-    if second.has(*NUMERICAL):  # the difference of two numerical integrals would lose its digits
-        run.stand_on(run.line(names[0]))
-        averages.leave_open((statistic - first) ** 2, name, shows_source=False)
-    else:
-        value, via = tidy(second - first**2, run.context), Terms(second, -(Held(first) ** 2))
-        run.add("variance", Equal(value, name, names[1] - names[0] ** 2, via))
+    averages.spread(statistic, statistic, Label.named("variance", [statistic], density.given))
+    return valued(run, averages.conditions)
+
+
+def covariance(density: Belief, pair: sp.Tuple, run: Run) -> Record:
+    require_real(pair, density.formula, where_defined(density))
+    averages = _Averages(density, pair, run)
+    averages.spread(*pair, Label.named("covariance", pair, density.given))
     return valued(run, averages.conditions)
 
 

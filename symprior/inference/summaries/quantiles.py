@@ -14,13 +14,15 @@ from symprior.calculus.mass import total_mass
 from symprior.core.clock import tick
 from symprior.core.domains import Domain, Span
 from symprior.core.errors import InputError, UndecidedError
-from symprior.core.integrals import integrand_and_ranges
+from symprior.core.integrals import with_inner_ranges
 from symprior.core.joint import Belief
 from symprior.core.questions import OfDensity
 from symprior.core.run import Run
+from symprior.numeric.centred import suits
 from symprior.numeric.clouds import Cloud, cloud
+from symprior.numeric.curves import Curve, tabulated
 from symprior.numeric.floats import Array, Floats
-from symprior.numeric.quadrature import Estimate, WithIntegrals, estimate
+from symprior.numeric.quadrature import Estimate, WithIntegrals, estimate, one_row, require_few_variables
 from symprior.probability import totals
 from symprior.probability.beliefs import open_with
 
@@ -64,15 +66,22 @@ class Distribution:
         self.discrete = density.context[self.x].discrete
         self.low, self.high = float(self.domain.low), float(self.domain.high)
         require_proper(density)
+        self.exactly, self.formula = self.formula, self._tabulated()
         whole = self._integral(self.domain.spans)
         if not whole.trusted or whole.value[0] <= 0:
             raise UndecidedError("The density could not be integrated accurately.")
         self.log_mass = float(np.log(whole.value[0]) + whole.scale[0])
 
+    def _tabulated(self) -> sp.Expr:
+        integrand, ranges = with_inner_ranges(self.formula, [(self.x, self.domain)])
+        if len(ranges) == 1 or not suits(integrand, ranges):
+            return self.formula
+        return tabulated(integrand, ranges, one_row(self.constants), WithIntegrals) or self.formula
+
     @functools.cached_property
     def _power_at_zero(self) -> float:
         """The a for which the density is like x^(a - 1) at an end at 0; otherwise 1."""
-        if self.discrete or self.low != 0:
+        if self.discrete or self.low != 0 or isinstance(self.formula, Curve):
             return 1.0
         near, nearer = WithIntegrals({**self.constants, self.x: np.array([1e-200, 1e-300])}).logged(
             self.formula
@@ -84,18 +93,21 @@ class Distribution:
         if 0 < a < _THIN and spans[0].low.is_zero:  # in u = x^a there is no pole
             formula = formula.xreplace({x: sp.Pow(x, 1 / a, evaluate=False)}) * x ** (1 / a - 1) / a
             spans = [span.map(lambda end: sp.S(float(end) ** a) if end else end) for span in spans]
-        inner = next((f for f in sp.Mul.make_args(formula) if isinstance(f, sp.Integral | sp.Sum)), sp.S.One)
-        integrand, ranges = integrand_and_ranges(inner)  # a marginal's own integral joins this one
-        return estimate(formula / inner * integrand, [(x, Domain(tuple(spans))), *ranges], self.constants)[0]
+        integrand, ranges = with_inner_ranges(formula, [(x, Domain(tuple(spans)))])
+        require_few_variables(ranges)
+        return estimate(integrand, ranges, self.constants)[0]
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Array, *, exactly: bool = True) -> Array:
+        """Unless `exactly`, a marginal density may be 0 in tails that hold next to no mass."""
         x = np.asarray(x, float)
         size = WithIntegrals({**self.constants, self.x: x}).logged(self.formula)[1]
         inside = np.any([(float(s.low) <= x) & (x <= float(s.high)) for s in self.domain.spans], axis=0)
+        if isinstance(self.formula, Curve) and exactly and (beyond := inside & ~self.formula.covers(x)).any():
+            size[beyond] = WithIntegrals({**self.constants, self.x: x[beyond]}).logged(self.exactly)[1]
         return np.where(inside, size - self.log_mass, -np.inf)
 
     def pdf(self, x: Array) -> Array:
-        return np.exp(self.logpdf(x))
+        return np.exp(self.logpdf(x, exactly=False))
 
     def logcdf(self, x: float) -> float:
         spans = [replace(s, high=sp.S(min(float(s.high), _last_up_to(x, s)))) for s in self.domain.spans]

@@ -229,6 +229,8 @@ def _is_worth_writing_out(
         return observed.distinct <= 2  # partial fractions
     if density.has(*KINKS):
         return observed.distinct <= 5  # a piece between each two
+    if len(model.parameters) > 1 and not sums:
+        return observed.distinct <= 2
     return observed.distinct <= (_MOST_LISTED if len(model.parameters) == 1 else _MOST_WRITTEN_OUT)
 
 

@@ -16,6 +16,7 @@ from symprior.calculus.sums import nonzero_span
 from symprior.core import clock
 from symprior.core.claims import Converges, Proportional
 from symprior.core.context import Context, Variable
+from symprior.core.data_product import DataProduct
 from symprior.core.display import Factors, Label, NamedLaw
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError, UndecidedError
@@ -41,8 +42,9 @@ from symprior.inference.updating.setting import (
     state_support,
 )
 from symprior.inference.updating.squares import Square
+from symprior.numeric.centred import MOST_VARIABLES
 from symprior.probability import totals
-from symprior.probability.beliefs import derived, valued
+from symprior.probability.beliefs import derived, say_numerically, valued
 from symprior.probability.families import find
 from symprior.probability.naming import Ending, as_on_a_page, is_the_density
 from symprior.probability.recognition import Recognised, as_member, recognise
@@ -74,10 +76,15 @@ def posterior(model: Sampling, prior: Belief, observed: Observations | None, run
     square = None if mixed or indicator != 1 else Square.of(parts[::-1], parameters, context)
     if square is not None:
         run.add("expand", Proportional(square.expanded(), variables=parameters), parameters=parameters)
-    rule, is_minor = "collect" if square is None else "complete-square", 1 in parts or bool(mixed)
+    rule, is_minor = (
+        "collect" if square is None else "complete-square",
+        1 in parts or bool(mixed) or kernel.has(DataProduct),
+    )
     run.add(rule, Proportional(kernel, variables=parameters), minor=is_minor)
     constant = Label.named("normaliser")
     value, conditions = _total(kernel, kernel, update, run, constant, "posterior")
+    if len(parameters) <= MOST_VARIABLES:
+        say_numerically(value, run, is_alone=True)
     formula, source, form = kernel / value, kernel / constant, None
     if mixed:
         run.demote(run.last_line.rule)  # each term is normalised by its own kernel

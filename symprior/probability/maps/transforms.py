@@ -20,6 +20,7 @@ from symprior.calculus.mass import total_mass
 from symprior.core import clock
 from symprior.core.claims import ByTheorem
 from symprior.core.context import Context
+from symprior.core.data_product import DataProduct
 from symprior.core.display import At, Factors, Member, Terms
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError, UndecidedError
@@ -175,12 +176,12 @@ def _derive(density: Belief, chart: Chart, count: int, run: Run) -> tuple[sp.Exp
     source, via = joined(sources, whole), None
     value = one_formula([(cell, p.value) for cell, p in found.cells], whole)
     (cell, first), *others = found.cells
-    if extra:
+    if extra and not value.has(DataProduct):
         via = joined(
             [(c, sp.Add(*(unevaluated(v, extra, part) for part, _, v in p.parts))) for c, p in found.cells],
             whole,
         )
-    elif not others and not chart.discrete and not formula.has(*KINKS):
+    elif not (extra or others or chart.discrete) and not formula.has(*KINKS):
         terms = [
             Factors(tidy(put(formula, b.inverse), cell), chart.stretch(b, cell)) for b in first.parts[0][1]
         ]
@@ -195,7 +196,8 @@ def _derive(density: Belief, chart: Chart, count: int, run: Run) -> tuple[sp.Exp
     final = Context.of(whole.without(extra).declarations.values())
     run.context = final.assuming(*map(final.adopt, whole.facts))
     value, new = final.adopt(value), tuple(map(final.adopt, new))
-    noted(pullback.agreements(density, chart.forward, Joint.of(value, new, run.context)), run)
+    if chart.forward or not value.has(DataProduct):  # otherwise it is the integral itself
+        noted(pullback.agreements(density, chart.forward, Joint.of(value, new, run.context)), run)
     return value, new
 
 
@@ -225,6 +227,10 @@ def _integrated(
 ) -> _Piece:
     values, lemmas = [], list[Lemma]()
     for part, _, value in parts:
+        if any(depends(sample, extra) for sample in value.atoms(DataProduct)):  # no search could succeed
+            constant, kernel = value.as_independent(*extra, as_Add=False)
+            values.append(constant * unevaluated(kernel, extra, part))
+            continue
         mass = total_mass(value, extra, part)
         if mass.condition is sp.false:
             run.context = part
