@@ -1,7 +1,8 @@
 PYTHON ?= python3
+MICROMAMBA ?= micromamba
 BIN := .venv/bin
 
-.PHONY: handouts test lint bench
+.PHONY: handouts test test-samplers lint bench
 
 handouts: .venv/installed
 	$(BIN)/symprior build derivations --out build --student --solutions
@@ -10,6 +11,10 @@ handouts: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# The exported code, in the real Stan and the real PyMC. Stan comes from conda-forge, by micromamba.
+test-samplers: .venv/samplers-installed
+	$(MICROMAMBA) run --prefix $(CURDIR)/.venv/stan $(BIN)/pytest -q -n 2 --dist loadfile tests/samplers
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -23,4 +28,9 @@ bench: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev,pdf]"
+	touch $@
+
+.venv/samplers-installed: .venv/installed
+	$(BIN)/pip install --quiet --editable ".[samplers]"
+	$(MICROMAMBA) create --yes --quiet --prefix $(CURDIR)/.venv/stan --channel conda-forge cmdstan
 	touch $@

@@ -1,6 +1,14 @@
 from .api import resampling
+from .api.comparisons import bayes_factor, kl_divergence, laplace_approximation
 from .api.density import Density
 from .api.derivation import Derivation, Verdict
+from .api.likelihoods import (
+    ExponentialFamily,
+    exponential_family,
+    maximum_likelihood,
+    observed_information,
+    sufficient_statistic,
+)
 from .api.marking import check_answer, check_steps
 from .api.model import Model
 from .api.operations import (
@@ -34,6 +42,7 @@ __all__ = [
     "Density",
     "Derivation",
     "DoesNotExistError",
+    "ExponentialFamily",
     "FullConditionals",
     "Handout",
     "InputError",
@@ -44,6 +53,7 @@ __all__ = [
     "UndecidedError",
     "Verdict",
     "audit",
+    "bayes_factor",
     "change_variables",
     "check_answer",
     "check_invariance",
@@ -52,16 +62,22 @@ __all__ = [
     "conjugate_prior",
     "cramer_rao_bound",
     "evidence",
+    "exponential_family",
     "figures",
     "fisher_information",
     "flat_prior",
     "full_conditionals",
     "independence_jeffreys_prior",
     "jeffreys_prior",
+    "kl_divergence",
+    "laplace_approximation",
     "maximum_entropy",
+    "maximum_likelihood",
+    "observed_information",
     "posterior",
     "predictive",
     "reference_prior",
     "resampling",
+    "sufficient_statistic",
     "variant",
 ]

@@ -7,6 +7,7 @@ from sympy.core.function import AppliedUndef, ArgumentIndexError
 
 from symprior.core.arrays import Element, IndexProduct, IndexSum
 from symprior.core.caches import cached
+from symprior.core.data_product import DataProduct
 from symprior.core.display import SampleMax
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import facts
@@ -72,7 +73,7 @@ def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return sp.Sum(_derivative(expr.function, x), *expr.limits)
     if isinstance(expr, IndexSum):
         return IndexSum(_derivative(expr.term, x), expr.limits)
-    if isinstance(expr, IndexProduct):
+    if isinstance(expr, IndexProduct | DataProduct):
         return expr * _log_derivative(expr, x)
     if isinstance(expr, Slope):
         return sp.Add(*(Slope.of(expr, k) * _derivative(a, x) for k, a in enumerate(args[2:])))
@@ -97,6 +98,8 @@ def _log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return _derivative(expr.args[0], x)
     if isinstance(expr, IndexProduct):
         return IndexSum(_log_derivative(expr.term, x), expr.limits)
+    if isinstance(expr, DataProduct):
+        return expr.total(_log_derivative(expr.term, x))
     if isinstance(expr, sp.Abs):
         return _log_derivative(expr.args[0], x)
     if expr.is_Pow and not expr.exp.has_free(x):

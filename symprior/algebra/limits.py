@@ -48,6 +48,16 @@ def limit(expr: sp.Expr, end: End, context: Context) -> sp.Expr:
     return _with_enough_terms(expr, end, context, True, read) if expr.has_free(end.variable) else expr
 
 
+def series_terms(expr: sp.Expr, end: End, context: Context, order: int) -> list[sp.Expr]:
+    """The terms of an asymptotic series that no error term swamps."""
+    require_known(expr)
+    try:
+        series = _Expansion(end, Arithmetic(context, order, True)).of(expr)
+    except NeedMoreTerms:
+        raise NoExpansion(f"Every term of the series for {expr} cancelled.") from None
+    return [coefficient * growth.expr(scale_at(end)) for growth, coefficient in series.terms.items()]
+
+
 def scale_at(end: End) -> sp.Expr:
     """The quantity that tends to +∞ at this end."""
     if end.point.is_infinite:

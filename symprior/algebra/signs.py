@@ -431,6 +431,7 @@ def _range_of(generator: sp.Expr, context: Context, effort: int) -> Span:
         return _hull(generator, context)
     if (
         generator.is_number
+        and not generator.has(*NUMERICAL)
         and mpmath.isfinite(value := precise(generator, {}, 40))
         and 1e-30 < abs(value) < 1e30
     ):

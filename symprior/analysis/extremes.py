@@ -54,4 +54,5 @@ def _for_every_entry(
     )
     if (columns := Columns(context)).has_numbers_for(extreme):
         extreme = exact_number(float(columns.value(extreme)))
-    return x >= extreme if is_lower else x <= extreme
+    above = sp.Gt if isinstance(condition, sp.Gt | sp.Lt) else sp.Ge
+    return above(x, extreme) if is_lower else above(extreme, x).reversed

@@ -10,7 +10,7 @@ import sympy as sp
 from symprior.algebra.cases import listed, single_spans
 from symprior.algebra.identities import is_zero
 from symprior.algebra.products import factored
-from symprior.algebra.signs import is_nonnegative
+from symprior.algebra.signs import is_nonnegative, is_positive
 from symprior.analysis.regions import merged
 from symprior.core.context import Context
 from symprior.core.domains import Span
@@ -44,6 +44,35 @@ def support_witness(first: Joint, second: Joint) -> Witness | None:
     if open_:
         raise UndecidedError("The two supports were not shown to be the same.")
     return None
+
+
+def where_covered(own: Joint, other: Joint) -> sp.Basic:
+    """When the second is positive wherever the first is: always, never, or on a condition between their ends."""
+    if lies_within(own, other):
+        return sp.true
+    (x, *rest), context = own.variables, own.context
+    ours, theirs = context[x], other.context[other.context.adopt(x)].map(context.adopt)
+    if (
+        not rest
+        and len(ours.spans) == len(theirs.spans) == 1
+        and ours.spans[0].step == theirs.spans[0].step in (0, 1)
+    ):
+        ends = [
+            (a, b)
+            for a, b in ((theirs.low, ours.low), (ours.high, theirs.high))
+            if a != -sp.oo and b != sp.oo
+        ]
+        if any(
+            a == sp.oo or b == -sp.oo or is_positive(a - b, context) for a, b in ends
+        ) and not own.formula.has(sp.Piecewise):
+            return sp.false
+        if not own.formula.has(sp.Piecewise) and (not ours.discrete or (ours.low - theirs.low).is_integer):
+            return sp.And(*(a <= b for a, b in ends if not is_nonnegative(b - a, context)))
+    if context.has_numbers_for(sp.Tuple(own.formula, *theirs.free_symbols), own.variables):
+        witness = support_witness(own, other)
+        if witness is not None and witness.left[0] > 0:
+            return sp.false
+    raise UndecidedError("Whether the second density is positive wherever the first is could not be decided.")
 
 
 def lies_within(own: Joint, other: Joint) -> bool:

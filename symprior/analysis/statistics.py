@@ -26,6 +26,25 @@ def by_categories(density: sp.Expr, data: Sequence[sp.Symbol], context: Context)
     )
 
 
+def weights_in(
+    statistic: sp.Expr, others: Sequence[sp.Expr], variables: Sequence[sp.Symbol], context: Context
+) -> list[sp.Expr] | None:
+    """Weights, free of the variables, that make `statistic` a combination of `others`."""
+    *rows, wanted = (coefficients(row, tuple(variables), context) for row in (*others, statistic))
+    weights = sp.symbols(f"w:{len(rows)}", cls=sp.Dummy)
+    keys = {key for row in (*rows, wanted) for key in row}
+    gaps = [
+        sum(w * row.get(key, 0) for w, row in zip(weights, rows, strict=True)) - wanted.get(key, sp.S.Zero)
+        for key in keys
+    ]
+    found = next(iter(sp.linsolve(gaps, weights)), None) if gaps else weights
+    return (
+        None
+        if found is None
+        else [tidy(w.xreplace(dict.fromkeys(weights, sp.S.Zero)), context) for w in found]
+    )
+
+
 def constant_beyond(
     statistic: sp.Expr, others: Sequence[sp.Expr], data: Sequence[sp.Symbol], context: Context
 ) -> sp.Expr | None:

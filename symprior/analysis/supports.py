@@ -84,6 +84,21 @@ def parameter_space(model: Sampling, context: Context) -> list[sp.Basic]:
     ]
 
 
+def where_it_counts(model: Sampling, bounds: Iterable[sp.Basic], context: Context) -> tuple[sp.Basic, ...]:
+    """What an estimate must meet: the parameters' own ends, open or closed, and the `bounds` that the data set."""
+    parameters, found = list(map(context.adopt, model.parameters)), []
+    for theta, own in zip(parameters, model.parameters, strict=True):
+        first, *_, last = 2 * model.context.stated(own).map(context.adopt).spans
+        ends = (
+            (sp.Ge if first.low_closed else sp.Gt, first.low),
+            (sp.Le if last.high_closed else sp.Lt, last.high),
+        )
+        found += (
+            order(theta, end, evaluate=False) for order, end in ends if not end.is_infinite
+        )  # θ > 0 would vanish
+    return *found, *(bound for bound in parts_of(*bounds) if depends(bound, parameters))
+
+
 def with_widest_data(model: Sampling) -> list[Variable]:
     own = model.context
     return [

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import sympy as sp
 
@@ -24,7 +26,7 @@ from symprior.api.reading.decimals import places_in
 from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
 from symprior.api.reading.joints import read_belief
 from symprior.api.reading.several_lines import expect_arrays
-from symprior.api.results import Result, Values
+from symprior.api.results import Region, Result, Values
 from symprior.core.arrays import element_of, stem
 from symprior.core.claims import ByTheorem, Conditions, HasDensity, HasLaw
 from symprior.core.context import Context
@@ -35,10 +37,14 @@ from symprior.core.matrices import written_out
 from symprior.core.record import Record
 from symprior.core.repeats import is_under_an_index
 from symprior.core.run import Run
+from symprior.core.shapes import symbol_of
+from symprior.export.program import Program
 from symprior.export.to_scipy import Frozen, to_scipy
+from symprior.inference.hierarchies import conditionals as full_conditionals
 from symprior.inference.hierarchies import marginals
 from symprior.inference.linear import updating
-from symprior.inference.summaries import modes, moments, quantiles
+from symprior.inference.maxima import modes
+from symprior.inference.summaries import conditionals, cumulative, entropy, moments, quantiles, regions
 from symprior.numeric.crosscheck import lies_in
 from symprior.numeric.linear.publishing import published, published_table
 from symprior.numeric.publishing import public
@@ -223,6 +229,14 @@ class Density(Result):
         with self._calling("variance", time_limit, of) as run:
             return self._average(moments.variance, read_statistic(of, self.joint), run)
 
+    def covariance(
+        self, first: FormulaLike, second: FormulaLike, *, time_limit: float | None = None
+    ) -> Result:
+        """Of two of the variables, or of two formulas in them."""
+        with self._calling("covariance", time_limit, first, second) as run:
+            pair = sp.Tuple(*(read_statistic(of, self.joint) for of in (first, second)))
+            return self._average(moments.covariance, pair, run)
+
     def _average(
         self, operation: Callable[[Belief, sp.Basic, Run], Record], of: sp.Basic, run: Run
     ) -> Result:
@@ -239,10 +253,53 @@ class Density(Result):
         return self._summary(in_its_own_terms(under, whole, run))
 
     def mode(self, *, time_limit: float | None = None) -> Result:
+        """The highest point: a column, for several variables."""
         with self._calling("mode", time_limit) as run:
             if self.context.spaces:
-                return Result(linear.summary(self.joint, read_statistic(None, self.joint), run))
+                return Result(linear.mode(self.joint, run))
             return self._summary(in_its_own_terms(modes.mode, self.as_input(), run))
+
+    def cdf(self, *, time_limit: float | None = None) -> Result:
+        """The distribution function, on the whole line."""
+        with self._calling("cdf", time_limit) as run:
+            return self._summary(in_its_own_terms(cumulative.cdf, self.as_input(), run))
+
+    def entropy(self, *, time_limit: float | None = None) -> Result:
+        """−E[log density], in natural units. The density is normalised first."""
+        with self._calling("entropy", time_limit) as run:
+            if self.context.spaces:
+                return Result(linear.entropy(self.joint, run))
+            return self._summary(in_its_own_terms(entropy.entropy, self.as_input(), run))
+
+    def conditional(self, *variables: FormulaLike, time_limit: float | None = None) -> Density:
+        """The normalised density of some of the variables, given the others. An array stands for its typical entry."""
+        names = {
+            stem(symbol_of(inputs.formula_in(x, self.context)))
+            if self.joint.arrays or self.context.spaces
+            else str(inputs.formula_in(x, self.context))
+            for x in variables
+        }
+        kept = [x for x in self.variables if x.name in names]
+        if not kept or len(kept) < len(names):
+            raise InputError(f"Name some of the variables {', '.join(map(str, self.variables))}.")
+        if self.joint.arrays or self.context.spaces:
+            with self._calling("conditional", time_limit) as run:
+                if kept[1:]:
+                    raise UndecidedError(
+                        "With arrays or matrices, a conditional is found for one unknown at a time."
+                    )
+                if self.context.spaces:
+                    return Density.of(linear.conditional(self.joint, kept[0], run))
+                joint = hierarchy(self.joint)
+                return Density.of(full_conditionals.conditional(joint, joint.context.adopt(kept[0]), run))
+        if len(kept) == len(self.variables):
+            return self.normalized(time_limit=time_limit)
+        with self._calling("given", time_limit) as run:
+            return Density.of(
+                in_its_own_terms(
+                    lambda own, run: conditionals.conditional(own, kept, run), self.as_input(), run
+                )
+            )
 
     def marginal(self, *variables: FormulaLike, time_limit: float | None = None) -> Density:
         """The density of some of the variables, with the others integrated out."""
@@ -296,11 +353,50 @@ class Density(Result):
         self, level: float = 0.95, *, time_limit: float | None = None
     ) -> tuple[float, float]:
         """The interval with equal tails."""
-        if not 0 < level < 1:
-            raise InputError(f"The level must lie between 0 and 1, not {level}. For 95%, write 0.95.")
+        _require_a_level(level)
         with self._calling("quantile", time_limit):
             law = quantiles.Distribution(self.as_numbers())
             return law.ppf((1 - level) / 2), law.ppf((1 + level) / 2)
+
+    def highest_density(self, level: float = 0.95, *, time_limit: float | None = None) -> Region:
+        """The smallest region with this probability, as (low, high) pieces in order."""
+        _require_a_level(level)
+        with self._calling("highest-density", time_limit) as run:
+            return Region(Result(regions.highest_density(self.as_numbers(), float(level), run)))
+
+    def to_numpy(self, *, time_limit: float | None = None) -> Callable[..., Any]:
+        """The logarithm of `.expr`, vectorised: variables in order, known symbols by keyword, −∞ off the support."""
+        from symprior.export.functions import LogDensity  # most commands never need it, and start sooner
+
+        with self._calling("export", time_limit):
+            return LogDensity(self._for_export())
+
+    def to_pymc(self, **variables: Any) -> Any:
+        """The logarithm as a PyTensor expression, for `pm.Potential`. Every variable and known symbol goes by name."""
+        from symprior.export.functions import for_pymc
+
+        return for_pymc(self._program(None), variables)
+
+    def to_stan(self, name: str = "prior", *, time_limit: float | None = None) -> str:
+        """A `functions` block with NAME_lpdf or NAME_lpmf. A comment gives the declarations, with their bounds."""
+        from symprior.export.stan import functions_block
+
+        return functions_block(self._program(time_limit), name)
+
+    def to_python(self, name: str = "prior", *, time_limit: float | None = None) -> str:
+        """A module that needs only NumPy and SciPy for NAME, and PyTensor for NAME_pymc."""
+        from symprior.export.python import module
+
+        return module(self._program(time_limit), name)
+
+    def _for_export(self) -> Belief:
+        return self.joint if self.joint.arrays else self.as_input()
+
+    def _program(self, time_limit: float | None) -> Program:
+        from symprior.export.preparing import program
+
+        with self._calling("export", time_limit):
+            return program(self._for_export())
 
     def to_scipy(self, *, time_limit: float | None = None) -> Frozen:
         """A frozen `scipy.stats` distribution."""
@@ -309,6 +405,11 @@ class Density(Result):
                 return in_scipy(linear.law_of(self.joint), self.context)
             quantiles.constants_of(density := self.as_numbers())
             return to_scipy(density, self.family, self.mean, self.variance)
+
+
+def _require_a_level(level: float) -> None:
+    if not isinstance(level, numbers.Real) or not 0 < level < 1:
+        raise InputError(f"The level must lie between 0 and 1, not {level}. For 95%, write 0.95.")
 
 
 class SampleDensity(Density):

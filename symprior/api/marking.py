@@ -13,7 +13,7 @@ from symprior.api.derivation import Derivation, Verdict, calling, judged, requir
 from symprior.api.reading import answers, inputs
 from symprior.api.reading.chains import ChainReader
 from symprior.api.reading.inputs import FormulaLike, TableLike
-from symprior.api.results import Result
+from symprior.api.results import Region, Result
 from symprior.core.errors import InputError
 from symprior.core.questions import OfWork
 from symprior.core.record import Record, Step
@@ -28,12 +28,13 @@ MOST_LINES = 500
 _DENIALS = ("none", "does not exist", "undefined", "infinite")
 
 
-def check_answer(result: Result, claim: object, *, time_limit: float | None = None) -> Verdict:
+def check_answer(result: Result | Region, claim: object, *, time_limit: float | None = None) -> Verdict:
     """Whether `claim`, a formula or a named family, is the result in some form.
 
     A prior known up to a constant, a claim that starts with ∝, and a bare kernel offered for a posterior
     need only be a positive multiple. A decimal need only be right to its last digit.
     """
+    result = result.result if isinstance(result, Region) else result
     require(result, Result, "check_answer needs a result or a Density first, not {}.")
 
     def judge(run: Run) -> Record:

@@ -53,10 +53,12 @@ class Model(Derived):
         data: TableLike = None,
         params: TableLike = None,
         known: TableLike = None,
+        densities: object = None,
     ) -> None:
+        """`densities` names functions that stand for any density, as the f of "f(x - mu)" does."""
         if isinstance(density, Path):
             density, (data, params, known) = inputs.from_file(density, data=data, params=params, known=known)
-        object.__setattr__(self, "joint", read_model(density, data, params, known))
+        object.__setattr__(self, "joint", read_model(density, data, params, known, densities))
         object.__setattr__(self, "_places", places_in([density, data, params]))
 
     @staticmethod

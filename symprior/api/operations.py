@@ -22,6 +22,7 @@ from symprior.api.reading.inputs import FormulaLike, MapLike, TableLike, vocabul
 from symprior.api.reading.joints import read_prior
 from symprior.api.reading.observations import read_for
 from symprior.api.reading.observed_arrays import with_observed
+from symprior.api.reading.summaries import are_summaries, with_summaries
 from symprior.api.results import Result
 from symprior.api.sampler import FullConditionals
 from symprior.core.arrays import stem
@@ -214,6 +215,12 @@ def _is_hierarchical(model: Sampling, prior: Belief) -> bool:
 def _update(model: Model, prior: Density, observed: object) -> tuple[Sampling, Belief, Observations | None]:
     """The observations of a model with arrays are stored in its context, and so are no rows."""
     belief = prior.as_input()
+    if are_summaries(observed):
+        if _is_hierarchical(model.joint, belief):
+            raise InputError(
+                "Summaries serve a prior on the model's own parameters. Give the observations themselves."
+            )
+        return with_summaries(model.joint, observed), belief, None
     is_censored_sample = model.joint.is_structured and observed is not None
     if not (model.joint.arrays or is_censored_sample or _is_hierarchical(model.joint, belief)):
         return model.joint, belief, read_for(observed, model.joint)

@@ -141,35 +141,40 @@ class Result(Derived):
         return set(self.formula.free_symbols)
 
     def constants_at(self, point: Given) -> Values:
-        """The values of all the symbols behind the formula but its own variables. A sample gives its size."""
+        """The values of all the symbols behind the formula but its own variables."""
         if self.context.arrays:
             evaluation = Evaluation(point, self.context, ())
             evaluation.require(
                 self.formula.xreplace(dict.fromkeys(self.variables, sp.Dummy())), self.requirements
             )
             return evaluation.constants(self.formula, self.variables)
-        meanings = sp.Tuple(*(d.meaning for d in self.context.declarations.values() if d.meaning is not None))
-        samples = {str(key): v for key, v in point.items() if isinstance(v, Sized) and not isinstance(v, str)}
-        sizes = {
-            str(total.args[1][2]): len(samples[base.name])
-            for total in meanings.atoms(sp.Sum, SampleMax)
-            for base in total.atoms(sp.IndexedBase)
-            if base.name in samples
-        }
-        for name, size in sizes.items():
-            if any(str(key) == name and value != size for key, value in point.items()):
-                raise InputError(f"The sample has {size} observations, so that must be the value of {name}.")
+        samples = _samples_in(point)
         for symbol, declaration in self.context.declarations.items():
             bases = declaration.meaning.atoms(sp.IndexedBase) if declaration.meaning is not None else ()
             if symbol.name in map(str, point) and any(base.name in samples for base in bases):
                 raise InputError(f"Give {symbol} or the sample that it comes from, and not both.")
-        values = self._read({**sizes, **point}, self._needed().difference(self.variables), ())
+        values = self._read(point, self._needed().difference(self.variables), ())
         for entry, value in values.items():
             x = self.context.named.get(entry.base.name) if isinstance(entry, sp.Indexed) else None
             is_decided = x is not None and self.context[x].free_symbols <= values.keys()
             if x is not None and is_decided and lies_in(x, {**values, x: value}, self.context) is False:
                 raise InputError(f"{entry} = {float(value):g} is outside the support of {x}.")
         return values
+
+    def _sizes(self, point: Given) -> dict[sp.Basic | str, int]:
+        """A sample gives its size."""
+        meanings = (d.meaning for d in self.context.declarations.values() if d.meaning is not None)
+        samples = _samples_in(point)
+        sizes = {
+            str(total.args[1][2]): len(samples[base.name])
+            for total in sp.Tuple(self.formula, *meanings).atoms(sp.Sum, SampleMax)
+            for base in total.atoms(sp.IndexedBase)
+            if base.name in samples
+        }
+        for name, size in sizes.items():
+            if any(str(key) == name and value != size for key, value in point.items()):
+                raise InputError(f"The sample has {size} observations, so that must be the value of {name}.")
+        return dict(sizes.items())
 
     def _values(self, point: Given) -> Values:
         return self._read(point, self._needed(), self.variables)
@@ -178,7 +183,7 @@ class Result(Derived):
         if not isinstance(point, Mapping):
             raise InputError("A point maps symbols to numbers, as in {p: 0.3}.")
         values: Values = {}
-        for key, value in point.items():
+        for key, value in {**self._sizes(point), **point}.items():
             if isinstance(key, sp.Indexed):
                 values[sp.IndexedBase(key.base.name)[key.indices]] = _coordinate(key, value)
             elif isinstance(value, Iterable) and not isinstance(value, str):
@@ -208,6 +213,18 @@ class Result(Derived):
             if precise(condition, values) is False:
                 raise InputError(f"The result holds only where {public(condition, self.context)}.")
         return values
+
+
+class Region(list[tuple[float, float]]):
+    """(low, high) pieces in order. `result` has them as the rows of a matrix, for a page or for marking."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__((float(low), float(high)) for low, high in result.formula.tolist())
+        self.result, self.derivation = result, result.derivation
+
+
+def _samples_in(point: Given) -> dict[str, Sized]:
+    return {str(key): v for key, v in point.items() if isinstance(v, Sized) and not isinstance(v, str)}
 
 
 def _require_sample(statistic: sp.Symbol, meaning: sp.Expr, values: Values) -> None:

@@ -100,7 +100,9 @@ def _density(
         found.append(link(value, at.resolved(density.as_shown), at))
     if density.is_normalised:
         found.append(is_inside(support, known.has_mass_one_on or {}, context))
-    for step in _named_lines(steps):  # each must hold on all of the support
+    for step in (
+        () if theory.outgrows_its_lines else _named_lines(steps)
+    ):  # each must hold on all of the support
         if all(x.name in step.context.named for x in variables):
             found.append(
                 is_inside(support, {x: step.context[step.context.adopt(x)] for x in variables}, context)

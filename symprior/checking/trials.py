@@ -22,11 +22,12 @@ from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.domains import End
 from symprior.core.integrals import integrand_and_ranges
+from symprior.numeric.clouds import cloud
 from symprior.numeric.crosscheck import NOTHING, TOLERANCE, differ, value_at
 from symprior.numeric.floats import Floats
 from symprior.numeric.points import Point, corners, points
 from symprior.numeric.precise import precise
-from symprior.numeric.quadrature import Estimate, estimate, integral_value, loses_digits
+from symprior.numeric.quadrature import Estimate, WithIntegrals, estimate, integral_value, loses_digits
 from symprior.numeric.small_samples import LARGEST_SIZE, MOST_ENTRIES, with_entries
 
 _SAMPLE_SIZE = 6  # at least as large as a size is at an ordinary point
@@ -331,3 +332,48 @@ def has_divergent_place(integrand: sp.Expr, x: sp.Symbol, point: Point, context:
             if root.is_number and precise(context[x].contains(root), exact, 30) is True:
                 ends += End(x, root, 1), End(x, root, -1)
     return any(seems_integrable(integrand, end, point) is False for end in ends)
+
+
+def is_a_summit(formula: sp.Expr, place: Mapping[sp.Symbol, sp.Expr], context: Context) -> bool | None:
+    """Whether no point nearby, or among the samples, is higher. All the other symbols have numbers."""
+    here = {**context.numbers, **{x: float(value) for x, value in place.items()}}
+    nearby = (
+        {**here, x: here[x] + side * (1 if context[x].discrete else max(abs(here[x]), 1e-3) * 10.0**-power)}
+        for x in place
+        for side in (-1, 1)
+        for power in (1, 3, 5)
+    )
+    far = ({**here, **{x: point[x] for x in place}} for group in places(context, each=4) for point in group)
+    others = [p for p in (*nearby, *far) if _is_inside(p, place, context)]
+    top, *heights = (
+        float(WithIntegrals({x: np.float64(v) for x, v in p.items()}).logged(formula)[1])
+        for p in (here, *others)
+    )
+    return None if np.isnan(top) else not any(height > top + 1e-9 * (1 + abs(top)) for height in heights)
+
+
+def is_the_highest_region(
+    formula: sp.Expr, x: sp.Symbol, pieces: Sequence[Sequence[sp.Expr]], level: float, context: Context
+) -> bool | None:
+    """Whether the pieces have this probability, and the density is nowhere higher outside them than in."""
+    kernel, domain = formula.as_independent(x, as_Add=False)[1], context[x]
+    if kernel.has(sp.Integral, sp.Sum):
+        return None
+    inside = sp.Or(*((low <= x) & (x <= high) for low, high in pieces))
+    part, whole = (
+        estimate(kernel * f, [(x, domain)], context.numbers)[0]
+        for f in (sp.Piecewise((1, inside), (0, True)), 1)
+    )
+    if not (part.trusted and whole.trusted):
+        return None
+    nodes, excess = (
+        cloud(kernel, [(x, domain)], context.numbers, 4),
+        float(part.number() / whole.number()) - level,
+    )
+    is_in = np.broadcast_to(Floats(nodes.points)(inside), nodes.heights.shape)
+    lowest, highest = (
+        nodes.heights[is_in & (nodes.shares > 1e-12)].min(initial=np.inf),
+        nodes.heights[~is_in & (nodes.shares > 1e-12)].max(initial=-np.inf),
+    )
+    spare = nodes.shares[is_in & (nodes.heights < lowest + 1e-9)].sum() if domain.discrete else TOLERANCE
+    return bool(-TOLERANCE < excess < spare and highest < lowest + 1e-6)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import click
 
-from symprior.cli import auditing, building, marking, operations
+from symprior.cli import auditing, building, likelihoods, marking, operations, summaries
 from symprior.core.errors import FailedStep, InputError
 
 _NUMBERS = re.compile(r"[-+−.]*\d[-+−\d.,;/eE]*]?|[,;]")
@@ -31,8 +31,10 @@ def symprior() -> None:
     """
 
 
-for _command in (*operations.COMMANDS, marking.check, auditing.audit, building.build):
-    symprior.add_command(_command)
+for _module in (operations, likelihoods, summaries, marking, auditing, building):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            symprior.add_command(_command)
 
 
 def _with_observations_joined(arguments: Sequence[str]) -> list[str]:

@@ -20,7 +20,7 @@ observed_options = together(
         "--observed",
         multiple=True,
         metavar="VALUES",
-        help='Such as 7, or 3 4 1; for several data symbols, "2, 0; 3, 1"; with indices, "y = 3 0; t = 1.5 2".',
+        help='Such as 7, or 3 4 1; for several data symbols, "2, 0; 3, 1"; with indices, "y = 3 0; t = 1.5 2"; or summaries, "n = 20; mean(x) = 5.2".',
     ),
     click.option(
         "--observed-file", type=Path, metavar="FILE", help="A CSV, text or .xlsx file of observations."
@@ -41,6 +41,8 @@ def observations(model: symprior.Model, options: dict[str, Any]) -> Any:
         raise InputError("--column and --sheet need --observed-file.")
     if path is None and not observed:
         return None
+    if path is None and re.search(r"[a-z]\(.*\)\s*=", " ".join(observed)):
+        return _summaries("; ".join(observed))
     names = [str(x) for x in model.joint.data]
     if model.joint.arrays or model.joint.context.spaces:
         given = _by_name("; ".join(observed), model)
@@ -52,6 +54,16 @@ def observations(model: symprior.Model, options: dict[str, Any]) -> Any:
         return _from_a_file(path, columns, names or ["x"], sheet)
     rows = _rows(("; " if len(names) > 1 else ", ").join(observed), may_be_one_list=len(names) == 1)
     return rows[0] if len(rows) == 1 else rows
+
+
+def _summaries(text: str) -> dict[str, str]:
+    """From "n = 20; mean(x) = 5.2"."""
+    pairs = [part.rpartition("=") for part in re.split(r";|,\s+|,(?=[A-Za-z])", text) if part.strip()]
+    if not all(name.strip() for name, _, _ in pairs) or len({name.strip() for name, _, _ in pairs}) < len(
+        pairs
+    ):
+        raise InputError('Give each summary once, as in "n = 20; mean(x) = 5.2".')
+    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 def _from_a_file(path: Path, columns: Sequence[str], names: Sequence[str], sheet: str | None) -> Any:

@@ -1,20 +1,19 @@
-"""One command for each operation."""
+"""The commands for information, priors, changes of variables and updating."""
 
 from __future__ import annotations
 
-import functools
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import symprior
+from symprior.cli.commands import command, model_command
 from symprior.cli.observations import observations, observed_options
 from symprior.cli.options import (
     RULES,
     future_model,
     known_option,
     method_option,
-    model_options,
     one_observation,
     order_option,
     over_option,
@@ -24,42 +23,14 @@ from symprior.cli.options import (
     to_option,
 )
 from symprior.cli.reporting import (
-    Command,
-    Decorator,
     Report,
     claim_option,
-    output_options,
     plot_option,
-    together,
 )
 from symprior.core.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-COMMANDS: list[click.Command] = []
-
-
-def command(*options: Decorator) -> Decorator:
-    def register(function: Command) -> Command:
-        COMMANDS.append(click.command()(together(*options, output_options)(function)))
-        return function
-
-    return register
-
-
-def model_command(*options: Decorator) -> Decorator:
-    """A command whose function takes the Model that the shared options describe."""
-
-    def register(function: Command) -> Command:
-        @functools.wraps(function)
-        def with_model(iid: str | None, **rest: Any) -> int:
-            model = one_observation(rest)
-            return function(model if iid is None else model.iid(iid), **rest)
-
-        return command(model_options, *options)(with_model)
-
-    return register
 
 
 @model_command(

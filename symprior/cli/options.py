@@ -33,17 +33,22 @@ method_option = click.option(
 order_option = click.option(
     "--order", metavar="GROUPS", help='For a reference prior: most interest first, such as "mu; sigma".'
 )
+_PRIOR = f'A family such as "Beta(10, 40)", a point such as "p = 1/2", a formula, several lines, a file, or a rule: {", ".join(RULES)}.'
 prior_options = together(
-    click.option(
-        "--prior",
-        required=True,
-        help=f'A family such as "Beta(10, 40)", a formula, several lines, a file, or a rule: {", ".join(RULES)}.',
-    ),
+    click.option("--prior", required=True, help=_PRIOR),
     click.option("--over", metavar="SETS", help='Sets for the prior\'s variables, such as "a > 0, b > 0".'),
+    order_option,
+)
+optional_prior_options = together(
+    click.option("--prior", help="With this, the argument is a model, and its posterior is meant. " + _PRIOR),
+    over_option,
     order_option,
 )
 model_options = together(
     click.argument("model"),
+    click.option(
+        "--densities", metavar="NAMES", help='Functions that stand for any density, as f does in "f(x - mu)".'
+    ),
     click.option("--data", metavar="SETS", help='The support, such as "0 < x < 1"; a family has its own.'),
     click.option(
         "--params", metavar="SETS", help='Such as "mu real, sigma > 0", or names alone for a family.'
@@ -75,7 +80,7 @@ def text_or_file(argument: str) -> str | Path:
 
 def one_observation(options: dict[str, Any]) -> symprior.Model:
     """Takes the model's options, but for --iid, out of `options`."""
-    tables = {key: options.pop(key) for key in ("data", "params", "known")}
+    tables = {key: options.pop(key) for key in ("data", "params", "known", "densities")}
     event, below, above, lines, leaving = map(
         options.pop, ("truncated", "censored_below", "censored_above", "integrate_out", "leaving")
     )
@@ -97,10 +102,9 @@ def future_model(text: str, options: dict[str, Any]) -> symprior.Model:
     keys = ("data", "params", "known")
     written = read_written(path, keys) if isinstance(path, Path) else Written(path, {})
     tables = {key: written.table(key, options[key]) for key in keys}
-    data = None if "~" in future else tables["data"]
-    return symprior.Model(
-        future, data=data, params=options["leaving"] or tables["params"], known=tables["known"]
-    )
+    data = options.get("other_data") or (None if "~" in future else tables["data"])
+    params = options.get("other_params") or options["leaving"] or tables["params"]
+    return symprior.Model(future, data=data, params=params, known=tables["known"])
 
 
 def prior_from(options: dict[str, Any]) -> Any:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # --help does not wait for SymPy or Matplotlib
 
 _EXIT_STATUS = {"done": 0, "proved": 0, "refuted": 1, "does-not-exist": 1, "undecided": 3, "conditional": 3}
 _DOCUMENTS, _PICTURES = (".tex", ".pdf", ".docx", ".html", ".md"), (".svg", ".pdf", ".png")
+_CODE = (".stan", ".py")
 Command = Callable[..., int]  # it returns the exit status
 Decorator = Callable[[Command], Command]
 
@@ -39,7 +40,11 @@ def together(*decorators: Decorator) -> Decorator:
 
 output_options = together(
     click.option(
-        "-o", "--output", type=Path, metavar="FILE", help="Write a .tex, .pdf, .docx, .html or .md file."
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="Write a .tex, .pdf, .docx, .html or .md page; or a density as .stan or .py code.",
     ),
     click.option("--fragment", is_flag=True, help="With -o: no preamble, for \\input."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
@@ -65,13 +70,17 @@ class Report:
     plot: Path | None = None
 
     def __post_init__(self) -> None:
-        for path, suffixes in ((self.output, _DOCUMENTS), (self.plot, _PICTURES)):
+        for path, suffixes in ((self.output, (*_DOCUMENTS, *_CODE)), (self.plot, _PICTURES)):
             if path is not None and path.suffix.lower() not in suffixes:
                 raise InputError(f"{path.name} must end in one of {', '.join(suffixes)}.")
-        if self.fragment and self.output is None:
-            raise InputError("--fragment needs -o, with the file to write.")
+        if self.fragment and (self.output is None or self._writes_code):
+            raise InputError("--fragment needs -o, with the page to write.")
         if self.output is not None and self.output == self.plot:
             raise InputError("-o and --plot name the same file.")
+
+    @property
+    def _writes_code(self) -> bool:
+        return self.output is not None and self.output.suffix.lower() in _CODE
 
     def run(
         self,
@@ -93,7 +102,9 @@ class Report:
         if self.claim is not None and isinstance(outcome, symprior.Result):
             shown.append(symprior.check_answer(outcome, self.claim, time_limit=self.time_limit))
         status = _status(shown[-1])
-        written = self._write([*preface, *shown], figure) if self.output or figure else []
+        has_nothing_to_export = self._writes_code and isinstance(outcome, Exception)
+        is_written = (self.output or figure) and not has_nothing_to_export
+        written = self._write([*preface, *shown], figure, outcome) if is_written else []
         if self.as_json:
             click.echo(json.dumps(_as_object(shown, status)))
         else:
@@ -105,27 +116,39 @@ class Report:
             click.echo(str(outcome), err=True)
         return _EXIT_STATUS[status]
 
-    def _write(self, shown: list[Outcome], figure: Figure | None) -> list[Path]:
+    def _write(self, shown: list[Outcome], figure: Figure | None, outcome: Outcome) -> list[Path]:
         from symprior.handouts import files, writers
         from symprior.handouts.rechecking import Rechecker
 
         made: dict[Path, bytes] = {}
-        if self.output is not None:
+        if self.output is not None and not self._writes_code:
             handout = symprior.Handout(detail=self.detail)
             for item in shown:
                 handout.derivation(item, title="" if self.fragment else None)
             if figure is not None:
                 handout.figure(figure)
             made |= handout.files(self.output, fragment=self.fragment)
-        elif figure is not None:
+        else:
             rechecker = Rechecker()
             for item in shown:
                 rechecker.add(item.derivation)
             rechecker.require_all_to_hold()
+        if self.output is not None and self._writes_code:
+            made[self.output] = self._as_code(outcome, self.output).encode()
         if figure is not None and self.plot is not None:
             made[self.plot] = writers.image(figure, self.plot.suffix.lower()[1:])
         files.write_all(made)
         return list(made)
+
+    def _as_code(self, outcome: Outcome, path: Path) -> str:
+        """The file's name is the function's."""
+        if not isinstance(outcome, symprior.Density):
+            raise InputError(f"Only a density can be written as {path.suffix} code.")
+        write = outcome.to_stan if path.suffix.lower() == ".stan" else outcome.to_python
+        try:
+            return write(path.stem, time_limit=self.time_limit)
+        except UndecidedError as error:
+            raise InputError(str(error)) from None
 
 
 def _status(outcome: Outcome) -> str:

@@ -117,6 +117,16 @@ class Varies(Claim):
 
 
 @dataclass(frozen=True)
+class Peak(Claim):
+    """Where `conditions` hold, the supremum of `function` in `variable` is reached or approached just at `tops`."""
+
+    function: sp.Expr
+    variable: sp.Symbol
+    tops: tuple[sp.Expr, ...]
+    conditions: Conditions
+
+
+@dataclass(frozen=True)
 class OfOrder(Claim):
     """Near one end, `function` is the leading term of a bound on a formula that holds a product over data."""
 
@@ -177,6 +187,16 @@ class Statistics(Claim):
 
     definitions: Mapping[sp.Symbol, sp.Expr]
     stands = True
+
+
+@dataclass(frozen=True)
+class Factorised(Claim):
+    """Where the model's density is positive, it is base × exp(natural · statistic - log_partition)."""
+
+    natural: tuple[sp.Expr, ...]
+    statistic: tuple[sp.Expr, ...]
+    log_partition: sp.Expr
+    base: sp.Expr
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import graphlib
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symprior.core.arrays import (
     Array,
@@ -23,7 +24,7 @@ from symprior.core.arrays import (
 )
 from symprior.core.caches import Arguments, cached
 from symprior.core.display import Member, Relation, definition
-from symprior.core.domains import Domain
+from symprior.core.domains import REAL_LINE, Domain
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.matrices import Space
 
@@ -102,8 +103,10 @@ class Context:
     @functools.cached_property
     def numbers(self) -> dict[sp.Symbol, sp.Expr]:
         """The value of each symbol that only names a number."""
-        meanings = ((s, d.meaning) for s, d in self.declarations.items())
-        return {s: meaning for s, meaning in meanings if meaning is not None and meaning.is_number}
+        meanings = ((s, d.meaning) for s, d in self.declarations.items() if d.meaning is not None)
+        return {
+            s: meaning for s, meaning in meanings if meaning.is_number and not meaning.atoms(AppliedUndef)
+        }
 
     @functools.cached_property
     def abbreviations(self) -> dict[sp.Symbol, sp.Expr]:
@@ -111,7 +114,7 @@ class Context:
         found: dict[sp.Symbol, sp.Expr] = {}
         for symbol, declaration in self.declarations.items():
             meaning = declaration.meaning
-            if meaning is not None and not meaning.is_number and not meaning.has(sp.Indexed, OverIndex):
+            if meaning is not None and symbol not in self.numbers and not meaning.has(sp.Indexed, OverIndex):
                 found[symbol] = self.adopt(meaning).xreplace(found)
         return found
 
@@ -315,6 +318,16 @@ class Context:
                 meaning=self.adopt(d.meaning).xreplace(changes) if s in self.abbreviations else d.meaning,
             )
             for s, d in self.declarations.items()
+        )
+
+    def freed(self, symbols: Collection[sp.Symbol]) -> Context:
+        """With these symbols on the whole line. `adopt` then carries a formula over."""
+        declared = self.declarations.items()
+        wide = Context.of(
+            replace(d, domain=REAL_LINE, stated=None) if s in symbols else d for s, d in declared
+        )
+        return wide.assuming(
+            *(wide.adopt(fact) for fact in self.facts if fact.free_symbols.isdisjoint(symbols))
         )
 
     def without(self, symbols: Iterable[sp.Symbol]) -> Context:

@@ -69,6 +69,16 @@ class DataProduct(Inert):
     def free_symbols(self) -> set[sp.Basic]:
         return self.term.free_symbols - set(self.variables)
 
+    def total(self, term: sp.Expr) -> sp.Expr:
+        """The sum of another term over the same rows."""
+        if term.free_symbols.isdisjoint(self.variables):
+            return len(self.table.rows) * term
+        return sp.log(DataProduct(sp.exp(term, evaluate=False), *self.args[1:]), evaluate=False)
+
+    def _eval_derivative(self, x: sp.Symbol) -> sp.Expr:
+        term = self.term
+        return self * self.total(term.args[0].diff(x) if isinstance(term, sp.exp) else term.diff(x) / term)
+
     def inside(self, context: Context, *, closed: bool = True) -> Context:
         """With each variable between its smallest and its largest value."""
         for x, column in zip(self.variables, self.table.rows.T, strict=True):
@@ -108,3 +118,18 @@ NUMERICAL = (sp.Integral, sp.Sum, DataProduct)  # their values come from floatin
 
 def as_typed(value: float) -> sp.Rational:
     return sp.Rational(*Decimal(repr(float(value))).as_integer_ratio())
+
+
+def with_sums_over_data(expr: sp.Basic) -> sp.Basic:
+    """A sum over data is kept as the logarithm of a product, until that product is in plain SymPy."""
+
+    def is_one(node: sp.Basic) -> bool:
+        return (
+            isinstance(node, sp.log)
+            and isinstance(node.args[0], sp.Product)
+            and isinstance(node.args[0].function, sp.exp)
+        )
+
+    if not expr.has(sp.Product):
+        return expr
+    return expr.replace(is_one, lambda log: sp.Sum(log.args[0].function.args[0], *log.args[0].limits))

@@ -234,3 +234,8 @@ def plain(expr: sp.Basic) -> sp.Basic:
         return expr.applyfunc(plain)
     build = sp.Add if isinstance(expr, Terms) else sp.Mul if isinstance(expr, Factors) else expr.func
     return build(*map(plain, expr.args))
+
+
+def entries_of(value: sp.Basic) -> list[sp.Expr]:
+    """Of a matrix, row by row. A number is its only entry."""
+    return list(value) if isinstance(value, sp.MatrixBase) else [value]

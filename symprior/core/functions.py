@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeAlias
 
 import sympy as sp
 from sympy import cos, exp, gamma, log, oo, pi, sin, sqrt
+from sympy.core.function import AppliedUndef
 
 from symprior.core.domains import REAL_LINE, Span
 
@@ -270,3 +271,12 @@ def calls(expr: sp.Basic) -> Iterator[tuple[Function, tuple[sp.Expr, ...]]]:
 
 def evaluated(form: Form, library: Untyped, *args: Untyped) -> Untyped:
     return getattr(library, form)(*args) if isinstance(form, str) else form(library, *args)
+
+
+def any_density(name: str) -> type[AppliedUndef]:
+    """A function that stands for an unspecified density."""
+    return sp.Function(name, real=True, is_a_density=True)
+
+
+def unspecified_densities(expr: sp.Basic) -> set[AppliedUndef]:
+    return {call for call in expr.atoms(AppliedUndef) if getattr(call, "is_a_density", False)}

@@ -15,7 +15,9 @@ from symprior.core.context import Context, Variable
 from symprior.core.display import Assumed, Indicator, Label, NamedLaw
 from symprior.core.domains import Domain
 from symprior.core.errors import UndecidedError
+from symprior.core.functions import unspecified_densities
 from symprior.core.lookups import as_a_factor_for_each_value
+from symprior.core.observations import Summaries
 from symprior.core.repeats import closed
 
 
@@ -258,6 +260,7 @@ class Sampling(Joint):
     parameters: tuple[sp.Symbol, ...]
     has_floats: bool = False
     subscript: tuple[sp.Symbol, ...] = ()  # of its information, if it is one line of a larger model
+    summaries: Summaries | None = None  # if the data were given by these alone
 
     @property
     def data(self) -> tuple[sp.Symbol, ...]:
@@ -267,7 +270,10 @@ class Sampling(Joint):
     def name(self) -> Label:
         if not self.data:
             return Label.named("likelihood", self.parameters)
-        return Label.named("density", self.data, self.parameters)
+        is_taken = any(
+            call.name == "f" for factor in self.factors for call in unspecified_densities(factor.density)
+        )
+        return Label.named("density", self.data, self.parameters, self.data if is_taken else ())
 
     @property
     def whole_name(self) -> Label:
@@ -347,7 +353,7 @@ class Sampling(Joint):
 
     @property
     def key(self) -> Hashable:
-        return super().key, self.parameters
+        return super().key, self.parameters, self.summaries
 
     def repeated(self, size: sp.Expr) -> Sampling:
         indices = (Index(self.index, size),)

@@ -77,3 +77,12 @@ def refuse(faulty: NDArray[np.bool_], numbers: NDArray[np.float64], problem: str
         at = int(np.argmax(faulty))
         value = ", ".join(f"{v:.15g}" for v in numbers[at])
         raise InputError(f"{place(at)}, {value}, {problem}.")
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """All that is known of a sample. Each term is in one observation's symbols, matched by name."""
+
+    size: int
+    sums: tuple[tuple[sp.Expr, sp.Expr], ...]  # a term, and its sum over the sample
+    extremes: tuple[tuple[type, sp.Expr, sp.Expr], ...]  # Max or Min, a term, and that extreme of it

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sympy as sp
 from sympy.core.symbol import Str
@@ -56,6 +56,11 @@ class OfDensity(Question):
     density: Belief
     subject: sp.Basic | None = None  # a statistic or an event
     to: NewVariables = ()
+
+
+@dataclass(frozen=True)
+class OfTwoDensities(OfDensity):
+    other: Belief = field(kw_only=True)  # it has mass 1, and variables of the same names
 
 
 @dataclass(frozen=True)
@@ -125,6 +130,21 @@ class OfMatrices(Question):
         """What a full conditional is given. An entry is given the other entries too."""
         return tuple(x for x in self.variables if x not in self.kept)
 
+    @property
+    def highest(self) -> Label:
+        """The name of the highest point."""
+        given = () if self.prior is None else self.prior.name.given
+        return Label.named("estimate" if self.topic == "mle" else "mode", self.variables, given)
+
+    @property
+    def summary(self) -> Label:
+        """The name of a mean, a variance or the like."""
+        assert self.prior is not None
+        if self.topic == "divergence":
+            return Label.named("divergence", index=[self.prior.name, Label.named("other")])
+        of = {"entropy": self.variables, "covariance": self.subject}.get(self.topic, [self.subject])
+        return Label.named(self.topic, of, self.prior.name.given)
+
     def range_of(self, x: sp.Symbol) -> tuple[Index, ...]:
         joint = self.model if x in self.data else self.prior
         return joint.range_of(x) if joint is not None and joint.context.is_array(x) else ()
@@ -134,12 +154,24 @@ class OfMatrices(Question):
         earlier = () if self.prior is None else self.prior.name.given
         if self.topic == "evidence" and tuple(variables) == self.data:
             return Label.named("evidence", variables, earlier)
+        if self.topic in ("mle", "joint-mode") and tuple(variables) != self.variables:
+            return Label.named("profile-likelihood" if self.topic == "mle" else "profile-density", variables)
+        if self.topic == "mle":
+            return Label.named("likelihood", variables)
         if self.topic in ("mass", "propriety") or not variables:
             return Label.named("kernel", variables) if variables else Label.named("normaliser")
         if self.is_about_the_data:
             return Label.named("density", variables, (*given, *earlier))
         observed = () if self.model is None else self.data or (Str("data"),)
         return Label.named("prior", variables, (*given, *earlier, *observed))
+
+
+@dataclass(frozen=True)
+class OfTwoModels(Question):
+    """Each is the question whose answer is one model's marginal likelihood."""
+
+    first: Question
+    second: Question
 
 
 @dataclass(frozen=True)

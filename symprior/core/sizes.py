@@ -39,3 +39,8 @@ def large_part(expr: sp.Expr) -> sp.Rational | None:
     """The size of the constant term, if its factorial would have more digits than a number may."""
     size = abs(expr.as_coeff_Add(rational=True)[0])
     return size if size > LARGEST_WORKED_OUT else None
+
+
+def as_printed(number: sp.Expr) -> sp.Expr:
+    """A Float as the decimal that it prints as. Anything else is exact already."""
+    return sp.Rational(str(number)) if number.is_Float else number

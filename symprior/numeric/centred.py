@@ -75,7 +75,7 @@ def _is_a_weight(factor: sp.Expr) -> bool:
         isinstance(base, NUMERICAL)
         or not is_low
         or base.is_positive
-        or (base.is_Add and base.has(sp.exp) and not base.has(sp.Integral))
+        or (base.is_Add and base.has(sp.exp) and not base.has(sp.Integral, sp.log))
     )
 
 

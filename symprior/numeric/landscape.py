@@ -59,6 +59,10 @@ class Landscape:
         values, stretch = dict(rows), np.zeros(free.shape[:-1])
         for k, (x, domain) in enumerate(self.ranges):
             values[x], own = from_the_line(free[..., k], domain.spans[0], Floats(values))
+            if (
+                not self.has_jacobian and domain.low.is_finite
+            ):  # beyond this, differences of log-gammas are noise
+                values[x] = np.where(free[..., k] > self._farthest, np.nan, values[x])
             stretch = stretch + np.where(np.isnan(values[x]), np.nan, own if self.has_jacobian else 0)
         return values, stretch
 
@@ -82,6 +86,10 @@ class Landscape:
         )
         own = np.array([float(t) for t in terms] or [1.0])
         return np.unique(np.concatenate(tables or [own, -own]))
+
+    @functools.cached_property
+    def _farthest(self) -> float:
+        return 20 + 2 * float(np.abs(np.log(np.abs(self.landmarks[self.landmarks != 0]))).max(initial=0))
 
     def scattered(self, count: int) -> Array:
         """Seeded points: some at every scale about 0, and some at the landmarks and the gaps between them."""

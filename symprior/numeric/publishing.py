@@ -22,7 +22,7 @@ from symprior.core.arrays import (
     stem,
 )
 from symprior.core.context import Context
-from symprior.core.data_product import DataProduct
+from symprior.core.data_product import DataProduct, with_sums_over_data
 from symprior.core.display import Assumed, Indicator, Inert, IsFinite, SampleMax, SampleMin
 from symprior.core.repeats import spelt_out
 from symprior.core.sizes import is_unwieldy
@@ -51,7 +51,9 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
     expr = _indexed(expr, context) if entries_in(expr) or expr.has(OverIndex, Indicator) else expr
     if not expr.has(DataProduct, Assumed):
         return expr
-    expr = expr.xreplace({product: product.doit() for product in expr.atoms(DataProduct)})
+    expr = with_sums_over_data(
+        expr.xreplace({product: product.doit() for product in expr.atoms(DataProduct)})
+    )
     return expr.xreplace(
         {a: a.args[0].doit() if isinstance(a.args[0], IsFinite) else a.args[0] for a in expr.atoms(Assumed)}
     )

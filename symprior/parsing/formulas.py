@@ -30,6 +30,7 @@ from symprior.core.arrays import (
 )
 from symprior.core.context import Context
 from symprior.core.errors import InputError
+from symprior.core.functions import any_density
 from symprior.core.matrices import Identity, Matrix, MatrixVariable, Space, Unit, described
 from symprior.core.repeats import closed
 from symprior.parsing import functions, matrices, syntax
@@ -66,6 +67,7 @@ class Vocabulary:
     subscripts: frozenset[str] = frozenset()  # the indices of all lines, for y_i
     spaces: Mapping[str, Space] = immutabledict()
     typical: Mapping[str, sp.Symbol] = immutabledict()
+    densities: frozenset[str] = frozenset()  # the names of unspecified ones
 
     def adding(
         self, names: Iterable[str] = (), squares: Iterable[str] = (), continuous: Iterable[str] = ()
@@ -113,7 +115,7 @@ class Vocabulary:
         return name in self.defined
 
     def is_function(self, name: str) -> bool:
-        return (name in FUNCTIONS or name in matrices.FUNCTIONS) and (
+        return (name in FUNCTIONS or name in matrices.FUNCTIONS or name in self.densities) and (
             name not in self or name in ("Gamma", "Γ")
         )
 
@@ -155,7 +157,11 @@ def undeclared_message(name: str, declared: Iterable[str]) -> str:
     )
 
 
-def _applied(name: str, args: list[sp.Basic]) -> sp.Expr:
+def _applied(name: str, args: list[sp.Basic], vocabulary: Vocabulary) -> sp.Expr:
+    if name in vocabulary.densities:
+        if len(args) != 1 or isinstance(args[0], Matrix):
+            raise Refused(f"{name} is a density on the line, so it takes one number.")
+        return any_density(name)(*args)
     has_matrices = name in matrices.FUNCTIONS or any(isinstance(arg, Matrix) for arg in args)
     return (matrices if has_matrices else functions).applied(name, args)
 
@@ -503,10 +509,10 @@ class Reader:
     def _factorial(self, tree: Tree, operand: Tree, bang: Token) -> sp.Expr:
         if operand.data == "factorial":
             raise self.error(bang, "!! is ambiguous. For the factorial of a factorial, write (x!)!.")
-        return _applied("factorial", [self._value(operand)])
+        return _applied("factorial", [self._value(operand)], self.vocabulary)
 
     def _root(self, tree: Tree, sign: str, operand: Tree) -> sp.Expr:
-        return _applied("sqrt", [self._value(operand)])
+        return _applied("sqrt", [self._value(operand)], self.vocabulary)
 
     def _absolute(self, tree: Tree, operand: Tree) -> sp.Expr:
         value = self._value(operand)
@@ -535,7 +541,7 @@ class Reader:
         self.indices = outer
         if token == "sum" and len(args) == 4 and args[1].is_Symbol and isinstance(args[0], Matrix):
             return shapes.summed(args[0], (Index(args[1], args[3], args[2]),), Context())
-        value = _applied(syntax.plain_name(token), args)
+        value = _applied(syntax.plain_name(token), args, self.vocabulary)
         if token in ("sum", "prod") and args[1].name in letters_in(
             sp.Tuple(*entries_in(args[0]), *args[0].atoms(Unit))
         ):
@@ -549,4 +555,4 @@ class Reader:
     def _derivative(self, tree: Tree, mark: Token, variable: Token, *_: Tree | Token) -> sp.Expr:
         args = [self._value(part) for part in self.inside(branches(tree)[0])]
         order = sp.Integer(2 if mark.type == "D2_BY" else 1)
-        return _applied("diff", [*args, self._name(tree, variable), order])
+        return _applied("diff", [*args, self._name(tree, variable), order], self.vocabulary)

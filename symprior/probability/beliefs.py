@@ -31,6 +31,12 @@ _LEAST_ERROR = -12  # as a power of ten: below it, rounding matters as much
 
 def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr:
     """Add the set-up and the formula, and return the formula."""
+    if density.name.kind == "weight":
+        return run.establish(Assume(sp.S.One, run.context.adopt(density.name))).output
+    points = {x: domain.low for x, domain in density.domains.items() if domain.low == domain.high}
+    if rule == "prior" and len(points) == len(density.variables) and density.formula == 1:
+        run.remark("point-prior", values=tuple(Relation(x, "=", value) for x, value in points.items()))
+        return run.add("given", Assume(sp.S.One, run.context.adopt(density.name)), minor=True).output
     describe(density, run, rule)
     claim = Assume(
         run.context.adopt(density.as_shown or as_named(density, run.context)), run.context.adopt(density.name)

@@ -21,9 +21,10 @@ from symprior.core.arrays import (
     without_assumptions,
 )
 from symprior.core.context import Context, Variable
+from symprior.core.display import Label
 from symprior.core.domains import Domain
 from symprior.core.errors import InputError, UndecidedError
-from symprior.core.joint import Belief, Hierarchy, Sampling
+from symprior.core.joint import Belief, Factor, Hierarchy, Sampling
 from symprior.core.repeats import closed
 from symprior.probability.proper_lines import has_its_whole_range
 
@@ -32,6 +33,12 @@ def mentioned(prior: Belief) -> set[sp.Symbol]:
     """The symbols that a prior depends on, besides its variables."""
     found = prior.context.behind(set(prior.constants).union(*(c.free_symbols for c in prior.conditions)))
     return {s for s in found if s in prior.context and s not in prior.variables}
+
+
+def no_prior(model: Sampling) -> Belief:
+    """The same weight everywhere, for a question about the likelihood alone."""
+    parameters, name = model.parameters, Label.named("weight", model.parameters)
+    return Belief((Factor(sp.S.One, parameters),), parameters, model.context, name, is_derived=True)
 
 
 def apart(prior: Belief, model: Sampling) -> Belief:

@@ -79,6 +79,8 @@ def briefly(
         if (integral := integral_of(found)) is None:
             return found
         value = tidy(integral.output, context)  # often the longer part; the context remembers it
+        if value.has(*NUMERICAL):  # a product over data at each of a few values
+            return found if len(value.atoms(*NUMERICAL)) == 1 else None
         rough, fine = (precise(value, context.numbers, digits) for digits in (30, 60))
         is_steady = abs(rough - fine) <= 1e-12 * abs(fine)
         return found if is_steady and sp.count_ops(value) <= size * _LONGEST_HANDY_FORMULA else None

@@ -16,6 +16,7 @@ from symprior.core.claims import Assume, Equal
 from symprior.core.context import Context
 from symprior.core.display import Label, Listed, Relation
 from symprior.core.errors import InputError, UndecidedError
+from symprior.core.functions import unspecified_densities
 from symprior.core.integrals import ranges_of, unevaluated
 from symprior.core.joint import Sampling
 from symprior.core.questions import OfModel
@@ -115,6 +116,10 @@ def _established(density: sp.Expr, model: Sampling, run: Run) -> sp.Expr:
     what = "The density" if data else "The likelihood"
     if model.is_derived:
         return density
+    if unspecified_densities(density):
+        raise UndecidedError(
+            "With an unspecified density, only the information and the priors that follow from it are derived."
+        )
     require_nonnegative(density, (*model.parameters, *data), context, what, run)
     if not data:
         return density

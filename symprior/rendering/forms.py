@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symprior.core.data_product import with_sums_over_data
 from symprior.core.display import Factors, Held, Indicator, Inert, Terms
 from symprior.core.matrices import has_matrices
 
@@ -23,12 +24,9 @@ class SumOver(Inert):
 def as_in_books(expr: sp.Basic, *, places: int) -> sp.Basic:
     if expr.has(sp.erf, sp.erfc):
         expr = _with_phi(expr, places)
-    if expr.has(sp.Product):  # a sum over data is kept as the logarithm of a product
-        expr = expr.replace(
-            _is_a_logged_product, lambda log: sp.Sum(log.args[0].function.args[0], *log.args[0].limits)
-        )
+    expr = with_sums_over_data(expr)
     if expr.has(sp.Sum):
-        expr = expr.replace(_is_value_by_value, _as_one_sum)
+        expr = expr.replace(_is_value_by_value, _as_one_sum).replace(_has_one_term, _its_term)
     if expr.has(sp.Piecewise):
         expr = expr.replace(lambda node: isinstance(node, sp.Integral | sp.Sum), _over_the_event)
         expr = expr.replace(_is_a_multiple_of_cases, sp.piecewise_fold)
@@ -55,20 +53,22 @@ def without_constants(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
     )
 
 
-def _is_a_logged_product(node: sp.Basic) -> bool:
-    return (
-        isinstance(node, sp.log)
-        and isinstance(node.args[0], sp.Product)
-        and isinstance(node.args[0].function, sp.exp)
-    )
-
-
 def _is_value_by_value(node: sp.Basic) -> bool:
     sums = node.args if node.is_Add and all(isinstance(term, sp.Sum) for term in node.args) else ()
     is_alike = len({(total.function, *total.variables) for total in sums}) == 1
     return is_alike and all(
         len(total.limits) == 1 and total.limits[0][1] == total.limits[0][2] for total in sums
     )
+
+
+def _has_one_term(node: sp.Basic) -> bool:
+    return isinstance(node, sp.Sum) and node.limits[0][1] == node.limits[0][2] and not node.has(sp.Indexed)
+
+
+def _its_term(total: sp.Sum) -> sp.Expr:
+    (x, value, _), *others = total.limits
+    term = total.function.xreplace({x: value if value.is_Symbol else Held(value)})
+    return sp.Sum(term, *others) if others else term
 
 
 def _as_one_sum(terms: sp.Add) -> SumOver:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Protocol, TypeAlias
 
 import sympy as sp
@@ -33,9 +35,23 @@ from symprior.rendering.notation import Notation
 
 Printable: TypeAlias = sp.Basic | Relation | Member | NamedLaw | int | tuple
 _DOTS = letters(r"\dots", "…")
-_PLAIN_LETTERS = {"block": "h", "rise": "r", "part": "A", "kernel": "g", "factor": "h"}
+_PLAIN_LETTERS = {
+    "block": "h",
+    "rise": "r",
+    "part": "A",
+    "kernel": "g",
+    "factor": "h",
+    "other": "q",
+    "cumulative": "F",
+    "observed": "J",
+    "curvature-at": "H",
+    "base": "h",
+    "log-partition": "A",
+    "statistic": "T",
+    "region": "C",
+}
 _SPARE_LETTERS = {"evidence": "f", "normaliser": "C"}  # for when the model has an m or a Z of its own
-_PRIORS = {"prior": "", "jeffreys": "J", "independence": "IJ", "reference": "R"}
+_PRIORS = {"prior": "", "jeffreys": "J", "independence": "IJ", "reference": "R", "laplace": "N"}
 
 
 class FormulaPrinter(Protocol):
@@ -94,6 +110,25 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
         return call(notation.letter("prior"), row(separated(of), sign("|"), separated([*given, *index])))
     if kind == "share":  # its array only tells it from another array's
         return boxes.subscript(letters("Z"), separated(index, boxes.EMPTY))
+    if kind == "estimate":
+        hats = [_hatted(x, printer) for x in name.of]
+        return row(bracketed(separated(hats)), Box(r"^{\top}", "ᵀ", 0.6)) if hats[1:] else hats[0]
+    if kind == "natural":
+        return call(letters(r"\eta", "η"), inside)
+    if kind == "bayes-factor":
+        return boxes.subscript(letters("B"), letters("12"))
+    if kind == "precision":
+        return call(letters("H"), upright("mode"))
+    if kind == "spread":
+        return letters(r"\Sigma", "Σ")
+    if kind in ("profile-density", "profile-likelihood"):
+        letter = notation.letter("prior" if kind == "profile-density" else "likelihood")
+        return call(boxes.subscript(letter, upright("p")), inside)
+    if kind == "best":
+        return of[0]
+    if kind == "divergence":
+        first, second = (_letter(own.kind, 1, printer) for own in name.index)
+        return call(upright("KL"), row(first, letters(r"\,\|\,", " ‖ "), second))
     if kind == "unnamed":
         return boxes.EMPTY
     if kind in ("answer", "claim"):
@@ -121,16 +156,16 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
         return _jacobian(name, printer) if kind == "derivative" else bracketed(_jacobian(name, printer), "||")
     if kind == "argument":
         return index[0]
-    if kind in ("mean", "variance", "mode", "probability", "bound"):
-        letter = {"mean": notation.letter("expectation"), "probability": notation.letter("probability")}.get(
+    if kind in ("mean", "variance", "covariance", "entropy", "mode", "probability", "bound"):
+        word = {"mean": notation.letter("expectation"), "probability": notation.letter("probability")}.get(
             kind
         )
-        word = {"variance": "Var", "mode": "mode", "bound": "CRB"}
+        words_for = {"variance": "Var", "covariance": "Cov", "entropy": "H", "mode": "mode", "bound": "CRB"}
         inside = row(
             separated(map(printer.but(random=not given, inline=True), name.of)),
             *([sign("|"), separated(given)] if given else []),
         )
-        return call(letter or upright(word[kind]), inside, pair="[]" if kind == "mean" else "()")
+        return call(word or upright(words_for[kind]), inside, pair="[]" if kind == "mean" else "()")
     letter = _letter(kind, len(of), printer)
     if (values and kind in _PRIORS and not _PRIORS[kind]) or (
         values and kind == "density" and not name.given
@@ -143,6 +178,14 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
             letter, separated(index, COMMA if any(i.level == POWER for i in index) else boxes.EMPTY)
         )
     return call(letter, inside) if of else letter
+
+
+def _hatted(x: sp.Expr, printer: FormulaPrinter) -> Box:
+    """The hat goes on the letter, and not over its subscript or its square."""
+    own = printer(x)
+    letter, rest = re.fullmatch(r"(\\[A-Za-z]+(?:\{[^{}]*\})?|[A-Za-z]|)(.*)", own.tex, re.DOTALL).groups()  # type: ignore[union-attr]
+    tex = rf"\hat{{{letter}}}{rest}" if letter else rf"\widehat{{{rest}}}"
+    return replace(own, tex=tex, text=own.text[0] + "\u0302" + own.text[1:])
 
 
 def _letter(kind: str, count: int, printer: FormulaPrinter) -> Box:

@@ -16,7 +16,13 @@ from symprior.core.record import Record, Remark, Step
 from symprior.rendering import wording
 
 Detail = Literal["result", "lecture", "full"]
-ANNOUNCING = ("model", "likelihood-kernel", "given-density", "prior")  # these promise a formula
+ANNOUNCING = (
+    "model",
+    "likelihood-kernel",
+    "given-density",
+    "prior",
+    "second-density",
+)  # these promise a formula
 _SET_UP = (
     *ANNOUNCING, "named-model", "named-sample", "named-given-density", "named-prior", "entropy-problem", "map",
     "parameter-space", "observed", "statistics", "statistic-values", "name-argument", "precision-weighted",
@@ -24,7 +30,7 @@ _SET_UP = (
     "posterior-support", "ends-admitted", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
     "assume-nonnegative", "assume-finite", "regular-if", "value-by-value", "lines-model",
     "conditional-of", "conditional-support", "assume", "data-meet", "finite-when", "nonsingular-when", "exists-when",
-    "basis-definite", "basis-simplex",
+    "likelihood-support", "compare-with", "peak-when", "any-smooth-density", "hypothesis", "point-prior", "positive-where", "second-density", "named-second-density", "hold-fixed", "basis-definite", "basis-simplex",
 )  # fmt: skip
 
 

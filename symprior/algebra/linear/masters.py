@@ -91,6 +91,10 @@ class Master:
     def mode(self) -> Moment | None:
         return None
 
+    def where_it_peaks(self) -> Conditions:
+        """With those of `mode`, under which the kernel is highest there. Its total need not be finite."""
+        return tuple(c for c in self.conditions() if isinstance(c, Definite))
+
 
 @dataclass(frozen=True)
 class Gaussian(Master):
@@ -169,6 +173,9 @@ class Student(Master):
     def mode(self) -> Moment:
         return Moment(self.location)
 
+    def where_it_peaks(self) -> Conditions:
+        return self.conditions()
+
 
 @dataclass(frozen=True)
 class Wishart(Master):
@@ -221,6 +228,9 @@ class InverseWishart(Wishart):
 
     def mode(self) -> Moment:
         return Moment(times(1 / (self.df + self.size + 1), self.scale))
+
+    def where_it_peaks(self) -> Conditions:
+        return sp.Gt(self.df + self.size + 1, 0), Definite(self.scale)
 
 
 def _unit_of(number: sp.Expr, x: MatrixVariable) -> m.Unit | None:

@@ -19,15 +19,24 @@ from symprior.core.display import NamedLaw
 from symprior.core.domains import REAL_LINE
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief, Sampling
-from symprior.core.matrices import MatrixVariable, as_entry, has_matrices, numbers_of_matrices, shape_of
+from symprior.core.matrices import (
+    MatrixVariable,
+    as_entry,
+    has_matrices,
+    numbers_of_matrices,
+    shape_of,
+    written_out,
+)
 from symprior.core.questions import NewVariables, OfDensity, OfMatrices
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.core.shapes import symbol_of, whole
-from symprior.inference.linear import conditionals, summaries, transforms, updating
+from symprior.inference.linear import conditionals, maxima, summaries, transforms, updating
 from symprior.inference.linear.single_numbers import in_a_run, solved
+from symprior.probability.joining import no_prior
 from symprior.probability.linear import lines, totals
 from symprior.probability.linear.joining import joined, mentioned
+from symprior.probability.pairs import side_by_side
 
 
 def _density(record: Record) -> Belief:
@@ -157,6 +166,8 @@ def change_variables(density: Belief, to: NewVariables, run: Run) -> Record:
 
 def summary(density: Belief, subject: sp.Basic, run: Run) -> Record:
     """An event, or a curved function, of one number such as β₁ is about that number's own density."""
+    if run.topic == "covariance":
+        return summaries.summary(_with_mass_one(_of_those_in(subject, density)), subject, run)
     own = {x.name: x for x in density.variables}
     entries = {
         node: own.get(_name_of(node, density.context).name)
@@ -183,6 +194,50 @@ def summary(density: Belief, subject: sp.Basic, run: Run) -> Record:
             OfDensity(run.topic, single, None if run.topic == "mode" else single.context.adopt(subject)), run
         )
     return summaries.summary(density, subject, run)
+
+
+def _of_the_likelihood(model: Sampling, observed: Any, run: Run) -> OfMatrices:
+    return _question(model, no_prior(model), observed, run)
+
+
+def maximum_likelihood(model: Sampling, observed: Any, run: Run) -> Record:
+    return maxima.highest_point(_of_the_likelihood(model, observed, run), run)
+
+
+def observed_information(model: Sampling, observed: Any, run: Run) -> Record:
+    return maxima.observed_information(replace(_of_the_likelihood(model, observed, run), prior=None), run)
+
+
+def mode(density: Belief, run: Run) -> Record:
+    if len(density.variables) == 1:
+        return summary(density, whole(density.context.typical(density.variables[0]), density.context), run)
+    run.topic = "joint-mode"
+    return maxima.highest_point(OfMatrices(run.topic, prior=density, kept=density.variables), run)
+
+
+def conditional(density: Belief, x: sp.Symbol, run: Run) -> Record:
+    return conditionals.conditional(OfMatrices(run.topic, prior=density, kept=(x,)), run)
+
+
+def entropy(density: Belief, run: Run) -> Record:
+    return summaries.summary(_with_mass_one(density), sp.S.One, run)
+
+
+def divergence(first: Belief, second: Belief, run: Run) -> Record:
+    spaces = [[(x.name, own.context.space_of(x)) for x in own.variables] for own in (first, second)]
+    if str(spaces[0]) != str(spaces[1]) or not all(
+        space and own.context.is_whole_space(x)
+        for own in (first, second)
+        for x in own.variables
+        for space in [own.context.space_of(x)]
+    ):
+        raise UndecidedError(
+            "With matrices, the two densities must be of the same variable, on all of the same space."
+        )
+    ours, theirs = side_by_side(_with_mass_one(first), other := _with_mass_one(second))
+    needs = (*theirs.conditions, *lines.requirements(other, Scope(other.context)))
+    ours = replace(ours, conditions=(*ours.conditions, *map(ours.context.adopt, needs)))
+    return summaries.summary(ours, written_out(ours.context.adopt(theirs.formula)), run)
 
 
 def _name_of(number: sp.Expr, context: Context) -> sp.Symbol:

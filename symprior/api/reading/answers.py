@@ -16,11 +16,11 @@ from symprior.api.reading.large_numbers import with_numbers_named
 from symprior.api.reading.laws import names_a_family
 from symprior.core.claims import Bijection
 from symprior.core.context import Context
-from symprior.core.display import NamedLaw
+from symprior.core.display import NamedLaw, entries_of
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Joint
 from symprior.core.run import Run
-from symprior.inference.marking.answers import Marking, entries, in_full
+from symprior.inference.marking.answers import Marking, in_full
 from symprior.inference.marking.working_out import require_convergence, where_real
 from symprior.parsing.calls import parse_laws
 from symprior.parsing.formulas import Places, Reader
@@ -36,7 +36,7 @@ def read_formulas(claim: object, result: Marking, run: Run) -> tuple[list[sp.Exp
     maps = [(step.claim, step.context) for step in result.record.steps if isinstance(step.claim, Bijection)]
     wider = run.context.merged(maps[0][1]) if len(maps) == 1 else run.context
     inverse = {wider.adopt(x): v for x, v in maps[0][0].inverse.items()} if len(maps) == 1 else {}
-    count, vocabulary = len(entries(result.formula)), inputs.vocabulary_of(wider).complete().with_entries()
+    count, vocabulary = len(entries_of(result.formula)), inputs.vocabulary_of(wider).complete().with_entries()
     given = sp.flatten(claim) if isinstance(claim, list | tuple | sp.MatrixBase) else [claim]
     parts, places = [], Places()
     for part in map(decimal_as_text, given):

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symprior.analysis.supports import widest
 from symprior.api.reading import inputs
@@ -17,8 +20,10 @@ from symprior.core.arrays import Array, entries_in, stem
 from symprior.core.context import Context, Role
 from symprior.core.display import Label
 from symprior.core.errors import InputError
+from symprior.core.functions import any_density, unspecified_densities
 from symprior.core.joint import Belief, Sampling
 from symprior.core.lookups import random_indices, with_known_entries_chosen
+from symprior.parsing.formulas import Vocabulary
 from symprior.parsing.tables import Table
 from symprior.parsing.textfiles import Written, read_written
 from symprior.probability.indexing import as_indexed
@@ -26,9 +31,17 @@ from symprior.probability.linear.lines import as_a_book_has_it
 from symprior.probability.samples import as_one_of_many
 
 
-def read_model(density: FormulaLike, data: TableLike, params: TableLike, known: TableLike) -> Sampling:
+def read_model(
+    density: FormulaLike, data: TableLike, params: TableLike, known: TableLike, densities: object = None
+) -> Sampling:
     inputs.refuse_namesakes(density, data, params, known)
-    declarations = Declarations()
+    declarations, unspecified = Declarations(), _names_of(densities)
+    declarations.vocabulary = replace(declarations.vocabulary, densities=unspecified)
+    if isinstance(density, sp.Basic):
+        density = density.replace(
+            lambda c: isinstance(c, AppliedUndef) and c.name in unspecified,
+            lambda c: any_density(c.name)(*c.args),
+        )
     expect_arrays(density, declarations)
     declarations.add_table(known, "known")
     declarations.add_table(params, "parameter")
@@ -37,11 +50,29 @@ def read_model(density: FormulaLike, data: TableLike, params: TableLike, known: 
     lines, context = _in_context(lines, declarations)
     if not (parameters := _variables(lines, declarations, "parameter", context)):
         raise InputError('A model needs its parameters, as in params="0 < p < 1".')
+    if idle := unspecified - {call.name for f in lines.factors for call in unspecified_densities(f.density)}:
+        raise InputError(
+            f"{min(idle)} is named in `densities`, but is not applied in the model, as in {min(idle)}(x - mu)."
+        )
     has_floats = isinstance(density, sp.Basic) and density.has(sp.Float)
     drawn = _variables(lines, declarations, "data", context)
     return Sampling(
         lines.factors, drawn, context, parameters, has_floats, definitions=lines.definitions
     ).moved_to(context)
+
+
+def _names_of(densities: object) -> frozenset[str]:
+    given = (
+        densities.split(",")
+        if isinstance(densities, str)
+        else densities
+        if isinstance(densities, Iterable)
+        else filter(None, [densities])
+    )
+    names = frozenset(str(name).strip() for name in given)
+    if unusable := [name for name in names if not name.isidentifier() or Vocabulary().is_function(name)]:
+        raise InputError(f"{min(unusable)!r} cannot name an unspecified density. Use a letter such as f.")
+    return names
 
 
 def _in_context(lines: Lines, declarations: Declarations) -> tuple[Lines, Context]:
@@ -130,10 +161,41 @@ def read_prior(prior: FormulaLike | Path | Written, model: Sampling) -> Belief:
     if isinstance(prior, Path):
         prior = read_written(prior, ("over", "known"))
     lines, tables = prior if isinstance(prior, Written) else (prior, {})
+    if isinstance(lines, str):
+        lines, tables = with_points_declared(lines, tables, model)
     expect_arrays(lines, declarations := declaring(model.parameters, model.context))
     declarations.add_table(tables.get("known"), "known")
     declarations.add_table(tables.get("over"), "parameter")
     return read_belief(lines, declarations)
+
+
+def with_points_declared(text: str, tables: Mapping[str, str], model: Sampling) -> Written:
+    """A line such as "p = 1/2" gives a parameter a set of one point."""
+    single = [
+        x.name for x in model.parameters if not model.context.is_array(x) and not model.context.space_of(x)
+    ]
+    vocabulary, lines, points, constants = inputs.vocabulary_of(model.context), [], [], set[str]()
+    for line in re.split(r"[;\n]" if "(" in text else r"[;,\n]", text):
+        name, equals, value = line.partition("=")
+        if not equals or "~" in line or (symbol := _named(name, vocabulary)) not in single:
+            lines.append(line)
+            continue
+        used = {s.name for s in inputs.as_formula(value, vocabulary).free_symbols}
+        constants |= used - model.context.named.keys() - set(re.findall(r"\w+", tables.get("known", "")))
+        points.append(f"{symbol} in {{{value}}}")
+    if not points:
+        return Written(text, tables)
+    own = Written("\n".join(filter(str.strip, lines)) or "1", tables)
+    known = ", ".join(f"{name} real" for name in sorted(constants))
+    return Written(
+        own.lines, {"over": own.table("over", ", ".join(points)), "known": own.table("known", known)}
+    )
+
+
+def _named(text: str, vocabulary: Vocabulary) -> str | None:
+    with contextlib.suppress(InputError):  # then it is not a point, and the line is read as any other
+        return str(inputs.as_formula(text, vocabulary))
+    return None
 
 
 def declaring(variables: Iterable[sp.Symbol], context: Context, *, has_entries: bool = False) -> Declarations:

@@ -12,6 +12,7 @@ from symprior.algebra.kernels import Variables
 from symprior.algebra.signs import sign
 from symprior.analysis.extremes import with_bounds_apart
 from symprior.analysis.on_the_data import on_the_data, with_observed_entries
+from symprior.analysis.summarised import from_summaries
 from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Established, Premises
 from symprior.checking.theories.base import (
@@ -27,16 +28,19 @@ from symprior.checking.theories.updating import Updating
 from symprior.core.claims import ByTheorem, Claim, Statistics
 from symprior.core.context import Context
 from symprior.core.display import Label
+from symprior.core.observations import Summaries
 from symprior.core.questions import OfUpdate
 from symprior.numeric.columns import Columns
 
 
-def statistics_hold(claim: Statistics, at: Premises) -> Outcome:
+def statistics_hold(claim: Statistics, at: Premises, summaries: Summaries | None = None) -> Outcome:
     """Each symbol has the stated meaning, or the value that this has in the data; and a set that holds it."""
     context, found = at.context, []
     for symbol, definition in claim.definitions.items():
         meaning = context.declarations[symbol].meaning if symbol in context else None
-        if meaning is not None and meaning.is_number:
+        if meaning is not None and meaning.is_number and summaries is not None:
+            found += [required(from_summaries(definition, summaries, context) == meaning)]
+        elif meaning is not None and meaning.is_number:
             value = float(Columns(context).statistic(definition))
             found += [required(math.isclose(value, meaning, rel_tol=1e-11))]
         else:
@@ -93,7 +97,11 @@ class UpdatingOverIndices(Updating):
         )
 
     def statement(self, claim: Claim, at: Premises) -> Outcome:
-        return statistics_hold(claim, at) if isinstance(claim, Statistics) else super().statement(claim, at)
+        return (
+            statistics_hold(claim, at, self.model.summaries)
+            if isinstance(claim, Statistics)
+            else super().statement(claim, at)
+        )
 
     def by_the_data(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """The same likelihood, with a table of the observations in place of their names."""

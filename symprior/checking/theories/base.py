@@ -43,11 +43,14 @@ class Meaning:
     is_answer: bool = False
     up_to_constant: bool = False
     has_mass_one_on: Domains | None = None
+    ignores_constants: bool = False  # as the derivative of a logarithm does
 
     def of(self, known: Established, at: Premises) -> Established:
         """What a line that starts from here establishes."""
         uses_exact = all(at.named(name).is_exact for name in self.formula.atoms(Label))
-        is_scale_free = self.has_mass_one_on is not None and not isinstance(self.formula, Label)
+        is_scale_free = self.ignores_constants or (
+            self.has_mass_one_on is not None and not isinstance(self.formula, Label)
+        )
         is_exact = known.is_exact and not self.up_to_constant and (uses_exact or is_scale_free)
         mass = self.has_mass_one_on if is_exact else None
         return replace(known, is_exact=is_exact, has_mass_one_on=mass, is_answer=self.is_answer)
@@ -59,6 +62,7 @@ class Theory:
     given_names: Sequence[Label] = ()  # which only `Assume` may introduce
     cites_other_questions = False
     has_definitions = True  # to hold an answer to
+    outgrows_its_lines = False  # whether the answer is a density on a wider set than the steps worked on
     may_quote = False  # a person's line, without asserting it
     grants_its_facts = False  # what the question's context assumes, so that an answer need not carry it
 

@@ -15,6 +15,7 @@ from symprior.analysis.convergence import at_one_end
 from symprior.analysis.earlier_data import EarlierData
 from symprior.analysis.information import added_up
 from symprior.analysis.seams import moving_kinks, seams
+from symprior.analysis.standardising import Standardised, standardised
 from symprior.analysis.statistics import constant_beyond
 from symprior.checking import trials
 from symprior.checking.conditions import equivalent
@@ -33,8 +34,9 @@ from symprior.checking.theories.base import (
 )
 from symprior.core.arrays import Blocks, IndexSum
 from symprior.core.claims import ByTheorem, Claim, Conditions, HasValue, Regular, Sign
-from symprior.core.display import Det, Expectation, Label, Partial, Terms
+from symprior.core.display import Assumed, Det, Expectation, Label, Partial, Terms, entries_of, plain
 from symprior.core.errors import Reason
+from symprior.core.functions import unspecified_densities
 from symprior.core.joint import Factor, Sampling
 from symprior.core.questions import OfModel
 from symprior.core.repeats import closed
@@ -47,6 +49,24 @@ def _informations(at: Premises) -> dict[Hashable, sp.Basic]:
     return {
         q.model.key: answer.formula for q, answer in asked if isinstance(q, OfModel) and q.topic == "fisher"
     }
+
+
+def _for_an_example(expr: sp.Expr, found: Standardised) -> sp.Expr:
+    """With a Gumbel density for f, carried onto its set."""
+    u, domain = sp.Dummy(real=True), found.context[found.z]
+    line = (
+        sum(
+            (
+                side * sp.log(side * (u - end))
+                for end, side in ((domain.low, 1), (domain.high, -1))
+                if end.is_finite
+            ),
+            sp.S.Zero,
+        )
+        or u
+    )
+    example = sp.Lambda(u, sp.exp(-line - sp.exp(-line)) * line.diff(u))
+    return expr.replace(found.standard.func, example).replace(sp.Derivative, lambda f, *by: f.diff(*by))
 
 
 class Fisher(Theory):
@@ -68,6 +88,8 @@ class Fisher(Theory):
 
     def doubts(self) -> Conditions:
         is_exempt = self.question.topic in ("model", "flat", "any-map-flat", "invariance")
+        if not is_exempt and unspecified_densities(self.model.formula):
+            return tuple(c for c in standardised(self.model).conditions if isinstance(c, Assumed))
         return () if is_exempt or self.model.arrays else unproved(self.model)
 
     def needs(self, at: Premises) -> Iterable[sp.Basic]:
@@ -111,9 +133,9 @@ class Fisher(Theory):
     def _information(self, name: Label, at: Premises) -> list[sp.Basic]:
         if self.model.arrays:
             return [name]  # it comes from the theorem that scores add, and from nothing else
-        is_smooth = last(at.claims(Regular)).is_smooth
         if name.key == self.whole.key != self.one.key:
             return [self.model.size * self.one]
+        is_smooth = last(at.claims(Regular)).is_smooth
         if name.kind == "information" and len(self.parameters) > 1:
 
             def entry(*places: int) -> Label:
@@ -184,6 +206,38 @@ class Fisher(Theory):
         outcome = self.link(whole if whole.rows > 1 else whole[0], first, at, ())
         return weakest([required(line.name == self.whole and not line.variables), outcome]), replace(
             known, is_answer=True
+        )
+
+    def by_standard_score(
+        self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises
+    ) -> Judgement:
+        found = standardised(self.model)
+        theta = last(theta for theta in self.parameters if line.name == self.score(theta))
+        ours, theirs = (_for_an_example(side, found) for side in (self.model.formula, first))
+        score = differentiated(ours, theta) / ours
+        is_it = plain(found.scores[self.parameters.index(theta)]) == first
+        return combined(
+            is_it, trials.agree(score, theirs.xreplace({found.z: found.argument}), self.model.context)
+        ), known
+
+    def by_standardising(
+        self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises
+    ) -> Judgement:
+        """The scores are formulas in z, whose law is free of the parameters. One skewed density puts that to a trial."""
+        found, matrix = standardised(self.model), sp.ImmutableMatrix(entries_of(first))
+        are_meant = all(at.context.abbreviations.get(c) == meaning for c, meaning in found.constants.items())
+        if line.name != self.one or not are_meant or len(matrix) != len(found.information):
+            return "failed", known
+        density = _for_an_example(self.model.formula, found)
+        scores = [differentiated(density, theta) / density for theta in self.parameters]
+        means = (at.total(a * b * density, self.model.domains) for a in scores for b in scores)
+        claimed = (_for_an_example(entry.xreplace(found.constants), found) for entry in matrix)
+        tried = trials.summed_up(
+            trials.agree(a, b, self.model.context) for a, b in zip(means, claimed, strict=True)
+        )
+        same = self.link(found.information.reshape(len(matrix), 1), matrix, at, ())
+        return weakest([same, combined(True, tried)]), replace(
+            known, is_answer=self.question.topic == "fisher" and self.one == self.whole
         )
 
     def _as_a_matrix(self, at: Premises) -> sp.ImmutableMatrix | Blocks:

@@ -14,6 +14,7 @@ from symprior.algebra.identities import are_equal, are_proportional
 from symprior.algebra.kernels import Kernel, Variables, depends, separate
 from symprior.algebra.products import product
 from symprior.analysis.statistics import by_categories
+from symprior.analysis.summarised import from_summaries
 from symprior.checking import trials
 from symprior.checking.links import link
 from symprior.checking.outcomes import Outcome, combined, required, weakest
@@ -101,7 +102,10 @@ def statistics_hold(
     """Each symbol has the stated meaning, or the value that this has in the data, to the digits kept."""
     for symbol, definition in claim.definitions.items():
         meaning = context.declarations[symbol].meaning if symbol in context else None
-        if meaning is None or (observed is None and context.adopt(meaning) != definition):
+        if meaning is not None and meaning.is_number and model.summaries is not None:
+            if from_summaries(definition, model.summaries, context) != meaning:
+                return "failed"
+        elif meaning is None or (observed is None and context.adopt(meaning) != definition):
             return "failed"
         if observed is not None:
             columns = {x.name: column for x, column in zip(model.data, observed.numbers.T, strict=True)}

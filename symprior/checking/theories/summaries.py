@@ -1,4 +1,4 @@
-"""What a density's total, mean, variance, probabilities and mode are, and when it is proper."""
+"""What a density's total, mean, variance, covariances and probabilities are, and when it is proper."""
 
 from __future__ import annotations
 
@@ -8,15 +8,10 @@ from dataclasses import replace
 import sympy as sp
 
 from symprior.algebra.conditions import parts_of, where_not_zero
-from symprior.algebra.derivatives import log_derivative
-from symprior.algebra.identities import are_equal
-from symprior.algebra.kernels import Variables
-from symprior.algebra.signs import compare, is_continuous
 from symprior.analysis.on_the_data import with_observed_entries
 from symprior.analysis.supports import indicator
-from symprior.checking import trials
-from symprior.checking.conditions import equivalent, implied, membership
-from symprior.checking.outcomes import Outcome, combined, required, strongest, weakest
+from symprior.checking.conditions import equivalent
+from symprior.checking.outcomes import Outcome, required, strongest, weakest
 from symprior.checking.premises import Domains, Established, Premises, Unfounded, last
 from symprior.checking.theories.base import (
     Judgement,
@@ -30,7 +25,6 @@ from symprior.checking.theories.base import (
 )
 from symprior.core.arrays import reindexed
 from symprior.core.claims import (
-    ByTheorem,
     Claim,
     Conditions,
     Converges,
@@ -38,7 +32,6 @@ from symprior.core.claims import (
     HasDensity,
     Integrable,
     IsOneEntry,
-    Sign,
 )
 from symprior.core.display import Assumed, Label
 from symprior.core.errors import Reason
@@ -73,10 +66,6 @@ class Summaries(Theory):
         )
         return outcome, replace(known, is_answer=is_answer)
 
-    def moving(self, at: Premises) -> Variables:
-        """A slope's sign is about one cell. `by_highest` checks that the cells join up."""
-        return self.density.variables if isinstance(at.step.claim, Sign) else ()
-
     def doubts(self) -> Conditions:
         return () if self.question.topic == "density" else unproved(self.density)
 
@@ -93,35 +82,21 @@ class Summaries(Theory):
             return [divided_by_total(kernel, density.domains, at, is_answer=topic == "normalise")]
         if name.kind == "answer":
             return [Meaning(at.total(at.context.adopt(density.formula), density.domains), topic == "mass")]
-        if name.kind not in ("mean", "variance", "probability"):
+        if name.kind not in ("mean", "variance", "covariance", "probability"):
             return []
         if at.named(density.name).has_mass_one_on is None:
             raise Unfounded
-        (of,), is_answer = name.of, name.kind == topic and name.of == sp.Tuple(subject)
-        if name.kind != "variance":
+        is_answer = name.kind == topic and name.of == (
+            subject if topic == "covariance" else sp.Tuple(subject)
+        )
+        if name.kind in ("mean", "probability"):
+            (of,) = name.of
             inside = indicator([of]) if name.kind == "probability" else of
             return [Meaning(at.total(inside * density.name, density.domains), is_answer)]
-        first, second = (Label.named("mean", [of**k], name.given) for k in (1, 2))
-        spread = at.total((of - first) ** 2 * density.name, density.domains)
-        return [Meaning(second - first**2, is_answer), Meaning(spread, is_answer)]
-
-    def by_highest(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
-        """A continuous density that rises up to a point, and falls after it, is highest there."""
-        (x,), formula, context = self.density.variables, self.density.formula, at.context
-        slope, runs = log_derivative(formula, x), []
-        for claim, step in at.stating(Sign):
-            is_slope, cell = are_equal(claim.expr, slope, step.context), step.context[x]
-            runs.append((cell.low, cell.high, claim.signs - {0} if is_slope else None))
-        ends = [context[x].low, *(end for low, high, _ in runs for end in (low, high)), context[x].high]
-        is_proved = bool(runs) and ends[::2] == ends[1::2] and is_continuous(formula, x, context)
-        for low, high, signs in runs:
-            is_proved &= (signs == {1} and compare(high, first, context) <= 0) or (
-                signs == {-1} and compare(low, first, context) >= 0
-            )
-        is_inside = implied(membership({x: first}, self.density.domains), (), context)
-        tried = trials.is_highest(formula, x, first, context)
-        is_answer = self.question.topic == "mode"
-        return weakest([combined(is_proved, tried), is_inside]), replace(known, is_answer=is_answer)
+        x, y = name.of[0], name.of[-1]
+        a, b, both = (Label.named("mean", [t], name.given) for t in (x, y, x * y))
+        spread = at.total((x - a) * (y - b) * density.name, density.domains)
+        return [Meaning(both - a * b, is_answer), Meaning(spread, is_answer)]
 
     def decision(self, answer: Decision, at: Premises) -> Outcome:
         density, condition = self.density, last(at.claims(Converges)).condition
@@ -144,6 +119,6 @@ class Summaries(Theory):
         if reason == "improper":
             return diverges(formula, domains, at)
         if reason == "infinite" and subject is not None:
-            powers = (1, 2) if self.question.topic == "variance" else (1,)
-            return strongest(diverges(sp.Abs(subject**k) * formula, domains, at) for k in powers)
-        return "unchecked" if self.question.topic == "mode" else "failed"
+            factors = {"variance": [subject] * 2, "covariance": subject}.get(self.question.topic, [subject])
+            return strongest(diverges(sp.Abs(t) * formula, domains, at) for t in {*factors, sp.Mul(*factors)})
+        return "failed"

@@ -7,10 +7,12 @@ from typing import get_args
 
 from symprior.core.claims import HasValue
 from symprior.core.errors import DoesNotExistError, InputError, UndecidedError
+from symprior.core.functions import unspecified_densities
 from symprior.core.joint import Sampling
 from symprior.core.questions import OfModel
 from symprior.core.record import Record
 from symprior.core.run import Run
+from symprior.inference.information.any_density import of_any_density
 from symprior.inference.information.censored import of_censored_data
 from symprior.inference.information.chain_rule import has_an_awkward_link, through_the_link
 from symprior.inference.information.expected import Information, Method, of_one_formula
@@ -29,6 +31,8 @@ def derive_information(model: Sampling, run: Run, method: Method = "auto") -> In
     require_data_and_continuous_parameters(model, "Fisher information")
     if method not in get_args(Method):
         raise InputError(f'method must be "auto", "score", "hessian" or "both", not {method!r}.')
+    if unspecified_densities(model.formula):
+        return of_any_density(model, run)
     if model.is_derived:
         raise UndecidedError(
             "The information is added up line by line, and here the observations of a group have no lines of their own."

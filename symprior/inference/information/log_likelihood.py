@@ -12,8 +12,11 @@ from symprior.algebra.polynomials import base_and_exponent
 from symprior.algebra.products import product
 from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import size, tidy
+from symprior.core.arrays import OverIndex
 from symprior.core.context import Context
+from symprior.core.data_product import DataProduct
 from symprior.core.display import Terms
+from symprior.core.repeats import throughout
 
 Linear = dict[sp.Expr, sp.Expr]  # statistic of the data to its coefficient; the statistic 1 is the constant
 
@@ -49,7 +52,7 @@ def log_terms(
             terms += sp.Add.make_args(exponent)
         elif (
             isinstance(base, sp.Mul)
-            and exponent.is_Rational
+            and (exponent.is_Rational or not data)
             and all(is_nonnegative(f, context) for f in base.args)
         ):
             terms += [exponent * term for term in log_terms(base, parameters, data, context)]
@@ -118,3 +121,24 @@ def _times(coefficient: sp.Expr, statistic: sp.Expr) -> sp.Expr:
     if coefficient.is_Rational and coefficient != 1 and statistic.is_Add:
         return sp.Mul(coefficient, statistic, evaluate=False)
     return coefficient * statistic
+
+
+def log_slope(formula: sp.Expr, by: sp.Symbol, context: Context) -> sp.Expr:
+    """The derivative of the logarithm, with a term for each factor."""
+    return slopes(log_terms(formula, [by], (), context), by, context)
+
+
+def slopes(terms: Iterable[sp.Expr], by: sp.Symbol, context: Context) -> sp.Expr:
+    return in_order(_tidy_in_sums(derivative(term, by), context) for term in terms)
+
+
+def _tidy_in_sums(expr: sp.Expr, context: Context) -> sp.Expr:
+    """A sum over data stays one, with its term made tidy."""
+    sums = {
+        log: table.total(tidy(table.term.args[0], table.inside(context)))
+        for log in expr.atoms(sp.log)
+        if isinstance(table := log.args[0], DataProduct) and isinstance(table.term, sp.exp)
+    }
+    if expr.has(DataProduct):
+        return expr.xreplace(sums)
+    return throughout(expr, lambda part, inside: part if part.has(OverIndex) else tidy(part, inside), context)

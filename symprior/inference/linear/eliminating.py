@@ -68,6 +68,8 @@ class Elimination:
                 else Label.named("kernel", prior.variables)
             )
             steps, rule = [work.introduce(prior, name)], "collect"
+        elif self.question.topic == "mle":
+            steps, rule = [work.introduce_model(model)], "collect"
         else:
             steps, rule = [work.introduce_model(model), work.introduce(prior, prior.name, "prior")], "bayes"
         if moving := [c for c in work.scope.assumed if depends(c, prior.variables)]:

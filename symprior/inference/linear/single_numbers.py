@@ -7,7 +7,8 @@ from symprior.core.questions import OfDensity, OfModel, Question
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.inference.information import fisher
-from symprior.inference.summaries import modes, moments
+from symprior.inference.maxima import modes
+from symprior.inference.summaries import moments
 from symprior.probability.maps import transforms
 
 

@@ -7,7 +7,7 @@ import functools
 import sympy as sp
 
 from symprior.core.claims import ByTheorem
-from symprior.core.display import Label
+from symprior.core.display import Label, Relation
 from symprior.core.joint import Belief
 from symprior.core.matrices import Named, numbers_of_matrices
 from symprior.core.questions import OfMatrices
@@ -21,6 +21,8 @@ def summary(density: Belief, subject: sp.Basic, run: Run) -> Record:
     """The run's topic says which. The density has one variable, and is normalised."""
     work = Working(OfMatrices(run.topic, prior=density, subject=subject), run)
     given = work.introduce(density, density.name)
+    if run.topic == "divergence":
+        run.remark("compare-with", other=Relation(Label.named("other", density.variables), "=", subject))
     is_plain = all(
         isinstance(part, Named) for part in numbers_of_matrices(sp.Tuple(density.formula, subject))
     )
@@ -32,7 +34,8 @@ def summary(density: Belief, subject: sp.Basic, run: Run) -> Record:
         run.remark("no-mode" if run.topic == "mode" else "no-moment", what=run.topic)
         raise run.impossible("no-solution" if run.topic == "mode" else "infinite", what, [given])
     work.provide(found.conditions, "exists-when")
-    name = Label.named(run.topic, [subject], density.name.given)
     return work.valued(
-        run.add("of-the-law", ByTheorem(found.value, name, theorem="summary"), because=[given])
+        run.add(
+            "of-the-law", ByTheorem(found.value, work.question.summary, theorem="summary"), because=[given]
+        )
     )

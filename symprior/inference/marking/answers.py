@@ -19,8 +19,9 @@ from symprior.core.arrays import Blocks, entries_in
 from symprior.core.claims import Define, Disputed, Equal, HasDensity, HasValue, Line, Proportional, Varies
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
-from symprior.core.display import Assumed, Label, Relation
+from symprior.core.display import Assumed, Label, Relation, entries_of
 from symprior.core.errors import UndecidedError
+from symprior.core.functions import unspecified_densities
 from symprior.core.joint import Joint
 from symprior.core.questions import OfWork
 from symprior.core.record import Record, Step
@@ -50,7 +51,10 @@ class Marking:
         self.formula, *conditions = (in_full(part, context) for part in (formula, *right.conditions))
         self.conditions = tuple(conditions)
         self.variables = self.density.variables if self.density else ()
-        self.assumed = tuple(c for c in self.conditions if isinstance(c, Assumed))
+        # An unspecified density's regularity is part of the question, and no doubt about the answer.
+        self.assumed = tuple(
+            c for c in self.conditions if isinstance(c, Assumed) and not unspecified_densities(c)
+        )
         run.ask(OfWork(run.topic, right=self.formula), context.assuming(*positive_parts(self.conditions)))
         names = [Label.named("answer"), *(line.name for line in record.claims(Line) if line.name is not None)]
         self.name = context.adopt(self.density.name if self.density else names[-1])
@@ -60,7 +64,7 @@ class Marking:
         """Against the claim that there is no such thing, any point at which the result has a value will do."""
         if self.assumed:
             raise UndecidedError("The result exists only under an assumption that was not proved.")
-        size = entries(self.formula)[0] ** 2 + 1
+        size = entries_of(self.formula)[0] ** 2 + 1
         witness, _ = counterexample(size, sp.S.Zero, self.run.context, conditions=self.conditions)
         self.run.remark("answer-exists")
         denied = Witness(witness.points if witness else (), slip="the result taken not to exist")
@@ -112,7 +116,7 @@ class Marking:
         variables = own if is_kernel else None
         setting = Pointwise(context, context, ignored=[x for x in own if not context[x].discrete])
         rounded, conditions, is_open = [], [], False
-        for typed, right in zip(claims, entries(self.formula), strict=True):
+        for typed, right in zip(claims, entries_of(self.formula), strict=True):
             claimed = worked_out(typed, context)
             found = compare(claimed, right, variables, setting, self.conditions, ours_is_a_density=bool(own))
             if found.condition is not None:
@@ -157,10 +161,6 @@ def in_full(formula: sp.Basic, context: Context) -> sp.Basic:
     columns = Columns(context)
     known = (part for part in (*outermost(formula), *entries_in(formula)) if columns.has_numbers_for(part))
     return formula.xreplace({part: as_short_decimal(float(columns.value(part))) for part in known})
-
-
-def entries(formula: sp.Basic) -> list[sp.Expr]:
-    return list(formula) if isinstance(formula, sp.MatrixBase) else [formula]
 
 
 def following(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy as sp
@@ -62,7 +62,7 @@ def of_sample(
     kept = density if whole else separate(product(density, context), model.parameters)[1].expr
     unknown = (
         model.parameters
-        if observed is None
+        if observed is None and model.summaries is None
         else [s for s in context.declarations if s not in data and s not in named]
     )
     form = (
@@ -118,6 +118,7 @@ def of_sample(
 
 def _summary(observed: Observations | None, model: Sampling, context: Context, *, is_exact: bool) -> Summary:
     summary = Summary(model.data, model.size if observed is None else sp.S.One, model.index, context)
+    summary.given = model.summaries
     if observed is not None:
         count = sp.Integer(len(observed))
         summary.columns = dict(zip(model.data, observed.numbers.T, strict=True))
@@ -341,4 +342,9 @@ def _extreme(summary: Summary, observed: Observations | None, x: sp.Symbol, kind
         return observed.extreme(summary.data.index(x), kind.pick)
     extreme = kind(summary.indexed(x), sp.Tuple(summary.index, 1, summary.size))
     symbol = next((s for s, d in summary.definitions.items() if d == extreme), None)
-    return symbol or summary.declare([f"{x}_{kind.pick.__name__.lower()}"], summary.context[x], extreme, None)
+    domain = summary.context[x]
+    for other, meaning in summary.definitions.items():  # the largest is no less than the smallest
+        if isinstance(meaning, SampleMax) and meaning.args == extreme.args and len(domain.spans) == 1:
+            side = "low" if kind is SampleMax else "high"
+            domain = Domain((replace(domain.spans[0], **{side: other, f"{side}_closed": True}),))
+    return symbol or summary.declare([f"{x}_{kind.pick.__name__.lower()}"], domain, extreme, None)

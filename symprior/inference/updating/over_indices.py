@@ -23,7 +23,10 @@ def of_lines(setting: Setting, run: Run, *, whole: bool) -> Likelihood:
     """Add the likelihood's line. Unless `whole`, factors free of the parameters are dropped."""
     parameters, context = setting.model.parameters, run.context
     show_observed(context, run)
-    names, name = Names(context, parameters), Label.named("likelihood", parameters)
+    names, name = (
+        Names(context, parameters, summaries=setting.model.summaries),
+        Label.named("likelihood", parameters),
+    )
     formula, bounds = with_bounds_apart(with_observed_entries(setting.density, context), parameters, context)
     formula, bounds = (
         collected(formula, parameters, names, exact=whole),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import sympy as sp
@@ -14,10 +14,11 @@ from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE
 from symprior.algebra.products import product
 from symprior.algebra.signs import sign
 from symprior.analysis.statistics import by_categories
+from symprior.analysis.summarised import from_summaries, within
 from symprior.core.context import Context, Variable
 from symprior.core.domains import REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
-from symprior.core.observations import Observation
+from symprior.core.observations import Observation, Summaries
 from symprior.core.sizes import as_short_decimal
 from symprior.numeric.floats import Array, Floats
 
@@ -28,6 +29,7 @@ class ExponentialForm:
 
     constant: sp.Expr
     terms: dict[sp.Expr, sp.Expr]
+    is_by_categories: bool = False
 
 
 def exponential_form(
@@ -36,7 +38,7 @@ def exponential_form(
     """The form whose statistics mention none of `fixed`, if there is one."""
     for formula in (density, by_categories(density, data, context)):
         if formula is not None and (found := _read_off(formula, tuple(data), fixed, context)) is not None:
-            return found
+            return replace(found, is_by_categories=formula is not density)
     return None
 
 
@@ -66,6 +68,7 @@ class Summary:
     context: Context
     columns: dict[sp.Symbol, Array] | None = None
     rows: Mapping[Observation, int] | None = None  # of a small sample, whose statistics are kept exact
+    given: Summaries | None = None  # in place of any data
     declarations: list[Variable] = field(default_factory=list)
     definitions: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
 
@@ -85,6 +88,10 @@ class Summary:
     ) -> sp.Symbol:
         symbol = sp.Symbol(self.context.fresh_name(*names, avoid=map(str, self.definitions)))
         written_out = definition.xreplace(self.definitions)
+        if self.given is not None:
+            value = within(
+                from_summaries(written_out, self.given, self.context), domain, written_out, self.context
+            )
         self.declarations.append(
             Variable(symbol, domain, "known", written_out if value is None else value, square)
         )

@@ -9,12 +9,14 @@ import sympy as sp
 
 from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE
 from symprior.algebra.signs import sign
+from symprior.analysis.summarised import from_summaries, within
 from symprior.core.arrays import Array, Element, Index, IndexSum, letters_in
 from symprior.core.claims import Statistics
 from symprior.core.context import Context, Variable
 from symprior.core.display import Relation
 from symprior.core.domains import REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
+from symprior.core.observations import Summaries
 from symprior.core.repeats import is_unnamed, opened, outermost, spelt_out
 from symprior.core.run import Run
 from symprior.core.sizes import as_short_decimal
@@ -27,8 +29,14 @@ class Names:
     One that depends on an index in `ranges`, as a group's mean does, is an entry of an array of its own.
     """
 
-    def __init__(self, context: Context, unknown: Sequence[sp.Symbol], ranges: Sequence[Index] = ()) -> None:
-        self.context, self.unknown, self.ranges = context, unknown, ranges
+    def __init__(
+        self,
+        context: Context,
+        unknown: Sequence[sp.Symbol],
+        ranges: Sequence[Index] = (),
+        summaries: Summaries | None = None,
+    ) -> None:
+        self.context, self.unknown, self.ranges, self.summaries = context, unknown, ranges, summaries
         self.definitions: dict[sp.Symbol, sp.Expr] = {}
         self.estimates: dict[sp.Expr, str] = {}  # that an unknown enters, with names only for the page
 
@@ -65,6 +73,9 @@ class Names:
         return found
 
     def _value(self, formula: sp.Expr) -> sp.Expr:
+        if self.summaries is not None:
+            value = from_summaries(formula, self.summaries, self.context)
+            return formula if value is None else within(value, self._range(formula), formula, self.context)
         if not (self.context.has_data and (columns := Columns(self.context)).has_numbers_for(formula)):
             return formula
         if not math.isfinite(value := float(columns.statistic(formula))):

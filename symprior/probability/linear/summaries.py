@@ -6,6 +6,7 @@ import sympy as sp
 
 from symprior.algebra.linear.coefficients import neat
 from symprior.algebra.linear.differentials import degree, jacobian
+from symprior.algebra.linear.kernels import logarithm
 from symprior.algebra.linear.masters import Master, Moment
 from symprior.algebra.linear.means import mean_of
 from symprior.algebra.linear.scopes import Scope
@@ -28,11 +29,15 @@ def summary_of(question: OfMatrices, scope: Scope, solve: Solver) -> Moment | No
     """None if it does not exist."""
     density, subject = question.prior, question.subject
     assert density is not None and subject is not None
+    topic = question.topic
+    if topic in ("entropy", "divergence"):  # the subject is the density that it is compared with
+        logs = logarithm(subject, scope) - logarithm(density.formula, scope)
+        topic, subject = "mean", logs if topic == "entropy" else -logs
     if any(map(scope.context.space_of, density.variables)):
-        found = _of_a_master(question.topic, subject, master_in(density, scope), scope)
+        found = _of_a_master(topic, subject, master_in(density, scope), scope)
     else:
         flat, own = flat_density(density.formula, density.variables, scope, subject)
-        record = solve(OfDensity(question.topic, own, None if question.topic == "mode" else flat.formula[2]))
+        record = solve(OfDensity(topic, own, None if topic == "mode" else flat.formula[2]))
         if not isinstance(answer := record.steps[-1].claim, HasValue):
             return None
         spelt = sp.Tuple(answer.formula, *answer.conditions).xreplace(record.steps[-1].context.abbreviations)
@@ -52,8 +57,11 @@ def _of_a_master(topic: str, subject: sp.Expr, master: Master, scope: Scope) -> 
         return Moment(*mean_of(subject, master, scope))
     if topic == "mode" and (mode := master.mode()):
         return mode
-    is_linear = topic == "variance" and degree(subject, x) == 1 and shape_of(subject)[1] == 1
+    pair = subject if topic == "covariance" else (subject, subject)
+    is_linear = topic in ("variance", "covariance") and all(
+        degree(t, x) == 1 and shape_of(t)[1] == 1 for t in pair
+    )
     if not is_linear or (spread := master.variance()) is None:
         raise UndecidedError(f"This {topic} was not found under the {master.family} law.")
-    slope = jacobian(subject, x, scope.context)
-    return Moment(times(slope, spread.value, transposed(slope)), spread.conditions)
+    first, second = (jacobian(t, x, scope.context) for t in pair)
+    return Moment(times(first, spread.value, transposed(second)), spread.conditions)

@@ -105,7 +105,7 @@ class Summaries(Linear):
     prior: Belief
 
     def asked(self) -> Label:
-        return Label.named(self.question.topic, [self.question.subject], self.prior.name.given)
+        return self.question.summary
 
     def by_summary(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         found = self.with_lemmas(lambda scope, solve: summary_of(self.question, scope, solve), at)

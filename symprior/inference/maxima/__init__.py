@@ -1,0 +1,1 @@
+"""Modes and maximum likelihood estimates, and the curvature there."""

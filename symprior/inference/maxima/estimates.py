@@ -1,0 +1,78 @@
+"""The maximum likelihood estimate, and the observed information."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symprior.algebra.kernels import depends
+from symprior.analysis.supports import where_it_counts, without_indicators
+from symprior.core.claims import Equal
+from symprior.core.data_product import DataProduct
+from symprior.core.display import Label
+from symprior.core.errors import UndecidedError
+from symprior.core.functions import KINKS, STAIRS
+from symprior.core.joint import Sampling
+from symprior.core.observations import Observations
+from symprior.core.record import Record
+from symprior.core.run import Run
+from symprior.inference.information.log_likelihood import in_order, log_terms
+from symprior.inference.information.regularity import require_continuous_parameters
+from symprior.inference.maxima.curvature import curvature
+from symprior.inference.maxima.profiling import Profile
+from symprior.inference.updating.sufficiency import exponential_form
+from symprior.inference.updating.update import Update, likelihood_alone
+from symprior.probability.beliefs import valued
+
+
+def has_statistics(model: Sampling) -> bool:
+    """Whether a sample's likelihood is a formula in a few sums, and not a factor for each observation."""
+    return (
+        exponential_form(without_indicators(model.formula)[0], model.data, model.parameters, model.context)
+        is not None
+    )
+
+
+def _take_logs(update: Update, run: Run) -> tuple[sp.Expr, Label]:
+    """The likelihood, and the name of its logarithm."""
+    formula, parameters = update.likelihood.formula, update.setting.model.parameters
+    name = Label.named("log-likelihood", parameters)
+    claim = Equal(
+        in_order(log_terms(formula, parameters, (), run.context)), name, sp.log(update.likelihood.name)
+    )
+    is_whole = update.likelihood.name.kind == "density"
+    run.stand_on(
+        run.add(
+            "take-logs" if is_whole else "take-logs-of-kernel", claim, minor=isinstance(formula, DataProduct)
+        )
+    )
+    return formula, name
+
+
+def maximum_likelihood(model: Sampling, observed: Observations | None, run: Run) -> Record:
+    update = likelihood_alone(model, observed, run)
+    parameters, context = update.setting.model.parameters, run.context
+    if update.indicator != 1:
+        raise UndecidedError(
+            "The support ties the parameters together, and the highest point on its edge was not found."
+        )
+    allowed = where_it_counts(model, update.likelihood.conditions, context)
+    moving = sp.Tuple(*(c for c in update.likelihood.conditions if depends(c, parameters))).free_symbols
+    formula, logged = _take_logs(update, run)
+    top = Profile(
+        formula, update.likelihood.name, logged, parameters, "likelihood", run, allowed, may_have_poles=moving
+    )
+    top.highest(Label.named("estimate", parameters))
+    return valued(run, (*update.requirements, *top.conditions))
+
+
+def observed_information(model: Sampling, observed: Observations | None, run: Run) -> Record:
+    require_continuous_parameters(model, "The observed information")
+    update = likelihood_alone(model, observed, run)
+    parameters, formula = update.setting.model.parameters, update.likelihood.formula
+    if any(depends(kink, parameters) for kink in formula.atoms(*KINKS, *STAIRS)) or update.indicator != 1:
+        raise UndecidedError(
+            "The likelihood has kinks or jumps in the parameters, where it has no second derivative."
+        )
+    curvature(*_take_logs(update, run), Label.named("observed", parameters), run)
+    bounds = (c for c in update.likelihood.conditions if depends(c, parameters))
+    return valued(run, (*update.requirements, *bounds))
