@@ -40,15 +40,18 @@ def values(result, point=None):
     [
         ("(x/s^2) exp(-x^2/(2 s^2))", {"data": "x > 0", "params": "s > 0"}, [np.sqrt((X**2).mean() / 2)]),
         ("x ~ Lognormal(mu=m, sigma=s)", {"params": "m, s"}, [np.log(X).mean(), np.log(X).std()]),
-        ("sqrt(k/(2 pi x^3)) exp(-k (x - m)^2/(2 m^2 x))", {"data": "x > 0", "params": "m > 0, k > 0"},
-         [X.mean(), 1 / (1 / X - 1 / X.mean()).mean()]),
+        (
+            "sqrt(k/(2 pi x^3)) exp(-k (x - m)^2/(2 m^2 x))",
+            {"data": "x > 0", "params": "m > 0, k > 0"},
+            [X.mean(), 1 / (1 / X - 1 / X.mean()).mean()],
+        ),
         ("x ~ Pareto(shape=a, scale=c)", {"params": "a, c"}, [N / np.log(X / X.min()).sum(), X.min()]),
         ("x ~ Uniform(a, b)", {"params": "a real, b > a"}, [X.min(), X.max()]),
         ("2 x/t^2", {"data": "0 < x <= t", "params": "t > 0"}, [X.max()]),
         ("x ~ N(m, sd=1)", {"params": "m <= 1"}, [1]),
         ("x ~ N(t, variance=t)", {"params": "t > 0"}, [(np.sqrt(1 + 4 * (X**2).mean()) - 1) / 2]),
     ],
-)  # fmt: skip
+)
 def test_in_symbols_and_in_numbers(density, tables, estimate):
     model = Model(density, **tables)
     general, particular = maximum_likelihood(model.iid("n")), maximum_likelihood(model, X)
@@ -118,11 +121,16 @@ def test_the_median_is_found_at_a_kink():
         (logistic, {**DOSES, "y": [0, 0, 20, 15]}),
         (lambda: Model("x ~ Laplace(m, c)", params="m, c"), [*X, 9]),
         (lambda: Model("x ~ Cauchy(m, 1)", params="m"), [-7, 7]),
-        (lambda: Model("(exp(-x^2/2) + exp(-(x - m)^2/(2 s^2))/s)/sqrt(8 pi)", data="x real", params="m real, s > 0"), X),
+        (
+            lambda: Model(
+                "(exp(-x^2/2) + exp(-(x - m)^2/(2 s^2))/s)/sqrt(8 pi)", data="x real", params="m real, s > 0"
+            ),
+            X,
+        ),
         (lambda: Model("k (x - m)^(k - 1) exp(-(x - m)^k)", data="x >= m", params="m real, k > 0"), X),
     ],
     ids=["separated", "level", "tied", "spike", "threshold"],
-)  # fmt: skip
+)
 def test_a_search_gives_no_number_where_there_is_no_maximum(model, observed):
     with pytest.raises((UndecidedError, DoesNotExistError)):
         maximum_likelihood(model(), observed)

@@ -50,21 +50,55 @@ def _mixture(a, b):
 
 
 CASES = {
-    "weibull": (lambda: posterior(Model("x ~ Weibull(shape=k, scale=c)", params="k, c"), "exp(-k - c/500)", TIMES), "k", _weibull, [(0.5, 4.5, 400), (150, 600, 400)]),
-    "bioassay": (lambda: posterior(LOGISTIC, "flat", DOSES), "b", _bioassay, [(-10, 130, 1400), (-10, 35, 450)]),
+    "weibull": (
+        lambda: posterior(Model("x ~ Weibull(shape=k, scale=c)", params="k, c"), "exp(-k - c/500)", TIMES),
+        "k",
+        _weibull,
+        [(0.5, 4.5, 400), (150, 600, 400)],
+    ),
+    "bioassay": (
+        lambda: posterior(LOGISTIC, "flat", DOSES),
+        "b",
+        _bioassay,
+        [(-10, 130, 1400), (-10, 35, 450)],
+    ),
     "ridge": (
-        lambda: posterior(Model("y[i] ~ Poisson(exp(a + b x[i])) for i in 1..n", params="a real, b real", known="x[i] real"), "flat", {"y": COUNTS, "x": YEARS}),
-        "b", _trend, [(-0.06, 0.17, 400), (-0.5, 2.5, 200)],
+        lambda: posterior(
+            Model(
+                "y[i] ~ Poisson(exp(a + b x[i])) for i in 1..n", params="a real, b real", known="x[i] real"
+            ),
+            "flat",
+            {"y": COUNTS, "x": YEARS},
+        ),
+        "b",
+        _trend,
+        [(-0.06, 0.17, 400), (-0.5, 2.5, 200)],
     ),
     "student": (
-        lambda: posterior(Model("x ~ t(df=nu, location=m, scale=c)", params="nu, m, c"), "nu ~ Gamma(shape=2, rate=0.1); m ~ N(0, sd=100); c ~ Exponential(rate=1)", DRAWS),
-        "m", _student, [(45, 55, 300), (-3, 5.6, 50), (-3.5, 2.2, 70)],
+        lambda: posterior(
+            Model("x ~ t(df=nu, location=m, scale=c)", params="nu, m, c"),
+            "nu ~ Gamma(shape=2, rate=0.1); m ~ N(0, sd=100); c ~ Exponential(rate=1)",
+            DRAWS,
+        ),
+        "m",
+        _student,
+        [(45, 55, 300), (-3, 5.6, 50), (-3.5, 2.2, 70)],
     ),
     "two peaks": (
-        lambda: posterior(Model("(2 exp(-(x - a)^2/2) + exp(-(x - b)^2/2))/sqrt(18 pi)", data="x real", params="a real, b real"), "exp(-(a^2 + b^2)/200)", GROUPS),
-        "a", _mixture, [(-5, 14, 900), (-5, 14, 200)],
+        lambda: posterior(
+            Model(
+                "(2 exp(-(x - a)^2/2) + exp(-(x - b)^2/2))/sqrt(18 pi)",
+                data="x real",
+                params="a real, b real",
+            ),
+            "exp(-(a^2 + b^2)/200)",
+            GROUPS,
+        ),
+        "a",
+        _mixture,
+        [(-5, 14, 900), (-5, 14, 200)],
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", CASES)

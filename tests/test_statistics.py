@@ -33,17 +33,33 @@ def values(result, point):
 @pytest.mark.parametrize(
     ("model", "point", "size", "density"),
     [
-        (lambda: Model("x ~ Beta(a, b)", params="a, b").iid("n"), {"a": 2, "b": 3.5, "x": X}, 2, stats.beta.pdf(X, 2, 3.5).prod()),
+        (
+            lambda: Model("x ~ Beta(a, b)", params="a, b").iid("n"),
+            {"a": 2, "b": 3.5, "x": X},
+            2,
+            stats.beta.pdf(X, 2, 3.5).prod(),
+        ),
         (lambda: Model("x ~ Beta(a, a)", params="a"), {"a": 2, "x": 0.3}, 1, stats.beta.pdf(0.3, 2, 2)),
         (lambda: Model("x ~ N(t, sd=t)", params="t > 0"), {"t": 2, "x": 0.3}, 2, stats.norm.pdf(0.3, 2, 2)),
         (lambda: Model("y ~ Poisson(t)", params="t"), {"t": 2, "y": 4}, 1, stats.poisson.pmf(4, 2)),
-        (lambda: Model("piecewise(p^2, y = 0, 2 p (1 - p), y = 1, (1 - p)^2)", data="y in 0..2", params="0 < p < 1"), {"p": 0.3, "y": 1}, 1, 0.42),
         (
-            lambda: Model("y[i] ~ Poisson(exp(a + b x[i])) for i in 1..n", params="a real, b real", known="x[i] real"),
-            {"a": 0.2, "b": 1, "x": X[:3], "y": [2, 0, 3]}, 2, stats.poisson.pmf([2, 0, 3], np.exp(0.2 + X[:3])).prod(),
+            lambda: Model(
+                "piecewise(p^2, y = 0, 2 p (1 - p), y = 1, (1 - p)^2)", data="y in 0..2", params="0 < p < 1"
+            ),
+            {"p": 0.3, "y": 1},
+            1,
+            0.42,
+        ),
+        (
+            lambda: Model(
+                "y[i] ~ Poisson(exp(a + b x[i])) for i in 1..n", params="a real, b real", known="x[i] real"
+            ),
+            {"a": 0.2, "b": 1, "x": X[:3], "y": [2, 0, 3]},
+            2,
+            stats.poisson.pmf([2, 0, 3], np.exp(0.2 + X[:3])).prod(),
         ),
     ],
-)  # fmt: skip
+)
 def test_the_parts_multiply_back_to_the_density(model, point, size, density):
     form = exponential_family(model())
     parts = (form.natural, form.statistic, form.log_partition, form.base)

@@ -36,9 +36,12 @@ def proved(result):
         (lambda: Density("Beta(5/2, 1/3)", over="x"), stats.beta(2.5, 1 / 3)),
         (lambda: Density("Binomial(4, 3/10)", over="x"), stats.binom(4, 0.3)),
         (lambda: Density("2^(-x)", over="x in 1..oo"), stats.geom(0.5)),
-        (lambda: Density("x + 2", over="x in {-1, 1, 3}"), stats.rv_discrete(values=([-1, 1, 3], [1 / 9, 3 / 9, 5 / 9]))),
+        (
+            lambda: Density("x + 2", over="x in {-1, 1, 3}"),
+            stats.rv_discrete(values=([-1, 1, 3], [1 / 9, 3 / 9, 5 / 9])),
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_distribution_function_on_the_whole_line_and_an_entropy(density, law):
     cdf, places = proved(density().cdf()), [-3, -1, 0, 0.4, 1, 1.5, 2, 3.9, 4, 50]
     assert [cdf.at({"x": x}) for x in places] == pytest.approx(law.cdf(places))
@@ -184,7 +187,7 @@ def test_a_point_for_one_of_two_parameters():
 
 def test_what_a_bayes_factor_refuses():
     normal, counts = Model("y ~ N(t, 1)", params="t"), Model("y ~ Poisson(t)", params="t")
-    with pytest.raises(DoesNotExistError, match=r"model 1.*improper"):
+    with pytest.raises(DoesNotExistError, match=r"Model 1.*improper"):
         bayes_factor((normal, "flat"), (normal, "t = 0"), 1)
     with pytest.raises(InputError, match="same data"):
         bayes_factor((normal, "t = 1"), (counts, "t = 1"), 1)
@@ -201,25 +204,52 @@ def test_a_point_prior_stays_where_it_is():
 @pytest.mark.parametrize(
     ("arguments", "right", "wrong"),
     [
-        (["mle", "x ~ Exponential(rate=r)", "--params", "r", "--observed", "n = 20; mean(x) = 5"], "1/5", "5"),
+        (
+            ["mle", "x ~ Exponential(rate=r)", "--params", "r", "--observed", "n = 20; mean(x) = 5"],
+            "1/5",
+            "5",
+        ),
         (["observed-information", "y ~ Poisson(t)", "--params", "t"], "y/t^2", "1/t"),
         (["sufficient", "y ~ Poisson(t)", "--params", "t", "--iid", "n"], "sum(y[i], i, 1, n)", "y[1]"),
         (["exponential-family", "y ~ Poisson(t)", "--params", "t", "--part", "log-partition"], "t", "log(t)"),
-        (["bayes-factor", "y ~ Binomial(3, p)", "--params", "p", "--prior", "p = 1/2", "--against", "1", "--observed", "3"], "1/2", "2"),
-        (["mode", "y ~ Binomial(9, p)", "--params", "p", "--prior", "Beta(2, 2)", "--observed", "3"], "4/11", "5/13"),
+        (
+            [
+                "bayes-factor",
+                "y ~ Binomial(3, p)",
+                "--params",
+                "p",
+                "--prior",
+                "p = 1/2",
+                "--against",
+                "1",
+                "--observed",
+                "3",
+            ],
+            "1/2",
+            "2",
+        ),
+        (
+            ["mode", "y ~ Binomial(9, p)", "--params", "p", "--prior", "Beta(2, 2)", "--observed", "3"],
+            "4/11",
+            "5/13",
+        ),
         (["laplace", "Gamma(shape=5, rate=2)", "--over", "t"], "N(2, variance=1)", "N(5/2, variance=5/4)"),
         (["highest-density", "N(0, 1)", "--over", "x"], "-1.96, 1.96", "-1.64, 1.64"),
         (["conditional", "exp(-y)", "--over", "y > 0, 0 < x < y", "--of", "x"], "Uniform(0, y)", "exp(-x)"),
         (["covariance", "2", "--over", "0 < y < 1, 0 < x < y", "--of", "x", "y"], "1/36", "1/18"),
         (["cdf", "exp(-x)", "--over", "x > 0"], "piecewise(1 - exp(-x), x > 0, 0)", "exp(-x)"),
         (["entropy", "Exponential(rate=r)", "--over", "x"], "1 - log(r)", "1 + log(r)"),
-        (["divergence", "Poisson(a)", "--over", "y", "--from", "Poisson(b)"], "a log(a/b) + b - a", "a log(a/b)"),
+        (
+            ["divergence", "Poisson(a)", "--over", "y", "--from", "Poisson(b)"],
+            "a log(a/b) + b - a",
+            "a log(a/b)",
+        ),
         (["mean", "Beta(2, 3)", "--over", "p", "--variance"], "1/25", "2/5"),
         (["probability", "Beta(2, 1)", "--over", "p", "--event", "p > 1/2"], "3/4", "1/4"),
         (["jeffreys", "f(x/s)/s", "--data", "x real", "--params", "s > 0", "--densities", "f"], "1/s", "1"),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
-)  # fmt: skip
+)
 def test_each_command_marks_a_claim(cli, arguments, right, wrong):
     assert cli(*arguments, "--claim", right, "-o", "page.html")[0] == 0
     assert cli(*arguments, "--claim", wrong, "--json")[0] == 1

@@ -49,9 +49,11 @@ def _for_every_entry(
     if found is None or found == everywhere:
         raise UndecidedError(f"No one extreme decides whether {condition} for every entry.")
     is_lower = found.high == sp.oo
-    extreme = closed(
-        IndexMax if is_lower else IndexMin, found.low if is_lower else found.high, line.indices, context
-    )
+    end = found.low if is_lower else found.high
+    shift, term = end.as_independent(*moving(end, line.indices), as_Add=True)
+    scale, term = term.as_coeff_Mul()  # max(x) - 1, and not max(x - 1)
+    kind = IndexMax if is_lower == scale.is_positive else IndexMin
+    extreme = context.adopt(shift) + scale * closed(kind, term, line.indices, context)
     if (columns := Columns(context)).has_numbers_for(extreme):
         extreme = exact_number(float(columns.value(extreme)))
     above = sp.Gt if isinstance(condition, sp.Gt | sp.Lt) else sp.Ge

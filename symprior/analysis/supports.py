@@ -86,7 +86,7 @@ def parameter_space(model: Sampling, context: Context) -> list[sp.Basic]:
 
 def where_it_counts(model: Sampling, bounds: Iterable[sp.Basic], context: Context) -> tuple[sp.Basic, ...]:
     """What an estimate must meet: the parameters' own ends, open or closed, and the `bounds` that the data set."""
-    parameters, found = list(map(context.adopt, model.parameters)), []
+    parameters, found = list(map(context.adopt, model.parameters)), list[sp.Basic]()
     for theta, own in zip(parameters, model.parameters, strict=True):
         first, *_, last = 2 * model.context.stated(own).map(context.adopt).spans
         ends = (

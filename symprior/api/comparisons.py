@@ -60,14 +60,10 @@ def bayes_factor(
             try:
                 records.append(evidence(model, prior, observed).record)
             except DoesNotExistError as error:
-                error.args = (
-                    (f"In model {number}: {error} A Bayes factor would depend on its arbitrary constant.",)
-                    if "prior is improper" in str(error)
-                    else error.args
-                )
+                error.args = (f"Model {number} has no evidence, so there is no Bayes factor. {error}",)
                 raise
         run.places = max(run.places, *(record.places for record in records))
-        return Result(comparing.bayes_factor(*records, run))
+        return Result(comparing.bayes_factor(records[0], records[1], run))
 
 
 def _require_the_same_data(first: Sampling, second: Sampling, observed: object) -> None:

@@ -20,7 +20,8 @@ observed_options = together(
         "--observed",
         multiple=True,
         metavar="VALUES",
-        help='Such as 7, or 3 4 1; for several data symbols, "2, 0; 3, 1"; with indices, "y = 3 0; t = 1.5 2"; or summaries, "n = 20; mean(x) = 5.2".',
+        help='Such as 7, or 3 4 1; for several data symbols, "2, 0; 3, 1"; '
+        'with indices, "y = 3 0; t = 1.5 2"; or summaries, "n = 20; mean(x) = 5.2".',
     ),
     click.option(
         "--observed-file", type=Path, metavar="FILE", help="A CSV, text or .xlsx file of observations."

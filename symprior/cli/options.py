@@ -33,7 +33,10 @@ method_option = click.option(
 order_option = click.option(
     "--order", metavar="GROUPS", help='For a reference prior: most interest first, such as "mu; sigma".'
 )
-_PRIOR = f'A family such as "Beta(10, 40)", a point such as "p = 1/2", a formula, several lines, a file, or a rule: {", ".join(RULES)}.'
+_PRIOR = (
+    'A family such as "Beta(10, 40)", a point such as "p = 1/2", a formula, several lines, a file, '
+    f"or a rule: {', '.join(RULES)}."
+)
 prior_options = together(
     click.option("--prior", required=True, help=_PRIOR),
     click.option("--over", metavar="SETS", help='Sets for the prior\'s variables, such as "a > 0, b > 0".'),

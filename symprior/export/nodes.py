@@ -95,8 +95,26 @@ def _everywhere(name: str, in_arrays: str = "") -> Spelling:
 
 
 SPELLINGS: dict[type, Spelling] = {
-    **{kind: _everywhere(kind.__name__) for kind in (sp.exp, sp.log, log1p, expm1, sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh, sp.floor)},
-    **{kind: _everywhere(kind.__name__, "arc" + kind.__name__[1:]) for kind in (sp.asin, sp.acos, sp.atan, sp.asinh, sp.acosh, sp.atanh)},
+    **{
+        kind: _everywhere(kind.__name__)
+        for kind in (
+            sp.exp,
+            sp.log,
+            log1p,
+            expm1,
+            sp.sin,
+            sp.cos,
+            sp.tan,
+            sp.sinh,
+            sp.cosh,
+            sp.tanh,
+            sp.floor,
+        )
+    },
+    **{
+        kind: _everywhere(kind.__name__, "arc" + kind.__name__[1:])
+        for kind in (sp.asin, sp.acos, sp.atan, sp.asinh, sp.acosh, sp.atanh)
+    },
     Opaque: Spelling("{0}", "{0}", "{0}"),
     sp.Abs: _everywhere("abs"),
     sp.ceiling: _everywhere("ceil"),
@@ -107,7 +125,9 @@ SPELLINGS: dict[type, Spelling] = {
     sp.erfinv: Spelling("special.erfinv({0})", "pt.erfinv({0})", "inv_erfc(1 - ({0}))"),
     sp.gamma: Spelling("special.gamma({0})", "pt.gamma({0})", "tgamma({0})"),
     sp.polygamma: Spelling("special.polygamma({0}, {1})", "pt.polygamma(int({0}), {1})", None),
-    sp.besseli: Spelling("special.iv({0}, {1})", "pt.iv({0}, {1})", "exp(log_modified_bessel_first_kind({0}, {1}))"),
+    sp.besseli: Spelling(
+        "special.iv({0}, {1})", "pt.iv({0}, {1})", "exp(log_modified_bessel_first_kind({0}, {1}))"
+    ),
     sp.LambertW: Spelling("special.lambertw({0}).real", None, "lambert_w0({0})"),
     sp.Ei: Spelling("special.expi({0})", None, None),
     LogSumExp: Spelling("np.logaddexp({0}, {1})", "log_sum_exp({0}, {1})", "log_sum_exp({0}, {1})"),
@@ -116,16 +136,26 @@ SPELLINGS: dict[type, Spelling] = {
     LogPhi: Spelling("special.log_ndtr({0})", "log_phi({0})", "std_normal_lcdf({0} | )"),
     LogGamma: Spelling("special.gammaln({0})", "pt.gammaln({0})", "lgamma({0})"),
     LogBeta: Spelling("special.betaln({0}, {1})", "pt.special.betaln({0}, {1})", "lbeta({0}, {1})"),
-    LogBesselI: Spelling("(np.log(special.ive({0}, {1})) + ({1}))", "(pt.log(pt.ive({0}, {1})) + ({1}))", "log_modified_bessel_first_kind({0}, {1})"),
-    LogBesselK: Spelling("(np.log(special.kve({0}, {1})) - ({1}))", "(pt.log(pt.kve({0}, {1})) - ({1}))", None),
+    LogBesselI: Spelling(
+        "(np.log(special.ive({0}, {1})) + ({1}))",
+        "(pt.log(pt.ive({0}, {1})) + ({1}))",
+        "log_modified_bessel_first_kind({0}, {1})",
+    ),
+    LogBesselK: Spelling(
+        "(np.log(special.kve({0}, {1})) - ({1}))", "(pt.log(pt.kve({0}, {1})) - ({1}))", None
+    ),
     Digamma: Spelling("special.digamma({0})", "precise_digamma({0})", "digamma({0})"),
     Trigamma: Spelling("special.polygamma(1, {0})", "precise_trigamma({0})", "precise_trigamma({0})"),
     UpperShare: Spelling("special.gammaincc({0}, {1})", "pt.gammaincc({0}, {1})", "gamma_q({0}, {1})"),
     LowerShare: Spelling("special.gammainc({0}, {1})", "pt.gammainc({0}, {1})", "gamma_p({0}, {1})"),
-    Weighted: Spelling("np.where(({0}) == 0, 0.0, ({0}) * ({1}))", "pt.switch(pt.eq({0}, 0), 0.0, ({0}) * ({1}))", "(({0}) == 0 ? 0.0 : ({0}) * ({1}))"),
+    Weighted: Spelling(
+        "np.where(({0}) == 0, 0.0, ({0}) * ({1}))",
+        "pt.switch(pt.eq({0}, 0), 0.0, ({0}) * ({1}))",
+        "(({0}) == 0 ? 0.0 : ({0}) * ({1}))",
+    ),
     Larger: Spelling("np.maximum({0}, {1})", "pt.maximum({0}, {1})", "fmax({0}, {1})"),
     Smaller: Spelling("np.minimum({0}, {1})", "pt.minimum({0}, {1})", "fmin({0}, {1})"),
-}  # fmt: skip
+}
 
 # The code for each name above that its target lacks. The libraries' own digamma and trigamma keep about nine
 # digits, which a cancelling formula soon spends; after forty steps of the recurrence they keep them all.

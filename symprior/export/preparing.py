@@ -188,7 +188,7 @@ def _accuracy(formula: sp.Expr, code: Program) -> list[str]:
     random, reached = np.random.default_rng(0), 0
     exact = sp.Add(*terms_of_the_log(formula, context))
     for reach in _REACHES:
-        values = {s: np.float64(v) for s, v in context.numbers.items()}
+        values = {s: np.asarray(v, dtype=float) for s, v in context.numbers.items()}
         for x in context.ordered(code.arguments):
             free = (
                 np.log(10)

@@ -138,7 +138,8 @@ class PyTensorPrinter(NumPyPrinter):
 
     def _print_Relational(self, relation: sp.Rel) -> str:
         if isinstance(relation, sp.Eq | sp.Ne):
-            return f"pt.{'eq' if isinstance(relation, sp.Eq) else 'neq'}({self._print(relation.lhs)}, {self._print(relation.rhs)})"
+            sides = ", ".join(map(self._print, relation.args))
+            return f"pt.{'eq' if isinstance(relation, sp.Eq) else 'neq'}({sides})"
         return super()._print_Relational(relation)
 
     def _print_Switch(self, switch: Switch) -> str:

@@ -15,12 +15,13 @@ from symprior.export.program import Program
 from symprior.numeric.floats import Array
 
 _KEYWORDS = """
-for in while repeat until if then else true false target functions model data parameters quantities transformed generated
-int real complex vector row_vector matrix complex_vector complex_row_vector complex_matrix array tuple simplex unit_vector
-ordered positive_ordered sum_to_zero_vector sum_to_zero_matrix cholesky_factor_corr cholesky_factor_cov corr_matrix
-cov_matrix row_stochastic_matrix column_stochastic_matrix lower upper offset multiplier break continue return print
-reject fatal_error profile void jacobian var fvar auto export extern static struct typedef increment_log_prob get_lp
-lp pow sqrt inv_square trigamma negative_infinity positive_infinity not_a_number to_int
+for in while repeat until if then else true false target functions model data parameters quantities transformed
+generated int real complex vector row_vector matrix complex_vector complex_row_vector complex_matrix array tuple
+simplex unit_vector ordered positive_ordered sum_to_zero_vector sum_to_zero_matrix cholesky_factor_corr
+cholesky_factor_cov corr_matrix cov_matrix row_stochastic_matrix column_stochastic_matrix lower upper offset
+multiplier break continue return print reject fatal_error profile void jacobian var fvar auto export extern static
+struct typedef increment_log_prob get_lp lp pow sqrt inv_square trigamma negative_infinity positive_infinity
+not_a_number to_int
 """
 _DISTRIBUTIONS = """
 bernoulli beta beta_binomial binomial categorical cauchy chi_square dirichlet double_exponential exponential frechet

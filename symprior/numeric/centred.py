@@ -147,7 +147,7 @@ class Lines:
         if not rest:
             return Lines(self.integrand, land, rows, old.origin, weight, old.tops)
         with np.errstate(all="ignore"):
-            lower = np.linalg.qr(np.nan_to_num(self.tops.axes).mT, mode="r").mT[which]
+            lower = np.asarray(np.linalg.qr(np.nan_to_num(self.tops.axes).mT, mode="r")).mT[which]
             shift = lower[..., 1:, 0] * ((u[:, None] - old.tops.place[..., 0]) / lower[..., 0, 0])[..., None]
         heights = land.heights({s: np.repeat(own, peaks) for s, own in rows.items()})
         starts = np.stack([old.tops.place[..., 1:] + shift, old.tops.place[..., 1:]], axis=2).reshape(

@@ -163,6 +163,7 @@ def say_numerically(formula: sp.Expr, run: Run, **notes: object) -> bool:
     power = max(math.ceil(math.log10(error)), _LEAST_ERROR) if error else None
     run.remark(
         "numerically",
+        minor=False,
         value=value,
         error=power and sp.Pow(Held(sp.Integer(10)), Held(sp.Integer(power))),
         **notes,

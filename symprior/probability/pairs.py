@@ -66,7 +66,8 @@ def _within(x: sp.Symbol, allowed: Domain, context: Context) -> Context:
         return context
     if not lies_within(*(Joint.of(sp.S.One, [x], context.narrowed(x, d.interior())) for d in (allowed, own))):
         raise InputError(
-            f"{x} has two different sets: {own.described(x)}, and {allowed.described(x)}. Give it one, or rename one of them."
+            f"{x} has two different sets: {own.described(x)}, and {allowed.described(x)}. "
+            "Give it one, or rename one of them."
         )
     return Context.of(
         [*context.declarations.values(), replace(context.declarations[x], domain=allowed, stated=allowed)]

@@ -67,7 +67,11 @@ def assume_finite(
 
 
 def briefly(
-    search: Callable[[], T], integral_of: Callable[[T], Lemma | None], context: Context, size: int
+    search: Callable[[], T],
+    integral_of: Callable[[T], Lemma | None],
+    context: Context,
+    size: int,
+    patience: int = 1,
 ) -> T | None:
     """What `search` finds, if it comes soon, is short and does not cancel. Otherwise numbers serve the user better.
 
@@ -85,7 +89,7 @@ def briefly(
         is_steady = abs(rough - fine) <= 1e-12 * abs(fine)
         return found if is_steady and sp.count_ops(value) <= size * _LONGEST_HANDY_FORMULA else None
 
-    return clock.within(size * _BRIEF_SEARCH, with_handy_value)
+    return clock.within(patience * size * _BRIEF_SEARCH, with_handy_value)
 
 
 def unless_hopeless(

@@ -40,7 +40,8 @@ def ending_in_a_value(parts: Parts, line: ShownLine, printer: Printer) -> Parts:
 
 
 def has_a_numerical_constant(line: ShownLine) -> bool:
-    return bool(plain(line.parts[-1][1]).as_independent(*line.name.of, as_Add=False)[0].has(sp.Integral))
+    variables = () if line.name is None else line.name.of
+    return bool(plain(line.parts[-1][1]).as_independent(*variables, as_Add=False)[0].has(sp.Integral))
 
 
 def loosened(parts: Parts, line: ShownLine, printer: Printer) -> Parts:

@@ -30,7 +30,8 @@ _SET_UP = (
     "posterior-support", "ends-admitted", "prior-improper", "interior-mode-if", "conjugate-family", "mixture-weight",
     "assume-nonnegative", "assume-finite", "regular-if", "value-by-value", "lines-model",
     "conditional-of", "conditional-support", "assume", "data-meet", "finite-when", "nonsingular-when", "exists-when",
-    "likelihood-support", "compare-with", "peak-when", "any-smooth-density", "hypothesis", "point-prior", "positive-where", "second-density", "named-second-density", "hold-fixed", "basis-definite", "basis-simplex",
+    "likelihood-support", "compare-with", "peak-when", "any-smooth-density", "hypothesis", "point-prior",
+    "positive-where", "second-density", "named-second-density", "hold-fixed", "basis-definite", "basis-simplex",
 )  # fmt: skip
 
 

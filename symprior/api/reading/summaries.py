@@ -84,7 +84,8 @@ class _Reader:
         for key, value in given.items():
             if (call := _SUMMARY.fullmatch(key)) is None:
                 raise InputError(
-                    f"{key!r} is not a summary. Use n, and sum, mean, var, sd, prod, max or min of a formula in the data."
+                    f"{key!r} is not a summary. "
+                    "Use n, and sum, mean, var, sd, prod, max or min of a formula in the data."
                 )
             found.append((call[1].lower(), call[2], value, key))
         for kind, inside, value, key in sorted(

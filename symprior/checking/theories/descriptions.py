@@ -143,7 +143,7 @@ class Cumulative(Summaries):
 class Conditionals(Summaries):
     def __init__(self, question: OfDensity) -> None:
         super().__init__(question)
-        self.slice = slice_of(self.density, question.subject)
+        self.slice = slice_of(self.density, question.subject or ())
 
     def moving(self, at: Premises) -> Variables:
         return self.density.variables
@@ -175,6 +175,6 @@ class Regions(Summaries):
     def by_level_set(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         (x,), level = self.density.variables, self.question.subject
         tried = trials.is_the_highest_region(
-            self.density.formula, x, first.tolist(), float(level), at.context
+            self.density.formula, x, first.tolist(), float(sp.S(level)), at.context
         )
         return combined(False, tried), replace(known, is_answer=True)

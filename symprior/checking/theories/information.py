@@ -223,7 +223,7 @@ class Fisher(Theory):
     def by_standardising(
         self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises
     ) -> Judgement:
-        """The scores are formulas in z, whose law is free of the parameters. One skewed density puts that to a trial."""
+        """The scores are formulas in z, whose law is free of the parameters. One skewed density tries that."""
         found, matrix = standardised(self.model), sp.ImmutableMatrix(entries_of(first))
         are_meant = all(at.context.abbreviations.get(c) == meaning for c, meaning in found.constants.items())
         if line.name != self.one or not are_meant or len(matrix) != len(found.information):

@@ -60,7 +60,9 @@ def observed_information(question: OfMatrices, run: Run) -> Record:
     run.add("take-logs", ByTheorem(logarithm(model.formula, work.scope), name, theorem="log-likelihood"))
     blocks, lines = {}, []
     for a, b in itertools.combinations_with_replacement(model.parameters, 2):
-        value = maxima.minus_the_hessian(model.formula, *(whole(x, run.context) for x in (a, b)), work.scope)
+        value = maxima.minus_the_hessian(
+            model.formula, whole(a, run.context), whole(b, run.context), work.scope
+        )
         lines.append(
             run.add(
                 "differentiate-twice",

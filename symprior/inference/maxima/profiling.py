@@ -148,7 +148,7 @@ class Profile:
         others = tuple(y for y in self.left if y != x)
         if course.turn is not None:
             sides = {"below": Relation(x, "<", course.turn), "above": Relation(x, ">", course.turn)}
-            run.remark("one-turn", what=self.what, others=others, **sides)
+            run.remark("one-turn", minor=False, what=self.what, others=others, **sides)
         for domain, way in course.stretches:
             rule = "rising" if way > 0 else "falling" if way < 0 else "level"
             run.remark(rule, what=self.what, where=Member(x, domain.as_set()), others=others)
@@ -218,7 +218,7 @@ class Profile:
         are_intervals = all(len(context[x].spans) == 1 and not context[x].discrete for x in left)
         if any(x in self.may_have_poles for x in left if not context[x].discrete):
             raise UndecidedError(
-                f"The {self.what} may be unbounded at an end that the data set, so a numerical search would prove nothing."
+                f"The {self.what} may be unbounded at an end that the data set, so a search would prove nothing."
             ) from doubt
         if len(left) == 1 and (not are_intervals or (self.allowed is None and not self.formula.has(*STAIRS))):
             return self._along_the_mass(doubt)

@@ -114,11 +114,10 @@ class Averages:
         has_huge_factorials = any(map(large_part, cuts)) and product(self.formula, context).expr.has(sp.gamma)
         if self.formula.has(*NUMERICAL) or has_huge_factorials:
             return None
-        return (
-            totals.briefly(search, lambda lemma: lemma, context, len(variables))
-            if self.density.name.given
-            else search()
-        )
+        if not self.density.name.given:
+            return search()
+        patience = 4 if variables[1:] else 1  # the joint normaliser was closed, so the mean very likely is
+        return totals.briefly(search, lambda lemma: lemma, context, len(variables), patience)
 
     def require_convergence(self, statistic: sp.Expr, what: str, because: Sequence[Step] = ()) -> None:
         run, variables = self.run, self.density.variables

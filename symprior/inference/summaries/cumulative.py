@@ -31,8 +31,8 @@ def cdf(density: Belief, run: Run) -> Record:
         value = integral(lemma, formula, [u], run).value
         source = unevaluated(At(density.name, sp.Tuple(x), sp.Tuple(u)), [u], run.context)
         where = () if span is None else run.context.members([x])
-        claim = Equal(value, name, source)
-        lines.append(run.add("up-to", claim, because=[lemma], shows_source=True, where=where))
+        piece = Equal(value, name, source)
+        lines.append(run.add("up-to", piece, because=[lemma], shows_source=True, where=where))
     run.context = context.freed([x])
     value = on_the_whole_line(x, [line.output for line in lines], context, run.context)
     is_the_same = len(lines) == 1 and value == run.context.adopt(lines[0].output)

@@ -51,7 +51,7 @@ def variance(density: Belief, statistic: sp.Expr, run: Run) -> Record:
 def covariance(density: Belief, pair: sp.Tuple, run: Run) -> Record:
     require_real(pair, density.formula, where_defined(density))
     averages = Averages(OfDensity(run.topic, density, pair), run)
-    averages.spread(*pair, Label.named("covariance", pair, density.given))
+    averages.spread(pair[0], pair[1], Label.named("covariance", pair, density.given))
     return valued(run, averages.conditions)
 
 

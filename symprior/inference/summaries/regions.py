@@ -61,7 +61,7 @@ def _highest_terms(law: Distribution, level: float) -> tuple[float, Pieces, floa
     places = law.outline.points[law.x]
     heights = np.nan_to_num(law.logpdf(places), nan=-np.inf)
     falling = np.sort(heights)[::-1]
-    cut = falling[min(np.searchsorted(np.cumsum(np.exp(falling)), level - _TIE), len(falling) - 1)]
+    cut = falling[min(int(np.searchsorted(np.cumsum(np.exp(falling)), level - _TIE)), len(falling) - 1)]
     pieces = [(float(places[a]), float(places[b])) for a, b in _runs(heights >= cut - _TIE)]
     mass = float(np.exp(heights[heights >= cut - _TIE]).sum())
     if (

@@ -47,7 +47,7 @@ class Highest(Densities):
         )
         height = self._height({*name.of, *name.given}, at)
         place, conditions = self.with_lemmas(
-            lambda scope, solve: maxima.best(height, *name.of, scope, solve), at
+            lambda scope, solve: maxima.best(height, name.of[0], scope, solve), at
         )
         is_fixed = not any(depends(c, name.given) for c in self.scope(at).assumed)
         return weakest(
@@ -56,7 +56,7 @@ class Highest(Densities):
 
     def by_profile(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         name, place = last(self._places(at))
-        value = maxima.profiled(self._height({*name.of, *name.given}, at), *name.of, place, self.scope(at))
+        value = maxima.profiled(self._height({*name.of, *name.given}, at), name.of[0], place, self.scope(at))
         is_named = line.name == self.question.name(name.given) and line.variables == tuple(name.given)
         return weakest([required(is_named), self.link(value, first, at, line.variables)]), known
 
