@@ -219,3 +219,46 @@ def test_no_laplace_approximation(density, over, reason):
     with pytest.raises(DoesNotExistError, match=reason) as found:
         laplace_approximation(Density(density, over=over))
     assert found.value.derivation.verify().status == "proved"
+
+
+GROUPS = np.array([[1.0, 2.0, 4.0], [2.0, 5.0, 3.5]])
+
+
+def test_an_array_of_means_with_one_variance():
+    model = Model("y[i,j] ~ N(mu[j], variance=v) for j in 1..J for i in 1..n", params="mu[j], v")
+    estimate = maximum_likelihood(model)
+    wanted = [GROUPS[1].mean(), GROUPS.var(axis=1).mean()]
+    assert list(estimate.at({"y": GROUPS, "j": 2})) == pytest.approx(wanted)
+    assert estimate.derivation.verify().status == "proved"
+
+
+def test_an_array_of_rates():
+    model = Model("y[j] ~ Poisson(t[j] e[j]) for j in 1..J", params="t[j] > 0", known="e[j] > 0")
+    data = {"y": [1, 6], "e": [2, 3]}
+    assert maximum_likelihood(model, data).at({"j": 2}) == pytest.approx(2)
+    assert list(observed_information(model, data).at({"t": [1, 2]})) == pytest.approx([1, 0, 0, 6 / 4])
+    with pytest.raises(UndecidedError, match="some entry"):
+        maximum_likelihood(model, {"y": [0, 6], "e": [2, 3]})
+
+
+def test_the_observed_information_of_an_array_and_a_number():
+    model = Model("y[i,j] ~ N(mu[j], variance=v) for j in 1..J for i in 1..n", params="mu[j], v")
+    found = observed_information(model, {"y": GROUPS}).at({"mu": [1, 2], "v": 2})
+    a, b, v = symbols = sp.symbols("a b v")
+    loss = sum(
+        (y - m) ** 2 / (2 * v) + sp.log(v) / 2 for m, row in zip((a, b), GROUPS, strict=True) for y in row
+    )
+    assert list(found) == pytest.approx(list(sp.hessian(loss, symbols).subs({a: 1, b: 2, v: 2})))
+
+
+@pytest.mark.parametrize(
+    ("text", "params"),
+    [
+        ("y[i,j] ~ N(a[i] + b[j], 1) for j in 1..J for i in 1..n", "a[i] real, b[j] real"),
+        ("y[j] ~ N(a[j] - a[j-1], 1) for j in 2..J", "a[j] real"),
+        ("y[j] ~ Uniform(0, t[j]) for j in 1..J", "t[j] > 0"),
+    ],
+)
+def test_entries_that_cannot_be_taken_singly(text, params):
+    with pytest.raises(UndecidedError):
+        maximum_likelihood(Model(text, params=params))

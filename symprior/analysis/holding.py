@@ -19,7 +19,16 @@ from symprior.core.arrays import (
 from symprior.core.context import Context
 from symprior.core.display import Indicator, plain
 from symprior.core.errors import UndecidedError
-from symprior.core.repeats import Repeated, closed, factors_of, moving
+from symprior.core.repeats import (
+    Repeated,
+    closed,
+    factors_of,
+    is_under_an_index,
+    is_unnamed,
+    moving,
+    put_throughout,
+    spelt_out,
+)
 
 
 class Instances(NamedTuple):
@@ -133,3 +142,24 @@ def _require_distinct(mentions: list[Element]) -> None:
             raise UndecidedError(
                 f"{mentions[0]} and {other} may be the same entry, which symprior cannot allow for."
             )
+
+
+def of_one_entry(whole: sp.Expr, array: sp.Symbol, context: Context) -> tuple[sp.Expr, Context]:
+    """The factors that hold its typical entry. They must hold no other, so that each entry can be taken alone."""
+    found = split(whole, array, context.indices_of(array), context)
+    if found.is_linked:
+        raise UndecidedError(
+            f"A factor ties two entries of {array} together, so they cannot be taken singly."
+        )
+    return sp.Mul(*found.kept), found.context.having(found.context.arrays[array.name].entry.symbol)
+
+
+def with_every_entry(
+    whole: sp.Expr, x: sp.Symbol, value: sp.Expr, unknowns: Sequence[sp.Symbol], context: Context
+) -> sp.Expr:
+    """With each entry of an array at `value`, which is a formula for the typical one, x."""
+    if is_under_an_index(spelt_out(value, context), filter(context.is_array, unknowns)):
+        raise UndecidedError(
+            f"The best {x} depends on all of another array, so the two cannot be taken in turn."
+        )
+    return put_throughout(whole, {x: spelt_out(value, context, is_unnamed)}, context)

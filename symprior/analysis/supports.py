@@ -88,13 +88,13 @@ def where_it_counts(model: Sampling, bounds: Iterable[sp.Basic], context: Contex
     """What an estimate must meet: the parameters' own ends, open or closed, and the `bounds` that the data set."""
     parameters, found = list(map(context.adopt, model.parameters)), list[sp.Basic]()
     for theta, own in zip(parameters, model.parameters, strict=True):
-        first, *_, last = 2 * model.context.stated(own).map(context.adopt).spans
+        first, *_, last = 2 * model.context.stated_for_each(own).map(context.adopt).spans
         ends = (
             (sp.Ge if first.low_closed else sp.Gt, first.low),
             (sp.Le if last.high_closed else sp.Lt, last.high),
         )
         found += (
-            order(theta, end, evaluate=False) for order, end in ends if not end.is_infinite
+            order(context.typical(theta), end, evaluate=False) for order, end in ends if not end.is_infinite
         )  # θ > 0 would vanish
     return *found, *(bound for bound in parts_of(*bounds) if depends(bound, parameters))
 

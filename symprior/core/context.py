@@ -14,6 +14,7 @@ from sympy.core.function import AppliedUndef
 
 from symprior.core.arrays import (
     Array,
+    Index,
     OverIndex,
     Stored,
     element_of,
@@ -169,6 +170,11 @@ class Context:
     def typical(self, symbol: sp.Symbol) -> sp.Symbol:
         """An array's typical entry; any other symbol is its own."""
         return self.adopt(self.arrays[symbol.name].entry.symbol) if self.is_array(symbol) else symbol
+
+    def indices_of(self, symbol: sp.Symbol) -> tuple[Index, ...]:
+        """Those of an array; any other symbol has none."""
+        own = self.arrays[symbol.name].indices if self.is_array(symbol) else ()
+        return tuple(Index(*map(self.adopt, (i.symbol, i.last, i.first))) for i in own)
 
     @cached
     def with_index(self, letter: str, first: sp.Expr) -> Context:

@@ -215,5 +215,6 @@ def sufficient_statistic(model: Sampling, run: Run) -> Record:
     name = run.context.adopt(Label.named("statistic", model.data))
     line = run.add("sufficient", ByTheorem(_column(statistics), name, theorem="minimal"))
     run.mark_result()
-    run.remark("minimal", edges=tuple(edges), natural=form.natural)
+    several, only = (form.natural, ()) if form.natural[1:] else ((), form.natural)
+    run.remark("minimal", edges=tuple(edges), natural=several, only=only)
     return valued(run, line=line)

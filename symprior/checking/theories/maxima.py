@@ -12,6 +12,8 @@ from symprior.algebra.conditions import positive_parts
 from symprior.algebra.elimination import determinant
 from symprior.algebra.kernels import Variables, depends
 from symprior.algebra.signs import UNDEFINED, sign
+from symprior.analysis.array_curvature import minus_the_hessian_in_blocks
+from symprior.analysis.holding import of_one_entry, with_every_entry
 from symprior.analysis.peaks import course_of, height_at
 from symprior.analysis.smoothness import requirements_of_a_bell
 from symprior.analysis.supports import where_it_counts
@@ -23,11 +25,13 @@ from symprior.checking.theories.arrays import UpdatingOverIndices
 from symprior.checking.theories.base import Judgement, Meaning, Theory
 from symprior.checking.theories.summaries import Summaries
 from symprior.checking.theories.updating import Updating
+from symprior.core.arrays import stem
 from symprior.core.claims import ByTheorem, Claim, Conditions, Peak, Support
 from symprior.core.display import Label, Partial, entries_of
 from symprior.core.domains import REAL_LINE
 from symprior.core.errors import Reason
 from symprior.core.questions import Question
+from symprior.core.repeats import spelt_out
 from symprior.core.sizes import as_printed
 from symprior.numeric.crosscheck import value_at
 from symprior.probability.normal import normal_density
@@ -67,36 +71,46 @@ class Climbing(Theory):
 
     def _profile(self, at: Premises) -> tuple[list[Outcome], sp.Expr, Point]:
         """Whether the premises climb in turn; the height that they leave, which may be ∞; and the places so far."""
-        formula, variables, domains = self.height(at)
-        outcomes, found = list[Outcome](), Point()
+        (formula, variables, domains), context = self.height(at), at.context
+        outcomes, found, named = list[Outcome](), Point(), {context.typical(y): y for y in variables}
+        domains = {x: context[x] if context.is_array(y) else domains[y] for x, y in named.items()}
         for peak, step in at.stating(Peak):
-            left, x = tuple(y for y in variables if y not in found), peak.variable
-            is_ready = (
-                x in left
-                and not any(x in domains[y].free_symbols for y in left)
-                and len(found) == len(outcomes) / 3
-            )
+            left, x = tuple(y for y in named if y not in found), peak.variable
+            if x not in left or any(x in domains[y].free_symbols for y in left):
+                return ["failed"], formula, found
+            is_an_entry = context.is_array(named[x])
+            own = of_one_entry(formula, named[x], context)[0] if is_an_entry else formula
+            conditions = spelt_out(sp.Tuple(*peak.conditions), context)
             outcomes += [
-                required(
-                    is_ready
-                    and step.context[x] == domains[x]
-                    and not depends(sp.Tuple(*peak.conditions), left)
-                ),
-                links.link(formula, peak.function, at, left),
-                implied(sp.And(*peak.conditions), (), at.context),
+                required(step.context[x] == domains[x] and not depends(conditions, map(named.get, left))),
+                links.link(own, peak.function, at, (x,) if is_an_entry else left),
+                implied(sp.And(*peak.conditions), (), context),
             ]
             if len(peak.tops) > 1 or peak.tops[0].is_infinite:
                 return outcomes, sp.oo, found
             found[x] = peak.tops[0]
             is_a_mode = self.allowed(at) is None and len(variables) == 1
-            if (formula := sp.S.One if is_a_mode else height_at(peak.function, x, found[x], at.context)).has(
-                sp.oo, *UNDEFINED
-            ):
+            height = sp.S.One if is_a_mode else height_at(peak.function, x, found[x], context)
+            if height.has(sp.oo, *UNDEFINED):
                 return outcomes, sp.oo, found
+            formula = with_every_entry(formula, x, found[x], variables, context) if is_an_entry else height
         return outcomes, formula, found
 
+    def by_one_entry(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
+        (outcomes, formula, _), (x,) = self._profile(at), line.variables
+        own = of_one_entry(formula, at.context.named[stem(x)], at.context)[0]
+        return weakest([*outcomes, links.link(own, first, at, (x,))]), known
+
+    def by_profile(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
+        outcomes, formula, found = self._profile(at)
+        left = tuple(y for y in self.height(at)[1] if at.context.typical(y) not in found)
+        return weakest(
+            [*outcomes, required(line.variables == left), links.link(formula, first, at, left)]
+        ), known
+
     def by_highest(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
-        (outcomes, formula, found), variables = self._profile(at), self.height(at)[1]
+        outcomes, formula, found = self._profile(at)
+        variables = tuple(map(at.context.typical, self.height(at)[1]))
         claimed = dict(zip(variables, entries_of(first), strict=False))
         if (
             formula is sp.oo
@@ -108,7 +122,9 @@ class Climbing(Theory):
         if searched := {x: place for x, place in claimed.items() if x not in found}:
             outcomes.append(combined(False, trials.is_a_summit(formula, searched, at.context)))
         for x, place in found.items():
-            outcomes.append(_agree(_in_full(place, {**found, **searched}), claimed[x], at))
+            outcomes.append(
+                _agree(_in_full(spelt_out(place, at.context), {**found, **searched}), claimed[x], at)
+            )
         exact = {x: as_printed(place) for x, place in claimed.items()}
         outcomes += (implied(c.xreplace(exact), (), at.context) for c in self.allowed(at) or ())
         return weakest(outcomes), replace(known, is_answer=last(at.claims(Question)).topic in ("mode", "mle"))
@@ -235,4 +251,13 @@ class Estimates(Climbing, Updating):
 
 
 class EstimatesOverIndices(Estimates, UpdatingOverIndices):
-    pass
+    def gives(self, name: Label) -> bool:
+        return name.kind in ("likelihood", "observed") or super().gives(name)
+
+    def by_typical_entries(
+        self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises
+    ) -> Judgement:
+        parameters = tuple(map(at.context.adopt, self.model.parameters))
+        matrix = minus_the_hessian_in_blocks(at.resolved(self.likelihood), parameters, at.context)[0]
+        is_asked = self.topic == "observed-information" and line.name == Label.named("observed", parameters)
+        return required(matrix == first), replace(known, is_answer=is_asked)

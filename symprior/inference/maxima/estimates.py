@@ -5,8 +5,9 @@ from __future__ import annotations
 import sympy as sp
 
 from symprior.algebra.kernels import depends
+from symprior.analysis.array_curvature import minus_the_hessian_in_blocks
 from symprior.analysis.supports import where_it_counts, without_indicators
-from symprior.core.claims import Equal
+from symprior.core.claims import ByTheorem, Equal
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Label
 from symprior.core.errors import UndecidedError
@@ -50,18 +51,22 @@ def _take_logs(update: Update, run: Run) -> tuple[sp.Expr, Label]:
 
 def maximum_likelihood(model: Sampling, observed: Observations | None, run: Run) -> Record:
     update = likelihood_alone(model, observed, run)
-    parameters, context = update.setting.model.parameters, run.context
+    parameters = update.setting.model.parameters
+    context = run.context = run.context.having(*map(run.context.typical, parameters))
     if update.indicator != 1:
         raise UndecidedError(
             "The support ties the parameters together, and the highest point on its edge was not found."
         )
     allowed = where_it_counts(model, update.likelihood.conditions, context)
     moving = sp.Tuple(*(c for c in update.likelihood.conditions if depends(c, parameters))).free_symbols
-    formula, logged = _take_logs(update, run)
+    has_arrays = any(map(context.is_array, parameters))
+    formula, logged = (
+        (update.likelihood.formula, sp.log(update.likelihood.name)) if has_arrays else _take_logs(update, run)
+    )
     top = Profile(
         formula, update.likelihood.name, logged, parameters, "likelihood", run, allowed, may_have_poles=moving
     )
-    top.highest(Label.named("estimate", parameters))
+    top.highest(Label.named("estimate", map(context.typical, parameters)))
     return valued(run, (*update.requirements, *top.conditions))
 
 
@@ -73,6 +78,11 @@ def observed_information(model: Sampling, observed: Observations | None, run: Ru
         raise UndecidedError(
             "The likelihood has kinks or jumps in the parameters, where it has no second derivative."
         )
-    curvature(*_take_logs(update, run), Label.named("observed", parameters), run)
+    name = Label.named("observed", parameters)
+    if any(map(run.context.is_array, parameters)):
+        matrix, run.context = minus_the_hessian_in_blocks(formula, parameters, run.context)
+        run.add("differentiate-twice", ByTheorem(matrix, name, theorem="typical-entries"))
+    else:
+        curvature(*_take_logs(update, run), name, run)
     bounds = (c for c in update.likelihood.conditions if depends(c, parameters))
     return valued(run, (*update.requirements, *bounds))

@@ -14,9 +14,11 @@ from symprior.algebra.conditions import positive_parts
 from symprior.algebra.kernels import depends
 from symprior.algebra.signs import UNDEFINED, NeedSign
 from symprior.algebra.tidy import tidy, tidy_kernel
+from symprior.analysis.holding import of_one_entry, with_every_entry
 from symprior.analysis.peaks import Course, course_of, height_at, slope_of
 from symprior.core import clock
 from symprior.core.claims import ByTheorem, Conditions, Equal, Peak, Proportional, Provided
+from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import At, Label, Member, Relation
 from symprior.core.errors import DoesNotExistError, UndecidedError
@@ -24,12 +26,16 @@ from symprior.core.functions import STAIRS
 from symprior.core.integrals import ranges_of
 from symprior.core.joint import Belief, Factor
 from symprior.core.record import Step
+from symprior.core.repeats import spelt_out
 from symprior.core.run import Run
 from symprior.inference.information.log_likelihood import log_slope
 from symprior.inference.maxima.curvature import add_slope
 from symprior.inference.maxima.summits import highest_point
 from symprior.inference.summaries.quantiles import Distribution
 from symprior.numeric import maxima
+from symprior.numeric.linear.values import MatrixValues
+from symprior.probability.collecting.products import collected
+from symprior.probability.collecting.statistics import Names
 
 _EFFORT = 2_500  # ticks for one variable, where numbers can take over
 _DIGITS = 10  # of a number that a search found
@@ -63,16 +69,18 @@ class Profile:
 
     @property
     def left(self) -> list[sp.Symbol]:
-        return [x for x in self.variables if x not in self.found]
+        return [x for x in self.variables if self.run.context.typical(x) not in self.found]
 
     def highest(self, name: Label) -> Step:
         """Add the line that gives the highest point, and return it. `found` then has each coordinate."""
+        for array in filter(self.run.context.is_array, self.variables):
+            self._entry_by_entry(array)
         while self.left:
             self._next()
         for x in reversed(self.found):
             self.found[x] = self._neat(self.found[x].xreplace(self.found))
         self._require_to_be_reached()
-        column = sp.ImmutableMatrix([self.found[x] for x in self.variables])
+        column = sp.ImmutableMatrix([self.found[self.run.context.typical(x)] for x in self.variables])
         claim = ByTheorem(
             column if len(column) > 1 else column[0], name, theorem="highest", conditions=self.conditions
         )
@@ -111,6 +119,44 @@ class Profile:
             ) from doubts[0]
         return self._numerically(doubts[0])
 
+    def _entry_by_entry(self, array: sp.Symbol) -> None:
+        """Given the other unknowns, each entry has factors of its own, and so a best value of its own."""
+        run, whole, others = self.run, self.formula, tuple(y for y in self.left if y != array)
+        kept, context = of_one_entry(whole, array, run.context)
+        x = context.typical(array)
+        if any(depends(sp.Tuple(*context[context.typical(y)].free_symbols), self.left) for y in self.left):
+            raise UndecidedError("With an array of parameters, no range may move with another parameter.")
+        names = Names(context, [x], context.indices_of(array))
+        kernel = names.in_means(collected(kept, [x], names, exact=False))
+        self.formula = tidy_kernel(kernel, (x,), names.context)[1]
+        names.state(run, self.formula)
+        self.logged = sp.log(name := Label.named(self.what, [x]))
+        claim = ByTheorem(self.formula, name, variables=(x,), theorem="one-entry")
+        run.add("keep", claim, because=self.grounds, variable=x)
+        course = course_of(self.formula, x, run.context, self._closed_ends(x))
+        if depends(spelt_out(sp.Tuple(*course.conditions), run.context), others):
+            raise UndecidedError(f"Whether the best {x} lies inside its range depends on the other unknowns.")
+        if run.context.has_data:
+            _require_of_the_data(spelt_out(sp.Tuple(*course.conditions), run.context), x, run.context)
+        top = self._top(x, course, others)
+        self.found[x] = spelt_out(top, run.context) if depends(spelt_out(top, run.context), others) else top
+        if others:
+            self._put_in(whole, x, top, others)
+
+    def _put_in(self, whole: sp.Expr, x: sp.Symbol, top: sp.Expr, others: tuple[sp.Symbol, ...]) -> None:
+        run = self.run
+        self.formula = with_every_entry(whole, x, top, self.variables, run.context)
+        if not any(map(run.context.is_array, others)):
+            names = Names(run.context, others)
+            self.formula = tidy_kernel(
+                collected(self.formula, others, names, exact=False), others, names.context
+            )[1]
+            names.state(run, self.formula)
+        self.name = Label.named(f"profile-{self.what}", others)
+        self.logged = sp.log(self.name)
+        claim = ByTheorem(self.formula, self.name, variables=others, theorem="profile")
+        run.add("profile", claim, because=self.grounds, best=Relation(x, "=", top))
+
     def _closed_ends(self, x: sp.Symbol) -> list[sp.Expr]:
         ends = [
             end for end in (self.run.context[x].low, self.run.context[x].high) if end.is_finite is not False
@@ -138,14 +184,14 @@ class Profile:
             return
         add_slope(log_slope(self.formula, x, context), self.logged, x, run)
 
-    def _take(self, x: sp.Symbol, course: Course) -> None:
+    def _top(self, x: sp.Symbol, course: Course, others: tuple[sp.Symbol, ...]) -> sp.Expr:
+        """Show the course, and return its one highest point."""
         run = self.run
         if course.turn is not None or course.stretches:
             self._show_slope(x)
         peak = run.establish(Peak(self.formula, x, course.tops, course.conditions))
         self.grounds += (peak,)
         self._provide(course.conditions, "interior-mode-if")
-        others = tuple(y for y in self.left if y != x)
         if course.turn is not None:
             sides = {"below": Relation(x, "<", course.turn), "above": Relation(x, ">", course.turn)}
             run.remark("one-turn", minor=False, what=self.what, others=others, **sides)
@@ -160,12 +206,18 @@ class Profile:
         top = max(course.tops, key=lambda top: bool(top.is_infinite))
         if top.is_infinite:
             raise self._none(x, top, "it never falls")
-        if others or self.allowed is not None or self.found:
-            height = height_at(self.formula, x, top, run.context)
-            if height.has(*UNDEFINED, sp.oo):
-                raise self._none(x, top, "it grows without bound")
-        self.found[x] = top
+        may_be_a_pole = (
+            not others and self.allowed is None and not self.found
+        )  # as a mode in one variable may
+        if not may_be_a_pole and height_at(self.formula, x, top, run.context).has(*UNDEFINED, sp.oo):
+            raise self._none(x, top, "it grows without bound")
+        return top
+
+    def _take(self, x: sp.Symbol, course: Course) -> None:
+        run, others = self.run, tuple(y for y in self.left if y != x)
+        top = self.found[x] = self._top(x, course, others)
         if others:
+            height = height_at(self.formula, x, top, run.context)
             self.formula, source = (
                 tidy_kernel(height, others, run.context)[1],
                 At(self.name, sp.Tuple(x), sp.Tuple(top)),
@@ -273,3 +325,12 @@ class Profile:
 
 def _said(face: dict[sp.Symbol, sp.Expr]) -> str:
     return " and ".join(f"{x} = {end}" for x, end in face.items())
+
+
+def _require_of_the_data(conditions: sp.Tuple, x: sp.Symbol, context: Context) -> None:
+    data = MatrixValues.observed(context)
+    for condition in conditions:
+        if data.has_numbers_for(condition, context.letters) and not data.holds(condition):
+            raise UndecidedError(
+                f"The best {x} lies inside its range where {condition}, and some entry fails that."
+            )

@@ -67,6 +67,16 @@ class Names:
         self.definitions[self.context.named[name]] = formula
         return self.context.named[name]
 
+    def in_means(self, expr: sp.Expr) -> sp.Expr:
+        """With n ȳ in place of each plain sum of one array."""
+        changes = {}
+        for symbol in expr.free_symbols.intersection(self.definitions):
+            total = self.definitions[symbol]
+            if isinstance(total, IndexSum) and isinstance(total.term, Element):
+                count = total.limits[2] - total.limits[1] + 1
+                changes[symbol] = count * self.of(total / count, total.term.name + "_bar")
+        return expr.xreplace(changes)
+
     def of_estimate(self, formula: sp.Expr, name: str) -> sp.Expr:
         found = self.of(formula, name)
         self.estimates |= {formula: name} if outermost(found) else {}
