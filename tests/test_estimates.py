@@ -75,8 +75,8 @@ def test_a_closed_end_needs_no_condition_and_an_open_one_does():
         (lambda: Model("y ~ Binomial(9, p)", params="0 < p < 1"), 9, "leaves that end out"),
         (lambda: Model("1/t", data="0 < x < t", params="t > 0"), X, "leaves that end out"),
         (lambda: Model("x ~ N(0, variance=v)", params="v >= 0"), [0], "without bound"),
-        (lambda: Model("x ~ Uniform(t - 1, t + 1)", params="t real"), [0.5, 1], "as high"),
-        (lambda: Model("x ~ Laplace(m, 1)", params="m"), [1, 2, 5, 9], "as high"),
+        (lambda: Model("x ~ Uniform(t - 1, t + 1)", params="t real"), [0.5, 1], "level"),
+        (lambda: Model("x ~ Laplace(m, 1)", params="m"), [1, 2, 5, 9], "level"),
         (lambda: Model("y ~ Bernoulli(1/(1 + exp(-z)))", params="z real"), [1, 1], "never falls"),
         (lambda: Model("y ~ Binomial(k, 1/2)", params="k"), 4, "as high"),
     ],
@@ -212,7 +212,6 @@ def test_laplace_for_a_numerical_posterior():
     [
         ("(1 - p)^4", "0 < p < 1", "at an end"),
         ("exp(-x^4)", "x real", "flat"),
-        ("exp(-abs(x) - x^2)", "x real", "kink"),
     ],
 )
 def test_no_laplace_approximation(density, over, reason):

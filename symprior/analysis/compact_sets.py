@@ -10,7 +10,6 @@ from symprior.algebra.kernels import Variables, depends
 from symprior.algebra.limits import leading_term
 from symprior.algebra.signs import sign
 from symprior.core.context import Context
-from symprior.core.domains import End
 from symprior.core.errors import UndecidedError
 
 
@@ -30,7 +29,7 @@ def at_divergent_ends(
         and 0 not in sign(1 / weight, context) | sign(weight, context)
     ):
         (x,) = over
-        for end in (End(x, context[x].low, 1), End(x, context[x].high, -1)):
+        for end in context.ends(x):
             if not is_integrable(leading_term(weight, end, context)[1], end, context):
                 coefficient, growth = leading_term(factor, end, context)
                 found.append(None if depends(growth.expr(x), others) else coefficient)

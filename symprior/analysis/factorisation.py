@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,10 +11,11 @@ import mpmath
 import sympy as sp
 
 from symprior.algebra.derivatives import derivative, log_derivative
+from symprior.algebra.elimination import determinant
 from symprior.algebra.kernels import depends
 from symprior.algebra.polynomials import Ring
 from symprior.algebra.products import product
-from symprior.algebra.signs import sign
+from symprior.algebra.signs import is_continuous, sign
 from symprior.analysis.extremes import with_bounds_apart
 from symprior.analysis.supports import restricted, where_positive, with_widest_data
 from symprior.core.arrays import Index, IndexSum, element_of, letters_in, stem
@@ -124,7 +127,36 @@ def are_independent(natural: Sequence[sp.Expr], model: Sampling, context: Contex
     ]
     local = [eta for eta in natural if own_indices(eta, model)]
     groups = ((local, [s for s in own if element_of(s)]), ([eta for eta in natural if eta not in local], own))
-    return all(_has_full_rank(group, moving, context) for group, moving in groups if group)
+    return all(
+        _has_full_rank(group, moving, context) and _whatever_the_constants(group, moving, context)
+        for group, moving in groups
+        if group
+    )
+
+
+def _whatever_the_constants(
+    functions: Sequence[sp.Expr], moving: Sequence[sp.Symbol], context: Context
+) -> bool:
+    """The rank was found at one value of any known symbols. A determinant of derivatives that is never 0 covers all."""
+    parted = [f.as_independent(*moving, as_Add=False) for f in functions]
+    if any(0 in sign(constant, context) for constant, _ in parted):
+        return False
+    shapes = [shape for _, shape in parted]
+    if all(shape.free_symbols <= {*moving, *context.numbers} for shape in shapes):
+        return True
+    smooth = [x for x in moving if not context[x].discrete]
+    jacobians = ([[x] for x in own] for own in itertools.combinations(smooth, len(shapes)))
+    wronskians = ([[x] * (k + 1) for k in range(len(shapes))] for x in smooth)
+    for rows in itertools.chain(jacobians, wronskians):
+        slopes = sp.ImmutableMatrix(
+            [[functools.reduce(derivative, by, shape) for shape in shapes] for by in rows]
+        )
+        form = product(determinant(slopes, context), context)
+        if form.number and all(
+            base.free_symbols <= set(moving) or 0 not in sign(base, context) for base in form.powers
+        ):
+            return True
+    return False
 
 
 def _has_full_rank(functions: Sequence[sp.Expr], moving: Sequence[sp.Symbol], context: Context) -> bool:
@@ -146,7 +178,8 @@ def has_a_travelling_pole(model: Sampling) -> bool:
 
     In an exponential family the score is a finite sum of products, each of a function of the data and one of the
     parameters. A rational function that is such a sum has a denominator that parts likewise. The observation and
-    the parameter must each run over infinitely many values, and enter through one generator such as x or eˣ.
+    the parameter must each run over infinitely many values, and enter through one strictly monotone generator,
+    such as x or eˣ.
     """
     context = model.context
     for x, theta in ((x, theta) for x in model.data for theta in model.parameters):
@@ -162,6 +195,8 @@ def has_a_travelling_pole(model: Sampling) -> bool:
         own = [[g for g in Ring([score]).generators if depends(g, [v])] for v in (x, theta)]
         if any(len(generators) != 1 for generators in own) or own[0] == own[1]:
             continue
+        if not all(_is_monotone(g, v, context) for (g,), v in zip(own, (x, theta), strict=True)):
+            continue
         form = product(score, context)
         for base in (b for b, power in form.powers.items() if power.is_negative and b.is_Add):
             constants = base.free_symbols.difference(model.data, model.parameters)
@@ -172,3 +207,11 @@ def has_a_travelling_pole(model: Sampling) -> bool:
             ):
                 return True
     return False
+
+
+def _is_monotone(generator: sp.Expr, x: sp.Symbol, context: Context) -> bool:
+    between = context.narrowed(x, Domain.interval(context[x].low, context[x].high))
+    slope = derivative(generator, x)
+    return (
+        not slope.has(sp.I) and is_continuous(generator, x, between) and sign(slope, between) in ({1}, {-1})
+    )

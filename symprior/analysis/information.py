@@ -9,7 +9,7 @@ import sympy as sp
 from symprior.analysis.holding import instances
 from symprior.core.arrays import Blocks, Index, element_of, stem
 from symprior.core.context import Context
-from symprior.core.display import Indicator
+from symprior.core.display import Indicator, number_or_matrix
 from symprior.core.errors import UndecidedError
 from symprior.core.joint import Sampling
 from symprior.core.repeats import Repeated
@@ -48,7 +48,7 @@ def added_up(model: Sampling, lines: Sequence[sp.MatrixBase], total: Total, cont
     matrix = sp.ImmutableMatrix(size, size, lambda a, b: upper[min(a, b), max(a, b)])
     if any(ranges):
         return Blocks(matrix, sp.Tuple(*(sp.Tuple(*(index.limits for index in row)) for row in ranges)))
-    return matrix if size > 1 else matrix[0]
+    return number_or_matrix(matrix)
 
 
 def _place(theta: sp.Symbol, part: Sampling, context: Context) -> int | None:

@@ -18,7 +18,6 @@ from symprior.algebra.signs import is_continuous, is_positive, sign
 from symprior.algebra.tidy import tidy
 from symprior.analysis.supports import trimmed
 from symprior.core.context import Context
-from symprior.core.domains import End
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import KINKS
 from symprior.core.joint import Sampling
@@ -54,7 +53,7 @@ def nested_supports(model: Sampling) -> Nested:
 def _flow(density: sp.Expr, x: sp.Symbol, theta: sp.Symbol, context: Context) -> sp.Expr:
     """The rate at which the ends take in mass. The total stays 1, so the mean score is its negative."""
     flows = []
-    for end in (End(x, context[x].low, 1), End(x, context[x].high, -1)):
+    for end in context.ends(x):
         if depends(end.point, [theta]):
             height = value_or_limit(density, end, context)
             require_hypothesis(

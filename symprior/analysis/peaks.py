@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
-from symprior.algebra.cases import breaks, by_cases, listed, smoothed
+from symprior.algebra.cases import breaks, by_cases, listed, pieces, smoothed
 from symprior.algebra.conditions import (
     Values,
     condition_for,
@@ -39,6 +40,7 @@ from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.domains import Domain, End
 from symprior.core.errors import UndecidedError
+from symprior.core.functions import KINKS
 from symprior.core.repeats import is_under_an_index
 from symprior.numeric.crosscheck import value_at
 
@@ -51,6 +53,11 @@ class Course:
     conditions: Conditions = ()
     turn: sp.Expr | None = None  # if it rises up to here and then falls; the range may end sooner
     stretches: tuple[tuple[Domain, int], ...] = ()  # otherwise, its direction on each of these
+
+    @property
+    def is_level(self) -> bool:
+        """Whether the supremum is reached all along a stretch."""
+        return any(not way and {own.low, own.high} <= set(self.tops) for own, way in self.stretches)
 
 
 def slope_of(formula: sp.Expr, x: sp.Symbol, context: Context) -> sp.Expr:
@@ -103,8 +110,8 @@ def _with_one_turn(
             continue
         turn, needs = root[0], [*needs, *root[1]]
         top, inner = turn, context.assuming(*needs)
-        for end in (End(x, context[x].low, 1), End(x, context[x].high, -1)):
-            if end.point.is_infinite or is_positive(gap := end.side * (turn - end.point), inner):
+        for end in context.finite_ends(x):
+            if is_positive(gap := end.gap(turn), inner):
                 continue
             if (
                 end.point in closed
@@ -133,20 +140,12 @@ def _only_root(
             for root in solve(falling, sp.S.Zero, x, context)
             if not any(
                 sign(gap, context.assuming(*root.needs)) <= NONPOSITIVE
-                for gap in (*root.needs, *_gaps(root.value, x, context))
+                for gap in (*root.needs, *(end.gap(root.value) for end in context.finite_ends(x)))
             )
         ]
         if len(roots) == 1 and not any(sign(need, context) <= NONPOSITIVE for need in roots[0].needs):
             return tidy(roots[0].value, context.assuming(*roots[0].needs)), roots[0].needs
     return None
-
-
-def _gaps(point: sp.Expr, x: sp.Symbol, context: Context) -> list[sp.Expr]:
-    return [
-        side * (point - end)
-        for end, side in ((context[x].low, 1), (context[x].high, -1))
-        if not end.is_infinite
-    ]
 
 
 def _as_conditions(needs: Sequence[sp.Expr], context: Context) -> Conditions:
@@ -191,9 +190,8 @@ def _stretch_by_stretch(formula: sp.Expr, x: sp.Symbol, context: Context, condit
 def _rises_and_then_falls(slope: sp.Expr, x: sp.Symbol, values: Values, context: Context) -> bool:
     """From its lower end, and to its upper."""
     slope = slope.xreplace(values)
-    ends = ((End(x, context[x].low, 1), 1), (End(x, context[x].high, -1), -1))
     return bool(product(slope, context).number) and all(
-        direction(leading_term(slope, e, context)[0], context) == way for e, way in ends
+        direction(leading_term(slope, end, context)[0], context) == end.side for end in context.ends(x)
     )
 
 
@@ -206,7 +204,7 @@ def _highest_ends(
     for k, (cell, way) in enumerate(cells):
         if continuous and way and 0 <= k + way < len(cells) and cells[k + way][1] == way:
             continue  # it goes on rising into the next cell
-        for end in (End(x, cell[x].low, 1), End(x, cell[x].high, -1)):
+        for end in cell.ends(x):
             if end.side * way <= 0:
                 tops.append((end.point, (smoothed(formula, [x], cell), end, cell)))
     places = [point for point, _ in tops]
@@ -237,8 +235,35 @@ def _on_a_lattice(rise: sp.Expr, x: sp.Symbol, context: Context) -> Course:
     raise UndecidedError("The terms are not shown to rise and then fall, so the highest is not known.")
 
 
+def are_apart(tops: Sequence[sp.Expr], context: Context) -> bool | None:
+    """True if some differ, False if all are one point, and None if neither was shown."""
+    first, *others = tops
+    if others and any(top.is_infinite for top in tops):
+        return True
+    gaps = [top - first for top in others if not are_equal(top, first, context)]
+    return (any(0 not in sign(gap, context) for gap in gaps) or None) if gaps else False
+
+
 def height_at(formula: sp.Expr, x: sp.Symbol, top: sp.Expr, context: Context) -> sp.Expr:
     """At an end of an interval it is the limit, which may be infinite."""
-    if context[x].discrete or top not in (context[x].low, context[x].high):
-        return formula.xreplace({x: top})
-    return value_or_limit(formula, End(x, top, 1 if top == context[x].low else -1), context)
+    if not context[x].discrete:
+        _require_no_jump_down(formula, x, top, context)
+    ends = () if context[x].discrete else context.ends(x)
+    end = next((end for end in ends if end.point == top), None)
+    height = formula.xreplace({x: top}) if end is None else value_or_limit(formula, end, context)
+    if height.has(sp.nan, sp.AccumBounds):
+        raise UndecidedError(f"The height at {x} = {top} was not found.")
+    return sp.oo if height.has(sp.zoo, sp.oo) else height
+
+
+def _require_no_jump_down(formula: sp.Expr, x: sp.Symbol, top: sp.Expr, context: Context) -> None:
+    """The course compares limits. So at a jump the value must be one of them, and at the top the greater."""
+    if not formula.has(*KINKS) or is_continuous(formula, x, context):
+        return
+    for (below, left), (above, right) in itertools.pairwise(pieces(formula, [x], context)):
+        value = formula.xreplace({x: (point := below[x].high)})
+        limits = value_or_limit(left, below.ends(x)[1], below), value_or_limit(right, above.ends(x)[0], above)
+        if not any(are_equal(value, own, context) for own in limits) or (
+            point == top and not all(is_nonnegative(value - own, context) for own in limits)
+        ):
+            raise UndecidedError(f"There is a jump at {x} = {point}, where the supremum may not be reached.")

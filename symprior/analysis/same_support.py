@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symprior.algebra.cases import listed, single_spans
+from symprior.algebra.cases import listed, pieces, single_spans
 from symprior.algebra.identities import is_zero
 from symprior.algebra.products import factored
-from symprior.algebra.signs import is_nonnegative, is_positive
+from symprior.algebra.signs import is_nonnegative, is_positive, sign
 from symprior.analysis.regions import merged
 from symprior.core.context import Context
 from symprior.core.domains import Span
 from symprior.core.errors import UndecidedError
+from symprior.core.functions import STAIRS
 from symprior.core.joint import Joint
 from symprior.core.witness import Witness
 from symprior.numeric.crosscheck import lies_in, value_at
@@ -62,17 +63,28 @@ def where_covered(own: Joint, other: Joint) -> sp.Basic:
             for a, b in ((theirs.low, ours.low), (ours.high, theirs.high))
             if a != -sp.oo and b != sp.oo
         ]
-        if any(
-            a == sp.oo or b == -sp.oo or is_positive(a - b, context) for a, b in ends
-        ) and not own.formula.has(sp.Piecewise):
+        if any(a == sp.oo or b == -sp.oo or is_positive(a - b, context) for a, b in ends) and fills_its_set(
+            own
+        ):
             return sp.false
-        if not own.formula.has(sp.Piecewise) and (not ours.discrete or (ours.low - theirs.low).is_integer):
+        if fills_its_set(own) and (not ours.discrete or (ours.low - theirs.low).is_integer):
             return sp.And(*(a <= b for a, b in ends if not is_nonnegative(b - a, context)))
     if context.has_numbers_for(sp.Tuple(own.formula, *theirs.free_symbols), own.variables):
         witness = support_witness(own, other)
         if witness is not None and witness.left[0] > 0:
             return sp.false
     raise UndecidedError("Whether the second density is positive wherever the first is could not be decided.")
+
+
+def fills_its_set(density: Joint) -> bool:
+    """Whether it is shown to be positive there: at every point of a lattice, or on every smooth piece of an interval."""
+    formula, variables, context = density.formula, density.variables, density.context
+    kernel = formula.as_independent(*variables, as_Add=False)[1]
+    if 0 not in sign(kernel, context):
+        return True
+    if any(context[x].discrete for x in variables) or kernel.has(*STAIRS):
+        return False
+    return not any(is_zero(piece, cell) for cell, piece in pieces(kernel, variables, context))
 
 
 def lies_within(own: Joint, other: Joint) -> bool:

@@ -18,7 +18,7 @@ from symprior.analysis.statistics import weights_in
 from symprior.core.claims import Conditions
 from symprior.core.context import Context, Variable
 from symprior.core.display import Assumed, IsFinite, SideBySide
-from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, End
+from symprior.core.domains import HALF_LINE, REAL_LINE, Domain
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.functions import unspecified_densities
 from symprior.core.integrals import unevaluated
@@ -110,10 +110,7 @@ def _parts(model: Sampling) -> tuple[sp.Expr, sp.Symbol, sp.Expr]:
 def _image(argument: sp.Expr, x: sp.Symbol, model: Sampling) -> Domain:
     """The set on which f is a density."""
     context = model.context
-    ends = [
-        limit(argument, End(x, end, side), context)
-        for end, side in ((context[x].low, 1), (context[x].high, -1))
-    ]
+    ends = [limit(argument, end, context) for end in context.ends(x)]
     if depends(sp.Tuple(*ends, context[x].low, context[x].high), model.parameters):
         raise UndecidedError(
             "The support moves with the parameters, so whether the model is regular depends on the density."

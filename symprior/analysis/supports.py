@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
@@ -88,7 +89,8 @@ def where_it_counts(model: Sampling, bounds: Iterable[sp.Basic], context: Contex
     """What an estimate must meet: the parameters' own ends, open or closed, and the `bounds` that the data set."""
     parameters, found = list(map(context.adopt, model.parameters)), list[sp.Basic]()
     for theta, own in zip(parameters, model.parameters, strict=True):
-        first, *_, last = 2 * model.context.stated_for_each(own).map(context.adopt).spans
+        spans = model.context.stated_for_each(own).map(context.adopt).spans
+        first, last = spans[0], spans[-1]
         ends = (
             (sp.Ge if first.low_closed else sp.Gt, first.low),
             (sp.Le if last.high_closed else sp.Lt, last.high),
@@ -153,14 +155,33 @@ def restricted(
             leftover.append(condition)
         else:
             context = context.narrowed(involved[-1], domain)
-    for theta in parameters:
+    for theta in reversed(context.ordered(parameters)):
         width = context[theta].high - context[theta].low + context[theta].spans[0].step
         if not width.has(sp.oo) and sign(width, context) != POSITIVE and len(context[theta].spans) == 1:
             if sign(width, context) <= NONPOSITIVE:
                 raise ImpossibleData
             if not depends(width, parameters):
                 needed.append(sp.Gt(width, 0))
+            elif -1 in sign(width, context):
+                context = _where_there_is_room(theta, width, parameters, context)
     return context, indicator(leftover), needed
+
+
+def _where_there_is_room(
+    theta: sp.Symbol, width: sp.Expr, parameters: Sequence[sp.Symbol], context: Context
+) -> Context:
+    """θ's ends cross for some values of an earlier parameter, which are then ruled out."""
+    other = context.ordered(width.free_symbols.intersection(parameters))[-1]
+    lows, highs = (
+        end.args if isinstance(end, kind) else [end]
+        for end, kind in ((context[theta].low, sp.Max), (context[theta].high, sp.Min))
+    )
+    for low, high in itertools.product(lows, highs):
+        if -1 in sign(gap := high - low + context[theta].spans[0].step, context):
+            if (domain := bounded(sp.Gt(gap, 0), other, context)) is None:
+                raise UndecidedError(f"The values of {other} that leave room for {theta} could not be found.")
+            context = context.narrowed(other, domain)
+    return context
 
 
 class ImpossibleData(InputError):

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+import sympy as sp
+
+from symprior.analysis.supports import ImpossibleData
 from symprior.api.density import Density
 from symprior.api.derivation import calling, require
 from symprior.api.linear import operations as linear
 from symprior.api.model import Model
 from symprior.api.operations import PriorLike, evidence
+from symprior.api.reading.summaries import are_summaries
 from symprior.api.results import Result
 from symprior.core.arrays import stem
+from symprior.core.display import SampleMax
 from symprior.core.errors import DoesNotExistError, InputError
 from symprior.core.joint import Sampling
 from symprior.inference import comparing
@@ -62,8 +67,21 @@ def bayes_factor(
             except DoesNotExistError as error:
                 error.args = (f"Model {number} has no evidence, so there is no Bayes factor. {error}",)
                 raise
+            except ImpossibleData:
+                raise InputError(
+                    f"Model {number} and its prior give these observations no chance, so the data rule it out."
+                ) from None
         run.places = max(run.places, *(record.places for record in records))
-        return Result(comparing.bayes_factor(records[0], records[1], run))
+        found = Result(comparing.bayes_factor(records[0], records[1], run))
+        if are_summaries(observed) and (left := _sums_left(found)):
+            raise InputError(f"These summaries do not fix the Bayes factor, which also needs {left[0]}.")
+        return found
+
+
+def _sums_left(found: Result) -> list[sp.Expr]:
+    return (
+        sorted(found.expr.atoms(sp.Sum, sp.Product, SampleMax), key=str) if found.expr.has(sp.Indexed) else []
+    )
 
 
 def _require_the_same_data(first: Sampling, second: Sampling, observed: object) -> None:
@@ -74,6 +92,8 @@ def _require_the_same_data(first: Sampling, second: Sampling, observed: object) 
         raise InputError(
             "The two models must be of the same data: as many values, and both discrete or both continuous."
         )
+    if are_summaries(observed):
+        _require_the_extremes(first, second, observed)
     names = [[str(model.context.typical(x)) for x in model.data] for model in (first, second)]
     is_by_place = observed is not None and not isinstance(observed, Mapping)
     if not is_by_place and (
@@ -83,3 +103,14 @@ def _require_the_same_data(first: Sampling, second: Sampling, observed: object) 
         raise InputError(
             "The two models must be of the same data, under the same names and with the same sample size."
         )
+
+
+def _require_the_extremes(first: Sampling, second: Sampling, summaries: Mapping[object, object]) -> None:
+    """Where the supports differ, only these can show that the data lie in both."""
+    for x, y in zip(first.data, second.data, strict=True):
+        ours, theirs = first.context.stated_for_each(x), second.context.stated_for_each(y)
+        for word, a, b in (("min", ours.low, theirs.low), ("max", ours.high, theirs.high)):
+            if str(a) != str(b) and not any(str(key).strip().lower().startswith(word) for key in summaries):
+                raise InputError(
+                    f"The two models have different supports, so the summaries need {word}({x})."
+                )

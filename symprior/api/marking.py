@@ -56,6 +56,10 @@ def check_answer(result: Result | Region, claim: object, *, time_limit: float | 
             and (law := answers.read_law(answer, marking.variables, run.context)) is not None
         ):
             return marking.judge_law(answers.on_its_support(law, run), answers.decimals_of_law(answer, law))
+        if result.record.topic == "sufficient":
+            return marking.judge_statistic(
+                answers.read_formulas(answer, marking, run, may_differ_in_size=True)[0]
+            )
         return marking.judge_formulas(*answers.read_formulas(answer, marking, run), is_kernel=is_marked)
 
     return judged("answer", time_limit, judge, result, claim)

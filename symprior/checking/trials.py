@@ -345,10 +345,13 @@ def is_a_summit(formula: sp.Expr, place: Mapping[sp.Symbol, sp.Expr], context: C
     )
     far = ({**here, **{x: point[x] for x in place}} for group in places(context, each=4) for point in group)
     others = [p for p in (*nearby, *far) if _is_inside(p, place, context)]
-    top, *heights = (
-        float(WithIntegrals({x: np.float64(v) for x, v in p.items()}).logged(formula)[1])
-        for p in (here, *others)
-    )
+
+    def height(point: Point) -> float:
+        if formula.has(*NUMERICAL):
+            return float(WithIntegrals({x: np.float64(v) for x, v in point.items()}).logged(formula)[1])
+        return float(mpmath.log(abs(precise(formula, point))))  # doubles would cancel for large parameters
+
+    top, *heights = map(height, (here, *others))
     return None if np.isnan(top) else not any(height > top + 1e-9 * (1 + abs(top)) for height in heights)
 
 

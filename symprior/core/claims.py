@@ -198,6 +198,16 @@ class Factorised(Claim):
     log_partition: sp.Expr
     base: sp.Expr
 
+    @property
+    def parts(self) -> dict[str, tuple[sp.Expr, ...]]:
+        """By the kind of name that each has on a page."""
+        return {
+            "natural": self.natural,
+            "statistic": self.statistic,
+            "log-partition": (self.log_partition,),
+            "base": (self.base,),
+        }
+
 
 @dataclass(frozen=True)
 class IsOneEntry(Claim):

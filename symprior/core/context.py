@@ -25,7 +25,7 @@ from symprior.core.arrays import (
 )
 from symprior.core.caches import Arguments, cached
 from symprior.core.display import Member, Relation, definition
-from symprior.core.domains import REAL_LINE, Domain
+from symprior.core.domains import REAL_LINE, Domain, End
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.matrices import Space
 
@@ -170,6 +170,12 @@ class Context:
     def typical(self, symbol: sp.Symbol) -> sp.Symbol:
         """An array's typical entry; any other symbol is its own."""
         return self.adopt(self.arrays[symbol.name].entry.symbol) if self.is_array(symbol) else symbol
+
+    def ends(self, x: sp.Symbol) -> tuple[End, End]:
+        return End(x, self[x].low, 1), End(x, self[x].high, -1)
+
+    def finite_ends(self, x: sp.Symbol) -> list[End]:
+        return [end for end in self.ends(x) if not end.point.is_infinite]
 
     def indices_of(self, symbol: sp.Symbol) -> tuple[Index, ...]:
         """Those of an array; any other symbol has none."""

@@ -6,7 +6,7 @@ printed is also the line that is checked.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -234,6 +234,12 @@ def plain(expr: sp.Basic) -> sp.Basic:
         return expr.applyfunc(plain)
     build = sp.Add if isinstance(expr, Terms) else sp.Mul if isinstance(expr, Factors) else expr.func
     return build(*map(plain, expr.args))
+
+
+def number_or_matrix(rows: Sequence[object] | sp.MatrixBase) -> sp.Basic:
+    """A list of entries is a column, and a matrix of one entry is that number."""
+    matrix = sp.ImmutableMatrix(rows)
+    return matrix if len(matrix) > 1 else matrix[0]
 
 
 def entries_of(value: sp.Basic) -> list[sp.Expr]:

@@ -169,6 +169,10 @@ class End:
     point: sp.Expr
     side: int
 
+    def gap(self, value: sp.Expr) -> sp.Expr:
+        """How far inside the range a value lies, from this end."""
+        return self.side * (value - self.point)
+
 
 REAL_LINE = Domain.interval(-sp.oo, sp.oo)
 HALF_LINE = Domain.interval(0, sp.oo)

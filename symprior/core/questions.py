@@ -46,7 +46,7 @@ def _key(part: object) -> Hashable:
 @dataclass(frozen=True)
 class OfModel(Question):
     model: Sampling
-    target: sp.Expr | None = None  # what a bound is for
+    target: sp.Expr | None = None  # what a bound is for, or which part of an exponential family
     groups: tuple[tuple[sp.Symbol, ...], ...] = ()  # the order of interest
     to: NewVariables = ()
 
@@ -172,6 +172,11 @@ class OfTwoModels(Question):
 
     first: Question
     second: Question
+
+    @staticmethod
+    def evidences() -> list[Label]:
+        """The names of the two marginal likelihoods."""
+        return [Label.named("evidence", index=[sp.Integer(k)]) for k in (1, 2)]
 
 
 @dataclass(frozen=True)

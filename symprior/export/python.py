@@ -6,6 +6,7 @@ import contextlib
 import keyword
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -158,40 +159,24 @@ class Chosen(Inert):
     """Chosen(condition, then, otherwise), which SymPy does not fold as it would a Piecewise."""
 
 
-def _loaded(code: str, target: str, name: str, scope: dict[str, Any]) -> Callable[..., Array]:
-    """The code must have only names of our own making."""
-    exec("\n".join([*helpers_in(code, target), code]), scope)
-    return scope[name]
-
-
-def _own_names(program: Program) -> dict[str, str]:
-    return {name: f"x{k}" for k, name in enumerate([*(x.name for x in program.arguments), *program.data])}
+def _loaded(program: Program, kind: type[NumPyPrinter], libraries: dict[str, Any]) -> Callable[..., Any]:
+    """It takes all its arguments by position. The code that is run has only names of our own making."""
+    names = {name: f"x{k}" for k, name in enumerate([*(x.name for x in program.arguments), *program.data])}
+    whole = replace(program, variables=program.arguments, known=())
+    code = kind(names, program.context).function(
+        "log", whole, {x: f"data[{k}]" for k, x in enumerate(program.data)}
+    )
+    scope = {**libraries, "data": list(program.data.values())}
+    exec("\n".join([*helpers_in(code, kind.target), code]), scope)
+    return scope["log"]
 
 
 def for_numpy(program: Program) -> Callable[..., Array]:
-    """It takes all its arguments by position."""
-    whole, names = (
-        Program(program.arguments, (), program.log, program.support, program.context, program.data),
-        _own_names(program),
-    )
-    code = NumPyPrinter(names, program.context).function(
-        "log", whole, {x: f"data[{k}]" for k, x in enumerate(program.data)}
-    )
-    function = _loaded(
-        code, "numpy", "log", {"np": np, "special": special, "data": list(program.data.values())}
-    )
-    return np.errstate(all="ignore")(function)
+    return np.errstate(all="ignore")(_loaded(program, NumPyPrinter, {"np": np, "special": special}))
 
 
 def for_pytensor(program: Program, library: object) -> Callable[..., Any]:
-    whole, names = (
-        Program(program.arguments, (), program.log, program.support, program.context, program.data),
-        _own_names(program),
-    )
-    code = PyTensorPrinter(names, program.context).function(
-        "log", whole, {x: f"data[{k}]" for k, x in enumerate(program.data)}
-    )
-    return _loaded(code, "pytensor", "log", {"pt": library, "data": list(program.data.values())})
+    return _loaded(program, PyTensorPrinter, {"pt": library})
 
 
 def compiled(code: sp.Expr, symbols: Sequence[sp.Symbol]) -> Callable[..., Array]:

@@ -8,9 +8,11 @@ from symprior.algebra.conditions import parts_of
 from symprior.algebra.linear.kernels import collected
 from symprior.algebra.linear.scopes import Scope
 from symprior.algebra.tidy import tidy
-from symprior.core.claims import ByTheorem, Equal
+from symprior.analysis.supports import without_indicators
+from symprior.core.claims import ByTheorem, Equal, Provided
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Label, Relation
+from symprior.core.errors import UndecidedError
 from symprior.core.questions import OfTwoModels, Question
 from symprior.core.record import Record
 from symprior.core.run import Run
@@ -24,16 +26,21 @@ def bayes_factor(first: Record, second: Record, run: Run) -> Record:
     *values, context = in_one_context(first.steps[-1], second.steps[-1])
     questions = [record.claims(Question)[0] for record in (first, second)]
     run.ask(OfTwoModels(run.topic, *questions), context)
-    names = [Label.named("evidence", index=[sp.Integer(k)]) for k in (1, 2)]
+    names = OfTwoModels.evidences()
     for number, (record, value, name) in enumerate(zip((first, second), values, names, strict=True), 1):
-        run.remark("hypothesis", number=number)
+        run.remark("hypothesis", number=number, evidence=name)
         answer = run.include(record, keeps_names=True)
         run.establish(
             ByTheorem(value.formula, name, theorem="as-found", conditions=value.conditions), [answer]
         )
+    below, positive = without_indicators(values[1].formula)
+    if below.has(sp.Piecewise) and (1 / below).has(sp.zoo):
+        raise UndecidedError("The second marginal likelihood is 0 for some data. Give the observations.")
+    if positive:
+        run.add("provided", Provided(sp.And(*positive)))
     ratio, conditions = (
-        values[0].formula / values[1].formula,
-        parts_of(*(c for v in values for c in v.conditions)),
+        values[0].formula / below,
+        parts_of(*(c for v in values for c in v.conditions), *positive),
     )
     if context.spaces:
         ratio = collected(ratio, Scope(context, conditions))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -22,7 +23,7 @@ from symprior.analysis.supports import without_indicators
 from symprior.core.arrays import IndexSum, stem
 from symprior.core.claims import ByTheorem, Factorised
 from symprior.core.context import Context
-from symprior.core.display import Held, Label, SideBySide
+from symprior.core.display import Held, Label, SideBySide, number_or_matrix
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.functions import KINKS
 from symprior.core.joint import Factor, Sampling
@@ -36,7 +37,6 @@ from symprior.probability.beliefs import valued
 from symprior.probability.validity import checked_density
 
 Pairs = list[tuple[sp.Expr, sp.Expr]]  # a function of the parameters, times one of the data
-PARTS = ("natural", "statistic", "log-partition", "base")
 
 
 def _merged(pairs: Pairs, variables: Sequence[sp.Symbol], context: Context) -> tuple[Pairs, sp.Expr]:
@@ -126,12 +126,10 @@ def _factorised(model: Sampling, run: Run) -> tuple[Factorised, Step]:
             "parameters. So factorising gives nothing shorter than the data themselves."
         )
     run.context = context = context.having(*form.natural, *form.statistic)
-    form = Factorised(
-        *(
-            context.adopt(sp.Tuple(*p)).args if isinstance(p, tuple) else context.adopt(p)
-            for p in vars(form).values()
-        )
+    natural, statistic, (log_partition,), (base,) = (
+        tuple(map(context.adopt, own)) for own in form.parts.values()
     )
+    form = Factorised(natural, statistic, log_partition, base)
     products = [
         whole if isinstance(whole, IndexSum) and own_indices(eta, model) else SideBySide(Held(eta), Held(t))
         for whole, eta, t in zip(
@@ -167,12 +165,8 @@ def _opened(model: Sampling, run: Run) -> tuple[sp.Basic, ...]:
     return bounds
 
 
-def _column(entries: Sequence[sp.Expr]) -> sp.Basic:
-    return sp.ImmutableMatrix(entries) if len(entries) > 1 else entries[0]
-
-
 def exponential_family(model: Sampling, run: Run) -> dict[str, Record]:
-    """A record for each of `PARTS`. They differ only in their last step."""
+    """A record for each part. They differ only in what they ask for, and in their last step."""
     if _opened(model, run):
         if not edge_statistics(model):
             raise UndecidedError("Whether the support moves with the parameters was not decided.")
@@ -190,14 +184,19 @@ def exponential_family(model: Sampling, run: Run) -> dict[str, Record]:
     if not form.natural:
         raise InputError("The density does not depend on its parameters.")
     run.remark("exponential-family")
-    values = (_column(form.natural), _column(form.statistic), form.log_partition, form.base)
-    own = {"natural": model.parameters, "log-partition": model.parameters}
-    lines = {}
-    for part, value in zip(PARTS, values, strict=True):
+    own, lines = {"natural": model.parameters, "log-partition": model.parameters}, {}
+    for part, entries in form.parts.items():
         name = run.context.adopt(Label.named(part, own.get(part, model.data)))
-        lines[part] = run.add(part, ByTheorem(value, name, theorem="its-part"))
+        lines[part] = run.add(part, ByTheorem(number_or_matrix(entries), name, theorem="its-part"))
         run.mark_result()
-    return {part: valued(run.fork(), line=line) for part, line in lines.items()}
+    return {part: _asking_for(part, valued(run.fork(), line=line)) for part, line in lines.items()}
+
+
+def _asking_for(part: str, record: Record) -> Record:
+    opening, *others = record.steps
+    assert isinstance(opening.claim, OfModel)
+    question = replace(opening.claim, target=Label.named(part))
+    return replace(record, steps=(replace(opening, claim=question), *others))
 
 
 def sufficient_statistic(model: Sampling, run: Run) -> Record:
@@ -213,7 +212,7 @@ def sufficient_statistic(model: Sampling, run: Run) -> Record:
         raise InputError("The density does not depend on its parameters.")
     run.remark("factorisation")
     name = run.context.adopt(Label.named("statistic", model.data))
-    line = run.add("sufficient", ByTheorem(_column(statistics), name, theorem="minimal"))
+    line = run.add("sufficient", ByTheorem(number_or_matrix(statistics), name, theorem="minimal"))
     run.mark_result()
     several, only = (form.natural, ()) if form.natural[1:] else ((), form.natural)
     run.remark("minimal", edges=tuple(edges), natural=several, only=only)

@@ -19,9 +19,9 @@ from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import KINKS, STAIRS
 from symprior.core.integrals import Ranges
+from symprior.numeric.accuracy import TRUSTED_ERROR, Estimate
 from symprior.numeric.climbing import Tops, climb
 from symprior.numeric.data_product import kinks
-from symprior.numeric.estimates import TRUSTED_ERROR, Estimate
 from symprior.numeric.floats import Array, Floats
 from symprior.numeric.landscape import Landscape, Rows, are_distinct, from_the_line, to_the_line
 from symprior.numeric.nodes import cut_points, kinks_of

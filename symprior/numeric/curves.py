@@ -12,8 +12,8 @@ from numpy.polynomial import chebyshev
 from symprior.core.display import Inert
 from symprior.core.domains import Span
 from symprior.core.integrals import Ranges
+from symprior.numeric.accuracy import TRUSTED_ERROR
 from symprior.numeric.centred import PROBES, RULES, Lines, stretched, unstretched
-from symprior.numeric.estimates import TRUSTED_ERROR
 from symprior.numeric.floats import Array, Floats
 from symprior.numeric.landscape import Rows, from_the_line, to_the_line
 

@@ -56,9 +56,9 @@ def summit(formula: sp.Expr, ranges: Ranges, point: Mapping[sp.Basic, float]) ->
     best, *rivals = (tops.only(k) for k in np.argsort(-tops.height))
     place, height, doubt = _rounded(best, land, row), float(best.height), None
     if not _falls_all_round(best, functools.partial(heights, None), formula.has(*KINKS)):
-        doubt = f"it is level, or goes on rising, near {_described(place)}"
+        doubt = f"it is level, or goes on rising, near {described(place)}"
     elif ties := [r for r in rivals if r.height > height - _LEVEL and _lies_apart(r, best)]:
-        doubt = f"it is as high at {_described(_rounded(ties[0], land, row))} as at {_described(place)}"
+        doubt = f"it is as high at {described(_rounded(ties[0], land, row))} as at {described(place)}"
     elif (spike := _highest_spike(best, land, row)) > height + _LEVEL:
         height, doubt = (
             spike,
@@ -108,5 +108,5 @@ def _rounded(top: Tops, land: Landscape, row: Mapping[sp.Basic, Array]) -> dict[
     return found
 
 
-def _described(place: Mapping[sp.Symbol, sp.Expr]) -> str:
+def described(place: Mapping[sp.Symbol, sp.Expr]) -> str:
     return ", ".join(f"{x} = {float(value):.4g}" for x, value in place.items())

@@ -17,10 +17,10 @@ from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.domains import Span
 from symprior.core.errors import UndecidedError
 from symprior.core.integrals import Ranges, integrand_and_ranges, with_inner_ranges
+from symprior.numeric.accuracy import TRUSTED_ERROR, Estimate
 from symprior.numeric.centred import MOST_VARIABLES, centred, suits
 from symprior.numeric.curves import Curve
 from symprior.numeric.data_product import favourites, kinks, log_product
-from symprior.numeric.estimates import TRUSTED_ERROR, Estimate
 from symprior.numeric.floats import Array, Floats
 from symprior.numeric.landscape import Rows
 from symprior.numeric.nodes import (

@@ -15,8 +15,9 @@ from symprior.api.reading.joints import declaring, read_belief
 from symprior.api.reading.large_numbers import with_numbers_named
 from symprior.api.reading.laws import names_a_family
 from symprior.core.claims import Bijection
-from symprior.core.context import Context
+from symprior.core.context import Context, Variable
 from symprior.core.display import NamedLaw, entries_of
+from symprior.core.domains import REAL_LINE
 from symprior.core.errors import InputError
 from symprior.core.joint import Belief, Joint
 from symprior.core.run import Run
@@ -31,11 +32,16 @@ if TYPE_CHECKING:
 from symprior.parsing.syntax import branches
 
 
-def read_formulas(claim: object, result: Marking, run: Run) -> tuple[list[sp.Expr], Places]:
+def read_formulas(
+    claim: object, result: Marking, run: Run, *, may_differ_in_size: bool = False
+) -> tuple[list[sp.Expr], Places]:
     """One for each entry of the result, and their decimals. A claim may use the old variables of a map."""
     maps = [(step.claim, step.context) for step in result.record.steps if isinstance(step.claim, Bijection)]
     wider = run.context.merged(maps[0][1]) if len(maps) == 1 else run.context
     inverse = {wider.adopt(x): v for x, v in maps[0][0].inverse.items()} if len(maps) == 1 else {}
+    for name, mean in _sample_means(wider).items():
+        wider = wider.declaring(Variable(sp.Symbol(name), REAL_LINE))
+        inverse[wider.named[name]] = mean
     count, vocabulary = len(entries_of(result.formula)), inputs.vocabulary_of(wider).complete().with_entries()
     given = sp.flatten(claim) if isinstance(claim, list | tuple | sp.MatrixBase) else [claim]
     parts, places = [], Places()
@@ -49,9 +55,20 @@ def read_formulas(claim: object, result: Marking, run: Run) -> tuple[list[sp.Exp
         where_real(reader.radicands, sp.Tuple(*parts), wider)
         for typed in reader.accumulations:
             require_convergence(wider.adopt(typed), wider)
-    if len(parts) != count:
+    if len(parts) != count and not may_differ_in_size:
         raise InputError(f"The result has {count} entries, and the claim {len(parts)}.")
     return [in_our_terms(wider.adopt(part).xreplace(inverse), run) for part in parts], places
+
+
+def _sample_means(context: Context) -> dict[str, sp.Expr]:
+    """x_bar, where the result has the sample's sum and no such name."""
+    sums = ((s, d.meaning) for s, d in context.declarations.items() if isinstance(d.meaning, sp.Sum))
+    means = {
+        f"{total.function.base}_bar": s / context.adopt(total.limits[0][2])
+        for s, total in sums
+        if isinstance(total.function, sp.Indexed)
+    }
+    return {name: mean for name, mean in means.items() if name not in context.named}
 
 
 def decimal_as_text(value: FormulaLike) -> FormulaLike:

@@ -174,19 +174,27 @@ def with_points_declared(text: str, tables: Mapping[str, str], model: Sampling) 
     single = [
         x.name for x in model.parameters if not model.context.is_array(x) and not model.context.space_of(x)
     ]
-    vocabulary, lines, points, constants = inputs.vocabulary_of(model.context), [], [], set[str]()
+    vocabulary, lines, points, constants = inputs.vocabulary_of(model.context), [], [], dict[str, str]()
     for line in re.split(r"[;\n]" if "(" in text else r"[;,\n]", text):
         name, equals, value = line.partition("=")
         if not equals or "~" in line or (symbol := _named(name, vocabulary)) not in single:
             lines.append(line)
             continue
-        used = {s.name for s in inputs.as_formula(value, vocabulary).free_symbols}
-        constants |= used - model.context.named.keys() - set(re.findall(r"\w+", tables.get("known", "")))
+        point, own_range = (
+            inputs.as_formula(value, vocabulary),
+            model.context[model.context.named[str(symbol)]],
+        )
+        declared = {*model.context.named, *re.findall(r"\w+", tables.get("known", ""))}
+        for new in sorted((s for s in point.free_symbols if s.name not in declared), key=str):
+            is_the_parameter = (
+                new == point and len(own_range.spans) == 1 and not own_range.free_symbols
+            )  # p0 has the range of p
+            constants[new.name] = own_range.described(new) if is_the_parameter else f"{new} real"
         points.append(f"{symbol} in {{{value}}}")
     if not points:
         return Written(text, tables)
     own = Written("\n".join(filter(str.strip, lines)) or "1", tables)
-    known = ", ".join(f"{name} real" for name in sorted(constants))
+    known = ", ".join(constants.values())
     return Written(
         own.lines, {"over": own.table("over", ", ".join(points)), "known": own.table("known", known)}
     )

@@ -9,13 +9,15 @@ from typing import TypeGuard
 
 import sympy as sp
 
-from symprior.algebra.signs import sign
+from symprior.algebra.signs import is_continuous, sign
 from symprior.analysis.statistics import weights_in
 from symprior.api.reading import inputs
 from symprior.api.reading.joints import read_sample
+from symprior.core.arrays import stem
 from symprior.core.context import Context
-from symprior.core.domains import REAL_LINE
+from symprior.core.domains import REAL_LINE, Domain
 from symprior.core.errors import InputError
+from symprior.core.functions import KINKS, STAIRS
 from symprior.core.joint import Sampling
 from symprior.core.observations import Summaries
 from symprior.parsing.formulas import Vocabulary
@@ -92,6 +94,7 @@ class _Reader:
             found, key=lambda own: ("mean(" in own[1], own[0] not in _FIRST)
         ):
             self._add(kind, self._term(inside), value, key)
+        self._require_to_agree()
         by_stem = {x: sp.Symbol(name) for name, x in self.columns.items()}
         sums = tuple((term.xreplace(by_stem), total) for term, total in self.sums.items() if term != 1)
         return Summaries(
@@ -121,7 +124,9 @@ class _Reader:
         if kind in ("max", "min"):
             self._require_inside(term, value, key)
             return self.extremes.append((sp.Max if kind == "max" else sp.Min, term, value))
-        if (kind not in _FIRST and value < 0) or (kind == "prod" and value <= 0):
+        if (kind not in _FIRST and (value < 0 or (value > 0 and self.size == 1))) or (
+            kind == "prod" and value <= 0
+        ):
             raise InputError(f"{key} cannot be {float(value):g}.")
         if kind == "prod":
             term, total = sp.log(term), sp.log(value)
@@ -139,6 +144,34 @@ class _Reader:
             )
         self.sums[term] = total
         return None
+
+    def _require_to_agree(self) -> None:
+        """Whether any sample has them all is not decided. These are the contradictions that a slip makes."""
+        for x in self.columns.values():
+            low, high = (
+                [v for pick, t, v in self.extremes if (pick, t) == (own, x)] for own in (sp.Min, sp.Max)
+            )
+            hull = self.context.narrowed(x, Domain.interval(self.context[x].low, self.context[x].high))
+            mean = [] if (total := self._total(x)) is None else [total / self.size]
+            if (order := [*low, *mean, *high]) != sorted(order):
+                raise InputError(
+                    f"The smallest, the mean and the largest of {stem(x)} must come in that order."
+                )
+            for term, total in self.sums.items():
+                if term.free_symbols != {x} or term.has(*KINKS, *STAIRS) or not is_continuous(term, x, hull):
+                    continue
+                slope, bend = (sign(term.diff(x, k), hull) for k in (1, 2))
+                # A monotone term's mean lies between its values at the extremes. The rest is Jensen's inequality.
+                for places, signs, side in ((low, slope, 1), (high, slope, -1), (mean, bend, 1)):
+                    gaps = (
+                        total / self.size - term.xreplace({x: place}) for place in places if len(signs) == 1
+                    )
+                    if any(
+                        g.is_real and side * max(signs) * float(g) < -1e-9 * abs(float(total)) for g in gaps
+                    ):
+                        raise InputError(
+                            f"No observations have both this mean of {term} and the other summaries."
+                        )
 
     def _require_inside(self, term: sp.Expr, value: sp.Expr, key: str) -> None:
         """A mean or an extreme lies between the ends of what it is taken of."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import sympy as sp
 
@@ -33,6 +34,8 @@ from symprior.core.questions import NewVariables
 from symprior.probability.negativity import doubts_about, nonnegative
 
 Judgement = tuple[Outcome, Established]
+T = TypeVar("T")
+Theorem = Callable[[T, ByTheorem, sp.Basic, Established, Premises], Judgement]
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,21 @@ class Meaning:
         is_exact = known.is_exact and not self.up_to_constant and (uses_exact or is_scale_free)
         mass = self.has_mass_one_on if is_exact else None
         return replace(known, is_exact=is_exact, has_mass_one_on=mass, is_answer=self.is_answer)
+
+
+def giving(*kinds: str) -> Callable[[Theorem[T]], Theorem[T]]:
+    """For a theorem's method: its line must have a name of one of these kinds, and so cannot stand for another."""
+
+    def guarded(theorem: Theorem[T]) -> Theorem[T]:
+        def method(
+            theory: T, line: ByTheorem, first: sp.Basic, known: Established, at: Premises
+        ) -> Judgement:
+            is_its_own = line.name is not None and line.name.kind in kinds
+            return theorem(theory, line, first, known, at) if is_its_own else ("failed", known)
+
+        return method
+
+    return guarded
 
 
 class Theory:

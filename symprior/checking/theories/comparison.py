@@ -15,7 +15,7 @@ from symprior.core.questions import OfTwoModels
 from symprior.numeric.linear import trials
 from symprior.probability.pairs import in_one_context
 
-_NAMES = [Label.named("evidence", index=[sp.Integer(k)]) for k in (1, 2)]
+_NAMES = OfTwoModels.evidences()
 
 
 class Comparison(Theory):

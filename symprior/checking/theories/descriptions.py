@@ -10,12 +10,12 @@ import sympy as sp
 from symprior.algebra.kernels import Variables, depends
 from symprior.algebra.signs import sign
 from symprior.analysis.cumulative import on_the_whole_line, pieces
-from symprior.analysis.same_support import where_covered
+from symprior.analysis.same_support import fills_its_set, where_covered
 from symprior.checking import trials
 from symprior.checking.conditions import same_support
 from symprior.checking.outcomes import Outcome, combined, required, strongest, weakest
 from symprior.checking.premises import Domains, Established, Premises, Unfounded, last
-from symprior.checking.theories.base import Judgement, Meaning, diverges, divided_by_total, given
+from symprior.checking.theories.base import Judgement, Meaning, diverges, divided_by_total, given, giving
 from symprior.checking.theories.summaries import Summaries
 from symprior.core.claims import ByTheorem, Claim, HasValue, Support
 from symprior.core.display import At, Label, Terms, plain
@@ -95,7 +95,8 @@ class Divergences(Entropies):
         return super().assumed(known, at)
 
     def needs(self, at: Premises) -> Iterable[sp.Basic]:
-        covered = where_covered(self.density, self.other) if self.other.is_normalised else sp.false
+        is_a_density = self.other.is_normalised and fills_its_set(self.other)
+        covered = where_covered(self.density, self.other) if is_a_density else sp.false
         return *super().needs(at), *self.other.conditions, covered
 
     def does_not_exist(self, reason: Reason, at: Premises) -> Outcome:
@@ -124,6 +125,7 @@ class Cumulative(Summaries):
             if u in at.context and at.context[u] == cell[u]
         ] or [Meaning(sp.nan)]
 
+    @giving("cumulative")
     def by_whole_line(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         (x,), own = self.density.variables, self.density.context
         lines = [k for k in at.lines if k.line.name is not None and k.line.name.kind == "cumulative"]
@@ -172,6 +174,7 @@ class Conditionals(Summaries):
 
 
 class Regions(Summaries):
+    @giving("region")
     def by_level_set(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         (x,), level = self.density.variables, self.question.subject
         tried = trials.is_the_highest_region(

@@ -16,10 +16,10 @@ from symprior.analysis.factorisation import (
 )
 from symprior.checking.outcomes import Outcome, required, weakest
 from symprior.checking.premises import Established, Premises, last
-from symprior.checking.theories.base import Judgement, unproved
+from symprior.checking.theories.base import Judgement, giving, unproved
 from symprior.checking.theories.information import Fisher
 from symprior.core.claims import ByTheorem, Claim, Conditions, Factorised
-from symprior.core.display import entries_of
+from symprior.core.display import Label, entries_of
 from symprior.core.errors import Reason
 
 
@@ -45,6 +45,7 @@ class Factorisation(Fisher):
     def _density(self, at: Premises) -> sp.Expr:
         return at.context.adopt(positive_part(self.model).formula)
 
+    @giving("density")
     def by_exponential_form(
         self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises
     ) -> Judgement:
@@ -56,14 +57,13 @@ class Factorisation(Fisher):
         )
 
     def by_its_part(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
-        part = vars(last(at.claims(Factorised))).get(
-            "" if line.name is None else line.name.kind.replace("-", "_")
-        )
-        if part is None or positive_part(self.model).bounds:
+        kind = "" if line.name is None else line.name.kind
+        if (part := last(at.claims(Factorised)).parts.get(kind)) is None or positive_part(self.model).bounds:
             return "failed", known
-        outcome = self._column(part if isinstance(part, tuple) else (part,), first, at)
-        return outcome, replace(known, is_answer=self.question.topic == "exponential-family")
+        is_asked = (self.question.topic, self.question.target) == ("exponential-family", Label.named(kind))
+        return self._column(part, first, at), replace(known, is_answer=is_asked)
 
+    @giving("statistic")
     def by_minimal(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         """Lehmann and Scheffé: the ratio for two samples is free of the parameters just when they share these."""
         form = last(at.claims(Factorised))

@@ -34,7 +34,17 @@ from symprior.checking.theories.base import (
 )
 from symprior.core.arrays import Blocks, IndexSum
 from symprior.core.claims import ByTheorem, Claim, Conditions, HasValue, Regular, Sign
-from symprior.core.display import Assumed, Det, Expectation, Label, Partial, Terms, entries_of, plain
+from symprior.core.display import (
+    Assumed,
+    Det,
+    Expectation,
+    Label,
+    Partial,
+    Terms,
+    entries_of,
+    number_or_matrix,
+    plain,
+)
 from symprior.core.errors import Reason
 from symprior.core.functions import unspecified_densities
 from symprior.core.joint import Factor, Sampling
@@ -53,18 +63,8 @@ def _informations(at: Premises) -> dict[Hashable, sp.Basic]:
 
 def _for_an_example(expr: sp.Expr, found: Standardised) -> sp.Expr:
     """With a Gumbel density for f, carried onto its set."""
-    u, domain = sp.Dummy(real=True), found.context[found.z]
-    line = (
-        sum(
-            (
-                side * sp.log(side * (u - end))
-                for end, side in ((domain.low, 1), (domain.high, -1))
-                if end.is_finite
-            ),
-            sp.S.Zero,
-        )
-        or u
-    )
+    u, ends = sp.Dummy(real=True), found.context.finite_ends(found.z)
+    line = sp.Add(*(end.side * sp.log(end.gap(u)) for end in ends)) or u
     example = sp.Lambda(u, sp.exp(-line - sp.exp(-line)) * line.diff(u))
     return expr.replace(found.standard.func, example).replace(sp.Derivative, lambda f, *by: f.diff(*by))
 
@@ -203,7 +203,7 @@ class Fisher(Theory):
         whole = sp.ImmutableMatrix(
             slopes.T * sp.Matrix(own if own.is_Matrix else [own]).xreplace(linked.links) * slopes
         )
-        outcome = self.link(whole if whole.rows > 1 else whole[0], first, at, ())
+        outcome = self.link(number_or_matrix(whole), first, at, ())
         return weakest([required(line.name == self.whole and not line.variables), outcome]), replace(
             known, is_answer=True
         )

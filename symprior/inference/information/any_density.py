@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from symprior.algebra.tidy import tidy
 from symprior.analysis.standardising import standardised
-from symprior.core.claims import ByTheorem, Equal, Provided
-from symprior.core.display import Label, Relation
+from symprior.core.claims import ByTheorem, Provided
+from symprior.core.display import Label, Relation, number_or_matrix
 from symprior.core.joint import Sampling
 from symprior.core.run import Run
-from symprior.inference.information.expected import Information
+from symprior.inference.information.expected import Information, of_the_sample
 from symprior.probability.validity import introduce_model
 
 
@@ -29,22 +28,9 @@ def of_any_density(model: Sampling, run: Run) -> Information:
     definitions = tuple(Relation(c, "=", meaning) for c, meaning in found.constants.items())
     run.add("any-smooth-density", Provided(first), definitions=definitions, standard=found.standard)
     for condition in others:
-        run.add("cauchy-schwarz", Provided(condition)) if condition.is_Relational else run.establish(
-            Provided(condition)
-        )
-    matrix = found.information
-    run.add(
-        "mean-of-scores", ByTheorem(matrix if matrix.rows > 1 else matrix[0], name, theorem="standardising")
-    )
-    if (n := model.size) is not None:
-        one, name, matrix = (
-            name,
-            Label.named("information", model.parameters, index=[n]),
-            tidy(n * matrix, run.context),
-        )
-        run.add(
-            "sample-information",
-            Equal(matrix if matrix.rows > 1 else matrix[0], name, n * one),
-            shows_source=True,
-        )
-    return Information(matrix, name, found.conditions, is_shown_finite=True)
+        if condition.is_Relational:
+            run.add("cauchy-schwarz", Provided(condition))
+        else:
+            run.establish(Provided(condition))
+    run.add("mean-of-scores", ByTheorem(number_or_matrix(found.information), name, theorem="standardising"))
+    return Information(*of_the_sample(found.information, model, run), found.conditions, is_shown_finite=True)

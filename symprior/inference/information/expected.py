@@ -18,7 +18,7 @@ from symprior.calculus.checked import confirm
 from symprior.calculus.mass import total_mass
 from symprior.core.arrays import Blocks
 from symprior.core.claims import ByTheorem, Equal, Provided
-from symprior.core.display import Expectation, Held, Label, Partial, Relation, plain
+from symprior.core.display import Expectation, Held, Label, Partial, Relation, number_or_matrix, plain
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.integrals import unevaluated
 from symprior.core.joint import Sampling
@@ -48,6 +48,16 @@ class Information:
     conditions: tuple[sp.Basic, ...]
     is_shown_finite: bool  # and not only found so numerically
     blocks: Blocks | None = None  # where a parameter is an array; `matrix` then has its typical entries
+
+
+def of_the_sample(matrix: sp.ImmutableMatrix, model: Sampling, run: Run) -> tuple[sp.ImmutableMatrix, Label]:
+    """From the information of one observation."""
+    if (n := model.size) is None:
+        return matrix, model.information
+    name, matrix = Label.named("information", model.parameters, index=[n]), tidy(n * matrix, run.context)
+    claim = Equal(number_or_matrix(matrix), name, n * model.information)
+    run.add("sample-information", claim, shows_source=True, size=n)
+    return matrix, name
 
 
 def of_one_formula(model: Sampling, run: Run, method: Method) -> Information:
@@ -100,15 +110,7 @@ class _Derivation:
             run.add("result", Equal(matrix[0], name, name))  # an argument for convergence has come between
         elif matrix.rows == 1:
             run.end_with(run.line(name))
-        if (n := self.model.size) is not None:
-            one, name = name, Label.named("information", self.parameters, index=[n])
-            matrix = tidy(n * matrix, run.context)
-            run.add(
-                "sample-information",
-                Equal(matrix if matrix.rows > 1 else matrix[0], name, n * one),
-                shows_source=True,
-                size=n,
-            )
+        matrix, name = of_the_sample(matrix, self.model, run)
         return Information(matrix, name, conditions, self.is_shown_finite)
 
     def _differentiate(self) -> None:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprior.algebra.conditions import parts_of, positive_parts
+from symprior.algebra.identities import are_equal
 from symprior.algebra.kernels import depends
 from symprior.algebra.pointwise import Pointwise
 from symprior.algebra.refutation import counterexample
@@ -16,10 +17,20 @@ from symprior.analysis.comparison import compare
 from symprior.analysis.same_support import support_witness
 from symprior.core import clock
 from symprior.core.arrays import Blocks, entries_in
-from symprior.core.claims import Define, Disputed, Equal, HasDensity, HasValue, Line, Proportional, Varies
+from symprior.core.claims import (
+    ByTheorem,
+    Define,
+    Disputed,
+    Equal,
+    HasDensity,
+    HasValue,
+    Line,
+    Proportional,
+    Varies,
+)
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
-from symprior.core.display import Assumed, Label, Relation, entries_of
+from symprior.core.display import Assumed, Label, Relation, entries_of, number_or_matrix
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import unspecified_densities
 from symprior.core.joint import Joint
@@ -30,10 +41,12 @@ from symprior.core.run import Run
 from symprior.core.sizes import as_short_decimal
 from symprior.core.witness import Witness
 from symprior.inference.marking import slips
+from symprior.inference.marking.factors import are_one_to_one, may_be_another_form
 from symprior.inference.marking.rounding import rounded_from
 from symprior.inference.marking.working_out import worked_out
 from symprior.numeric.columns import Columns
 from symprior.numeric.publishing import published
+from symprior.numeric.quadrature import TRUSTED_ERROR
 from symprior.parsing.formulas import Places
 from symprior.probability import families
 from symprior.probability.recognition import as_member
@@ -49,15 +62,20 @@ class Marking:
         context = self.density.context if self.density else record.steps[-1].context
         formula = right.formula.typical if isinstance(right.formula, Blocks) else right.formula
         self.formula, *conditions = (in_full(part, context) for part in (formula, *right.conditions))
-        self.conditions = tuple(conditions)
-        self.variables = self.density.variables if self.density else ()
+        meanings = {s: d.meaning for s, d in context.declarations.items() if d.meaning is not None}
         # An unspecified density's regularity is part of the question, and no doubt about the answer.
-        self.assumed = tuple(
-            c for c in self.conditions if isinstance(c, Assumed) and not unspecified_densities(c)
-        )
+        self.conditions = tuple(c for c in conditions if not unspecified_densities(c.xreplace(meanings)))
+        self.variables = self.density.variables if self.density else ()
+        self.assumed = tuple(c for c in self.conditions if isinstance(c, Assumed))
         run.ask(OfWork(run.topic, right=self.formula), context.assuming(*positive_parts(self.conditions)))
-        names = [Label.named("answer"), *(line.name for line in record.claims(Line) if line.name is not None)]
+        lines = (*record.claims(Line), *(record.steps[k].claim for k in record.steps[-1].premises))
+        names = [
+            Label.named("answer"),
+            *(c.name for c in lines if isinstance(c, Line) and c.name is not None),
+        ]
         self.name = context.adopt(self.density.name if self.density else names[-1])
+        # Its numbers then have an error, as those of an integral have.
+        self.is_searched = any(_is_searched(line) for line in record.claims(ByTheorem))
         run.add("derived", Define(self.formula, self.name))
 
     def judge_denial(self) -> Record:
@@ -98,7 +116,7 @@ class Marking:
         for key, claimed in law.family.args.items():
             right = family.value_of(key, found.arguments)
             if compare(claimed, right, None, Pointwise(context, context)).condition is None:
-                if (truth := rounded_from(claimed, right, places, context)) is None:
+                if (truth := rounded_from(claimed, right, places, context, self.is_searched)) is None:
                     return None
                 rounded.append(truth)
         return tuple(rounded)
@@ -119,11 +137,18 @@ class Marking:
         for typed, right in zip(claims, entries_of(self.formula), strict=True):
             claimed = worked_out(typed, context)
             found = compare(claimed, right, variables, setting, self.conditions, ours_is_a_density=bool(own))
-            if found.condition is not None:
+            is_searched = self.is_searched and (right.has(sp.Float) or self.density is not None)
+            if found.condition is not None and not (is_searched and variables is None):
                 conditions.append(found.condition)
-            elif variables is None and (truth := rounded_from(typed, right, places, context)) is not None:
+            elif (
+                variables is None
+                and (truth := rounded_from(typed, right, places, context, is_searched)) is not None
+            ):
                 rounded.append(truth)
-            elif (witness := found.witness) is not None:
+            elif (witness := found.witness) is not None and not (
+                is_searched and _is_within_the_error(witness)
+            ):
+                self._require_one_form(claims)
                 slip = witness.slip or clock.if_quick(functools.partial(self._slip, typed, right, variables))
                 line = run.establish(Disputed(theirs, source=self.name, variables=variables or ()))
                 return refutation("answer-wrong", line, claimed, right, replace(witness, slip=slip), run)
@@ -134,11 +159,33 @@ class Marking:
                 "The claim agrees with the result at every point tried, but was not proved equal to it."
             )
         rule = "answer-rounded" if rounded else "answer-right-kernel" if is_kernel else "answer-right"
-        run.remark(
-            rule, values=tuple(rounded), how="numerical integration" if self.formula.has(*NUMERICAL) else None
-        )
+        how = "numerical integration" if self.formula.has(*NUMERICAL) else None
+        run.remark(rule, values=tuple(rounded), how="a numerical search" if self.is_searched else how)
         same = following(theirs, self.name, variables, sp.And(*conditions))
         return run.affirmed([] if rounded else [run.establish(same)], (*conditions, *self.assumed))
+
+    def _require_one_form(self, claims: Sequence[sp.Expr]) -> None:
+        """Before a claim is called wrong for differing from the result."""
+        ours, context = entries_of(self.formula), self.run.context
+        if self.record.topic == "exponential-family" and may_be_another_form(
+            claims, ours, self.record, context
+        ):
+            raise UndecidedError(
+                "The claim differs from this part by a linear change. Whether it is right turns on the other parts."
+            )
+
+    def judge_statistic(self, claims: Sequence[sp.Expr]) -> Record:
+        """Any one-to-one function of a minimal sufficient statistic is another, so none is refuted for differing."""
+        run, ours = self.run, entries_of(self.formula)
+        worked = [worked_out(claim, run.context) for claim in claims]
+        run.add("claimed", Define(number_or_matrix(claims), Label.named("claim")))
+        is_the_same = len(worked) == len(ours) and all(
+            map(are_equal, worked, ours, [run.context] * len(ours))
+        )
+        if not (is_the_same or are_one_to_one(worked, ours, self.record, run.context)):
+            raise UndecidedError("The claim was not shown to be a one-to-one function of this statistic.")
+        run.remark("answer-right" if is_the_same else "answer-one-to-one")
+        return run.affirmed([], self.assumed)
 
     def _slip(self, claimed: sp.Expr, right: sp.Expr, variables: tuple[sp.Symbol, ...] | None) -> str | None:
         context, own = self.run.context, self.variables
@@ -151,6 +198,16 @@ class Marking:
         if found is None and self.record.topic == "fisher":
             found = slips.named_slip(claimed, slips.of_information(self.record, context), None, context)
         return found
+
+
+def _is_searched(line: ByTheorem) -> bool:
+    return line.theorem in ("highest", "level-set") and bool(line.value.has(sp.Float))
+
+
+def _is_within_the_error(witness: Witness) -> bool:
+    """Of a search, with room for what a density's exponent makes of it."""
+    pairs = zip(witness.left, witness.right, strict=True)
+    return all(abs(a - b) <= 50 * TRUSTED_ERROR * abs(b) for a, b in pairs)
 
 
 def in_full(formula: sp.Basic, context: Context) -> sp.Basic:

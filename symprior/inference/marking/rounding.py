@@ -13,7 +13,9 @@ from symprior.numeric.quadrature import TRUSTED_ERROR
 from symprior.parsing.formulas import Places
 
 
-def rounded_from(claimed: sp.Expr, right: sp.Expr, places: Places, context: Context) -> sp.Float | None:
+def rounded_from(
+    claimed: sp.Expr, right: sp.Expr, places: Places, context: Context, is_searched: bool = False
+) -> sp.Float | None:
     """The true value of the claim's one number, if that was typed as a decimal and is right to its digits."""
     number, rest = claimed.as_coeff_Mul()
     if not places.get(abs(number)):
@@ -23,7 +25,7 @@ def rounded_from(claimed: sp.Expr, right: sp.Expr, places: Places, context: Cont
     if truth is None:
         return None
     room, value = places[abs(number)] / 2, value_at(truth, context.numbers)
-    if truth.has(*NUMERICAL):
+    if is_searched or truth.has(*NUMERICAL):
         is_right = abs(value - float(number)) + TRUSTED_ERROR * abs(value) <= float(room)
     else:
         is_right = is_nonnegative(room + truth - number, context) and is_nonnegative(

@@ -7,7 +7,7 @@ import itertools
 import sympy as sp
 
 from symprior.core.claims import Equal
-from symprior.core.display import Label, Partial, Terms
+from symprior.core.display import Label, Partial, Terms, number_or_matrix
 from symprior.core.record import Step
 from symprior.core.run import Run
 from symprior.inference.information.log_likelihood import log_slope, slopes
@@ -38,7 +38,3 @@ def curvature(formula: sp.Expr, logged: sp.Expr, name: Label, run: Run) -> Step:
 def add_slope(slope: sp.Expr, logged: sp.Expr, x: sp.Symbol, run: Run, *, minor: bool = False) -> None:
     name = Label.named("slope", logged.of, index=[x]) if isinstance(logged, Label) else None
     run.add("differentiate" if name else "log-slope", Equal(slope, name, Partial(logged, x)), minor=minor)
-
-
-def number_or_matrix(rows: list[list[sp.Expr]]) -> sp.Basic:
-    return sp.ImmutableMatrix(rows) if len(rows) > 1 else rows[0][0]

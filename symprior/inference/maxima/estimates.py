@@ -5,12 +5,13 @@ from __future__ import annotations
 import sympy as sp
 
 from symprior.algebra.kernels import depends
+from symprior.algebra.signs import UNDEFINED
 from symprior.analysis.array_curvature import minus_the_hessian_in_blocks
 from symprior.analysis.supports import where_it_counts, without_indicators
 from symprior.core.claims import ByTheorem, Equal
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Label
-from symprior.core.errors import UndecidedError
+from symprior.core.errors import InputError, UndecidedError
 from symprior.core.functions import KINKS, STAIRS
 from symprior.core.joint import Sampling
 from symprior.core.observations import Observations
@@ -57,6 +58,8 @@ def maximum_likelihood(model: Sampling, observed: Observations | None, run: Run)
         raise UndecidedError(
             "The support ties the parameters together, and the highest point on its edge was not found."
         )
+    if update.likelihood.formula.has(*UNDEFINED):
+        raise InputError("An observation has a density of 0 or infinity, so the likelihood has no value.")
     allowed = where_it_counts(model, update.likelihood.conditions, context)
     moving = sp.Tuple(*(c for c in update.likelihood.conditions if depends(c, parameters))).free_symbols
     has_arrays = any(map(context.is_array, parameters))

@@ -12,13 +12,13 @@ from symprior.algebra.tidy import tidy
 from symprior.analysis.smoothness import requirements_of_a_bell
 from symprior.core.claims import ByTheorem, Conditions, Provided
 from symprior.core.data_product import as_typed
-from symprior.core.display import Label
+from symprior.core.display import Label, number_or_matrix
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief
 from symprior.core.record import Record
 from symprior.core.run import Run
 from symprior.core.sizes import as_printed
-from symprior.inference.maxima.curvature import curvature, number_or_matrix
+from symprior.inference.maxima.curvature import curvature
 from symprior.inference.maxima.modes import with_its_mode
 from symprior.numeric.crosscheck import value_at
 from symprior.probability.beliefs import derived
@@ -34,16 +34,16 @@ def laplace_approximation(density: Belief, run: Run) -> Record:
         raise InputError(
             f"The Laplace approximation differentiates by each variable, and {discrete[0]} is discrete."
         )
-    top, line = with_its_mode(density, run), run.last_line
+    (kernel, top), line = with_its_mode(density, run), run.last_line
     run.stand_on(line)
     mode = {x: as_printed(top.found[x]) for x in variables}
-    conditions = _provided(requirements_of_a_bell(top.whole, mode, run.context), run)
+    conditions = _provided(requirements_of_a_bell(kernel, mode, run.context, top.is_numerical), run)
     name, precision = Label.named("curvature-at", variables), Label.named("precision", variables)
-    hessian = curvature(top.whole, sp.log(density.name), name, run).output
+    hessian = curvature(kernel, sp.log(density.name), name, run).output
     matrix = _at_the_mode(
         hessian if hessian.is_Matrix else sp.ImmutableMatrix([hessian]), mode, top.is_numerical, run
     )
-    claim = ByTheorem(number_or_matrix(matrix.tolist()), precision, theorem="at-the-mode")
+    claim = ByTheorem(number_or_matrix(matrix), precision, theorem="at-the-mode")
     run.stand_on(
         run.add("at-the-mode", claim, because=[run.line(name)], sign="≈" if top.is_numerical else "=")
     )

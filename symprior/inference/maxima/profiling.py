@@ -2,43 +2,38 @@
 
 from __future__ import annotations
 
-import itertools
+import contextlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-import numpy as np
 import sympy as sp
 
 from symprior.algebra.cases import holds
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.kernels import depends
-from symprior.algebra.signs import UNDEFINED, NeedSign
+from symprior.algebra.signs import NeedSign
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.analysis.holding import of_one_entry, with_every_entry
-from symprior.analysis.peaks import Course, course_of, height_at, slope_of
+from symprior.analysis.peaks import Course, are_apart, course_of, height_at, slope_of
+from symprior.analysis.polishing import DIGITS
 from symprior.core import clock
 from symprior.core.claims import ByTheorem, Conditions, Equal, Peak, Proportional, Provided
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
-from symprior.core.display import At, Label, Member, Relation
+from symprior.core.display import At, Label, Member, Relation, number_or_matrix
 from symprior.core.errors import DoesNotExistError, UndecidedError
 from symprior.core.functions import STAIRS
-from symprior.core.integrals import ranges_of
-from symprior.core.joint import Belief, Factor
 from symprior.core.record import Step
 from symprior.core.repeats import spelt_out
 from symprior.core.run import Run
 from symprior.inference.information.log_likelihood import log_slope
 from symprior.inference.maxima.curvature import add_slope
-from symprior.inference.maxima.summits import highest_point
-from symprior.inference.summaries.quantiles import Distribution
-from symprior.numeric import maxima
+from symprior.inference.maxima.searching import Point, along_the_mass, over_the_faces
 from symprior.numeric.linear.values import MatrixValues
 from symprior.probability.collecting.products import collected
 from symprior.probability.collecting.statistics import Names
 
 _EFFORT = 2_500  # ticks for one variable, where numbers can take over
-_DIGITS = 10  # of a number that a search found
 _MOST_SEARCHED = 8  # variables
 
 
@@ -63,9 +58,13 @@ class Profile:
     conditions: Conditions = ()
     grounds: tuple[Step, ...] = ()
     is_numerical: bool = False
+    stages: dict[sp.Symbol, tuple[sp.Expr, Course]] = field(
+        default_factory=dict
+    )  # each formula, as it was taken
 
-    def __post_init__(self) -> None:
-        self.whole = self.formula
+    @property
+    def is_a_mode(self) -> bool:
+        return self.allowed is None
 
     @property
     def left(self) -> list[sp.Symbol]:
@@ -79,18 +78,18 @@ class Profile:
             self._next()
         for x in reversed(self.found):
             self.found[x] = self._neat(self.found[x].xreplace(self.found))
+        for x in sorted(self.stages, key=lambda x: len(self.stages[x][1].tops), reverse=True):
+            self._require_to_be_alone(x)
         self._require_to_be_reached()
-        column = sp.ImmutableMatrix([self.found[self.run.context.typical(x)] for x in self.variables])
-        claim = ByTheorem(
-            column if len(column) > 1 else column[0], name, theorem="highest", conditions=self.conditions
-        )
+        column = number_or_matrix([self.found[self.run.context.typical(x)] for x in self.variables])
+        claim = ByTheorem(column, name, theorem="highest", conditions=self.conditions)
         if self.is_numerical:
             return self.run.add("mode-numerically", claim, because=self.grounds, sign="≈")
         return self.run.add("mode", claim, because=self.grounds)
 
     def _neat(self, value: sp.Expr) -> sp.Expr:
         context = self.run.context
-        return value.xreplace(context.numbers).evalf(_DIGITS) if value.has(sp.Float) else tidy(value, context)
+        return value.xreplace(context.numbers).evalf(DIGITS) if value.has(sp.Float) else tidy(value, context)
 
     def _next(self) -> None:
         """A variable that another's range mentions has to wait for that one."""
@@ -117,7 +116,9 @@ class Profile:
                 f"No closed form was found for the highest point in {', '.join(map(str, self.left))}. With numbers for "
                 "the data and the constants, it is found numerically."
             ) from doubts[0]
-        return self._numerically(doubts[0])
+        self.found |= self._numerically(doubts[0])
+        self.is_numerical = True
+        return None
 
     def _entry_by_entry(self, array: sp.Symbol) -> None:
         """Given the other unknowns, each entry has factors of its own, and so a best value of its own."""
@@ -168,10 +169,11 @@ class Profile:
         ]
 
     def _truth(self, condition: sp.Basic) -> bool | None:
-        try:
-            return holds(condition, self.run.context)
-        except NeedSign:
-            return None
+        context = self.run.context
+        with contextlib.suppress(NeedSign):
+            return holds(condition, context)
+        in_numbers = condition.xreplace(context.numbers)
+        return bool(in_numbers) if in_numbers in (sp.true, sp.false) else None
 
     def _show_slope(self, x: sp.Symbol) -> None:
         run, context = self.run, self.run.context
@@ -198,20 +200,54 @@ class Profile:
         for domain, way in course.stretches:
             rule = "rising" if way > 0 else "falling" if way < 0 else "level"
             run.remark(rule, what=self.what, where=Member(x, domain.as_set()), others=others)
-        if len(course.tops) > 1 and not any(top.is_infinite for top in course.tops):
-            run.remark("several-modes", what=self.what, points=course.tops)
-            raise self._impossible(
-                f"it is as high at {x} = {' as at '.join(map(self._in_words, course.tops))}"
+        top, *rivals = course.tops
+        if rivals and not course.is_level and not all(self._counts(x, own) for own in course.tops):
+            raise UndecidedError(
+                f"The {self.what} comes as high at an end of {x} that is left out, as elsewhere."
             )
-        top = max(course.tops, key=lambda top: bool(top.is_infinite))
-        if top.is_infinite:
+        if top.is_infinite and not rivals:
             raise self._none(x, top, "it never falls")
-        may_be_a_pole = (
-            not others and self.allowed is None and not self.found
-        )  # as a mode in one variable may
-        if not may_be_a_pole and height_at(self.formula, x, top, run.context).has(*UNDEFINED, sp.oo):
+        # A density in one variable may have its mode at a pole or a jump.
+        if (
+            not (self.is_a_mode and len(self.variables) == 1)
+            and height_at(self.formula, x, top, run.context) is sp.oo
+        ):
             raise self._none(x, top, "it grows without bound")
+        self.stages[x] = self.formula, course
         return top
+
+    def _counts(self, x: sp.Symbol, place: sp.Expr) -> bool:
+        is_left_out = any(self._truth(c.xreplace({x: place})) is False for c in self.allowed or ())
+        return not (place.is_infinite or is_left_out)
+
+    def _require_to_be_alone(self, x: sp.Symbol) -> None:
+        """Tied values of x may meet, once the later variables are at their best; and at their ends a tie may arise."""
+        (formula, course), context = self.stages[x], self.run.context
+        top, *rivals = tops = tuple(own.xreplace(self.found) for own in course.tops)
+        if (is_tied := are_apart(tops, context)) and not self.is_numerical:
+            points = tuple(map(self._neat, tops))
+            self.run.remark(
+                "level-top" if course.is_level else "several-modes", what=self.what, points=points, variable=x
+            )
+            places = map(self._in_words, points)
+            raise self._impossible(
+                f"it is level for {x} from {' to '.join(places)}"
+                if course.is_level
+                else f"it is as high at {x} = {' as at '.join(places)}"
+            )
+        if is_tied is not False or (not rivals and self._is_idle(x, formula)):
+            raise UndecidedError(
+                f"The {self.what} may be just as high at another {x} as at {self._in_words(top)}."
+            )
+
+    def _is_idle(self, x: sp.Symbol, formula: sp.Expr) -> bool:
+        """Whether x makes no difference, with the others on their ends, and yet has room to move."""
+        context = self.run.context
+        on_ends = {
+            y: at for y, at in self.found.items() if y != x and at in (context[y].low, context[y].high)
+        }
+        width = (context[x].high - context[x].low).xreplace(self.found)
+        return bool(on_ends) and not depends(formula.xreplace(on_ends), [x]) and width != 0
 
     def _take(self, x: sp.Symbol, course: Course) -> None:
         run, others = self.run, tuple(y for y in self.left if y != x)
@@ -228,6 +264,12 @@ class Profile:
             run.add("profile", claim, best=Relation(x, "=", top))
 
     def _provide(self, conditions: Conditions, rule: str) -> None:
+        if in_numbers := [
+            c for c in conditions if self.run.context.has_numbers_for(c) and not self._truth(c)
+        ]:
+            raise UndecidedError(
+                f"There is a highest point where {in_numbers[0]}, and these data were not shown to meet that."
+            )
         if conditions:
             self.run.add(rule, Provided(sp.And(*conditions)))
             self.conditions += conditions
@@ -264,67 +306,20 @@ class Profile:
             if truth is None:
                 self._provide((at_the_top,), "provided")
 
-    def _numerically(self, doubt: UndecidedError) -> None:
-        """The inside of the ranges is searched, and so is each face that counts."""
+    def _numerically(self, doubt: UndecidedError) -> Point:
         context, left = self.run.context, self.left
         are_intervals = all(len(context[x].spans) == 1 and not context[x].discrete for x in left)
+        has_stairs = self.formula.has(*STAIRS)
         if any(x in self.may_have_poles for x in left if not context[x].discrete):
             raise UndecidedError(
                 f"The {self.what} may be unbounded at an end that the data set, so a search would prove nothing."
             ) from doubt
-        if len(left) == 1 and (not are_intervals or (self.allowed is None and not self.formula.has(*STAIRS))):
-            return self._along_the_mass(doubt)
-        if not are_intervals or self.formula.has(*STAIRS) or len(left) > _MOST_SEARCHED:
-            raise doubt
-        ends = [[None, *self._closed_ends(x)] for x in left]
-        faces = (
-            {x: e for x, e in zip(left, face, strict=True) if e is not None}
-            for face in itertools.product(*ends)
-        )
-        found = [self._summit_of(face) for face in faces]
-        highest = max(summit.height for summit in found)
-        best = next((s for s in found if s.doubt is None and s.height > highest - 1e-7), None)
-        if best is None:
-            why = max(found, key=lambda summit: summit.height).doubt
-            raise UndecidedError(
-                f"A numerical search found no single highest point of the {self.what}: {why}."
-            )
-        self.run.remark(
-            "searched",
-            what=self.what,
-            where=context.members(left),
-            points=maxima.SCATTERED,
-            starts=maxima.STARTS,
-        )
-        self.found |= best.place
-        self.is_numerical = True
-        return None
-
-    def _along_the_mass(self, doubt: UndecidedError) -> None:
-        """A search that takes lattices, ranges in pieces and poles, but needs a finite total."""
-        (x,), context = self.left, self.run.context
-        density = Belief(
-            (Factor(self.formula, (x,)),), (x,), context, Label.named("kernel", [x]), is_derived=True
-        )
-        try:
-            self.found[x], self.is_numerical = highest_point(Distribution(density)), True
-        except DoesNotExistError:  # an improper density has a mode all the same
-            raise doubt from None
-        self.run.remark("searched-the-mass", what=self.what, where=context.members([x]))
-
-    def _summit_of(self, face: dict[sp.Symbol, sp.Expr]) -> maxima.Summit:
-        context = self.run.context
-        ranges = [(x, d.at(face)) for x, d in ranges_of(self.left, context) if x not in face]
-        if (formula := self.formula.xreplace(face)).has(*UNDEFINED) or formula == 0:
-            return maxima.Summit(
-                {}, -np.inf if formula == 0 else np.inf, f"it has no value where {_said(face)}"
-            )
-        found = maxima.summit(formula, ranges, context.numbers)
-        return found._replace(place={**found.place, **face})
-
-
-def _said(face: dict[sp.Symbol, sp.Expr]) -> str:
-    return " and ".join(f"{x} = {end}" for x, end in face.items())
+        if len(left) == 1 and (not are_intervals or (self.is_a_mode and not has_stairs)):
+            with contextlib.suppress(DoesNotExistError):  # an improper density has a mode all the same
+                return along_the_mass(self.formula, left[0], self.what, self.run)
+        elif are_intervals and not has_stairs and len(left) <= _MOST_SEARCHED:
+            return over_the_faces(self.formula, {x: self._closed_ends(x) for x in left}, self.what, self.run)
+        raise doubt
 
 
 def _require_of_the_data(conditions: sp.Tuple, x: sp.Symbol, context: Context) -> None:

@@ -24,8 +24,8 @@ def cdf(density: Belief, run: Run) -> Record:
         raise InputError("A distribution function is of one variable. Take a marginal first.")
     averages, (x,) = Averages(OfDensity(run.topic, density), run), density.variables
     context, name, lines = run.context, Label.named("cumulative", [x], density.name.given), []
-    for u, run.context, span, _ in pieces(x, context):
-        formula = put(averages.formula, {x: u})
+    for u, cell, span, _ in pieces(x, context):
+        run.context, formula = cell, put(averages.formula, {x: u})
         lemma = integrate(formula, [u], run.context)
         lemma = None if lemma is None or lemma.conditions else lemma
         value = integral(lemma, formula, [u], run).value

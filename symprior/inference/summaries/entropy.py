@@ -9,7 +9,7 @@ import sympy as sp
 from symprior.algebra.conditions import parts_of, positive_parts
 from symprior.algebra.signs import sign
 from symprior.algebra.tidy import tidy
-from symprior.analysis.same_support import where_covered
+from symprior.analysis.same_support import fills_its_set, where_covered
 from symprior.core.claims import Assume, ByTheorem, Equal, Provided
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Label, plain
@@ -35,11 +35,9 @@ def divergence(first: Belief, second: Belief, run: Run) -> Record:
     describe(second, run, "second-density")
     other = run.context.adopt(second.formula)
     run.stand_on(run.add("given", Assume(other, run.context.adopt(second.name))))
-    if other.has(sp.Piecewise) and any(
-        piece == 0 for cases in other.atoms(sp.Piecewise) for piece, _ in cases.args
-    ):
+    if not fills_its_set(second):
         raise UndecidedError(
-            "The second density is 0 on a part of its set. Declare just the set where it is positive."
+            "The second density may be 0 on a part of its set. Declare just the set where it is positive."
         )
     if (covered := where_covered(first, second)) is sp.false:
         run.remark("not-covered")

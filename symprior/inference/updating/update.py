@@ -10,7 +10,7 @@ from sympy.core.symbol import Str
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.kernels import constant_and_kernel
 from symprior.analysis.summarised import require_sufficient
-from symprior.analysis.supports import restricted, widest
+from symprior.analysis.supports import ImpossibleData, restricted, widest
 from symprior.core.context import Context, Variable
 from symprior.core.display import Label
 from symprior.core.errors import InputError
@@ -108,7 +108,12 @@ def brought_together(
 
 def likelihood_alone(model: Sampling, rows: Observations | None, run: Run) -> Update:
     """Up to a constant. A flat prior, which the page leaves out, stands for the parameter space."""
-    update = brought_together(model, no_prior(model), rows, run, whole=False)
+    try:
+        update = brought_together(model, no_prior(model), rows, run, whole=False)
+    except ImpossibleData:
+        raise InputError(
+            "No range of the parameters allows these observations: they are impossible, or leave a single point."
+        ) from None
     run.stand_on(run.line(update.likelihood.name))
     state_support("likelihood-support", update.name, update.indicator, update.prior_context, run)
     return update

@@ -37,12 +37,7 @@ def best(formula: sp.Expr, x: sp.Symbol, scope: Scope, solve: Solver) -> Moment:
     if not isinstance(answer := solve(OfDensity("mode", own)).steps[-1].claim, HasValue):
         raise UndecidedError(f"No highest point was found in {x}.")
     place, *conditions = flat.restored(sp.Tuple(answer.formula, *answer.conditions), scope.context)
-    domain = scope.context[x]
-    inside = (
-        sp.Gt(side * (place - end), 0)
-        for end, side in ((domain.low, 1), (domain.high, -1))
-        if not end.is_infinite
-    )
+    inside = (sp.Gt(end.gap(place), 0) for end in scope.context.finite_ends(x))
     return Moment(place, (*conditions, *inside))
 
 

@@ -11,7 +11,7 @@ from symprior.algebra.linear.coordinates import partitioned
 from symprior.algebra.linear.kernels import logarithm
 from symprior.checking.outcomes import combined, required, weakest
 from symprior.checking.premises import Established, Premises, last
-from symprior.checking.theories.base import Judgement, Meaning
+from symprior.checking.theories.base import Judgement, Meaning, giving
 from symprior.checking.theories.linear.base import Linear
 from symprior.checking.theories.linear.densities import Densities
 from symprior.core.claims import ByTheorem
@@ -60,6 +60,7 @@ class Highest(Densities):
         is_named = line.name == self.question.name(name.given) and line.variables == tuple(name.given)
         return weakest([required(is_named), self.link(value, first, at, line.variables)]), known
 
+    @giving("mode", "estimate")
     def by_highest(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         found, variables = self._places(at), self.question.variables
         order = [name.of[0] for name, _ in found]
@@ -78,6 +79,7 @@ class Observed(Linear):
     def asked(self) -> Label:
         return Label.named("observed", self.model.parameters)
 
+    @giving("log-likelihood")
     def by_log_likelihood(
         self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises
     ) -> Judgement:
@@ -87,6 +89,7 @@ class Observed(Linear):
         )
         return weakest([self.link(logarithm(formula, scope), first, at, ()), combined(True, tried)]), known
 
+    @giving("observed")
     def by_block(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         by, scope = (
             [whole(x, at.context) for x in last(name.index for name in [line.name] if name is not None)],
@@ -99,6 +102,7 @@ class Observed(Linear):
         block = maxima.minus_the_hessian(self.model.formula, by[0], by[1], scope)
         return weakest([self.link(block, first, at, ()), combined(True, tried)]), known
 
+    @giving("observed")
     def by_blocks(self, line: ByTheorem, first: sp.Basic, known: Established, at: Premises) -> Judgement:
         def block(a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
             name = Label.named("observed", index=[a, b])
