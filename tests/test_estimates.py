@@ -1,9 +1,12 @@
 """Maximum likelihood, observed information, modes and the Laplace approximation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import sympy as sp
 from scipy import optimize, special, stats
+from tampering import with_steps
 
 from symprior import (
     Density,
@@ -261,3 +264,84 @@ def test_the_observed_information_of_an_array_and_a_number():
 def test_entries_that_cannot_be_taken_singly(text, params):
     with pytest.raises(UndecidedError):
         maximum_likelihood(Model(text, params=params))
+
+
+@pytest.mark.parametrize(
+    ("result", "wanted"),
+    [
+        (lambda: maximum_likelihood(Model("x ~ U(m - s, m + s)", params="s > 0, m real"), [1, 2, 5]), [2, 3]),
+        (lambda: maximum_likelihood(Model("x ~ U(a, a + w)", params="w > 0, a real"), [1, 2, 5]), [4, 1]),
+        (lambda: Density("x", over="0 <= x <= 1, 0 <= y <= 1 - x").mode(), [1, 0]),
+        (lambda: Density("exp(x^2 - y)", over="0 <= y <= 1/2, -y <= x <= y").mode(), [0, 0]),
+    ],
+)
+def test_ties_that_close_at_the_top(result, wanted):
+    assert list((found := result()).expr) == wanted
+    assert found.derivation.verify().status == "proved"
+
+
+@pytest.mark.parametrize("params", ["s > 0, m real", "m real, s > 0"])
+def test_a_range_that_is_empty_for_some_values_of_another(params):
+    """The marginal of s is proportional to (s - 2)/s⁴ on s > 2."""
+    assert posterior(Model("x ~ U(m - s, m + s)", params=params), "1/s", [1, 2, 5]).mean("s").expr == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "params", "observed"),
+    [
+        ("x ~ N(piecewise(t, t < 1, t + 1), variance=v)", "0 < t < 2, v > 0", [1.1, 1.3]),
+        ("x ~ N(t + sign(t), 1)", "t real", [0.9]),
+        ("x ~ Poisson(a b)", "1 <= b <= 2, a >= 0", [0, 0]),
+        ("x ~ Pareto(shape=a, scale=k)", "a, k", {"n": 4, "min(x)": 2, "prod(x)": 16}),
+    ],
+    ids=["jump", "lone point", "idle on a face", "a denominator of 0"],
+)
+def test_no_estimate_is_given_where_there_is_no_single_one(text, params, observed):
+    with pytest.raises(UndecidedError):
+        maximum_likelihood(Model(text, params=params), observed)
+
+
+@pytest.mark.parametrize("x", [[1, 2, 2, 4], [1, 3, 3, 7], [-1, 0, 0, 2], [-5, 1e-6, 1e-6, 1]])
+def test_quasi_separation(x):
+    with pytest.raises(UndecidedError, match="goes on rising"):
+        maximum_likelihood(logistic(), {"y": [0, 0, 1, 1], "m": [1] * 4, "x": x})
+
+
+def test_a_flat_top_keeps_its_digits():
+    """The root of log a - ψ(a) = log x̄ - mean(log x), by mpmath."""
+    estimate = maximum_likelihood(Model("x ~ Gamma(shape=a, rate=b)", params="a, b"), [100, 100.1, 99.9])
+    assert float(estimate.expr[0]) == pytest.approx(1499999.41667, rel=1e-8)
+    assert estimate.derivation.verify().status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [("[-log(2), log(4)]", "undecided"), ("[-0.693, 1.386]", "proved"), ("[-0.694, 1.386]", "refuted")],
+)
+def test_a_searched_number_is_marked_with_its_error(claim, status):
+    estimate = maximum_likelihood(logistic(), {"y": [1, 2], "m": [3, 3], "x": [0, 1]})
+    assert check_answer(estimate, claim).status == status
+
+
+def test_a_claim_may_use_the_sample_mean():
+    estimate = maximum_likelihood(Model("x ~ Poisson(t)", params="t").iid("n"))
+    assert [check_answer(estimate, claim).status for claim in (r"\bar x", "2 x_bar")] == ["proved", "refuted"]
+
+
+def test_a_kink_matters_to_laplace_only_at_the_mode():
+    with pytest.raises(UndecidedError, match="kink"):
+        laplace_approximation(Density("exp(-abs(x) - x^2)", over="x real"))
+    normal = laplace_approximation(Density("exp(-(x - 1/1000000)^2*10^14 - abs(x))", over="x real"))
+    assert normal.family.args["variance"] == sp.Rational(1, 2 * 10**14)
+
+
+def test_the_mode_cannot_stand_for_the_curvature():
+    derivation = laplace_approximation(Density("x^2 exp(-x)", over="x > 0")).derivation
+    mode, precision = (
+        next(s for s in derivation.steps if s.rule == rule) for rule in ("mode", "at-the-mode")
+    )
+    forged = replace(precision, claim=replace(mode.claim, name=precision.claim.name), premises=mode.premises)
+    report = (
+        with_steps(derivation, [forged if s is precision else s for s in derivation.steps]).verify().report
+    )
+    assert report[forged.id][1] == "failed"

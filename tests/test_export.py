@@ -122,3 +122,13 @@ def test_from_the_command_line(cli, tmp_path):
     assert cli("fisher", "y ~ Binomial(n, p)", "--params", "p", "-o", "other.stan")[0] == 2
     assert cli("jeffreys", "x ~ Uniform(0, t)", "--params", "t > 0", "-o", "other.stan")[0] == 1
     assert not (tmp_path / "other.stan").exists()
+
+
+def test_a_negative_support():
+    assert Density("x y", over="x < 0, y < 0").to_numpy()(-2.0, -3.0) == pytest.approx(np.log(6))
+
+
+def test_stan_takes_whole_numbers_as_data():
+    code = Density("Binomial(n, p)", over="x").to_stan()
+    assert "int<lower=1> n;" in code
+    assert "parameters {" not in code

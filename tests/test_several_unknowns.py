@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, interpolate, optimize, special, stats
 
-from symprior import Model, UndecidedError, figures, posterior
+from symprior import Density, Model, UndecidedError, figures, posterior
 
 RANDOM = np.random.default_rng(3)
 TIMES, YEARS = (300 * RANDOM.weibull(2, 60)).round(1), np.arange(1990.0, 2020)
@@ -147,3 +147,58 @@ def test_past_three_unknowns_it_points_to_the_export():
     with pytest.raises(UndecidedError, match="to_stan"):
         belief.mean("b")
     assert "prior_lpdf(real a, real b, real c, real d)" in belief.to_stan()
+
+
+def _small_weibull():
+    times = np.array([0.8, 1.9, 1.1, 2.7, 0.6, 1.4])
+    belief = posterior(Model("x ~ Weibull(shape=k, scale=c)", params="k, c"), "exp(-k - c)", times)
+
+    def mass(low, high):
+        def joint(c, k):
+            return np.exp(np.sum(np.log(k / c) + (k - 1) * np.log(times / c) - (times / c) ** k) - k - c)
+
+        return integrate.dblquad(joint, low, high, 0.05, 40, epsabs=0, epsrel=1e-8)[0]
+
+    return belief, lambda low, high: mass(low, high) / mass(1e-3, 15)
+
+
+@pytest.mark.parametrize("event", ["|k - 2| < 0.01", "(k - 2)^2 < 0.0001"])
+def test_a_narrow_event(event):
+    belief, share = _small_weibull()
+    assert float(belief.probability(event)) == pytest.approx(share(1.99, 2.01), rel=1e-5)
+
+
+def test_a_region_has_no_piece_in_a_tail_that_was_left_out():
+    belief, share = _small_weibull()
+    (piece,) = belief.marginal("k").highest_density()
+    assert share(*piece) == pytest.approx(0.95, abs=1e-5)
+
+
+def test_a_curved_event():
+    def mass(end):
+        return integrate.dblquad(
+            lambda r, a: r * np.exp(np.sin(r * r * np.sin(2 * a) / 2)), 0, np.pi / 4, 0, end
+        )[0]
+
+    found = Density("exp(sin(x y))", over="0 < x < 3, 0 < y < x").probability("x^2 + y^2 < 1")
+    assert float(found) == pytest.approx(mass(1) / mass(lambda a: 3 / np.cos(a)), rel=1e-6)
+
+
+def test_tails_that_cancel_give_no_mean():
+    with pytest.raises(UndecidedError):
+        float(Density("(1 + x^2 + y^2 + exp(-x^2 - y^2))^(-2)", over="x real, y real").mean("x y"))
+
+
+def test_a_funnel_at_each_observation():
+    """The data are symmetric about 3."""
+    belief = posterior(Model("x ~ Cauchy(m, s)", params="m, s"), "1/s", [1, 3, 5])
+    assert float(belief.probability("m > 3")) == pytest.approx(0.5, abs=1e-6)
+
+
+def test_the_entropy_of_a_density_with_a_numerical_constant():
+    total, loss = (
+        integrate.dblquad(lambda x, y, k=k: (x * y) ** k * np.exp(-x * y), 0, 1, 0, 1)[0] for k in (0, 1)
+    )
+    entropy = Density("exp(-x y)", over="0 < x < 1, 0 < y < 1").entropy()
+    assert float(entropy) == pytest.approx(loss / total + np.log(total), rel=1e-6)
+    assert entropy.derivation.verify().status != "refuted"

@@ -1,11 +1,14 @@
 """Exponential families, sufficient statistics, data given by their summaries, and families of any density."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import sympy as sp
 from scipy import stats
 
 from symprior import (
+    Derivation,
     DoesNotExistError,
     InputError,
     Model,
@@ -147,7 +150,7 @@ def test_summaries_with_covariates_and_extremes():
         ("x ~ Poisson(t)", {"n": 5, "mean(x)": 2.1}, "no data"),
         ("x ~ Poisson(t)", {"n": 5, "mean(x)": 2, "sum(x)": 11}, "contradicts"),
         ("x ~ Poisson(t)", {"n": 5, "median(x)": 2}, "not a summary"),
-        ("x ~ N(1, variance=t)", {"n": 5, "sum(x)": 10, "sum(x^2)": 3}, "no data"),
+        ("x ~ N(1, variance=t)", {"n": 5, "sum(x)": 10, "sum(x^2)": 3}, "No observations"),
     ],
 )
 def test_bad_summaries(density, summaries, message):
@@ -203,3 +206,61 @@ def test_what_follows_from_the_information():
 def test_a_model_that_is_not_a_location_or_scale_family(model, error):
     with pytest.raises(error):
         jeffreys_prior(any_density(*model))
+
+
+@pytest.mark.parametrize(
+    ("text", "known"), [("x ~ N(t, variance=1 + c t^2)", "c >= 0"), ("x ~ N(c t, 1)", "c real")]
+)
+def test_minimality_must_hold_for_every_value_of_a_constant(text, known):
+    with pytest.raises(UndecidedError, match="minimal"):
+        sufficient_statistic(Model(text, params="t real", known=known).iid("n"))
+
+
+def test_a_pole_does_not_travel_where_the_data_enter_by_two_values():
+    with pytest.raises(UndecidedError):
+        exponential_family(Model("(1 + t (-1)^x) 2^(-x)/(1 - t/3)", data="x in 1..oo", params="0 < t < 1"))
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ("[sum(x[i]^2, i, 1, n), sum(x[i], i, 1, n)]", "proved"),
+        ("[sum(x[i], i, 1, n)/n, sum(x[i]^2, i, 1, n)/n - (sum(x[i], i, 1, n)/n)^2]", "proved"),
+        ("sum(x[i], i, 1, n)", "undecided"),
+        ("[sum(x[i], i, 1, n)^2, sum(x[i]^2, i, 1, n)]", "undecided"),
+        ("[sum(x[i], i, 1, n), sum(x[i]^3, i, 1, n)]", "undecided"),
+    ],
+)
+def test_any_one_to_one_function_of_a_statistic_is_right(claim, status):
+    statistic = sufficient_statistic(Model("x ~ N(m, variance=v)", params="m, v").iid("n"))
+    assert check_answer(statistic, claim).status == status
+
+
+def test_another_form_of_a_family_is_not_called_wrong():
+    form = exponential_family(Model("x ~ Exponential(rate=t)", params="t"))
+    assert [check_answer(form.natural, c).status for c in ("-t", "t", "1/t")] == [
+        "proved",
+        "undecided",
+        "refuted",
+    ]
+
+
+def test_one_part_does_not_answer_for_another():
+    form = exponential_family(Model("x ~ Poisson(t)", params="t"))
+    steps = (form.natural.record.steps[0], *form.log_partition.record.steps[1:])
+    assert Derivation(replace(form.log_partition.record, steps=steps)).verify().status == "refuted"
+
+
+@pytest.mark.parametrize(
+    "summaries",
+    [
+        {"n": 5, "min(x)": 3, "max(x)": 1},
+        {"n": 5, "max(x)": 3, "mean(x)": 5},
+        {"n": 5, "mean(x)": 1, "mean(log(x))": 1},
+        {"n": 4, "min(x)": 2, "prod(x)": 10},
+        {"n": 1, "mean(x)": 3, "var(x)": 2},
+    ],
+)
+def test_summaries_that_no_sample_has(summaries):
+    with pytest.raises(InputError):
+        posterior(Model("x ~ Exponential(rate=t)", params="t"), "flat", {"mean(x)": 2.5} | summaries)

@@ -210,7 +210,6 @@ def test_a_point_prior_stays_where_it_is():
             "5",
         ),
         (["observed-information", "y ~ Poisson(t)", "--params", "t"], "y/t^2", "1/t"),
-        (["sufficient", "y ~ Poisson(t)", "--params", "t", "--iid", "n"], "sum(y[i], i, 1, n)", "y[1]"),
         (["exponential-family", "y ~ Poisson(t)", "--params", "t", "--part", "log-partition"], "t", "log(t)"),
         (
             [
@@ -253,3 +252,67 @@ def test_a_point_prior_stays_where_it_is():
 def test_each_command_marks_a_claim(cli, arguments, right, wrong):
     assert cli(*arguments, "--claim", right, "-o", "page.html")[0] == 0
     assert cli(*arguments, "--claim", wrong, "--json")[0] == 1
+
+
+def test_the_command_marks_a_statistic(cli):
+    arguments = ["sufficient", "y ~ Poisson(t)", "--params", "t", "--iid", "n", "--claim"]
+    assert cli(*arguments, "sum(y[i], i, 1, n)/n", "-o", "page.html")[0] == 0
+    assert cli(*arguments, "y[1]")[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (("max(0, 1 - abs(x))", "x real"), ("Uniform(-1, 1)", "x")),
+        (("x 2^(-x - 1)", "x in 0..oo"), ("2^(-x)", "x in 1..oo")),
+        (("1", "-1 < x < 1"), ("max(x, 0)", "-1 < x < 1")),
+    ],
+)
+def test_a_density_that_does_not_fill_its_set(first, second):
+    with pytest.raises(UndecidedError):
+        kl_divergence(*(Density(formula, over=over) for formula, over in (first, second)))
+
+
+@pytest.mark.parametrize(
+    ("event", "first", "last"),
+    [("9805 <= x <= 10196", 9805, 10196), ("|x - 10000| < 3", 9998, 10002), ("x < 9900.5", 0, 9900)],
+)
+def test_a_window_far_out_on_a_lattice(event, first, last):
+    law = stats.poisson(10_000)
+    found = Density("Poisson(10000)", over="x").probability(event)
+    assert float(found) == pytest.approx(law.cdf(last) - law.cdf(first - 1), rel=1e-7)
+
+
+def test_right_results_that_the_checker_must_not_refute():
+    x = sp.Symbol("x")
+    results = [
+        Density("Poisson(10000)", over="x").highest_density().result,
+        Density("1", over={x: sp.Range(0, 10, 3)}).cdf(),
+        Density("1", over="-1 < x < 1, -sqrt(1 - x^2) < y < sqrt(1 - x^2)").marginal("y"),
+    ]
+    assert "refuted" not in [result.derivation.verify().status for result in results]
+
+
+def test_a_few_values_give_a_step_each():
+    cdf = Density("Bernoulli(p)", over="x").cdf()
+    assert check_answer(cdf, "piecewise(0, x < 0, 1 - p, x < 1, 1)").status == "proved"
+
+
+def test_a_point_null_in_symbols():
+    coin = Model("y ~ Binomial(n, p)", params="p")
+    factor = bayes_factor((coin, "p = p0"), (coin, "Beta(1, 1)"))
+    assert factor.at({"n": 9, "y": 2, "p0": 0.3}) == pytest.approx(10 * stats.binom.pmf(2, 9, 0.3))
+    assert "p₀" in factor.derivation.text()
+
+
+def test_summaries_must_fix_a_bayes_factor():
+    counts, waits = Model("x ~ Poisson(t)", params="t"), Model("x ~ Geometric(p=p, start=0)", params="p")
+    with pytest.raises(InputError, match="also needs"):
+        bayes_factor((counts, "t = 2"), (waits, "p = 1/3"), {"n": 5, "sum(x)": 10})
+    normal, positive = Model("x ~ N(m, 1)", params="m"), Model("x ~ Exponential(rate=t)", params="t")
+    with pytest.raises(InputError, match=r"min\(x\)"):
+        bayes_factor((normal, "m = 0"), (positive, "t = 1"), {"n": 4, "sum(x)": 3, "sum(x^2)": 30})
+
+
+def test_a_huge_power_is_not_worked_out():
+    assert float(Density("Gamma(shape=10^6, rate=10^12)", over="x").mean()) == pytest.approx(1e-6)

@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from symprior.algebra.cases import listed
 from symprior.core.context import Context, Variable
 from symprior.core.domains import Domain, Span
+
+_MOST_STEPS = 12
 
 
 class Piece(NamedTuple):
@@ -25,8 +28,14 @@ def _before(x: sp.Symbol, span: Span) -> sp.Basic:
     return sp.Lt(x, span.low, evaluate=False) if span.discrete else sp.Le(x, span.low, evaluate=False)
 
 
+def _spans(x: sp.Symbol, context: Context) -> Sequence[Span]:
+    """A few values get a step each."""
+    values = listed(context[x])
+    return context[x].spans if values is None or len(values) > _MOST_STEPS else list(map(Span.point, values))
+
+
 def pieces(x: sp.Symbol, context: Context) -> Iterator[Piece]:
-    spans, name = context[x].spans, context.fresh_name(*"kju" if context[x].discrete else "utv")
+    spans, name = _spans(x, context), context.fresh_name(*"kju" if context[x].discrete else "utv")
 
     def piece(parts: Sequence[Span], span: Span | None, until: sp.Basic) -> Piece:
         cell = context if span is None else context.narrowed(x, Domain((span,)))

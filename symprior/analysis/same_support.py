@@ -77,7 +77,7 @@ def where_covered(own: Joint, other: Joint) -> sp.Basic:
 
 
 def fills_its_set(density: Joint) -> bool:
-    """Whether it is shown to be positive there: at every point of a lattice, or on every smooth piece of an interval."""
+    """Whether it is shown to be positive at every point of a lattice, or on every smooth piece of an interval."""
     formula, variables, context = density.formula, density.variables, density.context
     kernel = formula.as_independent(*variables, as_Add=False)[1]
     if 0 not in sign(kernel, context):

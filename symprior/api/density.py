@@ -371,7 +371,7 @@ class Density(Result):
         with self._calling("export", time_limit):
             return LogDensity(self._for_export())
 
-    def to_pymc(self, **variables: Any) -> Any:
+    def to_pymc(self, /, **variables: Any) -> Any:
         """The logarithm as a PyTensor expression, for `pm.Potential`. Every variable and known symbol goes by name."""
         from symprior.export.functions import for_pymc
 

@@ -116,6 +116,8 @@ def _from_range(problem: Problem) -> Iterator[sp.Expr]:
 
 def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
     x, expr = problem.x, problem.kernel.expr
+    if any(depends(total, [x]) for total in expr.atoms(sp.Integral, sp.Sum)):
+        return  # the functions inside it hold its own variable
     inner = [
         e for e in sp.preorder_traversal(expr) if depends(e, [x]) and isinstance(e, sp.Function | sp.Pow)
     ]

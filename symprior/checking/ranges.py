@@ -24,10 +24,15 @@ def covers_the_question(asked: Context, at: Premises, theory: Theory) -> Outcome
 def lemmas_cover_the_step(at: Premises) -> Outcome:
     if isinstance(claim := at.step.claim, Integral) and isinstance(claim.move, Cases):
         return "proved"  # together they do, as the move checks
-    lemmas = (
+    lemmas = [
         step for step in at.steps if not any(isinstance(c, Question) for c in (step.claim, *at.behind(step)))
+    ]
+    found = ((step, _covers(step.context, at.step.context, _relied_on(step.claim, at))) for step in lemmas)
+    # One lemma that was found on several parts of the range may cover it between them.
+    return weakest(
+        "unchecked" if own == "failed" and [other.claim for other in lemmas].count(step.claim) > 1 else own
+        for step, own in found
     )
-    return weakest(_covers(step.context, at.step.context, _relied_on(step.claim, at)) for step in lemmas)
 
 
 def _relied_on(lemma: Claim, at: Premises) -> set[sp.Symbol]:

@@ -378,5 +378,10 @@ def is_the_highest_region(
         nodes.heights[is_in & (nodes.shares > 1e-12)].min(initial=np.inf),
         nodes.heights[~is_in & (nodes.shares > 1e-12)].max(initial=-np.inf),
     )
-    spare = nodes.shares[is_in & (nodes.heights < lowest + 1e-9)].sum() if domain.discrete else TOLERANCE
+    spare = TOLERANCE
+    if domain.discrete:  # the least of its values, and any that tie with it
+        ends = np.array(pieces, dtype=float).ravel()
+        least = Floats({**{s: float(v) for s, v in context.numbers.items()}, x: ends}).logged(kernel)[1]
+        at_an_end = len(ends) * float(mpmath.exp(float(np.min(least))) / whole.number())
+        spare = max(at_an_end, nodes.shares[is_in & (nodes.heights < lowest + 1e-9)].sum())
     return bool(-TOLERANCE < excess < spare and highest < lowest + 1e-6)

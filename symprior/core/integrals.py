@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprior.core.arrays import OverIndex
 from symprior.core.context import Context
-from symprior.core.display import Case
+from symprior.core.display import At, Case, Label
 from symprior.core.domains import Domain, Span
 
 Ranges = Sequence[tuple[sp.Symbol, Domain]]  # outermost first
@@ -27,7 +27,9 @@ def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
     k = sp.Dummy("k", integer=True)
     start = span.low if span.low != -sp.oo else span.high if span.high != sp.oo else 0
     ends = ((end - start) / span.step for end in (span.low, span.high))
-    return sp.Sum(integrand.xreplace({x: start + span.step * k}), (k, *ends))
+    point = start + span.step * k
+    named = {name: At(name, sp.Tuple(x), sp.Tuple(point)) for name in integrand.atoms(Label) if name.has(x)}
+    return sp.Sum(integrand.xreplace({x: point, **named}), (k, *ends))
 
 
 def exclusive(cases: Sequence[sp.Tuple]) -> list[tuple[sp.Expr, sp.Basic]]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symprior.core.arrays import start_of
+from symprior.core.arrays import OverIndex, entries_in, start_of
 from symprior.core.context import Context
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief
@@ -88,7 +88,10 @@ class LogDensity:
         self.inside = python.for_numpy(replace(self.program, log=sp.S.Zero))
         with contextlib.suppress(NotInTheTarget):  # symprior's own evaluator has every function
             self.function = None if is_numerical else python.for_numpy(self.program)
-        self.is_of_single_numbers = not self.program.context.arrays
+        has_arrays = any(map(self.program.context.is_array, self.program.arguments))
+        self.is_of_single_numbers = not (
+            has_arrays or self.formula.has(OverIndex) or entries_in(self.formula)
+        )
         if self.function is None and not self.is_of_single_numbers:
             raise UndecidedError("The density needs a function that SciPy lacks, inside a sum over an index.")
         self.doubt = (

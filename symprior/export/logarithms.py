@@ -201,6 +201,8 @@ class Rewriter:
 
     def _log_of(self, base: sp.Expr) -> sp.Expr:
         value, args = self.value, base.args
+        if base.is_Mul and args[0] == -1 and len(args) == 2 and not args[1].is_Pow:
+            return log(-value(args[1]))
         if base.is_Mul or base.is_Pow or isinstance(base, sp.exp):
             return self.logged(base)
         if isinstance(base, IndexProduct):
@@ -226,9 +228,7 @@ class Rewriter:
             case sp.beta():
                 return nodes.LogBeta(*map(value, args))
             case sp.binomial():
-                return -log1p(value(args[0]), evaluate=False) - nodes.LogBeta(
-                    value(args[1] + 1), value(args[0] - args[1] + 1)
-                )
+                return self._log_of_a_binomial(*args)
             case sp.erfc():
                 return sp.log(2) + LogPhi(value(-sp.sqrt(2) * args[0]))
             case sp.besseli() | sp.besselk() if is_nonnegative(args[1], self.context):
@@ -243,6 +243,16 @@ class Rewriter:
             case sp.factorial() | sp.cosh() | sp.sinh() | sp.sech() if definition := facts(base).definition:
                 return self.logged(definition(*args))
         return log(value(base))
+
+    def _log_of_a_binomial(self, top: sp.Expr, bottom: sp.Expr) -> sp.Expr:
+        """In whole numbers it is 0 out of range, where Stan's log beta would raise an error."""
+        found = -log1p(self.value(top), evaluate=False) - nodes.LogBeta(
+            self.value(bottom + 1), self.value(top - bottom + 1)
+        )
+        doubts = [
+            k >= 0 for k in (bottom, top - bottom) if k.is_integer and not is_nonnegative(k, self.context)
+        ]
+        return sp.Piecewise((found, sp.And(*doubts)), (-sp.oo, True))
 
     def _log_of_a_sum(self, total: sp.Add) -> sp.Expr | None:
         """Of its size. None where the plain logarithm is as good."""

@@ -41,7 +41,7 @@ class StanPrinter(Printer):
         places = sp.Tuple(
             *(p for e in sp.Tuple(program.log, *program.support).atoms(Element) for p in e.places)
         )
-        counted = (x for x in program.variables if program.context.typical(x).is_integer)
+        counted = (x for x in program.arguments if program.context.typical(x).is_integer)
         self.integers = {*map(stem, places.free_symbols), *program.context.sizes, *(x.name for x in counted)}
 
     def number(self, value: float) -> str:
@@ -122,7 +122,7 @@ class StanPrinter(Printer):
         usable = (
             (side, end)
             for side, end in ends
-            if not end.is_infinite
+            if not (end.is_infinite or (end.is_Integer and abs(end) >= 2**31))
             and all(s.name in self.names for s in end.free_symbols)
             and not end.has(OverIndex)
         )
@@ -161,7 +161,8 @@ def functions_block(program: Program, name: str) -> str:
     body = textwrap.indent("\n".join([*printer.lines, "return lp;"]), "  ")
     code = f"real {name}({', '.join(map(printer.argument, program.arguments))}) {{\n{body}\n}}"
     call = names[first.name] + (" | " + ", ".join(names[x.name] for x in others) if others else " | ")
-    blocks = (("data", program.known), ("parameters", program.variables))
+    sampled = [x for x in program.variables if printer.kind(x) == "real"]  # Stan has no discrete parameters
+    blocks = (("data", [x for x in program.arguments if x not in sampled]), ("parameters", sampled))
     usage = [
         f"{block} {{ {' '.join(map(printer.declaration, program.context.ordered(own)))} }}"
         for block, own in blocks

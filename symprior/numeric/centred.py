@@ -7,6 +7,7 @@ be the change from the last rule, which had wider steps, shorter tails and dropp
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,7 +16,8 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
-from symprior.core.data_product import NUMERICAL, DataProduct
+from symprior.core.data_product import NUMERICAL, DataProduct, Table
+from symprior.core.domains import REAL_LINE
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import KINKS, STAIRS
 from symprior.core.integrals import Ranges
@@ -31,22 +33,24 @@ PROBES = np.arange(-18.0, 19.0, 3.0)  # of t, to see how far the mass reaches
 _MOST_NODES = 2_500_000
 _MOST_PEAKS = 6
 _SLACK = 15  # in logarithms: a low top may be a wide one
-_GAUSS = np.polynomial.legendre.leggauss(8)
+_FEW_DATA = 8
+_MOST_GROWTH = 0.05  # of the absolute size, from rule to rule: tails that diverge may cancel in the value
 
 
 class Rule(NamedTuple):
     step: float
     depth: float  # in logarithms: a line whose share is smaller is dropped
     reach: float  # of t
+    order: int  # of Gauss's rule. It grows too, since a narrow panel between two cuts stays as it is
 
 
 RULES = (
-    Rule(0.75, 19, 15),
-    Rule(0.55, 23, 16),
-    Rule(0.4, 28, 16.5),
-    Rule(0.28, 35, 17),
-    Rule(0.19, 45, 17.5),
-    Rule(0.11, 60, 18),
+    Rule(0.75, 19, 15, 7),
+    Rule(0.55, 23, 16, 8),
+    Rule(0.4, 28, 16.5, 9),
+    Rule(0.28, 35, 17, 10),
+    Rule(0.19, 45, 17.5, 11),
+    Rule(0.11, 60, 18, 12),
 )
 
 
@@ -100,6 +104,7 @@ class Lines:
     origin: Array  # the integral that each belongs to
     weight: Array  # in logarithms
     tops: Tops  # (lines, peaks, ...)
+    marks: tuple[float, ...] = ()  # further cuts for the next variable
 
     @staticmethod
     def of(integrand: sp.Expr, ranges: Ranges, rows: Rows, evaluator: Callable[[Rows], Floats]) -> Lines:
@@ -125,9 +130,8 @@ class Lines:
 
     def only(self, which: Array) -> Lines:
         rows = {s: values[which] for s, values in self.rows.items()}
-        return Lines(
-            self.integrand, self.land, rows, self.origin[which], self.weight[which], self.tops.only(which)
-        )
+        own = self.origin[which], self.weight[which], self.tops.only(which)
+        return Lines(self.integrand, self.land, rows, *own)
 
     @property
     def centres(self) -> tuple[Array, Array]:
@@ -180,7 +184,7 @@ class Lines:
         found = cut_points(sp.Tuple(*self.integrand.atoms(*KINKS)), x, span, inner, columns)
         for product in self.integrand.atoms(DataProduct) if len(self.weight) == 1 else ():
             found.append(kinks(product, x, span, columns)[None])
-        places = np.concatenate([np.zeros((len(self.weight), 0)), *found], axis=1)
+        places = np.concatenate([np.tile(self.marks, (len(self.weight), 1)), *found], axis=1)
         return to_the_line(places, span, Floats(columns))
 
     def _leading(self, floor: Array) -> Array:
@@ -219,9 +223,12 @@ class Lines:
         seen[:, len(PROBES) // 2] = True
         low = np.maximum(PROBES[seen.argmax(axis=1)] - 3, -rule.reach)[:, None]
         high = np.minimum(PROBES[::-1][seen[:, ::-1].argmax(axis=1)] + 3, rule.reach)[:, None]
-        t, weights = _nodes(
-            low, high, unstretched((self.cuts()[line] - centre[:, None]) / spread[:, None]), rule
+        cuts = unstretched((self.cuts()[line] - centre[:, None]) / spread[:, None])
+        inner = [y for y, _ in self.land.ranges[1:]]
+        is_curved = any(
+            gap.diff(y).has(y) for gap in kinks_of(self.integrand) for y in inner if gap.is_polynomial(y)
         )
+        t, weights = _nodes(low, high, cuts, rule, is_curved)
         k, column = np.nonzero(weights > 0)
         if len(k) * leads.shape[1] > _MOST_NODES:
             raise _TooManyNodes("The density is too rough to integrate numerically.")
@@ -258,13 +265,22 @@ class Lines:
                 fine = self._sums(rule)
                 with np.errstate(all="ignore"):
                     change = np.abs(fine.value - rough.value * np.exp(rough.scale - fine.scale)) / fine.size
-                yield fine._replace(error=np.fmin(change, 1))
+                    growth = np.abs(1 - rough.size * np.exp(rough.scale - fine.scale) / fine.size)
+                yield fine._replace(error=np.fmin(np.where(growth < _MOST_GROWTH, change, growth), 1))
                 rough = fine
         except _TooManyNodes:
             return
 
 
-def _nodes(low: Array, high: Array, cuts: Array, rule: Rule) -> tuple[Array, Array]:
+@functools.cache
+def _panel(order: int, is_curved: bool) -> tuple[Array, Array]:
+    """On [-1, 1]. Where a curved edge turns back the integrand is like a square root, which a sine straightens."""
+    nodes, weights = np.polynomial.legendre.leggauss(order + order // 2 * is_curved)
+    angles = np.pi / 2 * nodes
+    return (np.sin(angles), np.pi / 2 * np.cos(angles) * weights) if is_curved else (nodes, weights)
+
+
+def _nodes(low: Array, high: Array, cuts: Array, rule: Rule, is_curved: bool) -> tuple[Array, Array]:
     """The trapezoid rule, or with cuts Gauss's on panels that end at them."""
     cuts = cuts[:, ((low < cuts) & (cuts < high)).any(axis=0)]
     step = rule.step * (4.5 if cuts.size else 1)
@@ -273,7 +289,8 @@ def _nodes(low: Array, high: Array, cuts: Array, rule: Rule) -> tuple[Array, Arr
         return np.broadcast_to(even, (len(low), len(even))), step * ((low < even) & (even < high))
     edges = np.sort(np.clip(np.concatenate([even + 0 * low, np.nan_to_num(cuts)], axis=1), low, high), axis=1)
     half = np.diff(edges, axis=1)[..., None] / 2
-    t, weights = edges[:, :-1, None] + half * (1 + _GAUSS[0]), half * _GAUSS[1]
+    nodes, shares = _panel(rule.order, is_curved)
+    t, weights = edges[:, :-1, None] + half * (1 + nodes), half * shares
     return t.reshape(len(low), -1), weights.reshape(len(low), -1)
 
 
@@ -282,18 +299,34 @@ def kinks_first(integrand: sp.Expr, ranges: Ranges) -> Ranges:
     if any(domain.free_symbols.intersection(dict(ranges)) for _, domain in ranges):
         return ranges
     bent = sp.Tuple(*kinks_of(integrand)).free_symbols
-    return sorted(ranges, key=lambda pair: pair[0] not in bent)
+    has_funnels = _is_a_small_sample(integrand)
+    return sorted(ranges, key=lambda pair: (has_funnels and pair[1] != REAL_LINE, pair[0] not in bent))
+
+
+def _is_a_small_sample(integrand: sp.Expr) -> bool:
+    return 0 < sum(table.tally[0].size for table in integrand.atoms(Table)) <= _FEW_DATA
 
 
 def centred(
     integrand: sp.Expr, ranges: Ranges, rows: Rows, evaluator: Callable[[Rows], Floats]
 ) -> Estimate | None:
     """None unless it can be trusted."""
-    before = np.inf
-    for found in Lines.of(integrand, kinks_first(integrand, ranges), rows, evaluator).estimates():
+    lines, before = Lines.of(integrand, kinks_first(integrand, ranges), rows, evaluator), np.inf
+    for found in replace(lines, marks=_funnels(lines.land)).estimates():
         if found.trusted:
             return found
         if before < 3 * found.error.max() > 1e4 * TRUSTED_ERROR:  # it is not settling down
             break
         before = found.error.max()
     return None
+
+
+def _funnels(land: Landscape) -> tuple[float, ...]:
+    """As a scale vanishes, a small sample may leave a funnel at each observation, and so a kink in the location."""
+    (_, first), *others = land.ranges
+    has_a_scale = any(domain.low.is_finite for _, domain in others)
+    return (
+        tuple(land.landmarks)
+        if _is_a_small_sample(land.formula) and has_a_scale and first == REAL_LINE
+        else ()
+    )

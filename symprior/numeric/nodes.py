@@ -5,7 +5,7 @@ The rule is double-exponential, on pieces cut at the integrand's kinks and at it
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +74,20 @@ def lattice_nodes_around(top: Array, low: Array, high: Array, step: Array, level
     return concatenated([down._replace(points=-down.points), lattice_nodes(start + step, high, step, level)])
 
 
+def stretches(low: Array, high: Array, step: Array, cuts: list[Array]) -> list[tuple[Array, Array]]:
+    """The first and the last point of each part of a lattice. The point nearest to a cut is a part of its own."""
+    origin = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0.0))
+    nearest = [
+        origin + step * np.round(np.nan_to_num((cut - origin) / step, posinf=0, neginf=0)) for cut in cuts
+    ]
+    starts = np.sort(
+        np.concatenate([low, *nearest, *(own + step for own in nearest), high + step], axis=1), axis=1
+    )
+    starts = np.clip(starts, low, high + step)
+    parts = [(starts[:, k : k + 1], starts[:, k + 1 : k + 2] - step) for k in range(starts.shape[1] - 1)]
+    return [(first, last) for first, last in parts if (first <= last).any()] if cuts else [(low, high)]
+
+
 def interval_nodes(
     low: Array, high: Array, cuts: list[Array], profile: Profile | None, level: int, hints: Array = ()
 ) -> Nodes:
@@ -108,7 +122,7 @@ def cut_points(
 ) -> list[Array]:
     """Where `expr` may have a kink, a pole or a separate bump, as x runs over `span`."""
     usable = {x, *rows}
-    kinks = dict.fromkeys(kinks_of(expr))  # ordered sets
+    kinks = dict.fromkeys(g for kink in kinks_of(expr) for g in _branches(kink))  # ordered sets
     smooth: dict[sp.Expr, None] = {}
     for node in sp.preorder_traversal(expr):
         if node.is_Pow and node.base.is_Add:
@@ -125,6 +139,9 @@ def cut_points(
     ):  # where a kink meets an end of an inner range, the inner integral has one
         ends = [end for end in (domain.low, domain.high) if not end.is_infinite]
         kinks.update({g.xreplace({y: end}): None for g in kinks if g.has(y) for end in ends})
+        kinks.update(
+            {q[1] ** 2 - 4 * q[0] * q[2]: None for g in kinks if (q := _quadratic(g, y))}
+        )  # it turns back
     smooth = {g: None for g in smooth if x in g.free_symbols and _is_linear(g, x)}
     at_rows = Floats(rows)
     low, high = np.broadcast_arrays(at_rows(span.low), at_rows(span.high), rows[sp.S.Zero])[:2]
@@ -138,8 +155,29 @@ def cut_points(
             with np.errstate(all="ignore"):
                 found.append(along(zero) / (along(zero) - along(zero + 1)))
         else:
-            found += _crossings(low, high, along)
+            found += _crossings(low, high, along, _turns(g, x, low, high, rows))
     return found
+
+
+def _branches(gap: sp.Expr) -> list[sp.Expr]:
+    """|x - 2| - ε has the zeros of x - 2 - ε and of 2 - x - ε, which no grid would part."""
+    sizes = sorted(gap.atoms(sp.Abs), key=str)
+    if not 0 < len(sizes) <= 2:
+        return [gap]
+    return [g for way in (1, -1) for g in _branches(gap.xreplace({sizes[0]: way * sizes[0].args[0]}))]
+
+
+def _quadratic(g: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    """Its three coefficients, if it is one."""
+    is_one = x in g.free_symbols and not _is_linear(g, x) and g.is_polynomial(x) and sp.degree(g, x) == 2
+    return [g.diff(x, 2) / 2, *(own.xreplace({x: sp.S.Zero}) for own in (g.diff(x), g))] if is_one else []
+
+
+def _turns(g: sp.Expr, x: sp.Symbol, low: Array, high: Array, rows: Mapping[sp.Basic, Array]) -> list[Array]:
+    """Where a rational function turns. Two zeros that lie close together have such a point between them."""
+    if not g.is_rational_function(x):
+        return []
+    return _crossings(low, high, lambda grid: Floats({**rows, x: grid})(g.diff(x)))
 
 
 def stairs(
@@ -240,8 +278,10 @@ def _sharpened(grid: Array, height: Array, heights: Profile, depth: float) -> tu
     return top, tallest
 
 
-def _crossings(low: Array, high: Array, along: Callable[[Array], Array]) -> list[Array]:
-    grid = _spread(low, high, np.linspace(-1, 1, 401))
+def _crossings(
+    low: Array, high: Array, along: Callable[[Array], Array], marks: Sequence[Array] = ()
+) -> list[Array]:
+    grid = np.sort(np.concatenate([_spread(low, high, np.linspace(-1, 1, 401)), *marks], axis=1), axis=1)
     changes = np.diff(np.broadcast_to(along(grid) > 0, grid.shape), axis=1)
     rows, found = np.arange(len(low))[:, None], []
     for count in range(1, min(int(changes.sum(axis=1).max()), 8) + 1):

@@ -32,6 +32,7 @@ from symprior.numeric.nodes import (
     lattice_nodes_around,
     peak,
     stairs,
+    stretches,
     terms_kept,
     that_matter,
 )
@@ -317,7 +318,8 @@ def _nodes(
             return (np.log(marginal.size) + marginal.scale).reshape(grid.shape)
 
     is_single = count == 1 and not inner
-    if span.discrete:
+
+    def on_a_lattice(low: Array, high: Array) -> Nodes:
         is_long = is_single and (high - low > step * terms_kept(level)).all()
         top = peak(low, high, profile) if is_long else low
         is_far = is_long and (np.abs(top - np.where(np.isfinite(low), low, 0)) > step * width / 2).all()
@@ -326,6 +328,14 @@ def _nodes(
             if is_far
             else lattice_nodes(low, high, step, level)
         )
+
+    if span.discrete:
+        is_short = (high - low <= step * terms_kept(level)).all()
+        jumps = () if is_short else weight.atoms(sp.Piecewise)  # a window may lie between all the far nodes
+        cuts = cut_points(
+            sp.Tuple(*(holds for own in jumps for _, holds in own.args)), x, span, inner, columns
+        )
+        return concatenated([on_a_lattice(*ends) for ends in stretches(low, high, step, cuts)])
     cuts = cut_points(weight, x, span, inner, columns)
     if aim and not inner:  # each part of a mixture has a peak of its own
         cuts += [peak(low, high, functools.partial(profile, weight=part)) for part in _parts(weight, x)]

@@ -26,7 +26,8 @@ from symprior.probability.negativity import require_nonnegative
 from symprior.probability.proper_lines import is_a_law
 from symprior.probability.textbook import as_named
 
-_LEAST_ERROR = -12  # as a power of ten: below it, rounding matters as much
+_LEAST_ERROR = 1e-12  # below it, rounding matters as much
+_LARGEST_RELATIVE_ERROR = 1e-3
 
 
 def introduce(density: Belief, run: Run, rule: str = "given-density") -> sp.Expr:
@@ -159,13 +160,16 @@ def say_numerically(formula: sp.Expr, run: Run, **notes: object) -> bool:
     except Inaccurate:  # the integral stands, and `.at` gives the reason
         return False
     whole = (total for total in formula.atoms(sp.Integral, sp.Sum) if context.has_numbers_for(total))
-    error = sum(float(estimate_of(total, context.numbers).error[0]) for total in whole)
-    power = max(math.ceil(math.log10(error)), _LEAST_ERROR) if error else None
+    found = [estimate_of(total, context.numbers) for total in whole]
+    error = float(sum(own.error[0] * own.size[0] / abs(own.value[0]) for own in found if own.value[0]))
+    is_relative = error < _LARGEST_RELATIVE_ERROR  # not so where the terms of a mean cancel
+    bound = max(error, _LEAST_ERROR) if is_relative else error * abs(float(value))
+    power = (
+        sp.Pow(Held(sp.Integer(10)), Held(sp.Integer(math.ceil(math.log10(bound)))))
+        if error and bound
+        else None
+    )
     run.remark(
-        "numerically",
-        minor=False,
-        value=value,
-        error=power and sp.Pow(Held(sp.Integer(10)), Held(sp.Integer(power))),
-        **notes,
+        "numerically", minor=False, value=value, **{"error" if is_relative else "margin": power}, **notes
     )
     return True

@@ -17,6 +17,7 @@ from symprior.core.joint import Joint
 from symprior.core.moves import Enumeration, MasterUse
 from symprior.core.record import Lemma, Step
 from symprior.core.run import Run
+from symprior.core.sizes import large_part
 from symprior.probability.families import find
 from symprior.probability.recognition import Recognised
 
@@ -134,6 +135,9 @@ def as_named(joint: Joint, context: Context) -> sp.Expr:
     arguments = {key.name: context.adopt(value) for key, value in family.values(law.family.args).items()}
     if (
         not any(value.is_Number for value in arguments.values())
+        or (
+            formula.has(*context.numbers) and any(map(large_part, arguments.values()))
+        )  # no power is worked out
         or family.at(variables, arguments)[0] != formula
     ):
         return formula

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import mpmath
 import sympy as sp
 
-from symprior.core.data_product import NUMERICAL, DataProduct
+from symprior.core.data_product import NUMERICAL, DataProduct, with_sums_over_data
 from symprior.core.display import Held, Inert, SideBySide, plain
 from symprior.core.matrices import has_matrices
 from symprior.numeric.crosscheck import value_at
@@ -145,6 +145,8 @@ def with_numbers(expr: sp.Basic, named: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic
     """With the numbers in place of their names. Arithmetic is done, but no factorial or large power."""
     if isinstance(expr, DataProduct):
         expr = expr.by_name()
+    elif any(log.args[0].has(DataProduct) for log in expr.atoms(sp.log)):
+        expr = with_sums_over_data(expr.xreplace({own: own.by_name() for own in expr.atoms(DataProduct)}))
     if not named or not expr.has(*named):
         return expr
     if expr in named:

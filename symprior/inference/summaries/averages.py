@@ -110,7 +110,9 @@ class Averages:
         search = functools.partial(integrate_signed, statistic, self.formula, variables, context)
         if not context.has_numbers_for(statistic * self.formula, variables):
             return search()
-        cuts = statistic.atoms(sp.Integer) if statistic.has(*KINKS) and context[variables[0]].discrete else ()
+        cuts = (
+            statistic.atoms(sp.Rational) if statistic.has(*KINKS) and context[variables[0]].discrete else ()
+        )
         has_huge_factorials = any(map(large_part, cuts)) and product(self.formula, context).expr.has(sp.gamma)
         if self.formula.has(*NUMERICAL) or has_huge_factorials:
             return None
@@ -123,7 +125,13 @@ class Averages:
         run, variables = self.run, self.density.variables
         kernel = self.formula.as_independent(*variables, as_Add=False)[1]
         weight = kernel if is_nonnegative(kernel, run.context) else self.formula
+        constant, moving = statistic.as_independent(*variables, as_Add=True)
+        statistic = (
+            moving if constant.has(sp.Integral) else statistic
+        )  # a normaliser's logarithm changes nothing
         try:
+            if sp.Tuple(statistic, weight).has(sp.Integral):
+                raise UndecidedError(f"Whether the {what} converges could not be decided.")
             size = totals.unless_hopeless(
                 lambda: absolute_mass(statistic, weight, variables, run.context),
                 weight,

@@ -9,6 +9,7 @@ import sympy as sp
 from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.supports import without_indicators
 from symprior.core.claims import Proportional, Provided
+from symprior.core.errors import UndecidedError
 from symprior.core.joint import Belief
 from symprior.core.questions import OfDensity
 from symprior.core.record import Record
@@ -37,6 +38,11 @@ def conditional(density: Belief, kept: Sequence[sp.Symbol], run: Run) -> Record:
         )
     )
     formula, more = totals.normalise(kernel, kernel, name, run, "conditional")
+    if formula.has(sp.zoo):
+        raise UndecidedError(
+            f"The values that {', '.join(map(str, fixed))} can take were not found. "
+            "Declare their sets first, and the rest in terms of them."
+        )
     return derived(
         run, formula, name, (*map(context.adopt, density.conditions), *needed, *more), is_normalised=True
     )

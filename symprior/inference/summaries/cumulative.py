@@ -18,6 +18,8 @@ from symprior.core.run import Run
 from symprior.inference.summaries.averages import Averages
 from symprior.probability.beliefs import valued
 
+_LONGEST = 150  # operations: beyond this, the integral reads better than its value
+
 
 def cdf(density: Belief, run: Run) -> Record:
     if len(density.variables) > 1:
@@ -27,7 +29,8 @@ def cdf(density: Belief, run: Run) -> Record:
     for u, cell, span, _ in pieces(x, context):
         run.context, formula = cell, put(averages.formula, {x: u})
         lemma = integrate(formula, [u], run.context)
-        lemma = None if lemma is None or lemma.conditions else lemma
+        if lemma is not None and (lemma.conditions or sp.count_ops(lemma.output) > _LONGEST):
+            lemma = None
         value = integral(lemma, formula, [u], run).value
         source = unevaluated(At(density.name, sp.Tuple(x), sp.Tuple(u)), [u], run.context)
         where = () if span is None else run.context.members([x])

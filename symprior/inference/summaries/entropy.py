@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 
 import sympy as sp
 
+from symprior.algebra.cases import listed
 from symprior.algebra.conditions import parts_of, positive_parts
-from symprior.algebra.signs import sign
+from symprior.algebra.signs import is_positive, sign
 from symprior.algebra.tidy import tidy
 from symprior.analysis.same_support import fills_its_set, where_covered
 from symprior.core.claims import Assume, ByTheorem, Equal, Provided
+from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Label, plain
 from symprior.core.errors import Unanswered, UndecidedError
@@ -55,7 +58,13 @@ def divergence(first: Belief, second: Belief, run: Run) -> Record:
 def _mean_of(source: sp.Expr, formulas: list[tuple[sp.Expr, int]], name: Label, averages: Averages) -> Record:
     """`source` is the sum of the formulas' logarithms, each with its sign."""
     run, variables = averages.run, averages.density.variables
-    terms = [way * sp.log(formula) for formula, way in formulas]
+    _require_no_zero_term(averages.formula, variables, run.context)
+    parted = ((formula.as_independent(*variables, as_Add=False), way) for formula, way in formulas)
+    terms = [way * sp.log(part) for parts, way in parted for part in parts]
+    if not all(
+        is_positive(own.as_independent(*variables, as_Add=False)[1], run.context) for own, _ in formulas
+    ):
+        terms = [way * sp.log(formula) for formula, way in formulas]
     if not sp.Tuple(*terms).has(*NUMERICAL):
         terms = [
             way * term for f, way in formulas for term in log_terms(f, variables, variables, run.context)
@@ -68,6 +77,15 @@ def _mean_of(source: sp.Expr, formulas: list[tuple[sp.Expr, int]], name: Label, 
         averages.conditions = before
     averages.add(sp.Add(*terms), name, name.kind, shown=source)
     return valued(run, averages.conditions)
+
+
+def _require_no_zero_term(formula: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> None:
+    for x in variables:
+        if zeros := [value for value in listed(context[x]) or () if formula.xreplace({x: value}) == 0]:
+            raise UndecidedError(
+                f"The density is 0 at {x} = {zeros[0]}, and has no logarithm there. "
+                "Declare just the set where it is positive."
+            )
 
 
 def _term_by_term(linear: Linear, source: sp.Expr, name: Label, averages: Averages) -> bool:

@@ -46,6 +46,8 @@ def require_proper(density: Belief) -> None:
         return
     run = Run("quantile")
     open_with(OfDensity(run.topic, density), run)
+    if density.formula.as_independent(*density.variables, as_Add=False)[1].has(sp.Integral):
+        return  # of a marginal with no closed form, only quadrature can tell
     mass = total_mass(density.formula, density.variables, run.context, value=False)
     if mass.condition is sp.false:
         raise totals.improper(mass, "density", run)
@@ -105,6 +107,10 @@ class Distribution:
         if isinstance(self.formula, Curve) and exactly and (beyond := inside & ~self.formula.covers(x)).any():
             size[beyond] = WithIntegrals({**self.constants, self.x: x[beyond]}).logged(self.exactly)[1]
         return np.where(inside, size - self.log_mass, -np.inf)
+
+    def covers(self, x: Array) -> Array:
+        """False in the tails that a tabulated density leaves out, where its rough height means nothing."""
+        return self.formula.covers(x) if isinstance(self.formula, Curve) else np.ones(np.shape(x), bool)
 
     def pdf(self, x: Array) -> Array:
         return np.exp(self.logpdf(x, exactly=False))

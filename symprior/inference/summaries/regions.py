@@ -40,9 +40,8 @@ def highest_density(density: Belief, level: float, run: Run) -> Record:
     )
     name = Label.named("region", density.variables, index=[exact_number(level)])
     line = run.establish(ByTheorem(ends, name, theorem="level-set"))
-    run.remark(
-        "region", where=tuple(_between(law.x, *row) for row in ends.tolist()), level=f"{100 * level:g}%"
-    )
+    first, *others = (_between(law.x, *row) for row in ends.tolist())
+    run.remark("region", where=first, others=tuple(others), level=f"{100 * level:g}%")
     return valued(run, density.conditions, line)
 
 
@@ -80,6 +79,7 @@ def _level_set(law: Distribution, level: float) -> tuple[float, Pieces, float]:
 
     gaps = [float(a.high + b.low) / 2 for a, b in itertools.pairwise(law.domain.spans)]
     places = np.union1d(law.outline.points[law.x], gaps)
+    places = places[law.covers(places)]
     heights = height(places)
 
     def pieces_above(cut: float) -> Pieces:
