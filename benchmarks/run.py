@@ -1,6 +1,6 @@
 """`make bench`: the figures in docs/benchmarks.md.
 
-Name parts to run only those: peers, cases, start, scale, data, indexed, linear, audits, handouts.
+Name parts to run only those: peers, cases, start, scale, data, indexed, linear, estimates, audits, handouts.
 """
 
 import compileall
@@ -15,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import course
 import matrices
 import models
 import notes
@@ -193,6 +194,25 @@ def linear():
         print(f"  {name}: 100 by 5 {timed(small[name]):.2f} s; 100,000 by 50 {timed(large[name]):.2f} s")
 
 
+def estimates():
+    """Derivations in symbols, and then numbers from samples with no sufficient statistic."""
+    for name, job in course.DERIVATIONS.items():
+        print(f"  {name} {min(timed(job) for _ in range(2)):.2f} s")
+    samples = {size: course.on_a_sample(size) for size in (20, 1_000, 100_000)}
+    for name in samples[20]:
+        print(
+            f"  {name}: "
+            + "; ".join(f"{size:,} rows {_outcome(jobs[name])}" for size, jobs in samples.items())
+        )
+
+
+def _outcome(job):
+    try:
+        return f"{timed(job):.2f} s"
+    except symprior.UndecidedError:
+        return "undecided"
+
+
 def audits():
     """A cold command on notes with planted slips, and a call on a formula in LaTeX."""
     command = str(Path(sys.executable).with_name("symprior"))
@@ -239,6 +259,6 @@ def handouts():
 
 
 if __name__ == "__main__":
-    for part in (peers, cases, start, scale, data, indexed, linear, audits, handouts):
+    for part in (peers, cases, start, scale, data, indexed, linear, estimates, audits, handouts):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

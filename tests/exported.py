@@ -138,6 +138,98 @@ CASES = {
 }
 
 
+DESIGN = [[1.0, 0.0], [1.0, 1.0], [1.0, 2.5], [1.0, -1.0]]
+SPREAD, OTHER = [[2.0, 0.3], [0.3, 1.0]], [[0.5, -0.2], [-0.2, 4.0]]
+SLOPES = [[0.0, 0.0], [0.3, -1.0], [-20.0, 30.0]]
+NOT_DEFINITE = [[1.0, 2.0], [2.0, 1.0]]
+
+
+def _logistic(beta, x):
+    rows = [mp.matrix(row) for row in x]
+    return (
+        mp.log(mp.det(sum((r * r.T / (2 * mp.cosh(mp.fdot(r, beta) / 2)) ** 2 for r in rows), mp.zeros(2))))
+        / 2
+    )
+
+
+def _successes(beta):
+    odds = (mp.fdot(row, beta) for row in DESIGN)
+    return _logistic(beta, DESIGN) - sum(
+        mp.log1p(mp.exp(-z * way)) for z, way in zip(odds, (1, -1, 1, -1), strict=True)
+    )
+
+
+def _regression(beta, v):
+    return -3 * mp.log(v) - sum(
+        (y - mp.fdot(row, beta)) ** 2 for y, row in zip(TIMES, DESIGN, strict=True)
+    ) / (2 * v)
+
+
+def _groups(beta, sigma, w, nu):
+    inverse = mp.matrix(sigma) ** -1
+    squares = sum((mp.matrix(b).T * inverse * mp.matrix(b))[0] for b in beta) + sum(
+        (mp.matrix(w) * inverse)[k, k] for k in (0, 1)
+    )
+    constant = (
+        nu * (mp.log(mp.det(mp.matrix(w))) / 2 - mp.log(2)) - mp.loggamma(nu / 2) - mp.loggamma(nu / 2 - 0.5)
+    )
+    return constant + (len(beta) + nu + 3) / 2 * mp.log(mp.det(inverse)) - squares / 2
+
+
+def _by_rows():
+    return Model(
+        "y[i] ~ Bernoulli(expit(x[i]'*beta)) for i in 1..n", params="beta in R^p", known="x[i] in R^p"
+    )
+
+
+CASES |= {
+    "rows": (
+        lambda: jeffreys_prior(_by_rows()),
+        _logistic,
+        [((b,), {"x": DESIGN}) for b in SLOPES[:2]],
+        None,
+    ),
+    "design": (
+        _jeffreys(
+            "y[i] ~ Bernoulli(expit(X[i]*beta)) for i in 1..n", params="beta in R^p", known="X in R^(n,p)"
+        ),
+        _logistic,
+        [((b,), {"X": DESIGN}) for b in SLOPES[:2]],
+        None,
+    ),
+    "successes": (
+        lambda: posterior(_by_rows(), "jeffreys", {"x": DESIGN, "y": [1, 0, 1, 0]}),
+        _successes,
+        [((b,), {}) for b in SLOPES[:2]],
+        None,
+    ),
+    "regression": (
+        lambda: posterior(
+            Model("y ~ N(X*beta, v*eye(n))", params="beta in R^p, v > 0", known="X in R^(n,p)"),
+            "1/v",
+            {"X": DESIGN, "y": TIMES},
+        ),
+        _regression,
+        [((b, v), {}) for b, v in zip(SLOPES, (1.0, 0.01, 50.0), strict=True)],
+        ([0.0, 0.0], -1.0),
+    ),
+    "shares": (
+        _jeffreys("y ~ Multinomial(n, theta)", params="theta in simplex(K)"),
+        lambda theta: -sum(map(mp.log, theta)) / 2,
+        [((theta,), {}) for theta in ([0.2, 0.3, 0.5], [1e-9, 0.5, 0.5 - 1e-9])],
+        ([0.2, 0.3, 0.6],),
+    ),
+    "groups": (
+        lambda: Density(
+            "beta[j] ~ N(zeros(p), Sigma) for j in 1..J; Sigma ~ IW(df=nu, scale=W)", known="W in PD(p)"
+        ),
+        _groups,
+        [((SLOPES, SPREAD), {"W": OTHER, "nu": 4.0}), ((SLOPES, OTHER), {"W": SPREAD, "nu": 6.5})],
+        (SLOPES, NOT_DEFINITE),
+    ),
+}
+
+
 @functools.cache
 def density(name):
     return CASES[name][0]()
@@ -148,7 +240,7 @@ def expected(name):
     _, log, points, _ = CASES[name]
 
     def exact(value):
-        return list(map(mp.mpf, value)) if isinstance(value, list) else mp.mpf(value)
+        return list(map(exact, value)) if isinstance(value, list) else mp.mpf(value)
 
     with mp.workdps(120):
         values = [log(*map(exact, variables), *map(exact, known.values())) for variables, known in points]

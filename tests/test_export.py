@@ -5,7 +5,7 @@ import runpy
 import mpmath as mp
 import numpy as np
 import pytest
-from exported import CASES, density, expected
+from exported import CASES, DESIGN, OTHER, SLOPES, SPREAD, density, expected
 from scipy import special, stats
 
 from symprior import Density, InputError, Model, UndecidedError, flat_prior, jeffreys_prior, posterior
@@ -24,9 +24,7 @@ def test_numpy_is_accurate_over_the_support(name):
 def test_the_written_module_stands_alone(name, tmp_path):
     (path := tmp_path / "prior.py").write_text(code := density(name).to_python())
     log, points = runpy.run_path(path)["prior"], CASES[name][2]
-    found = np.array(
-        [log(*variables, **known, **({"J": 3} if name == "rates" else {})) for variables, known in points]
-    )
+    found = np.array([log(*variables, **known) for variables, known in points])
     assert found - found[0] == pytest.approx(expected(name), rel=1e-9, abs=1e-7)
     assert "import symprior" not in code
 
@@ -132,3 +130,14 @@ def test_stan_takes_whole_numbers_as_data():
     code = Density("Binomial(n, p)", over="x").to_stan()
     assert "int<lower=1> n;" in code
     assert "parameters {" not in code
+
+
+def test_many_columns_at_once():
+    found = density("design").to_numpy()(np.array(SLOPES[:2]), X=DESIGN)
+    assert found - found[0] == pytest.approx(expected("design"))
+
+
+def test_the_constant_of_a_law_with_matrices():
+    log = Density("Sigma ~ IW(df=nu, scale=W)", known="W in PD(d)").to_numpy()
+    assert log(SPREAD, W=OTHER, nu=4.5) == pytest.approx(stats.invwishart.logpdf(SPREAD, 4.5, OTHER))
+    assert [log(own, W=OTHER, nu=4.5) for own in ([[1, 1], [1, 1]], [[2, 0.3], [0, 1]])] == [-np.inf] * 2

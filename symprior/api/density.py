@@ -19,7 +19,7 @@ from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.on_the_data import with_its_data
 from symprior.api.family import NamedFamily
 from symprior.api.linear import operations as linear
-from symprior.api.linear.values import in_scipy, in_single_numbers
+from symprior.api.linear.values import has_only_numbers, in_scipy, in_single_numbers
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event, read_statistic
 from symprior.api.reading.decimals import places_in
@@ -390,7 +390,8 @@ class Density(Result):
         return module(self._program(time_limit), name)
 
     def _for_export(self) -> Belief:
-        return self.joint if self.joint.arrays else self.as_input()
+        has_matrices = self.context.spaces and not has_only_numbers(self.joint)
+        return self.joint if self.joint.arrays or has_matrices else self.as_input()
 
     def _program(self, time_limit: float | None) -> Program:
         from symprior.export.preparing import program

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symprior.core.arrays import OverIndex, entries_in, start_of
+from symprior.core.arrays import OverIndex, entries_in
 from symprior.core.context import Context
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief
@@ -18,7 +18,7 @@ from symprior.export import preparing, python
 from symprior.export.logarithms import terms_of_the_log
 from symprior.export.nodes import Switch
 from symprior.export.printing import NotInTheTarget
-from symprior.export.program import Program
+from symprior.export.program import Program, last_places, numbers_of
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.floats import Array, Floats
 from symprior.numeric.membership import outside
@@ -39,32 +39,24 @@ def in_order(program: Program, by_place: Sequence[Any], by_name: Mapping[str, An
     if unknown := given.keys() - {*names, *program.context.named}:
         raise InputError(f"{min(unknown)} is not among the density's symbols: {', '.join(names)}.")
     given |= dict(zip(names, by_place, strict=False))
-    for name, array in program.context.arrays.items():
-        if name in given and name in names:
-            shape = getattr(given[name], "shape", None)
-            shape, indices = (
-                np.shape(given[name]) if shape is None else shape,
-                {i.symbol.name: i for i in array.indices},
-            )
-            for axis, letter in enumerate(array.entry.places, -len(indices)):
-                index = indices[str(letter)]
-                _note_the_size(
-                    program.context.adopt(index.last),
-                    shape[axis] + start_of(index) - 1,
-                    name,
-                    given,
-                    program.context,
-                )
+    context = program.context
+    for name in [name for name in names if name in given]:
+        shape = getattr(given[name], "shape", None)
+        for axis, (last, first) in enumerate(lasts := last_places(name, context), -len(lasts)):
+            shape = np.shape(given[name]) if shape is None else shape
+            if isinstance(shape, tuple) and len(shape) < len(lasts):
+                raise InputError(f"{name} needs {len(lasts)} axes, and has {len(shape)}.")
+            _note_the_size(last, shape[axis] + first - 1, name, given, context)
     if missing := [name for name in names if name not in given]:
         raise InputError(f"A value for {missing[0]} is needed.")
     return [given[name] for name in names]
 
 
 def _note_the_size(last: sp.Expr, size: Any, array: str, given: dict[str, Any], context: Context) -> None:
-    if last.is_Symbol and last not in context.numbers:
+    if last.is_Symbol and last not in numbers_of(context):
         expected = given.setdefault(last.name, size)
     else:
-        expected = int(own) if (own := last.xreplace(context.numbers)).is_Integer else size
+        expected = int(own) if (own := last.xreplace(numbers_of(context))).is_Integer else size
     if isinstance(expected, int) and isinstance(size, int) and expected != size:
         raise InputError(f"{array} runs to {size}, and should run to {expected}.")
 
@@ -88,7 +80,7 @@ class LogDensity:
         self.inside = python.for_numpy(replace(self.program, log=sp.S.Zero))
         with contextlib.suppress(NotInTheTarget):  # symprior's own evaluator has every function
             self.function = None if is_numerical else python.for_numpy(self.program)
-        has_arrays = any(map(self.program.context.is_array, self.program.arguments))
+        has_arrays = density.context.spaces or any(map(density.context.is_array, self.program.arguments))
         self.is_of_single_numbers = not (
             has_arrays or self.formula.has(OverIndex) or entries_in(self.formula)
         )
@@ -125,7 +117,7 @@ class LogDensity:
         for x in (
             x
             for x in self.program.known
-            if not context.is_array(x) and context[x].free_symbols <= floats.values.keys()
+            if not last_places(x.name, context) and context[x].free_symbols <= floats.values.keys()
         ):
             if np.any(outside(values[x], context.stated(x), floats)):
                 raise InputError(f"{x} is outside its range: {context.stated(x).described(x)}.")

@@ -27,12 +27,14 @@ from symprior.core.display import Indicator
 from symprior.core.domains import REAL_LINE, Domain
 from symprior.core.errors import UndecidedError
 from symprior.core.joint import Belief
+from symprior.core.matrices import written_out
 from symprior.core.repeats import closed, spelt_out
+from symprior.export import matrices
 from symprior.export.cancellation import error_of, mended
 from symprior.export.logarithms import Rewriter, terms_of_the_log
 from symprior.export.nodes import Opaque
 from symprior.export.printing import NotInTheTarget
-from symprior.export.program import Program
+from symprior.export.program import Program, numbers_of
 from symprior.export.python import compiled
 from symprior.numeric.centred import MOST_VARIABLES
 from symprior.numeric.crosscheck import value_at
@@ -43,15 +45,14 @@ from symprior.numeric.publishing import public
 _REACHES = (1, 3, 6, 9, 12)  # in powers of ten, from an end or from 0
 _POINTS = 12  # tried at each reach
 _ACCURATE = 1e-7
+_UNSCALED = "Its constant may not make its total 1."
 
 
 def in_full(density: Belief) -> sp.Expr:
     """With no abbreviation, and with a number for each constant that took quadrature."""
     context = density.context
     if context.spaces:
-        raise UndecidedError(
-            "A density with matrices is not exported. Write it entry by entry, as in beta[j] ~ …."
-        )
+        return written_out(density.formula)
     formula = spelt_out(density.formula.xreplace(context.abbreviations), context)
     return sp.Mul(
         *(factor for factor in sp.Mul.make_args(formula) if not _is_out_of_reach(factor, density))
@@ -83,6 +84,8 @@ def program(density: Belief) -> Program:
         raise UndecidedError(
             "The density holds an integral or a sum with no closed form, so no code is written for it."
         )
+    if context.spaces:
+        return _with_matrices(density, formula, context)
     data = {name: _stored(array) for name, array in context.arrays.items() if array.values is not None}
     formula, context = _with_tables_as_arrays(formula, context, data)
     fixed = [factor for factor in sp.Mul.make_args(formula) if context.has_numbers_for(factor)]
@@ -94,31 +97,41 @@ def program(density: Belief) -> Program:
         []
         if density.is_normalised
         and not any(_is_out_of_reach(f, density) for f in sp.Mul.make_args(density.formula))
-        else ["Its constant may not make its total 1."]
+        else [_UNSCALED]
     )
     conditions = [f"It holds where {public(c, context)}." for c in density.conditions if c.is_Relational]
     return replace(found, notes=(*scale, *conditions, *_accuracy(formula, found)))
 
 
+def _with_matrices(density: Belief, formula: sp.Expr, context: Context) -> Program:
+    data = {}
+    for s, own in context.declarations.items():
+        if own.values is not None and (own.array or own.space):
+            numbers, is_a_column = own.values.numbers, own.space is not None and own.space.shape[1] == 1
+            whole = numbers[0] if own.array is None else _stored(replace(own.array, values=own.values))
+            data[s.name] = whole[..., 0] if is_a_column else whole
+    found = _assembled(density, matrices.rewritten(formula, context, logged=True), context, data)
+    return replace(found, notes=() if density.is_normalised else (_UNSCALED,))
+
+
 def _assembled(density: Belief, log: sp.Expr, context: Context, data: dict[str, np.ndarray]) -> Program:
     support = [condition for x in density.variables for condition in _inside(x, density, context)]
-    log, *support = (part.xreplace(_floats(context)) for part in (log, *support))
+    log, *support = (part.xreplace(numbers_of(context)) for part in (log, *support))
     free = sp.Tuple(log, *support).free_symbols - set(density.variables)
     used = {*map(stem, free), *letters_in(sp.Tuple(*free))}
     used |= {
         stem(s) for s in context.behind(s for s in context.declarations if stem(s) in used)
     } & context.sizes
-    given = {*(x.name for x in density.variables), *data, *map(str, context.numbers)}
+    shapes = (
+        space.shape
+        for name, space in context.spaces.items()
+        if name in {*used, *map(stem, density.variables)}
+    )
+    used |= {s.name for shape in list(shapes) for s in sp.Tuple(*shape).free_symbols}
+    given = {*(x.name for x in density.variables), *data, *map(str, numbers_of(context))}
     known = (s for name, s in context.named.items() if name in used - given and not element_of(s))
     kept = {name: values for name, values in data.items() if name in used}
     return Program(density.variables, tuple(known), log, tuple(support), context, kept)
-
-
-def _floats(context: Context) -> dict[sp.Symbol, sp.Expr]:
-    """A size stays whole."""
-    return {
-        s: v if s.name in context.sizes else sp.Float(value_at(v, {}), 17) for s, v in context.numbers.items()
-    }
 
 
 def _mended_with_numbers(part: sp.Expr, rewriter: Rewriter, is_a_log: bool) -> sp.Expr | None:
@@ -132,7 +145,9 @@ def _stored(array: Array) -> np.ndarray:
         raise UndecidedError(
             f"{array.entry.name} is ragged, and is not exported. Give it one index, and a column for its group."
         )
-    return np.reshape(array.values.numbers, [int(own[0]) for own in lengths])
+    return np.reshape(
+        array.values.numbers, [*(int(own[0]) for own in lengths), *array.values.numbers.shape[1:]]
+    )
 
 
 def _with_tables_as_arrays(
@@ -167,8 +182,10 @@ def _inside(x: sp.Symbol, density: Belief, context: Context) -> Iterator[sp.Basi
             span.contains(number)
             & (sp.Eq(sp.floor(steps), steps) if span.discrete and not span.is_point else sp.true)
         )
-    holds = sp.Or(*parts).xreplace({number: Opaque(entry)})
-    if holds is not sp.true:
+    inside = [sp.Or(*parts).xreplace({number: Opaque(entry)})]
+    for holds in (
+        matrices.in_its_space(entry, context) if x.name in context.spaces else set(inside) - {sp.true}
+    ):
         yield (
             holds
             if entry == x

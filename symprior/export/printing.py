@@ -16,8 +16,20 @@ from symprior.core.context import Context
 from symprior.core.display import Indicator
 from symprior.core.errors import UndecidedError
 from symprior.core.slopes import Slope
+from symprior.export.matrix_nodes import (
+    MATRIX_HELPERS,
+    MATRIX_SPELLINGS,
+    Listed,
+    RowOf,
+    Size,
+    SumOfMatrices,
+    TraceOf,
+    Whole,
+)
 from symprior.export.nodes import HELPERS, SPELLINGS, Call, Opaque, Switch
 from symprior.export.program import Program
+
+_SPELLINGS = SPELLINGS | MATRIX_SPELLINGS
 
 
 class NotInTheTarget(UndecidedError):
@@ -40,13 +52,14 @@ def identifiers(names: Iterable[str], reserved: Collection[str]) -> dict[str, st
 
 def helpers_in(code: str, target: str) -> list[str]:
     """The definitions that the code calls."""
-    definitions = (getattr(HELPERS, target) or "").strip().split("\n\n\n")
+    texts = (getattr(helpers, target).strip() for helpers in (HELPERS, MATRIX_HELPERS))
+    definitions = (own for text in texts if text for own in text.split("\n\n\n"))
     return [own for own in definitions if re.split(r"[ (]", own)[1] + "(" in code]
 
 
 def calls_of(target: str) -> set[str]:
     """Every word that printed code may use."""
-    spellings = (getattr(spelling, target) or "" for spelling in SPELLINGS.values())
+    spellings = (getattr(spelling, target) or "" for spelling in _SPELLINGS.values())
     return set(re.findall(r"(?<![.\w])[A-Za-z]\w*", " ".join(spellings)))
 
 
@@ -71,8 +84,8 @@ class Printer(CodePrinter):
             and not expr.atoms(Call, Opaque)
         ):
             return self.number(float(expr))
-        if (spelling := SPELLINGS.get(type(expr))) is not None or (
-            isinstance(expr, sp.Function) and not isinstance(expr, sp.Piecewise | Switch)
+        if (spelling := _SPELLINGS.get(type(expr))) is not None or (
+            isinstance(expr, sp.Function) and not isinstance(expr, sp.Piecewise | Switch | Whole | Size)
         ):
             if (template := spelling and getattr(spelling, self.target)) is None:
                 name = (
@@ -94,6 +107,10 @@ class Printer(CodePrinter):
         """`places` count from 0."""
         raise NotImplementedError
 
+    def matrix(self, name: str, places: list[sp.Expr], is_a_column: bool) -> str:
+        """With `places`, it is one of an array."""
+        raise NotImplementedError
+
     def single(self, symbol: sp.Symbol) -> str:
         raise NotImplementedError
 
@@ -110,12 +127,22 @@ class Printer(CodePrinter):
     _print_Dummy = _print_Symbol
 
     def _print_Element(self, entry: Element) -> str:
+        if entry.name not in self.context.arrays:  # of a column
+            return self._print(TraceOf(RowOf(Whole(sp.Symbol(entry.name)), Size(*entry.places))))
+        return self.entry(entry.name, self._from_zero(entry))
+
+    def _from_zero(self, entry: Element) -> list[sp.Expr]:
         array = self.context.arrays[entry.name]
         starts = {index.symbol.name: start_of(index) for index in array.indices}
-        return self.entry(
-            entry.name,
-            [p - starts[str(letter)] for p, letter in zip(entry.places, array.entry.places, strict=True)],
-        )
+        return [p - starts[str(letter)] for p, letter in zip(entry.places, array.entry.places, strict=True)]
+
+    def _print_Whole(self, whole: Whole) -> str:
+        entry = element_of(whole.args[0]) or whole.args[0]
+        places = self._from_zero(entry) if isinstance(entry, Element) else []
+        return self.matrix(entry.name, places, self.context.spaces[entry.name].shape[1] == 1)
+
+    def _print_Size(self, size: Size) -> str:
+        return self.whole(size.args[0])
 
     def _print_Piecewise(self, cases: sp.Piecewise) -> str:
         (piece, holds), *others = cases.args
@@ -142,7 +169,7 @@ class Printer(CodePrinter):
         return "(1 < 0)"
 
     def _print_OverIndex(self, node: OverIndex) -> str:
-        if not isinstance(node, IndexSum | IndexProduct):
+        if not isinstance(node, IndexSum | IndexProduct | SumOfMatrices | Listed):
             raise NotInTheTarget(
                 "The density needs the largest or the smallest entry of an array, which is not exported."
             )

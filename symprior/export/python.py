@@ -17,6 +17,7 @@ from sympy.printing.precedence import PRECEDENCE
 from symprior.core.arrays import Element, IndexSum, OverIndex
 from symprior.core.context import Context
 from symprior.core.display import Inert
+from symprior.export.matrix_nodes import Listed, SumOfMatrices
 from symprior.export.nodes import Larger, Opaque, Switch
 from symprior.export.printing import (
     NotInTheTarget,
@@ -27,7 +28,7 @@ from symprior.export.printing import (
     helpers_in,
     identifiers,
 )
-from symprior.export.program import Program
+from symprior.export.program import Program, last_places
 from symprior.numeric.floats import Array
 
 _RESERVED = {
@@ -82,6 +83,11 @@ class NumPyPrinter(Printer):
         axes = "" if sp.Tuple(*places).has(*self.bound) else ", None" * len(self.bound)
         return f"{self.names[name]}[..., {', '.join(map(self.whole, places))}{axes}]"
 
+    def matrix(self, name: str, places: list[sp.Expr], is_a_column: bool) -> str:
+        axes = [] if sp.Tuple(*places).has(*self.bound) else ["None"] * len(self.bound)
+        own = ", ".join(["...", *map(self.whole, places), *axes, ":", "None" if is_a_column else ":"])
+        return f"{self.names[name]}[{own}]"
+
     def whole_entry(self, entry: Element) -> str:
         return f'{self._print_Element(entry)}.astype("int64")'
 
@@ -89,8 +95,11 @@ class NumPyPrinter(Printer):
         name = self.local(f"{self.library}.arange({self.whole(first)}, {self.whole(last + 1)})")
         outer, self.bound = self.bound, {**self.bound, index: name}
         term = self._print(node.term)
-        term = term if node.term.has(index) else f"{term} + 0.0 * {self.whole_symbol(index)}"
+        axes = "[..., None, None]" * isinstance(node, SumOfMatrices)
+        term = term if node.term.has(index) else f"{term} + 0.0 * {self.whole_symbol(index)}{axes}"
         self.bound = outer
+        if isinstance(node, SumOfMatrices | Listed):
+            return f"{self.library}.sum({term}, axis=-3)" if axes else f"({term})[..., None]"
         return f"{self.library}.{'sum' if isinstance(node, IndexSum) else 'prod'}({term}, axis=-1)"
 
     def _print_Pow(self, power: sp.Pow) -> str:
@@ -111,11 +120,26 @@ class NumPyPrinter(Printer):
     def as_array(self, name: str) -> str:
         return f"np.asarray({name}, dtype=float)"
 
+    def _sizes(self, program: Program) -> dict[str, str]:
+        """The code that reads each known size off an argument's shape."""
+        found = {}
+        for x in program.arguments:
+            for axis, (last, first) in enumerate(places := last_places(x.name, self.context), -len(places)):
+                if last in program.known:
+                    found[last.name] = f"{self.names[x.name]}.shape[{axis}] + {first - 1}".removesuffix(
+                        " + 0"
+                    )
+        return found
+
     def function(self, name: str, program: Program, data: Mapping[str, str]) -> str:
         """`data` has the code that gives each array of observations."""
-        variables, known = ([self.names[x.name] for x in own] for own in (program.variables, program.known))
+        found = {**data, **self._sizes(program)}
+        variables, known = (
+            [self.names[x.name] for x in own if x.name not in found]
+            for own in (program.variables, program.known)
+        )
         given = [f"{x} = {self.as_array(x)}" for x in (*variables, *known)]
-        given += [f"{self.names[x]} = {self.as_array(code)}" for x, code in data.items()]
+        given += [f"{self.names[x]} = {self.as_array(code)}" for x, code in found.items()]
         first, *others = map(self._print, program.log.as_ordered_terms())
         inside = " & ".join(f"({self._print(condition)})" for condition in program.support)
         body = [f"{local} = {code}" for code, local in self.locals.items()]
@@ -123,7 +147,7 @@ class NumPyPrinter(Printer):
         flat = [
             self.names[x.name]
             for x in program.variables
-            if not program.log.has(x) and not program.context.is_array(x)
+            if not (program.log.has(x) or program.context.is_array(x) or x.name in program.context.spaces)
         ]
         body += [f"lp = lp + {self.library}.zeros_like({x})" for x in flat]
         body.append(f"return {self.choice(inside, 'lp', self.number(-np.inf)) if inside else 'lp'}")

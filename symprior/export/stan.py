@@ -10,8 +10,9 @@ from collections.abc import Mapping
 import sympy as sp
 
 from symprior.core.arrays import Element, IndexSum, OverIndex, start_of, stem
+from symprior.export.matrix_nodes import Listed, SumOfMatrices
 from symprior.export.printing import Printer, calls_of, comment_lines, helpers_in, identifiers
-from symprior.export.program import Program
+from symprior.export.program import Program, numbers_of
 from symprior.numeric.floats import Array
 
 _KEYWORDS = """
@@ -37,6 +38,7 @@ class StanPrinter(Printer):
     def __init__(self, names: Mapping[str, str], program: Program) -> None:
         super().__init__(names, program.context)
         self.lines: list[str] = []  # that must come before the formula
+        self.sizes = numbers_of(program.context)
         self.count = itertools.count(1)
         places = sp.Tuple(
             *(p for e in sp.Tuple(program.log, *program.support).atoms(Element) for p in e.places)
@@ -66,6 +68,12 @@ class StanPrinter(Printer):
         code = f"{self.names[name]}[{', '.join(self.whole(place + 1) for place in places)}]"
         return f"(1.0 * {code})" if name in self.integers else code
 
+    def matrix(self, name: str, places: list[sp.Expr], is_a_column: bool) -> str:
+        code = self.names[name] + (
+            f"[{', '.join(self.whole(place + 1) for place in places)}]" if places else ""
+        )
+        return f"to_matrix({code})" if is_a_column else code
+
     def whole_entry(self, entry: Element) -> str:
         return self._print_Element(entry).removeprefix("(1.0 * ").removesuffix(")")
 
@@ -73,16 +81,27 @@ class StanPrinter(Printer):
         """A loop, which comes before the line that uses its total."""
         taken, number = {*_RESERVED, *self.names.values()}, next(self.count)
         total, letter = identifiers([f"total{number}", f"i{number}"], taken).values()
-        start, operator = ("0", "+=") if isinstance(node, IndexSum) else ("1", "*=")
+        count, place = (
+            self.whole(last - first + 1),
+            f"{letter} - {self.whole(first - 1)}".removesuffix(" - 0"),
+        )
+        if isinstance(node, Listed):
+            opening, statement = f"matrix[{count}, 1] {total};", f"{total}[{place}, 1] = {{}};"
+        elif isinstance(node, SumOfMatrices):
+            shape = ", ".join(map(self.whole, node.term.args[1:]))
+            opening, statement = f"matrix[{shape}] {total} = rep_matrix(0, {shape});", f"{total} += {{}};"
+        else:
+            start, operator = ("0", "+=") if isinstance(node, IndexSum) else ("1", "*=")
+            opening, statement = f"real {total} = {start};", f"{total} {operator} {{}};"
         before, outer = self.lines, self.bound
         self.lines, self.bound = [], {**outer, index: letter}
-        self.add(f"{total} {operator} {{}};", node.term)
+        self.add(statement, node.term)
         loop = [
             f"for ({letter} in {self.whole(first)}:{self.whole(last)}) {{",
             *("  " + line for line in self.lines),
             "}",
         ]
-        self.lines, self.bound = [*before, f"real {total} = {start};", *loop], outer
+        self.lines, self.bound = [*before, opening, *loop], outer
         return total
 
     def add(self, statement: str, expr: sp.Basic) -> None:
@@ -109,7 +128,17 @@ class StanPrinter(Printer):
     def argument(self, x: sp.Symbol) -> str:
         array = self.context.arrays.get(x.name)
         shape = "" if array is None else f"array[{',' * (len(array.indices) - 1)}] "
-        return f"{shape}{self.kind(x)} {self.names[x.name]}"
+        space = self.context.spaces.get(x.name)
+        kind = self.kind(x) if space is None else "vector" if space.shape[1] == 1 else "matrix"
+        return f"{shape}{kind} {self.names[x.name]}"
+
+    def _type(self, name: str, bounds: str) -> str:
+        """Of one entry of an array, or of any other symbol."""
+        if (space := self.context.spaces.get(name)) is None:
+            return ("int" if name in self.integers else "real") + bounds
+        rows, columns = (self.whole(size.xreplace(self.sizes)) for size in space.shape)
+        plain = f"vector{bounds}[{rows}]" if space.shape[1] == 1 else f"matrix{bounds}[{rows}, {columns}]"
+        return {"definite": f"cov_matrix[{rows}]", "simplex": f"simplex[{rows}]"}.get(space.kind, plain)
 
     def declaration(self, x: sp.Symbol) -> str:
         """With each bound that the other arguments can give."""
@@ -132,7 +161,7 @@ class StanPrinter(Printer):
         )
         indices = {} if array is None else {index.symbol.name: index for index in array.indices}
         sizes = [
-            context.adopt(indices[str(p)].last - start_of(indices[str(p)]) + 1).xreplace(context.numbers)
+            context.adopt(indices[str(p)].last - start_of(indices[str(p)]) + 1).xreplace(self.sizes)
             for p in (array.entry.places if array else ())
         ]
         shape = (
@@ -140,12 +169,22 @@ class StanPrinter(Printer):
             if sizes
             else ""
         )
-        return f"{shape}{self.kind(x)}{f'<{bounds}>' if bounds else ''} {self.names[x.name]};"
+        return f"{shape}{self._type(x.name, f'<{bounds}>' if bounds else '')} {self.names[x.name]};"
 
     def literal(self, name: str, values: Array) -> str:
-        kind, numbers = ("int", values.astype(int)) if name in self.integers else ("real", values)
-        listed = str(numbers.tolist()).replace("[", "{").replace("]", "}")
-        return f"array[{', '.join(map(str, values.shape))}] {kind} {self.names[name]} = {listed};"
+        space = self.context.spaces.get(name)
+        depth = values.ndim - (0 if space is None else 1 if space.shape[1] == 1 else 2)
+
+        def listed(part: Array, depth: int) -> str:
+            if depth:
+                return "{" + ", ".join(listed(own, depth - 1) for own in part) + "}"
+            return str(part.astype(int if name in self.integers else float).tolist()) + "'" * (part.ndim == 1)
+
+        shape = f"array[{', '.join(map(str, values.shape[:depth]))}] " if depth else ""
+        own = f"{'vector' if values.ndim == depth + 1 else 'matrix'}{list(values.shape[depth:])}"
+        return (
+            f"{shape}{own if space else self._type(name, '')} {self.names[name]} = {listed(values, depth)};"
+        )
 
 
 def functions_block(program: Program, name: str) -> str:
@@ -163,8 +202,11 @@ def functions_block(program: Program, name: str) -> str:
     call = names[first.name] + (" | " + ", ".join(names[x.name] for x in others) if others else " | ")
     sampled = [x for x in program.variables if printer.kind(x) == "real"]  # Stan has no discrete parameters
     blocks = (("data", [x for x in program.arguments if x not in sampled]), ("parameters", sampled))
+    order = sorted(
+        program.context.ordered(program.arguments), key=lambda x: x.name not in program.context.sizes
+    )
     usage = [
-        f"{block} {{ {' '.join(map(printer.declaration, program.context.ordered(own)))} }}"
+        f"{block} {{ {' '.join(printer.declaration(x) for x in order if x in own)} }}"
         for block, own in blocks
         if own
     ]

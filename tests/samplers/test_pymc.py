@@ -19,15 +19,13 @@ TIMES = np.array([1.2, 0.7, 3.1, 2.2, 0.4, 1.5, 0.9])
 def test_values_and_gradients(name):
     _, _, points, outside = CASES[name]
     names = [*(x.name for x in density(name).variables), *points[0][1]]
-    inputs = [
-        pt.dvector() if isinstance(v, list) else pt.dscalar() for v in (*points[0][0], *points[0][1].values())
-    ]
+    inputs = [pt.tensor(shape=[None] * np.ndim(v)) for v in (*points[0][0], *points[0][1].values())]
     log = density(name).to_pymc(**dict(zip(names, inputs, strict=True)))
     slopes = pt.grad(log, inputs[: len(points[0][0])])
     function = pytensor.function(inputs, [log, *slopes], mode="FAST_COMPILE")
     found = [function(*variables, *known.values()) for variables, known in points]
     assert [own[0] - found[0][0] for own in found] == pytest.approx(expected(name), rel=1e-9, abs=1e-7)
-    assert all(np.isfinite(np.hstack(own)).all() for own in found)
+    assert all(np.isfinite(part).all() for own in found for part in own)
     assert outside is None or function(*outside, *points[0][1].values())[0] == -np.inf
 
 

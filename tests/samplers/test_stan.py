@@ -2,15 +2,18 @@
 
 import json
 import re
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from cmdstanpy import CmdStanModel
+from cmdstanpy import CmdStanModel, cmdstan_path
 from exported import CASES, density, expected
 from scipy import integrate, stats
 
 from symprior import Model, jeffreys_prior
 
+SIZES = {"J": 3, "K": 3, "n": 4, "p": 2}
 DRAWS = [0.3, -1.9, 0.8, 6.1, -0.4, 0.1, -3.3, 1.2, 0.6, -14.0, 0.9, -0.7]
 
 
@@ -18,13 +21,18 @@ def _functions(code):
     return re.findall(r"^  real .*?^  }$", code, re.DOTALL | re.MULTILINE)
 
 
+def _literal(kind, value):
+    if kind.startswith("array"):
+        return "{" + ", ".join(_literal(kind.split()[-1], own) for own in value) + "}"
+    return json.dumps(value) + "'" * (kind == "vector")
+
+
 def _call(name, variables, known):
-    code = density(name).to_stan(name)
-    sizes = [len(variables[0])] if "int J" in code else []
-    first, *others = (
-        json.dumps(v).translate(str.maketrans("[]", "{}")) for v in (*variables, *known.values(), *sizes)
-    )
-    return f"{re.search(name + '_lp[dm]f', code)[0]}({first} | {', '.join(others)})"
+    function, signature = re.search(rf"({name}_lp[dm]f)\((.*)\) {{", density(name).to_stan(name)).groups()
+    arguments = [own.rsplit(" ", 1) for own in signature.split(", ")]
+    values = [*variables, *({**SIZES, **known}[x.removesuffix("_")] for _, x in arguments[len(variables) :])]
+    first, *others = (_literal(kind, value) for (kind, _), value in zip(arguments, values, strict=True))
+    return f"{function}({first} | {', '.join(others)})"
 
 
 def _built(folder, code):
@@ -53,6 +61,18 @@ def test_values(name, values):
     count = len(CASES[name][2])
     assert values[name][:count] - values[name][0] == pytest.approx(expected(name), rel=1e-9, abs=1e-7)
     assert list(values[name][count:]) == ([-np.inf] if CASES[name][3] else [])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_lines_in_the_comment_compile(name, tmp_path):
+    code = density(name).to_stan()
+    (path := tmp_path / "model.stan").write_text(
+        code + "\n".join(re.findall(r"^//   (.*)", code, re.MULTILINE))
+    )
+    done = subprocess.run(
+        [Path(cmdstan_path(), "bin", "stanc"), path], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_fit_with_a_jeffreys_prior_matches_quadrature(tmp_path):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from symprior.checking.theories.arrays import UpdatingOverIndices
 from symprior.checking.theories.base import Modelless, Theory
 from symprior.checking.theories.comparison import Comparison
-from symprior.checking.theories.descriptions import Conditionals, Cumulative, Divergences, Entropies, Regions
-from symprior.checking.theories.entropy import Entropy
+from symprior.checking.theories.cumulative import Cumulative
+from symprior.checking.theories.entropy import Divergences, Entropies
 from symprior.checking.theories.factorisation import Factorisation
 from symprior.checking.theories.hierarchies import Conditional, Marginals, Sampler
 from symprior.checking.theories.information import Fisher
@@ -21,7 +21,10 @@ from symprior.checking.theories.linear.maxima import Highest, Observed
 from symprior.checking.theories.maps import Maps, MapsOfArrays
 from symprior.checking.theories.marking import Work
 from symprior.checking.theories.maxima import Estimates, EstimatesOverIndices, Laplace, Modes
+from symprior.checking.theories.maximum_entropy import MaximumEntropy
 from symprior.checking.theories.priors import Conjugacy, Priors
+from symprior.checking.theories.regions import Regions
+from symprior.checking.theories.slices import Slices
 from symprior.checking.theories.summaries import Summaries
 from symprior.checking.theories.updating import Updating
 from symprior.core.claims import Claim
@@ -50,7 +53,7 @@ _ABOUT_DENSITIES = {
     "laplace": Laplace,
     "entropy": Entropies,
     "cdf": Cumulative,
-    "given": Conditionals,
+    "given": Slices,
     "highest-density": Regions,
 }
 _WITH_MATRICES: dict[str, type[Linear]] = {
@@ -97,7 +100,7 @@ def theory_of(question: Claim | None) -> Theory:
         case OfTwoModels():
             return Comparison(question)
         case OfMeans():
-            return Entropy(question)
+            return MaximumEntropy(question)
         case OfWork():
             return Work(question)
         case Question():

@@ -25,7 +25,13 @@ def best(formula: sp.Expr, x: sp.Symbol, scope: Scope, solve: Solver) -> Moment:
     if scope.context.is_array(x):
         raise UndecidedError(f"With matrices, a highest point is not found for an array such as {x}.")
     if scope.context.space_of(x):
-        master = master_of_a_kernel(formula, x, scope)
+        try:
+            master = master_of_a_kernel(formula, x, scope)
+        except UndecidedError as doubt:
+            raise UndecidedError(
+                f"The highest point in {x} has no closed form. To search for it with data, write the model in single "
+                "parameters, as in a + b x[i]."
+            ) from doubt
         if (found := master.mode()) is None:
             raise UndecidedError(f"The highest point in {x} was not found.")
         needs = tuple(
