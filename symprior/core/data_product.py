@@ -130,6 +130,8 @@ def with_sums_over_data(expr: sp.Basic) -> sp.Basic:
             and isinstance(node.args[0].function, sp.exp)
         )
 
-    if not expr.has(sp.Product):
-        return expr
-    return expr.replace(is_one, lambda log: sp.Sum(log.args[0].function.args[0], *log.args[0].limits))
+    def as_a_sum(log: sp.log) -> sp.Expr:
+        weight, term = log.args[0].function.args[0].as_coeff_Mul()
+        return weight * sp.Sum(term, *log.args[0].limits)
+
+    return expr.replace(is_one, as_a_sum) if expr.has(sp.Product) else expr
