@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, interpolate, optimize, special, stats
 
-from symprior import Density, Model, UndecidedError, figures, posterior
+from symprior import Density, InputError, Model, UndecidedError, figures, maximum_likelihood, posterior
 
 RANDOM = np.random.default_rng(3)
 TIMES, YEARS = (300 * RANDOM.weibull(2, 60)).round(1), np.arange(1990.0, 2020)
@@ -202,3 +202,32 @@ def test_the_entropy_of_a_density_with_a_numerical_constant():
     entropy = Density("exp(-x y)", over="0 < x < 1, 0 < y < 1").entropy()
     assert float(entropy) == pytest.approx(loss / total + np.log(total), rel=1e-6)
     assert entropy.derivation.verify().status != "refuted"
+
+
+@pytest.mark.parametrize(("row", "known"), [("X[i]", "X in R^(n,p)"), ("X[i]'", "X[i] in R^p")])
+def test_a_column_of_coefficients(row, known):
+    model = Model(f"y[i] ~ Poisson(exp({row}*beta)) for i in 1..n", params="beta in R^p", known=known)
+    design, counts = np.column_stack([np.ones(5), [-1, 0, 0.5, 1, 2]]), np.array([1, 3, 2, 6, 9])
+    grid = np.stack(np.meshgrid(np.linspace(-2, 3, 500), np.linspace(-1, 2.5, 500)), axis=-1)
+
+    def log_likelihood(beta):
+        return stats.poisson.logpmf(counts, np.exp(beta @ design.T)).sum(axis=-1)
+
+    information = np.einsum("...i,ij,ik->...jk", np.exp(grid @ design.T), design, design)
+    weights = np.exp(log_likelihood(grid)) * np.sqrt(np.linalg.det(information))
+    belief = posterior(model, "jeffreys", data := {"X": design, "y": counts})
+    assert float(belief.mean("beta[2]")) == pytest.approx(np.average(grid[..., 1], weights=weights), rel=1e-6)
+    low, high = belief.marginal("beta[2]").credible_interval(0.9)
+    assert np.average((low < grid[..., 1]) & (grid[..., 1] < high), weights=weights) == pytest.approx(
+        0.9, abs=0.005
+    )
+    best = optimize.minimize(lambda beta: -log_likelihood(beta), [0, 0], method="Nelder-Mead", tol=1e-12).x
+    assert [float(entry) for entry in maximum_likelihood(model, data).expr] == pytest.approx(best, rel=1e-6)
+    with pytest.raises(UndecidedError, match="one entry"):
+        belief.mean()
+    with pytest.raises(InputError, match="beyond the end"):
+        belief.mean("beta[3]")
+
+
+def test_the_mean_of_zero():
+    assert float(_small_weibull()[0].mean("0")) == 0

@@ -19,7 +19,7 @@ from symprior.algebra.tidy import tidy_kernel
 from symprior.analysis.on_the_data import with_its_data
 from symprior.api.family import NamedFamily
 from symprior.api.linear import operations as linear
-from symprior.api.linear.values import has_only_numbers, in_scipy, in_single_numbers
+from symprior.api.linear.values import has_only_numbers, in_scipy, in_single_numbers, unrolled
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event, read_statistic
 from symprior.api.reading.decimals import places_in
@@ -33,7 +33,7 @@ from symprior.core.context import Context
 from symprior.core.display import NamedLaw
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.joint import Belief, Law
-from symprior.core.matrices import written_out
+from symprior.core.matrices import Matrix, written_out
 from symprior.core.record import Record
 from symprior.core.repeats import is_under_an_index
 from symprior.core.run import Run
@@ -51,6 +51,7 @@ from symprior.numeric.publishing import public
 from symprior.probability.beliefs import as_given, in_its_own_terms, require_nonnegative_belief
 from symprior.probability.families import find
 from symprior.probability.joining import hierarchy
+from symprior.probability.linear.unrolling import Unrolling
 from symprior.probability.maps import transforms
 from symprior.probability.naming import as_on_a_page
 from symprior.probability.recognition import recognise
@@ -110,9 +111,23 @@ class Density(Result):
 
     def as_input(self) -> Belief:
         """For a further operation that takes no matrices."""
+        if self._unrolled is not None:
+            return self._unrolled[0]
         if self.context.spaces:
             return in_single_numbers(self.joint)
         return with_its_data(self.joint, self.context) if self.context.has_data else self.joint
+
+    @functools.cached_property
+    def _unrolled(self) -> tuple[Belief, Unrolling] | None:
+        return unrolled(self.joint)
+
+    def _entry_by_entry(self, subject: sp.Basic) -> sp.Basic:
+        assert self._unrolled is not None
+        if isinstance(subject, Matrix):
+            raise UndecidedError(
+                "With no closed form, this is found for one entry at a time, such as beta[1]."
+            )
+        return self._unrolled[1].of(subject)
 
     def _over(self, subject: sp.Basic) -> Belief:
         """Of a density over arrays, the marginal of the entries and the numbers that `subject` mentions."""
@@ -240,7 +255,9 @@ class Density(Result):
     def _average(
         self, operation: Callable[[Belief, sp.Basic, Run], Record], of: sp.Basic, run: Run
     ) -> Result:
-        if self.context.spaces:
+        if self._unrolled is not None:
+            of = self._entry_by_entry(of)
+        elif self.context.spaces:
             return Result(linear.summary(self.joint, of, run))
         whole = self._over(of)
 
@@ -255,7 +272,7 @@ class Density(Result):
     def mode(self, *, time_limit: float | None = None) -> Result:
         """The highest point: a column, for several variables."""
         with self._calling("mode", time_limit) as run:
-            if self.context.spaces:
+            if self.context.spaces and self._unrolled is None:
                 return Result(linear.mode(self.joint, run))
             return self._summary(in_its_own_terms(modes.mode, self.as_input(), run))
 
@@ -306,6 +323,10 @@ class Density(Result):
         kept = [inputs.formula_in(x, self.context) for x in variables]
         if self.context.spaces:
             with self._calling("marginal", time_limit) as run:
+                if self._unrolled is not None:
+                    return Density.of(stated(self.as_input())).marginal(
+                        *(str(self._entry_by_entry(x)) for x in kept)
+                    )
                 return Density.of(linear.marginal(self.joint, kept, run))
         places = self._places_of(kept)
         kept = [

@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprior.algebra.kernels import depends
+from symprior.algebra.linear.kernels import collected
 from symprior.algebra.linear.scopes import Scope
 from symprior.api.linear.values import has_only_numbers, in_single_numbers
 from symprior.api.reading.matrix_data import with_observed
@@ -18,7 +19,7 @@ from symprior.core.context import Context, Variable
 from symprior.core.display import NamedLaw
 from symprior.core.domains import REAL_LINE
 from symprior.core.errors import InputError, UndecidedError
-from symprior.core.joint import Belief, Sampling
+from symprior.core.joint import Belief, Factor, Sampling
 from symprior.core.matrices import (
     MatrixVariable,
     as_entry,
@@ -33,9 +34,11 @@ from symprior.core.run import Run
 from symprior.core.shapes import symbol_of, whole
 from symprior.inference.linear import conditionals, maxima, summaries, transforms, updating
 from symprior.inference.linear.single_numbers import in_a_run, solved
+from symprior.inference.maxima import estimates
 from symprior.probability.joining import no_prior
 from symprior.probability.linear import lines, totals
 from symprior.probability.linear.joining import joined, mentioned
+from symprior.probability.linear.unrolling import Unrolling, needs_unrolling
 from symprior.probability.pairs import side_by_side
 
 
@@ -201,7 +204,14 @@ def _of_the_likelihood(model: Sampling, observed: Any, run: Run) -> OfMatrices:
 
 
 def maximum_likelihood(model: Sampling, observed: Any, run: Run) -> Record:
-    return maxima.highest_point(_of_the_likelihood(model, observed, run), run)
+    question = _of_the_likelihood(model, observed, run)
+    assert question.model is not None
+    context, parameters = question.model.context, question.model.parameters
+    if not needs_unrolling(formula := collected(question.model.formula, Scope(context)), parameters, context):
+        return maxima.highest_point(question, run)
+    entries = Unrolling(parameters, context)
+    likelihood = Sampling((Factor(entries.kernel(formula), ()),), (), entries.context, entries.variables)
+    return estimates.maximum_likelihood(likelihood, None, run)
 
 
 def observed_information(model: Sampling, observed: Any, run: Run) -> Record:

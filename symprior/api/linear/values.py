@@ -14,9 +14,9 @@ from symprior.api.reading.named_data import by_name
 from symprior.core.arrays import stem
 from symprior.core.claims import Conditions
 from symprior.core.context import Context
-from symprior.core.display import Assumed, NamedLaw
+from symprior.core.display import Assumed, Label, NamedLaw
 from symprior.core.errors import InputError, UndecidedError
-from symprior.core.joint import Belief
+from symprior.core.joint import Belief, Factor
 from symprior.core.matrices import Matrix, numbers_of_matrices
 from symprior.export.to_scipy import Frozen
 from symprior.numeric import crosscheck
@@ -26,6 +26,7 @@ from symprior.numeric.linear.values import MatrixValues
 from symprior.numeric.membership import outside
 from symprior.numeric.precise import Number
 from symprior.probability.linear.totals import flat_density, holds_for
+from symprior.probability.linear.unrolling import Unrolling, needs_unrolling
 from symprior.rendering import in_words
 
 _LARGEST_MATRIX = 1_000
@@ -102,6 +103,16 @@ def in_single_numbers(density: Belief) -> Belief:
         own, context=inside, name=inside.adopt(density.name), conditions=conditions,
         is_normalised=density.is_normalised, up_to_constant=density.up_to_constant,
     )  # fmt: skip
+
+
+def unrolled(density: Belief) -> tuple[Belief, Unrolling] | None:
+    """Its kernel in single numbers, if a column has no closed form and the data give all else."""
+    if not (density.context.spaces and needs_unrolling(density.formula, density.variables, density.context)):
+        return None
+    entries = Unrolling(density.variables, density.context)
+    variables, name = entries.variables, Label.named(density.name.kind, entries.variables, density.name.given)
+    factor = Factor(entries.kernel(density.formula), variables)
+    return Belief((factor,), variables, entries.context, name, is_derived=True, up_to_constant=True), entries
 
 
 def in_scipy(law: NamedLaw | None, context: Context) -> Frozen:

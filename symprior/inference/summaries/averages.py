@@ -10,6 +10,7 @@ import numpy as np
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
+from symprior.algebra.identities import is_zero
 from symprior.algebra.products import product
 from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import tidy
@@ -129,6 +130,8 @@ class Averages:
         statistic = (
             moving if constant.has(sp.Integral) else statistic
         )  # a normaliser's logarithm changes nothing
+        if is_zero(statistic, run.context):  # a total of 0 would count as no proper total
+            return
         try:
             if sp.Tuple(statistic, weight).has(sp.Integral):
                 raise UndecidedError(f"Whether the {what} converges could not be decided.")

@@ -29,8 +29,8 @@ def best(formula: sp.Expr, x: sp.Symbol, scope: Scope, solve: Solver) -> Moment:
             master = master_of_a_kernel(formula, x, scope)
         except UndecidedError as doubt:
             raise UndecidedError(
-                f"The highest point in {x} has no closed form. To search for it with data, write the model in single "
-                "parameters, as in a + b x[i]."
+                f"The highest point in {x} has no closed form. A column of real coefficients is searched for, "
+                "given numbers for the data and the constants."
             ) from doubt
         if (found := master.mode()) is None:
             raise UndecidedError(f"The highest point in {x} was not found.")
