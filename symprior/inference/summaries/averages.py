@@ -127,9 +127,8 @@ class Averages:
         kernel = self.formula.as_independent(*variables, as_Add=False)[1]
         weight = kernel if is_nonnegative(kernel, run.context) else self.formula
         constant, moving = statistic.as_independent(*variables, as_Add=True)
-        statistic = (
-            moving if constant.has(sp.Integral) else statistic
-        )  # a normaliser's logarithm changes nothing
+        if constant.has(sp.Integral):  # a normaliser's logarithm changes nothing
+            statistic = moving
         if is_zero(statistic, run.context):  # a total of 0 would count as no proper total
             return
         try:

@@ -28,6 +28,7 @@ from symprior.core.errors import InputError, UndecidedError
 from symprior.core.repeats import opened, outermost
 from symprior.core.shapes import transposed
 from symprior.core.sizes import exact_number
+from symprior.numeric.columns import Places
 from symprior.numeric.floats import Array
 from symprior.numeric.linear.values import MatrixValues
 
@@ -76,7 +77,7 @@ class Unrolling:
         self.entries = {name: [self.context.adopt(d.symbol) for d in own] for name, own in declared.items()}
         self.variables = tuple(x for own in self.entries.values() for x in own)
         self.columns: dict[sp.Symbol, Array] = {}  # the observed numbers that move with the open index
-        self.places: dict[str, Array] = {}
+        self.places: Places = {}
 
     def kernel(self, formula: sp.Expr) -> sp.Expr:
         """The factors for the rows become one, so that what cancels in each row does so exactly."""
@@ -186,7 +187,7 @@ class Unrolling:
         return term.applyfunc(total) if isinstance(term, sp.MatrixBase) else total(term)
 
 
-def _with_a_row_picked(pair: Sequence[sp.Expr], places: dict[str, Array]) -> str | None:
+def _with_a_row_picked(pair: Sequence[sp.Expr], places: Places) -> str | None:
     """The name X, for eᵢᵀX or Xᵀeᵢ."""
     for unit, matrix in ((transposed(pair[0]), pair[1]), (pair[1], transposed(pair[0]))):
         if isinstance(unit, m.Unit) and str(unit.place) in places and isinstance(matrix, m.MatrixVariable):
