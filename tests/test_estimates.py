@@ -345,3 +345,18 @@ def test_the_mode_cannot_stand_for_the_curvature():
         with_steps(derivation, [forged if s is precision else s for s in derivation.steps]).verify().report
     )
     assert report[forged.id][1] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [("N(0, variance=1/2)", "undecided"), ("∝ exp(-x^2)", "undecided"), ("N(0, variance=2)", "refuted")],
+)
+def test_a_searched_approximation_proves_no_exact_claim(claim, status):
+    normal = laplace_approximation(Density("exp(-x^2/2) (2 + cos(x))^3", over="x real"))
+    assert check_answer(normal, claim).status == status
+
+
+def test_a_searched_zero_is_not_exact():
+    model, draws = Model("x ~ Cauchy(m, 1)", params="m"), [-0.5, -0.25, 0, 0.25, 0.5]
+    assert check_answer(maximum_likelihood(model, draws), "0").status == "undecided"
+    assert laplace_approximation(posterior(model, "flat", draws)).derivation.verify().status == "undecided"

@@ -316,3 +316,13 @@ def test_summaries_must_fix_a_bayes_factor():
 
 def test_a_huge_power_is_not_worked_out():
     assert float(Density("Gamma(shape=10^6, rate=10^12)", over="x").mean()) == pytest.approx(1e-6)
+
+
+def test_each_observation_needs_its_own_extreme():
+    both = Model("x ~ N(m, 1); y ~ N(m, 1)", params="m")
+    positive = Model("x ~ N(t, 1); y ~ Exponential(rate=t)", params="t > 0")
+    summaries = {"n": 4, "sum(x)": 1, "sum(x^2)": 5, "min(x)": -1, "sum(y)": 3, "sum(y^2)": 5}
+    with pytest.raises(InputError, match=r"min\(y\)"):
+        bayes_factor((both, "m = 0"), (positive, "t = 1"), summaries)
+    factor = bayes_factor((both, "m = 0"), (positive, "t = 1"), summaries | {"min(y)": 0.1})
+    assert float(factor) == pytest.approx(np.exp(-5 / 2 - 5 / 2 + 7 / 2 + 3) / (2 * np.pi) ** 2)

@@ -12,7 +12,7 @@ from symprior.api.derivation import calling, require
 from symprior.api.linear import operations as linear
 from symprior.api.model import Model
 from symprior.api.operations import PriorLike, evidence
-from symprior.api.reading.summaries import are_summaries
+from symprior.api.reading.summaries import are_summaries, kind_and_term
 from symprior.api.results import Result
 from symprior.core.arrays import stem
 from symprior.core.display import SampleMax
@@ -107,10 +107,11 @@ def _require_the_same_data(first: Sampling, second: Sampling, observed: object) 
 
 def _require_the_extremes(first: Sampling, second: Sampling, summaries: Mapping[object, object]) -> None:
     """Where the supports differ, only these can show that the data lie in both."""
+    given = set(map(kind_and_term, summaries))
     for x, y in zip(first.data, second.data, strict=True):
         ours, theirs = first.context.stated_for_each(x), second.context.stated_for_each(y)
         for word, a, b in (("min", ours.low, theirs.low), ("max", ours.high, theirs.high)):
-            if str(a) != str(b) and not any(str(key).strip().lower().startswith(word) for key in summaries):
+            if str(a) != str(b) and (word, stem(x)) not in given:
                 raise InputError(
                     f"The two models have different supports, so the summaries need {word}({x})."
                 )

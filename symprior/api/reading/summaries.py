@@ -30,6 +30,12 @@ def are_summaries(observed: object) -> TypeGuard[Mapping[object, object]]:
     return isinstance(observed, Mapping) and any("(" in str(key) for key in observed)
 
 
+def kind_and_term(key: object) -> tuple[str, str] | None:
+    """("min", "x") for min(x) or min(x[i]). None for anything but a summary."""
+    call = _SUMMARY.fullmatch(str(key))
+    return None if call is None else (call[1].lower(), re.sub(r"\[\w+\]", "", call[2]).strip())
+
+
 def with_summaries(model: Sampling, observed: Mapping[object, object]) -> Sampling:
     """A variance has the divisor n - 1."""
     indices = {index for factor in model.factors for index in factor.indices}
@@ -84,12 +90,12 @@ class _Reader:
     def read(self, given: Mapping[str, sp.Expr]) -> Summaries:
         found = []
         for key, value in given.items():
-            if (call := _SUMMARY.fullmatch(key)) is None:
+            if (call := kind_and_term(key)) is None:
                 raise InputError(
                     f"{key!r} is not a summary. "
                     "Use n, and sum, mean, var, sd, prod, max or min of a formula in the data."
                 )
-            found.append((call[1].lower(), call[2], value, key))
+            found.append((*call, value, key))
         for kind, inside, value, key in sorted(
             found, key=lambda own: ("mean(" in own[1], own[0] not in _FIRST)
         ):
@@ -102,7 +108,6 @@ class _Reader:
         )
 
     def _term(self, text: str) -> sp.Expr:
-        text = re.sub(r"\[\w+\]", "", text)
         text = re.sub(r"mean\(([^()]*)\)", lambda call: f"({self._mean(self._term(call[1]), call[0])})", text)
         term = inputs.as_formula(text, Vocabulary(frozenset(self.columns)).complete())
         return term.xreplace({s: self.columns[s.name] for s in term.free_symbols})

@@ -115,7 +115,10 @@ class Marking:
             return None
         for key, claimed in law.family.args.items():
             right = family.value_of(key, found.arguments)
-            if compare(claimed, right, None, Pointwise(context, context)).condition is None:
+            if (
+                self.is_searched
+                or compare(claimed, right, None, Pointwise(context, context)).condition is None
+            ):
                 if (truth := rounded_from(claimed, right, places, context, self.is_searched)) is None:
                     return None
                 rounded.append(truth)
@@ -138,7 +141,7 @@ class Marking:
             claimed = worked_out(typed, context)
             found = compare(claimed, right, variables, setting, self.conditions, ours_is_a_density=bool(own))
             is_searched = self.is_searched and (right.has(sp.Float) or self.density is not None)
-            if found.condition is not None and not (is_searched and variables is None):
+            if found.condition is not None and not is_searched:
                 conditions.append(found.condition)
             elif (
                 variables is None

@@ -89,7 +89,10 @@ class Profile:
 
     def _neat(self, value: sp.Expr) -> sp.Expr:
         context = self.run.context
-        return value.xreplace(context.numbers).evalf(DIGITS) if value.has(sp.Float) else tidy(value, context)
+        if not value.has(sp.Float):
+            return tidy(value, context)
+        # A searched 0 stays a Float, which is how marking and the checker know that it is not exact.
+        return value.xreplace(context.numbers).evalf(DIGITS) or sp.Float(0, DIGITS)
 
     def _next(self) -> None:
         """A variable that another's range mentions has to wait for that one."""
