@@ -35,6 +35,7 @@ from symprior.algebra.signs import (
     sign,
 )
 from symprior.algebra.tidy import tidy
+from symprior.core.caches import cached
 from symprior.core.claims import Conditions
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
@@ -244,6 +245,7 @@ def are_apart(tops: Sequence[sp.Expr], context: Context) -> bool | None:
     return (any(0 not in sign(gap, context) for gap in gaps) or None) if gaps else False
 
 
+@cached
 def height_at(formula: sp.Expr, x: sp.Symbol, top: sp.Expr, context: Context) -> sp.Expr:
     """At an end of an interval it is the limit, which may be infinite."""
     if not context[x].discrete:

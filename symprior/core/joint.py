@@ -154,7 +154,7 @@ class Joint:
 
     def range_of(self, array: sp.Symbol) -> tuple[Index, ...]:
         """That of the entries which its lines draw. An earlier one, such as x[0], is known."""
-        indices = self.context.arrays[array.name].indices
+        indices = self.context.indices_of(self.context.named[array.name])
         own = [
             (f, entry)
             for f in self.factors
@@ -177,7 +177,7 @@ class Joint:
                     indices[0], first=min(f.indices[0].first if f.indices else e.places[0] for f, e in own)
                 ),
             )
-        return tuple(Index(*map(self.context.adopt, (i.symbol, i.last, i.first))) for i in indices)
+        return indices
 
     @property
     def laws(self) -> tuple[Law, ...]:

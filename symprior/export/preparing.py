@@ -171,26 +171,28 @@ def _with_tables_as_arrays(
 
 
 def _inside(x: sp.Symbol, density: Belief, context: Context) -> Iterator[sp.Basic]:
-    """SymPy is kept from deciding these, since it takes the variable to be on its range already."""
     entry = context.typical(x)
-    context, number = context.having(entry), sp.Dummy()
-    domain = context.stated(entry).map(lambda end: spelt_out(end.xreplace(context.abbreviations), context))
-    parts = []
+    context, conditions = (
+        context.having(entry),
+        matrices.in_its_space if x.name in context.spaces else _in_its_set,
+    )
+    for holds in conditions(entry, context):
+        if entry == x:
+            yield holds
+        else:
+            yield sp.Lt(Opaque(closed(IndexSum, Indicator(~holds), density.range_of(x), context)), sp.S.Half)
+
+
+def _in_its_set(x: sp.Symbol, context: Context) -> Iterator[sp.Basic]:
+    """SymPy is kept from deciding this, since it takes the variable to be on its range already."""
+    domain = context.stated(x).map(lambda end: spelt_out(end.xreplace(context.abbreviations), context))
+    number, parts = sp.Dummy(), []
     for span in domain.spans:
         steps = (number - span.origin) / (span.step or 1)
-        parts.append(
-            span.contains(number)
-            & (sp.Eq(sp.floor(steps), steps) if span.discrete and not span.is_point else sp.true)
-        )
-    inside = [sp.Or(*parts).xreplace({number: Opaque(entry)})]
-    for holds in (
-        matrices.in_its_space(entry, context) if x.name in context.spaces else set(inside) - {sp.true}
-    ):
-        yield (
-            holds
-            if entry == x
-            else sp.Lt(Opaque(closed(IndexSum, Indicator(~holds), density.range_of(x), context)), sp.S.Half)
-        )
+        is_on_a_step = sp.Eq(sp.floor(steps), steps) if span.discrete and not span.is_point else sp.true
+        parts.append(span.contains(number) & is_on_a_step)
+    if (holds := sp.Or(*parts)) is not sp.true:
+        yield holds.xreplace({number: Opaque(x)})
 
 
 def _accuracy(formula: sp.Expr, code: Program) -> list[str]:

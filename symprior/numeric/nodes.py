@@ -76,6 +76,8 @@ def lattice_nodes_around(top: Array, low: Array, high: Array, step: Array, level
 
 def stretches(low: Array, high: Array, step: Array, cuts: list[Array]) -> list[tuple[Array, Array]]:
     """The first and the last point of each part of a lattice. The point nearest to a cut is a part of its own."""
+    if not cuts:
+        return [(low, high)]
     origin = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0.0))
     nearest = [
         origin + step * np.round(np.nan_to_num((cut - origin) / step, posinf=0, neginf=0)) for cut in cuts
@@ -85,7 +87,7 @@ def stretches(low: Array, high: Array, step: Array, cuts: list[Array]) -> list[t
     )
     starts = np.clip(starts, low, high + step)
     parts = [(starts[:, k : k + 1], starts[:, k + 1 : k + 2] - step) for k in range(starts.shape[1] - 1)]
-    return [(first, last) for first, last in parts if (first <= last).any()] if cuts else [(low, high)]
+    return [(first, last) for first, last in parts if (first <= last).any()]
 
 
 def interval_nodes(
@@ -139,9 +141,8 @@ def cut_points(
     ):  # where a kink meets an end of an inner range, the inner integral has one
         ends = [end for end in (domain.low, domain.high) if not end.is_infinite]
         kinks.update({g.xreplace({y: end}): None for g in kinks if g.has(y) for end in ends})
-        kinks.update(
-            {q[1] ** 2 - 4 * q[0] * q[2]: None for g in kinks if (q := _quadratic(g, y))}
-        )  # it turns back
+        turning = (q for g in list(kinks) if (q := _quadratic(g, y)))  # and where a kink turns back
+        kinks.update({b**2 - 4 * a * c: None for a, b, c in turning})
     smooth = {g: None for g in smooth if x in g.free_symbols and _is_linear(g, x)}
     at_rows = Floats(rows)
     low, high = np.broadcast_arrays(at_rows(span.low), at_rows(span.high), rows[sp.S.Zero])[:2]

@@ -42,10 +42,8 @@ from symprior.numeric.waves import oscillating_tails
 
 _MOST_NODES = 1_500_000
 _MANY_NODES = 3_000
-_MOST_LISTED, _EVERY_TERM = (
-    200,
-    4,
-)  # integrals that each get a search for peaks; a level that keeps so many terms
+_MOST_LISTED = 200  # integrals that each get a search for peaks
+_EVERY_TERM = 4  # a level that keeps so many terms
 _HEAVIEST = 5  # nodes
 _NEGLIGIBLE = 50  # in logarithms
 _SLIGHT_BEND = 12  # likewise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -18,7 +18,6 @@ from symprior.analysis.peaks import Course, are_apart, course_of, height_at, slo
 from symprior.analysis.polishing import DIGITS
 from symprior.core import clock
 from symprior.core.claims import ByTheorem, Conditions, Equal, Peak, Proportional, Provided
-from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import At, Label, Member, Relation, number_or_matrix
 from symprior.core.errors import DoesNotExistError, UndecidedError
@@ -29,7 +28,7 @@ from symprior.core.run import Run
 from symprior.inference.information.log_likelihood import log_slope
 from symprior.inference.maxima.curvature import add_slope
 from symprior.inference.maxima.searching import Point, along_the_mass, over_the_faces
-from symprior.numeric.linear.values import MatrixValues
+from symprior.numeric.columns import Columns
 from symprior.probability.collecting.products import collected
 from symprior.probability.collecting.statistics import Names
 
@@ -58,9 +57,8 @@ class Profile:
     conditions: Conditions = ()
     grounds: tuple[Step, ...] = ()
     is_numerical: bool = False
-    stages: dict[sp.Symbol, tuple[sp.Expr, Course]] = field(
-        default_factory=dict
-    )  # each formula, as it was taken
+    # Each variable, with the formula that it was found in.
+    stages: dict[sp.Symbol, tuple[sp.Expr, Course]] = field(default_factory=dict)
 
     @property
     def is_a_mode(self) -> bool:
@@ -104,10 +102,7 @@ class Profile:
                 search = lambda x=x: course_of(self.formula, x, context, self._closed_ends(x))  # noqa: E731
                 if (course := clock.within(_EFFORT, search) if has_numbers else search()) is None:
                     raise UndecidedError(f"The equation for {x} was not solved.")
-                if depends(sp.Tuple(*course.conditions), self.left):
-                    raise UndecidedError(
-                        f"Whether the best {x} lies inside its range depends on the other unknowns."
-                    )
+                _require_fixed_conditions(sp.Tuple(*course.conditions), x, self.left)
             except UndecidedError as doubt:
                 doubts.append(doubt)
             else:
@@ -138,12 +133,15 @@ class Profile:
         claim = ByTheorem(self.formula, name, variables=(x,), theorem="one-entry")
         run.add("keep", claim, because=self.grounds, variable=x)
         course = course_of(self.formula, x, run.context, self._closed_ends(x))
-        if depends(spelt_out(sp.Tuple(*course.conditions), run.context), others):
-            raise UndecidedError(f"Whether the best {x} lies inside its range depends on the other unknowns.")
-        if run.context.has_data:
-            _require_of_the_data(spelt_out(sp.Tuple(*course.conditions), run.context), x, run.context)
+        conditions = spelt_out(sp.Tuple(*course.conditions), run.context)
+        _require_fixed_conditions(conditions, x, others)
+        for condition in conditions if run.context.has_data else ():
+            if Columns(run.context).for_every_entry(condition, context.indices_of(array)) is False:
+                raise UndecidedError(
+                    f"The best {x} lies inside its range where {condition}, and some entry fails that."
+                )
         top = self._top(x, course, others)
-        self.found[x] = spelt_out(top, run.context) if depends(spelt_out(top, run.context), others) else top
+        self.found[x] = in_full if depends(in_full := spelt_out(top, run.context), others) else top
         if others:
             self._put_in(whole, x, top, others)
 
@@ -156,20 +154,20 @@ class Profile:
                 collected(self.formula, others, names, exact=False), others, names.context
             )[1]
             names.state(run, self.formula)
-        self.name = Label.named(f"profile-{self.what}", others)
-        self.logged = sp.log(self.name)
+        self._call_it_a_profile(others)
         claim = ByTheorem(self.formula, self.name, variables=others, theorem="profile")
         run.add("profile", claim, because=self.grounds, best=Relation(x, "=", top))
 
+    def _call_it_a_profile(self, others: tuple[sp.Symbol, ...]) -> None:
+        self.name = Label.named(f"profile-{self.what}", others)
+        self.logged = sp.log(self.name)
+
     def _closed_ends(self, x: sp.Symbol) -> list[sp.Expr]:
-        ends = [
-            end for end in (self.run.context[x].low, self.run.context[x].high) if end.is_finite is not False
-        ]
-        if self.allowed is None:
-            return [end for end in ends if self.run.context.stated(x).contains(end) is sp.true]
-        return [
-            end for end in ends if not any(self._truth(c.xreplace({x: end})) is False for c in self.allowed)
-        ]
+        context = self.run.context
+        ends = (end.point for end in context.finite_ends(x))
+        if self.is_a_mode:
+            return [end for end in ends if context.stated(x).contains(end) is sp.true]
+        return [end for end in ends if self._counts(x, end)]
 
     def _truth(self, condition: sp.Basic) -> bool | None:
         context = self.run.context
@@ -261,8 +259,7 @@ class Profile:
                 tidy_kernel(height, others, run.context)[1],
                 At(self.name, sp.Tuple(x), sp.Tuple(top)),
             )
-            self.name = Label.named(f"profile-{self.what}", others)
-            self.logged = sp.log(self.name)
+            self._call_it_a_profile(others)
             claim = Proportional(self.formula, self.name, source, variables=others)
             run.add("profile", claim, best=Relation(x, "=", top))
 
@@ -325,10 +322,6 @@ class Profile:
         raise doubt
 
 
-def _require_of_the_data(conditions: sp.Tuple, x: sp.Symbol, context: Context) -> None:
-    data = MatrixValues.observed(context)
-    for condition in conditions:
-        if data.has_numbers_for(condition, context.letters) and not data.holds(condition):
-            raise UndecidedError(
-                f"The best {x} lies inside its range where {condition}, and some entry fails that."
-            )
+def _require_fixed_conditions(conditions: sp.Tuple, x: sp.Symbol, unknowns: Sequence[sp.Symbol]) -> None:
+    if depends(conditions, unknowns):
+        raise UndecidedError(f"Whether the best {x} lies inside its range depends on the other unknowns.")

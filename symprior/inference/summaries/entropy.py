@@ -59,16 +59,13 @@ def _mean_of(source: sp.Expr, formulas: list[tuple[sp.Expr, int]], name: Label, 
     """`source` is the sum of the formulas' logarithms, each with its sign."""
     run, variables = averages.run, averages.density.variables
     _require_no_zero_term(averages.formula, variables, run.context)
-    parted = ((formula.as_independent(*variables, as_Add=False), way) for formula, way in formulas)
-    terms = [way * sp.log(part) for parts, way in parted for part in parts]
-    if not all(
-        is_positive(own.as_independent(*variables, as_Add=False)[1], run.context) for own, _ in formulas
-    ):
+    if not any(formula.has(*NUMERICAL) for formula, _ in formulas):
+        terms = [way * t for f, way in formulas for t in log_terms(f, variables, variables, run.context)]
+    else:  # a normaliser gets a logarithm of its own, if the kernels are positive without it
+        parted = [(formula.as_independent(*variables, as_Add=False), way) for formula, way in formulas]
+        if all(is_positive(kernel, run.context) for (_, kernel), _ in parted):
+            formulas = [(part, way) for parts, way in parted for part in parts]
         terms = [way * sp.log(formula) for formula, way in formulas]
-    if not sp.Tuple(*terms).has(*NUMERICAL):
-        terms = [
-            way * term for f, way in formulas for term in log_terms(f, variables, variables, run.context)
-        ]
     if not sp.Tuple(*terms).has(*NUMERICAL, sp.Piecewise):
         start, before = run.fork(), averages.conditions
         if _term_by_term(collected(terms, variables, run.context), source, name, averages):

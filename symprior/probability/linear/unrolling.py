@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -82,15 +82,11 @@ class Unrolling:
     def kernel(self, formula: sp.Expr) -> sp.Expr:
         """The factors for the rows become one, so that what cancels in each row does so exactly."""
         terms, rest = dict[sp.Tuple, sp.Expr](), sp.S.One
-        for factor in sp.Mul.make_args(sp.expand_power_exp(m.written_out(formula), deep=False)):
-            base, power = factor.as_base_exp()
-            parts = sp.Add.make_args(power) if base is sp.E else (power,)
-            for weight, node in (part.as_coeff_Mul() if base is sp.E else (part, base) for part in parts):
-                if isinstance(node, IndexSum if base is sp.E else IndexProduct):
-                    term = sp.exp(weight * node.term) if base is sp.E else node.term**weight
-                    terms[node.limits] = terms.get(node.limits, 1) * term
-                else:
-                    rest *= sp.exp(weight * node) if base is sp.E else factor
+        for factor in map(_as_a_product, _factors(m.written_out(formula))):
+            if isinstance(factor, IndexProduct):
+                terms[factor.limits] = terms.get(factor.limits, 1) * factor.term
+            else:
+                rest *= factor
         whole = sp.Mul(
             self.of(rest), *(self.of(IndexProduct(term, limits)) for limits, term in terms.items())
         )
@@ -185,6 +181,23 @@ class Unrolling:
             whole = table(term)
             return DataProduct(tidy(whole.term, whole.inside(self.context)), *whole.args[1:])
         return term.applyfunc(total) if isinstance(term, sp.MatrixBase) else total(term)
+
+
+def _factors(formula: sp.Expr) -> Iterator[sp.Expr]:
+    """With an exponential for each term of an exponent."""
+    for factor in sp.Mul.make_args(formula):
+        yield from map(sp.exp, sp.Add.make_args(factor.args[0])) if isinstance(factor, sp.exp) else [factor]
+
+
+def _as_a_product(factor: sp.Expr) -> sp.Expr:
+    """A power of a product over the rows is one, and so is e to a multiple of a sum over them."""
+    base, power = factor.as_base_exp()
+    if isinstance(base, IndexProduct):
+        return IndexProduct(base.term**power, base.limits)
+    weight, total = power.as_coeff_Mul()
+    if base is sp.E and isinstance(total, IndexSum):
+        return IndexProduct(sp.exp(weight * total.term), total.limits)
+    return factor
 
 
 def _with_a_row_picked(pair: Sequence[sp.Expr], places: Places) -> str | None:
