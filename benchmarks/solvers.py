@@ -9,6 +9,7 @@ import sympy as sp
 import symprior
 
 TIME_LIMIT = 10
+TIMED_FOR = 0.3  # seconds, for which a quick case is repeated
 
 
 def _values(matrix, case):
@@ -119,10 +120,14 @@ def by_maxima(case):
             else f"integrate({entry}, {limits})"
         )
     names = f"[{', '.join(map(str, parameters))}]"
-    lines += [f"f: {_for_maxima(density)}$ names_: {names}$ start_: elapsed_real_time()$"]
     entry = entry.replace("a_", "names_[i_]").replace("b_", "names_[j_]")
-    lines += [f"m_: genmatrix(lambda([i_, j_], if j_ <= i_ then {entry} else 0), {len(parameters)})$"]
-    lines += ['print("SECONDS", elapsed_real_time() - start_)$ linel: 100000$']
+    job = f"m_: genmatrix(lambda([i_, j_], if j_ <= i_ then {entry} else 0), {len(parameters)})"
+    # The first run loads packages, and is not timed. The clock ticks every 10 ms, so the rest are timed together.
+    lines += [
+        f"f: {_for_maxima(density)}$ names_: {names}$ {job}$ runs_: 0$ start_: elapsed_real_time()$",
+        f"while elapsed_real_time() - start_ < {TIMED_FOR} do ({job}, runs_: runs_ + 1)$",
+        'print("SECONDS", (elapsed_real_time() - start_) / runs_)$ linel: 100000$',
+    ]
     lines += ["m_: flatten(args(m_ + transpose(m_) - diagmatrix(length(m_), 1) * m_))$"]
     for point in case.points():
         values = ", ".join(f"{s} = {_for_maxima(v)}" for s, v in point.items())
@@ -133,7 +138,7 @@ def by_maxima(case):
             input="\n".join(lines),
             capture_output=True,
             text=True,
-            timeout=TIME_LIMIT,
+            timeout=2 * TIME_LIMIT,
             check=False,
         )
         rows = [[complex(v) for v in row.split(",")] for row in re.findall(r"VALUES \[(.*)\]", run.stdout)]
