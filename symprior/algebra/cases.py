@@ -17,6 +17,7 @@ from symprior.algebra.signs import NeedSign, compare, direction, sampled_signs, 
 from symprior.algebra.tidy import tidy
 from symprior.core.arrays import OverIndex
 from symprior.core.clock import tick
+from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.domains import Domain, Span
@@ -58,7 +59,7 @@ def holds(condition: sp.Basic, context: Context) -> bool:
     if len(signs) > 1 and not product(gap, context).number:
         signs = ZERO
     roles = {
-        context.declarations[s].role for s in gap.free_symbols if s in context and not context[s].discrete
+        context.declarations[s].role for s in symbols_in(gap) if s in context and not context[s].discrete
     }
     if len(signs) > 1 and roles - {"known"}:
         signs -= ZERO
@@ -71,7 +72,7 @@ def holds(condition: sp.Basic, context: Context) -> bool:
 def smoothed(expr: sp.Basic, variables: Iterable[sp.Symbol], context: Context) -> sp.Expr:
     """`expr` with each kink in `variables` resolved on the context; NeedSign if one lies inside it."""
     variables = tuple(variables)
-    if not expr.has(*KINKS) or not depends(expr, variables):
+    if not has(expr, *KINKS) or not depends(expr, variables):
         return expr
     if isinstance(expr, sp.Piecewise):
         for k, (piece, condition) in enumerate(expr.args):
@@ -207,11 +208,11 @@ def breaks(expr: sp.Expr, x: sp.Symbol, context: Context, *, touching: bool = Fa
     A zero that exists only on a boundary of the other symbols, as for x² + a with a ≥ 0, changes no
     sign. It is asked about only if `touching`.
     """
-    if expr.has(*STAIRS, sp.atan2, sp.Piecewise):
+    if has(expr, *STAIRS, sp.atan2, sp.Piecewise):
         raise Unsolved(f"The places where {expr} changes sign could not be found.")
     guards = list(product(expr, context).powers)
-    guards += [p.base for p in expr.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0)]
-    guards += [call.args[0] for call in expr.atoms(sp.Abs)]
+    guards += [p.base for p in nodes_in(expr, sp.Pow) if not (p.exp.is_Integer and p.exp > 0)]
+    guards += [call.args[0] for call in nodes_in(expr, sp.Abs)]
     guards += [function.breaks(*args) for function, args in calls(expr) if function.breaks]
     found = []
     for guard in dict.fromkeys(guards):

@@ -5,8 +5,10 @@ from __future__ import annotations
 import sympy as sp
 from sympy.core.function import AppliedUndef, ArgumentIndexError
 
+from symprior.core import build
 from symprior.core.arrays import Element, IndexProduct, IndexSum
 from symprior.core.caches import cached
+from symprior.core.contents import has, symbols_in
 from symprior.core.data_product import DataProduct
 from symprior.core.display import SampleMax
 from symprior.core.errors import UndecidedError
@@ -29,9 +31,12 @@ def log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
 @cached
 def _require_independent(expr: sp.Expr, x: sp.Symbol | sp.Indexed) -> None:
     """What is not spelt x is taken not to move with it. But t[i] may be t[j], and is a part of t."""
-    require_known(sp.Tuple(expr, x))
+    require_known(expr)
+    require_known(x)
     if not isinstance(x, sp.Symbol | sp.Indexed):
         raise UndecidedError(f"symprior cannot differentiate with respect to {x}.")
+    if not has(expr, Element, sp.Indexed):
+        return
     if any(element.name == x.name for element in expr.atoms(Element)):
         raise UndecidedError(f"symprior cannot differentiate with respect to the whole array {x}.")
     for entry in expr.atoms(sp.Indexed):
@@ -51,16 +56,18 @@ def _require_independent(expr: sp.Expr, x: sp.Symbol | sp.Indexed) -> None:
 def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if expr == x:
         return sp.S.One
-    if not expr.has_free(x):
+    if x not in symbols_in(expr):
         return sp.S.Zero
     args = expr.args
     if expr.is_Add:
-        return sp.Add(*(_derivative(term, x) for term in args))
+        return build.add(*(_derivative(term, x) for term in args))
     if expr.is_Mul:
         slopes = ((k, _derivative(factor, x)) for k, factor in enumerate(args))
-        return sp.Add(*(sp.Mul(*args[:k], slope, *args[k + 1 :]) for k, slope in slopes if slope != 0))
+        return build.add(*(build.mul(*args[:k], slope, *args[k + 1 :]) for k, slope in slopes if slope != 0))
     if expr.is_Pow:
         return _of_power(expr, x)
+    if isinstance(expr, sp.exp):
+        return build.mul(expr, _derivative(args[0], x))
     if isinstance(expr, sp.log):
         return _log_derivative(args[0], x)
     if slopes_of := facts(expr).slopes:
@@ -78,7 +85,13 @@ def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if isinstance(expr, Slope):
         return sp.Add(*(Slope.of(expr, k) * _derivative(a, x) for k, a in enumerate(args[2:])))
     if isinstance(expr, sp.Function) and not isinstance(expr, AppliedUndef | sp.hyper | sp.meijerg):
-        return sp.Add(*(_partial(expr, k) * _derivative(a, x) for k, a in enumerate(args) if a.has_free(x)))
+        return build.add(
+            *(
+                build.mul(_partial(expr, k), _derivative(a, x))
+                for k, a in enumerate(args)
+                if x in symbols_in(a)
+            )
+        )
     return sp.diff(expr, x)
 
 
@@ -90,10 +103,10 @@ def _partial(call: sp.Function, k: int) -> sp.Expr:
 
 
 def _log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    if not expr.has_free(x):
+    if x not in symbols_in(expr):
         return sp.S.Zero
     if expr.is_Mul:
-        return sp.Add(*(_log_derivative(factor, x) for factor in expr.args))
+        return build.add(*(_log_derivative(factor, x) for factor in expr.args))
     if isinstance(expr, sp.exp):
         return _derivative(expr.args[0], x)
     if isinstance(expr, IndexProduct):
@@ -102,22 +115,24 @@ def _log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return expr.total(_log_derivative(expr.term, x))
     if isinstance(expr, sp.Abs):
         return _log_derivative(expr.args[0], x)
-    if expr.is_Pow and not expr.exp.has_free(x):
-        return expr.exp * _log_derivative(expr.base, x)
-    return _derivative(expr, x) / expr
+    if expr.is_Pow and x not in symbols_in(expr.exp):
+        return build.mul(expr.exp, _log_derivative(expr.base, x))
+    return build.div(_derivative(expr, x), expr)
 
 
 def _of_power(expr: sp.Pow, x: sp.Symbol) -> sp.Expr:
     base, exponent = expr.args
-    if not base.has_free(x):
+    if x not in symbols_in(base):
         through_base = sp.S.Zero
     elif base.is_Mul and not exponent.is_Integer:
-        through_base = exponent * expr * _log_derivative(base, x)  # keeps (x/λ)^k whole
+        through_base = build.mul(exponent, expr, _log_derivative(base, x))  # keeps (x/λ)^k whole
     else:
-        through_base = exponent * base ** (exponent - 1) * _derivative(base, x)
-    if not exponent.has_free(x):
+        through_base = build.mul(
+            exponent, build.power(base, build.sub(exponent, sp.S.One)), _derivative(base, x)
+        )
+    if x not in symbols_in(exponent):
         return through_base
-    return through_base + expr * sp.log(base) * _derivative(exponent, x)
+    return build.add(through_base, build.mul(expr, build.call(sp.log, base), _derivative(exponent, x)))
 
 
 def jacobian(formulas: list[sp.Expr], variables: list[sp.Symbol]) -> sp.ImmutableMatrix:

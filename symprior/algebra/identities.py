@@ -12,8 +12,9 @@ from symprior.algebra.derivatives import log_derivative
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.linearity import by_linearity, regrouped
 from symprior.algebra.products import product
-from symprior.algebra.signs import UNDEFINED, NeedSign, is_continuous, sign
+from symprior.algebra.signs import NeedSign, is_continuous, sign
 from symprior.core.arrays import IndexProduct, OverIndex
+from symprior.core.contents import has, is_undefined, nodes_in
 from symprior.core.context import Context
 from symprior.core.functions import KINKS
 from symprior.core.integrals import put
@@ -29,17 +30,17 @@ def are_equal(a: sp.Basic, b: sp.Basic, context: Context) -> bool:
 
 
 def is_zero(expr: sp.Expr, context: Context) -> bool:
-    if expr.has(*UNDEFINED):
+    if is_undefined(expr):
         return False
     if _vanishes(expr, context):
         return True
-    if expr.has(OverIndex) and _vanishes(by_linearity(expr, context), context):
+    if has(expr, OverIndex) and _vanishes(by_linearity(expr, context), context):
         return True
-    if expr.has(IndexProduct):
+    if has(expr, IndexProduct):
         gathered = sp.Add(*(regrouped(term, context) for term in sp.Add.make_args(expr)))
         if _vanishes(by_linearity(gathered, context), context):
             return True
-    if expr.has(*KINKS) and _vanishes_on_every_piece(expr, context):
+    if has(expr, *KINKS) and _vanishes_on_every_piece(expr, context):
         return True
     if _vanishes_at_the_named_numbers(expr, context):
         return True
@@ -57,7 +58,7 @@ def _vanishes(expr: sp.Expr, context: Context) -> bool:
     sums = [base for base, exponent in form.powers.items() if base.is_Add and exponent.is_positive]
     for base in sums:
         rewritten = special.with_gammas_halved(special.with_angles_expanded(base))
-        if base.has(sp.asinh, sp.acosh):
+        if has(base, sp.asinh, sp.acosh):
             rewritten = rewritten.replace(
                 lambda e: isinstance(e, sp.asinh | sp.acosh), lambda e: e.rewrite(sp.log)
             )
@@ -73,7 +74,7 @@ def _vanishes_at_the_named_numbers(expr: sp.Expr, context: Context) -> bool:
         if exponent.is_positive and base.is_Add:
             inert = {
                 part: part
-                for part in base.atoms(sp.Function, sp.Pow)
+                for part in nodes_in(base, sp.Function, sp.Pow)
                 if not (part.is_Pow and part.exp.is_Integer)
             }
             if not product(base.xreplace(exact | inert), context).number:
@@ -95,14 +96,14 @@ def _vanishes_on_every_piece(expr: sp.Expr, context: Context) -> bool:
 def constant_factor(ratio: sp.Expr, variables: Iterable[sp.Symbol], context: Context) -> sp.Expr | None:
     """`ratio` written without `variables`, if it is shown not to depend on them."""
     variables = tuple(variables)
-    if ratio.has(*UNDEFINED):
+    if is_undefined(ratio):
         return None
-    if ratio.has(OverIndex):
+    if has(ratio, OverIndex):
         constant, kernel = separate(product(ratio, context), variables)
         more, rest = separate(product(by_linearity(kernel.expr, context), context), variables)
         if not rest.powers or any(map(context.is_array, variables)):
             return None if rest.powers else constant.expr * more.expr
-    if ratio.has(*KINKS) and depends(separate(product(ratio, context), variables)[1].expr, variables):
+    if has(ratio, *KINKS) and depends(separate(product(ratio, context), variables)[1].expr, variables):
         try:
             cases = by_cases(
                 lambda c: _smooth_constant(smoothed(ratio, variables, c), variables, c), context, variables

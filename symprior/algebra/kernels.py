@@ -12,7 +12,9 @@ from symprior.algebra.polynomials import LARGEST_EXPANDED_POWER
 from symprior.algebra.positivity import ZERO
 from symprior.algebra.products import Product, expanded, multiplied, product, summed
 from symprior.algebra.signs import sign
+from symprior.core import build
 from symprior.core.arrays import stem, whole_array
+from symprior.core.contents import has, symbols_in
 from symprior.core.context import Context
 
 Variables = tuple[sp.Symbol, ...]
@@ -20,7 +22,7 @@ Variables = tuple[sp.Symbol, ...]
 
 def depends(expr: sp.Basic, variables: Iterable[sp.Symbol]) -> bool:
     """A formula in one entry of an array depends on that array."""
-    used, variables = expr.free_symbols, tuple(variables)
+    used, variables = symbols_in(expr), tuple(variables)
     if not used.isdisjoint(variables):
         return True
     return any(whole_array(stem(s)) in variables for s in used if s.is_Symbol and s.name[-1] == "]")
@@ -32,6 +34,13 @@ def factors_holding(expr: sp.Expr, variables: Iterable[sp.Symbol]) -> sp.Expr:
     return sp.Mul(*(factor for factor in sp.Mul.make_args(expr) if depends(factor, variables)))
 
 
+def split_product(expr: sp.Expr, variables: Iterable[sp.Basic]) -> tuple[sp.Expr, sp.Expr]:
+    """The factors that are free of the variables, and the others, each left as it is written."""
+    variables, factors = set(variables), sp.Mul.make_args(expr)
+    fixed, moving = sp.sift(factors, lambda factor: variables.isdisjoint(symbols_in(factor)), binary=True)
+    return build.mul(*fixed), build.mul(*moving)
+
+
 def separate(form: Product, variables: Variables) -> tuple[Product, Product]:
     """The factor free of `variables`, and the kernel."""
     constant, kernel = {}, {}
@@ -40,11 +49,11 @@ def separate(form: Product, variables: Variables) -> tuple[Product, Product]:
             kernel[base] = exponent
             continue
         terms = sp.Add.make_args(exponent)
-        moving = sp.Add(*(term for term in terms if depends(term, variables)))
+        moving = build.add(*(term for term in terms if depends(term, variables)))
         if moving != 0:
             kernel[base] = moving
         if moving != exponent:
-            constant[base] = exponent - moving
+            constant[base] = build.sub(exponent, moving)
     return Product(form.number, constant), Product(powers=kernel)
 
 
@@ -58,7 +67,7 @@ def constant_and_kernel(
 
 def keeps_one_sign(expr: sp.Expr, variables: Iterable[sp.Symbol], context: Context) -> bool:
     """Whether `expr` is shown not to change sign as the variables move."""
-    moving = expr.as_independent(*variables, as_Add=False)[1]
+    moving = split_product(expr, variables)[1]
     return len(sign(moving, context) - ZERO) < 2 or (
         len(sign(separate(product(moving, context), tuple(variables))[1].expr, context) - ZERO) < 2
     )
@@ -112,7 +121,7 @@ def coefficients(expr: sp.Expr, variables: Variables, context: Context) -> dict[
         else:
             parts = [(c.expr, k.expr) for c, k in linear_terms(product(term, context), variables, context)]
         for constant, statistic in parts:
-            found[statistic] = found.get(statistic, sp.S.Zero) + constant
+            found[statistic] = build.add(found.get(statistic, sp.S.Zero), constant)
     return {statistic: c for statistic, c in found.items() if product(c, context).number}
 
 
@@ -132,18 +141,18 @@ class Kernel:
         powers: dict[sp.Expr, sp.Expr] = {}
         exponent: dict[sp.Expr, sp.Expr] = {}
         for base, power in separate(form, variables)[1].powers.items():
-            if power.has(sp.sin, sp.cos):
+            if has(power, sp.sin, sp.cos):
                 power = expanded(special.with_angles_expanded(power), context)
             for statistic, amount in coefficients(power, variables, context).items():
                 if depends(base, variables) and statistic == 1:
                     powers[base] = amount
                 elif statistic != 1:
                     if depends(base, variables):
-                        statistic *= sp.log(base)
+                        statistic = build.mul(statistic, build.call(sp.log, base))
                     else:
-                        amount *= sp.log(base)
-                    exponent[statistic] = exponent.get(statistic, sp.S.Zero) + amount
-        for base in [b for b, power in powers.items() if not power.is_Integer and -b in powers]:
+                        amount = build.mul(amount, build.call(sp.log, base))
+                    exponent[statistic] = build.add(exponent.get(statistic, sp.S.Zero), amount)
+        for base in [b for b, power in powers.items() if not power.is_Integer and build.neg(b) in powers]:
             if base in powers:  # and not yet merged into its opposite
                 powers[base] += powers.pop(-base)  # a sign is a constant factor
         return Kernel(powers, exponent)

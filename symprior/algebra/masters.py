@@ -16,7 +16,8 @@ from sympy import besseli, besselk, cos, erf, erfc, exp, gamma, hyper, log, pi, 
 
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.limits import limit
-from symprior.algebra.signs import UNDEFINED
+from symprior.core import build
+from symprior.core.contents import is_undefined
 from symprior.core.context import Context
 from symprior.core.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL, Domain, End
 from symprior.core.errors import UndecidedError
@@ -42,19 +43,19 @@ class Master:
 
     def conditions(self, arguments: Mapping[sp.Symbol, sp.Expr], orders: tuple[int, ...]) -> list[sp.Expr]:
         values = {**arguments, **{j: sp.Integer(k) for j, k in zip(ORDERS, orders, strict=False)}}
-        return [condition.xreplace(values) for condition in self.converges]
+        return [build.replaced(condition, values) for condition in self.converges]
 
     def evaluated(
         self, arguments: Mapping[sp.Symbol, sp.Expr], orders: tuple[int, ...], context: Context
     ) -> sp.Expr:
         formula = _tilted(self, orders)
-        value = formula.xreplace(arguments)
-        if not value.has(*UNDEFINED):
+        value = build.replaced(formula, arguments)
+        if not is_undefined(value):
             return value
         epsilon, wider = context.extended("epsilon", HALF_LINE)
         for symbol in sorted(arguments, key=str):  # a removable pole
             nearby = formula.xreplace({**arguments, symbol: arguments[symbol] + epsilon})
-            if not nearby.has(*UNDEFINED):
+            if not is_undefined(nearby):
                 return limit(nearby, End(epsilon, sp.S.Zero, 1), wider)
         raise UndecidedError(f"The {self.name} formula is singular at these arguments.")
 
@@ -68,7 +69,7 @@ def _tilted(master: Master, orders: tuple[int, ...]) -> sp.Expr:
 
 
 def _by(symbol: sp.Symbol, scale: sp.Expr | int = 1) -> Operator:
-    return lambda value: scale * derivative(value, symbol)
+    return lambda value: build.mul(sp.S(scale), derivative(value, symbol))
 
 
 def _by_shifting(symbol: sp.Symbol, step: int) -> Operator:

@@ -11,8 +11,10 @@ import sympy as sp
 from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.kernels import Kernel, Variables, coefficients, depends
 from symprior.algebra.products import expanded, factored, product
-from symprior.algebra.signs import UNDEFINED, sign
+from symprior.algebra.signs import sign
+from symprior.core import build
 from symprior.core.clock import tick
+from symprior.core.contents import is_infinite, is_undefined, symbols_in
 from symprior.core.context import Context
 
 Equation = tuple[sp.Expr, sp.Expr]  # a formula in the unknowns, and its value
@@ -42,7 +44,7 @@ class Shape:
         ]
 
         def renamed(terms: Mapping[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
-            return {key.xreplace(renaming): value for key, value in terms.items()}
+            return {build.replaced(key, renaming): value for key, value in terms.items()}
 
         return Shape(
             tuple(ShapeFactor(f.head, renamed(f.inside), f.power) for f in factors), renamed(kernel.exponent)
@@ -99,8 +101,10 @@ def _pairing(pattern: ShapeFactor, actual: ShapeFactor) -> list[Equation] | None
     if pattern.head is None:
         fixed = [key for key in pattern.inside if key in actual.inside]
         anchor = min(fixed, key=lambda key: not pattern.inside[key].is_number)
-        scale = pattern.inside[anchor] / actual.inside[anchor]
-    equations = [(c / scale, actual.inside.get(key, sp.S.Zero)) for key, c in pattern.inside.items()]
+        scale = build.div(pattern.inside[anchor], actual.inside[anchor])
+    equations = [
+        (build.div(c, scale), actual.inside.get(key, sp.S.Zero)) for key, c in pattern.inside.items()
+    ]
     equations.append((pattern.power, actual.power))
     return None if any(a.is_number and b.is_number and a != b for a, b in equations) else equations
 
@@ -131,18 +135,20 @@ def _solved(
             if depends(formula, unknowns):
                 waiting.append((formula, value))
             elif formula != value and (
-                formula.is_infinite or value.is_infinite or product(formula - value, context).number
+                is_infinite(formula)
+                or is_infinite(value)
+                or product(build.sub(formula, value), context).number
             ):
                 return None
         if not waiting:
             return found if len(found) == len(unknowns) else None
-        formula, value = min(waiting, key=lambda e: len(e[0].free_symbols.intersection(unknowns)))
-        x, *others = (symbol for symbol in unknowns if symbol in formula.free_symbols)
-        if others or value.is_infinite or (root := _only_root(formula, value, x, context)) is None:
+        formula, value = min(waiting, key=lambda e: len(symbols_in(e[0]).intersection(unknowns)))
+        x, *others = (symbol for symbol in unknowns if symbol in symbols_in(formula))
+        if others or is_infinite(value) or (root := _only_root(formula, value, x, context)) is None:
             return None
         found[x] = root
-        equations = [(f.xreplace({x: root}), v) for f, v in waiting if (f, v) != (formula, value)]
-        if any(f.has(*UNDEFINED) for f, _ in equations):
+        equations = [(build.replaced(f, {x: root}), v) for f, v in waiting if (f, v) != (formula, value)]
+        if any(is_undefined(f) for f, _ in equations):
             return None
 
 
@@ -150,9 +156,9 @@ def _only_root(formula: sp.Expr, value: sp.Expr, x: sp.Symbol, context: Context)
     shift, rest = formula.as_coeff_Add()
     slope, rest = rest.as_coeff_Mul()
     if rest == x:
-        return (value - shift) / slope
-    if formula == sp.log(x):
-        return factored(factored(sp.exp(expanded(value, context)), context), context)
+        return build.div(build.sub(value, shift), slope)
+    if formula == build.call(sp.log, x):
+        return factored(factored(build.call(sp.exp, expanded(value, context)), context), context)
     try:
         roots = [root.value for root in solve(formula, value, x, context)]
     except Unsolved:

@@ -14,6 +14,8 @@ from typing import TypeAlias
 import flint
 import sympy as sp
 
+from symprior.core import build
+from symprior.core.build import base_and_exponent
 from symprior.core.clock import tick
 from symprior.core.errors import UndecidedError
 from symprior.core.known import require_known
@@ -90,12 +92,6 @@ def prime_powers(number: sp.Rational) -> dict[sp.Integer, sp.Integer]:
     return found
 
 
-def base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    if expr.is_Pow:
-        return expr.args
-    return (sp.E, expr.args[0]) if isinstance(expr, sp.exp) else (expr, sp.S.One)
-
-
 def _is_compound(base: sp.Expr) -> bool:
     return bool(base.is_Add or base.is_Mul or base.is_Rational)
 
@@ -158,7 +154,7 @@ class Ring:
 
     @functools.cached_property
     def generators(self) -> list[sp.Expr]:
-        return [base ** (monomial * unit) for (base, monomial), unit in self._units]
+        return [build.power(base, build.mul(monomial, unit)) for (base, monomial), unit in self._units]
 
     def overflows(self, polynomial: Polynomial) -> bool:
         """Whether a root of a sum or number has reached a whole power, and should be multiplied out."""
@@ -193,11 +189,13 @@ class Ring:
         return result
 
     def monomial(self, powers: Iterable[int]) -> list[sp.Expr]:
-        return [g ** int(k) for g, k in zip(self.generators, powers, strict=False) if k]
+        return [
+            build.power(g, sp.Integer(int(k))) for g, k in zip(self.generators, powers, strict=False) if k
+        ]
 
     def expr(self, polynomial: Polynomial) -> sp.Expr:
-        return sp.Add(
-            *(sp.Mul(rational(number), *self.monomial(powers)) for powers, number in polynomial.terms())
+        return build.add(
+            *(build.mul(rational(number), *self.monomial(powers)) for powers, number in polynomial.terms())
         )
 
 

@@ -17,8 +17,13 @@ POSITIVE, ZERO, NEGATIVE = frozenset({1}), frozenset({0}), frozenset({-1})
 NONNEGATIVE, NONPOSITIVE, ANY = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | ZERO | NEGATIVE
 
 
+@functools.cache
+def _times(first: Signs, second: Signs) -> Signs:
+    return frozenset(i * j for i in first for j in second)
+
+
 def times(*factors: Signs) -> Signs:
-    return functools.reduce(lambda a, b: frozenset(i * j for i in a for j in b), factors, POSITIVE)
+    return functools.reduce(_times, factors, POSITIVE)
 
 
 def plus(terms: Iterable[Signs]) -> Signs:
@@ -29,6 +34,7 @@ def plus(terms: Iterable[Signs]) -> Signs:
     return seen if all(0 in term for term in terms) else seen - ZERO
 
 
+@functools.cache
 def to_the_power(signs: Signs, power: int) -> Signs:
     found = frozenset(s ** abs(power) for s in signs)
     return (found - ZERO or ANY) if power < 0 else found

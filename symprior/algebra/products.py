@@ -18,8 +18,10 @@ from symprior.algebra import polynomials, special
 from symprior.algebra.hypergeometric import elementary
 from symprior.algebra.polynomials import Polynomial, Ring, directions, prime_powers, rational
 from symprior.algebra.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
-from symprior.algebra.signs import is_nonnegative, sampled_signs, sign
+from symprior.algebra.signs import is_free_to_change_sign, is_nonnegative, sampled_signs, sign
+from symprior.core import build
 from symprior.core.clock import tick
+from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.context import Context, remembered
 from symprior.core.known import require_known
 
@@ -36,7 +38,7 @@ class Product:
 
     @functools.cached_property
     def expr(self) -> sp.Expr:
-        return sp.Mul(self.number, *(base**exponent for base, exponent in self.powers.items()))
+        return build.mul(self.number, *itertools.starmap(build.power, self.powers.items()))
 
     def only(self, bases: Iterable[sp.Expr]) -> Product:
         return Product(sp.S.One, {base: self.powers[base] for base in bases})
@@ -90,12 +92,12 @@ def expanded(expr: sp.Expr, context: Context) -> sp.Expr:
     ring = Ring(powers=[*below.powers.items(), *above.items()])  # the divisor alone fixes what leads
     top, bottom = _fraction(Product(whole.number, {**above, **below.powers}), ring)
     quotient, remainder = divmod(top, bottom)
-    rest = whole.without(*above, *below.powers).expr / whole.number
-    terms = [term * rest for term in sp.Add.make_args(ring.expr(quotient))]
-    terms += [sp.Mul(term, rest, below.expr) for term in sp.Add.make_args(ring.expr(remainder))]
+    rest = Product(powers=whole.without(*above, *below.powers).powers).expr
+    terms = [build.mul(term, rest) for term in sp.Add.make_args(ring.expr(quotient))]
+    terms += [build.mul(term, rest, below.expr) for term in sp.Add.make_args(ring.expr(remainder))]
     # SymPy leaves μ × μ^(-2k) as two factors, where `product` makes one.
-    return sp.Add(
-        *(sp.powsimp(t) if any(not p.exp.is_Rational for p in t.atoms(sp.Pow)) else t for t in terms)
+    return build.add(
+        *(sp.powsimp(t) if any(not p.exp.is_Rational for p in nodes_in(t, sp.Pow)) else t for t in terms)
     )
 
 
@@ -106,8 +108,8 @@ def multiplied(factors: Iterable[Product], context: Context) -> Product:
         number *= factor.number
         for base, exponent in factor.powers.items():
             if base in powers:
-                exponent += powers[base]
-                if exponent.is_Add and any(p.base.is_Add for p in exponent.atoms(sp.Pow)):
+                exponent = build.add(exponent, powers[base])
+                if exponent.is_Add and any(p.base.is_Add for p in nodes_in(exponent, sp.Pow)):
                     exponent = expanded(exponent, context)
             powers[base] = exponent
     return _settled(number, powers, context) if number else Product(sp.S.Zero)
@@ -117,7 +119,9 @@ def raised(base: Product, exponent: sp.Expr, context: Context) -> Product:
     if exponent.is_Integer:
         if base.number == 0 and exponent < 0:
             return Product(sp.S.One, {sp.zoo: sp.S.One})
-        return _settled(base.number**exponent, {b: e * exponent for b, e in base.powers.items()}, context)
+        return _settled(
+            base.number**exponent, {b: build.mul(e, exponent) for b, e in base.powers.items()}, context
+        )
     if base.number == 0:
         beyond = sp.S.Zero if is_nonnegative(exponent, context) else sp.zoo
         at_zero = sp.Piecewise((1, sp.Eq(exponent, 0)), (0, exponent > 0), (beyond, True))  # 0^0 is 1
@@ -129,9 +133,15 @@ def raised(base: Product, exponent: sp.Expr, context: Context) -> Product:
                 unsigned[b] = e
                 continue
             b = sp.Abs(b, evaluate=False)
-        total = e * exponent if e.is_Rational else expanded(e * exponent, context)
-        if b is sp.E or total.has(sp.log):
-            parts.append(_exponential(expanded(total * sp.log(b), context), context))
+        total = build.mul(e, exponent)
+        total = total if e.is_Rational else expanded(total, context)
+        if b is sp.E or has(total, sp.log):
+            parts.append(
+                _exponential(
+                    expanded(total if b is sp.E else build.mul(total, build.call(sp.log, b)), context),
+                    context,
+                )
+            )
         else:
             parts.append(Product(powers={b: total}))
     if len(unsigned) == 1 and (e := next(iter(unsigned.values()))).is_Integer:
@@ -151,7 +161,7 @@ def _settled(number: sp.Rational, powers: dict[sp.Expr, sp.Expr], context: Conte
             constant = exponent.as_coeff_Add()[0]
             if base != 0 and (whole := constant.p // constant.q):
                 extra.append(raised(product(base, context), sp.Integer(whole), context))
-                exponent -= whole
+                exponent = build.add(exponent, sp.Integer(-whole))
         if exponent != 0:
             kept[base] = exponent
     if any(isinstance(base, sp.Abs | sp.gamma) for base in kept):
@@ -185,12 +195,16 @@ def _ladders(bases: Iterable[sp.Expr]) -> dict[sp.Expr, list[sp.gamma]]:
     found: dict[sp.Expr, list[sp.gamma]] = {}
     for base in dict.fromkeys(b for b in bases if isinstance(b, sp.gamma)):
         shift, core = base.args[0].as_coeff_Add()
-        found.setdefault(core + shift % 1, []).append(base)
+        found.setdefault(build.add(core, shift % 1), []).append(base)
     return {key: sorted(rungs, key=lambda g: g.args[0].as_coeff_Add()[0]) for key, rungs in found.items()}
 
 
+def _rise(low: sp.gamma, high: sp.gamma) -> int:
+    return int(build.sub(high.args[0], low.args[0]))
+
+
 def _descended(high: sp.gamma, low: sp.gamma, exponent: sp.Expr, context: Context) -> list[Product]:
-    steps = (product(low.args[0] + k, context) for k in range(high.args[0] - low.args[0]))
+    steps = (product(build.add(low.args[0], sp.Integer(k)), context) for k in range(_rise(low, high)))
     return [Product(powers={low: exponent}), *(raised(step, exponent, context) for step in steps)]
 
 
@@ -198,10 +212,10 @@ def _merge_gammas(powers: dict[sp.Expr, sp.Expr], context: Context) -> list[Prod
     ladders = _ladders(base for base, exponent in powers.items() if exponent.is_Rational)
     for key, rungs in ladders.items():
         for low, high in itertools.pairwise(rungs):
-            if powers[low] * powers[high] < 0 and high.args[0] - low.args[0] <= special.LONGEST_RECURRENCE:
+            if powers[low] * powers[high] < 0 and _rise(low, high) <= special.LONGEST_RECURRENCE:
                 return _descended(high, low, powers.pop(high), context)
-        shift, core = (-key).as_coeff_Add()
-        for mirror in ladders.get(core + shift % 1, []):
+        shift, core = build.neg(key).as_coeff_Add()
+        for mirror in ladders.get(build.add(core, shift % 1), []):
             z, total = rungs[0].args[0], rungs[0].args[0] + mirror.args[0]
             if (
                 mirror != rungs[0]
@@ -225,7 +239,10 @@ def summed(terms: list[Product], context: Context) -> Product:
     rests = [
         Product(
             term.number,
-            {b: term.powers.get(b, 0) - common.get(b, sp.S.Zero) for b in {**term.powers, **common}},
+            {
+                b: build.sub(term.powers.get(b, sp.S.Zero), common.get(b, sp.S.Zero))
+                for b in {**term.powers, **common}
+            },
         )
         for term in terms
     ]
@@ -245,7 +262,7 @@ def _on_shared_ladders(terms: list[Product], context: Context) -> list[Product]:
         high: rungs[0]
         for rungs in _ladders(base for term in terms for base in term.powers).values()
         for high in rungs[1:]
-        if high.args[0] - rungs[0].args[0] <= polynomials.LARGEST_EXPANDED_POWER
+        if _rise(rungs[0], high) <= polynomials.LARGEST_EXPANDED_POWER
     }
 
     def lowered(term: Product) -> Product:
@@ -261,7 +278,7 @@ def _common_powers(terms: list[Product]) -> dict[sp.Expr, sp.Expr]:
     common: dict[sp.Expr, sp.Expr] = {}
     for base, monomial in dict.fromkeys(key for row in amounts for key in row):
         if least := min(row.get((base, monomial), 0) for row in amounts):
-            common[base] = common.get(base, 0) + least * monomial
+            common[base] = build.add(common.get(base, sp.S.Zero), build.mul(least, monomial))
     return common
 
 
@@ -312,28 +329,28 @@ def _orientation(base: sp.Expr, context: Context) -> int:
         return 1 if signs <= NONNEGATIVE else -1
     if not base.is_Add:
         return 1
-    if len(seen := sampled_signs(base, context)) == 1:
+    if not is_free_to_change_sign(base, context) and len(seen := sampled_signs(base, context)) == 1:
         return -1 if seen == NEGATIVE else 1
-    symbols = context.ordered(base.free_symbols)
-    terms = [term.as_coeff_Mul() for term in base.args if not symbols or symbols[-1] in term.free_symbols]
+    symbols = context.ordered(symbols_in(base))
+    terms = [term.as_coeff_Mul() for term in base.args if not symbols or symbols[-1] in symbols_in(term)]
     return 1 if max(terms, key=lambda term: sp.default_sort_key(term[1]))[0] > 0 else -1
 
 
 def _oriented(base: sp.Expr, context: Context) -> Product:
     if base.is_Add and _orientation(base, context) < 0:
-        return Product(sp.S.NegativeOne, {-base: sp.S.One})
+        return Product(sp.S.NegativeOne, {build.neg(base): sp.S.One})
     return Product(powers={base: sp.S.One})
 
 
 def _exponential(exponent: sp.Expr, context: Context) -> Product:
     parts, rest = [], []
     for term in sp.Add.make_args(exponent):
-        logs = [factor for factor in sp.Mul.make_args(term) if factor.has(sp.log)]
+        logs = [factor for factor in sp.Mul.make_args(term) if has(factor, sp.log)]
         if len(logs) == 1 and isinstance(logs[0], sp.log):
-            parts.append(raised(product(logs[0].args[0], context), term / logs[0], context))
+            parts.append(raised(product(logs[0].args[0], context), build.div(term, logs[0]), context))
         else:
             rest.append(term)
-    return multiplied([Product(powers={sp.E: sp.Add(*rest)}), *parts], context)
+    return multiplied([Product(powers={sp.E: build.add(*rest)}), *parts], context)
 
 
 def _logarithm(expr: sp.log, context: Context) -> Product:
@@ -352,11 +369,11 @@ def _logarithm(expr: sp.log, context: Context) -> Product:
                 unsigned[base] = exponent
                 continue
             base = sp.Abs(base, evaluate=False)
-        single = Product(powers={sp.log(base, evaluate=False): sp.S.One})
+        single = Product(powers={build.unevaluated(sp.log, base): sp.S.One})
         terms.append(multiplied([product(exponent, context), single], context))
     if unsigned or way < 0:
         rest = Product(way, unsigned).expr
-        terms.append(Product(powers={sp.log(rest, evaluate=False): sp.S.One}))
+        terms.append(Product(powers={build.unevaluated(sp.log, rest): sp.S.One}))
     return summed(terms, context)
 
 
@@ -376,7 +393,7 @@ def _absolute(inside: Product, context: Context) -> Product:
 def _function(expr: sp.Function, context: Context) -> Product:
     if (simpler := special.by_definition(expr)) is not None:
         return product(simpler, context)
-    rebuilt = expr.func(*(expanded(arg, context) for arg in expr.args))
+    rebuilt = build.call(expr.func, *(expanded(arg, context) for arg in expr.args))
     number, call = rebuilt.as_coeff_Mul()
     if call.func != expr.func:
         return product(rebuilt, context)

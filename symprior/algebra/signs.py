@@ -7,6 +7,7 @@ import functools
 import mpmath
 import numpy as np
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symprior.algebra import polynomials
 from symprior.algebra.derivatives import derivative
@@ -24,8 +25,12 @@ from symprior.algebra.positivity import (
     times,
     to_the_power,
 )  # fmt: skip
+from symprior.core import build
 from symprior.core.arrays import IndexProduct, IndexSum, OverIndex
+from symprior.core.build import base_and_exponent
+from symprior.core.caches import cached
 from symprior.core.clock import tick
+from symprior.core.contents import has, is_infinite, nodes_in, symbols_in
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.display import Indicator
@@ -82,13 +87,13 @@ def compare(a: sp.Expr, b: sp.Expr, context: Context) -> int:
         return 0
     if a == sp.oo or b == -sp.oo:
         return 1
-    return -1 if a == -sp.oo or b == sp.oo else direction(a - b, context)
+    return -1 if a == -sp.oo or b == sp.oo else direction(build.sub(a, b), context)
 
 
 def is_continuous(expr: sp.Expr, x: sp.Symbol, context: Context, effort: int = 3) -> bool:
     """Whether no part is able to jump or blow up as x moves. A smooth slope hides a jump in arctan(1/x)."""
     require_known(expr)
-    if not expr.has_free(x) or expr == x:
+    if x not in symbols_in(expr) or expr == x:
         return True
     if isinstance(expr, DataProduct):
         return is_continuous(expr.term, x, expr.inside(context), effort)
@@ -112,7 +117,7 @@ def is_free_of_poles(expr: sp.Expr, x: sp.Symbol, context: Context) -> bool:
     """Whether it is continuous but for finite jumps."""
     if isinstance(expr, sp.Piecewise):
         return all(is_free_of_poles(piece, x, context) for piece, _ in expr.args)
-    has_jumps = expr.has(sp.Piecewise, sp.sign, *STAIRS)
+    has_jumps = has(expr, sp.Piecewise, sp.sign, *STAIRS)
     is_power = expr.is_Pow and (is_nonnegative(expr.exp, context) or 0 not in sign(expr.base, context))
     is_finite = facts(expr).continuous is True or isinstance(expr, (sp.Add, sp.Mul, sp.sign, *STAIRS))
     if has_jumps and (is_power or is_finite):
@@ -120,17 +125,18 @@ def is_free_of_poles(expr: sp.Expr, x: sp.Symbol, context: Context) -> bool:
     return is_continuous(expr, x, context)
 
 
+@cached
 def sampled_signs(expr: sp.Expr, context: Context) -> Signs:
     """The signs seen at sample points: a hint for appearance and for what is worth trying, not a proof."""
-    if not expr.free_symbols <= context.declarations.keys() or expr.has(*NUMERICAL, sp.Derivative, OverIndex):
+    if not symbols_in(expr) <= context.declarations.keys() or has(expr, *NUMERICAL, sp.Derivative, OverIndex):
         return ANY
     seen: set[int] = set()
-    for wide in (False, True):
-        if (values := sample(context, wide=wide)) and not expr.atoms(sp.core.function.AppliedUndef):
+    for wide in (False, True) if not has(expr, AppliedUndef) else ():
+        if len(seen) < 2 and (values := sample(context, wide=wide)):
             floats = Floats(values if is_vectorised(expr) else {s: array[:2] for s, array in values.items()})
             with np.errstate(all="ignore"):
                 noise = 1e-9 * sum(np.abs(floats(term)) for term in sp.Add.make_args(expr))
-                seen.update(s for s in (1, -1) if np.any(s * floats(expr) > noise))
+                seen.update(s for s in (1, -1) if (s * floats(expr) > noise).any())
     return frozenset(seen)
 
 
@@ -143,27 +149,62 @@ def _sign(expr: sp.Expr, context: Context, effort: int) -> Signs:
     tick()
     require_known(expr)
     if expr.is_Number:
-        return ANY if expr is sp.nan else ZERO if expr.is_zero else POSITIVE if expr > 0 else NEGATIVE
+        return (
+            ANY
+            if expr is sp.nan
+            else ZERO
+            if expr.is_zero
+            else POSITIVE
+            if _is_above_zero(expr)
+            else NEGATIVE
+        )
     found = _by_structure(expr, context, effort)
     if len(found) == 1:
         return found
-    if expr.free_symbols <= context.numbers.keys():
+    if symbols_in(expr) <= context.numbers.keys():
         return found & _of_number(expr, context)
-    methods = (
-        (_by_facts, _by_linear_bounds, _by_order, _by_mapping, _by_monotony, _by_tangents)
-        if expr.is_Add
-        else (_by_facts,)
-    )
-    for method in methods:
-        if len(found - ZERO) > 1 or (0 in found and method in (_by_facts, _by_linear_bounds)):
+    if is_free_to_change_sign(expr, context):
+        return found
+    for method in (_by_facts, _by_linear_bounds) if expr.is_Add else (_by_facts,):
+        if len(found) > 1:
+            found = found & method(expr, context, effort) or found
+    if (
+        not expr.is_Add
+        or len(found - ZERO) < 2
+        or (has(expr, sp.Function) and is_seen_to_change_sign(expr, context))
+    ):
+        return found
+    for method in (_by_order, _by_mapping, _by_monotony, _by_tangents):
+        if len(found - ZERO) > 1:
             found = found & method(expr, context, effort) or found
     return found
 
 
+def is_free_to_change_sign(expr: sp.Expr, context: Context) -> bool:
+    """Whether a term is a multiple of a symbol that runs over the whole line, and that nothing else mentions."""
+    if context.facts or not expr.is_Add:
+        return False
+    for term in expr.args:
+        x = term.as_coeff_Mul()[1]
+        if x.is_Symbol and x in context.free_on_the_line:
+            others = (symbols_in(other) for other in expr.args if other is not term)
+            if not any(x in symbols for symbols in others):
+                return True
+    return False
+
+
+def is_seen_to_change_sign(expr: sp.Expr, context: Context) -> bool:
+    return sampled_signs(expr, context) == POSITIVE | NEGATIVE
+
+
+def _is_above_zero(number: sp.Number) -> bool:
+    return bool(number.p > 0 if number.is_Rational else number.is_extended_positive)
+
+
 def _of_number(expr: sp.Expr, context: Context) -> Signs:
-    if expr.has(*NUMERICAL):
+    if has(expr, *NUMERICAL):
         return ANY
-    point = {s: context.numbers[s] for s in expr.free_symbols}
+    point = {s: context.numbers[s] for s in symbols_in(expr)}
     rough, fine = precise(expr, point, 40), precise(expr, point, 120)
     if mpmath.isfinite(fine) and fine != 0 and abs(rough - fine) < abs(fine) * 1e-6:
         return POSITIVE if fine > 0 else NEGATIVE
@@ -191,7 +232,7 @@ def _by_structure(expr: sp.Expr, context: Context, effort: int) -> Signs:
     if expr.is_Pow:
         if expr.exp.is_Integer:
             return to_the_power(of(expr.base), int(expr.exp))
-        if expr.exp.is_integer and -1 in of(expr.base):
+        if -1 in of(expr.base) and expr.exp.is_integer:
             return ANY
         # A real power has no negative base.
         return POSITIVE if 0 not in of(expr.base) or of(expr.exp) == NEGATIVE else NONNEGATIVE
@@ -223,7 +264,9 @@ def _over_an_index(node: OverIndex, context: Context, effort: int) -> Signs:
     if isinstance(node, IndexSum) and len(found - ZERO) > 1:
         return ANY
     found |= ZERO if is_empty else set()
-    if len(found) == 2 and 0 in found and context.has_data and not term.has(sp.exp):  # e^u may underflow to 0
+    if (
+        len(found) == 2 and 0 in found and context.has_data and not has(term, sp.exp)
+    ):  # e^u may underflow to 0
         columns = Columns(context)
         if isinstance(node, IndexSum) and columns.has_numbers_for(node):
             return ZERO if columns.value(node) == 0 else found - ZERO
@@ -238,7 +281,7 @@ def _of_accumulation(expr: sp.Expr, context: Context, effort: int) -> Signs:
         width = domain.high - domain.low + domain.spans[0].step
         widths.append(POSITIVE if width.has(sp.oo) and domain.low != sp.oo else _sign(width, context, effort))
         context = context.including(x, domain)
-    if not all(width <= NONNEGATIVE for width in widths) or integrand.has(sp.Indexed):
+    if not all(width <= NONNEGATIVE for width in widths) or has(integrand, sp.Indexed):
         return ANY
     found = _sign(integrand, context, effort)
     return ANY if len(found - ZERO) > 1 else times(found, *widths)
@@ -296,7 +339,7 @@ def _of_function(expr: sp.Expr, context: Context, effort: int) -> Signs:
 
 def _by_facts(expr: sp.Expr, context: Context, effort: int) -> Signs:
     """A multiple of a known positive fact, plus something of the same sign."""
-    terms = expr.as_coefficients_dict()
+    terms = expr.as_coefficients_dict() if context.facts else {}
     for fact in context.facts:
         if fact.is_Pow and fact.exp == 2 and fact.base in (expr, -expr):
             return ANY - ZERO
@@ -351,9 +394,11 @@ def _between_ends(expr: sp.Expr, x: sp.Symbol, slope: Signs, context: Context, e
         (span.low, span.low_closed, POSITIVE),
         (span.high, span.high_closed, NEGATIVE),
     ):
-        if is_unwieldy(end) and expr.has(*_WORKED_OUT_AT_SIGHT):
+        if is_unwieldy(end) and has(expr, *_WORKED_OUT_AT_SIGHT):
             continue
-        value = expr.xreplace({x: end})
+        if is_infinite(end) and x in (term.as_coeff_Mul()[1] for term in sp.Add.make_args(expr)):
+            continue  # the value there is infinite or undefined
+        value = build.replaced(expr, {x: end})
         if not value.has(*UNDEFINED, sp.oo, -sp.oo, sp.I):
             found &= plus(
                 [_sign(value, context, effort), times(slope, inward | (ZERO if closed else inward))]
@@ -362,7 +407,7 @@ def _between_ends(expr: sp.Expr, x: sp.Symbol, slope: Signs, context: Context, e
 
 
 def _by_linear_bounds(expr: sp.Expr, context: Context, effort: int) -> Signs:
-    for extreme in sorted(expr.atoms(sp.Max, sp.Min), key=sp.default_sort_key)[:1]:
+    for extreme in sorted(nodes_in(expr, sp.Max, sp.Min), key=sp.default_sort_key)[:1]:
         options = [_sign(expr.xreplace({extreme: arg}), context, effort) for arg in extreme.args]
         found = frozenset().union(*options)
         slope = expr.coeff(extreme)
@@ -373,18 +418,18 @@ def _by_linear_bounds(expr: sp.Expr, context: Context, effort: int) -> Signs:
             found = found.intersection(*(plus([option, gain]) for option in options))
         if found != ANY:
             return found
-    symbols = context.ordered(expr.free_symbols)
+    symbols = context.ordered(symbols_in(expr))
     if not symbols:
         return ANY
     x = symbols[-1]
-    moving = [term.as_coeff_Mul() for term in expr.args if term.has_free(x)]
+    moving = [term.as_coeff_Mul() for term in expr.args if x in symbols_in(term)]
     if len(moving) != 1 or moving[0][1] != x:
         return ANY
     return _between_ends(expr, x, _sign(moving[0][0], context, 0), context, effort)
 
 
 def _by_monotony(expr: sp.Expr, context: Context, effort: int) -> Signs:
-    symbols = context.ordered(expr.free_symbols)
+    symbols = context.ordered(symbols_in(expr))
     if effort == 0 or not symbols or len(sampled_signs(expr, context)) != 1:
         return ANY
     x = symbols[-1]
@@ -397,8 +442,8 @@ def _by_monotony(expr: sp.Expr, context: Context, effort: int) -> Signs:
 def _by_mapping(expr: sp.Expr, context: Context, effort: int) -> Signs:
     """Write each generator as a function of a new one that runs over t > 0, and read off the polynomial."""
     # The polynomial doubles in length with each nested range, and e^1.63 is a high power of e^0.01.
-    is_costly = len(expr.free_symbols) > _FEW_SYMBOLS or any(call.is_number for call in expr.atoms(sp.exp))
-    if is_costly and sampled_signs(expr, context) == POSITIVE | NEGATIVE:
+    is_costly = len(symbols_in(expr)) > _FEW_SYMBOLS or any(call.is_number for call in nodes_in(expr, sp.exp))
+    if is_costly and is_seen_to_change_sign(expr, context):
         return ANY
     ranges: dict[sp.Expr, Span] = {}
     exprs = [expr]
@@ -431,16 +476,16 @@ def _range_of(generator: sp.Expr, context: Context, effort: int) -> Span:
         return _hull(generator, context)
     if (
         generator.is_number
-        and not generator.has(*NUMERICAL)
+        and not has(generator, *NUMERICAL)
         and mpmath.isfinite(value := precise(generator, {}, 40))
         and 1e-30 < abs(value) < 1e30
     ):
         middle = sp.Rational(mpmath.nstr(value, 20))
         return Span(middle - abs(middle) / 10**15, middle + abs(middle) / 10**15)
     span = _cut(facts(generator).values, sp.S.Zero, _sign(generator, context, effort))
-    base, exponent = polynomials.base_and_exponent(generator)
+    base, exponent = base_and_exponent(generator)
     if exponent != 1 and span.low == 0:
-        past_one = times(_sign(base - 1, context, effort), _sign(exponent, context, effort))
+        past_one = times(_sign(build.sub(base, sp.S.One), context, effort), _sign(exponent, context, effort))
         return _cut(span, sp.S.One, past_one) if _sign(base, context, effort) <= NONNEGATIVE else span
     return span
 

@@ -10,11 +10,14 @@ import sympy as sp
 
 from symprior.algebra import special
 from symprior.algebra.kernels import coefficients, depends, separate
-from symprior.algebra.polynomials import Ring, base_and_exponent
+from symprior.algebra.polynomials import Ring
 from symprior.algebra.polynomials import coefficients as coefficients_in
 from symprior.algebra.positivity import NEGATIVE
 from symprior.algebra.products import Product, expanded, multiplied, product
 from symprior.algebra.signs import is_positive, sign
+from symprior.core import build
+from symprior.core.build import base_and_exponent
+from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import NUMERICAL
 
@@ -44,12 +47,12 @@ def tidy(expr: sp.Basic, context: Context) -> sp.Basic:
 
 @remembered
 def _tidy(expr: sp.Expr, context: Context) -> sp.Expr:
-    if expr.is_Atom or (expr.has(sp.oo, -sp.oo) and not expr.has(*NUMERICAL)):
+    if expr.is_Atom or (has(expr, type(sp.oo), type(-sp.oo)) and not has(expr, *NUMERICAL)):
         return expr
     if isinstance(expr, sp.Piecewise):
-        return sp.Piecewise(*((_tidy(piece, context), holds) for piece, holds in expr.args))
+        return sp.Piecewise(*((_tidy(piece, context), where) for piece, where in expr.args))
     best = arranged(product(expr, context), context)
-    if best.has(sp.gamma) and (halved := special.with_gammas_halved(best)) != best:
+    if has(best, sp.gamma) and (halved := special.with_gammas_halved(best)) != best:
         best = min(best, arranged(product(halved, context), context), key=size)
     # The form as given must be clearly shorter to win, since its factors may not be positive.
     return best if size(best) <= size(expr) + 2 else min(best, _in_place(expr, context), key=size)
@@ -81,11 +84,11 @@ def _split_neatly(
     )
     if kernel.powers and any(b is sp.E or b.is_Add for b in kernel.powers):
         for whole in (tidy(expr, context), expr):
-            inner, outer = (sp.Mul(*part) for part in sp.sift(sp.Mul.make_args(whole), moves, binary=True))
+            inner, outer = (build.mul(*part) for part in sp.sift(sp.Mul.make_args(whole), moves, binary=True))
             options.append((tidy(outer, context), _in_place(inner, context) if inner.is_Mul else inner))
     best = min(options, key=lambda pair: size(pair[1]) + size(pair[0]) / 2)
     exponent = kernel.powers.get(sp.E, sp.S.Zero)
-    if not any(p.exp == 2 and p.base.is_Add for e in best[1].atoms(sp.exp) for p in e.atoms(sp.Pow)):
+    if not any(p.exp == 2 and p.base.is_Add for e in best[1].atoms(sp.exp) for p in nodes_in(e, sp.Pow)):
         for square, rest in _completed_squares(exponent, variables, context):
             outer, inner = separate(product(sp.exp(rest), context), variables)
             moving = sp.exp(square + _neat_exponent(inner.powers.get(sp.E, sp.S.Zero), sp.E, context))
@@ -97,14 +100,16 @@ def _split_neatly(
 def _in_place(expr: sp.Expr, context: Context) -> sp.Expr:
     """Tidy the parts and keep the whole as it is."""
     if expr.is_Add:
-        return sp.Add(*(_tidy(term, context) for term in expr.args))
+        return build.add(*(_tidy(term, context) for term in expr.args))
     powers: dict[sp.Expr, sp.Expr] = {}
     for factor in sp.Mul.make_args(expr):
         base, exponent = base_and_exponent(factor)
-        powers[base] = powers.get(base, sp.S.Zero) + exponent
+        powers[base] = build.add(powers.get(base, sp.S.Zero), exponent)
     if len(powers) == 1 and powers.get(expr) == 1:
         return _with_tidy_arguments(expr, context)
-    return sp.Mul(*(_tidy(b, context) ** min(e, _tidy(e, context), key=size) for b, e in powers.items()))
+    return build.mul(
+        *(build.power(_tidy(b, context), min(e, _tidy(e, context), key=size)) for b, e in powers.items())
+    )
 
 
 def arranged(form: Product, context: Context) -> sp.Expr:
@@ -116,8 +121,10 @@ def arranged(form: Product, context: Context) -> sp.Expr:
     number *= _join_turned(powers)
     _join_conjugates(powers)
     _join_ratios(powers)
-    factors = (_neat_base(base, context) ** _neat_exponent(e, base, context) for base, e in powers.items())
-    best = sp.Mul(number, *factors)
+    factors = (
+        build.power(_neat_base(base, context), _neat_exponent(e, base, context)) for base, e in powers.items()
+    )
+    best = build.mul(number, *factors)
     sums = [b for b, e in form.powers.items() if b.is_Add and e == 1 and len(b.args) <= _LONGEST_SEARCHED_SUM]
     for base in sums:
         if len(form.powers) > 1 and (spread := _by_functions(base, form.without(base), context)) is not None:
@@ -178,7 +185,7 @@ def _join_turned(powers: dict[sp.Expr, sp.Expr]) -> int:
     """√(-b)/b becomes -1/√(-b). Returns the sign that this leaves."""
     way = 1
     for base in [b for b, e in powers.items() if not e.is_Integer and (b.is_Mul or b.is_Add)]:
-        if -base in powers and powers[-base].is_Integer:
+        if build.neg(base) in powers and powers[-base].is_Integer:
             way *= (-1) ** int(powers[-base] % 2)
             powers[base] += powers.pop(-base)
     return way
@@ -187,9 +194,14 @@ def _join_turned(powers: dict[sp.Expr, sp.Expr]) -> int:
 def _join_conjugates(powers: dict[sp.Expr, sp.Expr]) -> None:
     """(1 - ρ)(1 + ρ) becomes 1 - ρ²."""
     for a, b in itertools.combinations([base for base in powers if base.is_Add and len(base.args) == 2], 2):
-        if a in powers and powers[a] == powers.get(b) and not (a + b).is_Add and not (a - b).is_Add:
+        if (
+            a in powers
+            and powers[a] == powers.get(b)
+            and not build.add(a, b).is_Add
+            and not build.sub(a, b).is_Add
+        ):
             joined = sp.expand_mul(a * b, deep=False)
-            for wave in joined.atoms(sp.sin, sp.cos):
+            for wave in nodes_in(joined, sp.sin, sp.cos):
                 if joined == 1 - wave**2:
                     joined = (sp.cos if isinstance(wave, sp.sin) else sp.sin)(*wave.args) ** 2
             del powers[a]
@@ -219,7 +231,7 @@ def _with_tidy_arguments(call: sp.Expr, context: Context) -> sp.Expr:
         return _tidy(call, context)
     if not isinstance(call, sp.Function) or not all(isinstance(arg, sp.Expr) for arg in call.args):
         return call
-    return call.func(*(_neat_exponent(arg, call, context) for arg in call.args))
+    return build.call(call.func, *(_neat_exponent(arg, call, context) for arg in call.args))
 
 
 def _neat_exponent(exponent: sp.Expr, base: sp.Expr, context: Context) -> sp.Expr:
@@ -227,7 +239,7 @@ def _neat_exponent(exponent: sp.Expr, base: sp.Expr, context: Context) -> sp.Exp
         return exponent
     options = [_tidy(exponent, context), exponent]
     if base is sp.E:
-        squares = _completed_squares(exponent, exponent.free_symbols, context)
+        squares = _completed_squares(exponent, symbols_in(exponent), context)
         options += (square + _neat_exponent(rest, sp.E, context) for square, rest in squares)
     return min(options, key=size)
 
@@ -236,7 +248,7 @@ def _completed_squares(
     exponent: sp.Expr, variables: Iterable[sp.Symbol], context: Context
 ) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """At most one way to write `exponent` as a multiple of a square, and the rest."""
-    squares = [p.base for p in exponent.atoms(sp.Pow) if p.exp == 2 and not p.base.is_Add]
+    squares = [p.base for p in nodes_in(exponent, sp.Pow) if p.exp == 2 and not p.base.is_Add]
     for x in reversed(context.ordered(variables)):
         for g in sorted((s for s in squares if depends(s, [x])), key=sp.default_sort_key):
             terms = coefficients(exponent, (x,), context)
@@ -252,11 +264,11 @@ def _neat_sum(total: sp.Add, context: Context) -> sp.Expr:
     """An irreducible sum, grouped by one of its generators if that is shorter."""
     if len(total.args) == 2 and (complement := _as_erfc(total, context)) is not None:
         return complement
-    if not total.has(sp.Function) and all(t.as_coeff_Mul()[1].is_Atom for t in total.args):
+    if not has(total, sp.Function) and all(t.as_coeff_Mul()[1].is_Atom for t in total.args):
         return total
     if len(total.args) > _LONGEST_SEARCHED_SUM:
         return total
-    options = [sp.Add(*(arranged(product(term, context), context) for term in total.args))]
+    options = [build.add(*(arranged(product(term, context), context) for term in total.args))]
     if len(total.args) > 2:
         options += _groupings(total, context)
     if (spread := _by_functions(total, Product(), context)) is not None:
@@ -265,7 +277,7 @@ def _neat_sum(total: sp.Add, context: Context) -> sp.Expr:
 
 
 def _as_erfc(total: sp.Add, context: Context) -> sp.Expr | None:
-    amount, call = (total - 1).as_coeff_Mul()
+    amount, call = build.sub(total, sp.S.One).as_coeff_Mul()
     return sp.erfc(_tidy(call.args[0], context)) if amount == -1 and isinstance(call, sp.erf) else None
 
 
@@ -280,9 +292,14 @@ def _groupings(total: sp.Add, context: Context) -> Iterator[sp.Expr]:
         g = _neat_base(ring.generators[k], context)
         parts = {power: ring.expr(part) for power, part in coefficients_in(polynomial, k).items()}
         if len(parts) < len(total.args):
-            yield sp.Add(*(_tidy(part, context) * g**power for power, part in parts.items()))
+            yield build.add(
+                *(
+                    build.mul(_tidy(part, context), build.power(g, sp.Integer(power)))
+                    for power, part in parts.items()
+                )
+            )
         if set(parts) == {0, 1, 2}:
-            shift = product(parts[1] / (2 * parts[2]), context)
+            shift = product(build.div(parts[1], 2 * parts[2]), context)
             if all(exponent.is_positive for exponent in shift.powers.values()):
                 rest = product(parts[0] - parts[2] * shift.expr**2, context)
                 square = _tidy(g + shift.expr, context) ** 2
@@ -294,16 +311,16 @@ def _by_functions(total: sp.Add, outer: Product, context: Context) -> sp.Expr | 
     groups: dict[sp.Expr, list[sp.Expr]] = {}
     for term in total.args:
         factors = sp.Mul.make_args(term)
-        special = sp.Mul(
-            *(f for f in factors if not f.is_rational_function() or f.has(sp.NumberSymbol, sp.Function))
+        special = build.mul(
+            *(f for f in factors if not f.is_rational_function() or has(f, sp.NumberSymbol, sp.Function))
         )
-        groups.setdefault(special, []).append(term / special)
+        groups.setdefault(special, []).append(build.div(term, special))
     if len(groups) < 2:
         return None
     by_coefficient: dict[sp.Expr, list[sp.Expr]] = {}
     for special, terms in groups.items():
-        scale = multiplied([product(sp.Add(*terms), context), outer], context)
-        if special.has(sp.exp) or any(special.has(base) for base in scale.powers if not base.is_Symbol):
+        scale = multiplied([product(build.add(*terms), context), outer], context)
+        if has(special, sp.exp) or any(special.has(base) for base in scale.powers if not base.is_Symbol):
             whole = multiplied([scale, product(special, context)], context)
             by_coefficient.setdefault(sp.S.One, []).append(_flat(whole, context))
             continue
@@ -316,7 +333,7 @@ def _by_functions(total: sp.Add, outer: Product, context: Context) -> sp.Expr | 
 
 def _flat(form: Product, context: Context) -> sp.Expr:
     """`arranged`, one factor at a time, so that it cannot lead back to the sum being arranged."""
-    sums = [base for base in form.powers if base.is_Add and base.has(sp.Function, sp.NumberSymbol)]
+    sums = [base for base in form.powers if base.is_Add and has(base, sp.Function, sp.NumberSymbol)]
     rest = arranged(form.without(*sums), context)
     return sp.Mul(rest, *(_neat_sum(base, context) ** form.powers[base] for base in sums))
 

@@ -23,6 +23,7 @@ from symprior.algebra.products import product
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.signs import is_continuous, is_positive, sign
 from symprior.core.claims import Varies
+from symprior.core.contents import nodes_in
 from symprior.core.context import Context
 from symprior.core.domains import End
 from symprior.core.errors import UndecidedError
@@ -42,7 +43,7 @@ class Seam:
 
 
 def moving_kinks(density: sp.Expr, model: Sampling) -> list[sp.Expr]:
-    return [kink for kink in density.atoms(*KINKS) if _moves_across_the_data(kink, model)]
+    return [kink for kink in nodes_in(density, *KINKS) if _moves_across_the_data(kink, model)]
 
 
 def seams(density: sp.Expr, model: Sampling, context: Context) -> Iterator[Seam]:
@@ -77,8 +78,8 @@ def _moves_across_the_data(node: sp.Expr, model: Sampling) -> bool:
 
 def _refuse_hidden_jumps(density: sp.Expr, model: Sampling, context: Context) -> None:
     """A bounded function of an unbounded argument, as arctan(1/(x - θ)), may jump with no case to show it."""
-    for call in density.atoms(sp.Function) - density.atoms(*KINKS, AppliedUndef):
-        poles = (power.base for power in call.atoms(sp.Pow) if power.exp.is_negative)
+    for call in nodes_in(density, sp.Function) - nodes_in(density, *KINKS, AppliedUndef):
+        poles = (power.base for power in nodes_in(call, sp.Pow) if power.exp.is_negative)
         if any(_moves_across_the_data(base, model) and 0 in sign(base, context) for base in poles):
             raise UndecidedError(f"{call} may jump at a place that moves with a parameter.")
 

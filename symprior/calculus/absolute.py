@@ -16,6 +16,7 @@ from symprior.algebra.kernels import depends, keeps_one_sign
 from symprior.algebra.signs import is_nonnegative
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import Mass, total_mass
+from symprior.core import build
 from symprior.core.claims import Integral
 from symprior.core.context import Context
 from symprior.core.errors import UndecidedError
@@ -28,7 +29,7 @@ def integrate_signed(
     statistic: sp.Expr, weight: sp.Expr, variables: Sequence[sp.Symbol], context: Context
 ) -> Lemma | None:
     """Like `integrate`, and None too where absolute convergence is not shown."""
-    step = integrate(statistic * weight, variables, context)
+    step = integrate(build.mul(statistic, weight), variables, context)
     if step is None or not order_matters(statistic, variables, context):
         return step
     context = context.assuming(*positive_parts(step.conditions))

@@ -14,6 +14,8 @@ from symprior.algebra.products import Product, factored
 from symprior.algebra.signs import NeedSign, direction, is_continuous, sign
 from symprior.calculus.fractions import degree, partial_fractions, rational_part
 from symprior.calculus.problems import Diverges, Problem
+from symprior.core import build
+from symprior.core.contents import is_infinite
 from symprior.core.context import Context
 from symprior.core.domains import End
 from symprior.core.moves import Antiderivative
@@ -34,9 +36,9 @@ def by_antiderivative(problem: Problem) -> Lemma | None:
     if function is None:
         return None
     low, high = (value_or_limit(function, End(x, *end), context) for end in ((span.low, 1), (span.high, -1)))
-    if low.is_infinite or high.is_infinite:
+    if is_infinite(low) or is_infinite(high):
         raise Diverges
-    return problem.solved("antiderivative", high - low, Antiderivative(function), function=function)
+    return problem.solved("antiderivative", build.sub(high, low), Antiderivative(function), function=function)
 
 
 def _of_power(problem: Problem) -> sp.Expr | None:

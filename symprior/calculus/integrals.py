@@ -20,7 +20,9 @@ from symprior.calculus.antiderivatives import by_antiderivative
 from symprior.calculus.problems import Diverges, Problem, Reduction, once_per_integrand
 from symprior.calculus.standard import by_master
 from symprior.calculus.substitutions import candidates, hard_part, substituted, tangle
+from symprior.core import build
 from symprior.core.clock import tick
+from symprior.core.contents import has, nodes_in
 from symprior.core.domains import UNIT_INTERVAL, Domain, End
 from symprior.core.errors import UndecidedError
 from symprior.core.moves import Regulator
@@ -148,7 +150,7 @@ class Search:
 
 
 def _key(problem: Problem) -> tuple[sp.Expr, ...]:
-    return problem.kernel.expr.xreplace({problem.x: masters.u}), problem.span.low, problem.span.high
+    return build.replaced(problem.kernel.expr, {problem.x: masters.u}), problem.span.low, problem.span.high
 
 
 def _single_moves(problem: Problem) -> Iterator[Reduction]:
@@ -176,9 +178,9 @@ def _suits_antiderivative(problem: Problem) -> bool:
         and sp.E not in problem.kernel.powers
         and not problem.kernel.expr.has(problem.x**2)
     )
-    is_logarithm = not poles and any(call.args[0].is_Add for call in problem.kernel.expr.atoms(sp.log))
+    is_logarithm = not poles and any(call.args[0].is_Add for call in nodes_in(problem.kernel.expr, sp.log))
     return (
-        not endless or is_power or is_logarithm or len(poles) > 1 or problem.kernel.expr.has(sp.sin, sp.cos)
+        not endless or is_power or is_logarithm or len(poles) > 1 or has(problem.kernel.expr, sp.sin, sp.cos)
     )
 
 
@@ -204,7 +206,7 @@ def _by_weighted_beta(problem: Problem) -> Lemma | None:
     step = attempt(problem, rewrites.in_powers_of(weight, problem), _by_last_resort) or _by_last_resort(
         problem
     )
-    return None if step is None or step.output.has(sp.hyper) else step
+    return None if step is None or has(step.output, sp.hyper) else step
 
 
 def _regulated(problem: Problem) -> Lemma | None:

@@ -12,11 +12,13 @@ from symprior.algebra.cases import by_cases, joined, listed, pieces
 from symprior.algebra.kernels import depends
 from symprior.algebra.polynomials import TooLarge
 from symprior.algebra.products import Product, multiplied, product
-from symprior.algebra.signs import UNDEFINED, NeedSign
+from symprior.algebra.signs import NeedSign
 from symprior.calculus.integrals import Search, attempt
 from symprior.calculus.problems import Diverges, Problem, Reduction
 from symprior.calculus.sums import solve_sum
+from symprior.core import build
 from symprior.core.claims import Integral
+from symprior.core.contents import has, is_undefined, nodes_in
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import DataProduct
 from symprior.core.functions import KINKS
@@ -66,7 +68,7 @@ def orders(
     inner_first = context.ordered(variables)[::-1]
     if any(context[x].free_symbols.intersection(variables) for x in variables):
         return iter([tuple(inner_first)])
-    cut = sp.Tuple(*integrand.atoms(sp.Abs)).free_symbols
+    cut = sp.Tuple(*nodes_in(integrand, sp.Abs)).free_symbols
     return itertools.permutations(sorted(inner_first, key=lambda x: (x in cut, context[x].low != -sp.oo)))
 
 
@@ -75,7 +77,7 @@ def over_one(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Lemma | None
     context.require_single([x])
     if is_under_an_index(integrand, [x]) and listed(context[x]) is None:
         return None
-    context = context.with_last(x) if integrand.has(*KINKS) else context
+    context = context.with_last(x) if has(integrand, *KINKS) else context
     others = [symbol for symbol in context.declarations if symbol != x]
     try:
         cases = by_cases(lambda cell: _on_cell(integrand, x, cell), context, others)
@@ -95,7 +97,7 @@ def over_one(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Lemma | None
 
 def _on_cell(integrand: sp.Expr, x: sp.Symbol, context: Context) -> Lemma | None:
     values = listed(context[x])
-    if any(depends(sample, [x]) for sample in integrand.atoms(DataProduct)):
+    if any(depends(sample, [x]) for sample in nodes_in(integrand, DataProduct)):
         if values is None:
             return None
     elif values is None or len(values) > _WRITTEN_OUT_AT_ONCE:
@@ -107,8 +109,8 @@ def _on_cell(integrand: sp.Expr, x: sp.Symbol, context: Context) -> Lemma | None
             step = None
         if step is not None or values is None:
             return step
-    total = sp.Add(*(put(integrand, {x: value}) for value in values))
-    if total.has(*UNDEFINED):
+    total = build.add(*(put(integrand, {x: value}) for value in values))
+    if is_undefined(total):
         return None
     source = unevaluated(integrand, [x], context)
     return Finding("write-out", Integral(total, source=source, move=Enumeration()), context)
@@ -135,5 +137,5 @@ def _by_pieces(integrand: sp.Expr, x: sp.Symbol, context: Context) -> Lemma | No
 def _scaled(step: Lemma, constant: Product, source: sp.Expr, context: Context) -> Lemma:
     """The same step with the integrand's constant factor put back."""
     value = multiplied([constant, product(step.output, context)], context).expr
-    via = None if step.claim.via is None else constant.expr * step.claim.via
+    via = None if step.claim.via is None else build.mul(constant.expr, step.claim.via)
     return replace(step, claim=replace(step.claim, source=source, via=via, value=value))

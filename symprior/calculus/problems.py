@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprior.algebra.kernels import separate
 from symprior.algebra.products import Product, multiplied, product, summed
+from symprior.core import build
 from symprior.core.caches import cached
 from symprior.core.claims import Integral
 from symprior.core.context import Context
@@ -86,7 +87,7 @@ class Reduction:
         constants = [constant for constant, _ in self.parts]
         pairs = list(zip(constants, lemmas, strict=True))
         value = summed([multiplied([c, product(lemma.output, outer)], outer) for c, lemma in pairs], outer)
-        terms = [c.expr * lemma.claim.source for c, lemma in pairs]
+        terms = [build.mul(c.expr, lemma.claim.source) for c, lemma in pairs]
         via = Terms(*terms) if len(terms) > 1 else sp.Add(*terms)
         conditions = dict.fromkeys((*self.conditions, *(c for lemma in lemmas for c in lemma.conditions)))
         claim = Integral(value.expr, source=source, via=via, move=self.move, conditions=tuple(conditions))

@@ -12,6 +12,7 @@ from symprior.analysis.convergence import convergence
 from symprior.calculus.fractions import degree, partial_fractions, rational_part
 from symprior.calculus.problems import Part, Problem, Reduction
 from symprior.calculus.substitutions import hard_part
+from symprior.core.contents import has, nodes_in
 from symprior.core.display import Relation
 from symprior.core.domains import Span
 from symprior.core.moves import PeriodShift, Reflection, Rewriting
@@ -27,7 +28,7 @@ def _as_parts(problem: Problem, form: Product, keep: tuple[sp.Expr, ...] = ()) -
 def multiplied_out(problem: Problem) -> Reduction | None:
     """Expand sums, sparing if possible those that a master on this range would take whole."""
     x, form = problem.x, problem.kernel
-    if form.expr.has(sp.sin, sp.cos) and any(isinstance(b, sp.sin | sp.cos) for b in form.powers):
+    if has(form.expr, sp.sin, sp.cos) and any(isinstance(b, sp.sin | sp.cos) for b in form.powers):
         waves = Product(powers={b: e for b, e in form.powers.items() if isinstance(b, sp.sin | sp.cos)})
         if sp.E in form.powers and form.powers[sp.E].has(sp.sin, sp.cos):
             opened = product(special.with_angles_expanded(waves.expr), problem.context)
@@ -52,7 +53,7 @@ def _in_components(parts: list[Part], problem: Problem) -> list[Part]:
     x, context = problem.x, problem.context
     poles = [base for base in hard_part(problem).powers if base.is_Add and base.is_polynomial(x)]
     has_root = any(not problem.kernel.powers[pole].is_Integer for pole in poles)
-    if not poles or (problem.kernel.expr.has(sp.log) and not has_root):
+    if not poles or (has(problem.kernel.expr, sp.log) and not has_root):
         return parts  # a logarithm over whole poles is left to partial fractions
     groups: dict[frozenset[tuple[sp.Expr, sp.Expr]], list[Part]] = {}
     for constant, term in parts:
@@ -107,7 +108,7 @@ def folded(problem: Problem) -> Reduction | None:
     if span.low != -span.high:
         return None
     hard = hard_part(problem).expr
-    if depends(factored(hard.xreplace({x: -x}) / hard, context), [x]) and not hard.has(sp.erf):
+    if depends(factored(hard.xreplace({x: -x}) / hard, context), [x]) and not has(hard, sp.erf):
         return None
     whole = problem.kernel.expr
     mirror = whole.xreplace({x: -x})
@@ -140,7 +141,7 @@ def turned(problem: Problem) -> Reduction | None:
     x, span, context = problem.x, problem.span, problem.context
     expr, length = problem.kernel.expr, span.high - span.low
     is_period = length.has(sp.pi) and not product(length - 2 * sp.pi, context).number
-    waves = sorted((w for w in expr.atoms(sp.sin, sp.cos) if depends(w, [x])), key=sp.default_sort_key)
+    waves = sorted((w for w in nodes_in(expr, sp.sin, sp.cos) if depends(w, [x])), key=sp.default_sort_key)
     if not is_period or not waves or depends(expr.xreplace(dict.fromkeys(waves, sp.Dummy())), [x]):
         return None
     angles = [coefficients(wave.args[0], (x,), context) for wave in waves]

@@ -15,7 +15,8 @@ from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE, POSITIVE
 from symprior.algebra.products import Product, multiplied, product, raised
 from symprior.algebra.signs import is_positive, sign
 from symprior.calculus.problems import Diverges, Problem
-from symprior.core import clock
+from symprior.core import build, clock
+from symprior.core.contents import has, symbols_in
 from symprior.core.context import Context, Variable, remembered
 from symprior.core.domains import REAL_LINE
 from symprior.core.moves import MasterUse
@@ -64,21 +65,21 @@ def by_master(problem: Problem, *, last_resort: bool = False) -> Lemma | None:
 def _apply(master: Master, problem: Problem) -> Lemma | None:
     x, context = problem.x, problem.context
     pattern, unknowns = _pattern(master)
-    statistics = [statistic.xreplace({masters.u: x}) for statistic, _ in master.tilts]
+    statistics = [build.replaced(statistic, {masters.u: x}) for statistic, _ in master.tilts]
     orders = tuple(_order(problem.kernel.powers.get(s, sp.S.Zero)) for s in statistics)
     rest = problem.kernel.without(*(s for s, order in zip(statistics, orders, strict=True) if order))
-    if pattern.exponent and not pattern.factors and not any(p.has_free(x) for p in rest.powers.values()):
+    if pattern.exponent and not pattern.factors and not any(x in symbols_in(p) for p in rest.powers.values()):
         return None  # a bare polynomial, which is better done directly
-    gammas = any(factor.head is sp.gamma for factor in pattern.factors) and rest.expr.has(sp.gamma)
+    gammas = any(factor.head is sp.gamma for factor in pattern.factors) and has(rest.expr, sp.gamma)
     actual = _shape(tuple(rest.powers.items()), context, x, gammas)
     ends = [(masters.n, problem.span.high)] if masters.n in unknowns else []
     for arguments in matches(pattern, unknowns, actual, ends, context):
         if master.last_resort and any(_is_huge(value, context) for value in arguments.values()):
             continue
-        needs = [need.xreplace(arguments) for need in master.needs]
+        needs = [build.replaced(need, arguments) for need in master.needs]
         if not all(sign(need, context) in (POSITIVE, NONNEGATIVE) for need in needs):
             continue
-        standard = product(master.integrand.xreplace({**arguments, masters.u: x}), context)
+        standard = product(build.replaced(master.integrand, {**arguments, masters.u: x}), context)
         constant, left = separate(
             multiplied([rest, raised(standard, sp.S.NegativeOne, context)], context), (x,)
         )
@@ -92,7 +93,7 @@ def _apply(master: Master, problem: Problem) -> Lemma | None:
         value = master.evaluated(arguments, orders, problem.outer)
         return problem.solved(
             "tilted-master" if any(orders) else "master",
-            constant.expr * value,
+            build.mul(constant.expr, value),
             MasterUse(master.name, {s.name: v for s, v in arguments.items()}, orders),
             [relation(undecided_part(condition, context)) for condition in conditions],
             name=master.name.split(" (")[0] + ("" if problem.span.discrete else " integral"),

@@ -13,8 +13,10 @@ from symprior.algebra.equations import Root, solve
 from symprior.algebra.kernels import Kernel, coefficients, depends, is_multiplied_out
 from symprior.algebra.limits import value_or_limit
 from symprior.algebra.products import Product, factored, product
-from symprior.algebra.signs import UNDEFINED, direction, is_continuous, sign
+from symprior.algebra.signs import direction, is_continuous, sign
 from symprior.calculus.problems import Problem, Reduction
+from symprior.core import build
+from symprior.core.contents import has, is_undefined, nodes_in
 from symprior.core.display import Relation
 from symprior.core.domains import End, Span
 from symprior.core.errors import UndecidedError
@@ -116,7 +118,7 @@ def _from_range(problem: Problem) -> Iterator[sp.Expr]:
 
 def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
     x, expr = problem.x, problem.kernel.expr
-    if any(depends(total, [x]) for total in expr.atoms(sp.Integral, sp.Sum)):
+    if any(depends(total, [x]) for total in nodes_in(expr, sp.Integral, sp.Sum)):
         return  # the functions inside it hold its own variable
     inner = [
         e for e in sp.preorder_traversal(expr) if depends(e, [x]) and isinstance(e, sp.Function | sp.Pow)
@@ -159,7 +161,7 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
             return None
         way = direction(slope.expr, context)
         ends = [value_or_limit(formula, End(x, *end), context) for end in ((span.low, 1), (span.high, -1))]
-        if not way or any(end.has(*UNDEFINED) for end in ends):
+        if not way or any(is_undefined(end) for end in ends):
             return None
         target = problem.in_new_variable(
             Span(*(e if e.is_infinite else factored(e, context) for e in ends[::way]))
@@ -172,8 +174,12 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
     if inverse is None:
         return None
     kernel = _showing(formula, target.x, problem)
-    integrand = kernel.xreplace({formula: target.x, x: inverse}) * way * derivative(inverse, target.x)
-    if inverse.has(sp.atan, sp.acos, sp.asin):
+    integrand = build.mul(
+        build.replaced(kernel, {formula: target.x, x: inverse}),
+        sp.Integer(way),
+        derivative(inverse, target.x),
+    )
+    if has(inverse, sp.atan, sp.acos, sp.asin):
         integrand = special.with_angles_expanded(integrand)
     notes = {"change": Relation(target.x, "=", formula)}
     return Reduction("substitute", [target.with_integrand(integrand)], Substitution(inverse), notes)
@@ -187,7 +193,7 @@ def _showing(formula: sp.Expr, new: sp.Symbol, problem: Problem) -> sp.Expr:
         powers = {b: e for b, e in powers.items() if b not in parts} | {new: powers[parts[0]]}
     for base in [b for b, e in powers.items() if b.is_Add and len(b.args) == 2 and e.is_Integer]:
         for a, b in itertools.permutations(base.args):  # a + b = a (1 + b/a), for two exponentials
-            if depends(a, [x]) and a.has(sp.exp) and (ratio := factored(b / a / formula, context)).is_number:
+            if depends(a, [x]) and has(a, sp.exp) and (ratio := factored(b / a / formula, context)).is_number:
                 powers[a * (1 + ratio * new)] = powers.pop(base)
                 break
     return kernel.expr if powers == kernel.powers else Product(kernel.number, powers).expr

@@ -18,6 +18,7 @@ import sympy as sp
 from numpy.typing import NDArray
 from sympy.core.symbol import Str
 
+from symprior.core.contents import nodes_in
 from symprior.core.display import Inert
 from symprior.core.domains import Domain
 
@@ -70,7 +71,7 @@ class Element(Inert):
 
     def _sympystr(self, printer: sp.StrPrinter) -> str:
         places = sp.Tuple(*self.places).xreplace(
-            {bound: sp.Symbol(bound.name) for bound in self.atoms(sp.Dummy)}
+            {bound: sp.Symbol(bound.name) for bound in nodes_in(self, sp.Dummy)}
         )
         return f"{self.name}[{', '.join(map(printer.doprint, places))}]"
 
@@ -129,7 +130,9 @@ def reindexed(expr: sp.Basic, places: Mapping[str, sp.Expr]) -> sp.Basic:
             return places.get(symbol.name, symbol)
         return reindexed(element, places).symbol
 
-    symbols = (s for s in expr.atoms(sp.Symbol) if not s.is_Dummy and not letters_in(s).isdisjoint(places))
+    symbols = (
+        s for s in nodes_in(expr, sp.Symbol) if not s.is_Dummy and not letters_in(s).isdisjoint(places)
+    )
     return expr.xreplace({s: moved(s) for s in symbols})
 
 
@@ -143,7 +146,7 @@ def with_names(expr: sp.Basic, names: Mapping[str, str]) -> sp.Basic:
         entry = element_of(expr)
         return sp.Symbol(names[expr.name]) if entry is None else with_names(entry, names).symbol
     return expr.xreplace(
-        {part: with_names(part, names) for part in expr.atoms(sp.Symbol, Element) if part is not expr}
+        {part: with_names(part, names) for part in nodes_in(expr, sp.Symbol, Element) if part is not expr}
     )
 
 
@@ -217,7 +220,7 @@ class OverIndex(Inert):
 
     def term_at(self, place: sp.Expr) -> sp.Expr:
         bound = self.limits[0]
-        inner = {node: node for node in self.term.atoms(OverIndex) if node.limits[0] == bound}
+        inner = {node: node for node in nodes_in(self.term, OverIndex) if node.limits[0] == bound}
         return self.term.xreplace({bound: place, **inner})
 
     def _sympystr(self, printer: sp.StrPrinter) -> str:

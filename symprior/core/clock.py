@@ -7,7 +7,9 @@ the same exception in the working thread a moment after the deadline.
 from __future__ import annotations
 
 import ctypes
+import math
 import numbers
+import os
 import sys
 import threading
 import time
@@ -15,6 +17,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import mpmath
@@ -36,41 +39,76 @@ class _OutOfEffort(BaseException):
     pass
 
 
-class _Watchdog(threading.Thread):
-    def __init__(self, seconds: float) -> None:
-        super().__init__(daemon=True)
-        self.seconds, self.deadline = seconds, time.monotonic() + seconds
-        self.worker = ctypes.c_ulong(threading.get_ident())
-        self.finished = threading.Event()
-        self.lock = threading.Lock()
+@dataclass(eq=False)
+class _Timer:
+    seconds: float
+    deadline: float
+    worker: int = field(default_factory=threading.get_ident)
+    last_raised: float = -math.inf
 
-    def run(self) -> None:
-        wait = _POLL
-        while not self.finished.wait(wait):
-            with self.lock:
-                is_late = time.monotonic() > self.deadline + _GRACE and not self.finished.is_set()
-                if is_late and not self._is_importing():
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(self.worker, ctypes.py_object(OutOfTime))
-            wait = 2 * _GRACE if is_late else _POLL  # and again, in case a finaliser dropped it
+    def interrupt_if_late(self) -> None:
+        """And again after a while, in case a finaliser dropped the exception."""
+        now = time.monotonic()
+        if now > max(self.deadline, self.last_raised + _GRACE) + _GRACE and not self._is_importing():
+            self.last_raised = now
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(self.worker), ctypes.py_object(OutOfTime)
+            )
 
     def _is_importing(self) -> bool:
         """A module that is interrupted as it loads can be left broken for every later call."""
-        frame = sys._current_frames().get(self.worker.value)
+        frame = sys._current_frames().get(self.worker)
         stack = traceback.walk_stack(frame) if frame else ()
         return any(caller.f_code.co_name == "_find_and_load" for caller, _ in stack)
 
-    def stand_down(self) -> None:
+
+class _Watchdog:
+    """One thread for all calls, since starting one takes longer than a quick call. It ends when none is under way."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.lock, self.is_awake = threading.Lock(), False
+        self.timers: set[_Timer] = set()
+
+    def watch(self, timer: _Timer) -> None:
         with self.lock:
-            self.finished.set()
+            self.timers.add(timer)
+            if not self.is_awake:
+                threading.Thread(target=self._patrol, daemon=True).start()
+                self.is_awake = True
+
+    def release(self, timer: _Timer) -> None:
+        try:
+            with self.lock:
+                self.timers.discard(timer)
+        finally:
+            self.timers.discard(timer)  # the exception may have come while it waited for the lock
+
+    def _patrol(self) -> None:
+        while True:
+            time.sleep(_POLL)
+            with self.lock:
+                self.is_awake = bool(self.timers)
+                if not self.is_awake:
+                    return
+                for timer in list(self.timers):
+                    timer.interrupt_if_late()
 
 
-_watchdog: ContextVar[_Watchdog | None] = ContextVar("watchdog", default=None)
+_WATCHDOG = _Watchdog()
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_WATCHDOG.reset)
+
+
+_timer: ContextVar[_Timer | None] = ContextVar("timer", default=None)
 _allowance: ContextVar[Iterator[int] | None] = ContextVar("allowance", default=None)
 
 
 def tick() -> None:
-    watchdog = _watchdog.get()
-    if watchdog is not None and time.monotonic() > watchdog.deadline:
+    timer = _timer.get()
+    if timer is not None and time.monotonic() > timer.deadline:
         raise OutOfTime
     if (allowance := _allowance.get()) is not None and next(allowance, None) is None:
         raise _OutOfEffort
@@ -78,7 +116,7 @@ def tick() -> None:
 
 def allowed(seconds: float | None) -> float:
     """With no limit of its own, a call inside another has that one's."""
-    outer = _watchdog.get()
+    outer = _timer.get()
     if outer is None:
         return DEFAULT_TIME_LIMIT if seconds is None else seconds
     return outer.seconds if seconds is None or time.monotonic() > outer.deadline else seconds
@@ -92,26 +130,26 @@ def require_seconds(seconds: float | None) -> None:
 @contextmanager
 def limit(seconds: float | None) -> Iterator[None]:
     require_seconds(seconds)
-    outer, precision = _watchdog.get(), mpmath.mp.prec
-    watchdog = outer or _Watchdog(allowed(seconds))
-    deadline = watchdog.deadline
+    outer, precision = _timer.get(), mpmath.mp.prec
+    timer = outer or _Timer(allowed(seconds), time.monotonic() + allowed(seconds))
+    deadline = timer.deadline
     try:
         if outer is None:
-            _watchdog.set(watchdog)
-            watchdog.start()
+            _timer.set(timer)
+            _WATCHDOG.watch(timer)
         elif seconds is not None:
-            watchdog.deadline = min(deadline, time.monotonic() + seconds)
+            timer.deadline = min(deadline, time.monotonic() + seconds)
         yield
     except (OutOfTime, KeyboardInterrupt):
         mpmath.mp.prec = precision  # an interrupted SymPy call may have left it raised
         raise
     finally:
         try:
-            watchdog.deadline = deadline
+            timer.deadline = deadline
             if outer is None:
-                watchdog.stand_down()
+                _WATCHDOG.release(timer)
         finally:
-            _watchdog.set(outer)
+            _timer.set(outer)
 
 
 @contextmanager

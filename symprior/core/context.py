@@ -12,6 +12,7 @@ from typing import Literal, TypeVar
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symprior.core import build
 from symprior.core.arrays import (
     Array,
     Index,
@@ -24,6 +25,7 @@ from symprior.core.arrays import (
     whole_array,
 )
 from symprior.core.caches import Arguments, cached
+from symprior.core.contents import has, nodes_in
 from symprior.core.display import Member, Relation, definition
 from symprior.core.domains import REAL_LINE, Domain, End
 from symprior.core.errors import InputError, UndecidedError
@@ -97,17 +99,26 @@ class Context:
 
     def adopt(self, expr: sp.Basic) -> sp.Basic:
         """`expr` in this context's private symbols, matched by name."""
-        symbols = (s for s in expr.atoms(sp.Symbol) if not s.is_Dummy)
+        symbols = (s for s in nodes_in(expr, sp.Symbol) if not s.is_Dummy)
         changes = {s: self.named[s.name] for s in symbols if self.named.get(s.name, s) != s}
-        return expr.xreplace(changes and changes | {base: base for base in expr.atoms(sp.IndexedBase)})
+        return build.replaced(
+            expr, changes and changes | {base: base for base in nodes_in(expr, sp.IndexedBase)}
+        )
 
     @functools.cached_property
     def numbers(self) -> dict[sp.Symbol, sp.Expr]:
         """The value of each symbol that only names a number."""
         meanings = ((s, d.meaning) for s, d in self.declarations.items() if d.meaning is not None)
         return {
-            s: meaning for s, meaning in meanings if meaning.is_number and not meaning.atoms(AppliedUndef)
+            s: meaning for s, meaning in meanings if meaning.is_number and not nodes_in(meaning, AppliedUndef)
         }
+
+    @functools.cached_property
+    def free_on_the_line(self) -> set[sp.Symbol]:
+        """The symbols that may be any real number, whatever the others are."""
+        tied = set().union(*(d.domain.free_symbols for d in self.declarations.values()))
+        free = (s for s, d in self.declarations.items() if d.domain == REAL_LINE and d.meaning is None)
+        return set(free) - tied
 
     @functools.cached_property
     def abbreviations(self) -> dict[sp.Symbol, sp.Expr]:
@@ -115,7 +126,7 @@ class Context:
         found: dict[sp.Symbol, sp.Expr] = {}
         for symbol, declaration in self.declarations.items():
             meaning = declaration.meaning
-            if meaning is not None and symbol not in self.numbers and not meaning.has(sp.Indexed, OverIndex):
+            if meaning is not None and symbol not in self.numbers and not has(meaning, sp.Indexed, OverIndex):
                 found[symbol] = self.adopt(meaning).xreplace(found)
         return found
 
@@ -138,7 +149,7 @@ class Context:
     def statistics(self) -> dict[sp.Symbol, sp.Expr]:
         """What each statistic of the arrays stands for, perhaps in earlier ones."""
         meanings = ((s, d.meaning) for s, d in self.declarations.items())
-        return {s: meaning for s, meaning in meanings if meaning is not None and meaning.has(OverIndex)}
+        return {s: meaning for s, meaning in meanings if meaning is not None and has(meaning, OverIndex)}
 
     @functools.cached_property
     def letters(self) -> set[str]:
@@ -233,7 +244,7 @@ class Context:
 
     def has_the_sample_of(self, meaning: sp.Expr) -> bool:
         """A prior's statistic may be of earlier data, and is then a constant like any other."""
-        bases = meaning.atoms(sp.IndexedBase)
+        bases = nodes_in(meaning, sp.IndexedBase)
         return bool(bases) and all(base.name in self.named for base in bases)
 
     def is_square(self, name: str) -> bool:

@@ -14,6 +14,9 @@ from immutabledict import immutabledict
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
+from symprior.core import build
+from symprior.core.contents import has
+
 
 class Inert(sp.Expr):
     is_commutative = True
@@ -70,8 +73,8 @@ class Indicator(Inert):
 
     is_nonnegative = True
 
-    def __new__(cls, holds: sp.Basic) -> sp.Expr:
-        return sp.Integer(bool(holds)) if holds in (sp.true, sp.false) else super().__new__(cls, holds)
+    def __new__(cls, where: sp.Basic) -> sp.Expr:
+        return sp.Integer(bool(where)) if where in (sp.true, sp.false) else super().__new__(cls, where)
 
     def doit(self, **hints: bool) -> sp.Expr:
         return sp.Piecewise((1, self.args[0]), (0, True))
@@ -212,7 +215,7 @@ def definition(symbol: sp.Symbol, meanings: Mapping[sp.Symbol, sp.Expr]) -> Rela
 def names_in(*parts: object) -> set[Hashable]:
     """The keys of the labels in some formulas, and `Expectation` if one is taken."""
     found: set[Hashable] = set()
-    pending = [part for part in parts if isinstance(part, sp.Basic)]
+    pending = [part for part in parts if isinstance(part, sp.Basic) and has(part, Label, Expectation)]
     while pending:
         node = pending.pop()
         if type(node) is Label:
@@ -226,14 +229,16 @@ def names_in(*parts: object) -> set[Hashable]:
 
 def plain(expr: sp.Basic) -> sp.Basic:
     """`expr` without the nodes that only arrange it."""
-    if not expr.has(Terms, Factors, Held, Braced):
+    if not has(expr, Terms, Factors, Held, Braced):
         return expr
     if isinstance(expr, Held | Braced):
         return plain(expr.args[0])
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(plain)
-    build = sp.Add if isinstance(expr, Terms) else sp.Mul if isinstance(expr, Factors) else expr.func
-    return build(*map(plain, expr.args))
+    parts = list(map(plain, expr.args))
+    if isinstance(expr, Terms | Factors):
+        return (build.add if isinstance(expr, Terms) else build.mul)(*parts)
+    return build.rebuilt(expr, parts)
 
 
 def number_or_matrix(rows: Sequence[object] | sp.MatrixBase) -> sp.Basic:

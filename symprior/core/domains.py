@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symprior.core.contents import symbols_in
 from symprior.core.errors import InputError
 
 
@@ -121,9 +122,7 @@ class Domain:
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
-        return {
-            s for span in self.spans for end in (span.low, span.high, span.step) for s in end.free_symbols
-        }
+        return {s for span in self.spans for end in (span.low, span.high, span.step) for s in symbols_in(end)}
 
     def map(self, change: Callable[[sp.Expr], sp.Expr]) -> Domain:
         return Domain(tuple(span.map(change) for span in self.spans))

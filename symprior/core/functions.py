@@ -15,6 +15,7 @@ import sympy as sp
 from sympy import cos, exp, gamma, log, oo, pi, sin, sqrt
 from sympy.core.function import AppliedUndef
 
+from symprior.core.contents import nodes_in
 from symprior.core.domains import REAL_LINE, Span
 
 Untyped: TypeAlias = Any  # a numerical library, or one of its numbers or arrays
@@ -279,4 +280,4 @@ def any_density(name: str) -> type[AppliedUndef]:
 
 
 def unspecified_densities(expr: sp.Basic) -> set[AppliedUndef]:
-    return {call for call in expr.atoms(AppliedUndef) if getattr(call, "is_a_density", False)}
+    return {call for call in nodes_in(expr, AppliedUndef) if getattr(call, "is_a_density", False)}

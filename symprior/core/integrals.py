@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
+from symprior.core import build
 from symprior.core.arrays import OverIndex
+from symprior.core.contents import has
 from symprior.core.context import Context
 from symprior.core.display import At, Case, Label
 from symprior.core.domains import Domain, Span
@@ -18,12 +20,12 @@ def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
     """The unevaluated integral or sum."""
     # SymPy lifts a Piecewise out through an inner sum, bound variable and all.
     is_one_more_range = type(integrand) is (sp.Sum if span.discrete else sp.Integral)
-    if integrand.has(sp.Integral, sp.Sum, OverIndex) and not is_one_more_range:
+    if has(integrand, sp.Integral, sp.Sum, OverIndex) and not is_one_more_range:
         integrand = integrand.replace(sp.Piecewise, _by_indicators)
     if not span.discrete:
-        return sp.Integral(integrand, (x, span.low, span.high))
+        return build.over(sp.Integral, integrand, x, span.low, span.high)
     if span.step == 1:
-        return sp.Sum(integrand, (x, span.low, span.high))
+        return build.over(sp.Sum, integrand, x, span.low, span.high)
     k = sp.Dummy("k", integer=True)
     start = span.low if span.low != -sp.oo else span.high if span.high != sp.oo else 0
     ends = ((end - start) / span.step for end in (span.low, span.high))
@@ -35,19 +37,19 @@ def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
 def exclusive(cases: Sequence[sp.Tuple]) -> list[tuple[sp.Expr, sp.Basic]]:
     """A Piecewise's pieces, each with a condition that rules out the earlier ones."""
     return [
-        (piece, sp.And(holds, *(~earlier for _, earlier in cases[:k])))
-        for k, (piece, holds) in enumerate(cases)
+        (piece, sp.And(where, *(~earlier for _, earlier in cases[:k])))
+        for k, (piece, where) in enumerate(cases)
     ]
 
 
 def _by_indicators(*cases: sp.Tuple) -> sp.Expr:
-    return sp.Add(*(piece * Case(holds) for piece, holds in exclusive(cases)))
+    return sp.Add(*(piece * Case(where) for piece, where in exclusive(cases)))
 
 
 def unevaluated(integrand: sp.Expr, variables: Sequence[sp.Symbol], context: Context) -> sp.Expr:
     context.require_single(variables)
     for x in reversed(context.ordered(variables)):
-        integrand = sp.Add(*(accumulated(integrand, x, span) for span in context[x].spans))
+        integrand = build.add(*(accumulated(integrand, x, span) for span in context[x].spans))
     return integrand
 
 
@@ -64,8 +66,8 @@ def put(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
     """Substitute, leaving alone a variable that an inner integral or sum has bound."""
     if isinstance(expr, sp.Integral | sp.Sum | sp.Product):
         return expr.xreplace({x: value for x, value in values.items() if x in expr.free_symbols})
-    if not expr.has(sp.Integral, sp.Sum, sp.Product):
-        return expr.xreplace(values)
+    if not has(expr, sp.Integral, sp.Sum, sp.Product):
+        return build.replaced(expr, values)
     return expr.func(*(put(arg, values) for arg in expr.args))
 
 

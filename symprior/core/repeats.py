@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symprior.core.arrays import Element, Index, IndexProduct, OverIndex, element_of, letters_in, stem
+from symprior.core.contents import has, nodes_in
 from symprior.core.context import Context
 from symprior.core.display import Factors
 
@@ -38,7 +39,7 @@ def _with_dummies(expr: sp.Basic, is_at_risk: Callable[[sp.Symbol], bool]) -> sp
             {x: _bound(stem(x), **x.assumptions0) for x in filter(is_at_risk, total.variables)}
         )
 
-    return expr.xreplace({total: renamed(total) for total in expr.atoms(sp.Integral, sp.Sum)})
+    return expr.xreplace({total: renamed(total) for total in nodes_in(expr, sp.Integral, sp.Sum)})
 
 
 def moving(expr: sp.Basic, indices: Iterable[Index]) -> tuple[sp.Symbol, ...]:
@@ -52,7 +53,7 @@ def closed(kind: type[OverIndex], term: sp.Expr, indices: Sequence[Index], conte
     for index in reversed(indices):
         term = term.xreplace({s: element_of(s) or s for s in moving(term, [index])})
         bound = bound_index(index.symbol.name)
-        letters = (s for s in term.atoms(sp.Symbol) if s.name == bound.name)
+        letters = (s for s in nodes_in(term, sp.Symbol) if s.name == bound.name)
         term = kind(term.xreplace(dict.fromkeys(letters, bound)), sp.Tuple(bound, index.first, index.last))
     return context.adopt(term)
 
@@ -60,7 +61,7 @@ def closed(kind: type[OverIndex], term: sp.Expr, indices: Sequence[Index], conte
 def opened(node: OverIndex, context: Context) -> Repeated:
     bound, first, last = node.limits
     term = node.term_at(letter := sp.Symbol(bound.name))
-    term = term.xreplace({e: e.symbol for e in term.atoms(Element) if not e.has(sp.Dummy)})
+    term = term.xreplace({e: e.symbol for e in nodes_in(term, Element) if not has(e, sp.Dummy)})
     context = context.with_index(bound.name, first).having(term)
     return Repeated(context.adopt(term), (Index(context.adopt(letter), last, first),), context)
 
@@ -110,7 +111,7 @@ def put_throughout(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr], context:
 
 
 def outermost(expr: sp.Basic) -> list[OverIndex]:
-    found, pending = dict[OverIndex, None](), [expr] if expr.has(OverIndex) else []
+    found, pending = dict[OverIndex, None](), [expr] if has(expr, OverIndex) else []
     while pending:
         if isinstance(node := pending.pop(), OverIndex):
             found[node] = None
@@ -139,7 +140,7 @@ def spelt_out(
 
     def once(part: sp.Basic, inside: Context) -> sp.Basic:
         meanings = {**inside.statistics, **(definitions or {})}
-        symbols = filter(wanted, part.atoms(sp.Symbol).intersection(meanings))
+        symbols = filter(wanted, nodes_in(part, sp.Symbol).intersection(meanings))
         return part.xreplace({s: throughout(inside.adopt(meanings[s]), once, inside) for s in symbols})
 
     return throughout(expr, once, context) if context.statistics or definitions else expr

@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 
 import mpmath
+import numpy as np
 import sympy as sp
 
+from symprior.core.contents import has, symbols_in
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.errors import UndecidedError
 from symprior.core.integrals import Ranges
+from symprior.numeric.accuracy import TRUSTED_ERROR
+from symprior.numeric.floats import Floats, is_vectorised
 from symprior.numeric.points import Point, points
 from symprior.numeric.precise import Number, precise
-from symprior.numeric.quadrature import Inaccurate, estimate, integral_value
+from symprior.numeric.quadrature import Inaccurate, estimate, integral_value, roughly
 
 TOLERANCE = 2e-5
 _POINTS_TRIED = 5
@@ -27,7 +31,7 @@ class Disagreement(UndecidedError):
 
 def value_at(expr: sp.Expr, point: Mapping[sp.Basic, Number]) -> Number:
     """A value that is stable under more digits. At a removable pole it is the limit, at a true one NaN."""
-    if expr.has(*NUMERICAL):
+    if has(expr, *NUMERICAL):
         return precise(expr, point, 30, integral_value)
     previous = precise(expr, point, 30)
     if expr == 0:
@@ -113,10 +117,15 @@ def cross_check(
     """
     if any(value.has(sp.I) for value in claimed.values()):
         raise Disagreement("A derived formula is not plainly real, so it is withheld.")
-    bound, compared = {x for x, _ in ranges}, 0
-    used = weight.free_symbols.union(*(d.free_symbols for _, d in ranges), *(f.free_symbols for f in claimed))
-    for full_point in points_where(conditions, context, _POINTS_TRIED if used - bound else 1):
-        point = {s: value for s, value in full_point.items() if s not in bound}
+    bound, compared, wanted = {x for x, _ in ranges}, 0, wanted if len(ranges) == 1 else 1
+    used = symbols_in(weight).union(*(d.free_symbols for _, d in ranges), *(symbols_in(f) for f in claimed))
+    tried = [
+        {s: value for s, value in point.items() if s not in bound}
+        for point in points_where(conditions, context, _POINTS_TRIED if used - bound else 1)
+    ]
+    if is_density and tried and _agree_at_once(weight, ranges, claimed, tried[:wanted]):
+        return len(tried[:wanted])
+    for point in tried:
         mass, *found = estimate(weight, ranges, point, [sp.S.One, *claimed])
         if is_density and not (mass.trusted and abs(mass.number() - 1) < TOLERANCE / 10):
             continue
@@ -132,9 +141,26 @@ def cross_check(
                     f"Quadrature gives {mpmath.nstr(integral.number(), 8)} at {point}."
                 )
         compared += complete
-        if compared == (wanted if len(ranges) == 1 else 1):
+        if compared == wanted:
             break
     return compared
+
+
+def _agree_at_once(
+    density: sp.Expr, ranges: Ranges, claimed: Mapping[sp.Expr, sp.Expr], tried: list[Point]
+) -> bool:
+    """The same test in doubles, by a rule that needs no search. A mass of 1 shows that it missed no peak."""
+    formulas = [sp.S.One, *claimed.values()]
+    if not all(map(is_vectorised, formulas)) or has(sp.Tuple(*formulas), *NUMERICAL):
+        return False
+    if (found := roughly(density, ranges, tried, [sp.S.One, *claimed])) is None:
+        return False
+    at_points = Floats({s: np.array([point[s] for point in tried]) for s in tried[0]})
+    value, size, scale, error = np.array(found).swapaxes(0, 1)
+    wanted = np.array([at_points(formula) + np.zeros(len(tried)) for formula in formulas])
+    with np.errstate(all="ignore"):
+        gap = np.abs(wanted * np.exp(-scale) - value)
+    return bool(np.all(error < TRUSTED_ERROR) and np.all(gap <= TOLERANCE / 10 * size))
 
 
 def _agrees(formula: sp.Expr, point: Point, wanted: Number, size: Number) -> bool | None:

@@ -7,6 +7,7 @@ density neither overflows nor underflows.
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
@@ -16,6 +17,7 @@ from scipy import special
 
 from symprior.core.arrays import OverIndex
 from symprior.core.clock import tick
+from symprior.core.contents import has, nodes_in
 from symprior.core.display import Case, Indicator
 from symprior.core.functions import FUNCTIONS, Untyped, evaluated, facts
 from symprior.core.known import require_known
@@ -45,9 +47,14 @@ _FUNCTIONS: dict[type, Callable[..., Array]] = {
 }  # fmt: skip
 
 
+@sp.cacheit
+def _as_float(number: sp.Expr) -> np.float64:
+    return np.float64(math.pi if number is sp.pi else number)
+
+
 def is_vectorised(expr: sp.Basic) -> bool:
     """Whether many points cost about as much as one."""
-    return all(facts(call).floats or isinstance(call, sp.Piecewise) for call in expr.atoms(sp.Function))
+    return all(facts(call).floats or isinstance(call, sp.Piecewise) for call in nodes_in(expr, sp.Function))
 
 
 @sp.cacheit
@@ -56,7 +63,7 @@ def _near_one(expr: sp.Basic) -> tuple[float, int, sp.Expr] | None:
     if not (expr.is_Add and len(expr.args) == 2 and expr.args[0].is_Rational):
         return None
     amount, other = expr.args[1].as_coeff_Mul()
-    is_suitable = other.has(sp.exp, sp.erf, sp.tanh) or (
+    is_suitable = has(other, sp.exp, sp.erf, sp.tanh) or (
         other.is_Pow and (other.base.is_Add or not other.exp.is_Number)
     )
     if abs(amount) != abs(expr.args[0]) or not is_suitable or not 1e-300 < abs(amount) < 1e300:
@@ -90,8 +97,10 @@ class Floats:
         return found
 
     def _evaluate(self, expr: sp.Basic) -> Array:
+        if expr.is_Rational and max(abs(expr.p), expr.q) < 1e300:
+            return np.float64(expr.p / expr.q)
         if expr.is_Number or expr.is_NumberSymbol:
-            return np.float64(expr)
+            return _as_float(expr)
         if expr is sp.true or expr is sp.false:
             return np.bool_(bool(expr))
         if _near_one(expr) is not None:
@@ -172,7 +181,7 @@ class Floats:
 
     def rare(self, expr: sp.Expr) -> tuple[Array, Array]:
         """`logged` for a function that SciPy lacks: one point at a time, by mpmath."""
-        if expr.has(OverIndex):  # these values hold no arrays
+        if has(expr, OverIndex):  # these values hold no arrays
             return np.float64(np.nan), np.float64(np.nan)
         symbols = [s for s in self.values if s in expr.free_symbols]
 

@@ -5,12 +5,15 @@ The rule is double-exponential, on pieces cut at the integrand's kinks and at it
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
+from sympy.core.relational import Relational
 
+from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.data_product import NUMERICAL
 from symprior.core.domains import Span
 from symprior.core.integrals import Ranges
@@ -39,7 +42,12 @@ class Nodes(NamedTuple):
 
 
 def concatenated(parts: list[Nodes]) -> Nodes:
-    full = [Nodes(*np.broadcast_arrays(*part)) for part in parts]
+    full = [
+        part if all(np.shape(a) == np.shape(part.points) for a in part) else np.broadcast_arrays(*part)
+        for part in parts
+    ]
+    if len(full) == 1:
+        return Nodes(*full[0])
     return Nodes(*(np.concatenate(arrays, axis=1) for arrays in zip(*full, strict=True)))
 
 
@@ -108,7 +116,8 @@ def interval_nodes(
 
 def kinks_of(expr: sp.Expr) -> Iterator[sp.Expr]:
     """Formulas at whose zeros `expr` may bend or jump."""
-    for node in sp.preorder_traversal(expr):
+    may_bend = has(expr, sp.Abs, sp.sign, sp.atan, Relational, sp.Max, sp.Min)
+    for node in sp.preorder_traversal(expr) if may_bend else ():
         if isinstance(node, sp.Abs | sp.sign):
             yield node.args[0]
         elif isinstance(node, sp.atan):
@@ -143,12 +152,14 @@ def cut_points(
         kinks.update({g.xreplace({y: end}): None for g in kinks if g.has(y) for end in ends})
         turning = (q for g in list(kinks) if (q := _quadratic(g, y)))  # and where a kink turns back
         kinks.update({b**2 - 4 * a * c: None for a, b, c in turning})
-    smooth = {g: None for g in smooth if x in g.free_symbols and _is_linear(g, x)}
+    smooth = {g: None for g in smooth if x in symbols_in(g) and _is_linear(g, x)}
+    if not (kinks or smooth):
+        return []
     at_rows = Floats(rows)
     low, high = np.broadcast_arrays(at_rows(span.low), at_rows(span.high), rows[sp.S.Zero])[:2]
     found = []
     for g in kinks | (smooth if len(smooth) <= _MOST_SMOOTH_CUTS else {}):
-        if x not in g.free_symbols or not g.free_symbols <= usable or g.has(*NUMERICAL, sp.zoo, sp.nan):
+        if x not in symbols_in(g) or not symbols_in(g) <= usable or g.has(*NUMERICAL, sp.zoo, sp.nan):
             continue
         along = lambda grid, g=g: Floats({**rows, x: grid})(g)  # noqa: E731
         if _is_linear(g, x):
@@ -162,7 +173,7 @@ def cut_points(
 
 def _branches(gap: sp.Expr) -> list[sp.Expr]:
     """|x - 2| - ε has the zeros of x - 2 - ε and of 2 - x - ε, which no grid would part."""
-    sizes = sorted(gap.atoms(sp.Abs), key=str)
+    sizes = sorted(nodes_in(gap, sp.Abs), key=str)
     if not 0 < len(sizes) <= 2:
         return [gap]
     return [g for way in (1, -1) for g in _branches(gap.xreplace({sizes[0]: way * sizes[0].args[0]}))]
@@ -170,7 +181,7 @@ def _branches(gap: sp.Expr) -> list[sp.Expr]:
 
 def _quadratic(g: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """Its three coefficients, if it is one."""
-    is_one = x in g.free_symbols and not _is_linear(g, x) and g.is_polynomial(x) and sp.degree(g, x) == 2
+    is_one = x in symbols_in(g) and not _is_linear(g, x) and g.is_polynomial(x) and sp.degree(g, x) == 2
     return [g.diff(x, 2) / 2, *(own.xreplace({x: sp.S.Zero}) for own in (g.diff(x), g))] if is_one else []
 
 
@@ -187,13 +198,13 @@ def stairs(
     """For a single integral, the evenly spaced kinks of ⌊a + bx⌋ or |sin x| that lie where the integrand matters."""
     found = []
     waves = (
-        call.args[0] for call in expr.atoms(sp.Abs, sp.sign) if isinstance(call.args[0], sp.sin | sp.cos)
+        call.args[0] for call in nodes_in(expr, sp.Abs, sp.sign) if isinstance(call.args[0], sp.sin | sp.cos)
     )
-    counters = [call.args[0] for call in expr.atoms(sp.floor, sp.ceiling)] + [
+    counters = [call.args[0] for call in nodes_in(expr, sp.floor, sp.ceiling)] + [
         2 * w.args[0] / sp.pi for w in waves
     ]
     for g in counters:
-        if x in g.free_symbols and g.free_symbols <= {x, *row} and _is_linear(g, x):
+        if x in symbols_in(g) and symbols_in(g) <= {x, *row} and _is_linear(g, x):
             top = peak(low, high, profile)
             here, further = (Floats({**row, x: top + shift})(g) for shift in (0, 1))
             cuts = top + (np.round(here) + np.arange(-_MOST_STAIRS, _MOST_STAIRS) - here) / (further - here)
@@ -211,7 +222,7 @@ def that_matter(cuts: Array, low: Array, high: Array, profile: Profile, depth: f
 
 
 def _is_linear(g: sp.Expr, x: sp.Symbol) -> bool:
-    moving = [arg for arg in g.args if x in arg.free_symbols]
+    moving = [arg for arg in g.args if x in symbols_in(arg)]
     return g == x or ((g.is_Add or (g.is_Mul and len(moving) == 1)) and all(_is_linear(a, x) for a in moving))
 
 
@@ -306,20 +317,40 @@ def _tail_width(left: Array, right: Array, profile: Profile | None) -> Array:
     return distance[np.argmax(height, axis=1)][:, None]
 
 
-def _piece(left: Array, right: Array, width: Array, level: int) -> Nodes:
+class _Rule(NamedTuple):
+    """The double-exponential rule, on an endless piece of width 1 and on a finite one of length 1."""
+
+    far: Array
+    far_weights: Array
+    near: Array  # from the nearer end
+    near_weights: Array
+    is_upper: Array
+    coarse: Array
+    edge: Array
+
+
+@functools.cache
+def _rule(level: int) -> _Rule:
     step, reach = 2.0**-level, 3.5 if level < 4 else _FULL_REACH
     index = np.arange(-round(reach / step), round(reach / step) + 1)
     t = index * step
     stretch, speed = np.pi / 2 * np.sinh(t), np.pi / 2 * np.cosh(t) * step
-    with np.errstate(all="ignore"):
-        endless = np.isinf(right - left)
-        near = (right - left) / (1 + np.exp(2 * np.abs(stretch)))
-        distance = np.where(endless, width * np.exp(stretch), near)
-        from_right = np.where(endless, np.isinf(left), t > 0)
-        end = np.where(from_right, right, left)
-        points = np.where(from_right, end - distance, end + distance)
-        weights = np.where(endless, distance * speed, (right - left) / 2 * speed / np.cosh(stretch) ** 2)
-    edge = (np.abs(t) >= reach) | (distance < 4e-15 * np.abs(end))
+    far, near = np.exp(stretch), 1 / (1 + np.exp(2 * np.abs(stretch)))
     # What lies beyond the last node does not shrink with the step, so neither may its share of the error.
     coarse = np.where(index % 2, 0.0, 2.0) + (np.abs(t) >= _FULL_REACH) / step
-    return Nodes(points, np.where(points == end, 0, weights), coarse, edge)
+    return _Rule(far, far * speed, near, speed / 2 / np.cosh(stretch) ** 2, t > 0, coarse, np.abs(t) >= reach)
+
+
+def _piece(left: Array, right: Array, width: Array, level: int) -> Nodes:
+    rule = _rule(level)
+    with np.errstate(all="ignore"):
+        length = right - left
+        endless = np.isinf(length)
+        distance = np.where(endless, width * rule.far, length * rule.near)
+        from_right = np.where(endless, np.isinf(left), rule.is_upper)
+        end = np.where(from_right, right, left)
+        points = end + np.where(from_right, -distance, distance)
+        weights = np.where(endless, width * rule.far_weights, length * rule.near_weights)
+    weights[points == end] = 0
+    edge = rule.edge | (distance < 4e-15 * np.abs(end))
+    return Nodes(points, weights, rule.coarse[None].repeat(len(points), axis=0), edge)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symprior.core import build
 from symprior.core.arrays import (
     Blocks,
     Element,
@@ -21,6 +22,7 @@ from symprior.core.arrays import (
     entries_in,
     stem,
 )
+from symprior.core.contents import has, nodes_in
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct, with_sums_over_data
 from symprior.core.display import Assumed, Indicator, Inert, IsFinite, SampleMax, SampleMin
@@ -47,15 +49,18 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
         s: d.meaning for s, d in context.declarations.items() if d.meaning is not None and s not in numbers
     }
     expr = with_spreads_gathered(expr, context).xreplace(meanings)
-    expr = expr.xreplace({s: d.symbol for s, d in context.declarations.items()})
-    expr = _indexed(expr, context) if entries_in(expr) or expr.has(OverIndex, Indicator) else expr
-    if not expr.has(DataProduct, Assumed):
+    expr = build.replaced(expr, {s: d.symbol for s, d in context.declarations.items()})
+    expr = _indexed(expr, context) if entries_in(expr) or has(expr, OverIndex, Indicator) else expr
+    if not has(expr, DataProduct, Assumed):
         return expr
     expr = with_sums_over_data(
-        expr.xreplace({product: product.doit() for product in expr.atoms(DataProduct)})
+        expr.xreplace({product: product.doit() for product in nodes_in(expr, DataProduct)})
     )
     return expr.xreplace(
-        {a: a.args[0].doit() if isinstance(a.args[0], IsFinite) else a.args[0] for a in expr.atoms(Assumed)}
+        {
+            a: a.args[0].doit() if isinstance(a.args[0], IsFinite) else a.args[0]
+            for a in nodes_in(expr, Assumed)
+        }
     )
 
 
@@ -82,8 +87,8 @@ def _indexed(expr: sp.Basic, context: Context) -> sp.Basic:
 
 def _with_cases_kept_inside(kind: type[sp.Expr], term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
     """SymPy would lift a Piecewise out through an inner sum or product, index and all. Step functions stay put."""
-    inner = term.atoms(sp.Sum, sp.Product) - ({term} if isinstance(term, kind) else set())
-    cases = (c for node in inner for c in node.atoms(sp.Piecewise) if c.has(*(x for x, *_ in limits)))
+    inner = nodes_in(term, sp.Sum, sp.Product) - ({term} if isinstance(term, kind) else set())
+    cases = (c for node in inner for c in nodes_in(node, sp.Piecewise) if c.has(*(x for x, *_ in limits)))
     return kind(term.xreplace({c: _by_steps(c) for c in cases}), *limits)
 
 
@@ -140,7 +145,7 @@ def with_spreads_gathered(expr: sp.Basic, context: Context) -> sp.Basic:
 
 def _gathered(symbol: sp.Symbol, *terms: sp.Expr) -> sp.Expr:
     total = sp.Add(*terms)
-    is_scattered = total.count(symbol) > 1 and total.is_polynomial(symbol) and not total.has(Inert)
+    is_scattered = total.count(symbol) > 1 and total.is_polynomial(symbol) and not has(total, Inert)
     if not is_scattered or (slope := total.diff(symbol)).has(symbol):
         return total
     return sp.Mul(*sp.Mul.make_args(sp.factor(slope)), symbol) + total.xreplace({symbol: sp.S.Zero})
@@ -148,7 +153,7 @@ def _gathered(symbol: sp.Symbol, *terms: sp.Expr) -> sp.Expr:
 
 def _with_data_summed_up(expr: sp.Basic, context: Context) -> sp.Basic:
     """A number for each constant that holds a product over data. SymPy would take minutes just to print it."""
-    if not expr.has(DataProduct) or isinstance(expr, Assumed):
+    if not has(expr, DataProduct) or isinstance(expr, Assumed):
         return expr
     if isinstance(expr, sp.Expr) and context.has_numbers_for(expr):
         with contextlib.suppress(Inaccurate):  # it then stays an integral
@@ -169,14 +174,14 @@ def _with_numbers(expr: sp.Basic, numbers: Mapping[sp.Symbol, sp.Expr]) -> sp.Ba
         return (
             isinstance(part, sp.Expr)
             and part.free_symbols <= numbers.keys()
-            and not part.has(sp.Integral, sp.Sum)
+            and not has(part, sp.Integral, sp.Sum)
         )
 
     used = [numbers[s] for s in expr.free_symbols.intersection(numbers)]
     if not any(v.is_Float or is_unwieldy(v) for v in used) and not all(v.is_Rational for v in used):
         return expr.xreplace(numbers)  # the exact statistics of a small sample
     if is_number(expr):
-        if expr.is_rational_function() and not expr.has(sp.Function):
+        if expr.is_rational_function() and not has(expr, sp.Function):
             value = expr.xreplace(numbers)
             if value.is_Rational and (value.q == 1 or len(str(value.q)) <= 9):
                 return value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import mpmath
@@ -13,6 +13,7 @@ import sympy as sp
 from symprior.core.arrays import Element
 from symprior.core.caches import cached
 from symprior.core.clock import tick
+from symprior.core.contents import has, nodes_in
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.domains import Span
 from symprior.core.errors import UndecidedError
@@ -86,7 +87,7 @@ def _about_its_peaks(expr: sp.Expr, rows: Rows) -> Estimate | None:
         (x, domain) for x, domain in ranges if domain.is_finite and bound.isdisjoint(domain.free_symbols)
     ]
     rest = [pair for pair in ranges if pair not in listed]
-    if len(rest) < 2 or not suits(integrand, rest) or integrand.has(Element, sp.Indexed):
+    if len(rest) < 2 or not suits(integrand, rest) or has(integrand, Element, sp.Indexed):
         return None
     if not listed:
         return centred(integrand, rest, rows, WithIntegrals)
@@ -98,7 +99,7 @@ def _about_its_peaks(expr: sp.Expr, rows: Rows) -> Estimate | None:
         return None
     sizes, coarse = np.log(each.size) + each.scale, 1 + each.error
     nowhere = np.zeros(len(sizes), bool)
-    return _total(each.value / each.size, sizes, nowhere, grid.origin, coarse, nowhere, len(rows[_ROW]))
+    return _totaller(grid.origin, coarse, len(rows[_ROW]))(each.value / each.size, sizes, nowhere, nowhere)
 
 
 def _at_rows(expr: sp.Expr, rows: Rows) -> Estimate:
@@ -123,8 +124,8 @@ def _at_one_point(expr: sp.Expr, point: tuple[tuple[sp.Basic, float], ...]) -> E
         found.trusted
         or not found.size[0] > 0
         or len(ranges) > 1
-        or not integrand.has(sp.sin, sp.cos)
-        or integrand.has(*NUMERICAL)
+        or not has(integrand, sp.sin, sp.cos)
+        or has(integrand, *NUMERICAL)
     ):
         return found
     ((x, domain),), log_size = ranges, float(np.log(found.size[0]) + found.scale[0])
@@ -150,6 +151,21 @@ def estimate(
     if weight is sp.nan:
         return [Estimate(*np.full((4, 1), np.nan))] * len(factors)
     return _refine(weight, ranges, factors, one_row(point))
+
+
+def roughly(
+    weight: sp.Expr, ranges: Ranges, points: Sequence[Mapping[sp.Basic, float]], factors: Sequence[sp.Expr]
+) -> list[Estimate] | None:
+    """`estimate` at several points at once, by one rule that looks for no peak, and so may miss some mass."""
+    is_discrete = all(domain.discrete for _, domain in ranges)
+    if len(ranges) > 1 + is_discrete or has(sp.Tuple(weight, *factors, *points[0]), Element, *NUMERICAL):
+        return None
+    rows = {s: np.array([float(point[s]) for point in points]) for s in points[0]}
+    level = 4 - len(ranges) if is_discrete else 5
+    try:
+        return _sums(weight, ranges, factors, {_ROW: np.zeros(len(points)), **rows}, level, aim=False)
+    except _TooManyNodes:
+        return None
 
 
 def one_row(point: Mapping[sp.Basic, float]) -> Rows:
@@ -180,7 +196,7 @@ def require_few_variables(ranges: Ranges) -> None:
 def loses_digits(expr: sp.Expr, point: Mapping[sp.Basic, float]) -> bool:
     """Whether doubles get the integrand wrong where it matters most, which no estimate of the error can see."""
     integrand, ranges = integrand_and_ranges(expr)
-    if integrand.has(*NUMERICAL):
+    if has(integrand, *NUMERICAL):
         return False
     try:
         grid = grid_of(integrand, ranges, one_row(point), 2, aim=len(ranges) <= 2)
@@ -233,10 +249,11 @@ def grid_of(weight: sp.Expr, ranges: Ranges, rows: Rows, level: int, aim: bool) 
         nodes = concatenated(
             [_nodes(weight, x, span, ranges[k + 1 :], rows, level, aim) for span in domain.spans]
         )
-        row, column = np.nonzero(nodes.weights > 0)
-        rows = {**{s: values[row] for s, values in rows.items()}, x: nodes.points[row, column]}
-        origin, weights = origin[row], weights[row] + np.log(nodes.weights[row, column])
-        coarse, edge = coarse[row] * nodes.coarse[row, column], edge[row] | nodes.edge[row, column]
+        kept = nodes.weights > 0
+        row = kept.nonzero()[0]
+        rows = {**{s: values[row] for s, values in rows.items()}, x: nodes.points[kept]}
+        origin, weights = origin[row], weights[row] + np.log(nodes.weights[kept])
+        coarse, edge = coarse[row] * nodes.coarse[kept], edge[row] | nodes.edge[kept]
         if not len(origin):
             break
     return Grid(rows, origin, row, weights, coarse, edge)
@@ -262,38 +279,45 @@ def _sums(
         )
         rows = {symbol: values[kept] for symbol, values in rows.items()}
     at_nodes = WithIntegrals(rows)
-    found = []
+    found, is_zero, total = [], size == -np.inf, _totaller(origin, coarse, count)
     with np.errstate(all="ignore"):
         for factor in factors:
             extra_sign, extra_size = at_nodes.logged(factor)
-            signs = np.where(size == -np.inf, 0, sign * extra_sign)
-            sizes = np.where(size == -np.inf, -np.inf, size + extra_size) + weights
+            signs, sizes = sign * extra_sign, size + extra_size + weights
+            signs[is_zero], sizes[is_zero] = 0, -np.inf
             # A node with no value may be dropped only where its neighbours add nothing.
-            lost = np.isnan(sizes) | np.isnan(signs) | (sizes == np.inf)
-            beside = [np.roll(lost, k) & (np.roll(row, k) == row) for k in (1, -1) if lost.any()]
-            found.append(_total(signs, sizes, lost, origin, coarse, np.any([edge, *beside], axis=0), count))
+            lost, doubtful = np.isnan(signs) | ~(sizes < np.inf), edge
+            for k in (1, -1) if lost.any() else ():
+                doubtful = doubtful | (np.roll(lost, k) & (np.roll(row, k) == row))
+            found.append(total(signs, sizes, lost, doubtful))
     return found
 
 
-def _total(
-    signs: Array, sizes: Array, lost: Array, origin: Array, coarse: Array, doubtful: Array, count: int
-) -> Estimate:
-    sizes = np.where(lost, -np.inf, sizes)
-    starts = np.flatnonzero(np.diff(origin, prepend=-1))  # each row's nodes lie together
+def _totaller(origin: Array, coarse: Array, count: int) -> Callable[[Array, Array, Array, Array], Estimate]:
+    """Adds up terms by the integral that they belong to, from their signs and the logarithms of their sizes."""
+    starts = np.concatenate(
+        [[0], (origin[1:] != origin[:-1]).nonzero()[0] + 1]
+    )  # each one's nodes lie together
+    present = origin[starts]
 
-    def by_row(reduce: np.ufunc, values: Array) -> Array:
+    def by_row(values: Array, reduce: np.ufunc = np.add) -> Array:
         found = np.zeros(count)
-        found[origin[starts]] = reduce.reduceat(values, starts)
+        found[present] = reduce.reduceat(values, starts)
         return found
 
-    scale = np.nan_to_num(by_row(np.maximum, sizes), neginf=0.0)
-    terms = np.where(lost, 0, signs * np.exp(sizes - scale[origin]))
-    value, size, rough, doubt, missing = (
-        by_row(np.add, part)
-        for part in (terms, np.abs(terms), terms * coarse, np.abs(terms) * doubtful, lost)
-    )
-    error = np.where(size > 0, (np.abs(value - rough) + doubt) / size, np.where(missing > 0, np.inf, 0))
-    return Estimate(value, size, scale, error)
+    def total(signs: Array, sizes: Array, lost: Array, doubtful: Array) -> Estimate:
+        if is_any_lost := lost.any():
+            signs, sizes = np.where(lost, 0, signs), np.where(lost, -np.inf, sizes)
+        scale = by_row(sizes, np.maximum)
+        scale[scale == -np.inf] = 0
+        terms = signs * np.exp(sizes - scale[origin])
+        absolute = np.abs(terms)
+        value, size = by_row(terms), by_row(absolute)
+        error = (np.abs(value - by_row(terms * coarse)) + by_row(absolute * doubtful)) / size
+        if_empty = np.where(by_row(lost) > 0, np.inf, 0) if is_any_lost else 0
+        return Estimate(value, size, scale, np.where(size > 0, error, if_empty))
+
+    return total
 
 
 def _nodes(
@@ -302,7 +326,7 @@ def _nodes(
     count = len(rows[_ROW])
     columns = {symbol: values[:, None] for symbol, values in rows.items()}
     at_rows = Floats(columns)
-    low, high, step = (np.broadcast_to(at_rows(end), (count, 1)) for end in (span.low, span.high, span.step))
+    low, high, step = (at_rows(end) + np.zeros((count, 1)) for end in (span.low, span.high, span.step))
     width = min(np.nanmax(high - low) + 1, terms_kept(level)) if span.discrete else 14 * 2**level
     if count * width > _MOST_NODES:
         raise _TooManyNodes
@@ -329,7 +353,9 @@ def _nodes(
 
     if span.discrete:
         is_short = (high - low <= step * terms_kept(level)).all()
-        jumps = () if is_short else weight.atoms(sp.Piecewise)  # a window may lie between all the far nodes
+        jumps = (
+            () if is_short else nodes_in(weight, sp.Piecewise)
+        )  # a window may lie between all the far nodes
         cuts = cut_points(
             sp.Tuple(*(holds for own in jumps for _, holds in own.args)), x, span, inner, columns
         )
@@ -340,7 +366,7 @@ def _nodes(
     hints: list[float] = []
     if is_single:
         cuts += stairs(weight, x, low, high, profile, columns)
-        for product in (p for p in weight.atoms(DataProduct) if p.free_symbols <= {x, *columns}):
+        for product in (p for p in nodes_in(weight, DataProduct) if p.free_symbols <= {x, *columns}):
             hints += list(favourites(product, x, low, high, columns))
             cuts += that_matter(kinks(product, x, span, columns)[None], low, high, profile, _SLIGHT_BEND)
     return interval_nodes(low, high, cuts, profile if aim else None, level, hints)
@@ -349,7 +375,9 @@ def _nodes(
 def _parts(weight: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     factors = sp.Mul.make_args(weight)
     sums = [
-        f for f in factors if f.is_Add and len(f.args) <= 6 and any(e.has_free(x) for e in f.atoms(sp.exp))
+        f
+        for f in factors
+        if f.is_Add and len(f.args) <= 6 and any(e.has_free(x) for e in nodes_in(f, sp.exp))
     ]
     return [
         sp.Mul(*(term if f is total else f for f in factors)) for total in sums[:2] for term in total.args

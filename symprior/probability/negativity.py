@@ -14,6 +14,7 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.products import factored
 from symprior.algebra.signs import direction, is_nonnegative, is_positive
 from symprior.core.claims import Provided
+from symprior.core.contents import has, is_whole, nodes_in, symbols_in
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Assumed
@@ -49,7 +50,7 @@ def nonnegative(formula: sp.Expr, variables: Iterable[sp.Symbol]) -> Assumed:
 
 def doubts_about(formula: sp.Expr, context: Context, what: str) -> list[sp.Expr]:
     """The parts that were not shown to be nonnegative."""
-    if formula.atoms(AppliedUndef) or all(
+    if nodes_in(formula, AppliedUndef) or all(
         is_nonnegative(part, context) for part in (formula, *_roots(formula))
     ):
         return []  # an unspecified function stands for any density
@@ -65,19 +66,19 @@ def doubts_about(formula: sp.Expr, context: Context, what: str) -> list[sp.Expr]
 
 def require_real(formula: sp.Expr, weight: sp.Expr, context: Context) -> None:
     """Refuse a statistic or a map that has no real value somewhere that `weight` is positive."""
-    if formula.has(*NUMERICAL) or all(is_nonnegative(root, context) for root in _roots(formula)):
+    if has(formula, *NUMERICAL) or all(is_nonnegative(root, context) for root in _roots(formula)):
         return
     for point in _suspects(formula, context, np.isnan):
-        if _is_unreal(formula, point) and (weight.has(*NUMERICAL) or value_at(weight, point) != 0):
+        if _is_unreal(formula, point) and (has(weight, *NUMERICAL) or value_at(weight, point) != 0):
             raise InputError(f"{formula} is not a real number at {described(point, formula.free_symbols)}.")
 
 
 def _roots(formula: sp.Expr) -> list[sp.Expr]:
     """What must not be negative for the formula to be real."""
-    found = [p.base for p in formula.atoms(sp.Pow) if not p.exp.is_integer]
+    found = [p.base for p in nodes_in(formula, sp.Pow) if not is_whole(p.exp)]
     found += [function.real(*args) for function, args in calls(formula) if function.real]
     return sorted(
-        (part for part in found if part.free_symbols <= formula.free_symbols), key=sp.default_sort_key
+        (part for part in found if symbols_in(part) <= symbols_in(formula)), key=sp.default_sort_key
     )
 
 
@@ -104,7 +105,7 @@ def _is_shown(part: sp.Expr, formula: sp.Expr, context: Context, what: str) -> b
 
 
 def _refuse_at_a_point(formula: sp.Expr, context: Context, what: str) -> None:
-    if formula.has(*NUMERICAL, sp.Product):
+    if has(formula, *NUMERICAL, sp.Product):
         return
     for point in _suspects(formula, context, lambda signs: ~np.greater_equal(signs, 0)):
         if (is_unreal := _is_unreal(formula, point)) or value_at(formula, point) < 0:

@@ -14,6 +14,7 @@ from symprior.core.arrays import (
     outermost_first,
     reindexed,
 )
+from symprior.core.contents import has
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.repeats import closed
@@ -21,7 +22,7 @@ from symprior.core.repeats import closed
 
 def with_entry_symbols(expr: sp.Basic) -> sp.Basic:
     """One symbol for each `Indexed`, and our own sums and products over them."""
-    if not expr.has(sp.Indexed):
+    if not has(expr, sp.Indexed):
         return expr
     if isinstance(expr, sp.Indexed):
         symbol = Element.of(expr.base.name, *map(with_entry_symbols, expr.indices)).symbol

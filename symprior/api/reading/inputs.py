@@ -17,6 +17,7 @@ import sympy as sp
 from symprior.api.reading import sympy_matrices
 from symprior.api.reading.indexed import as_for, with_entry_symbols
 from symprior.core.arrays import Array, element_of, entries_in, stem
+from symprior.core.contents import has, nodes_in
 from symprior.core.context import Context, Role, Variable
 from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
@@ -38,7 +39,7 @@ _ROLES = ("known", "parameter", "data")  # in the order in which sets may depend
 
 
 def exact(expr: sp.Basic) -> sp.Basic:
-    return expr.xreplace({number: exact_number(float(number)) for number in expr.atoms(sp.Float)})
+    return expr.xreplace({number: exact_number(float(number)) for number in nodes_in(expr, sp.Float)})
 
 
 def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
@@ -59,9 +60,9 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
         raise InputError(f"{value} is not a real function.")
     if vocabulary.has_arrays:
         value = with_entry_symbols(value)
-    if value.has(sp.Indexed) and not vocabulary.has_entries:
+    if has(value, sp.Indexed) and not vocabulary.has_entries:
         raise InputError(f"{value} has an index, and there is no such array here.")
-    steps = value.atoms(sp.Heaviside, sp.KroneckerDelta)
+    steps = nodes_in(value, sp.Heaviside, sp.KroneckerDelta)
     return exact(value.xreplace({step: step.rewrite(sp.Piecewise) for step in steps}))
 
 

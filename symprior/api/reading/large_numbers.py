@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symprior.api.reading.inputs import Declarations
+from symprior.core.contents import nodes_in
 from symprior.core.context import Context, Variable
 from symprior.core.domains import Domain
 from symprior.core.sizes import large_part
@@ -16,11 +17,11 @@ _FINEST_EXPONENT = 20  # the largest denominator of an exponent that is left as 
 
 def with_names_declared(formula: sp.Expr, declarations: Declarations) -> sp.Expr:
     """Name each large number in an exponent or a factorial, in the formula and at the ends of the ranges."""
-    places = [p.exp for p in formula.atoms(sp.Pow)]
+    places = [p.exp for p in nodes_in(formula, sp.Pow)]
     places += [
-        arg for call in formula.atoms(sp.gamma, sp.factorial, sp.binomial, sp.beta) for arg in call.args
+        arg for call in nodes_in(formula, sp.gamma, sp.factorial, sp.binomial, sp.beta) for arg in call.args
     ]
-    large = {n: n for n in map(large_part, places) if n} | {s: s.value for s in formula.atoms(Large)}
+    large = {n: n for n in map(large_part, places) if n} | {s: s.value for s in nodes_in(formula, Large)}
     large |= {n: n for n in _fine_exponents(formula)}
     names = {value: _in_names(value, declarations) for value in sorted(set(large.values()))}
     ends = {n + shift: name + shift for shift in (1, 0) for n, name in names.items()}
@@ -35,12 +36,15 @@ def _fine_exponents(formula: sp.Expr) -> list[sp.Rational]:
     """The sizes of the decimal exponents, if one is inside a sum: 1 + x^2.37 is a polynomial of degree 237."""
     if not any(is_fine(exponent) for exponent in inner_exponents(formula)):
         return []
-    return [abs(power.exp) for power in formula.atoms(sp.Pow) if is_fine(power.exp)]
+    return [abs(power.exp) for power in nodes_in(formula, sp.Pow) if is_fine(power.exp)]
 
 
 def inner_exponents(formula: sp.Expr) -> set[sp.Expr]:
-    holders = [*formula.atoms(sp.exp), *(power.base for power in formula.atoms(sp.Pow) if power.base.is_Add)]
-    return {power.exp for holder in holders for power in holder.atoms(sp.Pow)}
+    holders = [
+        *nodes_in(formula, sp.exp),
+        *(power.base for power in nodes_in(formula, sp.Pow) if power.base.is_Add),
+    ]
+    return {power.exp for holder in holders for power in nodes_in(holder, sp.Pow)}
 
 
 def is_fine(number: sp.Expr) -> bool:

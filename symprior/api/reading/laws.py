@@ -10,6 +10,7 @@ from symprior.api.reading.inputs import Declarations, FormulaLike, as_formula, e
 from symprior.api.reading.large_numbers import inner_exponents, is_fine, with_names_declared
 from symprior.api.reading.matrices import matrix_line
 from symprior.core.arrays import stem
+from symprior.core.contents import nodes_in
 from symprior.core.context import Role
 from symprior.core.display import NamedLaw
 from symprior.core.domains import Domain
@@ -168,8 +169,10 @@ def _instantiate(
 def _is_worked_out(key: str, family: Family) -> bool:
     """Whether SymPy would raise something to this argument, or take its factorial."""
     symbol = sp.Symbol(key)
-    calls = family.formula.atoms(sp.gamma, sp.beta, sp.binomial, sp.factorial)
-    return any(c.has(symbol) for c in calls) or any(p.exp.has(symbol) for p in family.formula.atoms(sp.Pow))
+    calls = nodes_in(family.formula, sp.gamma, sp.beta, sp.binomial, sp.factorial)
+    return any(c.has(symbol) for c in calls) or any(
+        p.exp.has(symbol) for p in nodes_in(family.formula, sp.Pow)
+    )
 
 
 def _narrower(earlier: sp.Set | None, values: sp.Set) -> sp.Set:

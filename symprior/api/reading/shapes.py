@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprior.api.reading.inputs import Declarations
 from symprior.core.arrays import Array, Element, Index, OverIndex, element_of, letters_in, reindexed, stem
+from symprior.core.contents import nodes_in
 from symprior.core.domains import REAL_LINE, Domain
 from symprior.core.errors import InputError
 
@@ -71,7 +72,7 @@ def declare_arrays(uses: Sequence[Use], declarations: Declarations) -> None:
 
 def _require_indices_in_place(use: Use, arrays: Mapping[str, Element], declarations: Declarations) -> None:
     letters = (declarations.letters | declarations.inherited.letters) - {i.symbol.name for i in use.indices}
-    for name in sorted(s.name for s in use.formulas.atoms(sp.Symbol) if not s.is_Dummy):
+    for name in sorted(s.name for s in nodes_in(use.formulas, sp.Symbol) if not s.is_Dummy):
         if name in arrays:
             raise use.error(f"{name} is an array, so it needs an index here, as in {arrays[name]}.", name)
         if name in letters and (use.indices or declarations.letters):

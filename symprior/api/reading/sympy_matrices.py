@@ -10,6 +10,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symprior.core import shapes
 from symprior.core.arrays import Index, IndexProduct, IndexSum, without_assumptions
+from symprior.core.contents import has
 from symprior.core.context import Context
 from symprior.core.errors import InputError
 from symprior.core.matrices import NUMBER, Diagonal, MatrixVariable, Space
@@ -37,7 +38,7 @@ def space_of(matrix: sp.MatrixSymbol) -> Space:
 
 
 def with_our_matrices(expr: sp.Basic, spaces: Mapping[str, Space]) -> sp.Basic:
-    if not expr.has(sp.MatrixExpr):
+    if not has(expr, sp.MatrixExpr):
         return expr
     if isinstance(expr, sp.MatrixSymbol):
         own = spaces.get(expr.name, space_of(expr))
@@ -60,7 +61,7 @@ def with_our_matrices(expr: sp.Basic, spaces: Mapping[str, Space]) -> sp.Basic:
         own = args[0] if expr.parent.rows != 1 else shapes.transposed(args[0])
         return shapes.entry(own, *places) if places else own
     if type(expr) in _RULES:
-        return _RULES[type(expr)](*(args if expr.has(sp.MatrixSymbol) else map(without_assumptions, args)))
+        return _RULES[type(expr)](*(args if has(expr, sp.MatrixSymbol) else map(without_assumptions, args)))
     if isinstance(expr, sp.MatrixExpr):
         raise InputError(
             f"symprior has no rules for {type(expr).__name__}. Give each matrix as a MatrixSymbol."

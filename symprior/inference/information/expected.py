@@ -16,8 +16,10 @@ from symprior.analysis.statistics import constant_beyond
 from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.checked import confirm
 from symprior.calculus.mass import total_mass
+from symprior.core import build
 from symprior.core.arrays import Blocks
 from symprior.core.claims import ByTheorem, Equal, Provided
+from symprior.core.contents import has
 from symprior.core.display import Expectation, Held, Label, Partial, Relation, number_or_matrix, plain
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.integrals import unevaluated
@@ -106,7 +108,7 @@ class _Derivation:
         conditions = parts_of(*regular_if, *finite_if)
         self._cross_check(entries, conditions)
         matrix, name = assembled(entries, self.model, run), self.model.information
-        if matrix.rows == 1 and (finite_if or matrix.has(sp.Integral, sp.Sum)):
+        if matrix.rows == 1 and (finite_if or has(matrix, sp.Integral, sp.Sum)):
             run.add("result", Equal(matrix[0], name, name))  # an argument for convergence has come between
         elif matrix.rows == 1:
             run.end_with(run.line(name))
@@ -116,7 +118,7 @@ class _Derivation:
     def _differentiate(self) -> None:
         run, context = self.run, self.run.context
         terms = log_terms(self.density, self.parameters, self.data, context)
-        run.add("take-logs", Equal(in_order(terms), self.log_likelihood, sp.log(self.model.name)))
+        run.add("take-logs", Equal(in_order(terms), self.log_likelihood, build.call(sp.log, self.model.name)))
         for theta in self.parameters:
             self.scores[theta] = differentiated(terms, theta, self.data, context)
             claim = Equal(
@@ -191,8 +193,8 @@ class _Derivation:
         second = self._score(*pair)
         claim = Equal(in_order(terms_of(curvature)), second, Partial(self._score(pair[0]), pair[1]))
         self.run.add("differentiate-again", claim, minor=True)
-        negated = {statistic: tidy(-c, self.run.context) for statistic, c in curvature.items()}
-        definition = -Expectation(second)
+        negated = {statistic: tidy(build.neg(c), self.run.context) for statistic, c in curvature.items()}
+        definition = build.neg(Expectation(second))
         is_random = any(statistic != 1 for statistic in negated)
         value = Expectation(in_order(terms_of(negated))) if is_random else in_order(terms_of(negated))
         rule = "negative-hessian" if is_random else "constant-hessian"
@@ -204,7 +206,7 @@ class _Derivation:
     def _compact(self, theta: sp.Symbol) -> Linear:
         """A score as one term, such as (y - np)/(p(1 - p)), where that is no longer."""
         context, whole = self.run.context, sp.Add(*terms_of(self.scores[theta]))
-        if len(self.scores[theta]) > 1 and not whole.has(sp.Function):
+        if len(self.scores[theta]) > 1 and not has(whole, sp.Function):
             coefficient, statistic = tidy_kernel(whole, self.data, context)
             if size(coefficient * statistic) <= size(whole) + 3:
                 return {statistic: coefficient}
@@ -248,7 +250,7 @@ class _Derivation:
             lemmas.append(lemma)
         self.needed += (condition for lemma in lemmas for condition in lemma.conditions)
         is_closed = len(facts) == len(values)
-        substituted = in_order(c * Held(values[s]) if s != 1 else c for s, c in linear.items())
+        substituted = in_order(build.mul(c, Held(values[s])) if s != 1 else c for s, c in linear.items())
         rule = "expect" if is_closed and facts else "no-closed-form" if values else "no-data"
         total = run.add(rule, Equal(substituted), because=lemmas, facts=tuple(facts), minor=self.brief).output
         value = tidy(total, context) if is_closed else total
@@ -288,11 +290,11 @@ class _Derivation:
 
     def _cross_check(self, entries: dict[Pair, sp.Expr], conditions: tuple[sp.Basic, ...]) -> None:
         """Always against the squared score, and with E[score] = 0, whichever definition was used."""
-        scores = {theta: sp.Add(*terms_of(score)) for theta, score in self.scores.items()}
+        scores = {theta: build.add(*terms_of(score)) for theta, score in self.scores.items()}
         claimed = dict.fromkeys(scores.values(), sp.S.Zero)
         claimed |= {sp.Mul(scores[a], scores[b], evaluate=False): value for (a, b), value in entries.items()}
         compared = confirm(self.density, self.data, claimed, self.run, conditions)
-        if not compared and any(value.has(sp.Integral, sp.Sum) for value in entries.values()):
+        if not compared and any(has(value, sp.Integral, sp.Sum) for value in entries.values()):
             raise UndecidedError(
                 "The information has no closed form here, and could not be evaluated numerically."
             )

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Sequence
 import sympy as sp
 
 from symprior.algebra.derivatives import derivative
-from symprior.algebra.kernels import depends
-from symprior.algebra.polynomials import base_and_exponent
+from symprior.algebra.kernels import depends, split_product
 from symprior.algebra.products import product
 from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import size, tidy
+from symprior.core import build
 from symprior.core.arrays import OverIndex
+from symprior.core.build import base_and_exponent
+from symprior.core.contents import has, symbols_in
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Terms
@@ -30,21 +32,28 @@ def log_terms(
     density: sp.Expr, parameters: Sequence[sp.Symbol], data: Sequence[sp.Symbol], context: Context
 ) -> list[sp.Expr]:
     """The logarithm of each factor: constants first, unless that would open with a minus sign."""
-    if density.has(sp.Piecewise) and depends(sp.Tuple(*density.atoms(sp.Piecewise)), data):
+    if has(density, sp.Piecewise) and depends(sp.Tuple(*density.atoms(sp.Piecewise)), data):
         folded = sp.piecewise_fold(density)
         if isinstance(folded, sp.Piecewise):
             logs = (
-                (sp.Add(*log_terms(f, parameters, data, context)) if f != 0 else 0, holds)
-                for f, holds in folded.args
+                (sp.Add(*log_terms(f, parameters, data, context)) if f != 0 else 0, where)
+                for f, where in folded.args
             )
             return [sp.Piecewise(*logs)]
-    number, rest = density.as_independent(*density.free_symbols, as_Add=False)
+    number, rest = split_product(density, symbols_in(density))
     factors = [base_and_exponent(factor) for factor in sp.Mul.make_args(rest) if factor != 1]
-    number, terms = abs(number), []
-    if number.has(sp.pi) and (number**-2 / sp.pi).is_Rational:  # -(1/2) log(2πσ²), and not three terms
+    number, terms = number if is_nonnegative(number, context) else abs(number), []
+    if (
+        number.has(sp.pi) and build.div(build.power(number, sp.Integer(-2)), sp.pi).is_Rational
+    ):  # -(1/2) log(2πσ²), and not three terms
         under_root = [b for b, e in factors if e == -sp.S.Half and b.is_Symbol and b not in data]
         factors = [(b, e) for b, e in factors if b not in under_root]
-        terms.append(-sp.log(sp.Mul(number**-2, *under_root), evaluate=False) / 2)
+        terms.append(
+            build.mul(
+                -sp.S.Half,
+                build.unevaluated(sp.log, build.mul(build.power(number, sp.Integer(-2)), *under_root)),
+            )
+        )
     elif number != 1:
         terms.append(sp.log(number) if number.as_numer_denom()[0] != 1 else -sp.log(1 / number))
     for base, exponent in factors:
@@ -55,9 +64,9 @@ def log_terms(
             and (exponent.is_Rational or not data)
             and all(is_nonnegative(f, context) for f in base.args)
         ):
-            terms += [exponent * term for term in log_terms(base, parameters, data, context)]
+            terms += [build.mul(exponent, term) for term in log_terms(base, parameters, data, context)]
         else:
-            terms.append(exponent * sp.log(_positive(base, exponent, context)))
+            terms.append(build.mul(exponent, build.call(sp.log, _positive(base, exponent, context))))
     terms.sort(key=lambda term: (depends(term, parameters), depends(term, data), size(term)))
     starts_badly = terms and terms[0].could_extract_minus_sign() and not terms[-1].could_extract_minus_sign()
     return terms[::-1] if starts_badly else terms
@@ -79,14 +88,14 @@ def collected(terms: Iterable[sp.Expr], data: Sequence[sp.Symbol], context: Cont
     found: Linear = {}
     for term in terms:
         for part in _spread(term, data, context):
-            coefficient, statistic = part.as_independent(*data, as_Add=False)
-            found[statistic] = found.get(statistic, sp.S.Zero) + coefficient
+            coefficient, statistic = split_product(part, data)
+            found[statistic] = build.add(found.get(statistic, sp.S.Zero), coefficient)
     tidied = {statistic: _light(coefficient, context) for statistic, coefficient in found.items()}
     return {statistic: coefficient for statistic, coefficient in tidied.items() if coefficient != 0}
 
 
 def _light(coefficient: sp.Expr, context: Context) -> sp.Expr:
-    return tidy(coefficient, context) if coefficient.has(sp.Add) else coefficient
+    return tidy(coefficient, context) if has(coefficient, sp.Add) else coefficient
 
 
 def _spread(term: sp.Expr, data: Sequence[sp.Symbol], context: Context) -> list[sp.Expr]:
@@ -96,8 +105,8 @@ def _spread(term: sp.Expr, data: Sequence[sp.Symbol], context: Context) -> list[
     factors = sp.Mul.make_args(term)
     for k, factor in enumerate(factors):
         if factor.is_Add and depends(factor, data) and not factor.is_polynomial() and len(factors) > 1:
-            rest = sp.Mul(*factors[:k], *factors[k + 1 :])
-            return [part for arg in factor.args for part in _spread(rest * arg, data, context)]
+            rest = build.mul(*factors[:k], *factors[k + 1 :])
+            return [part for arg in factor.args for part in _spread(build.mul(rest, arg), data, context)]
     parts = []
     for factor in factors:
         base, power = factor.as_base_exp()
@@ -106,10 +115,10 @@ def _spread(term: sp.Expr, data: Sequence[sp.Symbol], context: Context) -> list[
         )
         if is_linear and power.is_Integer and depends(base, data):
             form = product(factor, context)
-            parts += [form.number, *(b**e for b, e in form.powers.items())]
+            parts += [form.number, *(build.power(b, e) for b, e in form.powers.items())]
         else:
             parts.append(factor)
-    return [sp.Mul(*parts)] if term != 0 else []
+    return [build.mul(*parts)] if term != 0 else []
 
 
 def terms_of(linear: Linear) -> list[sp.Expr]:
@@ -120,7 +129,7 @@ def _times(coefficient: sp.Expr, statistic: sp.Expr) -> sp.Expr:
     """A product that SymPy has not multiplied out, as it does 2(x - μ)."""
     if coefficient.is_Rational and coefficient != 1 and statistic.is_Add:
         return sp.Mul(coefficient, statistic, evaluate=False)
-    return coefficient * statistic
+    return build.mul(coefficient, statistic)
 
 
 def log_slope(formula: sp.Expr, by: sp.Symbol, context: Context) -> sp.Expr:
