@@ -15,6 +15,7 @@ from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE, ZERO
 from symprior.algebra.products import factored, product
 from symprior.algebra.signs import NeedSign, compare, direction, sampled_signs, sign
 from symprior.algebra.tidy import tidy
+from symprior.core import build
 from symprior.core.arrays import OverIndex
 from symprior.core.clock import tick
 from symprior.core.contents import has, nodes_in, symbols_in
@@ -86,7 +87,7 @@ def smoothed(expr: sp.Basic, variables: Iterable[sp.Symbol], context: Context) -
             factors.append(smoothed(factor, variables, context))
             if factors[-1] == 0:
                 return sp.S.Zero
-        return sp.Mul(*factors)
+        return build.mul(*factors)
     if isinstance(
         expr, (*NUMERICAL, OverIndex)
     ):  # each term has a kink of its own, which no one case settles
@@ -96,13 +97,13 @@ def smoothed(expr: sp.Basic, variables: Iterable[sp.Symbol], context: Context) -
         side = direction(args[0], context)
         if isinstance(expr, sp.sign) and not holds(sp.Ne(args[0], 0, evaluate=False), context):
             return sp.S.Zero
-        return side * args[0] if isinstance(expr, sp.Abs) else sp.Integer(side)
+        return build.mul(sp.Integer(side), args[0]) if isinstance(expr, sp.Abs) else sp.Integer(side)
     if isinstance(expr, sp.Max | sp.Min):
         fixed = [arg for arg in args if not depends(arg, variables)]
         args = [arg for arg in args if arg not in fixed] + ([expr.func(*fixed)] if fixed else [])
         way = 1 if isinstance(expr, sp.Max) else -1
         return functools.reduce(lambda a, b: a if way * compare(a, b, context) >= 0 else b, args)
-    return expr.func(*args)
+    return build.rebuilt(expr, args)
 
 
 def by_cases(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import sympy as sp
 from sympy.core.function import AppliedUndef, ArgumentIndexError
 
@@ -15,6 +17,8 @@ from symprior.core.errors import UndecidedError
 from symprior.core.functions import facts
 from symprior.core.known import require_known
 from symprior.core.slopes import Slope
+
+_BY_FORMULA = (sp.gamma, sp.factorial, sp.polygamma, sp.erf, sp.erfc)
 
 
 def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
@@ -54,10 +58,10 @@ def _require_independent(expr: sp.Expr, x: sp.Symbol | sp.Indexed) -> None:
 
 @cached
 def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    if expr == x:
-        return sp.S.One
     if x not in symbols_in(expr):
         return sp.S.Zero
+    if expr == x:
+        return sp.S.One
     args = expr.args
     if expr.is_Add:
         return build.add(*(_derivative(term, x) for term in args))
@@ -95,7 +99,17 @@ def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     return sp.diff(expr, x)
 
 
+@functools.cache
+def _formula(function: type[sp.Function], count: int) -> tuple[tuple[sp.Dummy, ...], sp.Expr]:
+    """Its derivative in its last argument."""
+    letters = tuple(sp.Dummy() for _ in range(count))
+    return letters, function(*letters).fdiff(count)
+
+
 def _partial(call: sp.Function, k: int) -> sp.Expr:
+    if type(call) in _BY_FORMULA and k == len(call.args) - 1:
+        letters, formula = _formula(type(call), len(call.args))
+        return build.replaced(formula, dict(zip(letters, call.args, strict=True)))
     try:
         return call.fdiff(k + 1)
     except ArgumentIndexError:

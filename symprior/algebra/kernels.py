@@ -48,12 +48,15 @@ def separate(form: Product, variables: Variables) -> tuple[Product, Product]:
         if depends(base, variables):
             kernel[base] = exponent
             continue
+        if exponent.is_Rational:
+            constant[base] = exponent
+            continue
         terms = sp.Add.make_args(exponent)
         moving = build.add(*(term for term in terms if depends(term, variables)))
-        if moving != 0:
+        if moving is not sp.S.Zero:
             kernel[base] = moving
-        if moving != exponent:
-            constant[base] = build.sub(exponent, moving)
+        if (fixed := build.sub(exponent, moving)) is not sp.S.Zero:
+            constant[base] = fixed
     return Product(form.number, constant), Product(powers=kernel)
 
 

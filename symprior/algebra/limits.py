@@ -14,6 +14,7 @@ from symprior.algebra.positivity import POSITIVE
 from symprior.algebra.products import expanded, product
 from symprior.algebra.series import Arithmetic, NeedMoreTerms, Series
 from symprior.algebra.signs import UNDEFINED, direction, sign
+from symprior.core import build
 from symprior.core.context import Context
 from symprior.core.domains import End
 from symprior.core.errors import UndecidedError
@@ -235,7 +236,7 @@ def value_or_limit(expr: sp.Expr, end: End, context: Context) -> sp.Expr:
         singular += [call.args[0] for call in expr.atoms(sp.log)]
         at_end = {end.variable: end.point}
         if all(product(part.xreplace(at_end), context).number for part in singular):
-            value = expr.xreplace(at_end)
+            value = build.replaced(expr, at_end)
             if not value.has(*UNDEFINED):
                 return value
     return limit(expr, end, context)

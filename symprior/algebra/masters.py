@@ -60,7 +60,7 @@ class Master:
         raise UndecidedError(f"The {self.name} formula is singular at these arguments.")
 
 
-@sp.cacheit
+@functools.cache  # a part of the table, which is too long to write out
 def _tilted(master: Master, orders: tuple[int, ...]) -> sp.Expr:
     for k, order in enumerate(orders):
         if order:

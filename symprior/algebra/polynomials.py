@@ -33,12 +33,13 @@ class TooLarge(UndecidedError):
     pass
 
 
+@functools.cache
 def context(size: int) -> flint.fmpq_mpoly_ctx:
     return flint.fmpq_mpoly_ctx.get(("g", max(size, 1)), "lex")
 
 
 def rational(number: flint.fmpq) -> sp.Rational:
-    return sp.Rational(int(number.p), int(number.q))
+    return sp.Integer(int(number.p)) if number.q == 1 else sp.Rational(int(number.p), int(number.q))
 
 
 def add(a: Fraction, b: Fraction) -> Fraction:
@@ -76,7 +77,7 @@ def coefficients(polynomial: Polynomial, index: int) -> dict[int, Polynomial]:
 def directions(base: sp.Expr, exponent: sp.Expr) -> Iterator[tuple[Direction, sp.Rational]]:
     for term in sp.Add.make_args(exponent):
         amount, monomial = term.as_coeff_Mul(rational=True)
-        if base.is_Rational and base > 0:
+        if base.is_Rational and base.p > 0:
             yield from (((prime, monomial), amount * count) for prime, count in prime_powers(base).items())
         else:
             yield (base, monomial), amount
@@ -119,7 +120,7 @@ class Ring:
         sizes = [*amounts, sp.S.One] if direction[1] is sp.S.One else amounts
         unit = sp.Rational(math.gcd(*(a.p for a in sizes)), math.lcm(*(a.q for a in sizes)))
         for amount in amounts:
-            entry = direction, unit if amount <= _HIGHEST_DEGREE * unit else amount
+            entry = direction, unit if amount.p * unit.q <= _HIGHEST_DEGREE * unit.p * amount.q else amount
             if entry not in self._units:
                 self._units.append(entry)
             self._places[direction, amount] = self._units.index(entry)
@@ -159,7 +160,7 @@ class Ring:
     def overflows(self, polynomial: Polynomial) -> bool:
         """Whether a root of a sum or number has reached a whole power, and should be multiplied out."""
         return any(
-            monomial is sp.S.One and _is_compound(base) and unit < 1 and unit * int(degree) >= 1
+            monomial is sp.S.One and _is_compound(base) and unit.p < unit.q <= unit.p * int(degree)
             for ((base, monomial), unit), degree in zip(self._units, polynomial.degrees(), strict=False)
         )
 
@@ -184,7 +185,7 @@ class Ring:
                 result = multiply(result, power_of(self.fraction(base), whole))
             if amount:
                 place = self._places[direction, abs(amount)]
-                count = int(amount / self._units[place][1])
+                count = (amount.p * (unit := self._units[place][1]).q) // (amount.q * unit.p)
                 result = multiply(result, power_of((self.context.gen(place), self.one), count))
         return result
 

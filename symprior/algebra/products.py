@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -17,28 +18,39 @@ import sympy as sp
 from symprior.algebra import polynomials, special
 from symprior.algebra.hypergeometric import elementary
 from symprior.algebra.polynomials import Polynomial, Ring, directions, prime_powers, rational
-from symprior.algebra.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
-from symprior.algebra.signs import is_free_to_change_sign, is_nonnegative, sampled_signs, sign
+from symprior.algebra.positivity import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO
+from symprior.algebra.signs import evident_sign, is_free_to_change_sign, is_nonnegative, sampled_signs, sign
 from symprior.core import build
 from symprior.core.clock import tick
-from symprior.core.contents import has, nodes_in, symbols_in
+from symprior.core.contents import (
+    has,
+    is_linear_form,
+    is_whole,
+    nodes_in,
+    symbols_in,
+)
 from symprior.core.context import Context, remembered
 from symprior.core.known import require_known
 
+_MERGED = frozenset({sp.Abs, sp.gamma})
 _HIGHEST_FACTORED_DEGREE = 400
 _MOST_FACTORED_TERMS = 5_000  # FLINT cannot be interrupted
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Product:
     """`number` times base**exponent for each of `powers`. An exponential has the base e."""
 
     number: sp.Rational = sp.S.One
     powers: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)
 
-    @functools.cached_property
+    _expr: sp.Expr | None = field(default=None, init=False, repr=False, compare=False)
+
+    @property
     def expr(self) -> sp.Expr:
-        return build.mul(self.number, *itertools.starmap(build.power, self.powers.items()))
+        if self._expr is None:
+            self._expr = build.mul(self.number, *itertools.starmap(build.power, self.powers.items()))
+        return self._expr
 
     def only(self, bases: Iterable[sp.Expr]) -> Product:
         return Product(sp.S.One, {base: self.powers[base] for base in bases})
@@ -57,8 +69,12 @@ def product(expr: sp.Expr, context: Context) -> Product:
     require_known(expr)
     if expr.is_Rational:
         return Product(expr)
+    if expr.is_Symbol:
+        return Product(powers={expr: sp.S.One})
     if expr.is_Mul:
         return multiplied([product(factor, context) for factor in expr.args], context)
+    if expr.is_Add and is_linear_form(expr):
+        return _of_linear_form(expr, context)
     if expr.is_Add:
         return summed([product(term, context) for term in expr.args], context)
     if isinstance(expr, sp.exp):
@@ -77,12 +93,22 @@ def product(expr: sp.Expr, context: Context) -> Product:
     return _oriented(expr, context)
 
 
-@remembered
+def _of_linear_form(total: sp.Add, context: Context) -> Product:
+    """It has no factor but a number."""
+    amounts = [term.as_coeff_Mul()[0] for term in total.args]
+    content = sp.Rational(math.gcd(*(a.p for a in amounts)), math.lcm(*(a.q for a in amounts)))
+    form = _oriented(build.div(total, content), context)
+    return Product(build.mul(content, form.number), form.powers)
+
+
 def expanded(expr: sp.Expr, context: Context) -> sp.Expr:
     """`expr` as a sum of monomials: the canonical form of exponents and arguments."""
     require_known(expr)
-    if all(term.is_Rational or term.as_coeff_Mul()[1].is_Symbol for term in sp.Add.make_args(expr)):
-        return expr
+    return expr if is_linear_form(expr) else _expanded(expr, context)
+
+
+@remembered
+def _expanded(expr: sp.Expr, context: Context) -> sp.Expr:
     whole = product(expr, context)
     sums = {b: e for b, e in whole.powers.items() if b.is_Add and e.is_Integer}
     if not sums:
@@ -105,7 +131,8 @@ def multiplied(factors: Iterable[Product], context: Context) -> Product:
     number = sp.S.One
     powers: dict[sp.Expr, sp.Expr] = {}
     for factor in factors:
-        number *= factor.number
+        if factor.number is not sp.S.One:
+            number *= factor.number
         for base, exponent in factor.powers.items():
             if base in powers:
                 exponent = build.add(exponent, powers[base])
@@ -117,10 +144,14 @@ def multiplied(factors: Iterable[Product], context: Context) -> Product:
 
 def raised(base: Product, exponent: sp.Expr, context: Context) -> Product:
     if exponent.is_Integer:
-        if base.number == 0 and exponent < 0:
+        if exponent is sp.S.One:
+            return _settled(base.number, base.powers, context)
+        if base.number is sp.S.Zero and exponent < 0:
             return Product(sp.S.One, {sp.zoo: sp.S.One})
         return _settled(
-            base.number**exponent, {b: build.mul(e, exponent) for b, e in base.powers.items()}, context
+            build.power(base.number, exponent),
+            {b: build.mul(e, exponent) for b, e in base.powers.items()},
+            context,
         )
     if base.number == 0:
         beyond = sp.S.Zero if is_nonnegative(exponent, context) else sp.zoo
@@ -128,7 +159,7 @@ def raised(base: Product, exponent: sp.Expr, context: Context) -> Product:
         return Product(sp.S.Zero) if sign(exponent, context) == POSITIVE else product(at_zero, context)
     parts, unsigned = [], {}
     for b, e in (*prime_powers(abs(base.number)).items(), *base.powers.items()):
-        if not (b is sp.E or is_nonnegative(b, context)) and e.is_integer:
+        if not (b is sp.E or is_nonnegative(b, context)) and is_whole(e):
             if not e.is_even:
                 unsigned[b] = e
                 continue
@@ -151,20 +182,20 @@ def raised(base: Product, exponent: sp.Expr, context: Context) -> Product:
     return multiplied(parts, context)
 
 
-def _settled(number: sp.Rational, powers: dict[sp.Expr, sp.Expr], context: Context) -> Product:
+def _settled(number: sp.Rational, powers: Mapping[sp.Expr, sp.Expr], context: Context) -> Product:
     """Restore the canonical form after exponents were added."""
     kept, extra = {}, []
     for base, exponent in powers.items():
-        if exponent == 0:
+        if exponent is sp.S.Zero:
             continue
         if base.is_Rational or base.is_Mul or (base.is_Add and _is_turned(base, context)):
             constant = exponent.as_coeff_Add()[0]
             if base != 0 and (whole := constant.p // constant.q):
                 extra.append(raised(product(base, context), sp.Integer(whole), context))
                 exponent = build.add(exponent, sp.Integer(-whole))
-        if exponent != 0:
+        if exponent is not sp.S.Zero:
             kept[base] = exponent
-    if any(isinstance(base, sp.Abs | sp.gamma) for base in kept):
+    if not _MERGED.isdisjoint(map(type, kept)):
         extra += _merge_absolutes(kept) + _merge_gammas(kept, context)
     result = Product(number, kept)
     return multiplied([result, *extra], context) if extra else result
@@ -172,7 +203,7 @@ def _settled(number: sp.Rational, powers: dict[sp.Expr, sp.Expr], context: Conte
 
 def _is_turned(base: sp.Add, context: Context) -> bool:
     """Whether a sum of unknown sign was turned round to go under a root."""
-    return not is_nonnegative(base, context) and _orientation(base, context) < 0
+    return _orientation(base, context) < 0 and not is_nonnegative(base, context)
 
 
 def _merge_absolutes(powers: dict[sp.Expr, sp.Expr]) -> list[Product]:
@@ -258,6 +289,8 @@ def summed(terms: list[Product], context: Context) -> Product:
 
 
 def _on_shared_ladders(terms: list[Product], context: Context) -> list[Product]:
+    if not any(type(base) is sp.gamma for term in terms for base in term.powers):
+        return terms
     lowest = {
         high: rungs[0]
         for rungs in _ladders(base for term in terms for base in term.powers).values()
@@ -318,22 +351,25 @@ def _of_polynomial(polynomial: Polynomial, ring: Ring, context: Context) -> Prod
             content, factor = rational(whole), factor / whole
         base = ring.expr(factor)
         form = _oriented(base, context) if len(factor) > 1 and base.is_Add else product(base, context)
-        parts += [Product(content ** int(count)), raised(form, sp.Integer(int(count)), context)]
+        parts += [
+            Product(build.power(content, sp.Integer(int(count)))),
+            raised(form, sp.Integer(int(count)), context),
+        ]
     return multiplied(parts, context)
 
 
 @remembered
-def _orientation(base: sp.Expr, context: Context) -> int:
-    signs = sign(base, context)
+def _orientation(base: sp.Add, context: Context) -> int:
+    """Which way round a sum is written. Either is valid, so sample points serve where the sign is not evident."""
+    signs = evident_sign(base, context)
+    if len(signs - ZERO) > 1 and not is_free_to_change_sign(base, context):
+        seen = sampled_signs(base, context)
+        signs = seen if seen and seen != ANY else sign(base, context)
     if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
         return 1 if signs <= NONNEGATIVE else -1
-    if not base.is_Add:
-        return 1
-    if not is_free_to_change_sign(base, context) and len(seen := sampled_signs(base, context)) == 1:
-        return -1 if seen == NEGATIVE else 1
     symbols = context.ordered(symbols_in(base))
     terms = [term.as_coeff_Mul() for term in base.args if not symbols or symbols[-1] in symbols_in(term)]
-    return 1 if max(terms, key=lambda term: sp.default_sort_key(term[1]))[0] > 0 else -1
+    return 1 if max(terms, key=lambda term: len(terms) > 1 and sp.default_sort_key(term[1]))[0] > 0 else -1
 
 
 def _oriented(base: sp.Expr, context: Context) -> Product:

@@ -30,7 +30,7 @@ from symprior.core.arrays import IndexProduct, IndexSum, OverIndex
 from symprior.core.build import base_and_exponent
 from symprior.core.caches import cached
 from symprior.core.clock import tick
-from symprior.core.contents import has, is_infinite, nodes_in, symbols_in
+from symprior.core.contents import has, is_infinite, is_linear_form, nodes_in, symbols_in
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.display import Indicator
@@ -144,20 +144,19 @@ def sign(expr: sp.Expr, context: Context) -> Signs:
     return _sign(expr, context, 3)
 
 
+def evident_sign(total: sp.Add, context: Context) -> Signs:
+    """What can be told with no search."""
+    if is_linear_form(total) or not symbols_in(total).difference(context.numbers):
+        return sign(total, context)
+    return plus(_sign(term, context, 3) for term in total.args)
+
+
 @remembered
 def _sign(expr: sp.Expr, context: Context, effort: int) -> Signs:
     tick()
     require_known(expr)
     if expr.is_Number:
-        return (
-            ANY
-            if expr is sp.nan
-            else ZERO
-            if expr.is_zero
-            else POSITIVE
-            if _is_above_zero(expr)
-            else NEGATIVE
-        )
+        return _of_plain_number(expr)
     found = _by_structure(expr, context, effort)
     if len(found) == 1:
         return found
@@ -168,11 +167,7 @@ def _sign(expr: sp.Expr, context: Context, effort: int) -> Signs:
     for method in (_by_facts, _by_linear_bounds) if expr.is_Add else (_by_facts,):
         if len(found) > 1:
             found = found & method(expr, context, effort) or found
-    if (
-        not expr.is_Add
-        or len(found - ZERO) < 2
-        or (has(expr, sp.Function) and is_seen_to_change_sign(expr, context))
-    ):
+    if not expr.is_Add or len(found - ZERO) < 2 or _is_past_searching(expr, context):
         return found
     for method in (_by_order, _by_mapping, _by_monotony, _by_tangents):
         if len(found - ZERO) > 1:
@@ -193,12 +188,30 @@ def is_free_to_change_sign(expr: sp.Expr, context: Context) -> bool:
     return False
 
 
+def _is_past_searching(total: sp.Add, context: Context) -> bool:
+    """The bounds of a linear form on fixed ranges are exact, and a formula that takes both signs has none to find."""
+    if is_linear_form(total):
+        spans = (_hull(x, context) for x in symbols_in(total))
+        return all(span.low.is_Number and span.high.is_Number for span in spans)
+    return has(total, sp.Function) and is_seen_to_change_sign(total, context)
+
+
 def is_seen_to_change_sign(expr: sp.Expr, context: Context) -> bool:
     return sampled_signs(expr, context) == POSITIVE | NEGATIVE
 
 
-def _is_above_zero(number: sp.Number) -> bool:
-    return bool(number.p > 0 if number.is_Rational else number.is_extended_positive)
+def _of_plain_number(number: sp.Number) -> Signs:
+    if number.is_Rational:
+        return POSITIVE if number.p > 0 else NEGATIVE if number.p else ZERO
+    return (
+        ANY
+        if number is sp.nan
+        else ZERO
+        if number.is_zero
+        else POSITIVE
+        if number.is_extended_positive
+        else NEGATIVE
+    )
 
 
 def _of_number(expr: sp.Expr, context: Context) -> Signs:
@@ -218,9 +231,8 @@ def _by_structure(expr: sp.Expr, context: Context, effort: int) -> Signs:
     if expr.is_Symbol:
         return _of_symbol(expr, context, effort)
     if expr.is_Add:
-        for switch in (
-            term for term in (t.as_coeff_Mul()[1] for t in expr.args) if isinstance(term, Indicator)
-        ):
+        terms = (term.as_coeff_Mul()[1] for term in expr.args) if has(expr, Indicator) else ()
+        for switch in (term for term in terms if isinstance(term, Indicator)):
             return of(expr.xreplace({switch: sp.S.Zero})) | of(expr.xreplace({switch: sp.S.One}))
         return plus(map(of, expr.args))
     if isinstance(expr, Indicator):

@@ -17,7 +17,13 @@ from symprior.algebra.products import Product, expanded, multiplied, product
 from symprior.algebra.signs import is_positive, sign
 from symprior.core import build
 from symprior.core.build import base_and_exponent
-from symprior.core.contents import has, nodes_in, symbols_in
+from symprior.core.caches import as_sympy_does
+from symprior.core.contents import (
+    has,
+    is_linear_form,
+    nodes_in,
+    symbols_in,
+)
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import NUMERICAL
 
@@ -26,7 +32,7 @@ _MOST_NUMBERS_GROUPED = 3  # such as e^1.27; the search is exponential in their 
 _GENERATORS_TRIED = 4
 
 
-@sp.cacheit
+@as_sympy_does
 def size(expr: sp.Basic) -> float:
     """Roughly the ink that a formula takes."""
     if expr.is_Rational:
@@ -42,12 +48,16 @@ def size(expr: sp.Basic) -> float:
 def tidy(expr: sp.Basic, context: Context) -> sp.Basic:
     if isinstance(expr, sp.MatrixBase):
         return sp.ImmutableMatrix(expr.applyfunc(lambda entry: tidy(entry, context)))
-    return _tidy(sp.S(expr), context)
+    return _tidy(expr if isinstance(expr, sp.Basic) else sp.S(expr), context)
 
 
 @remembered
 def _tidy(expr: sp.Expr, context: Context) -> sp.Expr:
-    if expr.is_Atom or (has(expr, type(sp.oo), type(-sp.oo)) and not has(expr, *NUMERICAL)):
+    if (
+        expr.is_Atom
+        or _is_monomial(expr)
+        or (has(expr, type(sp.oo), type(-sp.oo)) and not has(expr, *NUMERICAL))
+    ):
         return expr
     if isinstance(expr, sp.Piecewise):
         return sp.Piecewise(*((_tidy(piece, context), where) for piece, where in expr.args))
@@ -56,6 +66,11 @@ def _tidy(expr: sp.Expr, context: Context) -> sp.Expr:
         best = min(best, arranged(product(halved, context), context), key=size)
     # The form as given must be clearly shorter to win, since its factors may not be positive.
     return best if size(best) <= size(expr) + 2 else min(best, _in_place(expr, context), key=size)
+
+
+def _is_monomial(expr: sp.Expr) -> bool:
+    powers = map(base_and_exponent, sp.Mul.make_args(expr))
+    return all((base.is_Symbol or base.is_Rational) and exponent.is_Integer for base, exponent in powers)
 
 
 def with_no_minus_in_front(expr: sp.Expr) -> sp.Expr:
@@ -235,7 +250,7 @@ def _with_tidy_arguments(call: sp.Expr, context: Context) -> sp.Expr:
 
 
 def _neat_exponent(exponent: sp.Expr, base: sp.Expr, context: Context) -> sp.Expr:
-    if all(term.is_Rational or term.as_coeff_Mul()[1].is_Symbol for term in sp.Add.make_args(exponent)):
+    if is_linear_form(exponent):
         return exponent
     options = [_tidy(exponent, context), exponent]
     if base is sp.E:
@@ -299,11 +314,11 @@ def _groupings(total: sp.Add, context: Context) -> Iterator[sp.Expr]:
                 )
             )
         if set(parts) == {0, 1, 2}:
-            shift = product(build.div(parts[1], 2 * parts[2]), context)
+            shift = product(build.div(parts[1], build.add(parts[2], parts[2])), context)
             if all(exponent.is_positive for exponent in shift.powers.values()):
-                rest = product(parts[0] - parts[2] * shift.expr**2, context)
-                square = _tidy(g + shift.expr, context) ** 2
-                yield _tidy(parts[2], context) * square + arranged(rest, context)
+                rest = product(build.sub(parts[0], build.mul(parts[2], shift.expr, shift.expr)), context)
+                square = build.power(_tidy(build.add(g, shift.expr), context), sp.Integer(2))
+                yield build.add(build.mul(_tidy(parts[2], context), square), arranged(rest, context))
 
 
 def _by_functions(total: sp.Add, outer: Product, context: Context) -> sp.Expr | None:
@@ -312,7 +327,11 @@ def _by_functions(total: sp.Add, outer: Product, context: Context) -> sp.Expr | 
     for term in total.args:
         factors = sp.Mul.make_args(term)
         special = build.mul(
-            *(f for f in factors if not f.is_rational_function() or has(f, sp.NumberSymbol, sp.Function))
+            *(
+                f
+                for f in factors
+                if has(f, sp.NumberSymbol, sp.Function) or not (_is_monomial(f) or f.is_rational_function())
+            )
         )
         groups.setdefault(special, []).append(build.div(term, special))
     if len(groups) < 2:
@@ -326,21 +345,25 @@ def _by_functions(total: sp.Add, outer: Product, context: Context) -> sp.Expr | 
             continue
         shared = _flat(Product(abs(scale.number), scale.powers), context)
         by_coefficient.setdefault(shared, []).append(
-            sp.sign(scale.number) * _flat(product(special, context), context)
+            build.mul(sp.sign(scale.number), _flat(product(special, context), context))
         )
-    return sp.Add(*(shared * _with_logs_joined(terms, context) for shared, terms in by_coefficient.items()))
+    return build.add(
+        *(build.mul(shared, _with_logs_joined(terms, context)) for shared, terms in by_coefficient.items())
+    )
 
 
 def _flat(form: Product, context: Context) -> sp.Expr:
     """`arranged`, one factor at a time, so that it cannot lead back to the sum being arranged."""
     sums = [base for base in form.powers if base.is_Add and has(base, sp.Function, sp.NumberSymbol)]
     rest = arranged(form.without(*sums), context)
-    return sp.Mul(rest, *(_neat_sum(base, context) ** form.powers[base] for base in sums))
+    return build.mul(rest, *(build.power(_neat_sum(base, context), form.powers[base]) for base in sums))
 
 
 def _with_logs_joined(terms: list[sp.Expr], context: Context) -> sp.Expr:
-    logs = [term for term in terms if isinstance(term, sp.log) or isinstance(-term, sp.log)]
+    logs = [term for term in terms if isinstance(term, sp.log) or isinstance(build.neg(term), sp.log)]
     if len(logs) < 2:
-        return sp.Add(*terms)
+        return build.add(*terms)
     inside = sp.Mul(*(term.args[0] if isinstance(term, sp.log) else 1 / (-term).args[0] for term in logs))
-    return sp.Add(*(term for term in terms if term not in logs), sp.log(_tidy(inside, context)))
+    return build.add(
+        *(term for term in terms if term not in logs), build.call(sp.log, _tidy(inside, context))
+    )

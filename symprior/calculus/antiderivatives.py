@@ -11,7 +11,7 @@ from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import coefficients, depends
 from symprior.algebra.limits import value_or_limit
 from symprior.algebra.products import Product, factored
-from symprior.algebra.signs import NeedSign, direction, is_continuous, sign
+from symprior.algebra.signs import NeedSign, direction, is_continuous, is_positive, sign
 from symprior.calculus.fractions import degree, partial_fractions, rational_part
 from symprior.calculus.problems import Diverges, Problem
 from symprior.core import build
@@ -29,7 +29,7 @@ def by_antiderivative(problem: Problem) -> Lemma | None:
     if any(
         0 in sign(base, context)
         for base, power in problem.kernel.powers.items()
-        if not power.is_positive and depends(base, [x])
+        if depends(base, [x]) and not is_positive(power, context)
     ):
         return None  # a pole may lie inside
     function = _of_power(problem) or _of_rational(problem) or _of_waves(problem) or _of_logarithm(problem)
@@ -48,7 +48,10 @@ def _of_power(problem: Problem) -> sp.Expr | None:
     (base, power), *others = powers.items()
     if others or power == -1 or depends(power, [x]) or degree(base, x, problem.context) != 1:
         return None
-    return base ** (power + 1) / ((power + 1) * coefficients(base, (x,), problem.context)[x])
+    return build.div(
+        build.power(base, raised := build.add(power, sp.S.One)),
+        build.mul(raised, coefficients(base, (x,), problem.context)[x]),
+    )
 
 
 def _of_rational(problem: Problem) -> sp.Expr | None:
@@ -88,7 +91,11 @@ def _of_fraction(
     """Of (slope x + level)/base**order."""
     terms = coefficients(base, (x,), context)
     a, b, c = (terms.get(monomial, sp.S.Zero) for monomial in (x**2, x, 1))
-    chain = sp.log(direction(base, context) * base) if order == 1 else base ** (1 - order) / (1 - order)
+    chain = (
+        build.call(sp.log, direction(base, context) * base)
+        if order == 1
+        else base ** (1 - order) / (1 - order)
+    )
     if a == 0:
         return level / b * chain
     room, gradient = factored(4 * a * c - b**2, context), 2 * a * x + b

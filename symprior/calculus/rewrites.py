@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import sympy as sp
 
 from symprior.algebra import special
@@ -12,6 +14,7 @@ from symprior.analysis.convergence import convergence
 from symprior.calculus.fractions import degree, partial_fractions, rational_part
 from symprior.calculus.problems import Part, Problem, Reduction
 from symprior.calculus.substitutions import hard_part
+from symprior.core import build
 from symprior.core.contents import has, nodes_in
 from symprior.core.display import Relation
 from symprior.core.domains import Span
@@ -37,8 +40,10 @@ def multiplied_out(problem: Problem) -> Reduction | None:
     if not sums:
         return None
     spare = (1 - x,) if (problem.span.low, problem.span.high) == (0, 1) and sums != [1 - x] else ()
-    counts = (sp.binomial(form.powers[b] + len(b.args) - 1, len(b.args) - 1) for b in sums if b not in spare)
-    if sp.Mul(*counts) > 40 * _MOST_TERMS:
+    counts = (
+        math.comb(int(form.powers[b]) + len(b.args) - 1, len(b.args) - 1) for b in sums if b not in spare
+    )
+    if math.prod(counts) > 40 * _MOST_TERMS:
         return None
     parts = _in_components(_as_parts(problem, form, spare), problem)
     return Reduction("multiply-out", parts, Rewriting()) if len(parts) <= _MOST_TERMS else None
@@ -108,16 +113,18 @@ def folded(problem: Problem) -> Reduction | None:
     if span.low != -span.high:
         return None
     hard = hard_part(problem).expr
-    if depends(factored(hard.xreplace({x: -x}) / hard, context), [x]) and not has(hard, sp.erf):
+    if depends(factored(build.div(build.replaced(hard, {x: -x}), hard), context), [x]) and not has(
+        hard, sp.erf
+    ):
         return None
     whole = problem.kernel.expr
-    mirror = whole.xreplace({x: -x})
-    is_even = not product(whole - mirror, context).number
+    mirror = build.replaced(whole, {x: -x})
+    is_even = not product(build.sub(whole, mirror), context).number
     condition = sp.true if is_even else convergence(whole, context, x).condition
     if condition is sp.false:
         return None
     half = problem.over(Span(sp.S.Zero, span.high))
-    constant, rest = half.with_integrand(whole + mirror)
+    constant, rest = half.with_integrand(build.add(whole, mirror))
     conditions = tuple(c for c in sp.And.make_args(condition) if c is not sp.true)
     rule = "even" if is_even else "fold" if constant.number else "odd"
     return Reduction(rule, [(constant, rest)] if constant.number else [], Reflection(), conditions=conditions)

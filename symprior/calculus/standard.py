@@ -16,7 +16,7 @@ from symprior.algebra.products import Product, multiplied, product, raised
 from symprior.algebra.signs import is_positive, sign
 from symprior.calculus.problems import Diverges, Problem
 from symprior.core import build, clock
-from symprior.core.contents import has, symbols_in
+from symprior.core.contents import has, is_infinite, symbols_in
 from symprior.core.context import Context, Variable, remembered
 from symprior.core.domains import REAL_LINE
 from symprior.core.moves import MasterUse
@@ -47,19 +47,20 @@ def _shape(
 
 def by_master(problem: Problem, *, last_resort: bool = False) -> Lemma | None:
     span = problem.span
-    for master in masters.series() if span.discrete else masters.integrals():
-        (standard,) = master.domain.spans
-        fits = span.high.is_finite is not False if standard.high == masters.n else span.high == standard.high
-        if (
-            master.last_resort != last_resort
-            or span.low != standard.low
-            or span.step != standard.step
-            or not fits
-        ):
-            continue
-        if (step := _apply(master, problem)) is not None:
+    high = masters.n if span.discrete and not is_infinite(span.high) else span.high
+    for master in _on_each_range(span.discrete).get((span.low, high, span.step), ()):
+        if master.last_resort == last_resort and (step := _apply(master, problem)) is not None:
             return step
     return None
+
+
+@functools.cache
+def _on_each_range(is_discrete: bool) -> dict[tuple[sp.Expr, ...], list[Master]]:
+    found: dict[tuple[sp.Expr, ...], list[Master]] = {}
+    for master in masters.series() if is_discrete else masters.integrals():
+        (span,) = master.domain.spans
+        found.setdefault((span.low, span.high, span.step), []).append(master)
+    return found
 
 
 def _apply(master: Master, problem: Problem) -> Lemma | None:
@@ -108,4 +109,4 @@ def _is_huge(argument: sp.Expr, context: Context) -> bool:
 
 
 def _order(power: sp.Expr) -> int:
-    return int(power) if power.is_Integer and 0 < power <= _HIGHEST_TILT else 0
+    return int(power) if power.is_Integer and 0 < power.p <= _HIGHEST_TILT else 0

@@ -16,6 +16,7 @@ from symprior.calculus.fractions import degree, rational_part
 from symprior.calculus.integrals import attempt, justified
 from symprior.calculus.problems import Diverges, Problem, Reduction, once_per_integrand
 from symprior.calculus.standard import by_master
+from symprior.core import build
 from symprior.core.context import Context
 from symprior.core.display import Relation
 from symprior.core.domains import End, Span
@@ -89,7 +90,7 @@ def _from_zero(problem: Problem) -> Reduction:
     target = problem.in_new_variable(Span.lattice(sp.S.Zero, count))
     start, step = (span.high, -span.step) if span.low == -sp.oo else (span.low, span.step)
     inverse = start + step * target.x
-    part = target.with_integrand(problem.kernel.expr.xreplace({x: inverse}))
+    part = target.with_integrand(build.replaced(problem.kernel.expr, {x: inverse}))
     notes = {"change": Relation(target.x, "=", (x - start) / step)}
     return Reduction("reindex", [part], Substitution(inverse), notes)
 

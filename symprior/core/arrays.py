@@ -18,7 +18,7 @@ import sympy as sp
 from numpy.typing import NDArray
 from sympy.core.symbol import Str
 
-from symprior.core.contents import nodes_in
+from symprior.core.contents import nodes_in, symbols_in
 from symprior.core.display import Inert
 from symprior.core.domains import Domain
 
@@ -79,6 +79,7 @@ class Element(Inert):
         return sp.S.Zero
 
 
+@functools.lru_cache(maxsize=1024)
 def whole_array(name: str) -> sp.Symbol:
     return sp.Symbol(name, real=True)
 
@@ -113,13 +114,13 @@ def stem(symbol: sp.Basic | str) -> str:
 
 def entries_in(expr: sp.Basic, name: str | None = None) -> list[sp.Symbol]:
     """The symbols for single entries, of one array or of any."""
-    found = (s for s in expr.free_symbols if element_of(s) is not None and name in (None, stem(s)))
+    found = (s for s in symbols_in(expr) if element_of(s) is not None and name in (None, stem(s)))
     return sorted(found, key=str)
 
 
 def letters_in(expr: sp.Basic) -> set[str]:
     """The names of its symbols, and of those that say which entry a symbol is."""
-    return {s.name for x in expr.free_symbols for s in (element_of(x) or x).free_symbols}
+    return {s.name for x in symbols_in(expr) for s in (element_of(x) or x).free_symbols}
 
 
 def reindexed(expr: sp.Basic, places: Mapping[str, sp.Expr]) -> sp.Basic:

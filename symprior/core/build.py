@@ -7,20 +7,24 @@ answer is known, and the node is made directly. Anything else is left to SymPy. 
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import sympy as sp
 
+from symprior.core.caches import as_sympy_does
 from symprior.core.contents import has, is_ordinary, symbols_in
 
 _ZERO, _ONE, _MINUS_ONE = sp.S.Zero, sp.S.One, sp.S.NegativeOne
 _IN_ORDER = functools.cmp_to_key(sp.Basic.compare)
-# What SymPy may rewrite, in the argument of each function that it otherwise leaves alone where there is a symbol.
-_REWRITTEN: dict[type, tuple[type, ...]] = {
-    sp.exp: (sp.log,),
-    sp.log: (sp.exp,),
-    sp.gamma: (),
-    sp.factorial: (),
+
+
+# When SymPy leaves a call as it is, given that its last argument has a symbol.
+_LEFT_ALONE: dict[type, Callable[..., bool]] = {
+    sp.exp: lambda u: not has(u, sp.log),
+    sp.log: lambda u: not isinstance(u, sp.exp),
+    sp.gamma: lambda u: True,
+    sp.factorial: lambda u: True,
+    sp.polygamma: lambda order, u: order.is_Integer and order.p >= 0,
 }
 
 
@@ -29,11 +33,13 @@ def _joined(kind: type[sp.Add | sp.Mul], number: sp.Rational, parts: list[sp.Exp
     return kind._from_args(parts if number is kind.identity else [number, *parts], True)
 
 
-@sp.cacheit
+@as_sympy_does
 def add(*terms: sp.Expr) -> sp.Expr:
     if len(terms) == 1:
         return terms[0]
-    if not all(map(is_ordinary, terms)):
+    if len(terms) == 2 and (terms[0] is _ZERO or terms[1] is _ZERO):
+        return terms[terms[0] is _ZERO]
+    if not is_ordinary(*terms):
         return sp.Add(*terms)
     number = _ZERO
     alike: dict[sp.Expr, list[sp.Expr]] = {}
@@ -56,11 +62,13 @@ def add(*terms: sp.Expr) -> sp.Expr:
     return _joined(sp.Add, number, parts)
 
 
-@sp.cacheit
+@as_sympy_does
 def mul(*factors: sp.Expr) -> sp.Expr:
     if len(factors) == 1:
         return factors[0]
-    found = _product(list(factors)) if all(map(is_ordinary, factors)) else None
+    if len(factors) == 2 and (factors[0] is _ONE or factors[1] is _ONE):
+        return factors[factors[0] is _ONE]
+    found = _product(list(factors)) if is_ordinary(*factors) else None
     return sp.Mul(*factors) if found is None else found
 
 
@@ -99,28 +107,36 @@ def _product(pending: list[sp.Expr]) -> sp.Expr | None:
 def base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     if expr.is_Pow:
         return expr.args
-    return (sp.E, expr.args[0]) if isinstance(expr, sp.exp) else (expr, _ONE)
+    return (sp.E, expr.args[0]) if type(expr) is sp.exp else (expr, _ONE)
 
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return base if exponent is _ONE else _power(base, exponent)
 
 
-@sp.cacheit
+@as_sympy_does
 def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    if exponent is _ZERO or not (is_ordinary(base) and is_ordinary(exponent)):
+    if exponent is _ZERO:
+        return _ONE
+    if not is_ordinary(base, exponent):
         return sp.Pow(base, exponent)
     if base is sp.E:
         return call(sp.exp, exponent)
-    if exponent.is_Integer and base.is_Mul:
-        return mul(*(power(factor, exponent) for factor in base.args))
-    if exponent.is_Integer and (inner := base_and_exponent(base))[0] is not base and not inner[0].is_Rational:
-        return power(inner[0], mul(inner[1], exponent))
+    if exponent.is_Integer or (exponent.is_Rational and _is_positive_monomial(base)):
+        if base.is_Mul:
+            return mul(*(power(factor, exponent) for factor in base.args))
+        if (inner := base_and_exponent(base))[0] is not base and not inner[0].is_Rational:
+            return power(inner[0], mul(inner[1], exponent))
     if not _stays_as_it_is(base, exponent):
         return sp.Pow(base, exponent)
     node = sp.Expr.__new__(sp.Pow, base, exponent)
     node.is_commutative = True
     return node
+
+
+def _is_positive_monomial(expr: sp.Expr) -> bool:
+    powers = map(base_and_exponent, sp.Mul.make_args(expr))
+    return all(base.is_Atom and base.is_positive and exponent.is_Rational for base, exponent in powers)
 
 
 def _stays_as_it_is(base: sp.Expr, exponent: sp.Expr) -> bool:
@@ -145,15 +161,10 @@ def div(top: sp.Expr, bottom: sp.Expr) -> sp.Expr:
     return mul(top, power(bottom, _MINUS_ONE))
 
 
-@sp.cacheit
+@as_sympy_does
 def call(function: type[sp.Function], *args: sp.Basic) -> sp.Expr:
-    if function in _REWRITTEN:
-        (inside,) = args
-        is_left_alone = is_ordinary(inside) and symbols_in(inside) and not has(inside, *_REWRITTEN[function])
-    else:
-        is_left_alone = function is sp.polygamma and args[0].is_Integer and args[0].p >= 0
-        is_left_alone = is_left_alone and is_ordinary(args[1]) and symbols_in(args[1])
-    return unevaluated(function, *args) if is_left_alone else function(*args)
+    is_left_alone = function in _LEFT_ALONE and is_ordinary(*args) and symbols_in(args[-1])
+    return unevaluated(function, *args) if is_left_alone and _LEFT_ALONE[function](*args) else function(*args)
 
 
 def unevaluated(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:

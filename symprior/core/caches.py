@@ -6,11 +6,15 @@ import functools
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple, cast
+
+from sympy.core.cache import CACHE
 
 Cache = dict[Hashable, Any]
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
+_MOST_NODES = 4096
+_MISSING = object()
 current: ContextVar[Cache | None] = ContextVar("cache", default=None)
 
 
@@ -36,11 +40,15 @@ def cached(
             with using({}):
                 return function(*args)
         key = function, args if key_of is None else key_of(*args)
-        try:
-            return cache[key]
-        except KeyError:
-            pass
-        cache[key] = value = function(*args)
+        if (value := cache.get(key, _MISSING)) is _MISSING:
+            cache[key] = value = function(*args)
         return value
 
     return lookup
+
+
+def as_sympy_does(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
+    """`sp.cacheit`, less a wrapper, for what a formula alone decides. SymPy's `clear_cache` empties it."""
+    lookup = functools.lru_cache(_MOST_NODES, typed=True)(function)
+    CACHE.append(lookup)
+    return cast(Callable[[*Arguments], T], lookup)

@@ -2,47 +2,114 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
+import operator
+from typing import NamedTuple
+
 import sympy as sp
 
-_UNUSUAL = (sp.Float, type(sp.oo), type(-sp.oo), type(sp.zoo), type(sp.nan), type(sp.I), sp.AccumBounds)
-_ARITHMETIC = (sp.Add, sp.Mul, sp.Pow)
+from symprior.core.caches import as_sympy_does
+
+_UNUSUAL = (
+    sp.Float,
+    type(sp.oo),
+    type(-sp.oo),
+    type(sp.zoo),
+    type(sp.nan),
+    type(sp.I),
+    sp.AccumBounds,
+    sp.Order,
+)
+_BITS: dict[type, int] = {}
+_UNUSED_BITS = itertools.count()
 
 
-@sp.cacheit
-def symbols_in(expr: sp.Basic) -> frozenset[sp.Basic]:
-    """Its `free_symbols`."""
-    if type(expr).free_symbols is sp.Basic.free_symbols:
-        return frozenset().union(*map(symbols_in, expr.args))
+class _Contents(NamedTuple):
+    symbols: frozenset[sp.Basic]
+    kinds: int  # a bit for each class that a node belongs to
+    is_ordinary: bool
+
+
+class _Kind(NamedTuple):
+    bits: int
+    has_own_symbols: bool  # it is a symbol, or binds one
+    is_ordinary: bool | None  # None if its arguments decide
+
+
+@functools.cache
+def _bits(*kinds: type) -> int:
+    return functools.reduce(
+        operator.or_, (_BITS.setdefault(kind, 1 << next(_UNUSED_BITS)) for kind in kinds), 0
+    )
+
+
+@functools.cache
+def _kind(kind: type[sp.Basic]) -> _Kind:
+    is_operation = kind in (sp.Add, sp.Mul, sp.Pow) or issubclass(kind, sp.Function)
+    is_scalar = issubclass(kind, sp.Expr) and not kind.is_Matrix and not issubclass(kind, _UNUSUAL)
+    has_own_symbols = kind.free_symbols is not sp.Basic.free_symbols
+    return _Kind(_bits(*kind.__mro__), has_own_symbols, None if is_operation else is_scalar)
+
+
+@as_sympy_does
+def _contents(expr: sp.Basic) -> _Contents:
+    kinds, has_own_symbols, is_ordinary = _kind(type(expr))
+    symbols: frozenset[sp.Basic] = frozenset()
+    are_ordinary = True
+    for part in map(_contents, expr.args):
+        symbols, kinds, are_ordinary = symbols | part[0], kinds | part[1], are_ordinary and part[2]
+    return _Contents(
+        _own_symbols(expr) if has_own_symbols else symbols,
+        kinds,
+        are_ordinary if is_ordinary is None else is_ordinary and bool(expr.is_commutative),
+    )
+
+
+def _own_symbols(expr: sp.Basic) -> frozenset[sp.Basic]:
+    if isinstance(expr, sp.Symbol):
+        return frozenset([expr])
+    if type(expr) in (sp.Integral, sp.Sum) and len(expr.args) == 2 and len(limits := expr.args[1].args) == 3:
+        x, low, high = limits  # SymPy would rebuild the whole integrand, with a dummy for x
+        if x.is_Symbol:
+            return symbols_in(expr.args[0]).difference([x]).union(symbols_in(low), symbols_in(high))
     return frozenset(expr.free_symbols)
 
 
-@sp.cacheit
-def _kinds_in(expr: sp.Basic) -> frozenset[type]:
-    return frozenset([type(expr)]).union(*map(_kinds_in, expr.args))
+def symbols_in(expr: sp.Basic) -> frozenset[sp.Basic]:
+    """Its `free_symbols`."""
+    return _contents(expr).symbols
 
 
 def has(expr: sp.Basic, *kinds: type) -> bool:
     """`expr.has`, for classes."""
-    return _any_is(_kinds_in(expr), kinds)
+    return _contents(expr).kinds & _bits(*kinds) != 0
+
+
+def is_made_of(expr: sp.Basic, kinds: frozenset[type]) -> bool:
+    """Whether no node is of a class beyond these and their bases."""
+    return _contents(expr).kinds & ~_bits_with_bases(kinds) == 0
+
+
+@functools.cache
+def _bits_with_bases(kinds: frozenset[type]) -> int:
+    return functools.reduce(operator.or_, (_kind(kind).bits for kind in kinds))
 
 
 def nodes_in(expr: sp.Basic, *kinds: type) -> set[sp.Basic]:
-    """`expr.atoms`, which is quick where there is none."""
-    return expr.atoms(*kinds) if has(expr, *kinds) else set()
+    """`expr.atoms`, passing over the branches that have none."""
+    wanted, found, pending = _bits(*kinds), set(), [expr]
+    for node in pending:
+        if _contents(node).kinds & wanted:
+            pending += node.args
+            if isinstance(node, kinds):
+                found.add(node)
+    return found
 
 
-@sp.cacheit
-def _any_is(present: frozenset[type], kinds: tuple[type, ...]) -> bool:
-    return any(issubclass(kind, kinds) for kind in present)
-
-
-@sp.cacheit
-def is_ordinary(expr: sp.Basic) -> bool:
-    """Whether it is built of exact and finite parts that commute, so that the usual rules of algebra hold."""
-    if type(expr) in _ARITHMETIC or isinstance(expr, sp.Function):
-        return all(map(is_ordinary, expr.args))
-    is_scalar = isinstance(expr, sp.Expr) and expr.is_commutative and not expr.is_Matrix
-    return bool(is_scalar) and not isinstance(expr, (*_UNUSUAL, sp.Order))
+def is_ordinary(*exprs: sp.Basic) -> bool:
+    """Whether they are built of exact and finite parts that commute, so that the usual rules of algebra hold."""
+    return all(map(operator.itemgetter(2), map(_contents, exprs)))
 
 
 def is_undefined(expr: sp.Basic) -> bool:
@@ -59,3 +126,10 @@ def is_whole(expr: sp.Expr) -> bool:
         return expr.q == 1
     may_be = has(expr, sp.Function) or all(symbol.is_integer for symbol in symbols_in(expr))
     return may_be and bool(expr.is_integer)
+
+
+def is_linear_form(expr: sp.Expr) -> bool:
+    """Whether each term is a fraction, or a fraction times a symbol."""
+    return all(
+        term.is_Rational or term.as_coeff_Mul(rational=True)[1].is_Symbol for term in sp.Add.make_args(expr)
+    )

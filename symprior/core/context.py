@@ -99,6 +99,8 @@ class Context:
 
     def adopt(self, expr: sp.Basic) -> sp.Basic:
         """`expr` in this context's private symbols, matched by name."""
+        if expr.is_Number:
+            return expr
         symbols = (s for s in nodes_in(expr, sp.Symbol) if not s.is_Dummy)
         changes = {s: self.named[s.name] for s in symbols if self.named.get(s.name, s) != s}
         return build.replaced(

@@ -15,6 +15,7 @@ from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
 from symprior.core import build
+from symprior.core.caches import as_sympy_does
 from symprior.core.contents import has
 
 
@@ -128,12 +129,12 @@ class Label(Inert):
     def named(
         kind: str, of: Iterable[sp.Basic] = (), given: Iterable[sp.Basic] = (), index: Iterable[sp.Basic] = ()
     ) -> Label:
-        return Label(Str(kind), sp.Tuple(*of), sp.Tuple(*given), sp.Tuple(*index))
+        return _label(kind, tuple(of), tuple(given), tuple(index))
 
     @property
     def key(self) -> Hashable:
         """The same for one name in any context, although its symbols' assumptions may differ."""
-        return self.kind, *(tuple(x.name if x.is_Symbol else str(x) for x in part) for part in self.args[1:])
+        return _key(self)
 
     @property
     def kind(self) -> str:
@@ -150,6 +151,16 @@ class Label(Inert):
     @property
     def index(self) -> sp.Tuple:
         return self.args[3]
+
+
+@as_sympy_does
+def _label(kind: str, *parts: tuple[sp.Basic, ...]) -> Label:
+    return Label(Str(kind), *(sp.Tuple(*part) for part in parts))
+
+
+@as_sympy_does
+def _key(label: Label) -> Hashable:
+    return label.kind, *(tuple(x.name if x.is_Symbol else str(x) for x in part) for part in label.args[1:])
 
 
 @dataclass(frozen=True)
@@ -215,7 +226,7 @@ def definition(symbol: sp.Symbol, meanings: Mapping[sp.Symbol, sp.Expr]) -> Rela
 def names_in(*parts: object) -> set[Hashable]:
     """The keys of the labels in some formulas, and `Expectation` if one is taken."""
     found: set[Hashable] = set()
-    pending = [part for part in parts if isinstance(part, sp.Basic) and has(part, Label, Expectation)]
+    pending = [part for part in parts if isinstance(part, sp.Basic)]
     while pending:
         node = pending.pop()
         if type(node) is Label:

@@ -31,7 +31,7 @@ class Span:
 
     @property
     def discrete(self) -> bool:
-        return bool(self.step != 0)
+        return self.step is not sp.S.Zero
 
     @property
     def origin(self) -> sp.Expr:

@@ -267,7 +267,7 @@ def facts(node: sp.Basic) -> Function:
 
 def calls(expr: sp.Basic) -> Iterator[tuple[Function, tuple[sp.Expr, ...]]]:
     """The entry and the arguments of each call inside `expr`."""
-    return ((facts(call), call.args) for call in expr.atoms(sp.Function))
+    return ((facts(call), call.args) for call in nodes_in(expr, sp.Function))
 
 
 def evaluated(form: Form, library: Untyped, *args: Untyped) -> Untyped:

@@ -13,6 +13,8 @@ from sympy.core.symbol import Str
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
 from symprior.core.arrays import Blocks
+from symprior.core.caches import as_sympy_does
+from symprior.core.contents import is_made_of, is_ordinary
 from symprior.core.data_product import Table
 from symprior.core.display import Assumed, Det, Inert, IsFinite, Label
 from symprior.core.errors import UndecidedError
@@ -25,15 +27,20 @@ _OPERATIONS = {
     sp.Add, sp.Mul, sp.Pow, sp.Piecewise, sp.Integral, sp.Sum, sp.Product, sp.Derivative, sp.Subs, sp.Limit,
     sp.AccumBounds, Slope, Assumed, IsFinite, *FUNCTIONS,
 }  # fmt: skip
+_NUMBERS = (sp.S.Zero, sp.S.One, sp.S.NegativeOne, sp.S.Half, sp.pi, sp.E)
+_COMMONEST = frozenset(
+    {sp.Add, sp.Mul, sp.Pow, sp.Dummy, sp.exp, sp.log, sp.gamma, sp.polygamma, *map(type, _NUMBERS)}
+)
 _FAMILIES = (Inert, sp.Tuple, Relational, BooleanFunction)
 _LEAVES = (sp.Number, sp.NumberSymbol, type(sp.zoo), type(sp.I), BooleanAtom, Str, Table, Label)
 
 
-@sp.cacheit
+@as_sympy_does
 def require_known(node: sp.Basic) -> None:
     """UndecidedError, naming the first node inside that is not known."""
-    for part in _parts(node):
-        require_known(part)
+    if not (is_made_of(node, _COMMONEST) and is_ordinary(node)):
+        for part in _parts(node):
+            require_known(part)
 
 
 def _parts(node: sp.Basic) -> tuple[sp.Basic, ...]:

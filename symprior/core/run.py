@@ -87,16 +87,25 @@ class Run:
     def _record(self, finding: Finding[Claim]) -> int:
         if finding not in self._recorded:
             premises = self._ids(finding.lemmas)
-            if Expectation in names_in(
-                *vars(finding.claim).values()
-            ):  # it is about the model, and not pure calculus
-                premises += self._standing
-            step = self._append(finding.rule, finding.claim, finding.context, finding.notes, premises)
+            step = self._append(
+                finding.rule, finding.claim, finding.context, finding.notes, premises, is_lemma=True
+            )
             self._recorded[finding] = step.id
         return self._recorded[finding]
 
-    def _append(self, rule: str, claim: Claim, context: Context, notes: Notes, premises: list[int]) -> Step:
-        premises += (self._lines[key] for key in names_in(*vars(claim).values()) if key in self._lines)
+    def _append(
+        self,
+        rule: str,
+        claim: Claim,
+        context: Context,
+        notes: Notes,
+        premises: list[int],
+        is_lemma: bool = False,
+    ) -> Step:
+        names = names_in(*vars(claim).values())
+        if is_lemma and Expectation in names:  # it is about the model, and not pure calculus
+            premises += self._standing
+        premises += (self._lines[key] for key in names if key in self._lines)
         step = Step(len(self._steps), claim, tuple(dict.fromkeys(premises)), context, rule, notes)
         self._steps.append(step)
         if isinstance(claim, Line) and claim.name is not None:

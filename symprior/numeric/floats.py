@@ -16,6 +16,7 @@ import sympy as sp
 from scipy import special
 
 from symprior.core.arrays import OverIndex
+from symprior.core.caches import as_sympy_does
 from symprior.core.clock import tick
 from symprior.core.contents import has, nodes_in
 from symprior.core.display import Case, Indicator
@@ -47,7 +48,7 @@ _FUNCTIONS: dict[type, Callable[..., Array]] = {
 }  # fmt: skip
 
 
-@sp.cacheit
+@as_sympy_does
 def _as_float(number: sp.Expr) -> np.float64:
     return np.float64(math.pi if number is sp.pi else number)
 
@@ -57,7 +58,7 @@ def is_vectorised(expr: sp.Basic) -> bool:
     return all(facts(call).floats or isinstance(call, sp.Piecewise) for call in nodes_in(expr, sp.Function))
 
 
-@sp.cacheit
+@as_sympy_does
 def _near_one(expr: sp.Basic) -> tuple[float, int, sp.Expr] | None:
     """(c, ±1, g) if `expr` is c(1 ± g), for a g whose distance from 1 its logarithm keeps: 1 - e^(-x)."""
     if not (expr.is_Add and len(expr.args) == 2 and expr.args[0].is_Rational):

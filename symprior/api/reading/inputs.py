@@ -16,8 +16,9 @@ import sympy as sp
 
 from symprior.api.reading import sympy_matrices
 from symprior.api.reading.indexed import as_for, with_entry_symbols
+from symprior.core import build
 from symprior.core.arrays import Array, element_of, entries_in, stem
-from symprior.core.contents import has, nodes_in
+from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.context import Context, Role, Variable
 from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
@@ -39,7 +40,7 @@ _ROLES = ("known", "parameter", "data")  # in the order in which sets may depend
 
 
 def exact(expr: sp.Basic) -> sp.Basic:
-    return expr.xreplace({number: exact_number(float(number)) for number in nodes_in(expr, sp.Float)})
+    return build.replaced(expr, {number: exact_number(float(number)) for number in nodes_in(expr, sp.Float)})
 
 
 def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
@@ -56,14 +57,14 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
         raise InputError(
             f"A formula must be text, a number or a SymPy expression, not {type(value).__name__}."
         )
-    if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta):
+    if has(value, type(sp.nan), type(sp.zoo), type(sp.I), sp.DiracDelta):
         raise InputError(f"{value} is not a real function.")
     if vocabulary.has_arrays:
         value = with_entry_symbols(value)
     if has(value, sp.Indexed) and not vocabulary.has_entries:
         raise InputError(f"{value} has an index, and there is no such array here.")
     steps = nodes_in(value, sp.Heaviside, sp.KroneckerDelta)
-    return exact(value.xreplace({step: step.rewrite(sp.Piecewise) for step in steps}))
+    return exact(build.replaced(value, {step: step.rewrite(sp.Piecewise) for step in steps}))
 
 
 def vocabulary_of(context: Context) -> Vocabulary:
@@ -129,7 +130,7 @@ class Declarations:
     def add_table(self, table: TableLike, role: Role) -> list[sp.Symbol]:
         read = table if isinstance(table, Table) else self._read(table)
         continuous = (s.name for s, values in read.sets.items() if isinstance(values, sp.Interval))
-        self.vocabulary = self.vocabulary.adding(map(str, read.sets), read.squares, continuous)
+        self.vocabulary = self.vocabulary.adding((s.name for s in read.sets), read.squares, continuous)
         for symbol, values in read.sets.items():
             earlier = self.entries.get(stem(symbol))
             if earlier is not None and earlier[2] != role:
@@ -237,12 +238,12 @@ class Declarations:
 
     def context(self, *formulas: sp.Basic) -> Context:
         """The context, once every symbol of the formulas and the sets is accounted for."""
-        for x in sp.Tuple(*formulas).atoms(MatrixVariable):  # a MatrixSymbol needs no declaration
+        for x in nodes_in(sp.Tuple(*formulas), MatrixVariable):  # a MatrixSymbol needs no declaration
             if x.symbol.is_Symbol and stem(x.symbol) not in self.vocabulary.spaces:
                 self.add_space(x.symbol, x.space)
         sets = [values for _, values, _ in self.entries.values() if values is not None]
         used = sorted(
-            {s for f in (*formulas, *sets) for s in f.free_symbols if s.is_Symbol}, key=sp.default_sort_key
+            {s for f in (*formulas, *sets) for s in symbols_in(f) if s.is_Symbol}, key=lambda s: s.name
         )
         for symbol in used:
             self._account_for(symbol)
@@ -336,7 +337,7 @@ def refuse_namesakes(*inputs: object) -> None:
             else [item]
         )
         for symbol in (
-            s for part in parts if isinstance(part, sp.Basic) for s in part.free_symbols if s.is_Symbol
+            s for part in parts if isinstance(part, sp.Basic) for s in symbols_in(part) if s.is_Symbol
         ):
             if seen.setdefault(symbol.name, symbol) != symbol:
                 raise _namesakes(symbol)

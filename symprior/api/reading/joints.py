@@ -17,6 +17,7 @@ from symprior.api.reading import inputs
 from symprior.api.reading.inputs import Declarations, FormulaLike, TableLike
 from symprior.api.reading.several_lines import Lines, expect_arrays, read_lines
 from symprior.core.arrays import Array, entries_in, stem
+from symprior.core.contents import has
 from symprior.core.context import Context, Role
 from symprior.core.display import Label
 from symprior.core.errors import InputError
@@ -37,7 +38,7 @@ def read_model(
     inputs.refuse_namesakes(density, data, params, known)
     declarations, unspecified = Declarations(), _names_of(densities)
     declarations.vocabulary = replace(declarations.vocabulary, densities=unspecified)
-    if isinstance(density, sp.Basic):
+    if unspecified and isinstance(density, sp.Basic):
         density = density.replace(
             lambda c: isinstance(c, AppliedUndef) and c.name in unspecified,
             lambda c: any_density(c.name)(*c.args),
@@ -54,7 +55,7 @@ def read_model(
         raise InputError(
             f"{min(idle)} is named in `densities`, but is not applied in the model, as in {min(idle)}(x - mu)."
         )
-    has_floats = isinstance(density, sp.Basic) and density.has(sp.Float)
+    has_floats = isinstance(density, sp.Basic) and has(density, sp.Float)
     drawn = _variables(lines, declarations, "data", context)
     return Sampling(
         lines.factors, drawn, context, parameters, has_floats, definitions=lines.definitions

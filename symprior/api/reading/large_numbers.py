@@ -23,6 +23,8 @@ def with_names_declared(formula: sp.Expr, declarations: Declarations) -> sp.Expr
     ]
     large = {n: n for n in map(large_part, places) if n} | {s: s.value for s in nodes_in(formula, Large)}
     large |= {n: n for n in _fine_exponents(formula)}
+    if not large:
+        return formula
     names = {value: _in_names(value, declarations) for value in sorted(set(large.values()))}
     ends = {n + shift: name + shift for shift in (1, 0) for n, name in names.items()}
     for key, (symbol, values, role) in declarations.entries.items():

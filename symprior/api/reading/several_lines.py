@@ -68,7 +68,8 @@ def read_lines(given: FormulaLike, declarations: Declarations, role: Role) -> Li
         for f, error, _ in lines
     )
     declare_arrays(list(uses), declarations)
-    if role == "data" or all(line.is_drawn for line in lines):
+    is_one_formula = len(lines) == 1 and not (declarations.arrays or lines[0].is_drawn)
+    if not is_one_formula and (role == "data" or all(line.is_drawn for line in lines)):
         require_a_joint_density([(line.factor, line.error) for line in lines], declarations.arrays)
     return Lines(
         tuple(line.factor for line in lines), tuple(sp.Tuple(*d) for d in definitions.formulas.items())

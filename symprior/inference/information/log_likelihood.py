@@ -14,7 +14,7 @@ from symprior.algebra.tidy import size, tidy
 from symprior.core import build
 from symprior.core.arrays import OverIndex
 from symprior.core.build import base_and_exponent
-from symprior.core.contents import has, symbols_in
+from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Terms
@@ -68,8 +68,14 @@ def log_terms(
         else:
             terms.append(build.mul(exponent, build.call(sp.log, _positive(base, exponent, context))))
     terms.sort(key=lambda term: (depends(term, parameters), depends(term, data), size(term)))
-    starts_badly = terms and terms[0].could_extract_minus_sign() and not terms[-1].could_extract_minus_sign()
+    starts_badly = terms and _has_a_minus(terms[0]) and not _has_a_minus(terms[-1])
     return terms[::-1] if starts_badly else terms
+
+
+def _has_a_minus(term: sp.Expr) -> bool:
+    return bool(
+        term.could_extract_minus_sign() if term.is_Add else term.as_coeff_Mul()[0].is_extended_negative
+    )
 
 
 def _positive(base: sp.Expr, exponent: sp.Expr, context: Context) -> sp.Expr:
@@ -111,7 +117,7 @@ def _spread(term: sp.Expr, data: Sequence[sp.Symbol], context: Context) -> list[
     for factor in factors:
         base, power = factor.as_base_exp()
         is_linear = (
-            base.is_Add and base.is_polynomial() and not any(p.base.is_Add for p in base.atoms(sp.Pow))
+            base.is_Add and base.is_polynomial() and not any(p.base.is_Add for p in nodes_in(base, sp.Pow))
         )
         if is_linear and power.is_Integer and depends(base, data):
             form = product(factor, context)
