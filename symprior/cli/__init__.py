@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import re
@@ -50,7 +51,8 @@ def _with_observations_joined(arguments: Sequence[str]) -> list[str]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    gc.set_threshold(200_000)  # importing SymPy makes many objects, and none is garbage
+    gc.set_threshold(1_000_000)  # importing SymPy makes many objects, and none is garbage
+    atexit.register(gc.freeze)  # nor need they be searched for any on the way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console without Greek must not crash us

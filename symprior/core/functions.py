@@ -25,7 +25,7 @@ Form = str | Callable[..., Untyped]  # a name in a library, or a function of the
 
 ODD, EVEN = -1, 1
 RISES, FALLS = 1, -1
-_LARGE, _HIGH_ORDER = 10**7, 50
+_LARGE, _HIGH_ORDER, _SHORT_SUM = 10**7, 50, 30
 
 
 def _open(low: sp.Expr | int, high: sp.Expr | int) -> Span:
@@ -83,11 +83,10 @@ def _gamma(mp: Untyped, x: Untyped) -> Untyped:
     return mp.inf if mp.isnpint(x) else mp.gamma(x)  # so that 1/(-1)! is 0, as in a probability function
 
 
-def _gamma_sign(np: Untyped, x: Untyped) -> Untyped:
-    return np.where(np.gammasgn(x) < 0, -1.0, 1.0)
-
-
 def _log_binomial(np: Untyped, n: Untyped, k: Untyped) -> Untyped:
+    if np.all((k > -1) & (n - k > -1) & (n >= 0) & (n < _SHORT_SUM)):  # so that the logarithms cancel little
+        whole, first, second = (np.signed_log_gamma(u + 1)[1] for u in (n, k, n - k))
+        return 1.0, whole - first - second
     direct, large = np.binom(n, k), -np.log1p(n) - np.betaln(k + 1, n - k + 1)
     return np.sign(direct), np.where(np.isinf(direct), large, np.log(np.abs(direct)))
 
@@ -167,13 +166,13 @@ FUNCTIONS: dict[type, Function] = {
     # The gamma function and its kin
     gamma: Function(spellings="Gamma gamma", largest=_LARGE, style="letter", printed="Gamma", positive=lambda a: (a,),
                     continuous=lambda a: (a,), mpmath=_gamma, floats="gamma",
-                    logged=lambda np, x: (_gamma_sign(np, x), np.gammaln(x))),
+                    logged="signed_log_gamma"),
     sp.loggamma: Function(real=lambda a: a, continuous=lambda a: (a,), definition=lambda a: log(gamma(a)),
                           floats="gammaln"),
     sp.factorial: Function(spellings="factorial", largest=_LARGE, positive=lambda n: (n + 1,),
                            continuous=lambda n: (n + 1,), definition=lambda n: gamma(n + 1),
                            mpmath=lambda mp, n: _gamma(mp, n + 1), floats=lambda np, n: np.gamma(n + 1),
-                           logged=lambda np, n: (_gamma_sign(np, n + 1), np.gammaln(n + 1))),
+                           logged=lambda np, n: np.signed_log_gamma(n + 1)),
     sp.binomial: Function(spellings="choose binomial C", takes=_TWO, largest=_LARGE,
                           positive=lambda n, k: (n + 1, k + 1, n - k + 1), continuous=lambda n, k: (n + 1,),
                           definition=lambda n, k: gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1)),

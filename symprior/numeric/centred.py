@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
-from scipy import special
 
 from symprior.core.data_product import NUMERICAL, DataProduct, Table
 from symprior.core.domains import REAL_LINE
@@ -26,6 +25,7 @@ from symprior.numeric.climbing import Tops, climb
 from symprior.numeric.data_product import kinks
 from symprior.numeric.floats import Array, Floats
 from symprior.numeric.landscape import Landscape, Rows, are_distinct, from_the_line, to_the_line
+from symprior.numeric.library import LIBRARY
 from symprior.numeric.nodes import cut_points, kinks_of
 
 MOST_VARIABLES = 3
@@ -213,7 +213,7 @@ class Lines:
                     claims = np.where(
                         leads[line[k]], -8 * np.log1p(far / 16) - np.log(spreads[line[k]]), -np.inf
                     )
-                weight += special.log_softmax(claims, axis=1)[np.arange(len(k)), peak[k]]
+                weight += LIBRARY.log_softmax(claims, axis=1)[np.arange(len(k)), peak[k]]
             if self.land.ranges[0][1].low.is_finite:  # beyond this, differences of log-gammas are noise
                 weight[u > centre[k] + 2 * rule.reach] = -np.inf
             return self.at(line[k], u, weight, floor[self.origin[line[k]]])

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
-from scipy import special
 
 from symprior.core.integrals import Ranges
 from symprior.numeric.centred import RULES, Lines, suits
 from symprior.numeric.floats import Array
+from symprior.numeric.library import LIBRARY
 from symprior.numeric.quadrature import Inaccurate, Rows, WithIntegrals, grid_of, one_row
 
 
@@ -38,4 +38,4 @@ def _weighed(weight: sp.Expr, points: Rows, weights: Array) -> Cloud:
     heights = np.nan_to_num(heights, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
     if not np.isfinite(heights + weights).any():
         raise Inaccurate("Where the density has its mass was not found.")
-    return Cloud(points, heights, special.softmax(heights + weights))
+    return Cloud(points, heights, LIBRARY.softmax(heights + weights))

@@ -13,7 +13,6 @@ from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
-from scipy import special
 
 from symprior.core.arrays import OverIndex
 from symprior.core.caches import as_sympy_does
@@ -22,6 +21,7 @@ from symprior.core.contents import has, nodes_in
 from symprior.core.display import Case, Indicator
 from symprior.core.functions import FUNCTIONS, Untyped, evaluated, facts
 from symprior.core.known import require_known
+from symprior.numeric.library import LIBRARY
 from symprior.numeric.precise import COMPARISONS, precise
 
 Array: TypeAlias = Untyped  # a NumPy array or scalar; the two broadcast alike
@@ -31,20 +31,11 @@ def _folded(function: Callable[[Array, Array], Array]) -> Callable[..., Array]:
     return lambda *args: functools.reduce(function, args)
 
 
-class _Library:
-    """NumPy and scipy.special as one, for the table's forms."""
-
-    def __getattr__(self, name: str) -> Callable[..., Array]:
-        found = vars(self)[name] = getattr(np, name, None) or getattr(special, name)
-        return found
-
-
-_LIBRARY = _Library()
 _FUNCTIONS: dict[type, Callable[..., Array]] = {
     sp.Add: _folded(np.add), sp.Mul: _folded(np.multiply), sp.Pow: np.power,
     **dict.fromkeys((Indicator, Case), lambda holds: np.where(holds, 1.0, 0.0)),
     sp.And: _folded(np.logical_and), sp.Or: _folded(np.logical_or), sp.Not: np.logical_not, **COMPARISONS,
-    **{kind: functools.partial(evaluated, f.floats, _LIBRARY) for kind, f in FUNCTIONS.items() if f.floats},
+    **{kind: functools.partial(evaluated, f.floats, LIBRARY) for kind, f in FUNCTIONS.items() if f.floats},
 }  # fmt: skip
 
 
@@ -138,7 +129,7 @@ class Floats:
         if (parts := _near_one(expr)) is not None:
             return self._log_beside_one(*parts)
         if logged := facts(expr).logged:
-            return evaluated(logged, _LIBRARY, *map(self._value, expr.args))
+            return evaluated(logged, LIBRARY, *map(self._value, expr.args))
         if kind is sp.Piecewise:
             signs, sizes = zip(*(self._log(piece) for piece, _ in expr.args), strict=True)
             return self._choose(expr, list(signs)), self._choose(expr, list(sizes))
@@ -157,7 +148,7 @@ class Floats:
         if isinstance(other, sp.erf | sp.tanh):
             u = way * self._value(other.args[0])
             share = (
-                special.log_ndtr(u * np.sqrt(2)) if isinstance(other, sp.erf) else special.log_expit(2 * u)
+                LIBRARY.log_ndtr(u * np.sqrt(2)) if isinstance(other, sp.erf) else LIBRARY.log_expit(2 * u)
             )
             return np.sign(constant), np.log(2 * abs(constant)) + share
         if way < 0 and other.is_Pow and other.exp == 2 and isinstance(other.base, sp.erf | sp.tanh):

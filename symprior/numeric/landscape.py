@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import sympy as sp
-from scipy import special
 
 from symprior.core.data_product import Table
 from symprior.core.domains import Span
 from symprior.core.integrals import Ranges
 from symprior.numeric.climbing import Heights, Tops, climb
 from symprior.numeric.floats import Array, Floats
+from symprior.numeric.library import LIBRARY
 
 Rows = Mapping[sp.Basic, Array]
 _SPREADS = (0.5, 1.5, 4.0, 10.0)  # of the scattered points, in the free coordinates
@@ -32,8 +32,8 @@ def from_the_line(u: Array, span: Span, known: Floats) -> tuple[Array, Array]:
         elif span.high.is_infinite:
             x, stretch = low + np.exp(u), u
         else:
-            x = low + (high - low) * special.expit(u)
-            stretch = np.log(high - low) + special.log_expit(u) + special.log_expit(-u)
+            x = low + (high - low) * LIBRARY.expit(u)
+            stretch = np.log(high - low) + LIBRARY.log_expit(u) + LIBRARY.log_expit(-u)
         return np.where((low < x) & (x < high) & (np.abs(u) < _LARGEST_LOGARITHM), x, np.nan), stretch
 
 

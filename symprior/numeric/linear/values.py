@@ -11,7 +11,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
-from scipy import special
 
 from symprior.core import matrices as m
 from symprior.core.arrays import Element, Stored, element_of, letters_in, stem
@@ -22,6 +21,7 @@ from symprior.core.matrices import Matrix
 from symprior.core.shapes import transposed
 from symprior.numeric.columns import Columns, Places, Rows
 from symprior.numeric.floats import Array
+from symprior.numeric.library import LIBRARY
 
 MOST_ENTRIES = 25_000_000  # of a matrix that has to be formed
 _CANCELLED, _SINGULAR = 1e-13, 1e-11
@@ -148,7 +148,7 @@ class _MatrixRows(Rows):
             return tuple(np.linalg.slogdet(self._value(expr.args[0])))
         if isinstance(expr, m.MultiGamma):
             a, d = self._value(expr.args[0]), self._size(expr.args[1])
-            terms = special.gammaln(np.subtract.outer(a, np.arange(d) / 2))
+            terms = LIBRARY.gammaln(np.subtract.outer(a, np.arange(d) / 2))
             return np.float64(1), d * (d - 1) / 4 * np.log(np.pi) + terms.sum(-1)
         if isinstance(expr, m.OfMatrix):
             return np.sign(value := self._value(expr)), np.log(np.abs(value))
