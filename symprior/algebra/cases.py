@@ -251,7 +251,12 @@ def listed(domain: Domain) -> list[sp.Expr] | None:
     """The points of a small finite domain."""
     if not domain.discrete:
         return None
-    counts = [sp.S.One if span.is_point else (span.high - span.low) / span.step + 1 for span in domain.spans]
+    counts = [
+        sp.S.One
+        if span.is_point
+        else build.add(build.div(build.sub(span.high, span.low), span.step), sp.S.One)
+        for span in domain.spans
+    ]
     if not all(count.is_Integer for count in counts) or sum(counts) > _MOST_LISTED_POINTS:
         return None
     return [

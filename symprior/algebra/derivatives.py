@@ -108,7 +108,7 @@ def _formula(function: type[sp.Function], count: int) -> tuple[tuple[sp.Dummy, .
 
 def _partial(call: sp.Function, k: int) -> sp.Expr:
     if type(call) in _BY_FORMULA and k == len(call.args) - 1:
-        letters, formula = _formula(type(call), len(call.args))
+        letters, formula = _formula(call.func, len(call.args))
         return build.replaced(formula, dict(zip(letters, call.args, strict=True)))
     try:
         return call.fdiff(k + 1)

@@ -14,6 +14,7 @@ from symprior.algebra.products import Product, expanded, multiplied, product, su
 from symprior.algebra.signs import sign
 from symprior.core import build
 from symprior.core.arrays import stem, whole_array
+from symprior.core.caches import as_sympy_does
 from symprior.core.contents import has, symbols_in
 from symprior.core.context import Context
 
@@ -23,9 +24,12 @@ Variables = tuple[sp.Symbol, ...]
 def depends(expr: sp.Basic, variables: Iterable[sp.Symbol]) -> bool:
     """A formula in one entry of an array depends on that array."""
     used, variables = symbols_in(expr), tuple(variables)
-    if not used.isdisjoint(variables):
-        return True
-    return any(whole_array(stem(s)) in variables for s in used if s.is_Symbol and s.name[-1] == "]")
+    return not (used.isdisjoint(variables) and _arrays_behind(used).isdisjoint(variables))
+
+
+@as_sympy_does
+def _arrays_behind(symbols: frozenset[sp.Basic]) -> frozenset[sp.Symbol]:
+    return frozenset(whole_array(stem(s)) for s in symbols if s.is_Symbol and s.name[-1] == "]")
 
 
 def factors_holding(expr: sp.Expr, variables: Iterable[sp.Symbol]) -> sp.Expr:

@@ -21,6 +21,7 @@ from symprior.algebra.polynomials import Polynomial, Ring, directions, prime_pow
 from symprior.algebra.positivity import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO
 from symprior.algebra.signs import evident_sign, is_free_to_change_sign, is_nonnegative, sampled_signs, sign
 from symprior.core import build
+from symprior.core.caches import as_sympy_does
 from symprior.core.clock import tick
 from symprior.core.contents import (
     has,
@@ -221,13 +222,20 @@ def _merge_absolutes(powers: dict[sp.Expr, sp.Expr]) -> list[Product]:
     return extra
 
 
+@as_sympy_does
+def _ladder_of(z: sp.Expr) -> sp.Expr:
+    shift, core = z.as_coeff_Add()
+    return build.add(core, shift % 1)
+
+
 def _ladders(bases: Iterable[sp.Expr]) -> dict[sp.Expr, list[sp.gamma]]:
     """Gamma functions whose arguments differ by whole numbers, lowest first."""
     found: dict[sp.Expr, list[sp.gamma]] = {}
     for base in dict.fromkeys(b for b in bases if isinstance(b, sp.gamma)):
-        shift, core = base.args[0].as_coeff_Add()
-        found.setdefault(build.add(core, shift % 1), []).append(base)
-    return {key: sorted(rungs, key=lambda g: g.args[0].as_coeff_Add()[0]) for key, rungs in found.items()}
+        found.setdefault(_ladder_of(base.args[0]), []).append(base)
+    for rungs in (rungs for rungs in found.values() if len(rungs) > 1):
+        rungs.sort(key=lambda g: g.args[0].as_coeff_Add()[0])
+    return found
 
 
 def _rise(low: sp.gamma, high: sp.gamma) -> int:
@@ -245,8 +253,7 @@ def _merge_gammas(powers: dict[sp.Expr, sp.Expr], context: Context) -> list[Prod
         for low, high in itertools.pairwise(rungs):
             if powers[low] * powers[high] < 0 and _rise(low, high) <= special.LONGEST_RECURRENCE:
                 return _descended(high, low, powers.pop(high), context)
-        shift, core = build.neg(key).as_coeff_Add()
-        for mirror in ladders.get(build.add(core, shift % 1), []):
+        for mirror in ladders.get(_ladder_of(build.neg(key)), []):
             z, total = rungs[0].args[0], rungs[0].args[0] + mirror.args[0]
             if (
                 mirror != rungs[0]

@@ -12,6 +12,7 @@ from sympy.core.function import AppliedUndef
 from symprior.algebra import polynomials
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.halfline import HalfLineMap
+from symprior.algebra.linear_forms import linear_sign
 from symprior.algebra.polynomials import Ring
 from symprior.algebra.positivity import (
     ANY,
@@ -160,6 +161,9 @@ def _sign(expr: sp.Expr, context: Context, effort: int) -> Signs:
     found = _by_structure(expr, context, effort)
     if len(found) == 1:
         return found
+    is_plain = expr.is_Add and not context.facts and not context.numbers
+    if is_plain and (bounded := linear_sign(expr, context, lambda x: _hull(x, context))) is not None:
+        return found & bounded or found
     if symbols_in(expr) <= context.numbers.keys():
         return found & _of_number(expr, context)
     if is_free_to_change_sign(expr, context):
@@ -167,7 +171,11 @@ def _sign(expr: sp.Expr, context: Context, effort: int) -> Signs:
     for method in (_by_facts, _by_linear_bounds) if expr.is_Add else (_by_facts,):
         if len(found) > 1:
             found = found & method(expr, context, effort) or found
-    if not expr.is_Add or len(found - ZERO) < 2 or _is_past_searching(expr, context):
+    if (
+        not expr.is_Add
+        or len(found - ZERO) < 2
+        or (has(expr, sp.Function) and is_seen_to_change_sign(expr, context))
+    ):
         return found
     for method in (_by_order, _by_mapping, _by_monotony, _by_tangents):
         if len(found - ZERO) > 1:
@@ -186,14 +194,6 @@ def is_free_to_change_sign(expr: sp.Expr, context: Context) -> bool:
             if not any(x in symbols for symbols in others):
                 return True
     return False
-
-
-def _is_past_searching(total: sp.Add, context: Context) -> bool:
-    """The bounds of a linear form on fixed ranges are exact, and a formula that takes both signs has none to find."""
-    if is_linear_form(total):
-        spans = (_hull(x, context) for x in symbols_in(total))
-        return all(span.low.is_Number and span.high.is_Number for span in spans)
-    return has(total, sp.Function) and is_seen_to_change_sign(total, context)
 
 
 def is_seen_to_change_sign(expr: sp.Expr, context: Context) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ import sympy as sp
 from symprior.api.derivation import Derivation, Derived, calling
 from symprior.api.family import NamedFamily
 from symprior.api.linear import operations as linear
+from symprior.api.quick_values import QuickValues
 from symprior.api.reading import inputs
 from symprior.api.reading.arguments import read_event
 from symprior.api.reading.averages import read_average, with_new_lines
@@ -92,15 +94,33 @@ class Model(Derived):
     def _in_full(self) -> Sampling:
         return self.joint if self.joint.size is None else as_indexed(self.joint)
 
-    def at(self, point: Given, *, time_limit: float | None = None) -> float | sp.Basic:
+    def at(self, point: Given, *, time_limit: float | None = None) -> Any:
         """The density of all the data, or a probability where the law has an atom."""
+        if self.joint.size is None and not (
+            self.joint.is_structured or self.joint.context.arrays or self.joint.context.spaces
+        ):
+            return self._quick_values.at(point, time_limit)
         with calling("value", time_limit):
-            joint = self._in_full
-            context = joint.context
-            if joint.is_structured and not (joint.arrays or context.spaces):
-                (x,) = joint.data
-                context = context.narrowed(x, joint.factors[0].recorded(context.stated(x)))
-            return value_on_arrays(joint.formula, (), joint.data, point, context)
+            return self._at(point)
+
+    @functools.cached_property
+    def _quick_values(self) -> QuickValues:
+        own = self.joint
+        needed = {*own.data, *own.constants}
+        return QuickValues(
+            own.formula, (), own.data, needed, own.context, self._at, functools.partial(calling, "value")
+        )
+
+    def _at(self, point: Given) -> float | sp.Basic:
+        joint = self._in_full
+        context = joint.context
+        if joint.is_structured and not (joint.arrays or context.spaces):
+            (x,) = joint.data
+            context = context.narrowed(x, joint.factors[0].recorded(context.stated(x)))
+        return value_on_arrays(joint.formula, (), joint.data, point, context)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if key != "_quick_values"}
 
     @property
     def family(self) -> NamedFamily | None:

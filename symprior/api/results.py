@@ -6,6 +6,7 @@ import functools
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
 
 import mpmath
 import sympy as sp
@@ -14,6 +15,7 @@ from symprior.algebra.linear.scopes import Scope
 from symprior.api.derivation import Derived, calling
 from symprior.api.evaluating import Evaluation
 from symprior.api.linear import values as linear
+from symprior.api.quick_values import QuickValues
 from symprior.api.reading.inputs import FormulaLike, as_formula
 from symprior.core.arrays import Blocks
 from symprior.core.caches import Cache
@@ -124,15 +126,34 @@ class Result(Derived):
     def __float__(self) -> float:
         return float(self.at({}))
 
-    def at(self, point: Given, *, time_limit: float | None = None) -> float | sp.Basic:
-        """The numerical value: a float, or a SymPy Float if it is beyond a float's range."""
-        with self._calling("value", time_limit):
-            if self.context.arrays or self.context.spaces:
+    def at(self, point: Given, *, time_limit: float | None = None) -> Any:
+        """The numerical value: a float, or a SymPy Float if it is beyond a float's range.
+
+        Arrays in place of single numbers are broadcast together, and give an array.
+        """
+        if self.context.arrays or self.context.spaces:
+            with self._calling("value", time_limit):
                 return value_on_arrays(self.formula, self.requirements, self.variables, point, self.context)
-            values = self._values(point)
-            if isinstance(self.formula, sp.MatrixBase):
-                return sp.ImmutableMatrix(self.formula.applyfunc(lambda entry: _number(entry, values)))
-            return _number(self.formula, values) if self._is_on_support(values) else 0.0
+        return self._quick_values.at(point, time_limit)
+
+    @functools.cached_property
+    def _quick_values(self) -> QuickValues:
+        on_the_clock = functools.partial(self._calling, "value")
+        return QuickValues(
+            self.formula,
+            self.requirements,
+            self.variables,
+            self._needed(),
+            self.context,
+            self._at,
+            on_the_clock,
+        )
+
+    def _at(self, point: Given) -> float | sp.Basic:
+        values = self._values(point)
+        if isinstance(self.formula, sp.MatrixBase):
+            return sp.ImmutableMatrix(self.formula.applyfunc(lambda entry: _number(entry, values)))
+        return _number(self.formula, values) if self._is_on_support(values) else 0.0
 
     def _is_on_support(self, values: Values) -> bool:
         return True

@@ -83,7 +83,8 @@ def over_one(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Lemma | None
         cases = by_cases(lambda cell: _on_cell(integrand, x, cell), context, others)
     except (NeedSign, Diverges, TooLarge):
         return None
-    if any(x in cell[s].free_symbols - context[s].free_symbols for cell, _ in cases for s in others):
+    cells = (cell for cell, _ in cases if cell is not context)
+    if any(x in cell[s].free_symbols - context[s].free_symbols for cell in cells for s in others):
         return None  # a case of the result cannot depend on the variable of integration
     lemmas = [step for _, step in cases if step is not None]
     if len(cases) == 1 or len(lemmas) < len(cases):

@@ -15,7 +15,7 @@ from symprior.core.caches import as_sympy_does
 from symprior.core.contents import has, is_ordinary, symbols_in
 
 _ZERO, _ONE, _MINUS_ONE = sp.S.Zero, sp.S.One, sp.S.NegativeOne
-_IN_ORDER = functools.cmp_to_key(sp.Basic.compare)
+_IN_ORDER = functools.cmp_to_key(as_sympy_does(sp.Basic.compare))
 
 
 # When SymPy leaves a call as it is, given that its last argument has a symbol.
@@ -167,14 +167,14 @@ def call(function: type[sp.Function], *args: sp.Basic) -> sp.Expr:
     return unevaluated(function, *args) if is_left_alone and _LEFT_ALONE[function](*args) else function(*args)
 
 
-def unevaluated(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
+def unevaluated(function: sp.FunctionClass, *args: sp.Expr) -> sp.Expr:
     node = sp.Expr.__new__(function, *args)
     node.nargs = _counts(function)
     return node
 
 
 @functools.cache
-def _counts(function: type[sp.Function]) -> sp.Set:
+def _counts(function: sp.FunctionClass) -> sp.Set:
     return function.nargs
 
 
@@ -182,9 +182,10 @@ def over(
     kind: type[sp.Integral | sp.Sum], term: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr
 ) -> sp.Expr:
     """An integral or a sum that is not worked out."""
-    if type(term) is kind or has(term, sp.Piecewise) or not is_ordinary(term):
+    inner = term.args if type(term) is kind else (term,)
+    if has(inner[0], sp.Piecewise) or not is_ordinary(inner[0]):
         return kind(term, (x, low, high))
-    node = sp.Expr.__new__(kind, term, sp.Tuple(x, low, high, sympify=False))
+    node = sp.Expr.__new__(kind, *inner, sp.Tuple(x, low, high, sympify=False))
     node.is_commutative = True
     return node
 

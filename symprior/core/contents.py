@@ -54,7 +54,7 @@ def _kind(kind: type[sp.Basic]) -> _Kind:
 
 @as_sympy_does
 def _contents(expr: sp.Basic) -> _Contents:
-    kinds, has_own_symbols, is_ordinary = _kind(type(expr))
+    kinds, has_own_symbols, is_ordinary = _kind(expr.__class__)
     symbols: frozenset[sp.Basic] = frozenset()
     are_ordinary = True
     for part in map(_contents, expr.args):
@@ -69,11 +69,16 @@ def _contents(expr: sp.Basic) -> _Contents:
 def _own_symbols(expr: sp.Basic) -> frozenset[sp.Basic]:
     if isinstance(expr, sp.Symbol):
         return frozenset([expr])
-    if type(expr) in (sp.Integral, sp.Sum) and len(expr.args) == 2 and len(limits := expr.args[1].args) == 3:
-        x, low, high = limits  # SymPy would rebuild the whole integrand, with a dummy for x
-        if x.is_Symbol:
-            return symbols_in(expr.args[0]).difference([x]).union(symbols_in(low), symbols_in(high))
-    return frozenset(expr.free_symbols)
+    if type(expr) not in (sp.Integral, sp.Sum) or not all(
+        len(own) == 3 and own[0].is_Symbol for own in expr.limits
+    ):
+        return frozenset(expr.free_symbols)
+    found = symbols_in(
+        expr.function
+    )  # SymPy would rebuild the whole integrand, with a dummy for each variable
+    for x, low, high in expr.limits:
+        found = found.difference([x]).union(symbols_in(low), symbols_in(high))
+    return found
 
 
 def symbols_in(expr: sp.Basic) -> frozenset[sp.Basic]:
@@ -133,3 +138,8 @@ def is_linear_form(expr: sp.Expr) -> bool:
     return all(
         term.is_Rational or term.as_coeff_Mul(rational=True)[1].is_Symbol for term in sp.Add.make_args(expr)
     )
+
+
+@as_sympy_does
+def is_polynomial(expr: sp.Expr) -> bool:
+    return is_linear_form(expr) or bool(expr.is_polynomial())

@@ -68,6 +68,7 @@ class Function:
     mpmath: Form = ""  # if not SymPy's name
     floats: Form = ""  # in NumPy or scipy.special; without it, mpmath takes one point at a time
     logged: Form = ""  # the sign, and the logarithm of the size, if `floats` may overflow
+    ball: Form = ""  # a method of FLINT's arb, or a function of its numbers; without it, `definition` serves
 
     @functools.cached_property
     def is_bounded(self) -> bool:
@@ -96,6 +97,12 @@ def _log_besseli(np: Untyped, order: Untyped, x: Untyped) -> Untyped:
     return np.sign(scaled), np.log(np.abs(scaled)) + np.abs(x)
 
 
+def _polygamma_ball(order: Untyped, x: Untyped) -> Untyped:
+    if not order.is_integer():
+        return x.nan()
+    return x.digamma() if order == 0 else -order.cos_pi() * (order + 1).gamma() * (order + 1).zeta(x)
+
+
 def _flat(*args: sp.Expr) -> tuple[sp.Expr, ...]:
     return (sp.S.Zero,) * len(args)
 
@@ -104,21 +111,23 @@ _TWO, _THREE, _ONE_OR_TWO, _SEVERAL = range(2, 3), range(3, 4), range(1, 3), ran
 FUNCTIONS: dict[type, Function] = {
     # Exponentials
     exp: Function(spellings="exp", values=_open(0, oo), trend=RISES, continuous=True, inverse=log, floats="exp",
+                  ball="exp",
                   logged=lambda np, x: (1.0, x)),
     log: Function(spellings="log ln", style="bare", trend=RISES, sign=lambda u: u - 1, real=lambda u: u,
-                  breaks=lambda u: u, inverse=exp, floats="log"),
+                  breaks=lambda u: u, inverse=exp, floats="log", ball="log"),
     sp.sinh: Function(spellings="sinh", style="bare", parity=ODD, trend=RISES, continuous=True, inverse=sp.asinh,
-                      definition=lambda u: (exp(u) - exp(-u)) / 2, floats="sinh"),
+                      definition=lambda u: (exp(u) - exp(-u)) / 2, floats="sinh", ball="sinh"),
     sp.cosh: Function(spellings="cosh", style="bare", values=_closed(1, oo), parity=EVEN, continuous=True,
-                      inverse=sp.acosh, definition=lambda u: (exp(u) + exp(-u)) / 2, floats="cosh",
+                      inverse=sp.acosh, definition=lambda u: (exp(u) + exp(-u)) / 2, floats="cosh", ball="cosh",
                       logged=lambda np, x: (1.0, np.logaddexp(x, -x) - np.log(2))),
     sp.tanh: Function(spellings="tanh", style="bare", values=_open(-1, 1), parity=ODD, trend=RISES, continuous=True,
-                      inverse=sp.atanh, definition=lambda u: (exp(2 * u) - 1) / (exp(2 * u) + 1), floats="tanh"),
+                      inverse=sp.atanh, definition=lambda u: (exp(2 * u) - 1) / (exp(2 * u) + 1), floats="tanh",
+                      ball="tanh"),
     sp.coth: Function(breaks=lambda u: u, definition=lambda u: 1 / sp.tanh(u)),
     sp.sech: Function(spellings="sech", continuous=True, definition=lambda u: 1 / sp.cosh(u)),
     sp.csch: Function(breaks=lambda u: u, definition=lambda u: 1 / sp.sinh(u)),
     sp.asinh: Function(spellings="asinh arcsinh", printed="arsinh", parity=ODD, trend=RISES, continuous=True,
-                       inverse=sp.sinh, expansion=lambda u: log(u + sqrt(u**2 + 1)), floats="arcsinh"),
+                       inverse=sp.sinh, expansion=lambda u: log(u + sqrt(u**2 + 1)), floats="arcsinh", ball="asinh"),
     sp.acosh: Function(spellings="acosh", printed="arcosh", values=_closed(0, oo), trend=RISES, sign=lambda u: u - 1,
                        real=lambda u: u - 1, continuous=True, inverse=sp.cosh,
                        expansion=lambda u: log(u + sqrt(u**2 - 1)), floats="arccosh"),
@@ -126,35 +135,35 @@ FUNCTIONS: dict[type, Function] = {
                        breaks=lambda u: 1 - u**2, inverse=sp.tanh, definition=lambda u: (log(1 + u) - log(1 - u)) / 2,
                        floats="arctanh"),
     # Angles
-    sin: Function(spellings="sin", style="bare", values=_closed(-1, 1), continuous=True, floats="sin"),
-    cos: Function(spellings="cos", style="bare", values=_closed(-1, 1), continuous=True, floats="cos"),
+    sin: Function(spellings="sin", style="bare", values=_closed(-1, 1), continuous=True, floats="sin", ball="sin"),
+    cos: Function(spellings="cos", style="bare", values=_closed(-1, 1), continuous=True, floats="cos", ball="cos"),
     sp.tan: Function(spellings="tan", style="bare", sign=lambda u: sin(u) * cos(u), breaks=cos,
-                     definition=lambda u: sin(u) / cos(u), floats="tan"),
+                     definition=lambda u: sin(u) / cos(u), floats="tan", ball="tan"),
     sp.cot: Function(spellings="cot", style="bare", sign=lambda u: sin(u) * cos(u), breaks=sin,
                      definition=lambda u: cos(u) / sin(u), floats=lambda np, x: 1 / np.tan(x)),
     sp.sec: Function(spellings="sec", breaks=cos, definition=lambda u: 1 / cos(u)),
     sp.csc: Function(spellings="csc", breaks=sin, definition=lambda u: 1 / sin(u)),
     sp.asin: Function(spellings="asin arcsin", printed="arcsin", values=_closed(-pi / 2, pi / 2), parity=ODD,
                       trend=RISES, real=lambda u: 1 - u**2, continuous=True, inverse=sin,
-                      expansion=lambda u: 2 * sp.atan(u / (1 + sqrt(1 - u**2))), floats="arcsin"),
+                      expansion=lambda u: 2 * sp.atan(u / (1 + sqrt(1 - u**2))), floats="arcsin", ball="asin"),
     sp.acos: Function(spellings="acos arccos", printed="arccos", values=_closed(0, pi), trend=FALLS,
                       sign=lambda u: 1 - u, real=lambda u: 1 - u**2, continuous=True, inverse=cos,
                       definition=lambda u: pi / 2 - sp.asin(u), floats="arccos"),
     sp.atan: Function(spellings="atan arctan", printed="arctan", values=_open(-pi / 2, pi / 2), parity=ODD,
-                      trend=RISES, continuous=True, inverse=sp.tan, floats="arctan"),
+                      trend=RISES, continuous=True, inverse=sp.tan, floats="arctan", ball="atan"),
     sp.acot: Function(values=_closed(-pi / 2, pi / 2), breaks=lambda u: u),
     sp.atan2: Function(spellings="atan2", takes=_TWO, breaks=lambda y, x: y, floats="arctan2",
                        values=_open(-pi, pi)),  # π itself is taken on a set of measure 0
     # Kinks and jumps
     sp.Abs: Function(spellings="abs Abs", values=_closed(0, oo), parity=EVEN, continuous=True, shape="kink",
-                     inverse=lambda y: y, slopes=lambda u: (sp.sign(u),), mpmath="fabs", floats="abs"),
+                     inverse=lambda y: y, slopes=lambda u: (sp.sign(u),), mpmath="fabs", floats="abs", ball="__abs__"),
     sp.sign: Function(spellings="sign", printed="sgn", values=_closed(-1, 1), sign=lambda u: u, breaks=lambda u: u,
                       shape="kink", definition=lambda u: u / sp.Abs(u), slopes=_flat, floats="sign"),
     sp.Max: Function(spellings="max Max", takes=_SEVERAL, printed="max", continuous=True, shape="kink",
                      mpmath=lambda mp, *xs: max(xs), floats=lambda np, *xs: functools.reduce(np.maximum, xs)),
     sp.Min: Function(spellings="min Min", takes=_SEVERAL, printed="min", continuous=True, shape="kink",
                      mpmath=lambda mp, *xs: min(xs), floats=lambda np, *xs: functools.reduce(np.minimum, xs)),
-    sp.floor: Function(spellings="floor", shape="stairs", slopes=_flat, floats="floor"),
+    sp.floor: Function(spellings="floor", shape="stairs", slopes=_flat, floats="floor", ball="floor"),
     sp.ceiling: Function(shape="stairs", slopes=_flat, mpmath="ceil", floats="ceil"),
     sp.frac: Function(shape="stairs", slopes=lambda u: (sp.S.One,)),
     sp.Mod: Function(takes=_TWO, printed="mod", shape="stairs", slopes=lambda a, b: (sp.S.One, -sp.floor(a / b)),
@@ -165,7 +174,7 @@ FUNCTIONS: dict[type, Function] = {
                                 mpmath=lambda mp, a, b: mp.mpf(a == b)),
     # The gamma function and its kin
     gamma: Function(spellings="Gamma gamma", largest=_LARGE, style="letter", printed="Gamma", positive=lambda a: (a,),
-                    continuous=lambda a: (a,), mpmath=_gamma, floats="gamma",
+                    continuous=lambda a: (a,), mpmath=_gamma, floats="gamma", ball="gamma",
                     logged="signed_log_gamma"),
     sp.loggamma: Function(real=lambda a: a, continuous=lambda a: (a,), definition=lambda a: log(gamma(a)),
                           floats="gammaln"),
@@ -187,13 +196,14 @@ FUNCTIONS: dict[type, Function] = {
     sp.RisingFactorial: Function(takes=_TWO, definition=lambda a, k: gamma(a + k) / gamma(a), mpmath="rf"),
     sp.FallingFactorial: Function(takes=_TWO, definition=lambda a, k: gamma(a + 1) / gamma(a - k + 1), mpmath="ff"),
     sp.polygamma: Function(spellings="polygamma", takes=_TWO, largest=_HIGH_ORDER, continuous=lambda n, u: (u,),
-                           mpmath="psi", floats="polygamma"),
+                           mpmath="psi", floats="polygamma", ball=_polygamma_ball),
     sp.digamma: Function(spellings="digamma psi", largest=_LARGE, legend=("the digamma function", r"\psi", "ψ")),
     sp.trigamma: Function(spellings="trigamma", largest=_LARGE, legend=("the trigamma function", r"\psi'", "ψ′"),
                           mpmath=lambda mp, x: mp.psi(1, x)),
     sp.uppergamma: Function(spellings="uppergamma", takes=_TWO, largest=_HIGH_ORDER, style="letter", printed="Gamma",
                             legend=("the upper incomplete gamma function", r"\Gamma(a, x)", "Γ(a, x)"),
-                            positive=lambda a, u: (u,), continuous=lambda a, u: (u,), mpmath="gammainc"),
+                            positive=lambda a, u: (u,), continuous=lambda a, u: (u,), mpmath="gammainc",
+                            ball=lambda a, x: x.gamma_upper(a)),
     sp.lowergamma: Function(spellings="lowergamma", takes=_TWO, largest=_HIGH_ORDER, style="letter", printed="gamma",
                             legend=("the lower incomplete gamma function", r"\gamma(a, x)", "γ(a, x)"),
                             positive=lambda a, u: (a, u), continuous=lambda a, u: (a, u),
@@ -205,12 +215,13 @@ FUNCTIONS: dict[type, Function] = {
     # Error functions
     sp.erf: Function(spellings="erf", legend=("the error function",), values=_open(-1, 1), parity=ODD, trend=RISES,
                      continuous=True, inverse=sp.erfinv, mpmath=lambda mp, x: _rounded_down(mp, mp.erf(x)),
-                     floats="erf"),
+                     floats="erf", ball="erf"),
     sp.erfc: Function(spellings="erfc", legend=("the complementary error function",), values=_open(0, 2), trend=FALLS,
                       continuous=True, inverse=lambda y: sp.erfinv(1 - y), definition=lambda u: 1 - sp.erf(u),
-                      floats="erfc", logged=lambda np, x: (1.0, np.log_ndtr(-x * np.sqrt(2)) + np.log(2))),
+                      floats="erfc", ball="erfc", logged=lambda np, x: (1.0, np.log_ndtr(-x * np.sqrt(2)) + np.log(2))),
     sp.erfinv: Function(spellings="erfinv", style="inverse", printed="erf", parity=ODD, trend=RISES,
-                        real=lambda u: 1 - u**2, breaks=lambda u: 1 - u**2, inverse=sp.erf, floats="erfinv"),
+                        real=lambda u: 1 - u**2, breaks=lambda u: 1 - u**2, inverse=sp.erf, floats="erfinv",
+                        ball="erfinv"),
     sp.erfcinv: Function(style="inverse", printed="erfc", trend=FALLS, real=lambda u: u * (2 - u),
                          breaks=lambda u: u * (2 - u), inverse=sp.erfc, definition=lambda u: sp.erfinv(1 - u),
                          mpmath=lambda mp, x: mp.erfinv(1 - x), floats="erfcinv"),
@@ -218,15 +229,16 @@ FUNCTIONS: dict[type, Function] = {
     sp.besseli: Function(spellings="besseli", takes=_TWO, style="subscript", printed="I",
                          legend=("the modified Bessel function of the first kind", r"I_\nu", "I_ν"),
                          positive=lambda v, u: () if v == 0 else (v + 1, u),
-                         continuous=lambda v, u: () if v.is_integer else (u,), floats="iv", logged=_log_besseli),
+                         continuous=lambda v, u: () if v.is_integer else (u,), floats="iv", logged=_log_besseli,
+                         ball=lambda v, x: x.bessel_i(v)),
     sp.besselk: Function(spellings="besselk", takes=_TWO, style="subscript", printed="K",
                          legend=("the modified Bessel function of the second kind", r"K_\nu", "K_ν"),
                          positive=lambda v, u: (u,), continuous=lambda v, u: (u,), floats="kv",
-                         logged=lambda np, v, x: (1.0, np.log(np.kve(v, x)) - x)),
+                         logged=lambda np, v, x: (1.0, np.log(np.kve(v, x)) - x), ball=lambda v, x: x.bessel_k(v)),
     sp.besselj: Function(takes=_TWO, style="subscript", printed="J", floats="jv"),
     sp.zeta: Function(spellings="zeta", takes=_ONE_OR_TWO, largest=_HIGH_ORDER, style="letter", printed="zeta",
                       legend=("the zeta function",), positive=lambda s, *a: (s - 1, *a),
-                      continuous=lambda s, *a: (s - 1, *a)),
+                      continuous=lambda s, *a: (s - 1, *a), ball="zeta"),
     sp.dirichlet_eta: Function(definition=lambda s: (1 - 2 ** (1 - s)) * sp.zeta(s), mpmath="altzeta"),
     sp.polylog: Function(takes=_TWO, style="subscript", printed="Li",
                          legend=("the polylogarithm", r"\operatorname{Li}", "Li")),
@@ -234,7 +246,7 @@ FUNCTIONS: dict[type, Function] = {
     sp.hyper: Function(takes=_THREE, legend=("the hypergeometric function", "{}_pF_q", "pFq")),
     # Known by their values and derivatives alone
     sp.LambertW: Function(takes=_ONE_OR_TWO, printed="W", real=lambda u, *k: u + exp(-1), mpmath="lambertw"),
-    sp.Ei: Function(mpmath="ei", floats="expi"),
+    sp.Ei: Function(mpmath="ei", floats="expi", ball="ei"),
     sp.elliptic_k: Function(real=lambda m: 1 - m, mpmath="ellipk"),
     sp.elliptic_e: Function(takes=_ONE_OR_TWO, mpmath="ellipe"),
     sp.elliptic_f: Function(takes=_TWO, mpmath="ellipf"),

@@ -20,7 +20,7 @@ def accumulated(integrand: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
     """The unevaluated integral or sum."""
     # SymPy lifts a Piecewise out through an inner sum, bound variable and all.
     is_one_more_range = type(integrand) is (sp.Sum if span.discrete else sp.Integral)
-    if has(integrand, sp.Integral, sp.Sum, OverIndex) and not is_one_more_range:
+    if not is_one_more_range and has(integrand, sp.Integral, sp.Sum, OverIndex):
         integrand = integrand.replace(sp.Piecewise, _by_indicators)
     if not span.discrete:
         return build.over(sp.Integral, integrand, x, span.low, span.high)

@@ -11,15 +11,24 @@ from symprior.core.errors import InputError
 
 _LARGEST_ON_A_PAGE = 300
 LARGEST_WORKED_OUT = 1_200
+FLOAT_ROUNDING = 4e-15
+_SURELY_TYPED = 11  # characters: no other simple fraction is within rounding of so short a decimal
 
 
 def exact_number(value: float) -> sp.Rational:
+    return sp.Rational(*exact_ratio(value))
+
+
+def exact_ratio(value: float) -> tuple[int, int]:
     """The short decimal or simple fraction that a float stands for."""
     if value != value or abs(value) == float("inf"):
         raise InputError(f"{value} is not a finite number.")
-    simple = Fraction(value).limit_denominator(1000)
-    close = abs(simple - Fraction(value)) <= abs(value) * 4e-15
-    return sp.Rational(*(simple if close else Decimal(repr(value))).as_integer_ratio())
+    typed = repr(value)
+    if len(typed) > _SURELY_TYPED or "e" in typed:
+        simple = Fraction(value).limit_denominator(1000)
+        if abs(simple - Fraction(value)) <= abs(value) * FLOAT_ROUNDING:
+            return simple.as_integer_ratio()
+    return Decimal(typed).as_integer_ratio()
 
 
 def as_short_decimal(value: float) -> sp.Expr:

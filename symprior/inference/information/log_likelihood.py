@@ -14,7 +14,7 @@ from symprior.algebra.tidy import size, tidy
 from symprior.core import build
 from symprior.core.arrays import OverIndex
 from symprior.core.build import base_and_exponent
-from symprior.core.contents import has, nodes_in, symbols_in
+from symprior.core.contents import has, is_polynomial, nodes_in, symbols_in
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Terms
@@ -106,18 +106,18 @@ def _light(coefficient: sp.Expr, context: Context) -> sp.Expr:
 
 def _spread(term: sp.Expr, data: Sequence[sp.Symbol], context: Context) -> list[sp.Expr]:
     """Split a term at sums of unlike things, and keep polynomials such as x - μ whole."""
-    if term.is_Add and not (depends(term, data) and term.is_polynomial() and len(term.args) == 2):
+    if term.is_Add and not (depends(term, data) and is_polynomial(term) and len(term.args) == 2):
         return [part for arg in term.args for part in _spread(arg, data, context)]
     factors = sp.Mul.make_args(term)
     for k, factor in enumerate(factors):
-        if factor.is_Add and depends(factor, data) and not factor.is_polynomial() and len(factors) > 1:
+        if factor.is_Add and depends(factor, data) and not is_polynomial(factor) and len(factors) > 1:
             rest = build.mul(*factors[:k], *factors[k + 1 :])
             return [part for arg in factor.args for part in _spread(build.mul(rest, arg), data, context)]
     parts = []
     for factor in factors:
         base, power = factor.as_base_exp()
         is_linear = (
-            base.is_Add and base.is_polynomial() and not any(p.base.is_Add for p in nodes_in(base, sp.Pow))
+            base.is_Add and is_polynomial(base) and not any(p.base.is_Add for p in nodes_in(base, sp.Pow))
         )
         if is_linear and power.is_Integer and depends(base, data):
             form = product(factor, context)
