@@ -13,6 +13,7 @@ from symprior.algebra.kernels import depends, separate
 from symprior.algebra.linearity import by_linearity, regrouped
 from symprior.algebra.products import product
 from symprior.algebra.signs import NeedSign, is_continuous, sign
+from symprior.core import build
 from symprior.core.arrays import IndexProduct, OverIndex
 from symprior.core.contents import has, is_undefined, nodes_in
 from symprior.core.context import Context
@@ -26,7 +27,7 @@ def are_equal(a: sp.Basic, b: sp.Basic, context: Context) -> bool:
     if isinstance(a, sp.MatrixBase | sp.Tuple) or isinstance(b, sp.MatrixBase | sp.Tuple):
         alike = all(isinstance(side, sp.MatrixBase | sp.Tuple | tuple | list) for side in (a, b))
         return alike and len(a) == len(b) and all(are_equal(i, j, context) for i, j in zip(a, b, strict=True))
-    return bool(a == b) or is_zero(a - b, context)
+    return bool(a == b) or is_zero(build.sub(sp.S(a), sp.S(b)), context)
 
 
 def is_zero(expr: sp.Expr, context: Context) -> bool:

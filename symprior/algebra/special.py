@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symprior.algebra.signs import is_nonnegative, is_positive
+from symprior.core.contents import nodes_in
 from symprior.core.context import Context
 from symprior.core.functions import facts
 
@@ -112,7 +113,9 @@ def with_angles_expanded(expr: sp.Expr) -> sp.Expr:
 
 def by_pythagoras(expr: sp.Expr) -> sp.Expr:
     """1 - sin² as cos², and the reverse, which factoring would hide under a root."""
-    partners = {w: (sp.cos if isinstance(w, sp.sin) else sp.sin)(*w.args) for w in expr.atoms(sp.sin, sp.cos)}
+    partners = {
+        w: (sp.cos if isinstance(w, sp.sin) else sp.sin)(*w.args) for w in nodes_in(expr, sp.sin, sp.cos)
+    }
     return expr.xreplace({1 - wave**2: partner**2 for wave, partner in partners.items()})
 
 

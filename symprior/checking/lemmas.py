@@ -7,9 +7,12 @@ from collections.abc import Hashable, Sequence
 import sympy as sp
 
 from symprior.algebra.cases import listed
+from symprior.algebra.derivatives import derivative
 from symprior.algebra.identities import constant_factor, is_zero
 from symprior.algebra.kernels import constant_and_kernel, depends
 from symprior.analysis.supports import without_indicators
+from symprior.core import build
+from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.context import Context
 from symprior.core.display import Expectation
 from symprior.core.integrals import Ranges, integrand_and_ranges, put, unevaluated
@@ -26,10 +29,10 @@ def as_integrals(
         coefficient, statistic = inner.as_independent(*data, as_Add=False)
         if statistic.is_Add and spread:
             return coefficient * sp.Add(*map(written, statistic.args))
-        mean = 1 if statistic == 1 else unevaluated(statistic * density, data, context)
+        mean = 1 if statistic == 1 else unevaluated(build.mul(statistic, density), data, context)
         return coefficient * mean
 
-    return expr.xreplace({mean: written(mean.args[0]) for mean in expr.atoms(Expectation)})
+    return expr.xreplace({mean: written(mean.args[0]) for mean in nodes_in(expr, Expectation)})
 
 
 def context_inside(ranges: Ranges, context: Context) -> Context:
@@ -48,13 +51,13 @@ class Integrals:
         self.known: dict[sp.Symbol, sp.Expr] = {}
 
     def hidden(self, expr: sp.Expr) -> sp.Expr:
-        if not expr.has(sp.Integral, sp.Sum):
+        if not has(expr, sp.Integral, sp.Sum):
             return expr
         if isinstance(expr, sp.MatrixBase):
             return expr.applyfunc(self.hidden)
         if isinstance(expr, sp.Integral | sp.Sum):
-            return self._placeholder(expr).xreplace(self.known)
-        return expr.func(*map(self.hidden, expr.args))
+            return build.replaced(self._placeholder(expr), self.known)
+        return build.rebuilt(expr, list(map(self.hidden, expr.args)))
 
     def _placeholder(self, integral: sp.Expr) -> sp.Expr:
         integrand, ranges = integrand_and_ranges(integral)
@@ -64,31 +67,33 @@ class Integrals:
         integrand, where = without_indicators(integrand)
         variables, inside = tuple(x for x, _ in ranges), context_inside(ranges, self.context)
         constant, kernel = constant_and_kernel(integrand, variables, inside)
-        if constant == 0 or (integrand.has(sp.Piecewise) and is_zero(integrand, inside)):
+        if constant == 0 or (has(integrand, sp.Piecewise) and is_zero(integrand, inside)):
             return sp.S.Zero
         entries = self.entries.setdefault((frozenset(ranges), frozenset(where)), [])
         # The same kernel is looked for first, since that takes no algebra.
         for other, name in sorted(entries, key=lambda entry: entry[0] != kernel):
-            ratio = sp.S.One if other == kernel else constant_factor(kernel / other, variables, inside)
+            ratio = (
+                sp.S.One if other == kernel else constant_factor(build.div(kernel, other), variables, inside)
+            )
             if ratio is not None:
-                return self.hidden(constant * ratio) * name
+                return build.mul(self.hidden(build.mul(constant, ratio)), name)
         name = sp.Dummy(positive=True) if kernel.is_positive else sp.Dummy(real=True)
         entries.append((kernel, name))
-        self.originals[name] = integral / constant
-        return self.hidden(constant) * name
+        self.originals[name] = build.div(integral, constant)
+        return build.mul(self.hidden(constant), name)
 
     def learn(self, source: sp.Expr, value: sp.Expr) -> None:
         """A lemma is a linear relation, which settles one placeholder."""
-        relation = self.hidden(source) - self.hidden(value)
-        for name in self.originals:
-            slope = relation.diff(name)
+        relation = build.sub(self.hidden(source), self.hidden(value))
+        for name in (name for name in self.originals if name in symbols_in(relation)):
+            slope = derivative(relation, name)
             if slope != 0 and not depends(slope, self.originals) and not is_zero(slope, self.context):
-                solved = {name: -relation.xreplace({name: sp.S.Zero}) / slope}
-                self.known = {key: v.xreplace(solved) for key, v in self.known.items()} | solved
+                solved = {name: build.div(build.replaced(relation, {name: sp.S.Zero}), build.neg(slope))}
+                self.known = {key: build.replaced(v, solved) for key, v in self.known.items()} | solved
                 return
 
     def restored(self, expr: sp.Expr) -> sp.Expr:
-        return expr.xreplace(self.originals)
+        return build.replaced(expr, self.originals)
 
 
 def inside_expectations(

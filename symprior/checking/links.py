@@ -18,6 +18,7 @@ from symprior.checking.outcomes import Outcome, combined, weakest
 from symprior.checking.premises import Established, Premises, last
 from symprior.core.arrays import Blocks, OverIndex, stem
 from symprior.core.claims import Conditions, Disputed, Line, Statistics
+from symprior.core.contents import has
 from symprior.core.context import Context
 from symprior.core.display import Expectation
 from symprior.core.integrals import put
@@ -36,9 +37,9 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
     if left == right:
         return "proved"
     both, context = sp.Tuple(left, right), at.context
-    if not both.has(Expectation):
+    if not has(both, Expectation):
         left, right = (_piece_by_piece(side, at) for side in (left, right))
-        integrals = _learnt(at) if both.has(sp.Integral, sp.Sum) else Integrals(context)
+        integrals = _learnt(at) if has(both, sp.Integral, sp.Sum) else Integrals(context)
         return _closed(integrals.hidden(left), integrals.hidden(right), variables, at, integrals)
     model = last(at.claims(OfModel)).model
     density, data = at.resolved(model.whole_name), tuple(map(context.adopt, model.data))
@@ -55,7 +56,7 @@ def link(left: sp.Basic, right: sp.Basic, at: Premises, variables: Variables = (
 
 def _piece_by_piece(expr: sp.Expr, at: Premises) -> sp.Expr:
     """In a piecewise line, each piece's integrals take their values from the lemmas that hold on all of it."""
-    if not (at.cases and expr.has(sp.Integral, sp.Sum)):
+    if not (at.cases and has(expr, sp.Integral, sp.Sum)):
         return expr
     pieces: list[tuple[sp.Expr, sp.Basic]] = []
     for piece, holds in expr.args if isinstance(expr, sp.Piecewise) else ((expr, c) for c in at.cases):
@@ -91,14 +92,14 @@ def _learnt(
         ):
             continue
         if (
-            source.has(sp.Integral, sp.Sum, Expectation)
-            and not source.has(sp.Product)
+            has(source, sp.Integral, sp.Sum, Expectation)
+            and not has(source, sp.Product)
             and _holds_on(known, where, at)
         ):
             sides = map(at.context.adopt, (source, known.value))
             if written:
                 integrals.learn(*map(written, sides))
-            elif not source.has(Expectation):
+            elif not has(source, Expectation):
                 integrals.learn(*sides)
     return integrals
 

@@ -12,8 +12,11 @@ from symprior.algebra.blocks import volume_of
 from symprior.algebra.conditions import positive_parts
 from symprior.algebra.elimination import determinant
 from symprior.algebra.limits import limit
+from symprior.core import build
 from symprior.core.arrays import Blocks, OverIndex
+from symprior.core.caches import cached
 from symprior.core.claims import Bijection, ByTheorem, Claim, Conditions, Line
+from symprior.core.contents import has, nodes_in
 from symprior.core.context import Context
 from symprior.core.display import At, Det, Label, Partial, plain
 from symprior.core.domains import Domain, End
@@ -73,7 +76,7 @@ class Premises:
         return [self.record.steps[k].claim for k in step.premises]
 
     def knows(self, formula: sp.Basic) -> bool:
-        return all(name.key in self._named for name in formula.atoms(Label))
+        return all(name.key in self._named for name in nodes_in(formula, Label))
 
     def named(self, name: Label) -> Established:
         if name.key not in self._named:
@@ -91,7 +94,7 @@ class Premises:
             return expr
         if isinstance(expr, sp.MatrixBase):
             return expr.applyfunc(self._carried_out)
-        if isinstance(expr, OverIndex) and expr.has(Label):
+        if isinstance(expr, OverIndex) and has(expr, Label):
             term, indices, _ = opened(expr, self.context)
             return closed(type(expr), self._carried_out(term), indices, self.context)
         args = [self._carried_out(arg) for arg in expr.args]
@@ -109,7 +112,7 @@ class Premises:
             return limit(args[0], End(args[1], args[2], -1), self.context)
         if expr.is_Mul and any(isinstance(arg, sp.MatrixBase) for arg in args):
             return sp.prod(args)
-        return expr.func(*args)
+        return build.rebuilt(expr, args)
 
     def total(self, integrand: sp.Expr, domains: Domains) -> sp.Expr:
         """The integral or sum over these domains."""
@@ -142,9 +145,10 @@ def differentiated(expr: sp.Expr, *by: sp.Symbol) -> sp.Expr:
     return expr
 
 
+@cached
 def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     # SymPy differentiates |u| through re and im unless it can see that u is real.
-    real = {node: sp.Dummy(real=True) for node in expr.atoms(sp.Abs, sp.sign) if node.has_free(x)}
+    real = {node: sp.Dummy(real=True) for node in nodes_in(expr, sp.Abs, sp.sign) if node.has_free(x)}
     outermost = {
         node: d for node, d in real.items() if not any(node != other and other.has(node) for other in real)
     }

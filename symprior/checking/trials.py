@@ -6,6 +6,7 @@ could be tried nowhere.
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,8 +17,10 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprior.core.arrays import Index, OverIndex, element_of, entries_in
+from symprior.core.build import base_and_exponent
 from symprior.core.caches import cached
 from symprior.core.claims import Conditions
+from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.domains import End
@@ -49,24 +52,22 @@ def summed_up(results: Iterable[bool | None]) -> bool | None:
 
 def places(context: Context, conditions: Sequence[sp.Basic] = (), each: int = 2) -> Iterator[list[Point]]:
     """Some ordinary points, then some extreme ones, then some on or beside the ends."""
-    free = [x for x in context.declarations if x not in context.numbers]
-    for rows in (
-        lambda: points(context, 48),
-        lambda: points(context, 48, wide=True),
-        lambda: _corners(context),
-    ):
-        usable = (
-            p for p in rows() if all(abs(p[x]) <= _LARGEST for x in free if context[x].high.is_infinite)
-        )
-        yield list(
-            itertools.islice((p for p in usable if all(precise(c, p, 20) is True for c in conditions)), each)
-        )
+    for kind in ("ordinary", "wide", "corners"):
+        allowed = (p for p in _usable(context, kind) if all(precise(c, p, 20) is True for c in conditions))
+        yield list(itertools.islice(allowed, each))
 
 
 @cached
-def _corners(context: Context) -> list[Point]:
-    values = corners(context)
-    return [dict(zip(values, map(float, row), strict=True)) for row in zip(*values.values(), strict=True)]
+def _usable(context: Context, kind: str) -> list[Point]:
+    values = corners(context) if kind == "corners" else {}
+    rows = zip(*(column.tolist() for column in values.values()), strict=True)
+    found = (
+        (dict(zip(values, row, strict=True)) for row in rows)
+        if kind == "corners"
+        else points(context, 48, wide=kind == "wide")
+    )
+    endless = [x for x in context.declarations if x not in context.numbers and context[x].high.is_infinite]
+    return [point for point in found if all(abs(point[x]) <= _LARGEST for x in endless)]
 
 
 def agree(
@@ -80,20 +81,24 @@ def agree(
     both = sp.Tuple(left, right)
     sizes = (
         total.limits[-1][-1].xreplace(context.numbers)
-        for total in both.atoms(sp.Sum, sp.Product)
-        if total.has(sp.Indexed)
+        for total in nodes_in(both, sp.Sum, sp.Product)
+        if has(total, sp.Indexed)
     )
     is_long = any(size.is_number and size >= _SAMPLE_SIZE for size in sizes)
-    if both.atoms(AppliedUndef) or is_long or any(total.has(sp.Indexed) for total in both.atoms(sp.Integral)):
+    if (
+        nodes_in(both, AppliedUndef)
+        or is_long
+        or any(has(total, sp.Indexed) for total in nodes_in(both, sp.Integral))
+    ):
         return None
-    ranges = max((len(total.limits) for total in both.atoms(sp.Integral, sp.Sum)), default=0)
-    ends = (limit[2].xreplace(context.numbers) for total in both.atoms(sp.Sum) for limit in total.limits)
+    ranges = max((len(total.limits) for total in nodes_in(both, sp.Integral, sp.Sum)), default=0)
+    ends = (limit[2].xreplace(context.numbers) for total in nodes_in(both, sp.Sum) for limit in total.limits)
     if ranges > 1 and any(end.is_Integer and end > _LONGEST_NESTED_SUM for end in ends):
         return None
     groups = places(
-        context, conditions, 1 if both.has(*NUMERICAL) else LARGEST_SIZE if both.has(OverIndex) else 2
+        context, conditions, 1 if has(both, *NUMERICAL) else LARGEST_SIZE if has(both, OverIndex) else 2
     )
-    if ranges > 1 or both.has(sp.Indexed, DataProduct, OverIndex):  # dear, or in need of a small sample size
+    if ranges > 1 or has(both, sp.Indexed, DataProduct, OverIndex):  # dear, or in need of a small sample size
         groups = itertools.islice(groups, 1)
     tried = (
         _with_entries(_off_jumps(point, both, context), both, context) for group in groups for point in group
@@ -103,7 +108,7 @@ def agree(
 
 def _off_jumps(point: Point, expr: sp.Basic, context: Context) -> Point:
     """Two continuous variables are equal only on a set with no mass, where cases may be written either way."""
-    if not expr.has(sp.Piecewise, sp.sign):
+    if not has(expr, sp.Piecewise, sp.sign):
         return point
     free = [x for x, d in context.declarations.items() if d.role != "known" and not d.domain.discrete]
     tied = [x for k, x in enumerate(free) if point[x] in (point[y] for y in free[:k])]
@@ -127,15 +132,16 @@ def _agree_at(
             return None
         if abs(a - b) <= doubt_a + doubt_b + slack * max(abs(a), abs(b)):
             return True
-    totals = (t for t in sp.Tuple(left, right).atoms(sp.Integral, sp.Sum) if t.free_symbols <= point.keys())
-    return None if any(loses_digits(t, point) for t in totals if not t.has(sp.Indexed)) else False
+    totals = (t for t in sp.Tuple(left, right).atoms(sp.Integral, sp.Sum) if symbols_in(t) <= point.keys())
+    return None if any(loses_digits(t, point) for t in totals if not has(t, sp.Indexed)) else False
 
 
+@functools.partial(cached, key_of=lambda expr, point, exactly: (expr, tuple(point.items()), exactly))
 def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpmath.mpf]:
     """With a bound on what quadrature and rounding could do to it. Digits are spent only if `exactly`."""
     if not _is_within_reach(expr, point) or _has_an_endless_tail(expr, point):
         return mpmath.nan, 0
-    if not expr.has(*NUMERICAL):
+    if not has(expr, *NUMERICAL):
         value = value_at(expr, point) if exactly else precise(expr, point, 40)
         # A far tail may come out as 0. All that is known of it then is that it lies within the rounding error.
         rough = precise(expr, point, 40) if exactly and value == 0 else 0
@@ -154,21 +160,28 @@ def _value(expr: sp.Expr, point: Point, exactly: bool) -> tuple[mpmath.mpf, mpma
 
 def _has_an_endless_tail(expr: sp.Expr, point: Point) -> bool:
     """Nearly all the mass of x^(-1 - ε) lies beyond the largest float, where quadrature cannot even miss it."""
-    powers = (power for total in expr.atoms(sp.Integral, sp.Sum) for power in total.function.atoms(sp.Pow))
-    bound = {x for total in expr.atoms(sp.Integral, sp.Sum) for x in total.variables}
-    exponents = {p.exp for p in powers if p.base.has(*bound) and p.exp.free_symbols <= point.keys() - bound}
-    values = (precise(exponent, point, 20) for exponent in exponents if not exponent.has(*NUMERICAL))
+    if not has(expr, sp.Integral, sp.Sum):
+        return False
+    powers = (
+        power for total in nodes_in(expr, sp.Integral, sp.Sum) for power in nodes_in(total.function, sp.Pow)
+    )
+    bound = {x for total in nodes_in(expr, sp.Integral, sp.Sum) for x in total.variables}
+    exponents = {p.exp for p in powers if p.base.has(*bound) and symbols_in(p.exp) <= point.keys() - bound}
+    values = (precise(exponent, point, 20) for exponent in exponents if not has(exponent, *NUMERICAL))
     return any(0 < abs(value - mpmath.nint(value)) < _NEARLY_WHOLE for value in values)
+
+
+@cached
+def _towers(expr: sp.Expr) -> list[sp.Expr]:
+    exponents = (base_and_exponent(power)[1] for power in nodes_in(expr, sp.exp, sp.Pow))
+    return [
+        exponent for exponent in exponents if has(exponent, sp.exp, sp.Pow) and not has(exponent, *NUMERICAL)
+    ]
 
 
 def _is_within_reach(expr: sp.Expr, point: Point) -> bool:
     """mpmath cannot be interrupted, and would never finish exp(-exp(10⁸))."""
-    exponents = [*(call.args[0] for call in expr.atoms(sp.exp)), *(power.exp for power in expr.atoms(sp.Pow))]
-    towers = [
-        e
-        for e in exponents
-        if e.has(sp.exp, sp.Pow) and e.free_symbols <= point.keys() and not e.has(*NUMERICAL)
-    ]
+    towers = [exponent for exponent in _towers(expr) if symbols_in(exponent) <= point.keys()]
     floats = Floats({x: np.float64(value) for x, value in point.items()})
     return all(np.isfinite(floats(exponent)) for exponent in towers)
 
@@ -176,9 +189,8 @@ def _is_within_reach(expr: sp.Expr, point: Point) -> bool:
 def _shifted(total: sp.Expr, point: Mapping[sp.Basic, float], share: float) -> mpmath.mpf:
     if isinstance(total, DataProduct):
         return integral_value(total, point) * (1 + share)
-    found = _integral(
-        total, tuple((s, value) for s, value in point.items() if s in with_entries(total.free_symbols, [s]))
-    )
+    used = set(with_entries(symbols_in(total), point))
+    found = _integral(total, tuple((s, value) for s, value in point.items() if s in used))
     is_usable = found.trusted and found.size[0] and abs(found.scale[0]) < _LARGEST_LOGARITHM
     return found.number() + share * found.magnitude() if is_usable else mpmath.nan
 
@@ -202,7 +214,7 @@ def _moved(point: Point, variables: Sequence[sp.Symbol], context: Context) -> Po
 
 def _with_entries(point: Point, expr: sp.Basic, context: Context) -> Point:
     """With a small sample for each x[i], and the statistics that follow from it."""
-    if not expr.has(sp.Indexed):
+    if not has(expr, sp.Indexed):
         return point
     declared = ((s, d.meaning) for s, d in context.declarations.items() if d.meaning is not None)
     meanings = {
@@ -254,10 +266,10 @@ def is_the_conditional(
 
 
 def implies(premises: Conditions, conclusion: sp.Basic, context: Context) -> bool | None:
-    if sp.Tuple(conclusion).atoms(AppliedUndef) or conclusion.has(sp.Indexed):
+    if sp.Tuple(conclusion).atoms(AppliedUndef) or has(conclusion, sp.Indexed):
         return None
     tried = [point for group in places(context, premises, 24) for point in group]
-    constants = conclusion.free_symbols.intersection(context.with_role("known")) - context.numbers.keys()
+    constants = symbols_in(conclusion).intersection(context.with_role("known")) - context.numbers.keys()
     at_zero = (
         {**point, x: 0.0}
         for point in tried[:1]
@@ -298,7 +310,7 @@ def _near(expr: sp.Expr, end: End, point: Point) -> Iterator[tuple[mpmath.mpf, s
 
 def seems_integrable(function: sp.Expr, end: End, point: Point) -> bool | None:
     """From how the mass of a decade changes; None where that is too slow to tell."""
-    if function.has(*NUMERICAL, sp.sin, sp.cos, sp.Product):
+    if has(function, *NUMERICAL, sp.sin, sp.cos, sp.Product):
         return None
     first, second, third = (abs(value) * float(scale) for value, scale in _near(function, end, point))
     if third <= second * 1e-3 and second <= first * 1e-2:
@@ -312,20 +324,20 @@ def tends_to_one(ratio: sp.Expr, end: End, context: Context) -> bool | None:
         is_settled = mpmath.isfinite(third) and third and abs(third - second) < 1e-9 * abs(third)
         return bool(abs(third - 1) < 1e-6) if is_settled else None
 
-    if ratio.has(*NUMERICAL, OverIndex):
+    if has(ratio, *NUMERICAL, OverIndex):
         return None
     return summed_up(at(p) for group in places(context, each=1) for p in group)
 
 
 def has_divergent_place(integrand: sp.Expr, x: sp.Symbol, point: Point, context: Context) -> bool:
     """At an end, or at a zero of a linear factor inside the range."""
-    if integrand.has(sp.Piecewise, sp.Product, OverIndex, *NUMERICAL):
+    if has(integrand, sp.Piecewise, sp.Product, OverIndex, *NUMERICAL):
         return False
     ends = [End(x, *end) for span in context[x].spans for end in ((span.low, 1), (span.high, -1))]
     if context[x].discrete:
         ends = [end for end in ends if end.point.is_infinite]
     exact = {s: sp.Rational(value) for s, value in point.items() if s != x}
-    factors = {node for node in integrand.atoms(sp.Add) if node.has_free(x)} | {x}
+    factors = {node for node in nodes_in(integrand, sp.Add) if node.has_free(x)} | {x}
     for base in () if context[x].discrete else factors:
         if not (slope := base.diff(x)).has_free(x) and slope != 0:
             root = (x - base / slope).expand().xreplace(exact)
@@ -347,7 +359,7 @@ def is_a_summit(formula: sp.Expr, place: Mapping[sp.Symbol, sp.Expr], context: C
     others = [p for p in (*nearby, *far) if _is_inside(p, place, context)]
 
     def height(point: Point) -> float:
-        if formula.has(*NUMERICAL):
+        if has(formula, *NUMERICAL):
             return float(WithIntegrals({x: np.float64(v) for x, v in point.items()}).logged(formula)[1])
         return float(mpmath.log(abs(precise(formula, point))))  # doubles would cancel for large parameters
 
@@ -360,7 +372,7 @@ def is_the_highest_region(
 ) -> bool | None:
     """Whether the pieces have this probability, and the density is nowhere higher outside them than in."""
     kernel, domain = formula.as_independent(x, as_Add=False)[1], context[x]
-    if kernel.has(sp.Integral, sp.Sum):
+    if has(kernel, sp.Integral, sp.Sum):
         return None
     inside = sp.Or(*((low <= x) & (x <= high) for low, high in pieces))
     part, whole = (

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from symprior.core.errors import FailedStep, SympriorError
-
 if TYPE_CHECKING:
     from symprior.handouts.composing import Version
+
+_MOST_JOBS = 8  # by default, since each takes some 200 MB
 
 
 @click.command()
@@ -33,9 +34,15 @@ if TYPE_CHECKING:
     help="Write NAME-01 to NAME-N, each with its solutions.",
 )
 @click.option("--seed", type=int, default=0, show_default=True, help="For symprior.variant() in the scripts.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 61),
+    metavar="N",
+    help="Scripts or variants to run at once. By default one for each core.",
+)
 def build(
     source: Path, out: Path, formats: tuple[str, ...], student: bool, solutions: bool, fragment: bool,
-    variants: int | None, seed: int,
+    variants: int | None, seed: int, jobs: int | None,
 ) -> int:  # fmt: skip
     """Run handout scripts, recheck every step, and write the documents.
 
@@ -52,21 +59,18 @@ def build(
         "student": student,
         "solutions": solutions or bool(variants),
     }
+    versions = [version for version in wanted if wanted[version]]
     order = building.Order(
-        out, formats, [version for version in wanted if wanted[version]], fragment, variants, seed
+        out, formats, versions, fragment, variants, seed, jobs or min(os.cpu_count() or 1, _MOST_JOBS)
     )
     scripts, status = building.scripts_in(source), 0
+    outcomes = building.build(scripts, order, lambda k: click.echo(f"  variant {k} of {variants}", err=True))
     for number, script in enumerate(scripts, 1):
         click.echo(f"[{number}/{len(scripts)}] {script}", err=True)
-        try:
-            written = building.build(
-                script, order, lambda k: click.echo(f"  variant {k} of {variants}", err=True)
-            )
-        except SympriorError as error:
-            click.echo(f"  failed. {error}", err=True)
-            status = max(status, 1 if isinstance(error, FailedStep) else 2)
+        if (made := next(outcomes)).fault:
+            click.echo(f"  failed. {made.fault}", err=True)
+            status = max(status, 1 if made.has_a_wrong_step else 2)
         else:
-            click.echo(
-                f"  wrote {', '.join(path.name for path in written if '-figure-' not in path.name)}", err=True
-            )
+            names = (path.name for path in made.files if "-figure-" not in path.name)
+            click.echo(f"  wrote {', '.join(names)}", err=True)
     return status

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from symprior.core.errors import InputError
+from symprior.core.errors import FailedStep, InputError, SympriorError
 from symprior.handouts import files, variants
 from symprior.handouts.composing import Version
 from symprior.handouts.handout import Handout
+from symprior.handouts.workers import each
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Order:
     fragment: bool = False
     variants: int | None = None
     seed: int = 0
+    workers: int = 1
 
 
 def scripts_in(source: Path) -> list[Path]:
@@ -37,19 +41,56 @@ def scripts_in(source: Path) -> list[Path]:
     return found
 
 
-def build(script: Path, order: Order, progress: Callable[[int], None] = lambda number: None) -> list[Path]:
-    """Write every Handout that the script leaves at its top level. Nothing is written unless all of it can be."""
-    made: dict[Path, bytes] = {}
-    for number in [None] if order.variants is None else range(1, order.variants + 1):
-        ending = "" if number is None else f"-{number:0{max(2, len(str(order.variants)))}}"
-        with variants.running(order.seed, number):
-            handouts = _run(script)
+class Job(NamedTuple):
+    script: Path
+    variant: int | None
+
+
+class Made(NamedTuple):
+    """A job's files, or else why it has none. An error's own class may not survive the way from another process."""
+
+    files: dict[Path, bytes]
+    fault: str = ""
+    has_a_wrong_step: bool = False
+
+
+def build(scripts: Sequence[Path], order: Order, progress: Callable[[int], None]) -> Iterator[Made]:
+    """For each script in turn, write every Handout that it leaves at its top level, or else none of them."""
+    numbers = [None] if order.variants is None else range(1, order.variants + 1)
+    jobs = [Job(script, number) for script in scripts for number in numbers]
+    outcomes = each(functools.partial(_made, order), jobs, order.workers)
+    for _ in scripts:
+        parts = []
+        for number in numbers:
+            parts.append(next(outcomes))
+            if number is not None and not any(part.fault for part in parts):
+                progress(number)
+        whole = Made({path: content for part in parts for path, content in part.files.items()})
+        yield next((part for part in parts if part.fault), None) or _written(whole)
+
+
+def _written(made: Made) -> Made:
+    try:
+        files.write_all(made.files)
+    except SympriorError as error:
+        return Made({}, str(error))
+    return made
+
+
+def _made(order: Order, job: Job) -> Made:
+    ending = "" if job.variant is None else f"-{job.variant:0{max(2, len(str(order.variants)))}}"
+    found: dict[Path, bytes] = {}
+    try:
+        with variants.running(order.seed, job.variant):
+            handouts = _run(job.script)
         for name, handout in handouts.items():
-            made |= _files(handout, script.stem + ("" if len(handouts) == 1 else f"-{name}") + ending, order)
-        if number is not None:
-            progress(number)
-    files.write_all(made)
-    return list(made)
+            handout.rechecker.require_all_to_hold(order.workers)
+            found |= _files(
+                handout, job.script.stem + ("" if len(handouts) == 1 else f"-{name}") + ending, order
+            )
+    except SympriorError as error:
+        return Made({}, str(error), isinstance(error, FailedStep))
+    return Made(found)
 
 
 def _files(handout: Handout, stem: str, order: Order) -> dict[Path, bytes]:

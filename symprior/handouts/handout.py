@@ -59,7 +59,7 @@ class Handout:
         self.notation, self.macros = notation or Notation(), read_macros(macros)
         self._variant = variants.number()
         self._entries: list[Entry] = []
-        self._rechecker = Rechecker()
+        self.rechecker = Rechecker()
         self._prefixes: set[str] = set()  # of the LaTeX labels
 
     def section(self, title: str) -> None:
@@ -94,7 +94,7 @@ class Handout:
 
     def values(self, result: Result, point: Given, *, label: str | None = None) -> None:
         """A symbolic result with these numbers put in. `point` is as for `result.at`, without its variables."""
-        self._rechecker.add(require(result, Result, "`values` needs a result or a Density, not {}."))
+        self.rechecker.add(require(result, Result, "`values` needs a result or a Density, not {}."))
         request = Request(label=self._prefix(label or "values"), kept=None)
         self._entries.append(Worked(with_values(result, point), request, label, result.record))
 
@@ -173,7 +173,7 @@ class Handout:
         if version not in _SUBTITLES:
             raise InputError(f"version must be one of {', '.join(_SUBTITLES)}, not {version!r}.")
         marks = self._total_marks()
-        self._rechecker.require_all_to_hold()
+        self.rechecker.require_all_to_hold()
         items, numbering = composed(self._entries, version, self.notation, width, numbers_all=numbers_all)
         about = [
             self.subtitle,
@@ -229,7 +229,7 @@ class Handout:
         source = derivation.record
         if own:
             derivation = with_own_forms(derivation, [(n, lines[n - 1].step, form) for n, form in own.items()])
-        self._rechecker.add(derivation)
+        self.rechecker.add(derivation)
         kept = (*blank, *own) if cite else None
         request = Request(level, self._prefix(label or derivation.topic), tuple(blank), kept=kept)
         return Worked(derivation.record, request, label, source)
@@ -243,7 +243,7 @@ class Handout:
             require_insertable(value)
             for part in value if isinstance(value, tuple | list) else [value]:
                 if isinstance(part, Result):
-                    self._rechecker.add(part)
+                    self.rechecker.add(part)
 
     def _prefix(self, wish: str) -> str:
         self._prefixes.add(prefix := Context().fresh_name(_slug(wish), avoid=self._prefixes))

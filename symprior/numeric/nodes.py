@@ -22,6 +22,7 @@ from symprior.numeric.floats import Array, Floats
 Profile = Callable[[Array], Array]  # the log of the integrand on a (rows, points) grid
 _SCAN = np.linspace(-1, 1, 49)
 _ZOOM = np.linspace(0, 1, 17)
+_DISTANCES = np.exp(np.linspace(-24, 24, 25))
 _FARTHEST_TERM = 1e11  # beyond it, differences of log-gammas are noise
 _MOST_SMOOTH_CUTS = 6
 _MOST_STAIRS = 1_000  # on each side of the peak
@@ -265,11 +266,15 @@ def _peaks(low: Array, high: Array, profile: Profile, hints: Array) -> list[Arra
     return [places[k][None] for k in order if k == order[0] or tallest[k, 0] > tallest.max() - _FAR_BELOW]
 
 
+def _if_finite(heights: Array) -> Array:
+    return np.where(np.isfinite(heights), heights, -np.inf)
+
+
 def _weighted(low: Array, high: Array, profile: Profile) -> Profile:
     def heights(grid: Array) -> Array:
         with np.errstate(all="ignore"):
             weight = sum(np.log(np.where(np.isinf(end), 1, np.abs(grid - end))) for end in (low, high))
-            return np.nan_to_num(profile(grid) + weight, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+            return _if_finite(profile(grid) + weight)
 
     return heights
 
@@ -311,9 +316,9 @@ def _tail_width(left: Array, right: Array, profile: Profile | None) -> Array:
     """How far from its finite end an endless piece has its mass."""
     if profile is None or not np.isinf(right - left).any():
         return np.ones_like(left)
-    distance = np.exp(np.linspace(-24, 24, 25))
+    distance = _DISTANCES
     grid = np.where(np.isinf(left), right - distance, left + distance)
-    height = np.nan_to_num(profile(grid) + np.log(distance), nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+    height = _if_finite(profile(grid) + np.log(distance))
     return distance[np.argmax(height, axis=1)][:, None]
 
 

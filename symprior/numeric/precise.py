@@ -31,6 +31,7 @@ _CONSTANTS = {
     sp.E: "e", sp.pi: "pi", sp.EulerGamma: "euler", sp.Catalan: "catalan", sp.GoldenRatio: "phi", sp.I: "j",
     sp.oo: "inf", -sp.oo: "ninf", sp.nan: "nan", sp.zoo: "nan",
 }  # fmt: skip
+_BY_THEIR_ARGUMENTS = {sp.Add, sp.Mul, sp.Pow, *FUNCTIONS, *COMPARISONS}
 _LONGEST_WRITTEN_SUM = 20_000
 _per_thread = threading.local()  # mpmath's global precision is not safe to share
 
@@ -72,17 +73,19 @@ class _Walk:
         return moved
 
     def of(self, expr: sp.Basic) -> Number:
-        if expr not in self.seen:
-            self.seen[expr] = self.point[expr] if expr in self.point else self._evaluate(expr)
-        return self.seen[expr]
+        if (found := self.seen.get(expr)) is None:
+            found = self.seen[expr] = self.point[expr] if expr in self.point else self._evaluate(expr)
+        return found
 
     def _evaluate(self, expr: sp.Basic) -> Number:
         mp = self.mp
         if expr.is_Rational:
-            return mp.mpf(int(expr.p)) / int(expr.q)
+            return mp.mpf(int(expr.p)) if expr.q == 1 else mp.mpf(int(expr.p)) / int(expr.q)
+        if type(expr) in _BY_THEIR_ARGUMENTS:
+            return self._apply(expr, [self.of(arg) for arg in expr.args])
         if expr.is_Float:
             return mp.mpf(expr._mpf_)
-        if expr in (sp.true, sp.false):
+        if expr is sp.true or expr is sp.false:
             return bool(expr)
         if isinstance(expr, sp.Indexed) and not all(index.is_Integer for index in expr.indices):
             if not all(map(mp.isint, places := [self.of(index) for index in expr.indices])):
