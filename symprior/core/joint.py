@@ -10,6 +10,7 @@ from typing import Self
 import sympy as sp
 from sympy.core.symbol import Str
 
+from symprior.core import build
 from symprior.core.arrays import Index, IndexProduct, OverIndex, element_of, stem, with_names
 from symprior.core.context import Context, Variable
 from symprior.core.display import Assumed, Indicator, Label, NamedLaw
@@ -134,7 +135,7 @@ class Joint:
         """For an independent sample, the density of one observation."""
         if self.is_structured:
             return sp.Mul(*map(self.in_full, self.factors))
-        return sp.Mul(*(factor.density for factor in self.factors))
+        return build.mul(*(factor.density for factor in self.factors))
 
     def in_full(self, factor: Factor) -> sp.Expr:
         """Over all its indices, and 0 outside any bound that moves with a parameter."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import mpmath
@@ -43,6 +43,7 @@ from symprior.numeric.waves import oscillating_tails
 
 _MOST_NODES = 1_500_000
 _MANY_NODES = 3_000
+_AT_A_TIME = 20_000  # nodes
 _MOST_LISTED = 200  # integrals that each get a search for peaks
 _EVERY_TERM = 4  # a level that keeps so many terms
 _HEAVIEST = 5  # nodes
@@ -251,7 +252,7 @@ def grid_of(weight: sp.Expr, ranges: Ranges, rows: Rows, level: int, aim: bool) 
         )
         kept = nodes.weights > 0
         row = kept.nonzero()[0]
-        rows = {**{s: values[row] for s, values in rows.items()}, x: nodes.points[kept]}
+        rows = {**_taken(rows, row), x: nodes.points[kept]}
         origin, weights = origin[row], weights[row] + np.log(nodes.weights[kept])
         coarse, edge = coarse[row] * nodes.coarse[kept], edge[row] | nodes.edge[kept]
         if not len(origin):
@@ -266,7 +267,7 @@ def _sums(
     rows, origin, row, weights, coarse, edge = grid_of(weight, ranges, rows, level, aim)
     if not len(origin):
         return [Estimate(*np.zeros((4, count)))] * len(factors)
-    sign, size = (np.broadcast_to(part, origin.shape) for part in WithIntegrals(rows).logged(weight))
+    ((sign, size),) = _logged_at(rows, [weight])
     if count == 1 and len(origin) > _MANY_NODES and len(factors) > 1:
         with np.errstate(invalid="ignore"):
             depth = np.nanmax(size + weights) - (size + weights)
@@ -277,12 +278,10 @@ def _sums(
         sign, size, origin, weights, coarse, edge, row = (
             a[kept] for a in (sign, size, origin, weights, coarse, edge, row)
         )
-        rows = {symbol: values[kept] for symbol, values in rows.items()}
-    at_nodes = WithIntegrals(rows)
+        rows = _taken(rows, kept.nonzero()[0])
     found, is_zero, total = [], size == -np.inf, _totaller(origin, coarse, count)
     with np.errstate(all="ignore"):
-        for factor in factors:
-            extra_sign, extra_size = at_nodes.logged(factor)
+        for extra_sign, extra_size in _logged_at(rows, factors):
             signs, sizes = sign * extra_sign, size + extra_size + weights
             signs[is_zero], sizes[is_zero] = 0, -np.inf
             # A node with no value may be dropped only where its neighbours add nothing.
@@ -291,6 +290,26 @@ def _sums(
                 doubtful = doubtful | (np.roll(lost, k) & (np.roll(row, k) == row))
             found.append(total(signs, sizes, lost, doubtful))
     return found
+
+
+def _taken(rows: Rows, places: Array) -> Rows:
+    """A value that all of many nodes share is stored once."""
+    is_shared = {s: len(places) > _AT_A_TIME and (len(v) == 1 or v.strides == (0,)) for s, v in rows.items()}
+    return {s: np.broadcast_to(v[:1], places.shape) if is_shared[s] else v[places] for s, v in rows.items()}
+
+
+def _logged_at(rows: Rows, formulas: Sequence[sp.Expr]) -> Iterator[tuple[Array, Array]]:
+    """The sign and the log size of each at every node. `Floats` keeps the values of all parts, hence the slices."""
+    count = len(rows[_ROW])
+    together = max(1, _MOST_NODES // 2 // max(count, 1))
+    for group in (formulas[k : k + together] for k in range(0, len(formulas), together)):
+        found = np.empty((len(group), 2, count))
+        for start in range(0, count, _AT_A_TIME):
+            some = slice(start, start + _AT_A_TIME)
+            at_nodes = WithIntegrals({s: v[:1] if v.strides == (0,) else v[some] for s, v in rows.items()})
+            for k, formula in enumerate(group):
+                found[k, 0, some], found[k, 1, some] = at_nodes.logged(formula)
+        yield from found
 
 
 def _totaller(origin: Array, coarse: Array, count: int) -> Callable[[Array, Array, Array, Array], Estimate]:

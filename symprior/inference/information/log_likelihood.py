@@ -14,7 +14,12 @@ from symprior.algebra.tidy import size, tidy
 from symprior.core import build
 from symprior.core.arrays import OverIndex
 from symprior.core.build import base_and_exponent
-from symprior.core.contents import has, is_polynomial, nodes_in, symbols_in
+from symprior.core.contents import (
+    has,
+    is_polynomial,
+    nodes_in,
+    symbols_in,
+)
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Terms
@@ -24,8 +29,8 @@ Linear = dict[sp.Expr, sp.Expr]  # statistic of the data to its coefficient; the
 
 
 def in_order(terms: Iterable[sp.Expr]) -> sp.Expr:
-    terms = [term for term in terms if term != 0]
-    return Terms(*terms) if len(terms) > 1 else sp.Add(*terms)
+    terms = [term for term in terms if term is not sp.S.Zero]
+    return Terms(*terms) if len(terms) > 1 else build.add(*terms)
 
 
 def log_terms(
@@ -73,9 +78,7 @@ def log_terms(
 
 
 def _has_a_minus(term: sp.Expr) -> bool:
-    return bool(
-        term.could_extract_minus_sign() if term.is_Add else term.as_coeff_Mul()[0].is_extended_negative
-    )
+    return bool(term.could_extract_minus_sign() if term.is_Add else term.as_coeff_Mul(rational=True)[0].p < 0)
 
 
 def _positive(base: sp.Expr, exponent: sp.Expr, context: Context) -> sp.Expr:
