@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symprior.algebra import polynomials
+from symprior.algebra.affine import affine_in
 from symprior.algebra.kernels import coefficients, depends
+from symprior.algebra.lambert import as_lambert
 from symprior.algebra.polynomials import Ring
 from symprior.algebra.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 from symprior.algebra.products import Product, factored, product
@@ -17,6 +19,7 @@ from symprior.core.clock import tick
 from symprior.core.context import Context
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import EVEN, facts
+from symprior.core.inverses import Curve, inverses_in, inverted
 
 _MOST_TURNS = 8
 
@@ -31,6 +34,9 @@ class Root:
 
     value: sp.Expr
     needs: tuple[sp.Expr, ...] = ()
+
+
+Solver = Callable[[sp.Expr, sp.Expr, sp.Symbol, Context], list[Root]]
 
 
 def solve(expr: sp.Expr, target: sp.Expr, x: sp.Symbol, context: Context) -> list[Root]:
@@ -80,12 +86,21 @@ def _peeled(expr: sp.Expr, inner: sp.Expr, y: sp.Expr, context: Context) -> list
         return _roots_of(inner, expr.exp, y, context)
     if isinstance(expr, sp.sin | sp.cos | sp.tan):
         return _angles(expr, inner, y, context)
+    if found := inverted(expr):
+        curve, height = found
+        return None if inner != height or curve.parts.has(inner) else [_on_the_curve(curve, y)]
     function = facts(expr)
     if function.inverse is None:
         return None
     ends = ((function.values.low, 1), (function.values.high, -1))
     root = Root(function.inverse(y), tuple(side * (y - end) for end, side in ends if end.is_finite))
     return _either_sign(inner, root, context) if function.parity == EVEN else [root]
+
+
+def _on_the_curve(curve: Curve, t: sp.Expr) -> Root:
+    """The height at which an inverse is t."""
+    ends = zip((1, -1), curve.ends, strict=True)
+    return Root(curve.at(t), tuple(side * (t - end) for side, end in ends if not end.is_infinite))
 
 
 def _either_sign(inner: sp.Expr, size: Root, context: Context) -> list[Root]:
@@ -179,7 +194,35 @@ def _zeros_of_sum(total: sp.Add, x: sp.Symbol, context: Context) -> list[tuple[s
         if radical.is_Pow and radical.exp == sp.S.Half and set(parts) == {0, 1}:
             squared = parts[1] ** 2 * radical.base - parts[0] ** 2
             return [(squared, Root(sp.S.Zero, (-parts[0] * parts[1],)))]
-    return None
+    return _beside_an_inverse(total, x, context) or _by_lambert(constant, terms, x, context)
+
+
+def _beside_an_inverse(total: sp.Add, x: sp.Symbol, context: Context) -> list[tuple[sp.Expr, Root]] | None:
+    """W(z) = t is z = t e^t, where z and t both hold the unknown."""
+    calls = [found for found in inverses_in(total) if depends(found[0], [x])]
+    if len(calls) != 1 or depends(calls[0][1].parts, [x]):
+        return None
+    call, curve, height = calls[0]
+    if (line := affine_in(total, call)) is None or 0 in sign(line[1], context):
+        return None
+    root = _on_the_curve(curve, -line[0] / line[1])
+    return [(height - root.value, Root(sp.S.Zero, root.needs))]
+
+
+def _by_lambert(
+    constant: sp.Expr, terms: dict[sp.Expr, sp.Expr], x: sp.Symbol, context: Context
+) -> list[tuple[sp.Expr, Root]] | None:
+    """w e^w = z has the root W(z) if z ≥ -1/e, and if z < 0 as well, the root W₋₁(z)."""
+    if (forms := as_lambert(constant, terms, x, context)) is None:
+        return None
+    options = []
+    for w, z, needs in forms:
+        real, side = (*needs, z + sp.exp(-1)), sign(w + 1, context)
+        if side != NEGATIVE:
+            options.append((w, Root(sp.LambertW(z), real)))
+        if -1 in side and -1 in sign(z, context):
+            options.append((w, Root(sp.LambertW(z, -1), (*real, -z))))
+    return options
 
 
 def _as_one_power(form: Product, context: Context) -> sp.Expr | None:
@@ -219,7 +262,10 @@ def _of_polynomial(
 
 
 def solve_system(
-    equations: Sequence[tuple[sp.Expr, sp.Expr]], unknowns: Sequence[sp.Symbol], context: Context
+    equations: Sequence[tuple[sp.Expr, sp.Expr]],
+    unknowns: Sequence[sp.Symbol],
+    context: Context,
+    solver: Solver = solve,
 ) -> list[tuple[dict[sp.Symbol, sp.Expr], tuple[sp.Expr, ...]]]:
     """All solutions of (formula, value) pairs, by elimination, each with what it needs to be positive."""
     if not unknowns:
@@ -230,7 +276,7 @@ def solve_system(
     )
     for k, x in attempts:
         try:
-            return _eliminating(x, k, equations, unknowns, context)
+            return _eliminating(x, k, equations, unknowns, context, solver)
         except Unsolved:
             continue  # another order of elimination may do
     names = ", ".join(map(str, unknowns))
@@ -245,14 +291,15 @@ def _eliminating(
     equations: Sequence[tuple[sp.Expr, sp.Expr]],
     unknowns: Sequence[sp.Symbol],
     context: Context,
+    solver: Solver,
 ) -> list[tuple[dict[sp.Symbol, sp.Expr], tuple[sp.Expr, ...]]]:
     solutions = []
-    for root in solve(*equations[k], x, context):
+    for root in solver(*equations[k], x, context):
         if sign(x, context) <= NONNEGATIVE and sign(root.value, context) == NEGATIVE:
             continue
         others = [(a.xreplace({x: root.value}), b) for j, (a, b) in enumerate(equations) if j != k]
         others = [(factored(a, context) if a.count(x) != 1 and a.has(sp.Add) else a, b) for a, b in others]
-        for found, needs in solve_system(others, [u for u in unknowns if u != x], context):
+        for found, needs in solve_system(others, [u for u in unknowns if u != x], context, solver):
             own = tuple(need.xreplace(found) for need in root.needs)
             solutions.append(({x: root.value.xreplace(found), **found}, needs + own))
     return solutions

@@ -9,6 +9,7 @@ import sympy as sp
 from symprior.algebra import special
 from symprior.algebra.cases import by_cases, listed, middle, smoothed
 from symprior.algebra.derivatives import log_derivative
+from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.linearity import by_linearity, regrouped
 from symprior.algebra.products import product
@@ -17,8 +18,11 @@ from symprior.core import build
 from symprior.core.arrays import IndexProduct, OverIndex
 from symprior.core.contents import has, is_undefined, nodes_in
 from symprior.core.context import Context
+from symprior.core.data_product import NUMERICAL
+from symprior.core.domains import Domain
 from symprior.core.functions import KINKS
 from symprior.core.integrals import put
+from symprior.core.inverses import INVERSES, inverses_in
 
 
 def are_equal(a: sp.Basic, b: sp.Basic, context: Context) -> bool:
@@ -34,6 +38,8 @@ def is_zero(expr: sp.Expr, context: Context) -> bool:
     if is_undefined(expr):
         return False
     if _vanishes(expr, context):
+        return True
+    if has(expr, *INVERSES) and _vanishes_on_the_curve(expr, context):
         return True
     if has(expr, OverIndex) and _vanishes(by_linearity(expr, context), context):
         return True
@@ -59,12 +65,37 @@ def _vanishes(expr: sp.Expr, context: Context) -> bool:
     sums = [base for base, exponent in form.powers.items() if base.is_Add and exponent.is_positive]
     for base in sums:
         rewritten = special.with_gammas_halved(special.with_angles_expanded(base))
+        rewritten = special.with_lambert_logs_opened(rewritten)
         if has(base, sp.asinh, sp.acosh):
             rewritten = rewritten.replace(
                 lambda e: isinstance(e, sp.asinh | sp.acosh), lambda e: e.rewrite(sp.log)
             )
         if rewritten != base and not product(rewritten, context).number:
             return True
+    return False
+
+
+def _vanishes_on_the_curve(expr: sp.Expr, context: Context) -> bool:
+    """With an inverse as the variable t, and so with its argument as the curve's height at t."""
+    for call, curve, height in () if expr.has(*NUMERICAL, OverIndex) else inverses_in(expr)[:1]:
+        if any(_vanishes(expr + side * (curve.at(call) - height), context) for side in (1, -1)):
+            return True
+        low, high = curve.ends
+        if isinstance(call, sp.LambertW) and len(side := sign(call, context)) == 1:
+            low, high = (0, high) if 1 in side else (low, min(high, sp.S.Zero))
+        t, inside = context.extended(f"w{len(context.declarations)}", Domain.interval(low, high))
+        for y in context.ordered(height.free_symbols - curve.parts.free_symbols)[-1:]:
+            if context[y].discrete:  # it could sit on an end of the image
+                return False
+            try:
+                roots = solve(height, curve.at(t), y, inside)
+            except Unsolved:
+                return False
+            hidden = expr.xreplace({call: t})
+            return bool(roots) and all(
+                not root.value.has(*INVERSES) and is_zero(hidden.xreplace({y: root.value}), inside)
+                for root in roots
+            )
     return False
 
 

@@ -13,18 +13,19 @@ from symprior.algebra.growth import STEADY, Growth, T
 from symprior.algebra.positivity import POSITIVE
 from symprior.algebra.products import expanded, product
 from symprior.algebra.series import Arithmetic, NeedMoreTerms, Series
-from symprior.algebra.signs import UNDEFINED, direction, sign
+from symprior.algebra.signs import UNDEFINED, NeedSign, direction, sign
 from symprior.core import build
 from symprior.core.context import Context
 from symprior.core.domains import End
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import FUNCTIONS, STAIRS, facts
+from symprior.core.inverses import INVERSES, Inverse, inverted
 from symprior.core.known import require_known
 
 R = TypeVar("R")
 _U = sp.Dummy("u", positive=True)
 _JUMPS = [kind for kind, function in FUNCTIONS.items() if function.breaks and function.is_bounded]
-_NOT_PLAIN = (sp.Piecewise, sp.atan, sp.gamma, *STAIRS, *_JUMPS)
+_NOT_PLAIN = (sp.Piecewise, sp.atan, sp.gamma, *STAIRS, *_JUMPS, *INVERSES)
 
 
 class NoExpansion(UndecidedError):
@@ -42,11 +43,37 @@ def limit(expr: sp.Expr, end: End, context: Context) -> sp.Expr:
     """The one-sided limit, for generic values of the other symbols."""
 
     def read(walk: _Expansion, series: Series) -> sp.Expr:
+        if any(error.trend(context) >= 0 for error in series.errors):  # as in x + sin x
+            coefficient, growth = walk.math.leading(series)
+            if growth.trend(context) > 0:
+                return direction(coefficient, context) * sp.oo
         large, constant, _ = walk.math.parts(series)
         return direction(walk.math.leading(Series(large))[0], context) * sp.oo if large else constant
 
     require_known(expr)
-    return _with_enough_terms(expr, end, context, True, read) if expr.has_free(end.variable) else expr
+    if not expr.has_free(end.variable):
+        return expr
+    if (found := inverted(expr)) and not found[0].parts.has(end.variable):
+        return _limit_of_an_inverse(expr, limit(found[1], end, context), context)
+    return _with_enough_terms(expr, end, context, True, read)
+
+
+def _limit_of_an_inverse(call: sp.Expr, height: sp.Expr, context: Context) -> sp.Expr:
+    """As its argument tends to `height`. An end of the image gives an end of the range."""
+    curve, _ = inverted(call)  # type: ignore[misc]
+    for end, reached in zip(curve.ends, curve.limits, strict=True):
+        if height == reached or not (
+            sp.Tuple(height, reached).has(sp.oo, -sp.oo) or product(height - reached, context).number
+        ):
+            return end
+        if height.is_infinite or reached.is_infinite:
+            continue
+        if 0 in sign(height - reached, context):
+            raise NeedSign(height - reached)
+    if height.is_infinite:
+        raise NoExpansion(f"{call} is not real so far out.")
+    place = 0 if isinstance(call, sp.LambertW) else len(call.args) - 1
+    return product(call.func(*call.args[:place], height, *call.args[place + 1 :]), context).expr
 
 
 def series_terms(expr: sp.Expr, end: End, context: Context, order: int) -> list[sp.Expr]:
@@ -139,6 +166,8 @@ class _Expansion:
             return self.of(_past_pole(call))
         if point == 0 and isinstance(call, sp.besseli | sp.besselk | sp.uppergamma):
             return self._at_zero(call, z)
+        if isinstance(call, Inverse) and not self._is_smooth_at(call, point):
+            raise NoExpansion(f"{call} may not be smooth at {point}.")
         breaks = facts(call).breaks
         if isinstance(call, (*STAIRS, sp.atan2)) or (breaks and breaks(*call.args[:-1], point) == 0):
             raise NoExpansion(f"{call.func} is not smooth at {point}.")
@@ -155,6 +184,14 @@ class _Expansion:
         if isinstance(call, sp.gamma | sp.polygamma) and not self.math.generic and not point.is_number:
             direction(point, self.context)  # a pole may lie at some value of the symbols
         return self.math.taylor(coefficient, small)
+
+    def _is_smooth_at(self, call: Inverse, point: sp.Expr) -> bool:
+        """Inside the image, where the curve's slope is not 0."""
+        curve, there = call.curve, Inverse(*call.args[:-1], point)
+        gaps = (point - end for end in curve.limits if not end.is_infinite)
+        return all(
+            0 not in sign(part, self.context) for part in (*gaps, curve.slope.xreplace({curve.x: there}))
+        )
 
     def _grows(self, z: sp.Expr) -> bool:
         return any(growth.trend(self.context) > 0 for growth in self.of(z).terms)

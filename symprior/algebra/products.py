@@ -31,6 +31,7 @@ from symprior.core.contents import (
     symbols_in,
 )
 from symprior.core.context import Context, remembered
+from symprior.core.inverses import Inverse
 from symprior.core.known import require_known
 
 _MERGED = frozenset({sp.Abs, sp.gamma})
@@ -89,6 +90,9 @@ def product(expr: sp.Expr, context: Context) -> Product:
     if isinstance(expr, sp.hyper):
         simpler = elementary(list(expr.ap), list(expr.bq), factored(expr.argument, context))
         return Product(powers={expr: sp.S.One}) if simpler is None else product(simpler, context)
+    if isinstance(expr, Inverse):
+        call = Inverse(expr.args[0], *(expanded(arg, context) for arg in expr.args[1:]))
+        return _undone(call, context) or Product(powers={call: sp.S.One})
     if isinstance(expr, sp.Function) and all(isinstance(arg, sp.Expr) for arg in expr.args):
         return _function(expr, context)
     return _oriented(expr, context)
@@ -386,7 +390,8 @@ def _oriented(base: sp.Expr, context: Context) -> Product:
 
 
 def _exponential(exponent: sp.Expr, context: Context) -> Product:
-    parts, rest = [], []
+    factor, exponent = special.with_lambert_absorbed(exponent, context)
+    parts, rest = [] if factor == 1 else [product(factor, context)], []
     for term in sp.Add.make_args(exponent):
         logs = [factor for factor in sp.Mul.make_args(term) if has(factor, sp.log)]
         if len(logs) == 1 and isinstance(logs[0], sp.log):
@@ -442,4 +447,9 @@ def _function(expr: sp.Function, context: Context) -> Product:
         return product(rebuilt, context)
     if (simpler := special.by_recurrence(call, context)) is not None:
         return product(number * simpler, context)
-    return Product(number, {call: sp.S.One})
+    return (_undone(call, context) if number == 1 else None) or Product(number, {call: sp.S.One})
+
+
+def _undone(call: sp.Expr, context: Context) -> Product | None:
+    values = (value for value, gap in special.preimages(call, context) if not product(gap, context).number)
+    return next((product(value, context) for value in values), None)

@@ -10,6 +10,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprior.algebra import polynomials
+from symprior.algebra.affine import affine_in
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.halfline import HalfLineMap
 from symprior.algebra.linear_forms import linear_sign
@@ -35,10 +36,11 @@ from symprior.core.contents import has, is_infinite, is_linear_form, nodes_in, s
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.display import Indicator
-from symprior.core.domains import Span
+from symprior.core.domains import Domain, Span
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import FUNCTIONS, ODD, RISES, STAIRS, facts
 from symprior.core.integrals import integrand_and_ranges
+from symprior.core.inverses import INVERSES, Inverse, inverses_in
 from symprior.core.known import require_known
 from symprior.core.repeats import opened
 from symprior.core.sizes import is_unwieldy
@@ -101,6 +103,8 @@ def is_continuous(expr: sp.Expr, x: sp.Symbol, context: Context, effort: int = 3
     if isinstance(expr, OverIndex):
         term, _, inside = opened(expr, context)
         return not expr.limits.has(x) and is_continuous(term, x, inside, effort)
+    if isinstance(expr, Inverse):
+        return all(is_continuous(arg, x, context, effort) for arg in expr.args[1:])
     function, signs = facts(expr), lambda part: _sign(part, context, effort)
     if expr.is_Pow:
         is_safe = signs(expr.exp) == POSITIVE or 0 not in signs(expr.base)
@@ -164,6 +168,8 @@ def _sign(expr: sp.Expr, context: Context, effort: int) -> Signs:
     is_plain = expr.is_Add and not context.facts and not context.numbers
     if is_plain and (bounded := linear_sign(expr, context, lambda x: _hull(x, context))) is not None:
         return found & bounded or found
+    if has(expr, *INVERSES) and len(found := found & _of_inverses(expr, context, effort) or found) == 1:
+        return found
     if symbols_in(expr) <= context.numbers.keys():
         return found & _of_number(expr, context)
     if is_free_to_change_sign(expr, context):
@@ -347,6 +353,54 @@ def _of_function(expr: sp.Expr, context: Context, effort: int) -> Signs:
     if isinstance(expr, sp.binomial) and first.is_integer and last.is_integer and positive(first + 1):
         return NONNEGATIVE
     return in_range
+
+
+def _of_inverses(expr: sp.Expr, context: Context, effort: int) -> Signs:
+    """An inverse lies in its curve's range, and exceeds t just where its argument is past the height at t."""
+    if expr.is_Mul or expr.is_Pow or expr.has(*NUMERICAL, OverIndex) or not (calls := inverses_in(expr)):
+        return ANY
+    call, curve, y = calls[-1]
+    low, high = curve.ends
+    are_reached = (
+        not (end.is_infinite or limit.is_infinite) and 0 in _sign(y - limit, context, effort)
+        for end, limit in zip(curve.ends, curve.limits, strict=True)
+    )
+    span = Span(low, high, sp.S.Zero, *are_reached)
+    t, inside = context.extended(f"w{len(context.declarations)}", Domain((span,)))
+    hidden = expr.xreplace({call: t})
+    if (
+        len(found := _sign(hidden, inside, effort)) == 1
+        or (line := _threshold(hidden, t, inside, effort)) is None
+    ):
+        return found
+    slope, level = line
+    beyond = [side for side, end in ((1, low), (-1, high)) if not end.is_infinite]
+    gaps = {side: _sign(side * (level - (low if side > 0 else high)), context, effort) for side in beyond}
+    if outside := [side for side, gap in gaps.items() if gap == NEGATIVE]:
+        return found & times(slope, frozenset(outside))
+    rise = curve.way * (y - curve.at(level))
+    if rise.has(*UNDEFINED, sp.I):
+        return found
+    doubtful = frozenset(side for side, gap in gaps.items() if gap != POSITIVE)
+    return found & times(slope, _sign(rise, context, effort) | doubtful)
+
+
+def _threshold(expr: sp.Expr, t: sp.Symbol, context: Context, effort: int) -> tuple[Signs, sp.Expr] | None:
+    """(s, c) such that a formula has the sign of s(t - c), if it is linear in t or in its exponential or logarithm."""
+    for part in (t, *(call for call in expr.atoms(sp.exp, sp.log) if call.has(t))):
+        if (line := affine_in(expr, part)) is None or line[1] == 0 or sp.Tuple(*line).has(t):
+            continue
+        way, level = _sign(line[1], context, effort), -line[0] / line[1]
+        if 0 in way or level.has(*UNDEFINED):
+            return None
+        if part == t:
+            return way, level
+        if isinstance(part, sp.log) or _sign(level, context, effort) == POSITIVE:
+            inner = _threshold(
+                part.args[0] - (sp.exp if isinstance(part, sp.log) else sp.log)(level), t, context, effort
+            )
+            return inner and (times(way, inner[0]), inner[1])
+    return None
 
 
 def _by_facts(expr: sp.Expr, context: Context, effort: int) -> Signs:

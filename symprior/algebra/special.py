@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import sympy as sp
 
 from symprior.algebra.signs import is_nonnegative, is_positive
 from symprior.core.contents import nodes_in
 from symprior.core.context import Context
 from symprior.core.functions import facts
+from symprior.core.inverses import inverted
 
 LONGEST_RECURRENCE = 8
 
@@ -58,6 +61,48 @@ def _unwound(expr: sp.Expr, context: Context) -> sp.Expr | None:
         if fits and is_nonnegative(reach - u, context) and is_nonnegative(reach + u, context):
             return u
     return None
+
+
+def preimages(call: sp.Expr, context: Context) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Values that an inverse may plainly have, as t for W(t e^t), each with what must be 0 for that."""
+    if (found := inverted(call)) is None:
+        return
+    curve, y = found
+    low, high = curve.ends
+    yield from (
+        (end, y - limit)
+        for end, limit in zip(curve.ends, curve.limits, strict=True)
+        if end.is_finite and limit.is_finite
+    )
+    parts = [inner.args[0] for inner in y.atoms(sp.Function, sp.Pow) if isinstance(inner.args[0], sp.Expr)]
+    guesses = {
+        *y.free_symbols,
+        *y.atoms(sp.log),
+        *parts,
+        *(term for part in parts for term in sp.Add.make_args(part)),
+    }
+    for t in sorted(guesses if y.free_symbols else {*guesses, sp.S.Zero, sp.S.One}, key=sp.default_sort_key):
+        is_inside = (gap.has(sp.oo, -sp.oo) or is_positive(gap, context) for gap in (t - low, high - t))
+        if (t != y or y.is_number) and all(is_inside):
+            yield t, y - curve.at(t)
+
+
+def with_lambert_absorbed(exponent: sp.Expr, context: Context) -> tuple[sp.Expr, sp.Expr]:
+    """e^exponent as a factor and what is left of the exponent, by e^W(z) = z/W(z) where z is not 0."""
+    factor = sp.S.One
+    for term in sp.Add.make_args(exponent):
+        count, call = term.as_coeff_Mul()
+        if isinstance(call, sp.LambertW) and count.is_Integer and is_positive(call.args[0] ** 2, context):
+            factor, exponent = factor * (call.args[0] / call) ** count, exponent - term
+    return factor, exponent
+
+
+def with_lambert_logs_opened(expr: sp.Expr) -> sp.Expr:
+    """log W(z) as log z - W(z), and likewise for -W(z)."""
+    logs = ((call, *call.args[0].as_coeff_Mul()) for call in expr.atoms(sp.log))
+    return expr.xreplace(
+        {call: sp.log(c * w.args[0]) - w for call, c, w in logs if isinstance(w, sp.LambertW)}
+    )
 
 
 def _zeta_step(expr: sp.Expr) -> sp.Expr | None:

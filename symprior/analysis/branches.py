@@ -9,12 +9,14 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symprior.algebra.cases import holds, pieces
-from symprior.algebra.equations import solve_system
+from symprior.algebra.equations import Root, Unsolved, solve, solve_system
 from symprior.algebra.identities import are_equal
 from symprior.algebra.kernels import depends
 from symprior.algebra.products import factored
 from symprior.algebra.signs import direction, is_nonnegative, is_positive
 from symprior.algebra.tidy import tidy
+from symprior.analysis.monotone import implicit_root
+from symprior.core.arrays import stem
 from symprior.core.context import Context
 from symprior.core.domains import HALF_LINE
 from symprior.core.errors import InputError, UndecidedError
@@ -45,8 +47,8 @@ def branches(
     context: Context,
 ) -> list[Branch]:
     """`forward` gives the new variables that are not old ones; `unknowns` are the old ones they replace."""
-    found = []
-    for cell, formulas in pieces(sp.Tuple(*forward.values()), old, context):
+    found, parts = [], pieces(sp.Tuple(*forward.values()), old, context)
+    for k, (cell, formulas) in enumerate(parts, 1):
         if len(old) == 1 and cell[old[0]].low == cell[old[0]].high:
             point = {old[0]: cell[old[0]].low}
             found.append(Branch(point, (), sp.Eq(next(iter(forward)), formulas[0].xreplace(point))))
@@ -57,7 +59,9 @@ def branches(
                 fault = UndecidedError if cell[old[0]].discrete else InputError
                 raise fault(f"{y} is constant over part of the support, so it has no density there.")
         equations, extra, wider = _without_angles(equations, old, cell)
-        for solution, needs in solve_system(equations, [*unknowns, *extra], wider):
+        for solution, needs in _solutions(
+            equations, [*unknowns, *extra], wider, f"_{k}" if parts[1:] else ""
+        ):
             inverse = {x: tidy(solution[x], wider) for x in unknowns}
             gaps = [
                 gap
@@ -70,6 +74,33 @@ def branches(
                 continue  # it lies on the boundary: an artefact of clearing a denominator
             found.append(Branch(inverse, (*needs, *(solution[rho] for rho in extra), *gaps)))
     return found
+
+
+def _solutions(
+    equations: list[Equation], unknowns: Sequence[sp.Symbol], context: Context, subscript: str
+) -> list[tuple[dict[sp.Symbol, sp.Expr], tuple[sp.Expr, ...]]]:
+    """In closed form if any order of elimination gives one, and otherwise by the inverse function theorem."""
+    obstacles: list[UndecidedError] = []
+
+    def roots(formula: sp.Expr, y: sp.Expr, x: sp.Symbol, context: Context) -> list[Root]:
+        try:
+            return solve(formula, y, x, context)
+        except Unsolved:
+            if context[x].discrete or not context[x].free_symbols.isdisjoint(unknowns):
+                raise
+        try:
+            return [implicit_root(stem(x) + subscript, formula, y, x, context)]
+        except UndecidedError as error:
+            obstacles.append(error)
+            raise Unsolved(str(error)) from None  # another order may do
+
+    try:
+        return solve_system(equations, unknowns, context)
+    except Unsolved:
+        try:
+            return solve_system(equations, unknowns, context, roots)
+        except Unsolved as error:
+            raise Unsolved(" ".join(map(str, [error, *obstacles[:1]]))) from None
 
 
 def _without_angles(

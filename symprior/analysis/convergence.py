@@ -25,8 +25,9 @@ from symprior.algebra.signs import (
 from symprior.algebra.tidy import tidy
 from symprior.analysis.data_product import order_of
 from symprior.analysis.index_orders import order_over_indices
+from symprior.analysis.unwinding import unwound
 from symprior.core.arrays import OverIndex
-from symprior.core.claims import Asymptotic, Claim, Integrable, OfOrder
+from symprior.core.claims import Asymptotic, Claim, Equal, Integrable, OfOrder
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Relation
@@ -51,6 +52,12 @@ class Convergence:
 
     def steps(self) -> tuple[list[Finding[Claim]], End | None]:
         """The comparison at each end, and the first end at which the integral never converges."""
+        if (new := unwound(self.integrand, self.x, self.context)) is not None:
+            found = convergence(new.integrand, new.context, new.t)
+            steps, end = found.steps()
+            notes = {"change": Relation(self.x, "=", new.old), "range": new.context.members([new.t])}
+            claim = Equal(new.integrand, source=new.source)
+            return [Finding("on-the-curve", claim, new.context, notes), *steps], end and new.ends.get(end)
         try:
             ends = list(_ends(self.integrand, self.x, self.context))
         except NeedSign:
@@ -84,6 +91,8 @@ def convergence(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Convergen
         return True
 
     context.require_single([x])
+    if (new := unwound(integrand, x, context)) is not None:
+        return Convergence(convergence(new.integrand, new.context, new.t).condition, integrand, x, context)
     context = context.with_last(x) if integrand.has(*KINKS) else context
     condition = condition_for(everywhere, context)
     if depends(condition, [x]):

@@ -24,6 +24,7 @@ from symprior.core.context import Context
 from symprior.core.data_product import DataProduct
 from symprior.core.display import SampleMax
 from symprior.core.errors import InputError
+from symprior.core.inverses import Inverse, equations_of
 from symprior.core.matrices import Matrix, written_out
 from symprior.core.record import Record
 from symprior.core.repeats import spelt_out
@@ -94,7 +95,12 @@ class Result(Derived):
             if self.context.spaces
             else self.requirements
         )
-        return tuple(published(condition, self.context) for condition in own)
+        defining = equations_of(self._with_all_that_it_uses())
+        return tuple(published(condition, self.context) for condition in (*own, *defining))
+
+    def _with_all_that_it_uses(self) -> sp.Basic:
+        ends = (end for x in self.variables for s in self.context[x].spans for end in (s.low, s.high))
+        return sp.Tuple(self.formula, *self.requirements, *ends).xreplace(self.context.abbreviations)
 
     def _calling(self, topic: str, time_limit: float | None, *given: object) -> AbstractContextManager[Run]:
         if len(self._cache) > _MOST_CACHED:
@@ -115,7 +121,7 @@ class Result(Derived):
         return {"record": self.record}
 
     def formula_in_latex(self) -> str:
-        is_by_name = self.formula.has(DataProduct) or self.context.arrays or self.context.spaces
+        is_by_name = self.formula.has(DataProduct, Inverse) or self.context.arrays or self.context.spaces
         shown = (
             spelt_out(written_out(self.formula).xreplace(self.context.abbreviations), self.context)
             if is_by_name

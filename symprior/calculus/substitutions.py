@@ -20,6 +20,7 @@ from symprior.core.contents import has, is_undefined, nodes_in
 from symprior.core.display import Relation
 from symprior.core.domains import End, Span
 from symprior.core.errors import UndecidedError
+from symprior.core.inverses import INVERSES
 from symprior.core.moves import Substitution
 from symprior.numeric.points import points
 from symprior.numeric.precise import precise
@@ -171,7 +172,7 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
         )
     except UndecidedError:
         return None  # not a substitution that can be justified; the search has others
-    if inverse is None:
+    if inverse is None or inverse.has(*INVERSES):  # no standard integral holds one
         return None
     kernel = _showing(formula, target.x, problem)
     integrand = build.mul(

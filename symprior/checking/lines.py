@@ -17,6 +17,8 @@ from symprior.core.claims import Assume, Asymptotic, ByTheorem, Define, Disputed
 
 
 def check_line(line: Line, at: Premises, theory: Theory) -> Judgement:
+    if (own := theory.line(line, at)) is not None:
+        return own
     formulas = [at.resolved(f) for f in (line.source, line.via, line.value) if f is not None]
     source = None if line.source is None else formulas[0]
     known = Established(line, at.step.context, formulas[-1], source, is_exact=not line.variables)

@@ -20,6 +20,7 @@ from symprior.analysis.convergence import (
     own_factor,
     without_samples,
 )
+from symprior.analysis.monotone import is_well_defined
 from symprior.checking import trials
 from symprior.checking.conditions import equivalent, implied, is_inside, membership, same_support
 from symprior.checking.links import link
@@ -40,6 +41,7 @@ from symprior.core.data_product import NUMERICAL
 from symprior.core.domains import Domain, End
 from symprior.core.errors import UndecidedError
 from symprior.core.integrals import unevaluated
+from symprior.core.inverses import Inverse
 from symprior.numeric.crosscheck import differ, value_at
 from symprior.numeric.points import Point, points
 from symprior.numeric.precise import precise
@@ -81,7 +83,9 @@ def _(claim: Varies, at: Premises) -> Outcome:
 
 @statement.register
 def _(claim: Bijection, at: Premises) -> Outcome:
-    return weakest(link(formula.xreplace(claim.inverse), y, at) for y, formula in claim.forward.items())
+    found = [link(formula.xreplace(claim.inverse), y, at) for y, formula in claim.forward.items()]
+    calls = sp.Tuple(*claim.inverse.values()).atoms(Inverse)
+    return weakest([*found, *(combined(is_well_defined(call, at.context), None) for call in calls)])
 
 
 @statement.register

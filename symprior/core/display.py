@@ -57,6 +57,14 @@ class Det(Inert):
     """Det(matrix): a determinant that is not worked out. The matrix may be a Label."""
 
 
+class InOrder(Inert):
+    """A product of named matrices."""
+
+
+class Transposed(Inert):
+    """Of a named matrix."""
+
+
 class At(Inert):
     """At(expr, Tuple(symbols), Tuple(values)): `expr` with the values put in, as in π(p(φ))."""
 

@@ -103,6 +103,21 @@ def _polygamma_ball(order: Untyped, x: Untyped) -> Untyped:
     return x.digamma() if order == 0 else -order.cos_pi() * (order + 1).gamma() * (order + 1).zeta(x)
 
 
+def _lambert(mp: Untyped, z: Untyped, branch: Untyped = 0) -> Untyped:
+    is_the_turn = branch in (0, -1) and abs(z * mp.e + 1) < 8 * mp.eps  # rounding may put -1/e out of reach
+    return mp.mpf(-1) if is_the_turn else mp.lambertw(z, int(branch))
+
+
+def _lambert_floats(np: Untyped, z: Untyped, branch: Untyped = 0) -> Untyped:
+    value = np.lambertw(z, int(branch), 1e-15)
+    return np.where(value.imag == 0, value.real, np.nan)
+
+
+def _lambert_slopes(*args: sp.Expr) -> tuple[sp.Expr, ...]:
+    """SymPy's is 0/0 at 0."""
+    return exp(-sp.LambertW(*args)) / (1 + sp.LambertW(*args)), *_flat(*args[1:])
+
+
 def _flat(*args: sp.Expr) -> tuple[sp.Expr, ...]:
     return (sp.S.Zero,) * len(args)
 
@@ -124,7 +139,8 @@ FUNCTIONS: dict[type, Function] = {
                       inverse=sp.atanh, definition=lambda u: (exp(2 * u) - 1) / (exp(2 * u) + 1), floats="tanh",
                       ball="tanh"),
     sp.coth: Function(breaks=lambda u: u, definition=lambda u: 1 / sp.tanh(u)),
-    sp.sech: Function(spellings="sech", continuous=True, definition=lambda u: 1 / sp.cosh(u)),
+    sp.sech: Function(spellings="sech", style="bare", values=Span(sp.S.Zero, sp.S.One, high_closed=True),
+                      continuous=True, definition=lambda u: 1 / sp.cosh(u), floats=lambda np, x: 1 / np.cosh(x)),
     sp.csch: Function(breaks=lambda u: u, definition=lambda u: 1 / sp.sinh(u)),
     sp.asinh: Function(spellings="asinh arcsinh", printed="arsinh", parity=ODD, trend=RISES, continuous=True,
                        inverse=sp.sinh, expansion=lambda u: log(u + sqrt(u**2 + 1)), floats="arcsinh", ball="asinh"),
@@ -134,6 +150,12 @@ FUNCTIONS: dict[type, Function] = {
     sp.atanh: Function(spellings="atanh arctanh", printed="artanh", parity=ODD, trend=RISES, real=lambda u: 1 - u**2,
                        breaks=lambda u: 1 - u**2, inverse=sp.tanh, definition=lambda u: (log(1 + u) - log(1 - u)) / 2,
                        floats="arctanh"),
+    sp.LambertW: Function(spellings="LambertW lambertw", takes=_ONE_OR_TWO, printed="W",  # then the branch, if any
+                          legend=("the principal branch of Lambert's function", "W", "W"),
+                          sign=lambda u, k=0: sp.S.NegativeOne if k else u,
+                          real=lambda u, k=0: -u * (u + exp(-1)) if k else u + exp(-1),
+                          breaks=lambda u, k=0: u if k else sp.S.One, slopes=_lambert_slopes, mpmath=_lambert,
+                          floats=_lambert_floats),
     # Angles
     sin: Function(spellings="sin", style="bare", values=_closed(-1, 1), continuous=True, floats="sin", ball="sin"),
     cos: Function(spellings="cos", style="bare", values=_closed(-1, 1), continuous=True, floats="cos", ball="cos"),
@@ -245,7 +267,6 @@ FUNCTIONS: dict[type, Function] = {
     sp.lerchphi: Function(takes=_THREE, style="letter", printed="Phi", legend=("the Lerch transcendent",)),
     sp.hyper: Function(takes=_THREE, legend=("the hypergeometric function", "{}_pF_q", "pFq")),
     # Known by their values and derivatives alone
-    sp.LambertW: Function(takes=_ONE_OR_TWO, printed="W", real=lambda u, *k: u + exp(-1), mpmath="lambertw"),
     sp.Ei: Function(mpmath="ei", floats="expi", ball="ei"),
     sp.elliptic_k: Function(real=lambda m: 1 - m, mpmath="ellipk"),
     sp.elliptic_e: Function(takes=_ONE_OR_TWO, mpmath="ellipe"),

@@ -19,20 +19,21 @@ from symprior.core.data_product import Table
 from symprior.core.display import Assumed, Det, Inert, IsFinite, Label
 from symprior.core.errors import UndecidedError
 from symprior.core.functions import FUNCTIONS
+from symprior.core.inverses import Definition, Inverse
 from symprior.core.matrices import Node
 from symprior.core.slopes import Slope
 
 # By exact type, since a product of matrices is a Mul too.
 _OPERATIONS = {
     sp.Add, sp.Mul, sp.Pow, sp.Piecewise, sp.Integral, sp.Sum, sp.Product, sp.Derivative, sp.Subs, sp.Limit,
-    sp.AccumBounds, Slope, Assumed, IsFinite, *FUNCTIONS,
+    sp.AccumBounds, Slope, Inverse, Assumed, IsFinite, *FUNCTIONS,
 }  # fmt: skip
 _NUMBERS = (sp.S.Zero, sp.S.One, sp.S.NegativeOne, sp.S.Half, sp.pi, sp.E)
 _COMMONEST = frozenset(
     {sp.Add, sp.Mul, sp.Pow, sp.Dummy, sp.exp, sp.log, sp.gamma, sp.polygamma, *map(type, _NUMBERS)}
 )
 _FAMILIES = (Inert, sp.Tuple, Relational, BooleanFunction)
-_LEAVES = (sp.Number, sp.NumberSymbol, type(sp.zoo), type(sp.I), BooleanAtom, Str, Table, Label)
+_LEAVES = (sp.Number, sp.NumberSymbol, type(sp.zoo), type(sp.I), BooleanAtom, Str, Table, Definition, Label)
 
 
 @as_sympy_does

@@ -15,6 +15,7 @@ from symprior.core.arrays import Element, IndexProduct, IndexSum, OverIndex, ele
 from symprior.core.context import Context
 from symprior.core.display import Indicator
 from symprior.core.errors import UndecidedError
+from symprior.core.inverses import Inverse
 from symprior.core.slopes import Slope
 from symprior.export.matrix_nodes import (
     MATRIX_HELPERS,
@@ -26,7 +27,7 @@ from symprior.export.matrix_nodes import (
     TraceOf,
     Whole,
 )
-from symprior.export.nodes import HELPERS, SPELLINGS, Call, Opaque, Switch
+from symprior.export.nodes import HELPERS, LOWER_LAMBERT, SPELLINGS, Call, Opaque, Switch
 from symprior.export.program import Program
 
 _SPELLINGS = SPELLINGS | MATRIX_SPELLINGS
@@ -77,6 +78,10 @@ class Printer(CodePrinter):
         self.bound: dict[sp.Symbol, str] = {}  # the indices of the sums that are open, outermost first
 
     def _print(self, expr: sp.Basic, **settings: object) -> str:
+        if isinstance(expr, Inverse):
+            raise NotInTheTarget(
+                f"The density needs {expr}, an inverse with no closed form. Export it on the old scale."
+            )
         if (
             isinstance(expr, sp.Expr)
             and expr.is_number
@@ -87,6 +92,8 @@ class Printer(CodePrinter):
         if (spelling := _SPELLINGS.get(type(expr))) is not None or (
             isinstance(expr, sp.Function) and not isinstance(expr, sp.Piecewise | Switch | Whole | Size)
         ):
+            if isinstance(expr, sp.LambertW) and expr.args[1:]:
+                spelling = LOWER_LAMBERT
             if (template := spelling and getattr(spelling, self.target)) is None:
                 name = (
                     f"a derivative of {expr.args[0]}"

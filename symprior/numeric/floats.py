@@ -20,9 +20,11 @@ from symprior.core.clock import tick
 from symprior.core.contents import has, nodes_in
 from symprior.core.display import Case, Indicator
 from symprior.core.functions import FUNCTIONS, Untyped, evaluated, facts
+from symprior.core.inverses import Definition, Inverse
 from symprior.core.known import require_known
 from symprior.numeric.library import LIBRARY
 from symprior.numeric.precise import COMPARISONS, precise
+from symprior.numeric.roots import float_roots
 
 Array: TypeAlias = Untyped  # a NumPy array or scalar; the two broadcast alike
 
@@ -31,6 +33,7 @@ def _folded(function: Callable[[Array, Array], Array]) -> Callable[..., Array]:
     return lambda *args: functools.reduce(function, args)
 
 
+_FAR = 600  # a logarithm that is near the end of a float's range
 _FUNCTIONS: dict[type, Callable[..., Array]] = {
     sp.Add: _folded(np.add), sp.Mul: _folded(np.multiply), sp.Pow: np.power,
     **dict.fromkeys((Indicator, Case), lambda holds: np.where(holds, 1.0, 0.0)),
@@ -46,7 +49,8 @@ def _as_float(number: sp.Expr) -> np.float64:
 
 def is_vectorised(expr: sp.Basic) -> bool:
     """Whether many points cost about as much as one."""
-    return all(facts(call).floats or isinstance(call, sp.Piecewise) for call in nodes_in(expr, sp.Function))
+    calls = nodes_in(expr, sp.Function)
+    return all(facts(call).floats or isinstance(call, sp.Piecewise | Inverse) for call in calls)
 
 
 @as_sympy_does
@@ -61,6 +65,20 @@ def _near_one(expr: sp.Basic) -> tuple[float, int, sp.Expr] | None:
     if abs(amount) != abs(expr.args[0]) or not is_suitable or not 1e-300 < abs(amount) < 1e300:
         return None
     return float(expr.args[0]), int(amount / expr.args[0]), other
+
+
+@functools.lru_cache(maxsize=64)
+def _inverse_at(definition: Definition, rows: bytes) -> Array:
+    """`rows` has the values of each constant, and then the heights."""
+    curve, constants = definition.curve, definition.constants
+    *columns, y = np.frombuffer(rows).reshape(len(constants) + 1, -1)
+    fixed = Floats(dict(zip(constants, columns, strict=True)))
+    found = float_roots(
+        lambda x: curve.way * (Floats({**fixed.values, curve.x: x})(curve.formula) - y),
+        *map(fixed, curve.ends),
+    )
+    first, last = (curve.way * (y - fixed(limit)) for limit in curve.limits)
+    return np.where((first >= 0) & (last <= 0), found, np.nan)
 
 
 class Floats:
@@ -101,12 +119,37 @@ class Floats:
         if isinstance(expr, sp.log):
             sign, size = self._log(expr.args[0])
             return np.where(sign < 0, np.nan, size)
+        if isinstance(expr, sp.LambertW):
+            return self._lambert(expr)
         if type(expr) in _FUNCTIONS:
             return _FUNCTIONS[type(expr)](*map(self._value, expr.args))
         if isinstance(expr, sp.Piecewise):
             return self._choose(expr, [self._value(piece) for piece, _ in expr.args])
+        if isinstance(expr, Inverse):
+            return self._inverse(expr)
         sign, size = self.rare(expr)
         return sign * np.exp(size)
+
+    def _lambert(self, call: sp.LambertW) -> Array:
+        """Its argument may be beyond a float, as in W(e^y). There w = log|z| - log|w| settles in a few rounds."""
+        (sign, size), is_lower = self._log(call.args[0]), call.args[1:] == (-1,)
+        far = functools.reduce(lambda w, _: size - np.log(np.abs(w)), range(6), size)
+        is_far = (
+            (sign < 0) & (size < -_FAR) if is_lower else (sign > 0) & (size > _FAR) & (len(call.args) == 1)
+        )
+        return np.where(
+            is_far & np.isfinite(size), far, _FUNCTIONS[sp.LambertW](*map(self._value, call.args))
+        )
+
+    def _inverse(self, call: Inverse) -> Array:
+        """A grid repeats each value many times, and each is solved for once."""
+        columns = np.broadcast_arrays(*map(self._value, call.args[1:]))
+        rows = np.array(columns, np.float64).reshape(len(columns), -1)
+        if len(rows) == 1:  # much faster than by columns
+            rows, places = np.unique(rows[0], return_inverse=True)
+        else:
+            rows, places = np.unique(rows, axis=1, return_inverse=True)
+        return _inverse_at(call.args[0], rows.tobytes())[places].reshape(columns[0].shape)
 
     def _choose(self, expr: sp.Piecewise, choices: list[Array]) -> Array:
         return np.select([self._value(holds) for _, holds in expr.args], choices, np.nan)
@@ -128,6 +171,11 @@ class Floats:
             return np.where(sign < 0, np.power(sign, power), 1.0), np.where(power == 0, 0.0, power * size)
         if (parts := _near_one(expr)) is not None:
             return self._log_beside_one(*parts)
+        if kind is sp.LambertW and len(expr.args) == 1:  # near 0 it is its argument, which may underflow
+            (sign, size), value = self._log(expr.args[0]), self._value(expr)
+            return np.where(np.isnan(value), np.nan, sign), np.where(
+                size < -_FAR, size, np.log(np.abs(value))
+            )
         if logged := facts(expr).logged:
             return evaluated(logged, LIBRARY, *map(self._value, expr.args))
         if kind is sp.Piecewise:
@@ -135,7 +183,7 @@ class Floats:
             return self._choose(expr, list(signs)), self._choose(expr, list(sizes))
         if expr.is_Rational and max(abs(expr.p), expr.q) > 1e300:
             return self.rare(expr)
-        if not (expr.is_Atom or kind in _FUNCTIONS or expr in self.values):
+        if not (expr.is_Atom or kind in _FUNCTIONS or kind is Inverse or expr in self.values):
             return self.rare(expr)
         value = self._value(expr)
         sign, size = np.sign(value), np.log(np.abs(value))

@@ -17,8 +17,10 @@ from symprior.core.data_product import DataProduct
 from symprior.core.display import Assumed, Indicator, SampleMax
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.functions import FUNCTIONS, Untyped, evaluated
+from symprior.core.inverses import Inverse
 from symprior.core.known import require_known
 from symprior.core.slopes import Slope
+from symprior.numeric.roots import precise_root
 
 Number: TypeAlias = Untyped  # mpmath's, or what it converts; the value of a condition is a bool
 Integrator = Callable[[sp.Expr, Mapping[sp.Basic, float]], Number]
@@ -120,6 +122,8 @@ class _Walk:
             return self.of(expr.doit())
         if isinstance(expr, Slope):
             return expr.number(mp, [self.of(argument) for argument in expr.args[2:]])
+        if isinstance(expr, Inverse):
+            return self._inverse(expr)
         if isinstance(expr, sp.Subs):
             return self._moved(dict(zip(expr.variables, map(self.of, expr.point), strict=True))).of(expr.expr)
         return self._apply(expr, [self.of(arg) for arg in expr.args])
@@ -144,6 +148,18 @@ class _Walk:
         if expr in _CONSTANTS:
             return +getattr(mp, _CONSTANTS[expr])
         raise UndecidedError(f"{expr} has no numerical value that symprior can compute.")
+
+    def _inverse(self, call: Inverse) -> Number:
+        curve, y = call.curve, self.of(call.args[-1])
+        first, last = (curve.way * (y - self.of(limit)) for limit in curve.limits)
+        low, high = map(self.of, curve.ends)
+        if not first > 0 > last:
+            return low if first == 0 else high if last == 0 else self.mp.nan
+
+        def rising(formula: sp.Expr, less: Number) -> Callable[[Number], Number]:
+            return lambda x: curve.way * (self._moved({curve.x: x}).of(formula) - less)
+
+        return precise_root(self.mp, rising(curve.formula, y), rising(curve.slope, 0), low, high)
 
     def _over_an_index(self, node: OverIndex) -> Number:
         index, first, last = node.limits

@@ -26,6 +26,7 @@ from symprior.core.contents import has, nodes_in
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct, with_sums_over_data
 from symprior.core.display import Assumed, Indicator, Inert, IsFinite, SampleMax, SampleMin
+from symprior.core.inverses import Inverse
 from symprior.core.repeats import spelt_out
 from symprior.core.sizes import is_unwieldy
 from symprior.core.witness import Witness
@@ -49,7 +50,7 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
         s: d.meaning for s, d in context.declarations.items() if d.meaning is not None and s not in numbers
     }
     expr = with_spreads_gathered(expr, context).xreplace(meanings)
-    expr = build.replaced(expr, {s: d.symbol for s, d in context.declarations.items()})
+    expr = _with_inverses_named(build.replaced(expr, {s: d.symbol for s, d in context.declarations.items()}))
     expr = _indexed(expr, context) if entries_in(expr) or has(expr, OverIndex, Indicator) else expr
     if not has(expr, DataProduct, Assumed):
         return expr
@@ -62,6 +63,12 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
             for a in nodes_in(expr, Assumed)
         }
     )
+
+
+def _with_inverses_named(expr: sp.Basic) -> sp.Basic:
+    if not expr.has(Inverse):
+        return expr
+    return expr.replace(lambda node: isinstance(node, Inverse), Inverse.as_undefined)
 
 
 def _indexed(expr: sp.Basic, context: Context) -> sp.Basic:

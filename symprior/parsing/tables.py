@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -294,8 +295,10 @@ def parse_map(text: str, vocabulary: Vocabulary) -> tuple[dict[sp.Symbol, sp.Exp
             raise reader.error(left, f"{symbol} is defined twice.")
         name, argument = _applied_name(right)
         is_call = leaves(argument) == ["(", ")"] and span(argument)[0] == span(right)[0] + 1
-        if name in ("g", "h") and name not in vocabulary and is_call:  # an unspecified map
-            found[symbol] = sp.Function(name)(reader.formula(argument))
+        if (
+            name and re.fullmatch(r"[gh](_?\d)?", name) and name not in vocabulary and is_call
+        ):  # an unspecified map
+            found[symbol] = sp.Function(name)(*map(reader.formula, reader.inside(argument)))
         else:
             found[symbol] = reader.formula(right)
     return found, squares

@@ -95,6 +95,7 @@ class Page:
         self.result: Citation | None = None
         self.defined: tuple[Relation, ...] = ()
         self.unexplained: list[sp.Basic] = []  # formulas whose special functions may be new to the reader
+        self.implicit: list[Phrase] = []  # what each new inverse with no closed form is
         items = shown(record, request.detail)
         results = [item.number for item in items if isinstance(item, ShownLine) and item.is_result]
         self.blank, self.is_secret = _blanks(items, request), keeps_its_result_secret(items, request)
@@ -126,7 +127,9 @@ class Page:
     def _explain(self) -> None:
         if sentence := wording.definitions(self.unexplained, self.typesetter.legends):
             self._say(sentence)
-        self.unexplained = []
+        for sentence in self.implicit:
+            self._say(sentence)
+        self.unexplained, self.implicit = [], []
 
     def _add_sentence(self, sentence: Sentence) -> None:
         step, printer = sentence.step, self.typesetter.printer(sentence.step.context, self.numbers)
@@ -226,6 +229,7 @@ class Page:
         at = -1 if line.step.rule in _NAMING_AN_INTEGRAL and len(parts) > 2 else 0
         own[at] = replace(own[at], reason=reason)
         self.unexplained += (formula for _, formula in parts)
+        self.implicit += wording.inverses([f for _, f in parts], self.typesetter.legends, printer)
         return [*own[:-1], replace(own[-1], place=place), *legend]
 
     def _parts(self, line: ShownLine, printer: Printer) -> Parts:

@@ -148,6 +148,10 @@ def _label(name: Label, printer: FormulaPrinter, values: dict[sp.Basic, sp.Basic
             if len(of) == 1 and not printer.context.spaces
             else printer.derivative(likelihood, name.index)
         )
+    if kind == "gradient":
+        return row(boxes.subscript(letters(r"\nabla", "∇"), separated(of)), notation.letter("log-likelihood"))
+    if kind == "slopes":
+        return letters(r"\boldsymbol{J}", "J")
     if kind == "curvature":
         return row(
             boxes.superscript(letters(r"\mathrm{d}", "d"), printer(2)), notation.letter("log-likelihood")

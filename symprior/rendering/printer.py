@@ -14,6 +14,7 @@ from symprior.core import arrays, display
 from symprior.core.context import Context, Variable
 from symprior.core.data_product import DataProduct
 from symprior.core.functions import FUNCTIONS, Function, facts
+from symprior.core.inverses import Inverse
 from symprior.core.matrices import (
     Condition,
     Determinant,
@@ -377,12 +378,25 @@ class Printer:
             return boxes.root(self.but(focus=set())(base))
         if base.is_Add and base.is_number and exponent.is_even and base.is_negative:
             base = -base
-        if isinstance(base, sp.sin | sp.cos | sp.tan | sp.cosh) and exponent.is_Integer and exponent > 0:
+        if (
+            isinstance(base, sp.sin | sp.cos | sp.tan | sp.cosh | sp.sech)
+            and exponent.is_Integer
+            and exponent > 0
+        ):
             return self._bare(boxes.superscript(upright(type(base).__name__), self(exponent)), base.args[0])
         return boxes.superscript(self(base), self.small(exponent))
 
     def _print_Factors(self, product: sp.Expr) -> Box:
         return row(*self.chunks(product), level=PRODUCT)
+
+    def _print_InOrder(self, product: sp.Expr) -> Box:
+        return separated((tight(self(part), PRODUCT) for part in product.args), Box(r"\,", " ", 0.2)).at(
+            PRODUCT
+        )
+
+    def _print_Transposed(self, matrix: sp.Expr) -> Box:
+        inner = self(matrix.args[0])
+        return matrices.transposed(inner if len(inner.text) == 1 else bracketed(inner))
 
     def _print_Held(self, held: sp.Expr) -> Box:
         return self(held.args[0])
@@ -416,6 +430,16 @@ class Printer:
         return call(name, *map(self.small if style == "letter" else self, args))
 
     _print_MinMaxBase = _print_Function
+
+    def _print_LambertW(self, lambert: sp.LambertW) -> Box:
+        name, (z, *branch) = letters("W"), lambert.args
+        return call(boxes.subscript(name, self.small(branch[0])) if branch else name, self.small(z))
+
+    def _print_Inverse(self, inverse: Inverse) -> Box:
+        """As m(u), with any other variable that it depends on, and without the constants."""
+        known = set(self.context.with_role("known"))
+        others = (arg for arg in inverse.args[1:-1] if not arg.free_symbols <= known)
+        return call(self._symbol(sp.Symbol(inverse.name)), *map(self.small, (inverse.args[-1], *others)))
 
     def _print_NormalCdf(self, phi: NormalCdf) -> Box:
         return call(symbol_box("Phi"), self(phi.args[0]))
@@ -613,7 +637,13 @@ class Printer:
         return row(front, tight(self(term), PRODUCT), level=PRODUCT)
 
     def _print_Det(self, determinant: sp.Expr) -> Box:
-        return row(upright("det"), Box(" ", " ", 0.2), self(determinant.args[0]), level=PRODUCT)
+        inner = self(determinant.args[0])
+        return row(
+            upright("det"),
+            Box(" ", " ", 0.2),
+            bracketed(inner) if isinstance(determinant.args[0], display.InOrder) else inner,
+            level=PRODUCT,
+        )
 
     # Conditions
 

@@ -14,6 +14,7 @@ from sympy.core.symbol import Str
 
 from symprior.core.display import ForEach, Member, NamedLaw, Relation
 from symprior.core.functions import FUNCTIONS
+from symprior.core.inverses import Inverse
 from symprior.core.matrices import Condition
 from symprior.core.questions import OfDensity
 from symprior.core.record import Notes, Record, Remark, Step
@@ -145,6 +146,16 @@ def _laws_in(note: object) -> Iterator[NamedLaw]:
         yield from _laws_in(part)
 
 
+def inverses(formulas: list[sp.Basic], legends: Legends, printer: Printer) -> Iterator[Phrase]:
+    """A sentence for each inverse with no closed form that appears here for the first time."""
+    for call in sorted(sp.Tuple(*formulas).atoms(Inverse), key=str):
+        if (key := str(call.args[0])) not in legends:
+            legends[key], curve, x = (), call.curve, sp.Symbol(call.name)
+            equation, within = Relation(curve.at(x), "=", call.args[-1]), sp.Interval.open(*curve.ends)
+            notes = {"call": call, "equation": equation, "range": Member(x, within)}
+            yield _filled(table()["definitions"]["Inverse"], notes, printer.but(inline=True))
+
+
 def definitions(formulas: list[sp.Basic], legends: Legends) -> Phrase:
     """A sentence for the special functions and constants that appear here for the first time."""
     parts: list[str | Box] = []
@@ -152,7 +163,14 @@ def definitions(formulas: list[sp.Basic], legends: Legends) -> Phrase:
         kind = getattr(sp, node.args[0].name) if isinstance(node, Slope) else type(node)
         if isinstance(node, sp.polygamma):
             kind = sp.trigamma if node.args[0] == 1 else sp.digamma
-        if kind.__name__ in legends:
+        if isinstance(node, sp.LambertW) and node.args[1:] and "lower W" not in legends:
+            legends["lower W"] = ()
+            parts += [
+                ", and " if parts else "Here ",
+                letters("W_{-1}", "W₋₁"),
+                " is " + table()["definitions"]["lower-W"],
+            ]
+        if kind.__name__ in legends or (isinstance(node, sp.LambertW) and node.args[1:]):
             continue
         if node is sp.EulerGamma or kind is NormalCdf:
             symbol, name = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from symprior.checking.theories.any_map import AnyMapOfSeveral
 from symprior.checking.theories.arrays import UpdatingOverIndices
 from symprior.checking.theories.base import Modelless, Theory
 from symprior.checking.theories.comparison import Comparison
@@ -79,6 +80,8 @@ _WITH_MATRICES: dict[str, type[Linear]] = {
 
 def theory_of(question: Claim | None) -> Theory:
     match question:
+        case OfModel() if question.topic.startswith("any-map") and len(question.to) > 1:
+            return AnyMapOfSeveral(question)
         case OfModel():
             return _ABOUT_MODELS.get(question.topic, Fisher)(question)
         case OfDensity() if question.to and question.density.arrays:

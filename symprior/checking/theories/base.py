@@ -24,6 +24,7 @@ from symprior.core.claims import (
     Converges,
     Decision,
     Define,
+    Line,
     Support,
 )
 from symprior.core.display import Label
@@ -94,6 +95,10 @@ class Theory:
     def defines(self, line: Define) -> bool:
         """Whether the line may say this of its name."""
         return True
+
+    def line(self, line: Line, at: Premises) -> Judgement | None:
+        """None leaves it to `lines.py`."""
+        return None
 
     def meanings(self, name: Label, at: Premises) -> list[Meaning]:
         """A name that has none is a mere abbreviation."""

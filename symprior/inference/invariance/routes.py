@@ -8,9 +8,10 @@ from dataclasses import replace
 import sympy as sp
 
 from symprior.algebra.conditions import beyond_the_design, where_defined
-from symprior.algebra.identities import are_proportional
+from symprior.algebra.identities import constant_factor
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.tidy import tidy, tidy_kernel
+from symprior.analysis.monotone import with_slopes_apart
 from symprior.analysis.same_support import support_witness
 from symprior.core.arrays import Element, stem
 from symprior.core.claims import Assume, Equal, FreeOf, HasDensity, Line, Proportional, Varies
@@ -46,10 +47,12 @@ def check_invariance(rule: Rule, model: Sampling, to: NewVariables, run: Run) ->
     (dropped, first), (_, second) = (
         tidy_kernel(context.adopt(d.formula), new, context) for d in (carried, afresh)
     )
-    is_constant = are_proportional(first, second, new, context)
+    first, second = (with_slopes_apart(kernel, context) for kernel in (first, second))
+    ratio = constant_factor(first / second, new, context)
+    is_constant = ratio is not None
 
     run.remark("route-carry")
-    repeated = ("map", "inverse", "one-to-one", "new-support")
+    repeated = ("map", "inverse", "monotone", "monotone-but-for-points", "one-to-one", "new-support")
     run.stand_on(
         run.include(carrying, lambda e: replace(e, minor=e.minor or carrying.item(e).rule in repeated))
     )
@@ -61,6 +64,10 @@ def check_invariance(rule: Rule, model: Sampling, to: NewVariables, run: Run) ->
     if (information := _information(record)) is not None:
         run.add("information-afresh", Equal(run.line(information).line.value, information, information))
     source, dropped = _origin(record, context)
+    if (
+        ratio is not None and ratio.is_number and isinstance(dropped, sp.Expr)
+    ):  # the line ends in route 1's form
+        dropped = None if dropped == ratio else dropped / ratio
     claim = Proportional(first if is_constant else second, routes[1], source, variables=new)
     run.add("route-2", claim, shows_source=not isinstance(source, Label), dropped=dropped)
     return _compare(first, second, routes, is_constant, (carried, afresh), run)

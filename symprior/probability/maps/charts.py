@@ -16,13 +16,15 @@ from symprior.algebra.products import product
 from symprior.algebra.signs import UNDEFINED, NeedSign, is_nonnegative, sign
 from symprior.algebra.tidy import tidy
 from symprior.analysis.branches import Branch, branches
+from symprior.analysis.monotone import with_slopes_apart
 from symprior.analysis.regions import one_formula, region
-from symprior.core.claims import Bijection, Equal
+from symprior.core.claims import Bijection, Equal, Sign
 from symprior.core.context import Context
 from symprior.core.display import Det, Label, Member, Partial, Relation
 from symprior.core.domains import REAL_LINE, Domain
 from symprior.core.errors import InputError, UndecidedError
 from symprior.core.integrals import put
+from symprior.core.inverses import Inverse, inverses_in
 from symprior.core.joint import Sampling
 from symprior.core.questions import NewVariables
 from symprior.core.run import Run
@@ -99,7 +101,7 @@ class Chart:
         for base in constant.powers:
             if 0 in sign(base, cell):
                 raise NeedSign(base)  # the map collapses where this is 0
-        return tidy(sp.Abs(product(signed, cell).expr, evaluate=False), cell)
+        return with_slopes_apart(tidy(sp.Abs(product(signed, cell).expr, evaluate=False), cell), cell)
 
     def show_branch(
         self, branch: Branch, cell: Context, run: Run, number: int | None, where: tuple[object, ...] = ()
@@ -109,11 +111,13 @@ class Chart:
         if not branch.inverse:
             return sp.S.One
         inverse = tuple(Relation(x, "=", tidy(value, cell)) for x, value in branch.inverse.items())
+        show_monotony(branch.inverse, run)
         run.add(
             "inverse" if number is None else "branch",
             Bijection(
                 self.forward, branch.inverse, tuple(n for n in branch.needs if not is_nonnegative(n, cell))
             ),
+            minor=number is None and all(isinstance(value, Inverse) for value in branch.inverse.values()),
             inverse=inverse,
             number=number,
             where=where,
@@ -135,6 +139,28 @@ class Chart:
     def introduce(self, run: Run) -> None:
         run.context = self.context
         run.remark("map", map=tuple(Relation(y, "=", formula) for y, formula in self.forward.items()))
+
+
+def show_monotony(inverse: Mapping[sp.Symbol, sp.Expr], run: Run) -> None:
+    """Why each inverse that has no closed form exists. The map's own step is what the checker holds to this."""
+    outer = run.context
+    for call, curve, y in inverses_in(sp.Tuple(*inverse.values())):
+        if isinstance(call, Inverse):
+            x, run.context = outer.extended(call.name, Domain.interval(*curve.ends))
+            slope = curve.slope.xreplace({curve.x: x})
+            is_strict = 0 not in sign(slope, run.context) & sign(
+                product(slope, run.context).expr, run.context
+            )
+            run.add(
+                "monotone" if is_strict else "monotone-but-for-points",
+                Sign(slope, frozenset({curve.way} if is_strict else {curve.way, 0})),
+                slope=Relation(Label.named("derivative", [y], [x]), "=", slope),
+                side="positive" if curve.way > 0 else "negative",
+                trend="increasing" if curve.way > 0 else "decreasing",
+                range=Member(x, run.context[x].as_set()),
+                call=call,
+            )
+    run.context = outer
 
 
 def outer_bounds(formula: sp.Expr, old: Sequence[sp.Symbol], context: Context) -> Domain:
@@ -181,6 +207,7 @@ class Reparameterization:
         }
         chart.introduce(run)
         run.context = chart.with_old(whole)
+        show_monotony(inverse, run)
         run.add(
             "one-to-one",
             Bijection(chart.forward, inverse),

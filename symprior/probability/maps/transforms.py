@@ -14,6 +14,7 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.analysis.branches import Branch
+from symprior.analysis.monotone import with_slopes_apart
 from symprior.analysis.regions import one_formula, region
 from symprior.calculus.checked import noted
 from symprior.calculus.mass import total_mass
@@ -140,7 +141,7 @@ def _derive(density: Belief, chart: Chart, count: int, run: Run) -> tuple[sp.Exp
         cells = inner.cells
         if all(found == cells[0][1] for _, found in cells):
             cells = [(cell.on(inner.domains), cells[0][1])]
-        parts = tuple((part, active, tidy(value, part)) for part, (active, value) in cells)
+        parts = tuple((part, active, _tidy_terms(value, part)) for part, (active, value) in cells)
         return _integrated(parts, extra, cell, run) if extra else _Piece(parts[0][2], parts)
 
     if chart.forward:
@@ -188,8 +189,8 @@ def _derive(density: Belief, chart: Chart, count: int, run: Run) -> tuple[sp.Exp
         via = Terms(*terms) if len(terms) > 1 else terms[0]
     rule = "marginalise" if extra else "relabel" if chart.discrete else "change-variables"
     lemmas = [lemma for _, p in found.cells for lemma in p.lemmas]
-    if not value.has(sp.Piecewise, sp.Integral, sp.Sum):
-        value = sp.Mul(*tidy_kernel(value, new, whole))
+    if not value.has(sp.Piecewise, sp.Integral, sp.Sum) and not _is_by_branches(value):
+        value = with_slopes_apart(sp.Mul(*tidy_kernel(value, new, whole)), whole)
     claim = ByTheorem(value, name, source, via, theorem="change-of-variables")
     run.add(rule, claim, because=lemmas, shows_source=not extra and not others)
     run.mark_result()
@@ -206,6 +207,15 @@ def _term(formula: sp.Expr, branch: Branch, chart: Chart, cell: Context) -> sp.E
     if value.has(sp.Piecewise):
         value = smoothed(value, chart.new, cell)
     return value if chart.discrete else value * chart.stretch(branch, cell)
+
+
+def _is_by_branches(value: sp.Expr) -> bool:
+    """The branches of Lambert's W share nothing, so one fraction for both only hides them."""
+    return bool(value.is_Add and len(value.atoms(sp.LambertW)) > 1)
+
+
+def _tidy_terms(value: sp.Expr, cell: Context) -> sp.Expr:
+    return sp.Add(*(tidy(term, cell) for term in value.args)) if _is_by_branches(value) else tidy(value, cell)
 
 
 def _require_whole_numbers(chart: Chart) -> None:
