@@ -19,7 +19,7 @@ from symprior.algebra.products import expanded, product
 from symprior.algebra.signs import is_continuous, sign
 from symprior.core.context import Context, Variable
 from symprior.core.domains import REAL_LINE, End
-from symprior.core.functions import FUNCTIONS
+from symprior.core.functions import FUNCTIONS, LowerLambert
 from symprior.numeric.floats import Floats
 from symprior.numeric.precise import precise
 from symprior.parsing.formulas import parse_formula
@@ -36,6 +36,7 @@ CALLS = {
     sp.polygamma: [(0, x), (1, x), (2, x)],
     sp.Heaviside: [(x, R(1, 2))],
     sp.LambertW: [(x,)],
+    LowerLambert: [(-sp.exp(-1 - x**2), -1)],
     sp.hyper: [((R(1, 3),), (R(5, 2),), x)],
     sp.meijerg: [((), (), (R(1, 3),), (), x)],
     sp.besseli: [(u, x), (0, x), (1, x)],
@@ -198,7 +199,7 @@ def test_reading_and_printing(kind):
         assert definitions([call], defined) == ()
 
 
-@pytest.mark.parametrize("rate", [sp.LambertW, sp.elliptic_k, sp.erfi, lambda t: sp.besselj(0, t), sp.Ei])
+@pytest.mark.parametrize("rate", [sp.elliptic_k, sp.erfi, lambda t: sp.besselj(0, t), sp.Ei])
 def test_a_model_may_use_a_function_that_text_cannot_name(rate):
     t, y = sp.symbols("t y")
     model = Model(sp.exp(-((y - rate(t)) ** 2) / 2) / sp.sqrt(2 * sp.pi), data="y real", params="0 < t < 1")

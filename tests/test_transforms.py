@@ -105,9 +105,9 @@ def test_a_map_that_is_not_one_to_one_shows_a_collision():
 
 
 def test_a_map_that_cannot_be_inverted_is_undecided():
-    verdict = check_invariance(jeffreys_prior, Model("x ~ Poisson(t)", params="t"), "phi = t + exp(t)")
+    verdict = check_invariance(jeffreys_prior, Model("x ~ Poisson(t)", params="t"), "phi = t + 2*sin(t)")
     assert verdict.status == "undecided"
-    assert "could not be solved" in verdict.text()
+    assert "could not be solved" in " ".join(verdict.text().split())
 
 
 def test_an_unknown_sign_is_named():

@@ -18,7 +18,7 @@ from symprior.algebra.signs import is_nonnegative, sign
 from symprior.core.clock import tick
 from symprior.core.context import Context
 from symprior.core.errors import UndecidedError
-from symprior.core.functions import EVEN, facts
+from symprior.core.functions import EVEN, facts, lambert
 from symprior.core.inverses import Curve, inverses_in, inverted
 
 _MOST_TURNS = 8
@@ -150,6 +150,8 @@ def _gathered(
     for kink in sorted((a for a in expr.atoms(sp.Abs) if depends(a, [x])), key=sp.default_sort_key)[:1]:
         sides = (kink.args[0], -kink.args[0])
         return [(expr.xreplace({kink: side}), Root(target, (side,))) for side in sides]
+    if expr.is_Pow and all(depends(part, [x]) for part in expr.args) and sign(expr.base, context) == POSITIVE:
+        return [(expr.exp * sp.log(expr.base), Root(sp.log(target), (target,)))]
     options = []
     for base, exponent in product(expr - target, context).powers.items():
         if not depends(base, [x]) or sign(exponent, context) == NEGATIVE or 0 not in sign(base, context):
@@ -221,7 +223,7 @@ def _by_lambert(
         if side != NEGATIVE:
             options.append((w, Root(sp.LambertW(z), real)))
         if -1 in side and -1 in sign(z, context):
-            options.append((w, Root(sp.LambertW(z, -1), (*real, -z))))
+            options.append((w, Root(lambert(z, -1), (*real, -z))))
     return options
 
 

@@ -29,11 +29,14 @@ def as_lambert(
 ) -> list[Form] | None:
     """For constant + Σ coefficient × statistic = 0: forms that have all of its roots between them, and no others."""
     total = constant + sp.Add(*(statistic * c for statistic, c in terms.items()))
-    for call in sorted((c for c in total.atoms(sp.exp, sp.log) if depends(c, [x])), key=sp.default_sort_key):
+    powers = (p for p in total.atoms(sp.Pow) if not depends(p.base, [x]) and is_positive(p.base, context))
+    calls = (call for call in (*total.atoms(sp.exp, sp.log), *powers) if depends(call, [x]))
+    for call in sorted(calls, key=sp.default_sort_key):
         if (line := affine_in(total, call)) is None or not _are_never_both_zero(*line, context):
             continue
-        reduce = _with_exponential if isinstance(call, sp.exp) else _with_logarithm
-        if (forms := reduce(call.args[0], factored(-line[0] / line[1], context), x, context)) is not None:
+        reduce = _with_logarithm if isinstance(call, sp.log) else _with_exponential
+        inner = call.exp * sp.log(call.base) if call.is_Pow else call.args[0]
+        if (forms := reduce(inner, factored(-line[0] / line[1], context), x, context)) is not None:
             return forms
     return None
 

@@ -378,7 +378,7 @@ def _of_inverses(expr: sp.Expr, context: Context, effort: int) -> Signs:
     gaps = {side: _sign(side * (level - (low if side > 0 else high)), context, effort) for side in beyond}
     if outside := [side for side, gap in gaps.items() if gap == NEGATIVE]:
         return found & times(slope, frozenset(outside))
-    rise = curve.way * (y - curve.at(level))
+    rise = sp.powsimp(curve.way * (y - curve.at(level)), combine="exp")
     if rise.has(*UNDEFINED, sp.I):
         return found
     doubtful = frozenset(side for side, gap in gaps.items() if gap != POSITIVE)

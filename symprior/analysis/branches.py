@@ -15,7 +15,7 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.products import factored
 from symprior.algebra.signs import direction, is_nonnegative, is_positive
 from symprior.algebra.tidy import tidy
-from symprior.analysis.monotone import implicit_root
+from symprior.analysis.monotone import implicit_root, is_better_left_implicit
 from symprior.core.arrays import stem
 from symprior.core.context import Context
 from symprior.core.domains import HALF_LINE
@@ -82,11 +82,20 @@ def _solutions(
     """In closed form if any order of elimination gives one, and otherwise by the inverse function theorem."""
     obstacles: list[UndecidedError] = []
 
+    def may_be_implicit(x: sp.Symbol) -> bool:
+        return not context[x].discrete and context[x].free_symbols.isdisjoint(unknowns)
+
+    def closed(formula: sp.Expr, y: sp.Expr, x: sp.Symbol, context: Context) -> list[Root]:
+        found = solve(formula, y, x, context)
+        if may_be_implicit(x) and is_better_left_implicit(found, formula, y, x, context):
+            raise Unsolved(f"Which branch of Lambert's function gives {x} could not be decided.")
+        return found
+
     def roots(formula: sp.Expr, y: sp.Expr, x: sp.Symbol, context: Context) -> list[Root]:
         try:
-            return solve(formula, y, x, context)
+            return closed(formula, y, x, context)
         except Unsolved:
-            if context[x].discrete or not context[x].free_symbols.isdisjoint(unknowns):
+            if not may_be_implicit(x):
                 raise
         try:
             return [implicit_root(stem(x) + subscript, formula, y, x, context)]
@@ -95,7 +104,7 @@ def _solutions(
             raise Unsolved(str(error)) from None  # another order may do
 
     try:
-        return solve_system(equations, unknowns, context)
+        return solve_system(equations, unknowns, context, closed)
     except Unsolved:
         try:
             return solve_system(equations, unknowns, context, roots)

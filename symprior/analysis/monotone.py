@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sympy as sp
 
 from symprior.algebra.derivatives import derivative
@@ -84,6 +86,27 @@ def implicit_root(name: str, formula: sp.Expr, y: sp.Expr, x: sp.Symbol, context
     """The one x in its range with `formula` = y."""
     curve = curve_of(formula, x, (context[x].low, context[x].high), context)
     return Root(Inverse.of(name, curve, y), gaps_to_the_image(curve, y))
+
+
+def is_better_left_implicit(
+    roots: Sequence[Root], formula: sp.Expr, y: sp.Expr, x: sp.Symbol, context: Context
+) -> bool:
+    """Whether a monotone formula has roots in Lambert's W of which it cannot be told which lies in the range of x."""
+    if formula.has(sp.LambertW) or not y.is_Symbol or not any(root.value.has(sp.LambertW) for root in roots):
+        return False
+    try:
+        curve = curve_of(formula, x, (context[x].low, context[x].high), context)
+    except UndecidedError:
+        return False  # so there is no implicit inverse to prefer
+    height, image = context.extended(y.name, Domain.interval(*curve.limits[:: curve.way]))
+
+    def is_placed(root: Root) -> bool:
+        for need in (*root.needs, *(end.gap(root.value) for end in context.finite_ends(x))):
+            if (signs := sign(tidy(need.xreplace({y: height}), image), image) - ZERO) != POSITIVE:
+                return signs == NEGATIVE
+        return True
+
+    return not all(map(is_placed, roots))
 
 
 def is_well_defined(call: Inverse, context: Context) -> bool:

@@ -159,6 +159,7 @@ def check_invariance(
     """Compare the rule's prior, carried over by `to`, with the rule applied afresh in the new parameters.
 
     With an unspecified map, {phi: Function("g")(theta)} or "phi = g(theta)", this is the general theorem.
+    With several parameters, write "a = g(mu, sigma), b = h(mu, sigma)".
     """
     if not callable(rule) or not isinstance(model, Model):
         raise InputError("check_invariance needs a rule, such as jeffreys_prior, and then a Model.")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import sympy as sp
@@ -103,19 +103,32 @@ def _polygamma_ball(order: Untyped, x: Untyped) -> Untyped:
     return x.digamma() if order == 0 else -order.cos_pi() * (order + 1).gamma() * (order + 1).zeta(x)
 
 
+class LowerLambert(sp.LambertW):
+    """LambertW(z, -1). SymPy's own says that it is not real wherever z is known to be negative."""
+
+    def _eval_is_extended_real(self) -> None:
+        return None
+
+
+def lambert(z: sp.Expr, branch: sp.Expr | int = 0) -> sp.Expr:
+    return LowerLambert(z, -1) if branch == -1 else sp.LambertW(z, branch)
+
+
 def _lambert(mp: Untyped, z: Untyped, branch: Untyped = 0) -> Untyped:
-    is_the_turn = branch in (0, -1) and abs(z * mp.e + 1) < 8 * mp.eps  # rounding may put -1/e out of reach
+    if branch not in (0, -1):
+        return mp.nan  # no other is real
+    is_the_turn = abs(z * mp.e + 1) < 8 * mp.eps  # rounding may put -1/e out of reach
     return mp.mpf(-1) if is_the_turn else mp.lambertw(z, int(branch))
 
 
 def _lambert_floats(np: Untyped, z: Untyped, branch: Untyped = 0) -> Untyped:
-    value = np.lambertw(z, int(branch), 1e-15)
-    return np.where(value.imag == 0, value.real, np.nan)
+    value = np.lambertw(z, np.where(branch == -1, -1, 0), 1e-15)
+    return np.where((value.imag == 0) & np.isin(branch, (0, -1)), value.real, np.nan)
 
 
 def _lambert_slopes(*args: sp.Expr) -> tuple[sp.Expr, ...]:
     """SymPy's is 0/0 at 0."""
-    return exp(-sp.LambertW(*args)) / (1 + sp.LambertW(*args)), *_flat(*args[1:])
+    return exp(-lambert(*args)) / (1 + lambert(*args)), *_flat(*args[1:])
 
 
 def _flat(*args: sp.Expr) -> tuple[sp.Expr, ...]:
@@ -287,6 +300,9 @@ FUNCTIONS: dict[type, Function] = {
     sp.appellf1: Function(takes=range(6, 7)),
     sp.primepi: Function(shape="stairs", slopes=_flat, mpmath=lambda mp, x: mp.mpf(mp.primepi(x))),
 }  # fmt: skip
+FUNCTIONS[LowerLambert] = replace(
+    FUNCTIONS[sp.LambertW], spellings="", legend=("the lower branch of Lambert's function", "W_{-1}", "W₋₁")
+)
 KINKS = (sp.Piecewise, *(kind for kind, function in FUNCTIONS.items() if function.shape == "kink"))
 STAIRS = tuple(kind for kind, function in FUNCTIONS.items() if function.shape == "stairs")
 _NOTHING_KNOWN = Function()

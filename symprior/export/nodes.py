@@ -189,4 +189,4 @@ real precise_trigamma(real x) {
 }
 """,
 )
-LOWER_LAMBERT = Spelling("special.lambertw({0}, {1}).real", None, "lambert_wm1({0})")
+LOWER_LAMBERT = Spelling("special.lambertw({0}, -1).real", None, "lambert_wm1({0})")

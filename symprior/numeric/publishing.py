@@ -26,6 +26,7 @@ from symprior.core.contents import has, nodes_in
 from symprior.core.context import Context
 from symprior.core.data_product import DataProduct, with_sums_over_data
 from symprior.core.display import Assumed, Indicator, Inert, IsFinite, SampleMax, SampleMin
+from symprior.core.functions import LowerLambert
 from symprior.core.inverses import Inverse
 from symprior.core.repeats import spelt_out
 from symprior.core.sizes import is_unwieldy
@@ -66,9 +67,10 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
 
 
 def _with_inverses_named(expr: sp.Basic) -> sp.Basic:
-    if not expr.has(Inverse):
+    if not has(expr, Inverse, LowerLambert):
         return expr
-    return expr.replace(lambda node: isinstance(node, Inverse), Inverse.as_undefined)
+    named = expr.replace(lambda node: isinstance(node, Inverse), Inverse.as_undefined)
+    return named.replace(LowerLambert, sp.LambertW)
 
 
 def _indexed(expr: sp.Basic, context: Context) -> sp.Basic:

@@ -53,6 +53,12 @@ def _derivative(expr: sp.Expr, x: sp.Expr, order: sp.Expr = sp.S.One) -> sp.Expr
     return sp.Derivative(expr, (_variable(x), order))
 
 
+def _lambert(z: sp.Expr, branch: sp.Expr = sp.S.Zero) -> sp.Expr:
+    if branch not in (0, -1):
+        raise Refused("The real branches of Lambert's function are 0 and -1.")
+    return functions.lambert(z, branch)
+
+
 def _piecewise(*args: sp.Basic) -> sp.Expr:
     pairs = [*zip(args[::2], args[1::2], strict=False), (args[-1] if len(args) % 2 else 0, sp.true)]
     if not all(isinstance(v, sp.Expr | int) and not isinstance(c, sp.Expr) for v, c in pairs):
@@ -112,6 +118,7 @@ FUNCTIONS: dict[str, Call] = {
        for kind, function in functions.FUNCTIONS.items() for name in function.spellings.split()},
     **dict.fromkeys(("expit", "logistic"), Call(lambda x: _exp(x) / (1 + _exp(x)))),
     **dict.fromkeys(("integral", "int"), Call(lambda f, x, a, b: sp.Integral(f, (_variable(x), a, b)), range(4, 5))),
+    **dict.fromkeys(("LambertW", "lambertw"), Call(_lambert, range(1, 3))),
     "exp": Call(_exp),
     "sqrt": Call(lambda x: power(x, sp.S.Half)),
     "log10": Call(lambda x: sp.log(x) / sp.log(10)),

@@ -294,7 +294,7 @@ def parse_map(text: str, vocabulary: Vocabulary) -> tuple[dict[sp.Symbol, sp.Exp
         if symbol in found:
             raise reader.error(left, f"{symbol} is defined twice.")
         name, argument = _applied_name(right)
-        is_call = leaves(argument) == ["(", ")"] and span(argument)[0] == span(right)[0] + 1
+        is_call = leaves(argument) == ["(", ")"] and span(argument)[0] == span(right)[0] + len(name or "")
         if (
             name and re.fullmatch(r"[gh](_?\d)?", name) and name not in vocabulary and is_call
         ):  # an unspecified map

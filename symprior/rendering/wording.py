@@ -163,14 +163,7 @@ def definitions(formulas: list[sp.Basic], legends: Legends) -> Phrase:
         kind = getattr(sp, node.args[0].name) if isinstance(node, Slope) else type(node)
         if isinstance(node, sp.polygamma):
             kind = sp.trigamma if node.args[0] == 1 else sp.digamma
-        if isinstance(node, sp.LambertW) and node.args[1:] and "lower W" not in legends:
-            legends["lower W"] = ()
-            parts += [
-                ", and " if parts else "Here ",
-                letters("W_{-1}", "W₋₁"),
-                " is " + table()["definitions"]["lower-W"],
-            ]
-        if kind.__name__ in legends or (isinstance(node, sp.LambertW) and node.args[1:]):
+        if kind.__name__ in legends:
             continue
         if node is sp.EulerGamma or kind is NormalCdf:
             symbol, name = (

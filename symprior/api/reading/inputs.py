@@ -22,6 +22,7 @@ from symprior.core.contents import has, nodes_in, symbols_in
 from symprior.core.context import Context, Role, Variable
 from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, Span
 from symprior.core.errors import InputError
+from symprior.core.functions import lambert
 from symprior.core.matrices import MatrixVariable, Space
 from symprior.core.questions import NewVariables
 from symprior.core.shapes import symbol_of
@@ -63,6 +64,7 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
         value = with_entry_symbols(value)
     if has(value, sp.Indexed) and not vocabulary.has_entries:
         raise InputError(f"{value} has an index, and there is no such array here.")
+    value = value.replace(sp.LambertW, lambert) if has(value, sp.LambertW) else value
     steps = nodes_in(value, sp.Heaviside, sp.KroneckerDelta)
     return exact(build.replaced(value, {step: step.rewrite(sp.Piecewise) for step in steps}))
 

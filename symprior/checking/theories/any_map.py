@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from symprior.checking.outcomes import Outcome, required
 from symprior.checking.premises import Established, Premises, Unfounded, last
 from symprior.checking.theories.base import Judgement
-from symprior.checking.theories.information import Fisher
-from symprior.checking.theories.invariance import route
+from symprior.checking.theories.invariance import UnspecifiedMap, route
 from symprior.core.claims import Claim, Decision, Equal, FreeOf, HasValue, Line, Proportional, Regular
 from symprior.core.display import Det, Expectation, InOrder, Label, Transposed, plain
 from symprior.core.questions import OfModel
@@ -29,12 +26,11 @@ class _Word(NamedTuple):
     letters: tuple[str, ...]
 
 
-class AnyMapOfSeveral(Fisher):
+class AnyMapOfSeveral(UnspecifiedMap):
     """Each formula is brought to a word or to a number, in terms that hold for any size."""
 
     def __init__(self, question: OfModel) -> None:
         super().__init__(question)
-        self.is_flat = question.topic == "any-map-flat"
         theta, phi = self.parameters, tuple(new.symbol for new, _ in question.to)
         self.new = phi
         old, new = (
@@ -89,9 +85,6 @@ class AnyMapOfSeveral(Fisher):
         if not (isinstance(claim, FreeOf) and claim.expr.has(Label)):
             return super().statement(claim, at)
         return required(at.knows(claim.expr) and self._meant(claim.expr) == 1)
-
-    def needs(self, at: Premises) -> Iterable[sp.Basic]:
-        return () if self.model.formula.atoms(AppliedUndef) else super().needs(at)
 
     def _as_a_matrix(self, at: Premises) -> sp.ImmutableMatrix:
         """As it was worked out, before the theorem's own line for it."""

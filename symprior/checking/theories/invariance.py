@@ -17,9 +17,10 @@ from symprior.checking.premises import Premises, last
 from symprior.checking.theories.base import Meaning, is_the_map
 from symprior.checking.theories.information import Fisher
 from symprior.core.arrays import stem
-from symprior.core.claims import Bijection, Claim, Decision, FreeOf, HasDensity, Varies
+from symprior.core.claims import Bijection, Claim, Conditions, Decision, FreeOf, HasDensity, Varies
 from symprior.core.context import Context
 from symprior.core.display import Expectation, Label, Partial
+from symprior.core.functions import unspecified_densities
 from symprior.core.joint import Belief
 from symprior.core.questions import OfDensity, OfModel
 from symprior.core.repeats import put_throughout
@@ -89,13 +90,27 @@ class Invariance(Fisher):
         return weakest([required(first.topic == second.topic and first.model is self.model), is_same])
 
 
-class AnyMap(Fisher):
+class UnspecifiedMap(Fisher):
+    """Of a density that is unspecified too, the theorem's own statement says what is assumed."""
+
+    @property
+    def is_flat(self) -> bool:
+        return self.question.topic == "any-map-flat"
+
+    def doubts(self) -> Conditions:
+        return () if unspecified_densities(self.model.formula) else super().doubts()
+
+    def needs(self, at: Premises) -> Iterable[sp.Basic]:
+        return () if self.model.formula.atoms(AppliedUndef) else super().needs(at)
+
+
+class AnyMap(UnspecifiedMap):
     """For φ = g(θ), with g smooth, one-to-one and otherwise unknown."""
 
     def __init__(self, question: OfModel) -> None:
         super().__init__(question)
         ((new, self.map),), (self.theta,) = question.to, self.parameters
-        self.phi, self.is_flat = new.symbol, question.topic == "any-map-flat"
+        self.phi = new.symbol
 
     def meanings(self, name: Label, at: Premises) -> list[Meaning]:
         theta, phi = self.theta, at.context.adopt(self.phi)
@@ -116,9 +131,6 @@ class AnyMap(Fisher):
         if self.model.is_structured and name.key == self.whole.key and at.knows(self.model.whole_name):
             return [Meaning(Expectation(self.score(theta) ** 2))]
         return [Meaning(known[name])] if name in known else super().meanings(name, at)
-
-    def needs(self, at: Premises) -> Iterable[sp.Basic]:
-        return () if self.model.formula.atoms(AppliedUndef) else super().needs(at)
 
     def matrix(self, at: Premises) -> sp.ImmutableMatrix:
         """As it was worked out, before the theorem's own line for it."""
