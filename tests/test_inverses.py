@@ -67,7 +67,7 @@ MAPS = [
     ("log(x)/x", [1, np.e, INF], True),
     ("x**2*exp(x)", [0, INF], True),
     ("x*2**x", [0, INF], True),
-    ("x**x", [1, 2], True),
+    ("x**x", [1, INF], True),
     ("exp(x) - x", [1, INF], None),
     ("x + a*log(x)", [1, 2], None),
     ("x**a*exp(x)", [1, INF], None),
@@ -296,7 +296,7 @@ def test_the_hypotheses_of_the_theorem():
         with pytest.raises(DoesNotExistError):
             check_invariance(jeffreys_prior, Model(f"z ~ {law}", params="m real, s > 0"), ANY)
     scaled = check_invariance(
-        jeffreys_prior, Model("z ~ Normal(c*m, s)", params="m real, s > 0", known="c real"), ANY
+        jeffreys_prior, Model("z ~ Normal(c*m, s^2)", params="m real, s > 0", known="c real"), ANY
     )
     assert scaled.condition == sp.Ne(sp.Symbol("c"), 0)
     answer = scaled.derivation.steps[-1]

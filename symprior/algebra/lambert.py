@@ -82,6 +82,8 @@ def _real_roots(
     """The k-th roots that can have the sign of v, each with what it needs."""
     if k in (1, -1):
         return [(value**k, ())]
+    if k.is_integer and not k.is_Integer and -1 in sign(v, context):
+        return None  # which roots are real turns on whether k is even
     sides = sorted(sign(v, context) - {0}) if k.is_Integer else [1]
     return [(side * (turned := value * (side if k.is_odd else 1)) ** (1 / k), (turned,)) for side in sides]
 

@@ -99,7 +99,7 @@ def with_lambert_absorbed(exponent: sp.Expr, context: Context) -> tuple[sp.Expr,
 
 def with_lambert_logs_opened(expr: sp.Expr) -> sp.Expr:
     """log W(z) as log z - W(z), and likewise for -W(z)."""
-    logs = ((call, *call.args[0].as_coeff_Mul()) for call in expr.atoms(sp.log))
+    logs = ((call, *call.args[0].as_coeff_Mul()) for call in nodes_in(expr, sp.log))
     return expr.xreplace(
         {call: sp.log(c * w.args[0]) - w for call, c, w in logs if isinstance(w, sp.LambertW)}
     )

@@ -13,6 +13,7 @@ from symprior.algebra.positivity import NEGATIVE, POSITIVE, ZERO
 from symprior.algebra.products import factored
 from symprior.algebra.signs import is_continuous, is_nonnegative, is_positive, sampled_signs, sign
 from symprior.algebra.tidy import size, tidy
+from symprior.core.contents import nodes_in
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.domains import Domain, End
@@ -68,7 +69,7 @@ def _limit(formula: sp.Expr, end: End, context: Context) -> sp.Expr:
 
 def with_slopes_apart(expr: sp.Expr, context: Context) -> sp.Expr:
     """A density with each 1/g′ written as the map was, where the canonical form has made exponentials of tanh."""
-    for call in sorted(expr.atoms(Inverse), key=str):
+    for call in sorted(nodes_in(expr, Inverse), key=str):
         curve = call.curve
         slope = curve.way * curve.slope.xreplace({curve.x: call})
         if slope.is_Add and not expr.has(sp.Piecewise, *NUMERICAL):

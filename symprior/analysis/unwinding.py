@@ -55,3 +55,11 @@ def unwound(integrand: sp.Expr, x: sp.Symbol, context: Context) -> Unwound | Non
     return Unwound(
         tidy(plain(new), inside), new, t, old, inside, dict(zip(inside.ends(t), old_ends, strict=True))
     )
+
+
+def on_the_old_scale(end: End, integrand: sp.Expr, x: sp.Symbol, context: Context) -> End | None:
+    """The end of the range of x that an end of the wholly unwound integral is; None for a place inside."""
+    if (new := unwound(integrand, x, context)) is None:
+        return End(x, end.point, end.side)
+    inner = on_the_old_scale(end, new.integrand, new.t, new.context)
+    return inner and new.ends.get(inner)

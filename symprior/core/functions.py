@@ -109,6 +109,12 @@ class LowerLambert(sp.LambertW):
     def _eval_is_extended_real(self) -> None:
         return None
 
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        return sp.LambertW(*self.args, evaluate=False)._eval_evalf(prec)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return super().fdiff(argindex).replace(sp.LambertW, lambert)
+
 
 def lambert(z: sp.Expr, branch: sp.Expr | int = 0) -> sp.Expr:
     return LowerLambert(z, -1) if branch == -1 else sp.LambertW(z, branch)

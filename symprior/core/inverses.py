@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from symprior.core.contents import nodes_in
+
 
 class Curve(NamedTuple):
     """`formula` is smooth, and rises (`way` 1) or falls (-1) strictly as `x` runs between `ends`."""
@@ -124,7 +126,7 @@ def inverted(call: sp.Basic) -> tuple[Curve, sp.Expr] | None:
 
 def inverses_in(expr: sp.Basic) -> list[tuple[sp.Expr, Curve, sp.Expr]]:
     """Each call, with its curve and its height. One that lies inside another comes first."""
-    calls = sorted(expr.atoms(*INVERSES), key=lambda call: (len(call.atoms(*INVERSES)), str(call)))
+    calls = sorted(nodes_in(expr, *INVERSES), key=lambda call: (len(nodes_in(call, *INVERSES)), str(call)))
     return [(call, *found) for call in calls if (found := inverted(call))]
 
 

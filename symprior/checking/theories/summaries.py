@@ -10,6 +10,7 @@ import sympy as sp
 from symprior.algebra.conditions import parts_of, where_not_zero
 from symprior.analysis.on_the_data import with_observed_entries
 from symprior.analysis.supports import indicator
+from symprior.analysis.unwinding import on_the_old_scale
 from symprior.checking.conditions import equivalent
 from symprior.checking.outcomes import Outcome, required, strongest, weakest
 from symprior.checking.premises import Domains, Established, Premises, Unfounded, last
@@ -106,7 +107,14 @@ class Summaries(Theory):
         ]
         if answer.witness is not None:
             ends = [c for c in at.behind(last(at.stating(Converges))[1]) if isinstance(c, Integrable)]
-            places = [{c.end.variable: c.end.point} for c in ends if c.condition is sp.false]
+            culprits = [c.end for c in ends if c.condition is sp.false]
+            x = last(at.claims(Converges)).order[0]
+            moved = (
+                on_the_old_scale(end, density.formula, x, at.context)
+                for end in culprits
+                if end.variable.is_Dummy
+            )
+            places = [{end.variable: end.point} for end in (*culprits, *moved) if end is not None]
             return weakest([*found, required(all(dict(point) in places for point in answer.witness.points))])
         not_zero = (
             where_not_zero(density.formula, density.variables, at.context) if condition is sp.true else []
