@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from scipy import integrate, optimize, special, stats
+from sympy.core.function import AppliedUndef
 from tampering import altered, assert_is_checked, mutations, with_claim
 
 from symprior import (
@@ -190,6 +191,12 @@ def test_a_posterior_under_a_carried_prior():
     ]
     assert float(found.mean()) == pytest.approx(moments[1] / moments[0], rel=1e-6)
     assert found.derivation.verify().status == "proved"
+
+
+def test_two_inverses_of_one_variable_get_two_names():
+    found = posterior(POISSON.reparameterize("y = x^5 + x"), carried("x**7 + x", 0, INF), [1])
+    names = {call.name for call in found.expr.atoms(AppliedUndef)}
+    assert names == {call.name for call in sp.Tuple(*found.conditions).atoms(AppliedUndef)} == {"x_1", "x_2"}
 
 
 def test_convergence_is_judged_on_the_old_scale():

@@ -93,7 +93,7 @@ def invariance(model: symprior.Model, to: str, rule: str, **report: Any) -> int:
     \b
     symprior invariance "y ~ Binomial(n, p)" --params p --to "phi = logit(p)" --rule flat
     symprior invariance "y ~ Binomial(n, p)" --params p --to "phi = g(p)"
-    symprior invariance "x ~ Normal(m, v)" --params m,v --to "a = g(m, v), b = h(m, v)"
+    symprior invariance "x ~ Normal(m, variance=v)" --params m,v --to "a = g(m, v), b = h(m, v)"
     """
     prior = getattr(symprior, rule.replace("-", "_") + "_prior")
     return Report(**report).run(

@@ -130,10 +130,21 @@ def inverses_in(expr: sp.Basic) -> list[tuple[sp.Expr, Curve, sp.Expr]]:
     return [(call, *found) for call in calls if (found := inverted(call))]
 
 
+def with_distinct_names(expr: sp.Basic) -> sp.Basic:
+    """Two maps of one variable would both have the inverse x(y). They become x_1(y) and x_2(y)."""
+    by_name: dict[str, list[Definition]] = {}
+    for definition in sorted(nodes_in(expr, Definition), key=str):
+        by_name.setdefault(definition.name, []).append(definition)
+    clashes = (enumerate(group, 1) for group in by_name.values() if group[1:])
+    return expr.xreplace(
+        {own: Definition(f"{own.name}_{k}", own.curve) for group in clashes for k, own in group}
+    )
+
+
 def equations_of(expr: sp.Basic) -> tuple[sp.Basic, ...]:
     """What defines each nameless inverse in a formula: its equation, and the finite ends of its range."""
     found = []
-    for call, curve, y in inverses_in(expr):
+    for call, curve, y in inverses_in(with_distinct_names(expr)):
         if isinstance(call, Inverse):
             bounds = zip((sp.Gt, sp.Lt), curve.ends, strict=True)
             found.append(sp.Eq(curve.at(call), y, evaluate=False))

@@ -27,7 +27,7 @@ from symprior.core.context import Context
 from symprior.core.data_product import DataProduct, with_sums_over_data
 from symprior.core.display import Assumed, Indicator, Inert, IsFinite, SampleMax, SampleMin
 from symprior.core.functions import LowerLambert
-from symprior.core.inverses import Inverse
+from symprior.core.inverses import Inverse, with_distinct_names
 from symprior.core.repeats import spelt_out
 from symprior.core.sizes import is_unwieldy
 from symprior.core.witness import Witness
@@ -69,7 +69,7 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
 def _with_inverses_named(expr: sp.Basic) -> sp.Basic:
     if not has(expr, Inverse, LowerLambert):
         return expr
-    named = expr.replace(lambda node: isinstance(node, Inverse), Inverse.as_undefined)
+    named = with_distinct_names(expr).replace(lambda node: isinstance(node, Inverse), Inverse.as_undefined)
     return named.replace(LowerLambert, sp.LambertW)
 
 
