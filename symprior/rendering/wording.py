@@ -14,6 +14,7 @@ from sympy.core.symbol import Str
 
 from symprior.core.display import ForEach, Member, NamedLaw, Relation
 from symprior.core.functions import FUNCTIONS
+from symprior.core.inverses import Inverse
 from symprior.core.matrices import Condition
 from symprior.core.questions import OfDensity
 from symprior.core.record import Notes, Record, Remark, Step
@@ -143,6 +144,16 @@ def _laws_in(note: object) -> Iterator[NamedLaw]:
         yield from _laws_in(note.statement)
     for part in note if isinstance(note, tuple) else (note.right,) if isinstance(note, Relation) else ():
         yield from _laws_in(part)
+
+
+def inverses(formulas: list[sp.Basic], legends: Legends, printer: Printer) -> Iterator[Phrase]:
+    """A sentence for each inverse with no closed form that appears here for the first time."""
+    for call in sorted(sp.Tuple(*formulas).atoms(Inverse), key=str):
+        if (key := str(call.args[0])) not in legends:
+            legends[key], curve, x = (), call.curve, sp.Symbol(call.name)
+            equation, within = Relation(curve.at(x), "=", call.args[-1]), sp.Interval.open(*curve.ends)
+            notes = {"call": call, "equation": equation, "range": Member(x, within)}
+            yield _filled(table()["definitions"]["Inverse"], notes, printer.but(inline=True))
 
 
 def definitions(formulas: list[sp.Basic], legends: Legends) -> Phrase:
