@@ -1,6 +1,7 @@
 """Three ways to get a Fisher matrix. Each returns its values at the case's points, and the seconds taken."""
 
 import re
+import statistics
 import subprocess
 import time
 
@@ -20,14 +21,20 @@ def _values(matrix, case):
 
 
 def by_symprior(case):
+    """Timed as Maxima is: the mean of repeats after a first run. Nothing is remembered from one to the next."""
     density, tables = case.parse(case.raw["density"]), {k: case.table(k) for k in ("data", "params", "known")}
-    start = time.perf_counter()
-    try:
-        matrix = symprior.fisher_information(symprior.Model(density, **tables), time_limit=TIME_LIMIT).matrix
-    except symprior.UndecidedError:
-        return None, TIME_LIMIT
-    seconds = time.perf_counter() - start
-    return _values(matrix, case), seconds
+    times = []
+    while len(times) < 2 or sum(times[1:]) < TIMED_FOR:
+        sp.core.cache.clear_cache()
+        start = time.perf_counter()
+        try:
+            matrix = symprior.fisher_information(
+                symprior.Model(density, **tables), time_limit=TIME_LIMIT
+            ).matrix
+        except symprior.UndecidedError:
+            return None, TIME_LIMIT
+        times.append(time.perf_counter() - start)
+    return _values(matrix, case), statistics.mean(times[1:])
 
 
 def _ends(values):
