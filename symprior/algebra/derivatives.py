@@ -67,7 +67,9 @@ def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return build.add(*(_derivative(term, x) for term in args))
     if expr.is_Mul:
         slopes = ((k, _derivative(factor, x)) for k, factor in enumerate(args))
-        return build.add(*(build.mul(*args[:k], slope, *args[k + 1 :]) for k, slope in slopes if slope != 0))
+        return build.add(
+            *(build.mul(*args[:k], slope, *args[k + 1 :]) for k, slope in slopes if slope is not sp.S.Zero)
+        )
     if expr.is_Pow:
         return _of_power(expr, x)
     if isinstance(expr, sp.exp):

@@ -75,7 +75,7 @@ def coefficients(polynomial: Polynomial, index: int) -> dict[int, Polynomial]:
 
 
 def directions(base: sp.Expr, exponent: sp.Expr) -> Iterator[tuple[Direction, sp.Rational]]:
-    for term in sp.Add.make_args(exponent):
+    for term in exponent.args if exponent.is_Add else (exponent,):
         amount, monomial = term.as_coeff_Mul(rational=True)
         if base.is_Rational and base.p > 0:
             yield from (((prime, monomial), amount * count) for prime, count in prime_powers(base).items())

@@ -30,7 +30,7 @@ from symprior.core.contents import (
     nodes_in,
     symbols_in,
 )
-from symprior.core.context import Context, remembered
+from symprior.core.context import Context, remember, remembered
 from symprior.core.inverses import Inverse
 from symprior.core.known import require_known
 
@@ -63,6 +63,12 @@ class Product:
 
 def factored(expr: sp.Expr, context: Context) -> sp.Expr:
     return product(expr, context).expr
+
+
+def written(form: Product, context: Context) -> sp.Expr:
+    """`form.expr`, for a formula that will be taken apart again: `product` then has it at hand."""
+    remember(product, form, form.expr, context)
+    return form.expr
 
 
 @remembered
@@ -373,7 +379,10 @@ def _of_polynomial(polynomial: Polynomial, ring: Ring, context: Context) -> Prod
 def _orientation(base: sp.Add, context: Context) -> int:
     """Which way round a sum is written. Either is valid, so sample points serve where the sign is not evident."""
     signs = evident_sign(base, context)
-    if len(signs - ZERO) > 1 and not is_free_to_change_sign(base, context):
+    is_settled = is_free_to_change_sign(base, context) or (
+        is_linear_form(base) and not (context.facts or context.numbers)
+    )
+    if len(signs - ZERO) > 1 and not is_settled:
         seen = sampled_signs(base, context)
         signs = seen if seen and seen != ANY else sign(base, context)
     if signs <= NONNEGATIVE or signs <= NONPOSITIVE:

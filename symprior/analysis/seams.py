@@ -49,7 +49,7 @@ def moving_kinks(density: sp.Expr, model: Sampling) -> list[sp.Expr]:
 def seams(density: sp.Expr, model: Sampling, context: Context) -> Iterator[Seam]:
     """All of them, or else UndecidedError."""
     ends = [end for x in model.data for span in context[x].spans for end in (span.low, span.high, span.step)]
-    if any(depends(step, model.parameters) for step in sp.Tuple(density, *ends).atoms(*STAIRS)):
+    if any(depends(step, model.parameters) for part in (density, *ends) for step in nodes_in(part, *STAIRS)):
         raise UndecidedError(
             "The density has steps that move with a parameter, which symprior cannot locate."
         )

@@ -11,7 +11,7 @@ import sympy as sp
 from symprior.algebra.cases import by_cases, joined, listed, pieces
 from symprior.algebra.kernels import depends
 from symprior.algebra.polynomials import TooLarge
-from symprior.algebra.products import Product, multiplied, product
+from symprior.algebra.products import Product, multiplied, product, written
 from symprior.algebra.signs import NeedSign
 from symprior.calculus.integrals import Search, attempt
 from symprior.calculus.problems import Diverges, Problem, Reduction
@@ -137,6 +137,6 @@ def _by_pieces(integrand: sp.Expr, x: sp.Symbol, context: Context) -> Lemma | No
 
 def _scaled(step: Lemma, constant: Product, source: sp.Expr, context: Context) -> Lemma:
     """The same step with the integrand's constant factor put back."""
-    value = multiplied([constant, product(step.output, context)], context).expr
+    value = written(multiplied([constant, product(step.output, context)], context), context)
     via = None if step.claim.via is None else build.mul(constant.expr, step.claim.via)
     return replace(step, claim=replace(step.claim, source=source, via=via, value=value))

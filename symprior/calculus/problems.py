@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symprior.algebra.kernels import separate
-from symprior.algebra.products import Product, multiplied, product, summed
+from symprior.algebra.products import Product, multiplied, product, summed, written
 from symprior.core import build
 from symprior.core.caches import cached
 from symprior.core.claims import Integral
@@ -59,7 +59,7 @@ class Problem:
     def solved(
         self, rule: str, value: sp.Expr, move: Move, conditions: Sequence[sp.Basic] = (), **notes: object
     ) -> Lemma:
-        value = product(value, self.outer).expr
+        value = written(product(value, self.outer), self.outer)
         claim = Integral(value, source=self.expr, move=move, conditions=tuple(conditions))
         return Finding(rule, claim, self.context, notes)
 
@@ -90,5 +90,7 @@ class Reduction:
         terms = [build.mul(c.expr, lemma.claim.source) for c, lemma in pairs]
         via = Terms(*terms) if len(terms) > 1 else sp.Add(*terms)
         conditions = dict.fromkeys((*self.conditions, *(c for lemma in lemmas for c in lemma.conditions)))
-        claim = Integral(value.expr, source=source, via=via, move=self.move, conditions=tuple(conditions))
+        claim = Integral(
+            written(value, outer), source=source, via=via, move=self.move, conditions=tuple(conditions)
+        )
         return Finding(self.rule, claim, context, self.notes, tuple(lemmas))

@@ -155,7 +155,7 @@ def substituted(problem: Problem, formula: sp.Expr) -> Reduction | None:
     try:
         slope = product(derivative(formula, x), context)
         if any(
-            0 in sign(b, context) for b, e in slope.powers.items() if not (e.is_positive and depends(b, [x]))
+            0 in sign(b, context) for b, e in slope.powers.items() if not (depends(b, [x]) and e.is_positive)
         ):
             return None
         if not is_continuous(formula, x, context):

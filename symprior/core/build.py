@@ -122,7 +122,9 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         return sp.Pow(base, exponent)
     if base is sp.E:
         return call(sp.exp, exponent)
-    if exponent.is_Integer or (exponent.is_Rational and _is_positive_monomial(base)):
+    if has(exponent, sp.log):  # b^(u/log b) is e^u
+        return sp.Pow(base, exponent)
+    if exponent.is_Integer or ((exponent.is_Rational or not base.is_Mul) and _is_positive_monomial(base)):
         if base.is_Mul:
             return mul(*(power(factor, exponent) for factor in base.args))
         if (inner := base_and_exponent(base))[0] is not base and not inner[0].is_Rational:
@@ -136,12 +138,19 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 def _is_positive_monomial(expr: sp.Expr) -> bool:
     powers = map(base_and_exponent, sp.Mul.make_args(expr))
-    return all(base.is_Atom and base.is_positive and exponent.is_Rational for base, exponent in powers)
+    return all(base.is_Atom and base.is_positive and _is_real(exponent) for base, exponent in powers)
+
+
+def _is_real(expr: sp.Expr) -> bool:
+    if expr.is_Atom:
+        return expr.is_Rational or bool(expr.is_real)
+    if expr.is_Add or expr.is_Mul:
+        return all(map(_is_real, expr.args))
+    is_polynomial = expr.is_Pow and expr.exp.is_Integer and expr.exp.p > 0
+    return _is_real(expr.base) if is_polynomial else _is_positive_monomial(expr)
 
 
 def _stays_as_it_is(base: sp.Expr, exponent: sp.Expr) -> bool:
-    if has(exponent, sp.log):  # b^(u/log b) is e^u
-        return False
     if base.is_Add:
         return True
     if base.is_Mul or (base.is_Integer and base.p > 1):

@@ -63,18 +63,19 @@ class _Timer:
 
 
 class _Watchdog:
-    """One thread for all calls, since starting one takes longer than a quick call. It ends when none is under way."""
+    """One thread for all calls, since starting one takes longer than a quick call. It ends when calls stop."""
 
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self.lock, self.is_awake = threading.Lock(), False
+        self.lock, self.is_awake, self.was_needed = threading.Lock(), False, False
         self.timers: set[_Timer] = set()
 
     def watch(self, timer: _Timer) -> None:
         with self.lock:
             self.timers.add(timer)
+            self.was_needed = True
             if not self.is_awake:
                 threading.Thread(target=self._patrol, daemon=True).start()
                 self.is_awake = True
@@ -90,7 +91,7 @@ class _Watchdog:
         while True:
             time.sleep(_POLL)
             with self.lock:
-                self.is_awake = bool(self.timers)
+                self.is_awake, self.was_needed = bool(self.timers) or self.was_needed, False
                 if not self.is_awake:
                     return
                 for timer in list(self.timers):

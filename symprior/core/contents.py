@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import operator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import sympy as sp
@@ -21,11 +22,13 @@ _UNUSUAL = (
     sp.AccumBounds,
     sp.Order,
 )
+_IS_ORDINARY = operator.attrgetter("is_ordinary")
 _BITS: dict[type, int] = {}
 _UNUSED_BITS = itertools.count()
 
 
-class _Contents(NamedTuple):
+@dataclass(slots=True)
+class _Contents:
     symbols: frozenset[sp.Basic]
     kinds: int  # a bit for each class that a node belongs to
     is_ordinary: bool
@@ -58,12 +61,11 @@ def _contents(expr: sp.Basic) -> _Contents:
     symbols: frozenset[sp.Basic] = frozenset()
     are_ordinary = True
     for part in map(_contents, expr.args):
-        symbols, kinds, are_ordinary = symbols | part[0], kinds | part[1], are_ordinary and part[2]
-    return _Contents(
-        _own_symbols(expr) if has_own_symbols else symbols,
-        kinds,
-        are_ordinary if is_ordinary is None else is_ordinary and bool(expr.is_commutative),
-    )
+        symbols, kinds = symbols | part.symbols, kinds | part.kinds
+        are_ordinary = are_ordinary and part.is_ordinary
+    if is_ordinary is not None:
+        are_ordinary = is_ordinary and bool(expr.is_commutative)
+    return _Contents(_own_symbols(expr) if has_own_symbols else symbols, kinds, are_ordinary)
 
 
 def _own_symbols(expr: sp.Basic) -> frozenset[sp.Basic]:
@@ -114,7 +116,7 @@ def nodes_in(expr: sp.Basic, *kinds: type) -> set[sp.Basic]:
 
 def is_ordinary(*exprs: sp.Basic) -> bool:
     """Whether they are built of exact and finite parts that commute, so that the usual rules of algebra hold."""
-    return all(map(operator.itemgetter(2), map(_contents, exprs)))
+    return all(map(_IS_ORDINARY, map(_contents, exprs)))
 
 
 def is_undefined(expr: sp.Basic) -> bool:
@@ -135,9 +137,11 @@ def is_whole(expr: sp.Expr) -> bool:
 
 def is_linear_form(expr: sp.Expr) -> bool:
     """Whether each term is a fraction, or a fraction times a symbol."""
-    return all(
-        term.is_Rational or term.as_coeff_Mul(rational=True)[1].is_Symbol for term in sp.Add.make_args(expr)
-    )
+    if expr.is_Add:
+        return all(map(is_linear_form, expr.args))
+    if expr.is_Mul:
+        return len(expr.args) == 2 and expr.args[0].is_Rational and expr.args[1].is_Symbol
+    return bool(expr.is_Rational or expr.is_Symbol)
 
 
 @as_sympy_does

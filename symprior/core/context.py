@@ -7,7 +7,7 @@ import graphlib
 import itertools
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -24,7 +24,7 @@ from symprior.core.arrays import (
     stem,
     whole_array,
 )
-from symprior.core.caches import Arguments, cached
+from symprior.core.caches import Arguments, cached, current
 from symprior.core.contents import has, nodes_in
 from symprior.core.display import Member, Relation, definition
 from symprior.core.domains import REAL_LINE, Domain, End
@@ -378,7 +378,17 @@ class Context:
 
 def remembered(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
     """`cached`, for a function of (expr, context, ...) whose outcome new dummy variables do not change."""
-    return cached(function, lambda expr, context, *rest: (expr, context.lineage, rest))
+    return cached(function, _by_lineage)
+
+
+def remember(function: Any, outcome: object, expr: sp.Basic, context: Context) -> None:
+    """Tell a `remembered` function an outcome that is known without it."""
+    if (cache := current.get()) is not None:
+        cache.setdefault((function.__wrapped__, _by_lineage(expr, context)), outcome)
+
+
+def _by_lineage(expr: sp.Basic, context: Context, *rest: Hashable) -> Hashable:
+    return expr, context.lineage, rest
 
 
 def _private(variable: Variable, earlier: Context) -> dict[sp.Symbol, Variable]:

@@ -115,7 +115,7 @@ def cross_check(
 
     A point counts only if the quadrature's error is small and, for a density, its mass is 1.
     """
-    if any(value.has(sp.I) for value in claimed.values()):
+    if any(has(value, type(sp.I)) for value in claimed.values()):
         raise Disagreement("A derived formula is not plainly real, so it is withheld.")
     bound, compared, wanted = {x for x, _ in ranges}, 0, wanted if len(ranges) == 1 else 1
     used = symbols_in(weight).union(*(d.free_symbols for _, d in ranges), *(symbols_in(f) for f in claimed))
@@ -151,7 +151,7 @@ def _agree_at_once(
 ) -> bool:
     """The same test in doubles, by a rule that needs no search. A mass of 1 shows that it missed no peak."""
     formulas = [sp.S.One, *claimed.values()]
-    if not all(map(is_vectorised, formulas)) or has(sp.Tuple(*formulas), *NUMERICAL):
+    if not all(is_vectorised(formula) and not has(formula, *NUMERICAL) for formula in formulas):
         return False
     if (found := roughly(density, ranges, tried, [sp.S.One, *claimed])) is None:
         return False

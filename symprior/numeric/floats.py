@@ -34,6 +34,7 @@ def _folded(function: Callable[[Array, Array], Array]) -> Callable[..., Array]:
 
 
 _FAR = 600  # a logarithm that is near the end of a float's range
+_CONSTANTS = {sp.pi: math.pi, sp.oo: math.inf, -sp.oo: -math.inf}
 _FUNCTIONS: dict[type, Callable[..., Array]] = {
     sp.Add: _folded(np.add), sp.Mul: _folded(np.multiply), sp.Pow: np.power,
     **dict.fromkeys((Indicator, Case), lambda holds: np.where(holds, 1.0, 0.0)),
@@ -44,7 +45,9 @@ _FUNCTIONS: dict[type, Callable[..., Array]] = {
 
 @as_sympy_does
 def _as_float(number: sp.Expr) -> np.float64:
-    return np.float64(math.pi if number is sp.pi else number)
+    if number.is_Rational and max(abs(number.p), number.q) < 1e300:
+        return np.float64(number.p / number.q)
+    return np.float64(_CONSTANTS.get(number, number))
 
 
 def is_vectorised(expr: sp.Basic) -> bool:
@@ -90,6 +93,8 @@ class Floats:
         self._logged: dict[sp.Basic, tuple[Array, Array]] = {}
 
     def __call__(self, expr: sp.Basic) -> Array:
+        if expr.is_Number:
+            return _as_float(expr)
         require_known(expr)
         with np.errstate(all="ignore"):
             return self._value(expr)
@@ -107,8 +112,6 @@ class Floats:
         return found
 
     def _evaluate(self, expr: sp.Basic) -> Array:
-        if expr.is_Rational and max(abs(expr.p), expr.q) < 1e300:
-            return np.float64(expr.p / expr.q)
         if expr.is_Number or expr.is_NumberSymbol:
             return _as_float(expr)
         if expr is sp.true or expr is sp.false:
@@ -168,6 +171,8 @@ class Floats:
             return functools.reduce(np.multiply, signs), functools.reduce(np.add, sizes)
         if expr.is_Pow:
             (sign, size), power = self._log(expr.base), self._value(expr.exp)
+            if expr.exp.is_Integer:
+                return np.where(sign < 0, -1.0, 1.0) if expr.exp.p % 2 else 1.0, power * size
             return np.where(sign < 0, np.power(sign, power), 1.0), np.where(power == 0, 0.0, power * size)
         if (parts := _near_one(expr)) is not None:
             return self._log_beside_one(*parts)

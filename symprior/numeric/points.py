@@ -138,7 +138,7 @@ def _value(
         return Floats(earlier)(domain.low) + (np.arange(size) + zlib.crc32(name.encode())) % LARGEST_SIZE
     uniforms, chosen = _random_numbers(name, len(domain.spans), size)
     choices = [inside(span, Floats(earlier), u) for span, u in zip(domain.spans, uniforms, strict=True)]
-    return np.array(choices)[chosen, np.arange(size)]
+    return choices[0] if len(choices) == 1 else np.array(choices)[chosen, np.arange(size)]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -162,22 +162,26 @@ def _extreme(span: Span, known: Floats, uniform: Array) -> Array:
 
 
 def _inside(span: Span, known: Floats, uniform: Array, wide: bool) -> Array:
-    low, high, step = known(span.low), known(span.high), known(span.step)
-    u, side = uniform[0], np.where(uniform[1] < 0.5, -1, 1)
+    low, high, u = known(span.low), known(span.high), uniform[0]
+    no_floor, no_ceiling = span.low is sp.S.NegativeInfinity, span.high is sp.oo
     with np.errstate(all="ignore"):
-        if span.discrete:
-            reach = np.floor(12 * u**2 if wide else 2 + 3 * u) * step
-            count = np.floor((np.round((high - low) / step) + 1) * u) * step
-            share = low + count
+        if no_floor or no_ceiling:
+            if span.discrete:
+                reach = np.floor(12 * u**2 if wide else 2 + 3 * u) * known(span.step)
+            else:
+                reach = (10 ** (3.6 * u - 2)).round(3) if wide else (1.2 + 1.6 * u).round(2)
+            if no_floor and no_ceiling:
+                return np.where(uniform[1] < 0.5, -1, 1) * (
+                    reach if wide or span.discrete else (reach - 1).round(2)
+                )
+            value = high - reach if no_floor else low + reach
+        elif span.discrete:
+            value = low + np.floor((np.round((high - low) / (step := known(span.step))) + 1) * u) * step
         else:
-            reach = np.round(10 ** (3.6 * u - 2), 3) if wide else np.round(1.2 + 1.6 * u, 2)
-            share = low + (high - low) * (
+            value = low + (high - low) * (
                 np.sin(np.pi / 2 * u) ** 2 * 0.998 + 0.001 if wide else 0.2 + 0.6 * u
             )
-        either = side * (reach if wide or span.discrete else np.round(reach - 1, 2))
-        no_floor, no_ceiling = span.low == -sp.oo, span.high == sp.oo
-        value = (either if no_ceiling else high - reach) if no_floor else low + reach if no_ceiling else share
         if span.discrete:
             return np.where(low <= high, value, np.nan)
-        short = np.round(value, 3 if wide else 2)
+        short = value.round(3 if wide else 2)
         return np.where(low < high, np.where((low < short) & (short < high), short, value), np.nan)

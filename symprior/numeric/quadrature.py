@@ -159,7 +159,9 @@ def roughly(
 ) -> list[Estimate] | None:
     """`estimate` at several points at once, by one rule that looks for no peak, and so may miss some mass."""
     is_discrete = all(domain.discrete for _, domain in ranges)
-    if len(ranges) > 1 + is_discrete or has(sp.Tuple(weight, *factors, *points[0]), Element, *NUMERICAL):
+    if len(ranges) > 1 + is_discrete or any(
+        has(part, Element, *NUMERICAL) for part in (weight, *factors, *points[0])
+    ):
         return None
     rows = {s: np.array([float(point[s]) for point in points]) for s in points[0]}
     level = 4 - len(ranges) if is_discrete else 5

@@ -10,6 +10,7 @@ import sympy as sp
 from symprior.algebra.conditions import where_defined
 from symprior.core.arrays import stem
 from symprior.core.claims import Assume, HasDensity, HasLaw, HasValue
+from symprior.core.contents import has, nodes_in
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Held, Label, NamedLaw, Relation, plain
@@ -134,7 +135,7 @@ def derived(
     density = Belief(
         (factor,), variables, run.context, name, tuple(dict.fromkeys((*conditions, *run.assumed))),
         is_normalised, is_derived=True, up_to_constant=up_to_constant,
-        as_shown=last if last.has(Held) and plain(last) == formula and not up_to_constant else None,
+        as_shown=last if has(last, Held) and plain(last) == formula and not up_to_constant else None,
     )  # fmt: skip
     return run.answered(
         HasDensity(density if context is None else density.moved_to(context)), [run.line(name)]
@@ -153,13 +154,13 @@ def valued(run: Run, conditions: Iterable[sp.Basic] = (), line: Step | None = No
 def say_numerically(formula: sp.Expr, run: Run, **notes: object) -> bool:
     """Give the value of the last line, if that takes quadrature and nothing else."""
     context = run.context
-    if not formula.has(*NUMERICAL) or formula.is_Matrix or not context.has_numbers_for(formula):
+    if not has(formula, *NUMERICAL) or formula.is_Matrix or not context.has_numbers_for(formula):
         return False
     try:
         value = sp.Float(value_at(formula, context.numbers), 15)
     except Inaccurate:  # the integral stands, and `.at` gives the reason
         return False
-    whole = (total for total in formula.atoms(sp.Integral, sp.Sum) if context.has_numbers_for(total))
+    whole = (total for total in nodes_in(formula, sp.Integral, sp.Sum) if context.has_numbers_for(total))
     found = [estimate_of(total, context.numbers) for total in whole]
     error = float(sum(own.error[0] * own.size[0] / abs(own.value[0]) for own in found if own.value[0]))
     is_relative = error < _LARGEST_RELATIVE_ERROR  # not so where the terms of a mean cancel
