@@ -1,6 +1,7 @@
 """`make bench`: the figures in docs/benchmarks.md.
 
-Name parts to run only those: peers, cases, start, scale, data, indexed, linear, estimates, audits, handouts.
+Name parts to run only those: peers, cases, start, paths, values, scale, data, indexed, linear, estimates, audits,
+handouts.
 """
 
 import compileall
@@ -20,6 +21,7 @@ import matrices
 import models
 import notes
 import numpy as np
+import operations
 import solvers
 import sympy as sp
 
@@ -28,6 +30,7 @@ import symprior
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from acceptance import load
 
+FIRST_SIX = "catalogue choosing_a_prior common_mistakes problem_set proportions resampling"
 CASES = [case for case in load("fisher") if "expect" in case.raw]
 
 
@@ -136,6 +139,53 @@ def start():
     print(f"--help: {cold(command, '--help')[0]:.2f} s")
 
 
+def paths():
+    """Every operation on a small and a large input: a warm call, a cold command, and a cold build of its page."""
+    command, names = (
+        str(Path(sys.executable).with_name("symprior")),
+        {name: getattr(symprior, name) for name in symprior.__all__},
+    )
+
+    def process(*arguments):
+        return timed(lambda: subprocess.run([command, *arguments], check=True, capture_output=True))
+
+    def times(job, script):
+        script.write_text(
+            f"from symprior import *\npage = Handout()\npage.derivation(({job.call}).derivation)\n", "utf-8"
+        )
+        call = min(timed(eval, job.call, names) for _ in range(2))
+        return (
+            call,
+            process(*job.command),
+            process("build", script, "--out", script.parent, "--format", "html"),
+        )
+
+    print("| Operation | Python | Command | Build |\n| --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, jobs in operations.OPERATIONS.items():
+            columns = zip(*(times(job, Path(folder, "page.py")) for job in jobs), strict=True)
+            print(
+                f"| {name} | " + " | ".join(f"{small:.2f}, {large:.2f}" for small, large in columns) + " |",
+                flush=True,
+            )
+
+
+def values():
+    prior = symprior.jeffreys_prior(symprior.Model("x ~ Gamma(shape=a, rate=b)", params="a, b"))
+    belief = symprior.posterior(symprior.Model("y ~ Binomial(50, p)", params="p"), "Beta(2, 3)", 7)
+    for name, result, x, fixed in (
+        ("a beta posterior", belief, "p", {}),
+        ("a gamma's Jeffreys prior", prior, "a", {"b": 2}),
+    ):
+        grid = np.random.default_rng(0).random(100_000)
+        singly = timed(lambda r=result, x=x, f=fixed, g=grid: [r.at({x: value, **f}) for value in g[:1000]])
+        at_once = (timed(result.at, {x: grid[:size], **fixed}) for size in (1_000, 100_000))
+        print(
+            f"`.at` of {name}: 1,000 calls {singly:.3f} s; arrays of 1,000 and 100,000 "
+            + " and ".join(f"{s:.3f} s" for s in at_once)
+        )
+
+
 def scale():
     def update(data):
         model = symprior.Model("x ~ Normal(mean=mu, variance=v)", params="mu, v")
@@ -144,9 +194,9 @@ def scale():
     samples = [np.random.default_rng(0).normal(3, 2, size) for size in (10**5, 10**6)]
     small, large = (min(timed(update, sample) for _ in range(3)) for sample in samples)
     print(f"100,000 observations {small:.2f} s; 1,000,000 {large:.2f} s, {large / small:.1f} times")
-    counts, shares = (", ".join(f"{letter}{k}" for k in range(1, 12)) for letter in "yp")
+    counts, shares = (", ".join(f"{letter}{k}" for k in range(1, 21)) for letter in "yp")
     model = symprior.Model(f"{counts} ~ Multinomial(n, {shares})", params=shares)
-    print(f"12-cell multinomial, matrix and Jeffreys prior: {timed(symprior.jeffreys_prior, model):.2f} s")
+    print(f"21-cell multinomial, matrix and Jeffreys prior: {timed(symprior.jeffreys_prior, model):.2f} s")
 
 
 def data():
@@ -254,11 +304,28 @@ def handouts():
         "The normal mean's page: " + ", ".join(f"{kind} {seconds:.1f} s" for kind, seconds in routes.items())
     )
     print(f"All the scripts as HTML: {built(folder, '--format', 'html'):.1f} s")
+    with tempfile.TemporaryDirectory() as six:
+        for name in FIRST_SIX.split():
+            shutil.copy(folder / f"{name}.py", six)
+        print(f"Six of them, from the catalogue to resampling: {built(six, '--format', 'html'):.1f} s")
     seconds = built(folder / "exam.py", "--format", "pdf", "--variants", "20", PATH="")
     print(f"20 variants and their solutions, as PDF without TeX: {seconds:.1f} s")
 
 
 if __name__ == "__main__":
-    for part in (peers, cases, start, scale, data, indexed, linear, estimates, audits, handouts):
+    for part in (
+        peers,
+        cases,
+        start,
+        paths,
+        values,
+        scale,
+        data,
+        indexed,
+        linear,
+        estimates,
+        audits,
+        handouts,
+    ):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
