@@ -13,7 +13,8 @@ from symprior.algebra.limits import limit
 from symprior.algebra.signs import direction, sign
 from symprior.algebra.tidy import tidy
 from symprior.core.context import Context, Variable
-from symprior.core.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL, Domain, End
+from symprior.core.domains import HALF_LINE, REAL_LINE, UNIT_INTERVAL, Domain, End, Span
+from symprior.numeric.crosscheck import Disagreement, cross_check
 from symprior.numeric.points import points
 from symprior.numeric.quadrature import estimate, loses_digits
 
@@ -151,3 +152,32 @@ def test_a_loss_of_digits_is_reported_only_where_it_is_seen():
     assert loses_digits(cancelling, {big: 1e7})
     assert not loses_digits(cancelling, {big: 1.0})
     assert not loses_digits(sp.Integral(sp.Mul(x, *others), *((v, 0, 1) for v in (x, *others))), {})
+
+
+@settings(max_examples=150)
+@given(st.lists(st.integers(-3, 3), min_size=4, max_size=4), st.booleans())
+def test_a_linear_form_on_a_simplex_has_the_signs_of_its_corners(amounts, is_closed):
+    first, second = sp.symbols("p1 p2")
+    tops = {first: sp.S.One, second: 1 - first, sp.Symbol("p3"): 1 - first - second}
+    scope = Context.of(
+        Variable(s, Domain((Span(sp.S.Zero, top, sp.S.Zero, is_closed, is_closed),)))
+        for s, top in tops.items()
+    )
+    form = amounts[0] + sum(amount * s for amount, s in zip(amounts[1:], scope.declarations, strict=True))
+    low, *_, high = sorted(amounts[0] + amount for amount in (0, *amounts[1:]))
+    has_zero = low < 0 < high or low == high == 0 or (is_closed and 0 in (low, high))
+    assert sign(sp.S(form), scope) == {
+        s for s, is_taken in ((-1, low < 0), (0, has_zero), (1, high > 0)) if is_taken
+    }
+
+
+@pytest.mark.parametrize("centre", [0, 40, 10**4])
+def test_the_cross_check_finds_a_peak_wherever_it_is(centre):
+    density = sum(sp.exp(-50 * (x - m) ** 2) for m in (0, centre)) * sp.sqrt(50 / sp.pi) / 2
+
+    def compared(mean):
+        return cross_check(density, [(x, REAL_LINE)], {x**2: mean}, SCOPE, is_density=True)
+
+    assert compared(sp.Rational(1, 100) + sp.Rational(centre**2, 2)) == 1
+    with pytest.raises(Disagreement):
+        compared(sp.Rational(1, 200))  # what the peak at 0 alone would give

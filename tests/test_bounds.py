@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import multiprocessing
 import os
 import pickle
 import subprocess
@@ -142,3 +143,21 @@ def test_errors_are_picklable():
     with pytest.raises(DoesNotExistError) as caught:
         Density("1", over="x real").mass()
     assert pickle.loads(pickle.dumps(caught.value)).reason == "improper"
+
+
+def test_a_forked_process_has_a_watchdog_of_its_own():
+    fisher_information(BINOMIAL)  # so that ours is awake
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(interrupted()[0].status != "undecided"), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_a_plain_command_does_not_wait_for_scipy():
+    code = (
+        "import sys, symprior; symprior.jeffreys_prior(symprior.Model('y ~ Binomial(n, p)', params='p')).latex();"
+        "sys.exit('scipy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

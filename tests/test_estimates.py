@@ -184,6 +184,12 @@ def test_a_kink_has_no_observed_information():
         observed_information(Model("x ~ Laplace(m, 1)", params="m"), X)
 
 
+def test_rounding_at_the_edge_of_a_simplex_refutes_no_mode():
+    mode = Density("Dirichlet(2, 3, 4, 5, 6, 7)", over="p1, p2, p3, p4, p5").mode()
+    assert list(mode.expr) == [sp.Rational(k, 21) for k in range(1, 6)]
+    assert mode.derivation.verify().status == "proved"
+
+
 def test_a_joint_mode_on_a_simplex():
     mode = Density("Dirichlet(a, b, c)", over="p, q", known="a > 1, b > 1, c > 1").mode()
     assert values(mode, {"a": 2, "b": 4, "c": 7}) == pytest.approx([0.1, 0.3])

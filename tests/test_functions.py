@@ -20,6 +20,7 @@ from symprior.algebra.signs import is_continuous, sign
 from symprior.core.context import Context, Variable
 from symprior.core.domains import REAL_LINE, End
 from symprior.core.functions import FUNCTIONS, LowerLambert
+from symprior.numeric import balls
 from symprior.numeric.floats import Floats
 from symprior.numeric.precise import precise
 from symprior.parsing.formulas import parse_formula
@@ -105,6 +106,20 @@ def test_floats_agree_with_mpmath(kind):
         way, size = floats.logged(call)
         assert close(floats(call), value, 1e-9), point
         assert close(float(way) * mpmath.exp(float(size)), value, 1e-9), point
+
+
+@having("ball")
+def test_balls_hold_the_value_or_are_unsure(kind):
+    sure = 0
+    for call, point, _, value in samples(kind):
+        found = balls.formula(call)(
+            {s: balls.of_ratio(int(number.p), int(number.q)) for s, number in point.items()}
+        )
+        if found.is_finite():
+            assert value is not None, point
+            assert close(found, value, 1e-9), point
+            sure += 1
+    assert sure
 
 
 @having()

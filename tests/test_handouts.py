@@ -185,6 +185,32 @@ h.derivation(Derivation(replace(d.record, steps=(*steps, wrong))))
     assert [path.name for path in (tmp_path / "build").iterdir()] == ["c.html"]
 
 
+def test_several_cores_write_the_same_files_and_find_the_same_wrong_step(cli, tmp_path):
+    script = """
+from dataclasses import replace
+from symprior import *
+h = Handout()
+for k in range(25):
+    d = flat_prior(Model("x ~ Poisson(t)", params="t")).derivation
+    if variant().random() < SHARE and k == 20:
+        d = Derivation(replace(d.record, steps=d.steps[:-1]))
+    h.text(str(variant().random()))
+    h.derivation(d)
+"""
+    for name, share in (("right", "0"), ("wrong", "1")):
+        (tmp_path / f"{name}.py").write_text(script.replace("SHARE", share))
+    written = []
+    for jobs in (1, 2):
+        status, _, progress = cli(
+            "build", tmp_path, "--format", "md", "--variants", 2, "--jobs", jobs, "--out", f"{jobs}"
+        )
+        assert status == 1
+        assert "does not hold" in progress
+        written.append({path.name: path.read_bytes() for path in (tmp_path / f"{jobs}").iterdir()})
+    assert written[0] == written[1]
+    assert {name[:8] for name in written[0]} == {"right-01", "right-02"}
+
+
 def test_a_failed_step_stops_every_route_to_a_file(cli, tmp_path, monkeypatch):
     right = fisher_information(BINOMIAL)
     *steps, last = right.record.steps

@@ -17,6 +17,7 @@ from symprior import (
     bayes_factor,
     check_answer,
     kl_divergence,
+    maximum_entropy,
     posterior,
 )
 
@@ -326,3 +327,10 @@ def test_each_observation_needs_its_own_extreme():
         bayes_factor((both, "m = 0"), (positive, "t = 1"), summaries)
     factor = bayes_factor((both, "m = 0"), (positive, "t = 1"), summaries | {"min(y)": 0.1})
     assert float(factor) == pytest.approx(np.exp(-5 / 2 - 5 / 2 + 7 / 2 + 3) / (2 * np.pi) ** 2)
+
+
+def test_the_greatest_entropy_on_many_values():
+    law, values = maximum_entropy(over="x in 1..60", constraints="x = 20, x^2 = 500"), np.arange(1, 61)
+    chances = law.at({"x": values})
+    assert [chances @ values**k for k in range(3)] == pytest.approx([1, 20, 500])
+    assert np.diff(np.log(chances), 3) == pytest.approx(0, abs=1e-9)

@@ -121,15 +121,16 @@ def _gathered(terms: Iterable[tuple[Product, Product]], context: Context) -> lis
 
 def coefficients(expr: sp.Expr, variables: Variables, context: Context) -> dict[sp.Expr, sp.Expr]:
     """`expr` as a sum of coefficient × statistic; the statistic 1 holds the constant term."""
-    found: dict[sp.Expr, sp.Expr] = {}
+    found: dict[sp.Expr, list[sp.Expr]] = {}
     for term in sp.Add.make_args(expr):
         if not depends(term, variables):
             parts = [(term, sp.S.One)]
         else:
             parts = [(c.expr, k.expr) for c, k in linear_terms(product(term, context), variables, context)]
         for constant, statistic in parts:
-            found[statistic] = build.add(found.get(statistic, sp.S.Zero), constant)
-    return {statistic: c for statistic, c in found.items() if product(c, context).number}
+            found.setdefault(statistic, []).append(constant)
+    totals = ((statistic, build.add(*constants)) for statistic, constants in found.items())
+    return {statistic: c for statistic, c in totals if product(c, context).number}
 
 
 @dataclass(frozen=True)

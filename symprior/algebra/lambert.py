@@ -15,6 +15,8 @@ from symprior.algebra.products import factored, product
 from symprior.algebra.signs import is_positive, sign
 from symprior.core.context import Context
 
+_MOST_TERMS = 8  # each call in a longer sum would be tried in vain
+
 
 class Form(NamedTuple):
     """w e^w = z, wherever `needs` are positive. The unknown is in w alone."""
@@ -28,6 +30,8 @@ def as_lambert(
     constant: sp.Expr, terms: Mapping[sp.Expr, sp.Expr], x: sp.Symbol, context: Context
 ) -> list[Form] | None:
     """For constant + Σ coefficient × statistic = 0: forms that have all of its roots between them, and no others."""
+    if len(terms) > _MOST_TERMS:
+        return None
     total = constant + sp.Add(*(statistic * c for statistic, c in terms.items()))
     powers = (p for p in total.atoms(sp.Pow) if not depends(p.base, [x]) and is_positive(p.base, context))
     calls = (call for call in (*total.atoms(sp.exp, sp.log), *powers) if depends(call, [x]))

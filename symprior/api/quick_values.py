@@ -205,7 +205,8 @@ def _is_many(value: object) -> bool:
 
 def _as_array(key: object, values: Iterable[object]) -> np.ndarray:
     try:
-        array = np.asarray(values if hasattr(values, "__array__") else list(values), float)
+        array = np.asarray(values if hasattr(values, "__array__") else list(values))
+        array = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind")
     except (TypeError, ValueError):
         raise InputError(f"The values of {key} must be an array of real numbers.") from None
     if not np.isfinite(array).all():

@@ -54,7 +54,15 @@ def places(context: Context, conditions: Sequence[sp.Basic] = (), each: int = 2)
     """Some ordinary points, then some extreme ones, then some on or beside the ends."""
     for kind in ("ordinary", "wide", "corners"):
         allowed = (p for p in _usable(context, kind) if all(precise(c, p, 20) is True for c in conditions))
+        if kind == "corners":
+            allowed = (p for p in allowed if not _is_past_an_end(p, context))
         yield list(itertools.islice(allowed, each))
+
+
+def _is_past_an_end(point: Point, context: Context) -> bool:
+    """As rounding can leave it, beside an end such as 1 - p - q."""
+    ends = (end for x in context.declarations for end in context.finite_ends(x) if end.point.is_Add)
+    return any(precise(end.gap(end.variable), point) < 0 for end in ends)
 
 
 @cached

@@ -100,8 +100,13 @@ def _product(pending: list[sp.Expr]) -> sp.Expr | None:
             group = [power(base, add(*(base_and_exponent(factor)[1] for factor in group)))]
         parts += [factor for factor in group if factor is not _ONE]
     if len(parts) == 1 and parts[0].is_Add and number is not _ONE:
-        return add(*(mul(number, term) for term in parts[0].args))
+        return add(*(_scaled(number, term) for term in parts[0].args))
     return _joined(sp.Mul, number, parts)
+
+
+def _scaled(number: sp.Rational, term: sp.Expr) -> sp.Expr:
+    amount, factors = term.as_coeff_mul()
+    return _joined(sp.Mul, number * amount, list(factors))
 
 
 def base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -138,7 +143,10 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 def _is_positive_monomial(expr: sp.Expr) -> bool:
     powers = map(base_and_exponent, sp.Mul.make_args(expr))
-    return all(base.is_Atom and base.is_positive and _is_real(exponent) for base, exponent in powers)
+    return all(
+        base.is_Atom and base.is_positive and (exponent is _ONE if base.is_Rational else _is_real(exponent))
+        for base, exponent in powers
+    )
 
 
 def _is_real(expr: sp.Expr) -> bool:

@@ -31,6 +31,7 @@ Point = dict[sp.Symbol, float]
 Drawer = Callable[[Span, Floats, Array], Array]
 _DRAWS = 48
 _CORNERS = 600
+_CLEAR = 1e-12  # of an end, which as a formula is itself rounded
 
 
 def sample(context: Context, *, wide: bool = False) -> dict[sp.Symbol, Array]:
@@ -184,4 +185,6 @@ def _inside(span: Span, known: Floats, uniform: Array, wide: bool) -> Array:
         if span.discrete:
             return np.where(low <= high, value, np.nan)
         short = value.round(3 if wide else 2)
-        return np.where(low < high, np.where((low < short) & (short < high), short, value), np.nan)
+        return np.where(
+            low < high, np.where((low + _CLEAR < short) & (short < high - _CLEAR), short, value), np.nan
+        )

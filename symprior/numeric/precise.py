@@ -12,6 +12,7 @@ import mpmath
 import sympy as sp
 
 from symprior.core.arrays import Element, OverIndex
+from symprior.core.caches import as_sympy_does
 from symprior.core.clock import tick
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Assumed, Indicator, SampleMax
@@ -34,6 +35,7 @@ _CONSTANTS = {
     sp.oo: "inf", -sp.oo: "ninf", sp.nan: "nan", sp.zoo: "nan",
 }  # fmt: skip
 _BY_THEIR_ARGUMENTS = {sp.Add, sp.Mul, sp.Pow, *FUNCTIONS, *COMPARISONS}
+_COPIED = 50  # values in a point
 _LONGEST_WRITTEN_SUM = 20_000
 _per_thread = threading.local()  # mpmath's global precision is not safe to share
 
@@ -56,6 +58,11 @@ def precise(
         return value
 
 
+@as_sympy_does
+def _inside_the_last_range(total: sp.Expr) -> sp.Expr:
+    return total.func(*total.args[:-1]) if len(total.limits) > 1 else total.function
+
+
 class _Walk:
     def __init__(
         self, context: mpmath.MPContext, point: Mapping[sp.Basic, Number], integrator: Integrator | None
@@ -71,7 +78,8 @@ class _Walk:
 
     def _moved(self, changes: Mapping[sp.Basic, Number]) -> _Walk:
         moved = _Walk(self.mp, changes, self.integrator)
-        moved.point = ChainMap(moved.point, self.point)  # not a copy: a sample may be long
+        is_long = len(self.point) > _COPIED if isinstance(self.point, dict) else True  # as with a sample
+        moved.point = ChainMap(moved.point, self.point) if is_long else {**self.point, **moved.point}
         return moved
 
     def of(self, expr: sp.Basic) -> Number:
@@ -171,9 +179,9 @@ class _Walk:
         return {sp.Add: self.mp.fsum, sp.Mul: self.mp.fprod, sp.Max: max, sp.Min: min}[node.combine](terms)
 
     def _accumulate(self, expr: sp.Basic) -> Number:
-        *inner, (index, first, last) = expr.limits
+        index, first, last = expr.limits[-1]
         if not isinstance(expr, sp.Integral) and self.of(last) - self.of(first) <= _LONGEST_WRITTEN_SUM:
-            term = expr.func(expr.function, *inner) if inner else expr.function
+            term = _inside_the_last_range(expr)
             counts = range(int(self.mp.floor(self.of(last) - self.of(first) + 1e-20)) + 1)
             values = [self._moved({index: self.of(first) + k}).of(term) for k in counts]
             return self.mp.fsum(values) if isinstance(expr, sp.Sum) else self.mp.fprod(values)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 import sympy as sp
 from sympy.core.symbol import Str
@@ -101,6 +101,7 @@ class Printer:
         self.context, self.notation, self.focus = context, notation, set(focus)
         self.numbers, self.conventions = numbers or Numbers(), {} if conventions is None else conventions
         self.inline = self.random = self.is_prepared = False
+        self._boxes: dict[Hashable, Box] = {}
         self.defined: tuple[display.Relation, ...] = ()  # the names that the model's author gave to formulas
 
     def but(
@@ -152,6 +153,14 @@ class Printer:
             return letters(*_CONSTANTS[item])
         if isinstance(item, Matrix | OfMatrix | Space | Condition):
             return matrices.printed(item, self)
+        if type(item) in (sp.Add, sp.Mul):  # a line that is too wide is set many times over
+            key = item, self.inline, self.random, frozenset(self.focus)
+            if key not in self._boxes:
+                self._boxes[key] = self._set(item)
+            return self._boxes[key]
+        return self._set(item)
+
+    def _set(self, item: Printable) -> Box:
         for kind in type(item).__mro__:
             if (method := getattr(self, f"_print_{kind.__name__}", None)) is not None:
                 return method(item)

@@ -116,7 +116,8 @@ def by_newton(dual: Dual, run: Run) -> Solution:
         height = float(np.log(total.value[0]) + total.scale[0] - at @ target)
         return height, first - target, second - np.outer(first, first)
 
-    for start in points(context, _STARTS):
+    flat = [dict.fromkeys(multipliers, 0.0)] if all(context[x].is_finite for x in dual.variables) else []
+    for start in (*flat, *points(context, _STARTS)):
         at = np.array([start[multiplier] for multiplier in multipliers])
         height, gradient, hessian = evaluated(at)
         if np.isfinite(height):
