@@ -19,7 +19,7 @@ LEAVES = st.sampled_from(
 EXPONENTS = st.sampled_from(
     [*map(sp.S, (0, 1, -1, 2, -3)), R(1, 2), R(-3, 2), R(1, 3), a, -x, n, a - 1, 2 * a, 1 / sp.log(a)]
 )
-FUNCTIONS = st.sampled_from([sp.exp, sp.log, sp.gamma, sp.Abs, sp.erf, sp.sin])
+FUNCTIONS = st.sampled_from([sp.exp, sp.log, sp.gamma, sp.Abs, sp.erf, sp.sin, sp.cos, sp.asin])
 FORMULAS = st.recursive(
     LEAVES,
     lambda parts: st.one_of(

@@ -22,6 +22,10 @@ _IN_ORDER = functools.cmp_to_key(as_sympy_does(sp.Basic.compare))
 _LEFT_ALONE: dict[type, Callable[..., bool]] = {
     sp.exp: lambda u: not has(u, sp.log),
     sp.log: lambda u: not isinstance(u, sp.exp),
+    **dict.fromkeys(
+        (sp.sin, sp.cos, sp.erf),
+        lambda u: not (has(u, type(sp.pi), sp.Function) or u.could_extract_minus_sign()),
+    ),
     sp.gamma: lambda u: True,
     sp.factorial: lambda u: True,
     sp.polygamma: lambda order, u: order.is_Integer and order.p >= 0,
