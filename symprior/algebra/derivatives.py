@@ -89,7 +89,8 @@ def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if isinstance(expr, IndexProduct | DataProduct):
         return expr * _log_derivative(expr, x)
     if isinstance(expr, Slope):
-        return sp.Add(*(Slope.of(expr, k) * _derivative(a, x) for k, a in enumerate(args[2:])))
+        moving = ((k, a) for k, a in enumerate(expr.arguments) if a.has_free(x))
+        return sp.Add(*(_partial_of_slope(expr, k) * _derivative(a, x) for k, a in moving))
     if isinstance(expr, sp.Function) and not isinstance(expr, AppliedUndef | sp.hyper | sp.meijerg):
         return build.add(
             *(
@@ -113,9 +114,22 @@ def _partial(call: sp.Function, k: int) -> sp.Expr:
         letters, formula = _formula(call.func, len(call.args))
         return build.replaced(formula, dict(zip(letters, call.args, strict=True)))
     try:
-        return call.fdiff(k + 1)
+        found = call.fdiff(k + 1)
     except ArgumentIndexError:
         return Slope.of(call, k)
+    return Slope.of(call, k) if found.has(sp.meijerg) else found  # which tells a reader less
+
+
+def _partial_of_slope(slope: Slope, k: int) -> sp.Expr:
+    """Derivatives commute, so one that has a formula is taken first."""
+    places = [sp.Dummy() for _ in slope.arguments]
+    found = _partial(slope.kind(*places), k)
+    if isinstance(found, Slope):
+        return Slope.of(slope, k)
+    for place, order in zip(places, slope.orders, strict=True):
+        for _ in range(order):
+            found = _derivative(found, place)
+    return found.xreplace(dict(zip(places, slope.arguments, strict=True)))
 
 
 def _log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:

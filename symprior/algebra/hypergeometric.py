@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 _LONGEST_POLYNOMIAL = 30
+_LONGEST_LADDER = 8
 
 
 def elementary(upper: list[sp.Expr], lower: list[sp.Expr], z: sp.Expr) -> sp.Expr | None:
@@ -27,7 +28,58 @@ def elementary(upper: list[sp.Expr], lower: list[sp.Expr], z: sp.Expr) -> sp.Exp
                     return ((1 + root) / 2) ** (-2 * a) * inner
         if (upper, lower) == ([1, 1], [2]):
             return -sp.log(1 - z) / z
+        return _by_eulers_integral(upper, lower[0], z)
+    if (len(upper), len(lower)) == (2, 0) and z.is_negative:
+        return _tricomi(upper, -1 / z)
+    if len(upper) == len(lower) and set(upper) == {upper[0]} and set(lower) == {upper[0] + 1}:
+        return _over_powers(len(upper), upper[0], z)
     return None
+
+
+def _is_rung(number: sp.Expr) -> bool:
+    return bool(number.is_Integer and 0 < number <= _LONGEST_LADDER)
+
+
+def _by_eulers_integral(upper: list[sp.Expr], c: sp.Expr, z: sp.Expr) -> sp.Expr | None:
+    """With whole a and c - a, the weight in Euler's integral is a polynomial in w = 1 - zt."""
+    for a, b in (upper, upper[::-1]):
+        if _is_rung(a) and _is_rung(c - a) and b.is_Rational:
+            w, y = sp.Dummy("w"), sp.Dummy("y")
+            weight = sp.Poly((1 - w) ** (a - 1) * (w - y) ** (c - a - 1), w)
+            total = sp.Add(
+                *(
+                    amount * (-sp.log(y) if k + 1 == b else (1 - y ** (k + 1 - b)) / (k + 1 - b))
+                    for (k,), amount in weight.terms()
+                )
+            )
+            return total.xreplace({y: 1 - z}) * z ** (1 - c) * sp.gamma(c) / (sp.gamma(a) * sp.gamma(c - a))
+    return None
+
+
+def _tricomi(upper: list[sp.Expr], b: sp.Expr) -> sp.Expr | None:
+    """2F0(a, s; ; -1/b), the mean of (1 + G/b)^-s for a gamma variable G of shape a. By parts, s comes down to 1."""
+    for a, s in (upper, upper[::-1]):
+        if _is_rung(s):
+            before, value = sp.S.One, b**a * sp.exp(b) * sp.uppergamma(1 - a, b)
+            for k in range(1, s):
+                before, value = value, (b * before + (k - a - b) * value) / k
+            return value
+    return None
+
+
+def exponential_over_powers(order: int, a: sp.Expr, z: sp.Expr) -> sp.Expr:
+    """Σ zⁿ/(n! (n + a)^order)."""
+    return sp.hyper([a] * order, [a + 1] * order, z) / a**order if order else sp.exp(z)
+
+
+def _over_powers(order: int, a: sp.Expr, z: sp.Expr) -> sp.Expr | None:
+    """a^order times that series, one step nearer a = 1."""
+    if (order, a) == (2, 1):
+        return (sp.Ei(z) - sp.EulerGamma - sp.log(sp.Abs(z))) / z
+    if not _is_rung(a - 1):
+        return None
+    fewer, same = (exponential_over_powers(k, a - 1, z) for k in (order - 1, order))
+    return a**order * (fewer - (a - 1) * same) / z
 
 
 def _by_transformation(upper: list[sp.Expr], lower: list[sp.Expr], z: sp.Expr) -> sp.Expr | None:

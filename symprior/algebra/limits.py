@@ -168,6 +168,10 @@ class _Expansion:
             return self._at_zero(call, z)
         if isinstance(call, Inverse) and not self._is_smooth_at(call, point):
             raise NoExpansion(f"{call} may not be smooth at {point}.")
+        if isinstance(call, sp.polylog) and point == 0:
+            return self._in_powers(z, lambda k: sp.Integer(k) ** -call.args[0] if k else sp.S.Zero)
+        if isinstance(call, sp.polylog) and point == 1 and call.args[0] == 2:
+            return self.of(sp.pi**2 / 6 - sp.log(z) * sp.log(1 - z) - sp.polylog(2, 1 - z))
         breaks = facts(call).breaks
         if isinstance(call, (*STAIRS, sp.atan2)) or (breaks and breaks(*call.args[:-1], point) == 0):
             raise NoExpansion(f"{call.func} is not smooth at {point}.")
@@ -203,6 +207,8 @@ class _Expansion:
         math, order = self.math, call.args[0]
         if isinstance(call, sp.atan):
             return self.of(side * sp.pi / 2 - sp.atan(1 / z, evaluate=False))
+        if side < 0 and isinstance(call, sp.polylog) and order == 2:
+            return self.of(-(sp.pi**2) / 6 - sp.log(-z) ** 2 / 2 - sp.polylog(2, 1 / z))
         if isinstance(call, sp.erf):
             tail = self._in_powers(1 / z**2, lambda k: (-1) ** k * sp.rf(sp.S.Half, k))
             return math.add(

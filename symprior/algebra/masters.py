@@ -76,6 +76,17 @@ def _by_shifting(symbol: sp.Symbol, step: int) -> Operator:
     return lambda value: value.xreplace({symbol: symbol + step}) - symbol * value
 
 
+def _one_more_power(value: sp.Expr) -> sp.Expr:
+    """The derivative in a of Σ cⁿ/(n! (n + a)ᵏ), which is a hypergeometric series over aᵏ."""
+    (series,) = value.atoms(hyper)
+    return -len(series.ap) / a * value.xreplace({series: hyper((*series.ap, a), (*series.bq, a + 1), c)})
+
+
+def _one_power_less(value: sp.Expr) -> sp.Expr:
+    """In Abel's series, by a = (u + a) - u. The factor u cancels against u!, and moves a on by 1."""
+    return (value - c * exp(-c) * value.xreplace({a: a + 1})) / a
+
+
 def _beta(first: sp.Expr, second: sp.Expr) -> sp.Expr:
     return gamma(first) * gamma(second) / gamma(first + second)
 
@@ -116,10 +127,12 @@ def integrals() -> tuple[Master, ...]:
             height * erf((d + b * c / (2 * a)) / sqrt(1 + c**2 / a)), (a,), by_u,
         ),
         Master("incomplete gamma (lower)", UNIT_INTERVAL, decay, sp.lowergamma(a, b) / b**a, (a,), needs=(b,)),
-        Master("incomplete gamma (upper)", beyond_one, decay, sp.uppergamma(a, b) / b**a, needs=(b,)),
-        Master("exponential", beyond_one, log(u) * exp(-b * u), sp.expint(1, b) / b, (), ((u, _by(b, -1)),), (b,)),
         Master(
-            "Stieltjes", HALF_LINE, decay / (1 + u), gamma(a) * exp(b) * sp.uppergamma(1 - a, b), (a,), needs=(b,)
+            "incomplete gamma (upper)", beyond_one, decay, sp.uppergamma(a, b) / b**a, (), ((log(u), _by(a)),), (b,)
+        ),
+        Master(
+            "Stieltjes", HALF_LINE, decay / (1 + u), gamma(a) * exp(b) * sp.uppergamma(1 - a, b), (a,),
+            ((log(u), _by(a)),), (b,),
         ),
         Master(
             "Bessel K", HALF_LINE, decay * exp(-c / u), 2 * (c / b) ** (a / 2) * besselk(a, 2 * sqrt(b * c)),
@@ -136,6 +149,18 @@ def integrals() -> tuple[Master, ...]:
         Master(
             "Kummer", UNIT_INTERVAL, arch * exp(c * u), _beta(a, b) * hyper((a,), (a + b,), c), (a, b),
             last_resort=True,
+        ),
+        Master(
+            "Kummer (logarithmic)", UNIT_INTERVAL, u ** (a - 1) * exp(c * u), hyper((a,), (a + 1,), c) / a, (a,),
+            ((log(u), _one_more_power),), last_resort=True,
+        ),
+        Master(
+            "Tricomi", HALF_LINE, decay * (1 + u) ** -s, gamma(a) / b**a * hyper((a, s), (), -1 / b), (a,),
+            needs=(b,), last_resort=True,
+        ),
+        Master(
+            "sine and cosine", HALF_LINE, exp(-b * u) / (1 + u**2), sp.Ci(b) * sin(b) + (pi / 2 - sp.Si(b)) * cos(b),
+            (), ((u, _by(b, -1)),), (b,), last_resort=True,
         ),
     )  # fmt: skip
 
@@ -187,6 +212,19 @@ def series() -> tuple[Master, ...]:
         Master(
             "hypergeometric series", counts, gamma(u + a) * gamma(u + b) / gamma(u + c) * taylor,
             gamma(a) * gamma(b) / gamma(c) * hyper((a, b), (c,), z), (), by_u, (a, b, c, *inside), last_resort=True,
+        ),
+        Master(
+            "Kummer series", counts, gamma(u + a) / gamma(u + c) * taylor, gamma(a) / gamma(c) * hyper((a,), (c,), z),
+            (), by_u, (a, c), last_resort=True,
+        ),
+        Master(
+            "negative binomial series (trigamma)", counts, gamma(u + a) * sp.trigamma(u + a) * taylor,
+            gamma(a) * (1 - z) ** -a * (sp.trigamma(a) - z / a * hyper((1, 1, 1), (2, a + 1), z)), (), by_u,
+            (a, *inside), last_resort=True,
+        ),
+        Master(
+            "Abel series", counts, (u + a) ** u * (c * exp(-c)) ** u / gamma(u + 1), exp(a * c) / (1 - c), (),
+            ((u, _by(c, c / (1 - c))), (1 / (u + a), _one_power_less)), (a, c, 1 - c), last_resort=True,
         ),
     )  # fmt: skip
 

@@ -56,6 +56,8 @@ def _factors(base: sp.Expr, power: sp.Expr, variables: Variables, context: Conte
         return [
             ShapeFactor(type(base), coefficients(base.args[0], variables, context), sp.sign(power))
         ] * abs(int(power))
+    if isinstance(base, sp.polygamma) and base.args[0] == power == 1:
+        return [ShapeFactor(sp.trigamma, coefficients(base.args[1], variables, context), power)]
     inside = coefficients(base, variables, context) if base.is_Add or base.is_Mul else {base: sp.S.One}
     return [ShapeFactor(None, inside, power)]
 

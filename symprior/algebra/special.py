@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from symprior.algebra.hypergeometric import exponential_over_powers
 from symprior.algebra.signs import is_nonnegative, is_positive
 from symprior.core.contents import nodes_in
 from symprior.core.context import Context
 from symprior.core.functions import facts
 from symprior.core.inverses import inverted
+from symprior.core.slopes import Slope
 
 LONGEST_RECURRENCE = 8
 
@@ -38,6 +40,8 @@ def by_recurrence(expr: sp.Expr, context: Context) -> sp.Expr | None:
         return (a - 1) * sp.uppergamma(a - 1, z) + z ** (a - 1) * sp.exp(-z)
     if isinstance(expr, sp.expint) and expr.args[0] != 1:
         return _expint_step(expr)
+    if isinstance(expr, sp.Ei) and is_positive(-expr.args[0], context):
+        return -sp.expint(1, -expr.args[0])
     if isinstance(expr, sp.besseli | sp.besselk):
         return _bessel_step(expr)
     if isinstance(expr, sp.asin | sp.atan | sp.atan2):
@@ -45,6 +49,35 @@ def by_recurrence(expr: sp.Expr, context: Context) -> sp.Expr | None:
     if isinstance(expr, sp.zeta | sp.lerchphi | sp.polylog):
         return _zeta_step(expr)
     return None
+
+
+def slope_by_recurrence(slope: Slope) -> sp.Expr | None:
+    """A derivative of Γ(a, z) in a, at a whole a: one step nearer a = 0, where it is a series."""
+    if slope.kind is not sp.uppergamma or not slope.arguments[0].is_Integer:
+        return None
+    (order, _), (a, z) = slope.orders, slope.arguments
+
+    def at(k: int, place: sp.Expr) -> sp.Expr:
+        return Slope.with_orders(sp.uppergamma, (k, 0), place, z)
+
+    edge = sp.log(z) ** order * sp.exp(-z)
+    if abs(a) > LONGEST_RECURRENCE:
+        return None
+    if a > 0:
+        return (a - 1) * at(order, a - 1) + order * at(order - 1, a - 1) + z ** (a - 1) * edge
+    if a < 0:
+        return (at(order, a + 1) - order * at(order - 1, a) - z**a * edge) / a
+    t = sp.Dummy("t", positive=True)
+    pole = (sp.gamma(t).diff(t, order + 1).xreplace({t: sp.S.One}) - sp.log(z) ** (order + 1)) / (order + 1)
+    return pole + z * sp.Add(
+        *(
+            (-1) ** k
+            * sp.ff(order, k)
+            * sp.log(z) ** (order - k)
+            * exponential_over_powers(k + 2, sp.S.One, -z)
+            for k in range(order + 1)
+        )
+    )
 
 
 def _unwound(expr: sp.Expr, context: Context) -> sp.Expr | None:

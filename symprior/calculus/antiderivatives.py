@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import sympy as sp
@@ -24,7 +25,13 @@ from symprior.core.record import Lemma
 _HIGHEST_DEGREE = 24
 
 
-def by_antiderivative(problem: Problem) -> Lemma | None:
+def elementary(problem: Problem) -> sp.Expr | None:
+    return _of_power(problem) or _of_rational(problem) or _of_waves(problem) or _of_logarithm(problem)
+
+
+def by_antiderivative(
+    problem: Problem, find: Callable[[Problem], sp.Expr | None] = elementary
+) -> Lemma | None:
     x, span, context = problem.x, problem.span, problem.context
     if any(
         0 in sign(base, context)
@@ -32,8 +39,7 @@ def by_antiderivative(problem: Problem) -> Lemma | None:
         if depends(base, [x]) and not is_positive(power, context)
     ):
         return None  # a pole may lie inside
-    function = _of_power(problem) or _of_rational(problem) or _of_waves(problem) or _of_logarithm(problem)
-    if function is None:
+    if (function := find(problem)) is None:
         return None
     low, high = (value_or_limit(function, End(x, *end), context) for end in ((span.low, 1), (span.high, -1)))
     if is_infinite(low) or is_infinite(high):

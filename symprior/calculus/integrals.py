@@ -17,7 +17,9 @@ from symprior.algebra.signs import is_positive
 from symprior.analysis.convergence import convergence
 from symprior.calculus import rewrites
 from symprior.calculus.antiderivatives import by_antiderivative
+from symprior.calculus.poles import special_antiderivative
 from symprior.calculus.problems import Diverges, Problem, Reduction, once_per_integrand
+from symprior.calculus.reciprocals import paired
 from symprior.calculus.standard import by_master
 from symprior.calculus.substitutions import candidates, hard_part, substituted, tangle
 from symprior.core import build
@@ -154,7 +156,7 @@ def _key(problem: Problem) -> tuple[sp.Expr, ...]:
 
 
 def _single_moves(problem: Problem) -> Iterator[Reduction]:
-    for move in (rewrites.turned, rewrites.folded):
+    for move in (rewrites.turned, rewrites.folded, paired):
         if (reduction := justified(move, problem)) is not None:
             yield reduction
     for formula in candidates(problem):
@@ -192,6 +194,7 @@ def _by_last_resort(problem: Problem) -> Lemma | None:
     return (
         _at_once(problem)
         or justified(by_antiderivative, problem)
+        or justified(lambda p: by_antiderivative(p, special_antiderivative), problem)
         or justified(lambda p: by_master(p, last_resort=True), problem)
         or attempt(problem, rewrites.multiplied_out(problem), _by_last_resort)
     )

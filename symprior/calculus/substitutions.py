@@ -69,6 +69,8 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
             yield _made_positive(moving[0] / terms[sp.S.One], problem)
         elif len(terms) == 2 and all(isinstance(statistic, sp.exp) for statistic in terms):
             yield from (_made_positive(a / b, problem) for a, b in itertools.permutations(moving))
+    if exponent.keys() == {x, 1 / x} and sums:  # so that x and 1/x have one coefficient
+        yield x * factored(sp.sqrt(sp.Abs(exponent[x] / exponent[1 / x])), context)
     for statistic, coefficient in sorted(exponent.items(), key=lambda item: -item[0].count_ops()):
         if len(exponent) == 1 or not statistic.is_polynomial(x):
             yield _made_positive(statistic * coefficient, problem)

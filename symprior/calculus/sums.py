@@ -12,6 +12,7 @@ from symprior.algebra.limits import limit
 from symprior.algebra.products import Product, factored
 from symprior.algebra.signs import UNDEFINED, is_nonnegative
 from symprior.calculus import rewrites
+from symprior.calculus.abel import by_abel
 from symprior.calculus.fractions import degree, rational_part
 from symprior.calculus.integrals import attempt, justified
 from symprior.calculus.problems import Diverges, Problem, Reduction, once_per_integrand
@@ -43,6 +44,7 @@ def solve_sum(problem: Problem) -> Lemma | None:
         )
     return (
         justified(by_master, problem)
+        or justified(by_abel, problem)
         or attempt(problem, rewrites.multiplied_out(problem), solve_sum)
         or attempt(problem, rewrites.in_partial_fractions(problem), solve_sum)
         or justified(lambda p: by_master(p, last_resort=True), problem)

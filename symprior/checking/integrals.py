@@ -128,6 +128,10 @@ def _(move: moves.Antiderivative, line: Working, context: Context) -> bool:
     poles = [b for b, e in powers.items() if depends(b, [x]) and not e.is_positive]
     if constant is None or any(0 in sign(base, inside) for base in poles):
         return False
+    if not all(
+        is_nonnegative(1 - call.args[1], inside) for call in function.atoms(sp.polylog) if call.has(x)
+    ):
+        return False  # beyond 1 it is not real
     high = value_or_limit(function, End(x, span.high + span.step, -1), inside)
     low = value_or_limit(function, End(x, span.low, 1), inside)
     return are_equal(constant * (high - low), line.value, context)
@@ -192,6 +196,18 @@ def _(move: moves.Reflection, line: Working, context: Context) -> bool:
     )
     folded = sp.Add(*(piece.integrand for piece in line.via))
     return converges and are_equal(half.integrand, folded, half.inside(context))
+
+
+@_proved.register
+def _(move: moves.Inversion, line: Working, context: Context) -> bool:
+    old, new = _only(line.source), _only(line.via)
+    x, beyond = old.x, Piece(old.integrand, old.x, Span(sp.S.One, sp.oo)).inside(context)
+    both = old.integrand + old.at(1 / x) / x**2
+    return (
+        old.span == new.span == Span(sp.S.Zero, sp.oo)
+        and convergence(old.integrand, old.inside(context), x).condition is sp.true
+        and are_equal(both, new.at((x - 1) ** 2 / x) * (1 - x**-2), beyond)
+    )
 
 
 @_proved.register

@@ -30,6 +30,11 @@ class Reflection(Move):
 
 
 @dataclass(frozen=True)
+class Inversion(Move):
+    """On the half line, the integrand at 1/x is added to that at x. The new variable is (x - 1)²/x."""
+
+
+@dataclass(frozen=True)
 class PeriodShift(Move):
     """Over a whole period the variable may be moved by any `offset`."""
 
