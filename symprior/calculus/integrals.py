@@ -107,8 +107,9 @@ class Search:
                 return above.finished(
                     node.reduction.step(above.problem.expr, [], above.problem.context, problem.outer)
                 )
-            if (step := _directly(node.problem) or _by_weighted_beta(node.problem)) is not None:
-                return node.finished(step)
+            for way in (_directly, _by_weighted_beta, _by_dilogarithms):
+                if (step := way(node.problem)) is not None:
+                    return node.finished(step)
             visited.append(node)
         simplest = sorted(visited, key=lambda node: tangle(node.problem) + node.length / 2)
         for finish, nodes in (
@@ -194,10 +195,21 @@ def _by_last_resort(problem: Problem) -> Lemma | None:
     return (
         _at_once(problem)
         or justified(by_antiderivative, problem)
-        or justified(lambda p: by_antiderivative(p, special_antiderivative), problem)
+        or _by_special_antiderivative(problem)
         or justified(lambda p: by_master(p, last_resort=True), problem)
         or attempt(problem, rewrites.multiplied_out(problem), _by_last_resort)
     )
+
+
+@once_per_integrand
+def _by_special_antiderivative(problem: Problem) -> Lemma | None:
+    return justified(lambda p: by_antiderivative(p, special_antiderivative), problem)
+
+
+def _by_dilogarithms(problem: Problem) -> Lemma | None:
+    """The logarithm of a sum that is no pole. A search would only move it about."""
+    sums = {call.args[0] for call in nodes_in(problem.kernel.expr, sp.log) if call.args[0].is_Add}
+    return _by_special_antiderivative(problem) if sums - {1 - problem.x, *problem.kernel.powers} else None
 
 
 def _by_weighted_beta(problem: Problem) -> Lemma | None:

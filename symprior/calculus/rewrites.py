@@ -13,7 +13,7 @@ from symprior.algebra.signs import is_positive
 from symprior.analysis.convergence import convergence
 from symprior.calculus.fractions import degree, partial_fractions, rational_part
 from symprior.calculus.problems import Part, Problem, Reduction
-from symprior.calculus.substitutions import hard_part
+from symprior.calculus.substitutions import hard_part, trapped_functions
 from symprior.core import build
 from symprior.core.contents import has, nodes_in
 from symprior.core.display import Relation
@@ -113,9 +113,8 @@ def folded(problem: Problem) -> Reduction | None:
     if span.low != -span.high:
         return None
     hard = hard_part(problem).expr
-    if depends(factored(build.div(build.replaced(hard, {x: -x}), hard), context), [x]) and not has(
-        hard, sp.erf
-    ):
+    may_cancel = has(hard, sp.erf) and not trapped_functions(problem)
+    if depends(factored(build.div(build.replaced(hard, {x: -x}), hard), context), [x]) and not may_cancel:
         return None
     whole = problem.kernel.expr
     mirror = build.replaced(whole, {x: -x})
@@ -144,20 +143,20 @@ def cut_at_zero(problem: Problem) -> Reduction | None:
 
 
 def turned(problem: Problem) -> Reduction | None:
-    """Over a whole period, move the angle so that the waves are centred on (-π, π)."""
+    """Over whole periods, keep one, and move the angle so that the waves are centred on (-π, π)."""
     x, span, context = problem.x, problem.span, problem.context
     expr, length = problem.kernel.expr, span.high - span.low
-    is_period = length.has(sp.pi) and not product(length - 2 * sp.pi, context).number
+    periods = factored(length / (2 * sp.pi), context) if length.has(sp.pi) else sp.S.Half
     waves = sorted((w for w in nodes_in(expr, sp.sin, sp.cos) if depends(w, [x])), key=sp.default_sort_key)
-    if not is_period or not waves or depends(expr.xreplace(dict.fromkeys(waves, sp.Dummy())), [x]):
+    if not periods.is_Integer or not waves or depends(expr.xreplace(dict.fromkeys(waves, sp.Dummy())), [x]):
         return None
     angles = [coefficients(wave.args[0], (x,), context) for wave in waves]
     if not all(set(angle) <= {1, x} and angle[x].is_Integer for angle in angles):
         return None
     phases = {factored(-angle.get(1, 0) / angle[x], context) for angle in angles}
     offset = phases.pop() if len(phases) == 1 else sp.S.Zero
-    if offset == 0 and span.high == sp.pi:
+    if offset == 0 and span.high == sp.pi and periods == 1:
         return None
     target = problem.in_new_variable(Span(-sp.pi, sp.pi))
-    part = target.with_integrand(expr.xreplace({x: target.x + offset}))
+    part = target.with_integrand(periods * expr.xreplace({x: target.x + offset}))
     return Reduction("period", [part], PeriodShift(offset), {"change": Relation(target.x, "=", x - offset)})

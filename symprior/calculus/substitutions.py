@@ -13,7 +13,7 @@ from symprior.algebra.equations import Root, solve
 from symprior.algebra.kernels import Kernel, coefficients, depends, is_multiplied_out
 from symprior.algebra.limits import value_or_limit
 from symprior.algebra.products import Product, factored, product
-from symprior.algebra.signs import direction, is_continuous, sign
+from symprior.algebra.signs import direction, is_continuous, is_positive, sign
 from symprior.calculus.problems import Problem, Reduction
 from symprior.core import build
 from symprior.core.contents import has, is_undefined, nodes_in
@@ -26,6 +26,8 @@ from symprior.numeric.points import points
 from symprior.numeric.precise import precise
 
 _STANDARD_ENDS = (0, 1, sp.oo, -sp.oo)
+_SPECIAL = (sp.erf, sp.besseli, sp.besselk, sp.uppergamma, sp.expint, sp.gamma, sp.polygamma, sp.polylog)
+_LONG_POLYNOMIAL = 3  # beyond this, more terms hardly make a problem harder
 
 
 def hard_part(problem: Problem) -> Product:
@@ -44,18 +46,26 @@ def tangle(problem: Problem) -> float:
         return 0.5 + expr.is_Function + sum(map(nodes, expr.args))
 
     hard = hard_part(problem).powers
-    inside = sum((nodes(b) + nodes(e)) * (1 if b in hard else 0.2) for b, e in problem.kernel.powers.items())
+    sizes = {base: nodes(base) + nodes(power) for base, power in problem.kernel.powers.items()}
+    soft = sum(size for base, size in sizes.items() if base not in hard) / 5
+    inside = sum(sizes[base] for base in hard) + min(soft, _LONG_POLYNOMIAL + soft / 20)
     return inside + sum(end not in _STANDARD_ENDS for end in (problem.span.low, problem.span.high))
 
 
 def candidates(problem: Problem) -> Iterator[sp.Expr]:
     """Formulas for the new variable, the most promising first."""
-    seen = {problem.x}
+    seen, obstacles = {problem.x}, trapped_functions(problem)
     for source in (_from_kernel, _from_range, _from_inner_functions):
         for formula in source(problem):
-            if formula not in seen:
+            if formula not in seen and (not obstacles or formula.has(*obstacles)):
                 seen.add(formula)
                 yield formula
+
+
+def trapped_functions(problem: Problem) -> set[sp.Expr]:
+    """Special functions under a pole or a root. No master has one, so only a move that removes it can help."""
+    bases = (base for base, power in problem.kernel.powers.items() if not (power.is_Integer and power > 0))
+    return {call for base in bases for call in nodes_in(base, *_SPECIAL) if depends(call, [problem.x])}
 
 
 def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
@@ -69,6 +79,9 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
             yield _made_positive(moving[0] / terms[sp.S.One], problem)
         elif len(terms) == 2 and all(isinstance(statistic, sp.exp) for statistic in terms):
             yield from (_made_positive(a / b, problem) for a, b in itertools.permutations(moving))
+        elif len(terms) == 2 and all(statistic.as_base_exp()[0] == x for statistic in terms):
+            yield from (factored(a / b, context) for a, b in itertools.permutations(terms))
+    yield from _hyperbolic_angles(hard, problem)
     if exponent.keys() == {x, 1 / x} and sums:  # so that x and 1/x have one coefficient
         yield x * factored(sp.sqrt(sp.Abs(exponent[x] / exponent[1 / x])), context)
     for statistic, coefficient in sorted(exponent.items(), key=lambda item: -item[0].count_ops()):
@@ -85,6 +98,16 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
     yield from (base for base in hard.powers if base.is_Add)
     for power in dict.fromkeys(e for e in hard.powers.values() if not e.is_Integer and not depends(e, [x])):
         yield sp.Mul(*(base for base, e in hard.powers.items() if e == power))  # x(2 - x), from x^a (2 - x)^a
+
+
+def _hyperbolic_angles(hard: Product, problem: Problem) -> Iterator[sp.Expr]:
+    """x = √c sinh u, where x stands in a sum with √(c + x²)."""
+    x, context = problem.x, problem.context
+    inner = (p for base in hard.powers if base.is_Add for p in nodes_in(base, sp.Pow) if p.exp == sp.S.Half)
+    for root in sorted(set(inner), key=sp.default_sort_key):
+        terms = coefficients(root.base, (x,), context)
+        if terms.keys() == {1, x**2} and is_positive(terms[x**2] / terms[1], context):
+            yield sp.asinh(x * sp.sqrt(factored(terms[x**2] / terms[1], context)))
 
 
 def _rejoined(form: Product, problem: Problem) -> dict[sp.Expr, sp.Expr]:
@@ -126,6 +149,7 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
     inner = [
         e for e in sp.preorder_traversal(expr) if depends(e, [x]) and isinstance(e, sp.Function | sp.Pow)
     ]
+    hard = hard_part(problem).expr
     for node in dict.fromkeys(inner):
         if isinstance(node, sp.exp):
             for statistic, rate in coefficients(node.args[0], (x,), problem.context).items():
@@ -141,10 +165,14 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
             )
         elif isinstance(node, sp.Function):
             yield from (node, node.args[-1])
+        elif node.exp.is_Integer and not hard.has(node):
+            continue  # one term of a polynomial factor
         elif (node.base == x and node != expr and not (node in expr.args and expr.is_Mul)) or (
             not node.exp.is_Integer and node.base != x
         ):
             yield node
+    if any(isinstance(node, sp.exp | sp.sin | sp.cos) for node in inner):
+        return  # their arguments have been tried, and a fraction inside them helps no master
     if (problem.span.low, problem.span.high) == (0, sp.oo):
         yield from (1 / x, x / (1 + x))
     if (problem.span.low, problem.span.high) == (0, 1):

@@ -114,6 +114,7 @@ def _telescoped(problem: Problem) -> Lemma | None:
         if (
             len(term.free_symbols) > 3
             or term.count(sp.gamma) > 2
+            or (term.has(sp.gamma) and any(e.is_Integer and e < -1 for e in problem.kernel.powers.values()))
             or any(abs(e) > 1 for e in others.values() if e.is_Integer)
             or (ratio := gosper_term(term, x)) is None
         ):

@@ -214,10 +214,11 @@ def _(move: moves.Inversion, line: Working, context: Context) -> bool:
 def _(move: moves.PeriodShift, line: Working, context: Context) -> bool:
     old, new = _only(line.source), _only(line.via)
     period = new.span.high - new.span.low
+    count = factored((old.span.high - old.span.low) / period, context)
     return (
-        are_equal(old.span.high - old.span.low, period, context)
+        bool(count.is_Integer)
         and are_equal(old.at(old.x + period), old.integrand, old.inside(context))
-        and are_equal(old.at(new.x + move.offset), new.integrand, new.inside(context))
+        and are_equal(count * old.at(new.x + move.offset), new.integrand, new.inside(context))
     )
 
 

@@ -169,6 +169,26 @@ def within(ticks: int, search: Callable[[], T]) -> T | None:
     return None
 
 
+class Patience:
+    """A store of ticks for many searches. Only one that fails uses it up, and later ones then give up sooner."""
+
+    def __init__(self, ticks: int, least: int) -> None:
+        self.left, self.least = ticks, least
+
+    def within(self, search: Callable[[], T | None]) -> T | None:
+        allowed = max(self.left * 2 // 3, self.least)
+        own, outer, found = iter(range(allowed)), _allowance.get(), None
+        token = _allowance.set(own if outer is None else map(max, own, outer))
+        try:
+            with suppress(_OutOfEffort):
+                found = search()
+        finally:
+            _allowance.reset(token)
+        if found is None:
+            self.left -= next(own, allowed)
+        return found
+
+
 def uncounted() -> AbstractContextManager[None]:
     return _allowing(None)
 

@@ -36,7 +36,7 @@ class Inversion(Move):
 
 @dataclass(frozen=True)
 class PeriodShift(Move):
-    """Over a whole period the variable may be moved by any `offset`."""
+    """Whole periods each give the same, and the variable may be moved by any `offset`."""
 
     offset: sp.Expr
 

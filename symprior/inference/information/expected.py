@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from dataclasses import dataclass
 from typing import Literal
@@ -16,7 +17,7 @@ from symprior.analysis.statistics import constant_beyond
 from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.checked import confirm
 from symprior.calculus.mass import total_mass
-from symprior.core import build
+from symprior.core import build, clock
 from symprior.core.arrays import Blocks
 from symprior.core.claims import ByTheorem, Equal, Provided
 from symprior.core.contents import has
@@ -41,6 +42,8 @@ from symprior.probability.validity import checked_density
 Method = Literal["auto", "score", "hessian", "both"]
 Pair = tuple[sp.Symbol, sp.Symbol]
 _MOST_ENTRIES_IN_A_LECTURE = 6
+_PATIENCE = 21_000  # ticks for all the searches that fail: about a second
+_BRIEF_SEARCH = 800  # enough for a master after a move or two
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,7 @@ class _Derivation:
         self.pairs = list(itertools.combinations_with_replacement(self.parameters, 2))
         self.brief = len(self.pairs) > _MOST_ENTRIES_IN_A_LECTURE
         self.lemmas: dict[sp.Expr, Lemma | None] = {}
+        self.patience = clock.Patience(_PATIENCE, _BRIEF_SEARCH)
         self.is_shown_finite = True
         self.needed: list[sp.Basic] = []  # by the expectations that were used
         self.scores: dict[sp.Symbol, Linear] = {}
@@ -170,9 +174,8 @@ class _Derivation:
     def _lemma(self, statistic: sp.Expr) -> Lemma | None:
         if statistic not in self.lemmas:
             context = self.run.context
-            integral = (
-                None if statistic == 1 else integrate_signed(statistic, self.density, self.data, context)
-            )
+            search = functools.partial(integrate_signed, statistic, self.density, self.data, context)
+            integral = None if statistic == 1 else self.patience.within(search)
             if integral is None:
                 self.lemmas[statistic] = None if statistic == 1 else self._from_the_scores(statistic)
                 return self.lemmas[statistic]
