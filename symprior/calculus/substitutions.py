@@ -163,6 +163,8 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
                 sp.tan(node.args[0]),
                 sp.tan(node.args[0] / 2),
             )
+        elif isinstance(node, sp.log) and node.args[0].is_Add and not hard.has(node.args[0]):
+            yield node.args[0]  # as the variable, this logarithm would put an exponential into every pole
         elif isinstance(node, sp.Function):
             yield from (node, node.args[-1])
         elif node.exp.is_Integer and not hard.has(node):

@@ -184,8 +184,8 @@ class Patience:
                 found = search()
         finally:
             _allowance.reset(token)
-        if found is None:
-            self.left -= next(own, allowed)
+            if found is None:
+                self.left -= next(own, allowed)
         return found
 
 

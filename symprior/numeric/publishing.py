@@ -32,6 +32,7 @@ from symprior.core.repeats import spelt_out
 from symprior.core.sizes import is_unwieldy
 from symprior.core.witness import Witness
 from symprior.numeric.crosscheck import value_at
+from symprior.numeric.plain_derivatives import with_plain_derivatives
 from symprior.numeric.quadrature import Inaccurate
 
 _OVER_AN_INDEX = {IndexSum: sp.Sum, IndexProduct: sp.Product, IndexMax: SampleMax, IndexMin: SampleMin}
@@ -53,6 +54,7 @@ def public(expr: sp.Basic, context: Context) -> sp.Basic:
     expr = with_spreads_gathered(expr, context).xreplace(meanings)
     expr = _with_inverses_named(build.replaced(expr, {s: d.symbol for s, d in context.declarations.items()}))
     expr = _indexed(expr, context) if entries_in(expr) or has(expr, OverIndex, Indicator) else expr
+    expr = with_plain_derivatives(expr)
     if not has(expr, DataProduct, Assumed):
         return expr
     expr = with_sums_over_data(

@@ -16,7 +16,7 @@ from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.analysis.statistics import constant_beyond
 from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.checked import confirm
-from symprior.calculus.mass import total_mass
+from symprior.calculus.mass import Mass, total_mass
 from symprior.core import build, clock
 from symprior.core.arrays import Blocks
 from symprior.core.claims import ByTheorem, Equal, Provided
@@ -99,6 +99,7 @@ class _Derivation:
         self.brief = len(self.pairs) > _MOST_ENTRIES_IN_A_LECTURE
         self.lemmas: dict[sp.Expr, Lemma | None] = {}
         self.patience = clock.Patience(_PATIENCE, _BRIEF_SEARCH)
+        self.patience_with_masses = clock.Patience(_PATIENCE // 3, _BRIEF_SEARCH)
         self.is_shown_finite = True
         self.needed: list[sp.Basic] = []  # by the expectations that were used
         self.scores: dict[sp.Symbol, Linear] = {}
@@ -265,17 +266,22 @@ class _Derivation:
     def _square(self, pair: Pair) -> sp.Expr:
         return sp.Mul(*(sp.Add(*terms_of(self.scores[theta])) for theta in pair))
 
+    def _mass_of_the_square(self, theta: sp.Symbol) -> Mass | None:
+        """None if it is not decided. In several variables that takes integrals, which may be as hopeless as the entry."""
+        integrand = self._square((theta, theta)) * self.density
+        search = functools.partial(total_mass, integrand, self.data, self.run.context, value=False)
+        try:
+            return search() if len(self.data) == 1 else self.patience_with_masses.within(search)
+        except UndecidedError:
+            return None
+
     def _where_finite(self, entries: dict[Pair, sp.Expr]) -> tuple[sp.Basic, ...]:
         """Raise if the information is infinite. By Cauchy and Schwarz the diagonal decides."""
         run, context = self.run, self.run.context
         needed, finite = self.needed, []
         doubtful = [t for t in self.parameters if needed or entries[t, t].has(sp.Integral, sp.Sum)]
         for theta in doubtful:
-            try:
-                mass = total_mass(
-                    self._square((theta, theta)) * self.density, self.data, context, value=False
-                )
-            except UndecidedError:
+            if (mass := self._mass_of_the_square(theta)) is None:
                 self.is_shown_finite &= not entries[theta, theta].has(sp.Integral, sp.Sum)
                 continue  # an unevaluated entry must then pass the numerical check
             run.show(mass.comparisons, minor=mass.condition is sp.true)
