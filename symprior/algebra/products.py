@@ -33,7 +33,7 @@ from symprior.core.contents import (
 from symprior.core.context import Context, remember, remembered
 from symprior.core.inverses import Inverse
 from symprior.core.known import require_known
-from symprior.core.slopes import Slope
+from symprior.core.slopes import Slope, as_slope
 
 _MERGED = frozenset({sp.Abs, sp.gamma})
 _HIGHEST_FACTORED_DEGREE = 400
@@ -100,6 +100,8 @@ def product(expr: sp.Expr, context: Context) -> Product:
     if isinstance(expr, Inverse):
         call = Inverse(expr.args[0], *(expanded(arg, context) for arg in expr.args[1:]))
         return _undone(call, context) or Product(powers={call: sp.S.One})
+    if isinstance(expr, sp.Derivative | sp.Subs) and (slope := as_slope(expr)) is not None:
+        return product(slope, context)
     if isinstance(expr, Slope) and (simpler := special.slope_by_recurrence(expr)) is not None:
         return product(simpler, context)
     if isinstance(expr, sp.Function) and all(isinstance(arg, sp.Expr) for arg in expr.args):

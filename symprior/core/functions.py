@@ -282,8 +282,10 @@ FUNCTIONS: dict[type, Function] = {
                       continuous=lambda s, *a: (s - 1, *a), ball="zeta"),
     sp.dirichlet_eta: Function(definition=lambda s: (1 - 2 ** (1 - s)) * sp.zeta(s), mpmath="altzeta"),
     sp.polylog: Function(takes=_TWO, style="subscript", printed="Li",
-                         legend=("the polylogarithm", r"\operatorname{Li}", "Li")),
-    sp.lerchphi: Function(takes=_THREE, style="letter", printed="Phi", legend=("the Lerch transcendent",)),
+                         legend=("the polylogarithm", r"\operatorname{Li}", "Li"),
+                         positive=lambda s, z: (z, 1 - z), continuous=lambda s, z: (1 - z,)),
+    sp.lerchphi: Function(takes=_THREE, style="letter", printed="Phi", legend=("the Lerch transcendent",),
+                          positive=lambda z, s, a: (z, 1 - z, a), continuous=lambda z, s, a: (1 - z, a)),
     sp.hyper: Function(takes=_THREE, legend=("the hypergeometric function", "{}_pF_q", "pFq")),
     # Known by their values and derivatives alone
     sp.Ei: Function(mpmath="ei", floats="expi", ball="ei"),

@@ -60,3 +60,16 @@ class Slope(sp.Function):
     @property
     def is_number(self) -> bool:
         return all(argument.is_number for argument in self.arguments)
+
+
+def as_slope(node: sp.Subs | sp.Derivative) -> Slope | None:
+    """The same derivative, if it is of one call in that call's own arguments."""
+    inner, point = node, {}
+    if isinstance(node, sp.Subs):
+        inner, point = node.expr, dict(zip(node.variables, node.point, strict=True))
+    if not isinstance(inner, sp.Derivative) or type(call := inner.expr) not in FUNCTIONS:
+        return None
+    orders = [inner.variables.count(argument) for argument in call.args]
+    if not all(x in call.args and sp.Tuple(*call.args).count(x) == 1 for x in inner.variables):
+        return None
+    return Slope.with_orders(type(call), orders, *(argument.subs(point) for argument in call.args))

@@ -12,8 +12,7 @@ import functools
 import sympy as sp
 
 from symprior.core.contents import has
-from symprior.core.functions import FUNCTIONS
-from symprior.core.slopes import Slope
+from symprior.core.slopes import Slope, as_slope
 
 
 def with_plain_derivatives(expr: sp.Basic) -> sp.Basic:
@@ -32,19 +31,6 @@ def _as_derivative(slope: Slope) -> sp.Expr:
             point[places[k]] = argument
         by += [(places[k], order)] if order else []
     return sp.Subs(sp.Derivative(slope.kind(*places), *by), list(point), list(point.values()))
-
-
-def as_slope(node: sp.Subs | sp.Derivative) -> Slope | None:
-    """The way back, for a derivative of one call in its own arguments."""
-    inner, point = node, {}
-    if isinstance(node, sp.Subs):
-        inner, point = node.expr, dict(zip(node.variables, node.point, strict=True))
-    if not isinstance(inner, sp.Derivative) or type(call := inner.expr) not in FUNCTIONS:
-        return None
-    orders = [inner.variables.count(argument) for argument in call.args]
-    if not all(x in call.args and sp.Tuple(*call.args).count(x) == 1 for x in inner.variables):
-        return None
-    return Slope.with_orders(type(call), orders, *(argument.subs(point) for argument in call.args))
 
 
 @functools.cache

@@ -25,6 +25,7 @@ from symprior.core.matrices import (
 )
 from symprior.core.repeats import is_unnamed, spelt_out
 from symprior.numeric.publishing import with_spreads_gathered
+from symprior.core.slopes import as_slope
 from symprior.rendering import boxes, matrices, names
 from symprior.rendering.boxes import (
     ATOM,
@@ -634,6 +635,8 @@ class Printer:
         return call(marked, *map(self, arguments))
 
     def _print_Subs(self, subs: sp.Subs) -> Box:
+        if (slope := as_slope(subs)) is not None:
+            return self(slope)
         where = separated(
             row(self(x), letters("="), self.small(v)) for x, v in zip(subs.variables, subs.point, strict=True)
         )
