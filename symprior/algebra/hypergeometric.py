@@ -57,14 +57,28 @@ def _by_eulers_integral(upper: list[sp.Expr], c: sp.Expr, z: sp.Expr) -> sp.Expr
 
 
 def _tricomi(upper: list[sp.Expr], b: sp.Expr) -> sp.Expr | None:
-    """2F0(a, s; ; -1/b), the mean of (1 + G/b)^-s for a gamma variable G of shape a. By parts, s comes down to 1."""
+    """2F0(a, s; ; -1/b), the mean of (1 + G/b)^-s for a gamma variable G of shape a.
+
+    It is an incomplete gamma function at s = 1, and a Bessel function at s = 1 - a. By parts, s moves in whole steps.
+    """
     for a, s in (upper, upper[::-1]):
         if _is_rung(s):
-            before, value = sp.S.One, b**a * sp.exp(b) * sp.uppergamma(1 - a, b)
-            for k in range(1, s):
-                before, value = value, (b * before + (k - a - b) * value) / k
-            return value
-    return None
+            return _by_steps(a, b, sp.S.Zero, sp.S.One, b**a * sp.exp(b) * sp.uppergamma(1 - a, b), s)
+    a, s = upper
+    if not _is_rung(abs(a + s - 1) + 1) or a.is_Integer:
+        return None
+    front, order = sp.sqrt(b / sp.pi) * sp.exp(b / 2), a - sp.S.Half
+    own, beside = front * sp.besselk(order, b / 2), front * sp.besselk(order - 1, b / 2)
+    return _by_steps(a, b, 1 - a, own, b * (beside - own) / (2 * (1 - a)), a + s - 1)
+
+
+def _by_steps(a: sp.Expr, b: sp.Expr, s: sp.Expr, own: sp.Expr, above: sp.Expr, steps: sp.Integer) -> sp.Expr:
+    """From the values at s and s + 1, by k I(k + 1) = b I(k - 1) + (k - a - b) I(k)."""
+    for k in (s + j for j in range(1, steps + 1)):
+        own, above = above, (b * own + (k - a - b) * above) / k
+    for k in (s - j for j in range(-steps)):
+        own, above = (k * above - (k - a - b) * own) / b, own
+    return own
 
 
 def exponential_over_powers(order: int, a: sp.Expr, z: sp.Expr) -> sp.Expr:

@@ -280,6 +280,6 @@ def value_or_limit(expr: sp.Expr, end: End, context: Context) -> sp.Expr:
         at_end = {end.variable: end.point}
         if all(product(part.xreplace(at_end), context).number for part in singular):
             value = build.replaced(expr, at_end)
-            if not value.has(*UNDEFINED):
+            if value in (sp.oo, -sp.oo) or not value.has(*UNDEFINED, sp.oo, -sp.oo):
                 return value
     return limit(expr, end, context)

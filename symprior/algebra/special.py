@@ -189,6 +189,14 @@ def with_angles_expanded(expr: sp.Expr) -> sp.Expr:
     return expr.xreplace({w: sp.expand_trig(w.func(sp.expand_mul(w.args[0]))) for w in waves})
 
 
+def with_sines_reduced(expr: sp.Expr) -> sp.Expr:
+    """A polynomial in waves, in its one form with single angles and no power of a sine."""
+    return sp.expand(with_angles_expanded(expr)).replace(
+        lambda e: e.is_Pow and isinstance(e.base, sp.sin) and e.exp.is_Integer and e.exp > 1,
+        lambda e: (1 - sp.cos(*e.base.args) ** 2) ** (e.exp // 2) * e.base ** (e.exp % 2),
+    )
+
+
 def by_pythagoras(expr: sp.Expr) -> sp.Expr:
     """1 - sin² as cos², and the reverse, which factoring would hide under a root."""
     partners = {

@@ -16,6 +16,7 @@ from symprior.algebra.kernels import depends, keeps_one_sign
 from symprior.algebra.signs import is_nonnegative
 from symprior.calculus.integration import integrate
 from symprior.calculus.mass import Mass, total_mass
+from symprior.calculus.polar import polar_coordinates
 from symprior.core import build
 from symprior.core.claims import Integral
 from symprior.core.context import Context
@@ -29,7 +30,11 @@ def integrate_signed(
     statistic: sp.Expr, weight: sp.Expr, variables: Sequence[sp.Symbol], context: Context
 ) -> Lemma | None:
     """Like `integrate`, and None too where absolute convergence is not shown."""
-    step = integrate(build.mul(statistic, weight), variables, context)
+    integrand = build.mul(statistic, weight)
+    if (polar := polar_coordinates(integrand, variables, context)) is not None:
+        inner = integrate_signed(polar.of(statistic), polar.of_weight(weight), polar.move.new, polar.context)
+        return polar.step(integrand, inner)
+    step = integrate(integrand, variables, context)
     if step is None or not order_matters(statistic, variables, context):
         return step
     context = context.assuming(*positive_parts(step.conditions))

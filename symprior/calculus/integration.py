@@ -14,6 +14,7 @@ from symprior.algebra.polynomials import TooLarge
 from symprior.algebra.products import Product, multiplied, product, written
 from symprior.algebra.signs import NeedSign
 from symprior.calculus.integrals import Search, attempt
+from symprior.calculus.polar import polar_coordinates
 from symprior.calculus.problems import Diverges, Problem, Reduction
 from symprior.calculus.sums import solve_sum
 from symprior.core import build
@@ -36,6 +37,8 @@ def integrate(integrand: sp.Expr, variables: Sequence[sp.Symbol], context: Conte
 
     Over several variables the integrand must keep one sign. For any other, see `absolute.integrate_signed`.
     """
+    if (polar := polar_coordinates(integrand, variables, context)) is not None:
+        return polar.step(integrand, integrate(polar.of_weight(integrand), polar.move.new, polar.context))
     for order in itertools.islice(orders(integrand, variables, context), _MOST_ORDERS):
         lemmas: list[Lemma] = []
         for k, x in enumerate(order):

@@ -33,7 +33,7 @@ def paired(problem: Problem) -> Reduction | None:
     if integrand is None or convergence(whole, problem.context, x).condition is not sp.true:
         return None
     notes = {"change": Relation(target.x, "=", (x - 1) ** 2 / x)}
-    return Reduction("invert", [target.with_integrand(integrand)], Inversion(), notes)
+    return Reduction("reciprocals", [target.with_integrand(integrand)], Inversion(), notes)
 
 
 def _in_the_new_variable(form: Product, x: sp.Symbol, w: sp.Symbol, context: Context) -> sp.Expr | None:

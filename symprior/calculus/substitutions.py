@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import sympy as sp
 
@@ -82,8 +82,7 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
         elif len(terms) == 2 and all(statistic.as_base_exp()[0] == x for statistic in terms):
             yield from (factored(a / b, context) for a, b in itertools.permutations(terms))
     yield from _hyperbolic_angles(hard, problem)
-    if exponent.keys() == {x, 1 / x} and sums:  # so that x and 1/x have one coefficient
-        yield x * factored(sp.sqrt(sp.Abs(exponent[x] / exponent[1 / x])), context)
+    yield from _balancing_scales([exponent, *sums] if sums else [], problem)
     for statistic, coefficient in sorted(exponent.items(), key=lambda item: -item[0].count_ops()):
         if len(exponent) == 1 or not statistic.is_polynomial(x):
             yield _made_positive(statistic * coefficient, problem)
@@ -98,6 +97,15 @@ def _from_kernel(problem: Problem) -> Iterator[sp.Expr]:
     yield from (base for base in hard.powers if base.is_Add)
     for power in dict.fromkeys(e for e in hard.powers.values() if not e.is_Integer and not depends(e, [x])):
         yield sp.Mul(*(base for base, e in hard.powers.items() if e == power))  # x(2 - x), from x^a (2 - x)^a
+
+
+def _balancing_scales(sums: Iterable[Mapping[sp.Expr, sp.Expr]], problem: Problem) -> Iterator[sp.Expr]:
+    """The multiple of x in which a sum reads the same from both ends, so that x can be paired with 1/x."""
+    x, context = problem.x, problem.context
+    for terms in sums if (problem.span.low, problem.span.high) == (0, sp.oo) else ():
+        for first, *middle, last in ((x, 1 / x), (x**2, x, sp.S.One)):
+            if terms.keys() == {first, *middle, last} and is_positive(terms[first] / terms[last], context):
+                yield x * factored(sp.sqrt(terms[first] / terms[last]), context)
 
 
 def _hyperbolic_angles(hard: Product, problem: Problem) -> Iterator[sp.Expr]:

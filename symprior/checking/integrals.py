@@ -17,6 +17,7 @@ from symprior.algebra.kernels import depends, keeps_one_sign
 from symprior.algebra.limits import leading_term, limit, value_or_limit
 from symprior.algebra.products import factored, product
 from symprior.algebra.signs import compare, direction, is_nonnegative, is_positive, sign
+from symprior.algebra.special import with_sines_reduced
 from symprior.analysis.convergence import convergence
 from symprior.checking.conditions import implied, is_zero_term, membership
 from symprior.checking.lemmas import context_inside
@@ -25,7 +26,7 @@ from symprior.core import moves
 from symprior.core.claims import Integral, Line
 from symprior.core.context import Context
 from symprior.core.display import plain
-from symprior.core.domains import Domain, End, Span
+from symprior.core.domains import HALF_LINE, REAL_LINE, Domain, End, Span
 from symprior.core.errors import UndecidedError
 from symprior.core.integrals import integrand_and_ranges, put
 from symprior.core.moves import Move
@@ -124,6 +125,10 @@ def _(move: moves.Antiderivative, line: Working, context: Context) -> bool:
     x, span, inside = piece.x, piece.span, piece.inside(context)
     slope = function.xreplace({x: x + 1}) - function if span.discrete else differentiated(function, x)
     constant = constant_factor(piece.integrand / slope, [x], inside)
+    if constant is None and slope.has(sp.sin, sp.cos):
+        constant = constant_factor(
+            with_sines_reduced(piece.integrand) / with_sines_reduced(slope), [x], inside
+        )
     powers = product(piece.integrand, inside).powers
     poles = [b for b, e in powers.items() if depends(b, [x]) and not e.is_positive]
     if constant is None or any(0 in sign(base, inside) for base in poles):
@@ -219,6 +224,22 @@ def _(move: moves.PeriodShift, line: Working, context: Context) -> bool:
         bool(count.is_Integer)
         and are_equal(old.at(old.x + period), old.integrand, old.inside(context))
         and are_equal(count * old.at(new.x + move.offset), new.integrand, new.inside(context))
+    )
+
+
+@_proved.register
+def _(move: moves.Polar, line: Working, context: Context) -> bool:
+    """The lemma is an iterated integral, and so has shown that it converges absolutely."""
+    old, plane = integrand_and_ranges(line.claim.source)
+    new, ranges = integrand_and_ranges(_only(line.lemmas).line.source)
+    (r, angle), stretch = move.new, move.axes.det()
+    return (
+        line.claim.via == line.lemmas[0].line.source
+        and dict(plane) == dict.fromkeys(move.variables, REAL_LINE)
+        and dict(ranges) == {r: HALF_LINE, angle: Domain.interval(-sp.pi, sp.pi)}
+        and not depends(sp.Tuple(*move.centre, *move.axes), [*move.variables, *move.new])
+        and is_positive(factored(stretch, context), context)
+        and are_equal(put(old, move.point) * stretch * r, new, context_inside(ranges, context))
     )
 
 

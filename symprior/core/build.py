@@ -29,6 +29,9 @@ _LEFT_ALONE: dict[type, Callable[..., bool]] = {
     sp.gamma: lambda u: True,
     sp.factorial: lambda u: True,
     sp.polygamma: lambda order, u: order.is_Integer and order.p >= 0,
+    sp.polylog: lambda order, u: (
+        order.is_Integer and order.p >= 2
+    ),  # SymPy would simplify u, to see if it is 1
 }
 
 

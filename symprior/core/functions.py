@@ -137,6 +137,15 @@ def _lambert_slopes(*args: sp.Expr) -> tuple[sp.Expr, ...]:
     return exp(-lambert(*args)) / (1 + lambert(*args)), *_flat(*args[1:])
 
 
+def _hyper_positive(upper: sp.Tuple, lower: sp.Tuple, z: sp.Expr) -> tuple[sp.Expr, ...]:
+    """Either it is a mean of something positive under a beta law, or every term of its series is positive."""
+    if len(upper) > len(lower) + 1:
+        return (sp.S.Zero,)
+    within = (1 - z,) if len(upper) > len(lower) else ()
+    shapes = [a for a in upper if len(lower) == 1 and a.is_positive and (lower[0] - a).is_positive]
+    return within if shapes else (*upper, *lower, z, *within)
+
+
 def _flat(*args: sp.Expr) -> tuple[sp.Expr, ...]:
     return (sp.S.Zero,) * len(args)
 
@@ -234,7 +243,8 @@ FUNCTIONS: dict[type, Function] = {
     sp.catalan: Function(definition=lambda n: gamma(2 * n + 1) / (gamma(n + 1) * gamma(n + 2)),  # SymPy's B(n, n + 1)
                          positive=lambda n: (2 * n + 1,), continuous=lambda n: (2 * n + 1,),
                          mpmath=lambda mp, n: mp.binomial(2 * n, n) / (n + 1)),
-    sp.RisingFactorial: Function(takes=_TWO, definition=lambda a, k: gamma(a + k) / gamma(a), mpmath="rf"),
+    sp.RisingFactorial: Function(takes=_TWO, definition=lambda a, k: gamma(a + k) / gamma(a), mpmath="rf",
+                                 positive=lambda a, k: (a, a + k)),
     sp.FallingFactorial: Function(takes=_TWO, definition=lambda a, k: gamma(a + 1) / gamma(a - k + 1), mpmath="ff"),
     sp.polygamma: Function(spellings="polygamma", takes=_TWO, largest=_HIGH_ORDER, continuous=lambda n, u: (u,),
                            mpmath="psi", floats="polygamma", ball=_polygamma_ball),
@@ -286,7 +296,7 @@ FUNCTIONS: dict[type, Function] = {
                          positive=lambda s, z: (z, 1 - z), continuous=lambda s, z: (1 - z,)),
     sp.lerchphi: Function(takes=_THREE, style="letter", printed="Phi", legend=("the Lerch transcendent",),
                           positive=lambda z, s, a: (z, 1 - z, a), continuous=lambda z, s, a: (1 - z, a)),
-    sp.hyper: Function(takes=_THREE, legend=("the hypergeometric function", "{}_pF_q", "pFq")),
+    sp.hyper: Function(takes=_THREE, legend=("the hypergeometric function", "{}_pF_q", "pFq"), positive=_hyper_positive),
     # Known by their values and derivatives alone
     sp.Ei: Function(mpmath="ei", floats="expi", ball="ei"),
     sp.elliptic_k: Function(real=lambda m: 1 - m, mpmath="ellipk"),

@@ -42,6 +42,22 @@ class PeriodShift(Move):
 
 
 @dataclass(frozen=True)
+class Polar(Move):
+    """The whole plane of `variables` is swept by centre + axes × r (cos φ, sin φ), where `new` is (r, φ)."""
+
+    variables: tuple[sp.Symbol, ...]
+    new: tuple[sp.Symbol, sp.Symbol]
+    centre: sp.ImmutableMatrix
+    axes: sp.ImmutableMatrix
+
+    @property
+    def point(self) -> dict[sp.Symbol, sp.Expr]:
+        r, angle = self.new
+        moved = self.centre + self.axes * sp.Matrix([r * sp.cos(angle), r * sp.sin(angle)])
+        return dict(zip(self.variables, moved, strict=True))
+
+
+@dataclass(frozen=True)
 class Antiderivative(Move):
     function: sp.Expr
 

@@ -42,7 +42,7 @@ from symprior.probability.validity import checked_density
 Method = Literal["auto", "score", "hessian", "both"]
 Pair = tuple[sp.Symbol, sp.Symbol]
 _MOST_ENTRIES_IN_A_LECTURE = 6
-_PATIENCE = 21_000  # ticks for all the searches that fail: about a second
+_PATIENCE = 18_000  # ticks for all the searches that fail: about a second
 _BRIEF_SEARCH = 800  # enough for a master after a move or two
 
 
