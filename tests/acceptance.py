@@ -79,3 +79,10 @@ class Case:
 def load(*kinds, tier=3, folder=CASES):
     files = ((kind, tomllib.loads((folder / f"{kind}.toml").read_text("utf-8"))) for kind in kinds or KINDS)
     return [Case(kind, raw) for kind, file in files for raw in file["case"] if raw["tier"] <= tier]
+
+
+def foreign_classes(formula):
+    """The classes in a formula or a matrix that are not SymPy's own."""
+    entries = formula if isinstance(formula, sp.MatrixBase) else [formula]
+    kinds = {type(node) for entry in entries for node in sp.preorder_traversal(entry)}
+    return {kind for kind in kinds if not kind.__module__.startswith("sympy.")}

@@ -7,25 +7,17 @@ import random
 
 import pytest
 import sympy as sp
-from acceptance import CASES, load
+from acceptance import CASES, foreign_classes, load
 from tampering import mutations, with_claim
 
 import symprior
 from symprior import DoesNotExistError, InputError, UndecidedError
 
-ALL = load() + load(folder=CASES / "unseen")
+ALL = load() + load(folder=CASES / "unseen") + load("fisher", folder=CASES / "literature")
 # Right, but left as an integral or a sum although a closed form is known.
-OPEN = {
-    "fisher/negative-binomial-size",
-    "fisher/gompertz",
-    "fisher/birnbaum-saunders",
-    "fisher/consul-generalised-poisson",
-    "fisher/farlie-gumbel-morgenstern",
-}
+OPEN = {"fisher/lit-clayton-copula"}
 # Some step is only numerically consistent, or unchecked.
 NOT_WHOLLY_PROVED = {
-    "fisher/borel",
-    "fisher/consul-generalised-poisson",
     "fisher/discrete-rayleigh",
     "fisher/rice-amplitude",
     "maxent/line-mean-log-quadratic",
@@ -153,6 +145,8 @@ CHECKS = {
 def test_case(case):
     result = case.run(time_limit=60)
     CHECKS[case.kind](case, result)
+    if isinstance(result, symprior.Result):
+        assert not foreign_classes(result.expr) and not foreign_classes(result.matrix)
     if not isinstance(result, InputError):
         assert result.derivation.text(detail="full")
         verdict = result.derivation.verify(time_limit=60)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprior import Density
 from symprior.algebra import masters
-from symprior.calculus import antiderivatives, integrals, rewrites, sums
+from symprior.calculus import antiderivatives, integrals, poles, rewrites, sums
 
 
 class Problem:
@@ -50,13 +50,15 @@ MASTERS = {
     "error function": Problem("bounded normal mean", "exp(-(x - m)^2/2)", "0, 1", m=M),
     "Gaussian (skewed)": Problem("probit evidence", "exp(-(x - m)^2/2)*(1 + erf(a*x))", "-oo, oo", a=A, m=M),
     "incomplete gamma (lower)": Problem("bounded Poisson rate", "x^(a - 1)*exp(-x)", "0, b", a=A, b=B),
-    "incomplete gamma (upper)": Problem("rate over a background", "x^(a - 1)*exp(-x)", "b, oo", a=A, b=B),
-    "exponential": Problem("Gompertz mean", "log(x)*exp(-b*x)", "1, oo", b=B),
+    "incomplete gamma (upper)": Problem("Gompertz second moment", "log(x)^2*exp(-b*x)", "1, oo", b=B),
     "Stieltjes": Problem("rate with a shrinkage prior", "x^(a - 1)*exp(-b*x)/(1 + x)", "0, oo", a=A, b=B),
     "Bessel K": Problem("generalised inverse Gaussian", "x^(m - 1)*exp(-a*x - b/x)", "0, oo", a=A, b=B, m=M),
     "Bessel I": Problem("von Mises", "exp(a*cos(x))", "-pi, pi", a=A),
     "Euler": Problem("Gauss hypergeometric", "x^(a - 1)*(1 - x)^(b - 1)/(1 + x/2)^c", "0, 1", a=A, b=B, c=C),
     "Kummer": Problem("Kummer beta", "x^(a - 1)*(1 - x)^(b - 1)*exp(-c*x)", "0, 1", a=A, b=B, c=C),
+    "Kummer (logarithmic)": Problem("exponential-Poisson moment", "log(x)^2*x^2*exp(m*x)", "0, 1", m=M),
+    "Tricomi": Problem("rate with a beta prime prior", "x^(a - 1)*exp(-b*x)/(1 + x)^c", "0, oo", a=A, b=B, c=C),
+    "sine and cosine": Problem("rate with a half-Cauchy prior", "x^3*exp(-b*x)/(1 + x^2)", "0, oo", b=B),
     "exponential series": Problem("Poisson", "a^x/x!", "0..oo", a=A),
     "binomial series": Problem("binomial odds", "binomial(n, x)*a^x", "0..n", a=A, n=N),
     "geometric series": Problem("geometric mean", "x*p^x", "0..oo", p=P),
@@ -79,6 +81,11 @@ MASTERS = {
     "hypergeometric series": Problem(
         "extended Waring", "gamma(x + a)*gamma(x + b)*p^x/(x!*gamma(x + c))", "0..oo", a=A, b=B, c=C, p=P
     ),
+    "Kummer series": Problem("Poisson reciprocal moment", "a^x/(x!*(x + c))", "0..oo", a=A, c=C),
+    "negative binomial series (trigamma)": Problem(
+        "negative binomial size", "polygamma(1, x + a)*gamma(x + a)*p^x/x!", "0..oo", a=A, p=P
+    ),
+    "Abel series": Problem("generalised Poisson", "x^2*(a + p*x)^(x - 3)*exp(-p*x)/x!", "0..oo", a=A, p=P),
 }  # fmt: skip
 
 # The module and name of a rule, and the words that it leaves in a derivation.
@@ -87,6 +94,8 @@ RULES = {
         Problem("Weibull", "x^(a - 1)*exp(-x^a)", "0, oo", a=A),
         Problem("logistic variance", "x^2/cosh(x/2)^2", "-oo, oo"),
         Problem("lognormal mean", "exp(-log(x)^2/2)", "0, oo"),
+        Problem("skew t", "(x + sqrt(b + x^2))^p/(b + x^2)^2", "-oo, oo", b=B, p=P),
+        Problem("uniform and a power", "x/(x + b*x^(a + 1))", "0, 1", a=A, b=B),
     ],
     (rewrites, "multiplied_out", "multiply out"): [
         Problem("Lindley", "(1 + x)*exp(-a*x)", "0, oo", a=A),
@@ -128,7 +137,28 @@ RULES = {
     (rewrites, "turned", "a whole period"): [
         Problem("von Mises direction", "exp(a*cos(x - m))", "0, 2*pi", a=A, m=M),
         Problem("wrapped Cauchy", "1/(1 + p^2 - 2*p*cos(x - m))", "-pi, pi", p=P, m=M),
+        Problem("angular Gaussian", "1/(1 - p*sin(2*x))", "0, 2*pi", p=P),
         Problem("Cartwright", "(1 + cos(x - m))^a", "-pi, pi", a=("a > 0", 2), m=M),
+    ],
+    (integrals, "paired", "with its reciprocal"): [
+        Problem("Birnbaum-Saunders scale", "exp(-a*(x + 1/x))/(sqrt(x)*(1 + x))", "0, oo", a=A),
+        Problem("sinh-normal", "exp(-a*cosh(2*x))/cosh(x)", "-oo, oo", a=A),
+        Problem("fatigue life with t errors", "(x + b)*x^p/(x^2 + a*x + b^2)^(p + 3/2)", "0, oo", a=A, b=B, p=P),
+    ],
+    (poles, "_of_exponential", "antiderivative"): [
+        Problem("shifted Gompertz", "exp(-a*x)/(2 - x)", "0, 1", a=A),
+        Problem("bounded rate with shrinkage", "x*exp(m*x)/(b + x)^3", "0, 1", b=B, m=M),
+        Problem("bounded rate with two poles", "exp(x)/((1 + x)*(2 + x))", "0, 3"),
+    ],
+    (poles, "_of_logarithm", "antiderivative"): [
+        Problem("Farlie-Gumbel-Morgenstern", "log(1 + p*x)/x", "0, 1", p=P),
+        Problem("Bradford log mean", "log(1 + x)/(2 + x)", "0, b", b=B),
+        Problem("Lomax log mean", "log(2 + x)/((1 + x)*(3 + x)^2)", "0, oo"),
+    ],
+    (sums, "by_abel", "Abel series"): [
+        Problem("Borel", "(p*x)^(x - 1)*exp(-p*x)/x!", "1..oo", p=P),
+        Problem("Borel-Tanner", "x^(x - 4)*(p*exp(-p))^x/(x - 3)!", "3..oo", p=P),
+        Problem("linear function Poisson", "(1 + x)*(a + p*x)^x*exp(-p*x)/x!", "0..oo", a=A, p=P),
     ],
     (integrals, "_regulated", "insert a power"): [
         Problem("uniform mixture of rates", "(exp(-x) - exp(-b*x))/x", "0, oo", b=("b > 1", 2.25)),
