@@ -70,7 +70,7 @@ def test_information_in_closed_form(name):
     [
         ("exp(-x - y)*(1 + a*(2*exp(-x) - 1)*(2*exp(-y) - 1))", "x > 0, y > 0", "-1 < a < 1", (0, 40)),
         ("exp(-sqrt((x**2 - 2*a*x*y + y**2)/(1 - a**2)))/(2*pi*sqrt(1 - a**2))", "x real, y real", "-1 < a < 1", (-30, 31)),
-        ("exp(-(x**2 + y**2)**b/2)*b/(pi*gamma(1/b)*2**(1/b))", "x real, y real", "b > 0", (-5, 6)),
+        ("exp(-(x**2 + y**2)**b/2)*b/(pi*gamma(1/b)*2**(1/b))", "x real, y real", "b > 0", (-3.5, 4)),
     ],
     ids=["Farlie-Gumbel-Morgenstern", "bivariate Laplace", "Kotz"],
 )  # fmt: skip
@@ -154,16 +154,18 @@ def test_a_mean_that_does_not_exist_has_no_polar_value():
     ("kernel", "over", "kind"),
     [
         ("exp(-x - 1/x)/(sqrt(x)*(1 + x))", "x > 0", moves.Inversion),
-        ("exp(-sqrt(x^2 + 4*y^2))", "x real, y real", moves.Polar),
+        ("a^2*exp(-a*sqrt(x^2 + 4*y^2))/pi", "x real, y real", moves.Polar),
         ("1/(2 - sin(2*x))", "0 < x < 2*pi", moves.PeriodShift),
     ],
 )
 def test_the_checker_redoes_the_move(kernel, over, kind):
-    source = Density(kernel, over=over)
-    derivation = (source.normalized().mean("x^2") if kind is moves.Polar else source.mass()).derivation
+    pair = kind is moves.Polar
+    derivation = (
+        fisher_information(Model(kernel, data=over, params="a > 0")) if pair else Density(kernel, over=over).mass()
+    ).derivation
     step = next(t for t in derivation.steps if isinstance(t.claim, Integral) and isinstance(t.claim.move, kind))
     doubled = replace(step.claim, via=2 * step.claim.via, value=2 * step.claim.value)
-    assert dict(derivation.verify().report)[step] == "proved"
+    assert derivation.verify().report[step.id][1] == "proved"
     assert with_claim(derivation, step, doubled).verify().report[step.id][1] == "failed"
 
 

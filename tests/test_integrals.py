@@ -142,7 +142,7 @@ RULES = {
     ],
     (integrals, "paired", "with its reciprocal"): [
         Problem("Birnbaum-Saunders scale", "exp(-a*(x + 1/x))/(sqrt(x)*(1 + x))", "0, oo", a=A),
-        Problem("sinh-normal", "exp(-a*cosh(2*x))/cosh(x)", "-oo, oo", a=A),
+        Problem("root of a fatigue life", "exp(-a*(x^2 + 1/x^2))/(1 + x^2)", "0, oo", a=A),
         Problem("fatigue life with t errors", "(x + b)*x^p/(x^2 + a*x + b^2)^(p + 3/2)", "0, oo", a=A, b=B, p=P),
     ],
     (poles, "_of_exponential", "antiderivative"): [

@@ -75,7 +75,7 @@ def total(master, point, orders):
     function = sp.lambdify(u, integrand(master, point, orders), "mpmath")
     high = master.domain.high.xreplace(point)
     if master.domain.discrete:
-        return series(function, high, is_geometric=masters.z in point)
+        return series(function, high, is_geometric=masters.z in point or master.integrand.has(sp.exp))
     if high == sp.pi:
         return mpmath.quad(function, [-mpmath.pi, 0, mpmath.pi])
     # The trapezoidal rule converges geometrically for what is smooth and dies away at both ends.
