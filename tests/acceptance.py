@@ -85,4 +85,4 @@ def foreign_classes(formula):
     """The classes in a formula or a matrix that are not SymPy's own."""
     entries = formula if isinstance(formula, sp.MatrixBase) else [formula]
     kinds = {type(node) for entry in entries for node in sp.preorder_traversal(entry)}
-    return {kind for kind in kinds if not kind.__module__.startswith("sympy.")}
+    return {kind for kind in kinds if not (kind.__module__ or "sympy.").startswith("sympy.")}

@@ -161,9 +161,13 @@ def test_a_mean_that_does_not_exist_has_no_polar_value():
 def test_the_checker_redoes_the_move(kernel, over, kind):
     pair = kind is moves.Polar
     derivation = (
-        fisher_information(Model(kernel, data=over, params="a > 0")) if pair else Density(kernel, over=over).mass()
+        fisher_information(Model(kernel, data=over, params="a > 0"))
+        if pair
+        else Density(kernel, over=over).mass()
     ).derivation
-    step = next(t for t in derivation.steps if isinstance(t.claim, Integral) and isinstance(t.claim.move, kind))
+    step = next(
+        t for t in derivation.steps if isinstance(t.claim, Integral) and isinstance(t.claim.move, kind)
+    )
     doubled = replace(step.claim, via=2 * step.claim.via, value=2 * step.claim.value)
     assert derivation.verify().report[step.id][1] == "proved"
     assert with_claim(derivation, step, doubled).verify().report[step.id][1] == "failed"

@@ -147,6 +147,8 @@ def _log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return _log_derivative(expr.args[0], x)
     if expr.is_Pow and x not in symbols_in(expr.exp):
         return build.mul(expr.exp, _log_derivative(expr.base, x))
+    if expr.is_Pow:  # and not a quotient of two powers, either of which may overflow
+        return _derivative(build.mul(expr.exp, build.call(sp.log, expr.base)), x)
     return build.div(_derivative(expr, x), expr)
 
 

@@ -9,6 +9,7 @@ import mpmath
 import sympy as sp
 from sympy.core.symbol import Str
 
+from symprior.core.contents import has
 from symprior.core.functions import FUNCTIONS, evaluated
 
 
@@ -72,4 +73,6 @@ def as_slope(node: sp.Subs | sp.Derivative) -> Slope | None:
     orders = [inner.variables.count(argument) for argument in call.args]
     if not all(x in call.args and sp.Tuple(*call.args).count(x) == 1 for x in inner.variables):
         return None
+    if not has(call.diff(*inner.variables), sp.Derivative, sp.meijerg):
+        return None  # it has a formula, and was only not worked out
     return Slope.with_orders(type(call), orders, *(argument.subs(point) for argument in call.args))

@@ -24,8 +24,8 @@ from symprior.core.matrices import (
     Space,
 )
 from symprior.core.repeats import is_unnamed, spelt_out
-from symprior.numeric.publishing import with_spreads_gathered
 from symprior.core.slopes import as_slope
+from symprior.numeric.publishing import with_spreads_gathered
 from symprior.rendering import boxes, matrices, names
 from symprior.rendering.boxes import (
     ATOM,
