@@ -69,7 +69,8 @@ def test_information_in_closed_form(name):
     ("text", "data", "params", "ends"),
     [
         ("exp(-x - y)*(1 + a*(2*exp(-x) - 1)*(2*exp(-y) - 1))", "x > 0, y > 0", "-1 < a < 1", (0, 40)),
-        ("exp(-sqrt((x**2 - 2*a*x*y + y**2)/(1 - a**2)))/(2*pi*sqrt(1 - a**2))", "x real, y real", "-1 < a < 1", (-30, 31)),
+        ("exp(-sqrt((x**2 - 2*a*x*y + y**2)/(1 - a**2)))/(2*pi*sqrt(1 - a**2))",
+         "x real, y real", "-1 < a < 1", (-30, 31)),
         ("exp(-(x**2 + y**2)**b/2)*b/(pi*gamma(1/b)*2**(1/b))", "x real, y real", "b > 0", (-3.5, 4)),
     ],
     ids=["Farlie-Gumbel-Morgenstern", "bivariate Laplace", "Kotz"],

@@ -296,7 +296,8 @@ FUNCTIONS: dict[type, Function] = {
                          positive=lambda s, z: (z, 1 - z), continuous=lambda s, z: (1 - z,)),
     sp.lerchphi: Function(takes=_THREE, style="letter", printed="Phi", legend=("the Lerch transcendent",),
                           positive=lambda z, s, a: (z, 1 - z, a), continuous=lambda z, s, a: (1 - z, a)),
-    sp.hyper: Function(takes=_THREE, legend=("the hypergeometric function", "{}_pF_q", "pFq"), positive=_hyper_positive),
+    sp.hyper: Function(takes=_THREE, legend=("the hypergeometric function", "{}_pF_q", "pFq"),
+                       positive=_hyper_positive),
     # Known by their values and derivatives alone
     sp.Ei: Function(mpmath="ei", floats="expi", ball="ei"),
     sp.elliptic_k: Function(real=lambda m: 1 - m, mpmath="ellipk"),

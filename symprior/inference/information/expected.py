@@ -267,7 +267,7 @@ class _Derivation:
         return sp.Mul(*(sp.Add(*terms_of(self.scores[theta])) for theta in pair))
 
     def _mass_of_the_square(self, theta: sp.Symbol) -> Mass | None:
-        """None if it is not decided. In several variables that takes integrals, which may be as hopeless as the entry."""
+        """None if it is not decided. In several variables that takes integrals, which may be hopeless."""
         integrand = self._square((theta, theta)) * self.density
         search = functools.partial(total_mass, integrand, self.data, self.run.context, value=False)
         try:
