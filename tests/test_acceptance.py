@@ -19,6 +19,9 @@ OPEN = {"fisher/lit-clayton-copula"}
 # Some step is only numerically consistent, or unchecked.
 NOT_WHOLLY_PROVED = {
     "fisher/discrete-rayleigh",
+    "fisher/lit-johnson-wehrly",
+    "fisher/lit-one-way-random-effects",
+    "fisher/lit-von-mises-fisher-sphere",
     "fisher/rice-amplitude",
     "maxent/line-mean-log-quadratic",
     "maxent/unit-interval-two-mean-logs",

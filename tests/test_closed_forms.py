@@ -189,6 +189,14 @@ def test_hypergeometric_reductions(upper, lower):
         assert float(found.evalf(20)) == pytest.approx(float(wanted))
 
 
+def test_an_exponential_of_a_square_that_grows():
+    mass = Density("x^2*exp(a*x^2)", over="0 < x < 1", known="a > 0").mass()
+    assert mass.expr.has(sp.erfi)
+    assert mass.at({"a": 1.5}) == pytest.approx(
+        float(mpmath.quad(lambda t: t**2 * mpmath.exp(1.5 * t**2), [0, 1]))
+    )
+
+
 @pytest.mark.parametrize("order", [1, 2, 3])
 @pytest.mark.parametrize("shape", [-2, 0, 1, 3])
 def test_derivatives_of_the_incomplete_gamma_function(order, shape):

@@ -87,10 +87,12 @@ def exponential_over_powers(order: int, a: sp.Expr, z: sp.Expr) -> sp.Expr:
 
 
 def _over_powers(order: int, a: sp.Expr, z: sp.Expr) -> sp.Expr | None:
-    """a^order times that series, one step nearer a = 1."""
+    """a^order times that series, one step nearer a = 1 or 1/2."""
     if (order, a) == (2, 1):
         return (sp.Ei(z) - sp.EulerGamma - sp.log(sp.Abs(z))) / z
-    if not _is_rung(a - 1):
+    if (order, a) == (1, sp.S.Half) and z.is_positive:
+        return sp.sqrt(sp.pi / z) * sp.erfi(sp.sqrt(z)) / 2
+    if not (_is_rung(a - 1) or (order == 1 and _is_rung(a - sp.S.Half) and z.is_positive)):
         return None
     fewer, same = (exponential_over_powers(k, a - 1, z) for k in (order - 1, order))
     return a**order * (fewer - (a - 1) * same) / z

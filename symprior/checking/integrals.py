@@ -109,10 +109,14 @@ def _(move: moves.MasterUse, line: Working, context: Context) -> bool:
     return (
         constant is not None
         and _same_span(standard, piece.span, context)
-        and all(is_positive(factored(need.xreplace(arguments), context), context) for need in master.needs)
-        and all(is_positive(gap, context) for gap in master.conditions(arguments, move.orders))
+        and all(_is_positive(need.xreplace(arguments), context) for need in master.needs)
+        and all(_is_positive(gap, context) for gap in master.conditions(arguments, move.orders))
         and are_equal(constant * master.evaluated(arguments, move.orders, context), line.value, context)
     )
+
+
+def _is_positive(expr: sp.Expr, context: Context) -> bool:
+    return is_positive(expr, context) or is_positive(factored(expr, context), context)
 
 
 def _same_span(a: Span, b: Span, context: Context) -> bool:
@@ -238,7 +242,7 @@ def _(move: moves.Polar, line: Working, context: Context) -> bool:
         and dict(plane) == dict.fromkeys(move.variables, REAL_LINE)
         and dict(ranges) == {r: HALF_LINE, angle: Domain.interval(-sp.pi, sp.pi)}
         and not depends(sp.Tuple(*move.centre, *move.axes), [*move.variables, *move.new])
-        and is_positive(factored(stretch, context), context)
+        and _is_positive(stretch, context)
         and are_equal(put(old, move.point) * stretch * r, new, context_inside(ranges, context))
     )
 

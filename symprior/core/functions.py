@@ -270,6 +270,7 @@ FUNCTIONS: dict[type, Function] = {
     sp.erfc: Function(spellings="erfc", legend=("the complementary error function",), values=_open(0, 2), trend=FALLS,
                       continuous=True, inverse=lambda y: sp.erfinv(1 - y), definition=lambda u: 1 - sp.erf(u),
                       floats="erfc", ball="erfc", logged=lambda np, x: (1.0, np.log_ndtr(-x * np.sqrt(2)) + np.log(2))),
+    sp.erfi: Function(legend=("the imaginary error function",), parity=ODD, trend=RISES, continuous=True),
     sp.erfinv: Function(spellings="erfinv", style="inverse", printed="erf", parity=ODD, trend=RISES,
                         real=lambda u: 1 - u**2, breaks=lambda u: 1 - u**2, inverse=sp.erf, floats="erfinv",
                         ball="erfinv"),
@@ -308,7 +309,7 @@ FUNCTIONS: dict[type, Function] = {
     sp.laguerre: Function(takes=_TWO, mpmath=lambda mp, n, x: mp.laguerre(n, 0, x)),
     sp.betainc_regularized: Function(takes=range(4, 5), mpmath=lambda mp, *xs: mp.betainc(*xs, regularized=True)),
     **{kind: Function(mpmath=kind.__name__.lower()) for kind in (sp.Si, sp.Ci, sp.Shi, sp.Chi)},
-    **dict.fromkeys((sp.asec, sp.acsc, sp.acoth, sp.asech, sp.acsch, sp.sinc, sp.erfi, sp.li, sp.fresnels, sp.fresnelc,
+    **dict.fromkeys((sp.asec, sp.acsc, sp.acoth, sp.asech, sp.acsch, sp.sinc, sp.li, sp.fresnels, sp.fresnelc,
                      sp.airyai, sp.airybi, sp.fibonacci, sp.re, sp.im, sp.arg, sp.conjugate), Function()),
     **{kind: Function(mpmath=lambda mp, x, name=name: getattr(mp, name)(x, derivative=1))
        for kind, name in ((sp.airyaiprime, "airyai"), (sp.airybiprime, "airybi"))},

@@ -16,6 +16,7 @@ from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.analysis.statistics import constant_beyond
 from symprior.calculus.absolute import integrate_signed
 from symprior.calculus.checked import confirm
+from symprior.calculus.integration import integrate
 from symprior.calculus.mass import Mass, total_mass
 from symprior.core import build, clock
 from symprior.core.arrays import Blocks
@@ -98,12 +99,18 @@ class _Derivation:
         self.pairs = list(itertools.combinations_with_replacement(self.parameters, 2))
         self.brief = len(self.pairs) > _MOST_ENTRIES_IN_A_LECTURE
         self.lemmas: dict[sp.Expr, Lemma | None] = {}
-        self.patience = clock.Patience(_PATIENCE, _BRIEF_SEARCH)
-        self.patience_with_masses = clock.Patience(_PATIENCE // 3, _BRIEF_SEARCH)
+        ticks = _PATIENCE // 4 if self._has_no_closed_mass() else _PATIENCE
+        self.patience = clock.Patience(ticks, _BRIEF_SEARCH)
+        self.patience_with_masses = clock.Patience(ticks // 3, _BRIEF_SEARCH)
         self.is_shown_finite = True
         self.needed: list[sp.Basic] = []  # by the expectations that were used
         self.scores: dict[sp.Symbol, Linear] = {}
         self.log_likelihood = Label.named("log-likelihood", self.parameters)
+
+    def _has_no_closed_mass(self) -> bool:
+        """A mean is then unlikely to have one. The search was made, and is remembered, unless the model is derived."""
+        was_tried = bool(self.data) and not self.model.is_derived
+        return was_tried and integrate(self.density, self.data, self.run.context) is None
 
     def derive(self, method: Method, regular_if: tuple[sp.Basic, ...]) -> Information:
         run = self.run
