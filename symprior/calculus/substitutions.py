@@ -181,8 +181,8 @@ def _from_inner_functions(problem: Problem) -> Iterator[sp.Expr]:
             not node.exp.is_Integer and node.base != x
         ):
             yield node
-    if any(isinstance(node, sp.exp | sp.sin | sp.cos) for node in inner):
-        return  # their arguments have been tried, and a fraction inside them helps no master
+    if any(isinstance(node, sp.exp | sp.sin | sp.cos) and not node.has(1 / x) for node in inner):
+        return  # a fraction inside one of these helps no master
     if (problem.span.low, problem.span.high) == (0, sp.oo):
         yield from (1 / x, x / (1 + x))
     if (problem.span.low, problem.span.high) == (0, 1):

@@ -460,7 +460,7 @@ class Printer:
     def _print_hyper(self, series: sp.hyper) -> Box:
         p, q = len(series.ap), len(series.bq)
         groups = [separated(map(self.small, part)) for part in (series.ap, series.bq, [series.argument])]
-        return call(Box(f"{{}}_{p}F_{q}", f"{p}F{q}", 1.6), separated(groups, Box("; ", "; ", 0.5)))
+        return call(Box(rf"\,{{}}_{p}F_{q}", f"{p}F{q}", 1.6), separated(groups, Box("; ", "; ", 0.5)))
 
     def _print_Abs(self, absolute: sp.Abs) -> Box:
         inner = absolute.args[0]
