@@ -70,9 +70,9 @@ def test_covariates_are_known_arrays():
 
 
 def test_a_prior_with_no_closed_form_serves_numpy_alone():
-    prior = jeffreys_prior(Model("Gamma(y + r)/(Gamma(r) y! 2^(r + y))", data="y in 0..oo", params="r > 0"))
-    y = np.arange(400)
-    information = special.polygamma(1, 3) - stats.nbinom.pmf(y, 3, 0.5) @ special.polygamma(1, 3 + y)
+    prior = jeffreys_prior(Model("r B(y, r + 1)", data="y in 1..oo", params="r > 0"))
+    y = np.arange(1, 5000)
+    information = 1 / 9 - special.polygamma(1, 4) + stats.yulesimon.pmf(y, 3) @ special.polygamma(1, 4 + y)
     assert prior.to_numpy()(3.0) == pytest.approx(np.log(information) / 2, abs=1e-6)
     with pytest.raises(UndecidedError, match="no closed form"):
         prior.to_stan()
