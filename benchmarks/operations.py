@@ -79,36 +79,59 @@ OPERATIONS = {
     "fisher": jobs("fisher_information({})", "fisher", [MAXWELL], [DAGUM]),
     "jeffreys": jobs("jeffreys_prior({})", "jeffreys", [GEOMETRIC], [CELLS]),
     "reference": jobs(
-        "reference_prior({}, order={!r})", "reference --order {1}", [WALD, "m; l"], [CELLS, _names("p", 8).replace(",", ";")]
+        "reference_prior({}, order={!r})",
+        "reference --order {1}",
+        [WALD, "m; l"],
+        [CELLS, _names("p", 8).replace(",", ";")],
     ),
     "transform": jobs(
-        "change_variables({}, {!r})", "transform --to {1}", [LOMAX, "y = log(x)"],
+        "change_variables({}, {!r})",
+        "transform --to {1}",
+        [LOMAX, "y = log(x)"],
         [SHARES, "a = p1/(p1 + p2), b = p1 + p2, c = p3, d = p4, e = p5"],
     ),
     "invariance": jobs(
-        "check_invariance(jeffreys_prior, {}, {!r})", "invariance --rule jeffreys --to {1}", [GEOMETRIC, "t = 1/p"],
+        "check_invariance(jeffreys_prior, {}, {!r})",
+        "invariance --rule jeffreys --to {1}",
+        [GEOMETRIC, "t = 1/p"],
         [WALD, "a = log(m), b = l/m"],
     ),
     "proper": jobs("check_proper({})", "proper", [LOMAX], [SHARES]),
     "posterior": jobs(
-        "posterior({}, {!r}, [{}])", "posterior --prior {1} --observed {2}", [GEOMETRIC, "Beta(2, 3)", RUNS],
+        "posterior({}, {!r}, [{}])",
+        "posterior --prior {1} --observed {2}",
+        [GEOMETRIC, "Beta(2, 3)", RUNS],
         [NORMAL, "1/v", HEIGHTS],
     ),
     "predictive": jobs(
-        "predictive({}, {!r})", "predictive --prior {1}", [GEOMETRIC, "Beta(a, b)"], [NORMAL, "NIG(0, 1, 3, 2)"]
+        "predictive({}, {!r})",
+        "predictive --prior {1}",
+        [GEOMETRIC, "Beta(a, b)"],
+        [NORMAL, "NIG(0, 1, 3, 2)"],
     ),
     "gibbs": jobs(
-        "full_conditionals({}, {!r})", "gibbs --prior {1}", [NORMAL, "m ~ N(0, 1); v ~ IG(shape=2, scale=1)"],
-        [GROUPS, "r[j] ~ Gamma(shape=a, rate=b) for j in 1..J; a ~ Exponential(rate=1); b ~ Exponential(rate=1)"],
+        "full_conditionals({}, {!r})",
+        "gibbs --prior {1}",
+        [NORMAL, "m ~ N(0, 1); v ~ IG(shape=2, scale=1)"],
+        [
+            GROUPS,
+            "r[j] ~ Gamma(shape=a, rate=b) for j in 1..J; a ~ Exponential(rate=1); b ~ Exponential(rate=1)",
+        ],
     ),
     "conjugate": jobs("conjugate_prior({})", "conjugate", [MAXWELL], [CELLS]),
     "maxent": [
-        Job(f"maximum_entropy(over={over!r}, constraints={means!r})", ["maxent", "--over", over, "--constraints", means])
+        Job(
+            f"maximum_entropy(over={over!r}, constraints={means!r})",
+            ["maxent", "--over", over, "--constraints", means],
+        )
         for over, means in (("x in 0..oo", "x = 4"), ("x in 1..60", "x = 20, x^2 = 500"))
     ],
     "mle": jobs("maximum_likelihood({}, [{}])", "mle --observed {1}", [GEOMETRIC, RUNS], [GUMBEL, HEIGHTS]),
     "observed-information": jobs(
-        "observed_information({}, [{}])", "observed-information --observed {1}", [GEOMETRIC, RUNS], [GUMBEL, HEIGHTS]
+        "observed_information({}, [{}])",
+        "observed-information --observed {1}",
+        [GEOMETRIC, RUNS],
+        [GUMBEL, HEIGHTS],
     ),
     "sufficient": jobs(
         "sufficient_statistic({})", "sufficient", [model("x ~ Maxwell(s)", params="s", iid="n")], [GROUPS]
@@ -116,11 +139,17 @@ OPERATIONS = {
     "exponential-family": jobs("exponential_family({})", "exponential-family", [WALD], [CELLS]),
     "bayes-factor": jobs(
         "bayes_factor(({0}, 'p = 1/3'), ({0}, 'Beta(1, 1)'), [{1}])",
-        "bayes-factor --prior 'p = 1/3' --against 'Beta(1, 1)' --observed {1}", [GEOMETRIC, RUNS], [GEOMETRIC, MANY_RUNS],
+        "bayes-factor --prior 'p = 1/3' --against 'Beta(1, 1)' --observed {1}",
+        [GEOMETRIC, RUNS],
+        [GEOMETRIC, MANY_RUNS],
     ),
     "mean": jobs("{}.mean({!r})", "mean --of {1}", [LOMAX, "x"], [SHARES, "p1 p2^2"]),
-    "probability": jobs("{}.probability({!r})", "probability --event {1}", [LOMAX, "x > 1"], [SHARES, "p1 > 1/5"]),
-    "covariance": jobs("{}.covariance({!r}, {!r})", "covariance --of {1} {2}", [TRIANGLE, "x", "y"], [SHARES, "p1", "p5"]),
+    "probability": jobs(
+        "{}.probability({!r})", "probability --event {1}", [LOMAX, "x > 1"], [SHARES, "p1 > 1/5"]
+    ),
+    "covariance": jobs(
+        "{}.covariance({!r}, {!r})", "covariance --of {1} {2}", [TRIANGLE, "x", "y"], [SHARES, "p1", "p5"]
+    ),
     "conditional": jobs("{}.conditional({!r})", "conditional --of {1}", [TRIANGLE, "x"], [SHARES, "p5"]),
     "mode": jobs("{}.mode()", "mode", [STACY], [SHARES]),
     "laplace": jobs("laplace_approximation({})", "laplace", [STACY], [SHARES]),
@@ -130,7 +159,9 @@ OPERATIONS = {
     "cdf": jobs("{}.cdf()", "cdf", [LOMAX], [STACY]),
     "entropy": jobs("{}.entropy()", "entropy", [LOMAX], [SHARES]),
     "divergence": jobs(
-        "kl_divergence({}, Density({!r}, over='x'))", "divergence --from {1}", [LOMAX, "Exponential(rate=1)"],
+        "kl_divergence({}, Density({!r}, over='x'))",
+        "divergence --from {1}",
+        [LOMAX, "Exponential(rate=1)"],
         [STACY, "Lognormal(0, sigma=1)"],
     ),
-}  # fmt: skip
+}

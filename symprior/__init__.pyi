@@ -31,6 +31,7 @@ from .api.operations import (
 from .api.results import Result
 from .api.sampler import FullConditionals
 from .auditing.report import Audit, audit
+from .core.display import SampleMax, SampleMin
 from .core.errors import DoesNotExistError, InputError, SympriorError, UndecidedError
 from .handouts import figures
 from .handouts.handout import Handout
@@ -49,6 +50,8 @@ __all__ = [
     "Model",
     "Notation",
     "Result",
+    "SampleMax",
+    "SampleMin",
     "SympriorError",
     "UndecidedError",
     "Verdict",

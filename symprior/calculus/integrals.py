@@ -188,7 +188,16 @@ def _suits_antiderivative(problem: Problem) -> bool:
 
 
 def _directly(problem: Problem) -> Lemma | None:
+    if _wants_scaling(problem):
+        return None
     return _at_once(problem) or attempt(problem, rewrites.multiplied_out(problem), _directly)
+
+
+def _wants_scaling(problem: Problem) -> bool:
+    """x^a (1 - p - q - x)^b has thousands of terms multiplied out, and is a beta integral in x/(1 - p - q)."""
+    high = problem.span.high
+    power = problem.kernel.powers.get(build.sub(high, problem.x)) if high.is_Add else None
+    return power is not None and power.is_Integer and power > 1
 
 
 def _by_last_resort(problem: Problem) -> Lemma | None:

@@ -311,7 +311,7 @@ def _logged_at(rows: Rows, formulas: Sequence[sp.Expr]) -> Iterator[tuple[Array,
             at_nodes = WithIntegrals({s: v[:1] if v.strides == (0,) else v[some] for s, v in rows.items()})
             for k, formula in enumerate(group):
                 found[k, 0, some], found[k, 1, some] = at_nodes.logged(formula)
-        yield from found
+        yield from ((sign, size) for sign, size in found)
 
 
 def _totaller(origin: Array, coarse: Array, count: int) -> Callable[[Array, Array, Array, Array], Estimate]:
