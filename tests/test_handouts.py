@@ -176,11 +176,17 @@ d = fisher_information(Model("x ~ Poisson(t)", params="t")).derivation
 wrong = replace(last, claim=replace(last.claim, formula=2 * last.claim.formula))
 h.derivation(Derivation(replace(d.record, steps=(*steps, wrong))))
 """
-    for name, source in {"a": good + "1/0", "b": good + spoilt, "c": good}.items():
+    for name, source in {
+        "a": good + "1/0",
+        "b": good + spoilt,
+        "b2": "import os; os._exit(0)",
+        "c": good,
+    }.items():
         (tmp_path / f"{name}.py").write_text(source)
     status, _, progress = cli("build", tmp_path, "--format", "html")
     assert status == 2
     assert "Line 4: ZeroDivisionError" in progress
+    assert "b2.py\n  failed. Its process ended" in progress
     assert "does not hold" in progress
     assert [path.name for path in (tmp_path / "build").iterdir()] == ["c.html"]
 

@@ -23,6 +23,7 @@ from symprior import (
     check_proper,
     flat_prior,
     jeffreys_prior,
+    maximum_likelihood,
     posterior,
 )
 from symprior.algebra.equations import solve
@@ -314,3 +315,26 @@ def test_the_hypotheses_of_the_theorem():
 def test_the_theorem_for_any_location_and_scale_family():
     model = Model("f((z - m)/s)/s", data="z real", params="m real, s > 0", densities="f")
     assert check_invariance(jeffreys_prior, model, ANY).derivation.verify().status == "proved"
+
+
+@pytest.mark.parametrize(
+    "formula", ["atan(a*x) + x/(1 + x)", "x/(a + x) + atan(x) + x^3/(1 + x^3)", "atan(x^a) + x/(1 + x)"]
+)
+def test_an_image_that_shrinks_at_one_value_of_a_constant(formula):
+    with pytest.raises(UndecidedError):
+        change_variables(Density("exp(-x)", over="x > 0", known="a >= 0"), f"y = {formula}")
+
+
+def test_the_image_where_that_value_is_excluded():
+    carried = change_variables(Density("exp(-x)", over="x > 0", known="a > 0"), "y = atan(a*x) + x/(1 + x)")
+    assert list(carried.support.values()) == [sp.Interval.open(0, 1 + sp.pi / 2)]
+
+
+def test_an_estimate_beside_a_kink_has_all_its_digits():
+    model = Model("x ~ Normal(mean=m, sd=1)", params="m").reparameterize("u = m^5 + m + |m|/2")
+    assert float(maximum_likelihood(model, [5])) == pytest.approx(5**5 + 7.5, rel=1e-9)
+
+
+def test_a_pole_that_underflow_would_hide():
+    carried = change_variables(Density("N(0, 1)", over="m"), "y = m^5 + m^3")
+    assert not np.isfinite(carried.to_numpy()(0.0))

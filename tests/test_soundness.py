@@ -3,6 +3,7 @@
 import contextlib
 from fractions import Fraction
 
+import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -143,3 +144,10 @@ def test_symmetry_gives_no_mean(centre, statistic, swapped):
 )
 def test_what_diverges_does_not_cancel(total, power, line):
     assert status(lambda: check_steps([line.format(total.format(power)), "= 1"])) != "proved"
+
+
+def test_terms_that_sympy_was_told_not_to_collect_hide_no_pole():
+    t = sp.Symbol("t", positive=True)
+    line = sp.Add(-3 * t, t, 1, evaluate=False)
+    assert check_proper(Density(1 / line**2, over="0 < t < 1")).status == "refuted"
+    assert check_proper(Density(sp.exp(1 / line), over="0 < t < 1")).status != "proved"

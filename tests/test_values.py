@@ -1,6 +1,7 @@
 """`.at`, at one point and at arrays of them."""
 
 import pickle
+from fractions import Fraction
 
 import flint
 import mpmath
@@ -8,7 +9,15 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from symprior import Density, InputError, Model, fisher_information, jeffreys_prior, posterior
+from symprior import (
+    Density,
+    InputError,
+    Model,
+    fisher_information,
+    jeffreys_prior,
+    maximum_likelihood,
+    posterior,
+)
 
 COIN = posterior(Model("y ~ Binomial(20, p)", params="p"), "Beta(2, 3)", 7)
 GAMMA = Model("x ~ Gamma(shape=a, rate=b)", params="a, b")
@@ -83,7 +92,9 @@ def test_a_removable_pole_is_its_limit_and_a_true_one_is_refused():
         ({"a": [1, 2]}, "value for b is needed"),
         ({"a": [1, 2], "b": [1, 2, 3]}, "broadcast"),
         ({"a": [1, np.nan], "b": 1}, "finite"),
-        ({"a": [1j], "b": 1}, "real numbers"),
+        ({"a": [1j], "b": 1}, "not complex"),
+        ({"a": [[1], [2, 3]], "b": 1}, "real numbers"),
+        ({"a": np.ma.array([1, 2], mask=[0, 1]), "b": 1}, "masked"),
         ({"a": np.array([1j]), "b": 1}, "real numbers"),
         ({"a": np.ones((1000, 1)), "b": np.ones(1000)}, "more than"),
     ],
@@ -98,3 +109,25 @@ def test_it_leaves_flint_and_pickling_as_they_were():
     for item, point in ((prior, {"a": 2, "b": 1.5}), (GAMMA, {"a": 2, "b": 1.5, "x": 1})):
         assert item.at(point) == pickle.loads(pickle.dumps(item)).at(point)
     assert flint.ctx.prec == before
+
+
+def test_exact_numbers_stay_exact_in_an_array():
+    assert list(Density("(-1)^k + 2", over="k integer").at({"k": [2**53 + 1, 2.0]})) == [1, 3]
+    assert list(Density("exp(-x)", over="x > 0").at({"x": [Fraction(1, 10**400), 10**400]})) == [1, 0]
+
+
+def test_a_float_keeps_its_last_digits():
+    law = Density("Normal(mean=m, sd=s)", over="x")
+    assert law.at({"x": 1700000000.000001, "m": 1700000000, "s": 1e-6}) == pytest.approx(
+        1e6 * stats.norm.pdf(1)
+    )
+    assert Density("piecewise(1, x <= 3/10, 2)", over="0 < x < 1").at({"x": 0.1 + 0.2}) == 1
+
+
+@pytest.mark.parametrize(
+    ("law", "sample"),
+    [("Exponential(rate=t)", [-3, -2]), ("Poisson(t)", [1, 2.5]), ("Uniform(0, t)", [-1, 2])],
+)
+def test_a_sample_must_lie_in_the_support(law, sample):
+    with pytest.raises(InputError, match="outside the support"):
+        maximum_likelihood(Model(f"x ~ {law}", params="t").iid("n")).at({"x": sample})

@@ -20,7 +20,7 @@ from symprior.core.contents import has, is_undefined, nodes_in
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.domains import Domain
-from symprior.core.functions import KINKS
+from symprior.core.functions import KINKS, STAIRS
 from symprior.core.integrals import put
 from symprior.core.inverses import INVERSES, inverses_in
 
@@ -85,7 +85,8 @@ def _vanishes_on_the_curve(expr: sp.Expr, context: Context) -> bool:
             low, high = (0, high) if 1 in side else (low, min(high, sp.S.Zero))
         t, inside = context.extended(f"w{len(context.declarations)}", Domain.interval(low, high))
         for y in context.ordered(height.free_symbols - curve.parts.free_symbols)[-1:]:
-            if context[y].discrete:  # it could sit on an end of the image
+            may_jump_there = context.declarations[y].role == "known" and has(expr, *KINKS, *STAIRS)
+            if context[y].discrete or may_jump_there:  # it could sit on an end of the image
                 return False
             try:
                 roots = solve(height, curve.at(t), y, inside)

@@ -13,8 +13,9 @@ from symprior.algebra.growth import STEADY, Growth, T
 from symprior.algebra.positivity import POSITIVE
 from symprior.algebra.products import expanded, product
 from symprior.algebra.series import Arithmetic, NeedMoreTerms, Series
-from symprior.algebra.signs import UNDEFINED, NeedSign, direction, sign
+from symprior.algebra.signs import NeedSign, direction, sign
 from symprior.core import build
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.domains import End
 from symprior.core.errors import UndecidedError

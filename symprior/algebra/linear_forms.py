@@ -24,8 +24,10 @@ class _NotLinear(Exception):
 def _amounts(expr: sp.Expr) -> _Amounts:
     if not is_linear_form(expr):
         raise _NotLinear
-    terms = (term.as_coeff_Mul() for term in sp.Add.make_args(expr))
-    return {symbol: flint.fmpq(amount.p, amount.q) for amount, symbol in terms}
+    found: _Amounts = {}
+    for amount, symbol in (term.as_coeff_Mul() for term in sp.Add.make_args(expr)):
+        found[symbol] = found.get(symbol, 0) + flint.fmpq(amount.p, amount.q)
+    return found
 
 
 def linear_sign(expr: sp.Expr, context: Context, range_of: Callable[[sp.Symbol], Span]) -> Signs | None:

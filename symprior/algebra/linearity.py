@@ -10,7 +10,6 @@ import sympy as sp
 from symprior.algebra.cases import listed
 from symprior.algebra.kernels import Kernel, coefficients, depends, separate
 from symprior.algebra.products import factored, product
-from symprior.algebra.signs import UNDEFINED
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.core.arrays import (
     Index,
@@ -22,6 +21,7 @@ from symprior.core.arrays import (
     letters_in,
     reindexed,
 )
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context, remembered
 from symprior.core.display import Indicator
 from symprior.core.integrals import exclusive

@@ -11,8 +11,9 @@ from symprior.algebra.equations import Unsolved, solve
 from symprior.algebra.identities import are_equal
 from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE
 from symprior.algebra.refutation import counterexample
-from symprior.algebra.signs import UNDEFINED, sign
+from symprior.algebra.signs import sign
 from symprior.core.clock import tick
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.domains import Domain
 from symprior.core.functions import STAIRS, calls

@@ -431,11 +431,11 @@ def _logarithm(expr: sp.log, context: Context) -> Product:
                 unsigned[base] = exponent
                 continue
             base = sp.Abs(base, evaluate=False)
-        single = Product(powers={build.unevaluated(sp.log, base): sp.S.One})
+        single = Product(powers={build.bare_call(sp.log, base): sp.S.One})
         terms.append(multiplied([product(exponent, context), single], context))
     if unsigned or way < 0:
         rest = Product(way, unsigned).expr
-        terms.append(Product(powers={build.unevaluated(sp.log, rest): sp.S.One}))
+        terms.append(Product(powers={build.bare_call(sp.log, rest): sp.S.One}))
     return summed(terms, context)
 
 

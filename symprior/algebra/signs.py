@@ -32,7 +32,7 @@ from symprior.core.arrays import IndexProduct, IndexSum, OverIndex
 from symprior.core.build import base_and_exponent
 from symprior.core.caches import cached
 from symprior.core.clock import tick
-from symprior.core.contents import has, is_infinite, is_linear_form, nodes_in, symbols_in
+from symprior.core.contents import UNDEFINED, has, is_infinite, is_linear_form, nodes_in, symbols_in
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import NUMERICAL, DataProduct
 from symprior.core.display import Indicator
@@ -49,7 +49,6 @@ from symprior.numeric.floats import Floats, is_vectorised
 from symprior.numeric.points import sample
 from symprior.numeric.precise import precise
 
-UNDEFINED = (sp.nan, sp.zoo, sp.AccumBounds)
 _FEW_SYMBOLS = 6
 _WORKED_OUT_AT_SIGHT = [kind for kind, function in FUNCTIONS.items() if callable(function.continuous)]
 

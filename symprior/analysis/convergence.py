@@ -14,7 +14,6 @@ from symprior.algebra.limits import NoExpansion, leading_term, scale_at
 from symprior.algebra.positivity import NEGATIVE, POSITIVE
 from symprior.algebra.products import Product, factored, product
 from symprior.algebra.signs import (
-    UNDEFINED,
     NeedSign,
     compare,
     is_continuous,
@@ -28,6 +27,7 @@ from symprior.analysis.index_orders import order_over_indices
 from symprior.analysis.unwinding import unwound
 from symprior.core.arrays import OverIndex
 from symprior.core.claims import Asymptotic, Claim, Equal, Integrable, OfOrder
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context, remembered
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Relation

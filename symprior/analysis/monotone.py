@@ -11,14 +11,14 @@ from symprior.algebra.equations import Root
 from symprior.algebra.limits import leading_term, limit
 from symprior.algebra.positivity import NEGATIVE, POSITIVE, ZERO
 from symprior.algebra.products import factored
-from symprior.algebra.signs import is_continuous, is_nonnegative, is_positive, sampled_signs, sign
+from symprior.algebra.signs import NeedSign, is_continuous, is_nonnegative, is_positive, sampled_signs, sign
 from symprior.algebra.tidy import size, tidy
-from symprior.core.contents import nodes_in
+from symprior.analysis.inverse_slopes import in_sech
+from symprior.core.contents import nodes_in, symbols_in
 from symprior.core.context import Context
-from symprior.core.data_product import NUMERICAL
 from symprior.core.domains import Domain, End
 from symprior.core.errors import UndecidedError
-from symprior.core.functions import KINKS, calls
+from symprior.core.functions import KINKS, calls, facts
 from symprior.core.inverses import Curve, Inverse
 
 
@@ -33,7 +33,7 @@ def curve_of(formula: sp.Expr, x: sp.Symbol, ends: tuple[sp.Expr, sp.Expr], cont
     signs = sign(slope, inside) & sign(factored(slope, inside), inside)
     if len(signs - ZERO) != 1:
         verb = "is not" if sampled_signs(slope, inside) == POSITIVE | NEGATIVE else "was not shown to be"
-        raise UndecidedError(f"{subject} {verb} monotone for {inside[t].described(x)}. Narrow the range.")
+        raise UndecidedError(f"{subject} {verb} monotone for {inside[t].described(x)}. Narrow the ranges.")
     (way,) = signs - ZERO
     first, last = (_limit(own, end, inside) for end in inside.ends(t))
     # An analytic function that is level on a stretch is level throughout.
@@ -41,13 +41,7 @@ def curve_of(formula: sp.Expr, x: sp.Symbol, ends: tuple[sp.Expr, sp.Expr], cont
         first.is_infinite or last.is_infinite or is_positive(way * (last - first), context)
     ):
         raise UndecidedError(f"{subject} may be constant for some values of its symbols.")
-    return Curve(t, own, min(_in_sech(slope), tidy(slope, inside), key=size), way, ends, (first, last))
-
-
-def _in_sech(slope: sp.Expr) -> sp.Expr:
-    """1 - tanh² loses every digit in the tails."""
-    written = slope.xreplace({call**2: 1 - sp.sech(*call.args) ** 2 for call in slope.atoms(sp.tanh)})
-    return min(sp.expand_mul(written), written, key=size)
+    return Curve(t, own, min(in_sech(slope), tidy(slope, inside), key=size), way, ends, (first, last))
 
 
 def _is_analytic(formula: sp.Expr, t: sp.Symbol, context: Context) -> bool:
@@ -62,19 +56,24 @@ def _is_analytic(formula: sp.Expr, t: sp.Symbol, context: Context) -> bool:
 
 
 def _limit(formula: sp.Expr, end: End, context: Context) -> sp.Expr:
+    """For every value of the constants, where `limit` takes generic ones."""
     if (found := limit(formula, end, context)).is_infinite:
         leading_term(formula, end, context)  # raises if, for some constant, the term that grows is not there
+        return found
+    t = end.variable
+    for node in nodes_in(formula, sp.Function, sp.Pow):
+        if symbols_in(node) <= {t} or t not in symbols_in(node) or node.is_polynomial(t):
+            continue
+        if node.is_Pow and t not in symbols_in(node.exp) and 0 in sign(node.exp, context):
+            raise NeedSign(node.exp)
+        for inner in (arg for arg in node.args if t in symbols_in(arg)):
+            value, is_singular_at_0 = (
+                limit(inner, end, context),
+                node.is_Pow or facts(node).continuous is not True,
+            )
+            if value.is_infinite or (is_singular_at_0 and 0 in sign(value, context)):
+                leading_term(inner, end, context)  # as in arctan(ax), or x/(a + x) at 0
     return tidy(found, context)
-
-
-def with_slopes_apart(expr: sp.Expr, context: Context) -> sp.Expr:
-    """A density with each 1/g′ written as the map was, where the canonical form has made exponentials of tanh."""
-    for call in sorted(nodes_in(expr, Inverse), key=str):
-        curve = call.curve
-        slope = curve.way * curve.slope.xreplace({curve.x: call})
-        if slope.is_Add and not expr.has(sp.Piecewise, *NUMERICAL):
-            expr = min(expr, tidy(factored(expr * slope, context), context) / slope, key=size)
-    return expr
 
 
 def gaps_to_the_image(curve: Curve, y: sp.Expr) -> tuple[sp.Expr, ...]:
@@ -114,7 +113,7 @@ def is_well_defined(call: Inverse, context: Context) -> bool:
     """Whether all that a call's definition says is so, and its argument lies in the image."""
     claimed = call.curve
     found = curve_of(claimed.formula, claimed.x, claimed.ends, context)
-    inside = context.extended(claimed.x.name, Domain.interval(*claimed.ends))[1]
+    inside = context.including(found.x, Domain.interval(*claimed.ends))
     pairs = [(found.slope, claimed.slope.xreplace({claimed.x: found.x}))]
     pairs += zip(found.limits, claimed.limits, strict=True)
     return (

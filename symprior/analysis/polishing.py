@@ -15,6 +15,7 @@ from symprior.numeric.linear.values import is_definite
 
 DIGITS = 10  # that are kept
 _STEPS = 6
+_NEARBY = 1e-4
 _SETTLED = 1e-7  # a step, in standard deviations
 _STEADY = 1e-3  # a change in the logarithm of the curvature's determinant
 
@@ -47,3 +48,14 @@ def polished(
             return {x: sp.Float(f"{value:.{DIGITS + 2}g}", 15) for x, value in zip(start, place, strict=True)}
         before = volume
     return None
+
+
+def polished_between_kinks(
+    formula: sp.Expr, start: dict[sp.Symbol, sp.Expr], context: Context
+) -> dict[sp.Symbol, sp.Expr]:
+    """At a kink the steps do not settle, and the search is sharp there. Elsewhere it has only half its digits."""
+    better = None if formula.has(*STAIRS, sp.Integral, sp.Sum) else polished(formula, start, context)
+    if better is None:
+        return start
+    after, before = (np.array(list(place.values()), dtype=float) for place in (better, start))
+    return better if np.allclose(after, before, rtol=_NEARBY, atol=_NEARBY**2) else start

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import numbers
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -175,13 +176,13 @@ def _joined(
 
 
 def _where_sure(
-    evaluate: _Evaluator, fixed: Iterable[Any], rows: list[tuple[float, ...]]
+    evaluate: _Evaluator, fixed: Iterable[Any], rows: list[tuple[object, ...]]
 ) -> list[list[float] | None]:
     constants = list(map(_as_typed, fixed))
 
-    def one(row: tuple[float, ...]) -> list[float] | None:
+    def one(row: tuple[object, ...]) -> list[float] | None:
         try:
-            return evaluate([*constants, *map(_as_computed, row)], _MOST_BITS)
+            return evaluate([*constants, *map(_in_an_array, row)], _MOST_BITS)
         except Unsure:
             return None
 
@@ -194,9 +195,13 @@ def _as_typed(value: float | numbers.Rational) -> Ball:
     return balls.of_ratio(int(value.numerator), int(value.denominator))
 
 
-def _as_computed(value: float) -> Ball:
-    """Wide enough to hold whichever decimal or fraction it stands for."""
-    return balls.about(value, 0 if value.is_integer() and abs(value) < 1e15 else FLOAT_ROUNDING)
+def _in_an_array(value: object) -> Ball:
+    """A float's ball is wide enough to hold whichever decimal or fraction it stands for."""
+    if isinstance(value, float) and math.isfinite(value):
+        return balls.about(value, 0 if value.is_integer() and abs(value) < 1e15 else FLOAT_ROUNDING)
+    if isinstance(value, numbers.Rational):
+        return _as_typed(value)
+    raise Unsure
 
 
 def _is_many(value: object) -> bool:
@@ -204,13 +209,12 @@ def _is_many(value: object) -> bool:
 
 
 def _as_array(key: object, values: Iterable[object]) -> np.ndarray:
-    try:
-        array = np.asarray(values if hasattr(values, "__array__") else list(values))
-        array = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind")
-    except (TypeError, ValueError):
-        raise InputError(f"The values of {key} must be an array of real numbers.") from None
-    if not np.isfinite(array).all():
-        raise InputError(f"The values of {key} must be finite numbers.")
+    """Exact numbers stay so."""
+    if np.ma.is_masked(values):
+        raise InputError(f"Some values of {key} are masked. Leave them out, or fill them in.")
+    array = np.asarray(values) if hasattr(values, "__array__") else np.array(list(values), object)
+    if array.dtype.kind not in "biufO" or any(map(_is_many, array.flat if array.dtype == object else ())):
+        raise InputError(f"The values of {key} must be an array of real numbers.")
     return array
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -180,13 +181,17 @@ class Result(Derived):
             bases = declaration.meaning.atoms(sp.IndexedBase) if declaration.meaning is not None else ()
             if symbol.name in map(str, point) and any(base.name in samples for base in bases):
                 raise InputError(f"Give {symbol} or the sample that it comes from, and not both.")
-        values = self._read(point, self._needed().difference(self.variables), ())
+        return self._read(point, self._needed().difference(self.variables), ())
+
+    def _require_samples_inside(self, values: Values, exempt: Collection[sp.Symbol]) -> None:
         for entry, value in values.items():
             x = self.context.named.get(entry.base.name) if isinstance(entry, sp.Indexed) else None
-            is_decided = x is not None and self.context[x].free_symbols <= values.keys()
-            if x is not None and is_decided and lies_in(x, {**values, x: value}, self.context) is False:
+            if (
+                x is not None
+                and x not in exempt
+                and lies_in(x, ChainMap({x: value}, values), self.context) is False
+            ):
                 raise InputError(f"{entry} = {float(value):g} is outside the support of {x}.")
-        return values
 
     def _sizes(self, point: Given) -> dict[sp.Basic | str, int]:
         """A sample gives its size."""
@@ -219,6 +224,7 @@ class Result(Derived):
                 )
             elif str(key) in self.context.named:
                 values[self.context.named[str(key)]] = _coordinate(key, value)
+        self._require_samples_inside(values, exempt)
         needed = needed.union(*(c.free_symbols for c in self.requirements))
         for symbol in needed.intersection(self.context.abbreviations).difference(values):
             needed |= self.context.behind([symbol])

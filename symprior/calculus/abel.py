@@ -10,6 +10,7 @@ from symprior.algebra.products import factored, product
 from symprior.algebra.signs import is_positive
 from symprior.calculus.fractions import degree
 from symprior.calculus.problems import Problem
+from symprior.core.domains import Span
 from symprior.core.moves import MasterUse
 from symprior.core.record import Lemma
 
@@ -20,7 +21,11 @@ def by_abel(problem: Problem) -> Lemma | None:
     """Of x^j (x + a)^(x - k) (c e^-c)^x / x!, from 0."""
     x, context, powers = problem.x, problem.context, problem.kernel.powers
     towers = [base for base, power in powers.items() if depends(base, [x]) and depends(power, [x])]
-    if len(towers) != 1 or problem.span.high != sp.oo or degree(towers[0], x, context) != 1:
+    if (
+        len(towers) != 1
+        or problem.span != Span.lattice(sp.S.Zero, sp.oo)
+        or degree(towers[0], x, context) != 1
+    ):
         return None
     line = coefficients(towers[0], (x,), context)
     a = factored(line.get(1, sp.S.Zero) / line[x], context)

@@ -25,12 +25,12 @@ from symprior.core.record import Lemma
 _HIGHEST_DEGREE = 24
 
 
-def elementary(problem: Problem) -> sp.Expr | None:
+def elementary_antiderivative(problem: Problem) -> sp.Expr | None:
     return _of_power(problem) or _of_rational(problem) or _of_waves(problem) or _of_logarithm(problem)
 
 
 def by_antiderivative(
-    problem: Problem, find: Callable[[Problem], sp.Expr | None] = elementary
+    problem: Problem, find: Callable[[Problem], sp.Expr | None] = elementary_antiderivative
 ) -> Lemma | None:
     x, span, context = problem.x, problem.span, problem.context
     if any(

@@ -8,7 +8,7 @@ from symprior.algebra.derivatives import derivative
 from symprior.algebra.kernels import coefficients, linear_terms
 from symprior.algebra.products import factored
 from symprior.algebra.signs import direction, is_positive
-from symprior.calculus.antiderivatives import elementary
+from symprior.calculus.antiderivatives import elementary_antiderivative
 from symprior.calculus.fractions import degree, partial_fractions, rational_part
 from symprior.calculus.problems import Problem
 
@@ -50,7 +50,7 @@ def _of_term(top: sp.Expr, base: sp.Expr, order: int, factor: sp.Expr, problem: 
     parts = []
     for monomial, amount in coefficients(top, (x,), context).items():
         constant, rest = problem.with_integrand(factor * monomial / base**order)
-        if (found := elementary(rest)) is None:
+        if (found := elementary_antiderivative(rest)) is None:
             return None
         parts.append(amount * constant.expr * found)
     return sp.Add(*parts)

@@ -10,7 +10,7 @@ from sympy.concrete.gosper import gosper_term
 from symprior.algebra.kernels import coefficients
 from symprior.algebra.limits import limit
 from symprior.algebra.products import Product, factored
-from symprior.algebra.signs import UNDEFINED, is_nonnegative
+from symprior.algebra.signs import is_nonnegative
 from symprior.calculus import rewrites
 from symprior.calculus.abel import by_abel
 from symprior.calculus.fractions import degree, rational_part
@@ -18,6 +18,7 @@ from symprior.calculus.integrals import attempt, justified
 from symprior.calculus.problems import Diverges, Problem, Reduction, once_per_integrand
 from symprior.calculus.standard import by_master
 from symprior.core import build
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.display import Relation
 from symprior.core.domains import End, Span

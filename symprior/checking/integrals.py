@@ -233,12 +233,14 @@ def _(move: moves.PeriodShift, line: Working, context: Context) -> bool:
 
 @_proved.register
 def _(move: moves.Polar, line: Working, context: Context) -> bool:
-    """The lemma is an iterated integral, and so has shown that it converges absolutely."""
+    """The lemma must be an iterated integral, and so have shown that it converges absolutely."""
     old, plane = integrand_and_ranges(line.claim.source)
     new, ranges = integrand_and_ranges(_only(line.lemmas).line.source)
     (r, angle), stretch = move.new, move.axes.det()
     return (
         line.claim.via == line.lemmas[0].line.source
+        and isinstance(getattr(line.lemmas[0].line, "move", None), moves.Iteration)
+        and not depends(old, move.new)
         and dict(plane) == dict.fromkeys(move.variables, REAL_LINE)
         and dict(ranges) == {r: HALF_LINE, angle: Domain.interval(-sp.pi, sp.pi)}
         and not depends(sp.Tuple(*move.centre, *move.axes), [*move.variables, *move.new])

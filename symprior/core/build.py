@@ -188,10 +188,11 @@ def div(top: sp.Expr, bottom: sp.Expr) -> sp.Expr:
 @as_sympy_does
 def call(function: type[sp.Function], *args: sp.Basic) -> sp.Expr:
     is_left_alone = function in _LEFT_ALONE and is_ordinary(*args) and symbols_in(args[-1])
-    return unevaluated(function, *args) if is_left_alone and _LEFT_ALONE[function](*args) else function(*args)
+    return bare_call(function, *args) if is_left_alone and _LEFT_ALONE[function](*args) else function(*args)
 
 
-def unevaluated(function: sp.FunctionClass, *args: sp.Expr) -> sp.Expr:
+def bare_call(function: sp.FunctionClass, *args: sp.Expr) -> sp.Expr:
+    """`function(*args, evaluate=False)`."""
     node = sp.Expr.__new__(function, *args)
     node.nargs = _counts(function)
     return node

@@ -12,6 +12,7 @@ import sympy as sp
 
 from symprior.core.caches import as_sympy_does
 
+UNDEFINED = (type(sp.nan), type(sp.zoo), sp.AccumBounds)
 _UNUSUAL = (
     sp.Float,
     type(sp.oo),
@@ -120,7 +121,7 @@ def is_ordinary(*exprs: sp.Basic) -> bool:
 
 
 def is_undefined(expr: sp.Basic) -> bool:
-    return has(expr, type(sp.nan), type(sp.zoo), sp.AccumBounds)
+    return has(expr, *UNDEFINED)
 
 
 def is_infinite(expr: sp.Expr) -> bool:
@@ -138,7 +139,7 @@ def is_whole(expr: sp.Expr) -> bool:
 def is_linear_form(expr: sp.Expr) -> bool:
     """Whether each term is a fraction, or a fraction times a symbol."""
     if expr.is_Add:
-        return all(map(is_linear_form, expr.args))
+        return all(not term.is_Add and is_linear_form(term) for term in expr.args)
     if expr.is_Mul:
         return len(expr.args) == 2 and expr.args[0].is_Rational and expr.args[1].is_Symbol
     return bool(expr.is_Rational or expr.is_Symbol)

@@ -11,7 +11,7 @@ from symprior.core.errors import InputError
 
 _LARGEST_ON_A_PAGE = 300
 LARGEST_WORKED_OUT = 1_200
-FLOAT_ROUNDING = 4e-15
+FLOAT_ROUNDING = 4.5e-16  # what an operation or two can leave, as in 0.1 + 0.2
 _SURELY_TYPED = 11  # characters: no other simple fraction is within rounding of so short a decimal
 
 

@@ -8,7 +8,7 @@ import runpy
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,11 +58,12 @@ def build(scripts: Sequence[Path], order: Order, progress: Callable[[int], None]
     """For each script in turn, write every Handout that it leaves at its top level, or else none of them."""
     numbers = [None] if order.variants is None else range(1, order.variants + 1)
     jobs = [Job(script, number) for script in scripts for number in numbers]
-    outcomes = each(functools.partial(_made, order), jobs, order.workers)
+    share = replace(order, workers=min(order.workers, 2)) if jobs[1:] else order  # for each one's rechecks
+    outcomes = each(functools.partial(_made, share), jobs, order.workers)
     for _ in scripts:
         parts = []
         for number in numbers:
-            parts.append(next(outcomes))
+            parts.append(next(outcomes) or Made({}, "Its process ended before it was done."))
             if number is not None and not any(part.fault for part in parts):
                 progress(number)
         whole = Made({path: content for part in parts for path, content in part.files.items()})
@@ -103,18 +104,9 @@ def _files(handout: Handout, stem: str, order: Order) -> dict[Path, bytes]:
     return made
 
 
-def _forget_helpers(names: set[str], folder: Path) -> None:
-    """So that a helper which draws numbers draws them again for the next variant."""
-    for name in names:
-        top = folder / name.partition(".")[0]
-        if not name.startswith("symprior") and (top.with_suffix(".py").is_file() or top.is_dir()):
-            del sys.modules[name]
-
-
 def _run(script: Path) -> dict[str, Handout]:
     """A script is its author's own program, and runs as one, with its folder importable."""
     sys.path.insert(0, str(script.parent))
-    imported = set(sys.modules)
     try:
         names = runpy.run_path(str(script), run_name="__main__")
     except (Exception, SystemExit) as error:
@@ -127,7 +119,6 @@ def _run(script: Path) -> dict[str, Handout]:
         raise InputError(f"{place}{type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(script.parent))
-        _forget_helpers(set(sys.modules) - imported, script.parent)
     found = {
         id(value): (name, value) for name, value in reversed(names.items()) if isinstance(value, Handout)
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symprior.api.derivation import Derivation, Displayed
-from symprior.core.errors import FailedStep
+from symprior.core.errors import FailedStep, UndecidedError
 from symprior.core.record import Record
 from symprior.handouts.workers import each
 
@@ -22,16 +22,20 @@ class Rechecker:
         self._records[id(record)] = record
 
     def require_all_to_hold(self, workers: int = 1) -> None:
-        keys = [key for key in self._records if key not in self._passed]
-        records = [self._records[key] for key in keys]
-        for key, fault in zip(keys, each(_fault, records, workers if len(keys) > _FEW else 1), strict=True):
-            if fault is not None:
-                raise FailedStep(fault)
-            self._passed.add(key)
+        records = [record for key, record in self._records.items() if key not in self._passed]
+        count = workers if len(records) > _FEW else 1
+        for faults in each(_faults, [records[k::count] for k in range(count)], count):
+            if faults is None:
+                raise UndecidedError("A process ended while it was rechecking the steps.")
+            if faults:
+                raise FailedStep(faults[0])
+        self._passed.update(self._records)
 
 
-def _fault(record: Record) -> str | None:
-    verdict = Derivation(record).verify()
-    if verdict.status == "refuted" and record.topic != "chain":  # a marked chain shows its wrong line
-        return f"A derivation ({record.topic}) does not hold. {verdict.text()}"
-    return None
+def _faults(records: list[Record]) -> list[str]:
+    verdicts = ((record.topic, Derivation(record).verify()) for record in records)
+    return [
+        f"A derivation ({topic}) does not hold. {verdict.text()}"
+        for topic, verdict in verdicts
+        if verdict.status == "refuted" and topic != "chain"  # a marked chain shows its wrong line
+    ]

@@ -15,7 +15,7 @@ import numpy as np
 import sympy as sp
 
 from symprior.core.arrays import OverIndex
-from symprior.core.caches import as_sympy_does
+from symprior.core.caches import as_sympy_does, cached
 from symprior.core.clock import tick
 from symprior.core.contents import has, nodes_in
 from symprior.core.display import Case, Indicator
@@ -70,7 +70,12 @@ def _near_one(expr: sp.Basic) -> tuple[float, int, sp.Expr] | None:
     return float(expr.args[0]), int(amount / expr.args[0]), other
 
 
-@functools.lru_cache(maxsize=64)
+@cached
+def _inverter() -> Callable[[Definition, bytes], Array]:
+    """For one run, and with room for a few grids only."""
+    return functools.lru_cache(maxsize=64)(_inverse_at)
+
+
 def _inverse_at(definition: Definition, rows: bytes) -> Array:
     """`rows` has the values of each constant, and then the heights."""
     curve, constants = definition.curve, definition.constants
@@ -152,7 +157,7 @@ class Floats:
             rows, places = np.unique(rows[0], return_inverse=True)
         else:
             rows, places = np.unique(rows, axis=1, return_inverse=True)
-        return _inverse_at(call.args[0], rows.tobytes())[places].reshape(columns[0].shape)
+        return _inverter()(call.args[0], rows.tobytes())[places].reshape(columns[0].shape)
 
     def _choose(self, expr: sp.Piecewise, choices: list[Array]) -> Array:
         return np.select([self._value(holds) for _, holds in expr.args], choices, np.nan)

@@ -67,7 +67,8 @@ def float_roots(gap: Rising, low: Untyped, high: Untyped) -> Untyped:
         below, above = np.where(is_short, middle, below), np.where(is_short, above, middle)
     left, right = (_in_order(end).view(np.float64) for end in (below, above))
     is_lost = (np.isnan(gap(left)) & (left != low)) | (np.isnan(gap(right)) & (right != high))
-    return np.where(is_lost, np.nan, np.where(right == high, left, right))
+    is_zero = (low < 0) & (high > 0) & (gap(np.zeros_like(right)) == 0)  # x³ underflows all around it
+    return np.where(is_lost, np.nan, np.where(is_zero, 0, np.where(right == high, left, right)))
 
 
 def _in_order(bits: Untyped) -> Untyped:

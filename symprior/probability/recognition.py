@@ -13,10 +13,11 @@ from symprior.algebra.identities import are_proportional
 from symprior.algebra.kernels import Kernel
 from symprior.algebra.matching import Shape, as_gammas, matches
 from symprior.algebra.products import product
-from symprior.algebra.signs import UNDEFINED, is_nonnegative, is_positive
+from symprior.algebra.signs import is_nonnegative, is_positive
 from symprior.algebra.tidy import tidy
 from symprior.core import clock
 from symprior.core.claims import HasLaw
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import NamedLaw

@@ -65,8 +65,21 @@ def as_formula(value: FormulaLike, vocabulary: Vocabulary) -> sp.Expr:
     if has(value, sp.Indexed) and not vocabulary.has_entries:
         raise InputError(f"{value} has an index, and there is no such array here.")
     value = value.replace(sp.LambertW, lambert) if has(value, sp.LambertW) else value
+    if any(
+        symbol.is_real for symbol in symbols_in(value)
+    ):  # any other is replaced, which has the same effect
+        value = _with_arithmetic_done(value)
     steps = nodes_in(value, sp.Heaviside, sp.KroneckerDelta)
     return exact(build.replaced(value, {step: step.rewrite(sp.Piecewise) for step in steps}))
+
+
+def _with_arithmetic_done(expr: sp.Basic) -> sp.Basic:
+    """The algebra counts on SymPy's usual form, which `evaluate=False` withholds."""
+    is_arithmetic = type(expr) in (sp.Add, sp.Mul, sp.Pow)
+    if not (is_arithmetic or isinstance(expr, sp.Function)) or not symbols_in(expr):
+        return expr
+    args = tuple(map(_with_arithmetic_done, expr.args))
+    return expr.func(*args) if is_arithmetic or args != expr.args else expr
 
 
 def vocabulary_of(context: Context) -> Vocabulary:

@@ -56,7 +56,7 @@ def log_terms(
         terms.append(
             build.mul(
                 -sp.S.Half,
-                build.unevaluated(sp.log, build.mul(build.power(number, sp.Integer(-2)), *under_root)),
+                build.bare_call(sp.log, build.mul(build.power(number, sp.Integer(-2)), *under_root)),
             )
         )
     elif number != 1:

@@ -11,7 +11,7 @@ from symprior.algebra.conditions import beyond_the_design, where_defined
 from symprior.algebra.identities import constant_factor
 from symprior.algebra.refutation import counterexample
 from symprior.algebra.tidy import tidy, tidy_kernel
-from symprior.analysis.monotone import with_slopes_apart
+from symprior.analysis.inverse_slopes import with_slopes_apart
 from symprior.analysis.same_support import support_witness
 from symprior.core.arrays import Element, stem
 from symprior.core.claims import Assume, Equal, FreeOf, HasDensity, Line, Proportional, Varies

@@ -12,10 +12,11 @@ from symprior.algebra.conditions import positive_parts
 from symprior.algebra.derivatives import derivative
 from symprior.algebra.identities import are_equal
 from symprior.algebra.positivity import NEGATIVE
-from symprior.algebra.signs import UNDEFINED, is_continuous, is_nonnegative, sign
+from symprior.algebra.signs import is_continuous, is_nonnegative, sign
 from symprior.analysis.seams import heights_between
 from symprior.calculus.absolute import absolute_mass
 from symprior.calculus.integration import integrate
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.domains import Domain, Span
 from symprior.core.errors import InputError, UndecidedError

@@ -5,10 +5,10 @@ from __future__ import annotations
 import sympy as sp
 
 from symprior.algebra.kernels import depends
-from symprior.algebra.signs import UNDEFINED
 from symprior.analysis.array_curvature import minus_the_hessian_in_blocks
 from symprior.analysis.supports import where_it_counts, without_indicators
 from symprior.core.claims import ByTheorem, Equal
+from symprior.core.contents import UNDEFINED
 from symprior.core.data_product import DataProduct
 from symprior.core.display import Label
 from symprior.core.errors import InputError, UndecidedError

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 import sympy as sp
 
 from symprior.algebra.elimination import determinant
-from symprior.algebra.signs import UNDEFINED, is_positive, sign
+from symprior.algebra.signs import is_positive, sign
 from symprior.algebra.tidy import tidy
 from symprior.analysis.smoothness import requirements_of_a_bell
 from symprior.core.claims import ByTheorem, Conditions, Provided
+from symprior.core.contents import UNDEFINED
 from symprior.core.data_product import as_typed
 from symprior.core.display import Label, number_or_matrix
 from symprior.core.errors import InputError, UndecidedError

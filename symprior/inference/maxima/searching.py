@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from symprior.algebra.signs import UNDEFINED
-from symprior.analysis.polishing import has_derivatives, polished
+from symprior.analysis.polishing import has_derivatives, polished, polished_between_kinks
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.display import Label
 from symprior.core.errors import UndecidedError
@@ -54,6 +54,8 @@ def _summit_of(formula: sp.Expr, variables: list[sp.Symbol], face: Point, contex
         if (better := polished(formula, place, context)) is None:
             doubt = f"it is level, or goes on rising, near {maxima.described(place)}"
         place = better or place
+    elif doubt is None and place:
+        place = polished_between_kinks(formula, place, context)
     return maxima.Summit({**place, **face}, height, doubt)
 
 
@@ -62,5 +64,7 @@ def along_the_mass(formula: sp.Expr, x: sp.Symbol, what: str, run: Run) -> Point
     density = Belief((Factor(formula, (x,)),), (x,), run.context, Label.named("kernel", [x]), is_derived=True)
     place = {x: highest_point(Distribution(density))}
     run.remark("searched-the-mass", what=what, where=run.context.members([x]))
-    is_smooth = place[x].is_Float and has_derivatives(formula)
+    if place[x].is_Float and not has_derivatives(formula):
+        return polished_between_kinks(formula, place, run.context)
+    is_smooth = place[x].is_Float
     return (polished(formula, place, run.context) if is_smooth else None) or place  # a flat top is one too

@@ -14,10 +14,11 @@ from symprior.algebra.equations import Unsolved, solve_system
 from symprior.algebra.identities import are_equal
 from symprior.algebra.kernels import depends
 from symprior.algebra.positivity import NEGATIVE, NONPOSITIVE, POSITIVE
-from symprior.algebra.signs import UNDEFINED, sign
+from symprior.algebra.signs import sign
 from symprior.algebra.tidy import tidy
 from symprior.analysis.supports import may_rest_on_an_edge
 from symprior.core.clock import tick
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.display import Relation
 from symprior.core.errors import UndecidedError

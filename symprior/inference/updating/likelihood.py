@@ -11,11 +11,12 @@ import sympy as sp
 
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.products import multiplied, product, raised
-from symprior.algebra.signs import UNDEFINED, is_nonnegative
+from symprior.algebra.signs import is_nonnegative
 from symprior.algebra.tidy import size, tidy, tidy_kernel
 from symprior.analysis.supports import for_every_observation
 from symprior.core.arrays import IndexProduct
 from symprior.core.claims import Equal, Proportional, Statistics
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context, Variable
 from symprior.core.data_product import DataProduct
 from symprior.core.display import At, Held, Label, Relation, SampleMax, definition, plain

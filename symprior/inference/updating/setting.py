@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symprior.algebra.conditions import positive_parts
-from symprior.algebra.signs import UNDEFINED
 from symprior.algebra.tidy import tidy
 from symprior.analysis.supports import (
     parameter_space,
@@ -19,6 +18,7 @@ from symprior.analysis.supports import (
 )
 from symprior.core.arrays import stem
 from symprior.core.claims import Equal
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context, Variable
 from symprior.core.display import Label, Relation
 from symprior.core.errors import InputError

@@ -13,12 +13,13 @@ from symprior.algebra.elimination import determinant
 from symprior.algebra.kernels import depends, separate
 from symprior.algebra.positivity import NONNEGATIVE, NONPOSITIVE
 from symprior.algebra.products import product
-from symprior.algebra.signs import UNDEFINED, NeedSign, is_nonnegative, sign
+from symprior.algebra.signs import NeedSign, is_nonnegative, sign
 from symprior.algebra.tidy import tidy
 from symprior.analysis.branches import Branch, branches
-from symprior.analysis.monotone import with_slopes_apart
+from symprior.analysis.inverse_slopes import with_slopes_apart
 from symprior.analysis.regions import one_formula, region
 from symprior.core.claims import Bijection, Equal, Sign
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.display import Det, Label, Member, Partial, Relation
 from symprior.core.domains import REAL_LINE, Domain

@@ -9,9 +9,10 @@ import sympy as sp
 
 from symprior.algebra.cases import listed
 from symprior.algebra.kernels import coefficients
-from symprior.algebra.signs import UNDEFINED, direction
+from symprior.algebra.signs import direction
 from symprior.algebra.tidy import tidy
 from symprior.core.claims import Bijection, ByTheorem
+from symprior.core.contents import UNDEFINED
 from symprior.core.context import Context
 from symprior.core.display import At, Relation
 from symprior.core.domains import Domain, Span

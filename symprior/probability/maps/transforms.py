@@ -14,7 +14,7 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.products import product
 from symprior.algebra.tidy import tidy, tidy_kernel
 from symprior.analysis.branches import Branch
-from symprior.analysis.monotone import with_slopes_apart
+from symprior.analysis.inverse_slopes import with_slopes_apart
 from symprior.analysis.regions import one_formula, region
 from symprior.calculus.checked import noted
 from symprior.calculus.mass import total_mass
