@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 import sympy as sp
 from acceptance import foreign_classes
-from scipy import integrate
+from scipy import integrate, stats
+from scipy.special import polygamma
 from tampering import with_claim
 
-from symprior import Density, DoesNotExistError, Model, fisher_information, jeffreys_prior
+from symprior import Density, DoesNotExistError, Model, fisher_information, jeffreys_prior, posterior
 from symprior.algebra import hypergeometric, special
 from symprior.calculus import integrals
 from symprior.calculus.integration import integrate as closed_form
@@ -233,3 +234,14 @@ def test_a_hopeless_search_is_short(text, data, params):
     """Counted in ticks, so that the machine does not matter."""
     model = Model(text, data=data, params=params)
     assert clock.within(40_000, lambda: fisher_information(model)).matrix.has(sp.Integral, sp.Sum)
+
+
+def test_a_jeffreys_prior_with_a_series_has_a_posterior():
+    data, sizes = [1, 4, 2, 7], np.linspace(1e-3, 15, 3000)[:, None]
+    counts = np.arange(400)
+    information = polygamma(1, sizes[:, 0]) - (
+        stats.nbinom(sizes, 1 / 3).pmf(counts) * polygamma(1, sizes + counts)
+    ).sum(1)
+    weights = np.sqrt(information) * stats.nbinom(sizes, 1 / 3).pmf(data).prod(1)
+    belief = posterior(Model("x ~ NB(r=r, p=1/3)", params="r"), "jeffreys", data, time_limit=60)
+    assert float(belief.mean(time_limit=60)) == pytest.approx(weights @ sizes[:, 0] / weights.sum(), rel=1e-5)

@@ -3,6 +3,7 @@
 import contextlib
 from fractions import Fraction
 
+import pytest
 import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -151,3 +152,21 @@ def test_terms_that_sympy_was_told_not_to_collect_hide_no_pole():
     line = sp.Add(-3 * t, t, 1, evaluate=False)
     assert check_proper(Density(1 / line**2, over="0 < t < 1")).status == "refuted"
     assert check_proper(Density(sp.exp(1 / line), over="0 < t < 1")).status != "proved"
+
+
+@pytest.mark.parametrize(
+    ("integral", "value"),
+    [
+        ("abs(1 - a^2)/(1 - 2a cos(x) + a^2), x, 0, 2pi", "2pi"),
+        ("abs(a - 1)/((a - 1)^2 + x^2), x, -oo, oo", "pi"),
+    ],
+)
+def test_a_pole_that_cancels_still_leaves_its_exception(integral, value):
+    lines = [f"integral({integral})", f"= {value}"]
+    assert check_steps(lines, over="a > 0").status != "proved"  # at 1 the integrand is 0
+    assert check_steps(lines, over="a > 1").status == "proved"
+
+
+def test_a_mass_at_the_closed_end_of_a_constant():
+    mass = Density("1 + (1 - a^2)/(1 - 2a cos(x) + a^2)", over="0 < x < 2pi", known="0 <= a <= 1").mass()
+    assert [mass.at({"a": a}) / float(sp.pi) for a in (0.5, 1)] == pytest.approx([4, 2])

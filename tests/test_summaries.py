@@ -334,3 +334,13 @@ def test_the_greatest_entropy_on_many_values():
     chances = law.at({"x": values})
     assert [chances @ values**k for k in range(3)] == pytest.approx([1, 20, 500])
     assert np.diff(np.log(chances), 3) == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("formula", "kernel"),
+    [("exp(-h x)", lambda x: np.exp(2 * x)), ("1/(1 + exp(h x))", lambda x: 1 / (1 + np.exp(-2 * x)))],
+)
+def test_an_entropy_for_a_constant_of_either_sign(formula, kernel):
+    total = integrate.quad(kernel, 0, 1)[0]
+    wanted = integrate.quad(lambda x: -kernel(x) / total * np.log(kernel(x) / total), 0, 1)[0]
+    assert Density(formula, over="0 < x < 1", known="h real").entropy().at({"h": -2}) == pytest.approx(wanted)

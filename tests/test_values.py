@@ -131,3 +131,24 @@ def test_a_float_keeps_its_last_digits():
 def test_a_sample_must_lie_in_the_support(law, sample):
     with pytest.raises(InputError, match="outside the support"):
         maximum_likelihood(Model(f"x ~ {law}", params="t").iid("n")).at({"x": sample})
+
+
+@pytest.mark.parametrize(("size", "chance"), [(2, 3e-3), (10, 1e-3), (2, 1e-5)])
+def test_a_series_that_converges_slowly(size, chance):
+    counts = np.arange(int(30 * size / chance))
+    wanted = special.polygamma(1, size) - stats.nbinom(size, chance).pmf(counts) @ special.polygamma(
+        1, size + counts
+    )
+    information = fisher_information(Model("x ~ NB(r=r, p=p)", params="r", known="0 < p < 1"))
+    assert information.at({"r": size, "p": chance}, time_limit=60) == pytest.approx(wanted, rel=1e-9)
+
+
+@pytest.mark.parametrize("shape", [50, 1500, 5000])
+def test_thousands_of_digits_may_cancel(shape):
+    def square(u):  # of the score for b = 1, where u = h(eˣ - 1) is exponential
+        x = np.log1p(u / shape)
+        return (1 + x - (u + shape) * x) ** 2 * np.exp(-u)
+
+    model = Model("b h exp(h + b x - h exp(b x))", data="x > 0", params="b > 0", known="h > 0")
+    found = fisher_information(model).at({"h": shape, "b": 1}, time_limit=60)
+    assert found == pytest.approx(integrate.quad(square, 0, np.inf)[0], rel=1e-8)

@@ -44,6 +44,7 @@ from symprior.core.inverses import INVERSES, Inverse, inverses_in
 from symprior.core.known import require_known
 from symprior.core.repeats import opened
 from symprior.core.sizes import is_unwieldy
+from symprior.core.slopes import Slope
 from symprior.numeric.columns import Columns
 from symprior.numeric.floats import Floats, is_vectorised
 from symprior.numeric.points import sample
@@ -104,6 +105,12 @@ def is_continuous(expr: sp.Expr, x: sp.Symbol, context: Context, effort: int = 3
         return not expr.limits.has(x) and is_continuous(term, x, inside, effort)
     if isinstance(expr, Inverse):
         return all(is_continuous(arg, x, context, effort) for arg in expr.args[1:])
+    if isinstance(expr, sp.Tuple):
+        return all(is_continuous(part, x, context, effort) for part in expr)
+    if isinstance(expr, Slope) and callable(
+        FUNCTIONS[expr.kind].continuous
+    ):  # it is analytic on that open set
+        return is_continuous(build.bare_call(expr.kind, *expr.arguments), x, context, effort)
     function, signs = facts(expr), lambda part: _sign(part, context, effort)
     if expr.is_Pow:
         is_safe = signs(expr.exp) == POSITIVE or 0 not in signs(expr.base)

@@ -19,10 +19,10 @@ from symprior.core.contents import nodes_in, symbols_in
 from symprior.core.context import Context
 from symprior.core.data_product import NUMERICAL
 from symprior.core.display import Assumed, entries_of
-from symprior.core.errors import InputError
+from symprior.core.errors import InputError, UndecidedError
 from symprior.core.sizes import FLOAT_ROUNDING, exact_ratio
 from symprior.numeric import balls
-from symprior.numeric.balls import Ball, Unsure
+from symprior.numeric.balls import Ball, TooWide, Unsure
 from symprior.numeric.crosscheck import value_at
 from symprior.numeric.quadrature import Inaccurate
 
@@ -50,13 +50,17 @@ class QuickValues:
 
     def at(self, point: Point, time_limit: float | None) -> float | sp.Basic | np.ndarray:
         require_seconds(time_limit)
-        if isinstance(point, Mapping) and point:
-            if any(_is_many(value) and self._is_one_number(key) for key, value in point.items()):
-                with self.on_the_clock(time_limit):
-                    return self._at_arrays(point)
-            if (found := self._if_sure(point, time_limit)) is not None:
-                is_matrix = isinstance(self.formula, sp.MatrixBase)
-                return sp.ImmutableMatrix(*self.formula.shape, found) if is_matrix else found[0]
+        if isinstance(point, Mapping) and any(
+            _is_many(v) and self._is_one_number(key) for key, v in point.items()
+        ):
+            with self.on_the_clock(time_limit):
+                return self._at_arrays(point)
+        return self._at_one(point, time_limit)
+
+    def _at_one(self, point: Point, time_limit: float | None) -> float | sp.Basic:
+        if isinstance(point, Mapping) and point and (found := self._if_sure(point, time_limit)) is not None:
+            is_matrix = isinstance(self.formula, sp.MatrixBase)
+            return sp.ImmutableMatrix(*self.formula.shape, found) if is_matrix else found[0]
         with self.on_the_clock(time_limit):
             return self.carefully(point)
 
@@ -70,15 +74,21 @@ class QuickValues:
     def _if_sure(self, point: Point, time_limit: float | None) -> list[float] | None:
         if not all(isinstance(value, float | numbers.Rational) for value in point.values()):
             return None
-        if (keys := tuple(point)) not in self._evaluators:
-            with self.on_the_clock(time_limit):
-                self._evaluators[keys] = self._evaluator(keys)
-        if (evaluate := self._evaluators[keys]) is None:
-            return None
-        try:
-            return balls.finely(lambda: evaluate([_as_typed(value) for value in point.values()], _EVERY_BIT))
-        except Unsure:
-            return None
+        for bits in balls.BITS:
+            if (key := (bits, *point)) not in self._evaluators:
+                with self.on_the_clock(time_limit):
+                    self._evaluators[key] = self._evaluator(tuple(point), bits)
+            if (evaluate := self._evaluators[key]) is None:
+                return None
+            try:
+                return balls.with_bits(bits, functools.partial(_exactly, evaluate, point.values()))
+            except TooWide:
+                continue
+            except Unsure:
+                return None
+        raise UndecidedError(
+            "The formula's terms cancel here to many thousands of digits, too many to work out."
+        )
 
     def _at_arrays(self, point: Point) -> np.ndarray:
         moving = {
@@ -87,7 +97,7 @@ class QuickValues:
         shape = _common_shape(moving)
         fixed = {key: value for key, value in point.items() if key not in moving}
         are_numbers = all(isinstance(value, float | numbers.Rational) for value in fixed.values())
-        evaluate = self._evaluator((*fixed, *moving)) if are_numbers else None
+        evaluate = self._evaluator((*fixed, *moving), balls.BITS[0]) if are_numbers else None
 
         columns = (np.broadcast_to(values, shape).ravel().tolist() for values in moving.values())
         rows = list(zip(*columns, strict=True))
@@ -96,21 +106,21 @@ class QuickValues:
             tick()
             some = rows[start : start + _AT_A_TIME]
             found += (
-                balls.finely(functools.partial(_where_sure, evaluate, fixed.values(), some))
+                balls.with_bits(balls.BITS[0], functools.partial(_where_sure, evaluate, fixed.values(), some))
                 if evaluate
                 else [None] * len(some)
             )
         for k in (k for k, entries in enumerate(found) if entries is None):
-            value = self.carefully({**fixed, **dict(zip(moving, rows[k], strict=True))})
+            value = self._at_one({**fixed, **dict(zip(moving, rows[k], strict=True))}, None)
             found[k] = list(map(float, entries_of(value)))
         return np.array(found, float).reshape(shape + getattr(self.formula, "shape", ()))
 
-    def _evaluator(self, keys: Sequence[object]) -> _Evaluator | None:
+    def _evaluator(self, keys: Sequence[object], bits: int) -> _Evaluator | None:
         if not all(str(key) in self.context.named for key in keys):
             return None
         given = [self.context.named[str(key)] for key in keys]
         try:
-            return self._compiled(given, self._integrals(given))
+            return self._compiled(given, self._integrals(given), bits)
         except (Unsure, Inaccurate):
             return None
 
@@ -120,7 +130,9 @@ class QuickValues:
         constants = (node for node in nodes_in(self.formula, *NUMERICAL) if symbols_in(node) <= known.keys())
         return {node: sp.Float(value_at(node, known), 20) for node in constants}
 
-    def _compiled(self, given: Sequence[sp.Symbol], integrals: Mapping[sp.Expr, sp.Float]) -> _Evaluator:
+    def _compiled(
+        self, given: Sequence[sp.Symbol], integrals: Mapping[sp.Expr, sp.Float], bits: int
+    ) -> _Evaluator:
         context, names = self.context, {node: sp.Dummy() for node in integrals}
         stated = [c for c in self.conditions if not isinstance(c, Assumed)]
         needed = self.needed.union(*map(symbols_in, self.conditions))
@@ -153,7 +165,7 @@ class QuickValues:
                 list(map(balls.formula, formulas)),
             )
 
-        return balls.finely(made)
+        return balls.with_bits(bits, made)
 
 
 def _joined(
@@ -173,6 +185,10 @@ def _joined(
         return [balls.as_float(entry(known), bits) for entry in entries]
 
     return evaluate
+
+
+def _exactly(evaluate: _Evaluator, values: Iterable[Any]) -> list[float]:
+    return evaluate(list(map(_as_typed, values)), _EVERY_BIT)
 
 
 def _where_sure(

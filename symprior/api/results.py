@@ -302,5 +302,5 @@ def _number(formula: sp.Expr, values: Values) -> float | sp.Float:
 
 def _finite(value: Number) -> float | sp.Float:
     if not mpmath.isfinite(value):
-        raise InputError("The formula has no finite value at this point.")
+        raise InputError("The formula has no finite value at this point, or none that 1,000 digits resolve.")
     return float(value) if value == 0 or 1e-300 < abs(value) < 1e300 else sp.Float(value, 15)

@@ -124,6 +124,8 @@ class Search:
 
     def _explore(self, problem: Problem) -> Iterator[_Node]:
         yield (start := _Node(problem))
+        if any(problem.x in total.variables for total in nodes_in(problem.kernel.expr, sp.Integral, sp.Sum)):
+            return  # a normaliser has the same letter for its own variable, which no move may touch
         order, seen, moves = itertools.count(), {_key(problem)}, 0
         queue, ceiling = [(0.0, next(order), start)], tangle(problem) * 1.5 + 3
         while queue:

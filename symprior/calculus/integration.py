@@ -13,6 +13,7 @@ from symprior.algebra.kernels import depends
 from symprior.algebra.polynomials import TooLarge
 from symprior.algebra.products import Product, multiplied, product, written
 from symprior.algebra.signs import NeedSign
+from symprior.calculus.exceptions import exceptions
 from symprior.calculus.integrals import Search, attempt
 from symprior.calculus.polar import polar_coordinates
 from symprior.calculus.problems import Diverges, Problem, Reduction
@@ -91,12 +92,19 @@ def over_one(integrand: sp.Expr, context: Context, x: sp.Symbol) -> Lemma | None
         return None  # a case of the result cannot depend on the variable of integration
     lemmas = [step for _, step in cases if step is not None]
     if len(cases) == 1 or len(lemmas) < len(cases):
-        return cases[0][1] if len(cases) == 1 else None
+        return _but_for_exceptions(lemmas[0], integrand, x, context) if len(cases) == len(lemmas) else None
     if any(lemma.conditions for lemma in lemmas):
         return None
     value = joined([(cell, lemma.output) for (cell, _), lemma in zip(cases, lemmas, strict=True)], context)
     claim = Integral(value, source=unevaluated(integrand, [x], context), move=Cases())
-    return Finding("cases", claim, context, {}, tuple(lemmas))
+    return _but_for_exceptions(Finding("cases", claim, context, {}, tuple(lemmas)), integrand, x, context)
+
+
+def _but_for_exceptions(lemma: Lemma, integrand: sp.Expr, x: sp.Symbol, context: Context) -> Lemma:
+    found = exceptions(lemma, integrand, x, context, lambda there: over_one(there, context, x))
+    return (
+        replace(lemma, claim=replace(lemma.claim, conditions=(*lemma.conditions, *found))) if found else lemma
+    )
 
 
 def _on_cell(integrand: sp.Expr, x: sp.Symbol, context: Context) -> Lemma | None:

@@ -15,6 +15,7 @@ import sympy as sp
 from sympy import cos, exp, gamma, log, oo, pi, sin, sqrt
 from sympy.core.function import AppliedUndef
 
+from symprior.core import slow_series
 from symprior.core.contents import nodes_in
 from symprior.core.domains import REAL_LINE, Span
 
@@ -144,6 +145,11 @@ def _hyper_positive(upper: sp.Tuple, lower: sp.Tuple, z: sp.Expr) -> tuple[sp.Ex
     within = (1 - z,) if len(upper) > len(lower) else ()
     shapes = [a for a in upper if len(lower) == 1 and a.is_positive and (lower[0] - a).is_positive]
     return within if shapes else (*upper, *lower, z, *within)
+
+
+def _hyper_continuous(upper: sp.Tuple, lower: sp.Tuple, z: sp.Expr) -> tuple[sp.Expr, ...]:
+    excess = len(upper) - len(lower)
+    return (*lower, sp.S.One if excess < 1 else 1 - z if excess == 1 else sp.S.Zero)
 
 
 def _flat(*args: sp.Expr) -> tuple[sp.Expr, ...]:
@@ -294,11 +300,13 @@ FUNCTIONS: dict[type, Function] = {
     sp.dirichlet_eta: Function(definition=lambda s: (1 - 2 ** (1 - s)) * sp.zeta(s), mpmath="altzeta"),
     sp.polylog: Function(takes=_TWO, style="subscript", printed="Li",
                          legend=("the polylogarithm", r"\operatorname{Li}", "Li"),
-                         positive=lambda s, z: (z, 1 - z)),
+                         positive=lambda s, z: (z, 1 - z), continuous=lambda s, z: (1 - z,),
+                         ball=lambda s, z: z.polylog(s)),
     sp.lerchphi: Function(takes=_THREE, style="letter", printed="Phi", legend=("the Lerch transcendent",),
                           positive=lambda z, s, a: (z, 1 - z, a)),
     sp.hyper: Function(takes=_THREE, legend=("the hypergeometric function", "{}_pF_q", "pFq"),
-                       positive=_hyper_positive),
+                       positive=_hyper_positive, continuous=_hyper_continuous, mpmath=slow_series.hyper,
+                       ball=lambda upper, lower, z: z.hypgeom(upper, lower)),
     # Known by their values and derivatives alone
     sp.Ei: Function(legend=("the exponential integral",), mpmath="ei", floats="expi", ball="ei"),
     sp.elliptic_k: Function(real=lambda m: 1 - m, mpmath="ellipk"),

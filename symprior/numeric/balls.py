@@ -24,7 +24,8 @@ Balls = Mapping[sp.Basic, Ball]
 Formula = Callable[[Balls], Ball]
 Condition = Callable[[Balls], bool]
 
-_BITS = 128
+BITS = (128, 1024, 4096, 16384)  # each is tried where the last was too few
+_LARGEST_ORDER = 1_000  # of a hypergeometric series
 _CONSTANTS = {
     sp.pi: arb.pi,
     sp.E: arb.const_e,
@@ -43,10 +44,13 @@ class Unsure(Exception):
     pass
 
 
-def finely(work: Callable[[], T]) -> T:
-    """With digits to spare."""
+class TooWide(Unsure):
+    """So much cancelled that more bits are needed."""
+
+
+def with_bits(bits: int, work: Callable[[], T]) -> T:
     with _precision_is_ours:
-        before, ctx.prec = ctx.prec, _BITS
+        before, ctx.prec = ctx.prec, bits
         try:
             return work()
         finally:
@@ -71,7 +75,8 @@ def as_float(ball: Ball, bits: int) -> float:
     value = float(ball)
     if ball.is_zero() or (1e-300 < abs(value) < 1e300 and ball.rel_accuracy_bits() >= bits):
         return value
-    raise Unsure
+    is_wide = ball.is_finite() and ball.rel_accuracy_bits() < bits and ball.rad() > 1e-300
+    raise TooWide if is_wide else Unsure
 
 
 def formula(expr: sp.Expr) -> Formula:
@@ -82,6 +87,12 @@ def formula(expr: sp.Expr) -> Formula:
     if expr.is_Float:
         sign, mantissa, exponent, _ = expr._mpf_
         return _constant(arb(((-1) ** sign * int(mantissa), int(exponent))))
+    if isinstance(expr, sp.expint) and expr.args[0] == 1:
+        inside = formula(expr.args[1])
+        return lambda balls: -(-u).ei() if (u := inside(balls)) > 0 else u.nan()
+    if isinstance(expr, sp.Tuple):
+        members = list(map(formula, expr))
+        return lambda balls: [member(balls) for member in members]
     if isinstance(expr, sp.Piecewise):
         return _first_of([(formula(piece), condition(where)) for piece, where in expr.args])
     if expr.is_Pow and expr.exp.is_Integer:
@@ -91,6 +102,10 @@ def formula(expr: sp.Expr) -> Formula:
         operation = operator.add if expr.is_Add else operator.mul if expr.is_Mul else operator.pow
         return functools.reduce(functools.partial(_of_two, operation), (formula(a) for a in expr.args))
     if function := _function(expr):
+        if isinstance(expr, sp.hyper):
+            function = functools.partial(_series, function)
+        elif len(expr.args) > 1 and ctx.prec > BITS[0]:
+            raise Unsure  # FLINT may then fall back on quadrature, and cannot be interrupted
         first, *others = parts = [formula(arg) for arg in expr.args]
         if others:
             return lambda balls: function(*[part(balls) for part in parts])
@@ -103,6 +118,16 @@ def formula(expr: sp.Expr) -> Formula:
 def _function(call: sp.Expr) -> Callable[..., Ball] | None:
     form = facts(call).ball
     return getattr(arb, form) if form and isinstance(form, str) else form or None
+
+
+def _series(total: Callable[..., Ball], upper: list[Ball], lower: list[Ball], z: Ball) -> Ball:
+    """FLINT gives no value if that takes many more terms than there are bits. One that is entire has one."""
+    is_entire = len(upper) <= len(lower) and all(b > 0 for b in lower)
+    if not all(abs(a) < _LARGEST_ORDER for a in (*upper, *lower)) or not (is_entire or ctx.prec == BITS[0]):
+        raise Unsure
+    if not (value := total(upper, lower, z)).is_finite() and is_entire and z.is_finite():
+        raise TooWide
+    return value
 
 
 def _constant(ball: Ball) -> Formula:

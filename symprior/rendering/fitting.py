@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from symprior.core.display import Label
+from symprior.core.display import Expectation, Label
 from symprior.core.matrices import Inner, MatrixVariable, Named
 from symprior.rendering import boxes, matrices
 from symprior.rendering.blocks import Block, Display, Paragraph, Phrase, Row, phrase_width
@@ -28,7 +28,7 @@ class Fitter:
     printer: Printer
     room: float
     counter: Iterator[int]
-    _named: list[tuple[Label, sp.Basic]] = field(default_factory=list)
+    _named: list[tuple[Label, sp.Basic, Printer]] = field(default_factory=list)
 
     def rows(
         self,
@@ -58,8 +58,8 @@ class Fitter:
 
     def _legend(self) -> Iterator[Box]:
         while self._named:
-            letter, formula = self._named.pop(0)
-            first, *rest = self._fitted(formula, self.room - 9)
+            letter, formula, printer = self._named.pop(0)
+            first, *rest = replace(self, printer=printer)._fitted(formula, self.room - 9)
             lead = boxes.row(
                 Box(r"\quad", "  ", 1), boxes.words("where "), self.printer(letter), boxes.sign("="), first
             )
@@ -77,7 +77,9 @@ class Fitter:
             part = _part_to_name(formula, self.printer, room)
             if part is None:
                 return chunks
-            self._named.append((Label.named("part", index=[sp.Integer(next(self.counter))]), part))
+            is_random = any(mean.has(part) for mean in formula.atoms(Expectation))
+            letter = Label.named("part", index=[sp.Integer(next(self.counter))])
+            self._named.append((letter, part, self.printer.but(random=is_random or None)))
             formula = formula.xreplace({part: self._named[-1][0]})
         return [whole]
 

@@ -84,7 +84,7 @@ def _has_a_minus(term: sp.Expr) -> bool:
 def _positive(base: sp.Expr, exponent: sp.Expr, context: Context) -> sp.Expr:
     if not exponent.is_Integer or is_nonnegative(base, context):
         return base
-    return -base if is_nonnegative(-base, context) else sp.Abs(base, evaluate=False) if base.is_Add else base
+    return -base if is_nonnegative(-base, context) else sp.Abs(base, evaluate=False)
 
 
 def differentiated(
