@@ -29,9 +29,8 @@ _LEFT_ALONE: dict[type, Callable[..., bool]] = {
     sp.gamma: lambda u: True,
     sp.factorial: lambda u: True,
     sp.polygamma: lambda order, u: order.is_Integer and order.p >= 0,
-    sp.polylog: lambda order, u: (
-        order.is_Integer and order.p >= 2
-    ),  # SymPy would simplify u, to see if it is 1
+    # SymPy would first simplify u, to see if it is 1.
+    sp.polylog: lambda order, u: order.is_Integer and order.p >= 2,
 }
 
 
@@ -228,7 +227,7 @@ def replaced(expr: sp.Basic, changes: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
     if not changes:
         return expr
     if (found := changes.get(expr)) is not None:
-        return found
+        return found if isinstance(found, sp.Basic) else sp.sympify(found, strict=True)
     if type(expr) not in _OPERATIONS and not isinstance(expr, sp.Function):
         return expr.xreplace(changes) if expr.args else expr
     args = [replaced(arg, changes) for arg in expr.args]

@@ -295,9 +295,13 @@ def _sums(
 
 
 def _taken(rows: Rows, places: Array) -> Rows:
-    """A value that all of many nodes share is stored once."""
-    is_shared = {s: len(places) > _AT_A_TIME and (len(v) == 1 or v.strides == (0,)) for s, v in rows.items()}
-    return {s: np.broadcast_to(v[:1], places.shape) if is_shared[s] else v[places] for s, v in rows.items()}
+    """A value that all the nodes share is stored once."""
+    return {
+        s: np.broadcast_to(values[:1], places.shape)
+        if len(values) == 1 or values.strides == (0,)
+        else values[places]
+        for s, values in rows.items()
+    }
 
 
 def _logged_at(rows: Rows, formulas: Sequence[sp.Expr]) -> Iterator[tuple[Array, Array]]:
