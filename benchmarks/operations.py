@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symprior import Model, fisher_information
+
 
 class Job(NamedTuple):
     call: str
@@ -163,5 +165,33 @@ OPERATIONS = {
         "divergence --from {1}",
         [LOMAX, "Exponential(rate=1)"],
         [STACY, "Lognormal(0, sigma=1)"],
+    ),
+}
+
+
+def _information(text, **tables):
+    return lambda: fisher_information(Model(text, **tables))
+
+
+WITH_NO_CLOSED_FORM = {
+    "a mixture of normals": _information(
+        "(w exp(-x^2/2) + (1 - w) exp(-(x - m)^2/2))/sqrt(2 pi)", data="x real", params="0 < w < 1, m real"
+    ),
+    "a mixture of exponentials": _information(
+        "w a exp(-a x) + (1 - w) b exp(-b x)", data="x > 0", params="0 < w < 1, a > 0, b > 0"
+    ),
+    "a skew normal": _information(
+        "2/(s sqrt(2 pi)) exp(-(x - m)^2/(2 s^2)) Phi(a (x - m)/s)",
+        data="x real",
+        params="m real, s > 0, a real",
+    ),
+    "Rice's law": _information(
+        "x/v exp(-(x^2 + a^2)/(2 v)) besseli(0, a x/v)", data="x > 0", params="a > 0, v > 0"
+    ),
+    "a beta-binomial": _information("y ~ Beta-binomial(n, a, b)", params="a, b"),
+    "Frank's copula": _information(
+        "t (1 - exp(-t)) exp(-t (x + y))/(1 - exp(-t) - (1 - exp(-t x)) (1 - exp(-t y)))^2",
+        data="0 < x < 1, 0 < y < 1",
+        params="t > 0",
     ),
 }

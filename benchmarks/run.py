@@ -1,7 +1,7 @@
 """`make bench`: the figures in docs/benchmarks.md.
 
-Name parts to run only those: peers, cases, start, paths, values, scale, data, indexed, linear, estimates, audits,
-handouts.
+Name parts to run only those: peers, others, open_forms, cases, start, paths, values, scale, data, indexed, linear,
+estimates, audits, handouts.
 """
 
 import compileall
@@ -28,6 +28,7 @@ import sympy as sp
 import symprior
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from acceptance import CASES as FOLDER
 from acceptance import load
 
 FIRST_SIX = "catalogue choosing_a_prior common_mistakes problem_set proportions resampling"
@@ -42,7 +43,7 @@ def graded(solver, case):
         if solver is solvers.by_symprior:
             raise
         return "no answer", solvers.TIME_LIMIT
-    if values is None:
+    if values is None or seconds > solvers.TIME_LIMIT:
         return "no answer", seconds
     expected = sp.Matrix(case.parse(case.raw["expect"]))
     wanted = [[complex(sp.N(entry.subs(point), 30)) for entry in expected] for point in case.points()]
@@ -70,7 +71,7 @@ def measured(solver):
             process.start()
             ours.recv()
         ours.send(k)
-        if ours.poll(solvers.TIME_LIMIT + 2):
+        if ours.poll(solvers.TIME_LIMIT * (1 if solver is solvers.by_sympy else 2) + 2):  # the others repeat
             results.append(ours.recv())
         else:
             results.append(("no answer", solvers.TIME_LIMIT, 0))
@@ -82,9 +83,9 @@ def measured(solver):
 
 
 def peers():
-    contenders = {"symprior": solvers.by_symprior, "SymPy": solvers.by_sympy}
-    if shutil.which("maxima"):
-        contenders["Maxima"] = solvers.by_maxima
+    contenders = {"symprior": solvers.by_symprior, "Maxima": solvers.by_maxima, "SymPy": solvers.by_sympy}
+    if not shutil.which("maxima"):
+        del contenders["Maxima"]
     print(f"{len(CASES)} closed-form Fisher matrices")
     ours = None
     for name, solver in contenders.items():
@@ -92,14 +93,32 @@ def peers():
         ours = ours or results
         counts = ", ".join(f"{sum(r[0] == o for r in results)} {o}" for o in ("right", "wrong", "no answer"))
         median = statistics.median(seconds for outcome, seconds, _ in results if outcome == "right")
-        ratios = [
-            max(a[1], 1e-3) / b[1] for a, b in zip(results, ours, strict=True) if a[0] == b[0] == "right"
-        ]
+        ratios = [a[1] / b[1] for a, b in zip(results, ours, strict=True) if a[0] == b[0] == "right"]
         print(
             f"  {name}: {counts}; median {median:.3f} s when right; peak {max(r[2] for r in results):.0f} MB; "
             f"geometric mean of its time over ours {statistics.geometric_mean(ratios):.2f} on {len(ratios)} cases",
             flush=True,
         )
+
+
+def others():
+    """Beside Maxima again, on the two sets that were written without sight of the code."""
+    for name in ("unseen", "literature") if shutil.which("maxima") else ():
+        closed = [case for case in load("fisher", folder=FOLDER / name) if "expect" in case.raw]
+        pairs = [(graded(solvers.by_maxima, case), graded(solvers.by_symprior, case)) for case in closed]
+        theirs, ours = (sum(outcome == "right" for outcome, _ in side) for side in zip(*pairs, strict=True))
+        ratios = [a[1] / b[1] for a, b in pairs if a[0] == b[0] == "right"]
+        print(
+            f"{len(closed)} {name} matrices: symprior {ours} right, Maxima {theirs}; "
+            f"geometric mean of its time over ours {statistics.geometric_mean(ratios):.2f} on {len(ratios)} cases",
+            flush=True,
+        )
+
+
+def open_forms():
+    """Matrices that stay integrals, so that the whole search is made in vain."""
+    for name, job in operations.WITH_NO_CLOSED_FORM.items():
+        print(f"  {name} {_outcome(job)}")
 
 
 def timed(function, *args):
@@ -315,6 +334,8 @@ def handouts():
 if __name__ == "__main__":
     for part in (
         peers,
+        others,
+        open_forms,
         cases,
         start,
         paths,
