@@ -186,7 +186,7 @@ WITH_NO_CLOSED_FORM = {
         params="m real, s > 0, a real",
     ),
     "Rice's law": _information(
-        "x/v exp(-(x^2 + a^2)/(2 v)) besseli(0, a x/v)", data="x > 0", params="a > 0, v > 0"
+        "(x/v) exp(-(x^2 + a^2)/(2 v)) besseli(0, a x/v)", data="x > 0", params="a > 0, v > 0"
     ),
     "a beta-binomial": _information("y ~ Beta-binomial(n, a, b)", params="a, b"),
     "Frank's copula": _information(

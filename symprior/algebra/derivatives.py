@@ -32,7 +32,6 @@ def log_derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     return _log_derivative(expr, x)
 
 
-@cached
 def _require_independent(expr: sp.Expr, x: sp.Symbol | sp.Indexed) -> None:
     """What is not spelt x is taken not to move with it. But t[i] may be t[j], and is a part of t."""
     require_known(expr)
@@ -56,12 +55,14 @@ def _require_independent(expr: sp.Expr, x: sp.Symbol | sp.Indexed) -> None:
             raise UndecidedError(f"How {entry} moves with {x} could not be decided.")
 
 
-@cached
 def _derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if x not in symbols_in(expr):
         return sp.S.Zero
-    if expr == x:
-        return sp.S.One
+    return _of_a_formula(expr, x) if expr.args and expr != x else sp.S.One
+
+
+@cached
+def _of_a_formula(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     args = expr.args
     if expr.is_Add:
         return build.add(*(_derivative(term, x) for term in args))

@@ -80,6 +80,8 @@ def product(expr: sp.Expr, context: Context) -> Product:
         return Product(expr)
     if expr.is_Symbol:
         return Product(powers={expr: sp.S.One})
+    if expr.is_Pow and expr.base.is_Symbol and expr.exp.is_Integer:
+        return Product(powers={expr.base: expr.exp})
     if expr.is_Mul:
         return multiplied([product(factor, context) for factor in expr.args], context)
     if expr.is_Add and is_linear_form(expr):
@@ -119,6 +121,8 @@ def _of_linear_form(total: sp.Add, context: Context) -> Product:
 
 def expanded(expr: sp.Expr, context: Context) -> sp.Expr:
     """`expr` as a sum of monomials: the canonical form of exponents and arguments."""
+    if expr.is_Rational:
+        return expr
     require_known(expr)
     return expr if is_linear_form(expr) else _expanded(expr, context)
 

@@ -162,12 +162,14 @@ def evident_sign(total: sp.Add, context: Context) -> Signs:
     return plus(_sign(term, context, 3) for term in total.args)
 
 
-@remembered
 def _sign(expr: sp.Expr, context: Context, effort: int) -> Signs:
+    return _of_plain_number(expr) if expr.is_Number else _of_a_formula(expr, context, effort)
+
+
+@remembered
+def _of_a_formula(expr: sp.Expr, context: Context, effort: int) -> Signs:
     tick()
     require_known(expr)
-    if expr.is_Number:
-        return _of_plain_number(expr)
     found = _by_structure(expr, context, effort)
     if len(found) == 1:
         return found

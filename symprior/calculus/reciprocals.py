@@ -9,6 +9,8 @@ from symprior.algebra.products import Product, product
 from symprior.analysis.convergence import convergence
 from symprior.calculus.problems import Problem, Reduction
 from symprior.calculus.substitutions import hard_part
+from symprior.core import build
+from symprior.core.contents import nodes_in
 from symprior.core.context import Context
 from symprior.core.display import Relation
 from symprior.core.domains import Span
@@ -19,10 +21,14 @@ _HALF_LINE = Span(sp.S.Zero, sp.oo)
 
 def paired(problem: Problem) -> Reduction | None:
     """Cauchy and Schlömilch's substitution w = (x - 1)²/x, which is two to one. Each half must converge."""
+    if problem.span != _HALF_LINE:
+        return None
     x, whole = problem.x, problem.kernel.expr
     hard = hard_part(problem).without(x)
     has_three_terms = any(base.is_Add and len(base.args) > 2 for base in hard.powers)
-    if problem.span != _HALF_LINE or not (has_three_terms or hard.powers.get(sp.E, x).has(1 / x)):
+    if not (
+        has_three_terms or build.power(x, sp.S.NegativeOne) in nodes_in(hard.powers.get(sp.E, x), sp.Pow)
+    ):
         return None
     change = product(hard.expr.xreplace({x: 1 / x}) / hard.expr, problem.context).without(x)
     if depends(change.expr, [x]):

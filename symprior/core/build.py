@@ -45,6 +45,8 @@ def add(*terms: sp.Expr) -> sp.Expr:
         return terms[0]
     if len(terms) == 2 and (terms[0] is _ZERO or terms[1] is _ZERO):
         return terms[terms[0] is _ZERO]
+    if len(terms) == 2 and terms[0].is_Rational and terms[1].is_Rational:
+        return terms[0] + terms[1]
     if not is_ordinary(*terms):
         return sp.Add(*terms)
     number = _ZERO
@@ -74,6 +76,8 @@ def mul(*factors: sp.Expr) -> sp.Expr:
         return factors[0]
     if len(factors) == 2 and (factors[0] is _ONE or factors[1] is _ONE):
         return factors[factors[0] is _ONE]
+    if len(factors) == 2 and factors[0].is_Rational and factors[1].is_Rational:
+        return factors[0] * factors[1]
     found = _product(list(factors)) if is_ordinary(*factors) else None
     return sp.Mul(*factors) if found is None else found
 
@@ -128,6 +132,10 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 @as_sympy_does
 def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if exponent is _ZERO:
+        return _ONE
+    if base.is_Rational and base.p and exponent is _MINUS_ONE:
+        return sp.Rational(base.q, base.p)
+    if base is _ONE and exponent.is_Rational:
         return _ONE
     if not is_ordinary(base, exponent):
         return sp.Pow(base, exponent)

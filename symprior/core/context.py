@@ -101,6 +101,8 @@ class Context:
         """`expr` in this context's private symbols, matched by name."""
         if expr.is_Number:
             return expr
+        if isinstance(expr, sp.Symbol):
+            return expr if expr.is_Dummy else self.named.get(expr.name, expr)
         symbols = (s for s in nodes_in(expr, sp.Symbol) if not s.is_Dummy)
         changes = {s: self.named[s.name] for s in symbols if self.named.get(s.name, s) != s}
         return build.replaced(
@@ -287,7 +289,7 @@ class Context:
         return tuple(
             definition(s, meanings)
             if s in meanings
-            else Member(self.typical(s), self.spaces.get(name) or self.stated_for_each(s).as_set())
+            else Member(self.typical(s), self.spaces.get(name) or self.stated_for_each(s))
             for name, s in shown.items()
             if name not in self.sizes and not name.startswith("_")
         )

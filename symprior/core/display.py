@@ -17,6 +17,7 @@ from sympy.logic.boolalg import Boolean
 from symprior.core import build
 from symprior.core.caches import as_sympy_does
 from symprior.core.contents import has
+from symprior.core.domains import Domain
 
 
 class Inert(sp.Expr):
@@ -185,7 +186,12 @@ class Member:
     """A symbol and its set, printed as people write it: 0 < p < 1, y = 0, 1, …, n."""
 
     symbol: sp.Expr
-    values: sp.Set
+    within: sp.Set | Domain
+
+    @property
+    def values(self) -> sp.Set:
+        """SymPy is slow to make a set, so that waits until one is shown."""
+        return self.within.as_set() if isinstance(self.within, Domain) else self.within
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from sympy.core.symbol import Str
 
 from symprior.core import build
 from symprior.core.arrays import Index, IndexProduct, OverIndex, element_of, stem, with_names
+from symprior.core.contents import symbols_in
 from symprior.core.context import Context, Variable
 from symprior.core.display import Assumed, Indicator, Label, NamedLaw
 from symprior.core.domains import Domain
@@ -191,7 +192,7 @@ class Joint:
     @property
     def constants(self) -> list[sp.Symbol]:
         """The other symbols in the formula and in the variables' sets."""
-        used = self.formula.free_symbols.union(*(domain.free_symbols for domain in self.domains.values()))
+        used = symbols_in(self.formula).union(*(domain.free_symbols for domain in self.domains.values()))
         return self.context.ordered(used.difference(self.variables))
 
     @property

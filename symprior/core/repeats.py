@@ -122,7 +122,7 @@ def outermost(expr: sp.Basic) -> list[OverIndex]:
 
 def is_under_an_index(expr: sp.Basic, variables: Iterable[sp.Symbol]) -> bool:
     """Whether a variable enters one of its sums or products."""
-    return not sp.Tuple(*outermost(expr)).free_symbols.isdisjoint(variables)
+    return has(expr, OverIndex) and not sp.Tuple(*outermost(expr)).free_symbols.isdisjoint(variables)
 
 
 def is_unnamed(symbol: sp.Basic) -> bool:

@@ -171,6 +171,8 @@ class Floats:
 
     def _evaluate_log(self, expr: sp.Basic) -> tuple[Array, Array]:
         kind = type(expr)
+        if expr.is_Rational and 0 < abs(expr.p) < 1e300 and expr.q < 1e300:
+            return np.float64(math.copysign(1, expr.p)), np.float64(math.log(abs(expr.p / expr.q)))
         if expr.is_Mul:
             signs, sizes = zip(*map(self._log, expr.args), strict=True)
             return functools.reduce(np.multiply, signs), functools.reduce(np.add, sizes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 
 import mpmath
@@ -77,9 +78,8 @@ def _roots(formula: sp.Expr) -> list[sp.Expr]:
     """What must not be negative for the formula to be real."""
     found = [p.base for p in nodes_in(formula, sp.Pow) if not is_whole(p.exp)]
     found += [function.real(*args) for function, args in calls(formula) if function.real]
-    return sorted(
-        (part for part in found if symbols_in(part) <= symbols_in(formula)), key=sp.default_sort_key
-    )
+    found = [part for part in found if symbols_in(part) <= symbols_in(formula)]
+    return sorted(found, key=functools.cmp_to_key(sp.Basic.compare))
 
 
 def _smooth_pieces(formula: sp.Expr, context: Context) -> list[tuple[Context, sp.Expr]]:

@@ -83,6 +83,8 @@ def _with_arithmetic_done(expr: sp.Basic) -> sp.Basic:
 
 
 def vocabulary_of(context: Context) -> Vocabulary:
+    if not context.declarations:
+        return Vocabulary()
     squares = (s.name[:-1] for s, d in context.declarations.items() if d.is_square)
     continuous = (name for name, s in context.named.items() if not context[s].discrete)
     words = Vocabulary(has_arrays=bool(context.arrays), arrays=frozenset(context.arrays))

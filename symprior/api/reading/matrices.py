@@ -128,6 +128,8 @@ def _suggested(
 
 def entry_by_entry(factor: Factor, declarations: Declarations) -> Factor:
     """beta[j] ~ … for j in 1..p is a law for the column beta."""
+    if not declarations.vocabulary.spaces:
+        return factor
     columns = {
         s: MatrixVariable(sp.Symbol(stem(s)), declarations.vocabulary.spaces[stem(s)])
         for s in entries_in(sp.Tuple(factor.density, *factor.variables))

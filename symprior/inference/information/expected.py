@@ -85,7 +85,7 @@ def entry_name(pair: Pair, model: Sampling) -> Label:
 def assembled(entries: dict[Pair, sp.Expr], model: Sampling, run: Run) -> sp.ImmutableMatrix:
     """The matrix, with its line if it has several entries."""
     pairs = [[(a, b) if (a, b) in entries else (b, a) for b in model.parameters] for a in model.parameters]
-    matrix = sp.ImmutableMatrix([[entries[pair] for pair in row] for row in pairs])
+    matrix = sp.ImmutableMatrix(len(pairs), len(pairs), [entries[pair] for row in pairs for pair in row])
     if matrix.rows > 1:
         names = sp.ImmutableMatrix([[entry_name(pair, model) for pair in row] for row in pairs])
         run.add("assemble", Equal(matrix, model.information, names))
