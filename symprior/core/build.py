@@ -36,7 +36,13 @@ _LEFT_ALONE: dict[type, Callable[..., bool]] = {
 
 def _joined(kind: type[sp.Add | sp.Mul], number: sp.Rational, parts: list[sp.Expr]) -> sp.Expr:
     parts.sort(key=_IN_ORDER)
-    return kind._from_args(parts if number is kind.identity else [number, *parts], True)
+    return _node(kind, *parts) if number is kind.identity else _node(kind, number, *parts)
+
+
+@as_sympy_does
+def _node(kind: type[sp.Add | sp.Mul], *args: sp.Expr) -> sp.Expr:
+    """One object for equal formulas, which are then compared at a glance."""
+    return kind._from_args(args, True)
 
 
 @as_sympy_does
@@ -198,6 +204,7 @@ def call(function: type[sp.Function], *args: sp.Basic) -> sp.Expr:
     return bare_call(function, *args) if is_left_alone and _LEFT_ALONE[function](*args) else function(*args)
 
 
+@as_sympy_does
 def bare_call(function: sp.FunctionClass, *args: sp.Expr) -> sp.Expr:
     """`function(*args, evaluate=False)`."""
     node = sp.Expr.__new__(function, *args)
