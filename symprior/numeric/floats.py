@@ -15,7 +15,7 @@ import numpy as np
 import sympy as sp
 
 from symprior.core.arrays import OverIndex
-from symprior.core.caches import as_sympy_does, cached
+from symprior.core.caches import as_sympy_does, cached, using
 from symprior.core.clock import tick
 from symprior.core.contents import has, nodes_in
 from symprior.core.display import Case, Indicator
@@ -87,6 +87,12 @@ def _inverse_at(definition: Definition, rows: bytes) -> Array:
     )
     first, last = (curve.way * (y - fixed(limit)) for limit in curve.limits)
     return np.where((first >= 0) & (last <= 0), found, np.nan)
+
+
+@cached  # a constant is repeated at every node, and each question about a sign tries the same points
+def _logged_at(expr: sp.Expr, symbols: tuple[sp.Basic, ...], *values: float) -> tuple[float, float]:
+    found = precise(expr, dict(zip(symbols, values, strict=True)), 20)
+    return float(found.context.sign(found)), float(found.context.log(abs(found)))
 
 
 class Floats:
@@ -235,13 +241,9 @@ class Floats:
         """`logged` for a function that SciPy lacks: one point at a time, by mpmath."""
         if has(expr, OverIndex):  # these values hold no arrays
             return np.float64(np.nan), np.float64(np.nan)
-        symbols = [s for s in self.values if s in expr.free_symbols]
-
-        @functools.cache  # a constant is repeated at every node
-        def one(*values: float) -> tuple[float, float]:
-            found = precise(expr, dict(zip(symbols, values, strict=True)), 20)
-            return float(found.context.sign(found)), float(found.context.log(abs(found)))
-
+        symbols = tuple(s for s in self.values if s in expr.free_symbols)
+        one = functools.partial(_logged_at, expr, symbols)
         if not symbols:
             return one()
-        return np.vectorize(one, otypes=[float, float])(*(self.values[s] for s in symbols))
+        with using(None):
+            return np.vectorize(one, otypes=[float, float])(*(self.values[s] for s in symbols))
