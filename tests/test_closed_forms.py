@@ -85,6 +85,19 @@ def test_information_of_a_pair(text, data, params, ends):
     assert float(result.expr.subs(POINT).evalf()) == pytest.approx(wanted, rel=1e-4)
 
 
+def test_a_jeffreys_prior_that_holds_a_slow_series():
+    """The look at its propriety meets the series at 1, and where it is undefined."""
+    model = Model("gamma(x + a)/(gamma(a)*x!)*b^a*(1 - b)^x", data="x in 0..oo", params="a > 0, 0 < b < 1")
+    prior, counts = jeffreys_prior(model, time_limit=60), np.arange(400)
+
+    def wanted(size, chance):
+        first = polygamma(1, size) - stats.nbinom.pmf(counts, size, chance) @ polygamma(1, counts + size)
+        return np.sqrt(first * size / (chance**2 * (1 - chance)) - 1 / chance**2)
+
+    ratio = prior.at({"a": 2.5, "b": 0.3}) / prior.at({"a": 0.6, "b": 0.8})
+    assert ratio == pytest.approx(wanted(2.5, 0.3) / wanted(0.6, 0.8))
+
+
 def setting(text, domain):
     context = Context.of([Variable(a, HALF_LINE), Variable(x, domain, "data")])
     return context.adopt(sp.sympify(text)), context.adopt(x), context

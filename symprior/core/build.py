@@ -200,6 +200,8 @@ def div(top: sp.Expr, bottom: sp.Expr) -> sp.Expr:
 
 @as_sympy_does
 def call(function: type[sp.Function], *args: sp.Basic) -> sp.Expr:
+    if any(arg is sp.nan for arg in args):  # as most of SymPy's functions give; `hyper` would raise
+        return sp.nan
     is_left_alone = function in _LEFT_ALONE and is_ordinary(*args) and symbols_in(args[-1])
     return bare_call(function, *args) if is_left_alone and _LEFT_ALONE[function](*args) else function(*args)
 

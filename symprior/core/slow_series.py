@@ -5,10 +5,17 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
+from symprior.core.clock import tick
+
+_TICKS_AT_THE_EDGE = 150  # what one such sum costs, so that a search which needs many of them gives up
+
 
 def hyper(mp: Any, upper: list[Any], lower: list[Any], z: Any) -> Any:
     """The terms change slowly there, so Euler and Maclaurin's formula gives the tail."""
-    if not (len(upper) == len(lower) + 1 > 2 and 0.99 < z < 1 and min(*upper, *lower) > 0):
+    is_at_the_edge = len(upper) == len(lower) + 1 > 2 and 0.99 < z <= 1
+    for _ in range(_TICKS_AT_THE_EDGE * is_at_the_edge):
+        tick()
+    if not (is_at_the_edge and z < 1 and min(*upper, *lower) > 0):
         return mp.hyper(upper, lower, z)
 
     def log_term(k: Any, order: int = 0) -> Any:
